@@ -1,0 +1,1 @@
+"""Ways to run credstream and what it needs. Not installed with the product."""

@@ -1,0 +1,18 @@
+"""Real Apache Kafka, MongoDB and Prometheus on loopback, without Docker."""
+
+from .install import conda_prefix
+from .kafka import Kafka
+from .mongodb import MongoDB
+from .prometheus import Prometheus, promtool
+from .service import Service, ServiceError, free_port
+
+__all__ = [
+    "Kafka",
+    "MongoDB",
+    "Prometheus",
+    "Service",
+    "ServiceError",
+    "conda_prefix",
+    "free_port",
+    "promtool",
+]
