@@ -3,7 +3,7 @@
 from .install import conda_prefix
 from .kafka import Kafka
 from .mongodb import MongoDB
-from .prometheus import Prometheus, promtool
+from .prometheus import Prometheus
 from .service import Service, ServiceError, free_port
 
 __all__ = [
@@ -14,5 +14,4 @@ __all__ = [
     "ServiceError",
     "conda_prefix",
     "free_port",
-    "promtool",
 ]

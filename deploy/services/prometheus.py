@@ -1,4 +1,4 @@
-"""A Prometheus server, and its promtool."""
+"""A Prometheus server."""
 
 from contextlib import closing
 from http import HTTPStatus
@@ -33,7 +33,3 @@ class Prometheus(Service):
                 return connection.getresponse().status == HTTPStatus.OK
         except OSError:
             return False
-
-
-def promtool() -> Path:
-    return Prometheus.install() / "bin" / "promtool"
