@@ -1,0 +1,1 @@
+"""Buses and stores. They move and keep data; every rule lives above them."""

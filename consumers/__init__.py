@@ -1,0 +1,1 @@
+"""The ingest and scoring loops, and the upkeep that runs beside them."""

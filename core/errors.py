@@ -1,0 +1,17 @@
+"""The failures that callers tell apart."""
+
+
+class CredstreamError(Exception):
+    """Something the user must put right. The message names the cause and the remedy."""
+
+
+class Unavailable(CredstreamError):
+    """A server did not answer. The same work may succeed later."""
+
+
+def refuse_newer_format(what: str, found: int, supported: int) -> None:
+    if found > supported:
+        raise CredstreamError(
+            f"{what} has format {found}, but this credstream reads up to format {supported}. "
+            "Upgrade credstream."
+        )

@@ -1,0 +1,79 @@
+"""What travels on the bus. Applying an event twice, or in another order, gives the same totals."""
+
+from .fields import FOREVER, Count, Id, Label, Millis, Network
+from .ledger import Ledger
+from .post import Post, Profile, Value
+
+MAX_REJECT_BYTES = 256 * 1024
+
+
+class Sighting(Value, tag="post"):
+    """A post was seen, by itself or embedded in another."""
+
+    post: Post
+    topics: tuple[Label, ...]
+    top_level: bool = False
+
+
+class ProfileSeen(Value, tag="profile"):
+    """A profile that was fetched, not carried by a post."""
+
+    account_id: Id
+    profile: Profile
+
+
+class RetweetCount(Value, tag="retweet_count"):
+    """A polled count for a stored post."""
+
+    post_id: Id
+    author_id: Id
+    count: Count
+    as_of: Millis
+
+
+class Deletion(Value, tag="delete"):
+    post_id: Id
+    author_id: Id | None = None
+    only_if_stored: bool = False
+    """Leave no tombstone for an unknown post. For ordered streams that send a whole network's deletes."""
+
+
+class AccountRemoval(Value, tag="remove_account"):
+    """Deletes the account's profile and posts up to a time."""
+
+    account_id: Id
+    until: Millis = FOREVER
+    only_if_stored: bool = False
+
+
+class Gap(Value, tag="gap"):
+    """A time in which posts were missed. A later gap with the same id replaces it."""
+
+    id: Id
+    network: Network | None
+    """None if the posts were lost on the bus."""
+    start: Millis
+    end: Millis
+    reason: Label
+    filled: bool = False
+
+
+class Reject(Value, tag="reject"):
+    """A record that could not be used, kept so that it can be looked at and fed in again."""
+
+    id: Id
+    origin: str
+    line: Count
+    reason: str
+    at: Millis
+    raw: bytes
+    cut_short: bool = False
+
+
+class SourceCounts(Value, tag="counts"):
+    """The part of the ledger that only the source can count."""
+
+    counts: Ledger
+
+
+Event = Sighting | ProfileSeen | RetweetCount | Deletion | AccountRemoval | Gap | Reject | SourceCounts

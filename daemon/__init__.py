@@ -1,0 +1,1 @@
+"""The program: sources, archive formats, supervision, command line and web."""

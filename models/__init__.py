@@ -1,0 +1,1 @@
+"""The learned scores: features, networks, training, evaluation and serving."""
