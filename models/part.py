@@ -1,0 +1,157 @@
+"""One trained model as files, and what every model's package provides.
+
+A bundle is a folder with one sub-folder per part: `account`, `mention`, `trust` and `authenticity`. The
+bundle that ships is `models/shipped/`. A part stands alone. It holds ONNX graphs and plain data, never a
+pickle, and `part.json`: the format version, the SHA-256 of every file, and the model card.
+
+    part = Part(card, {"network.onnx": to_onnx(network), "settings.json": pack(settings)})
+    part.write(SHIPPED / "mention")
+    part = Part.read(SHIPPED / "mention")
+    network, settings = part.network("network.onnx"), part.data("settings.json", Settings)
+
+`models/<part>/serving.py` imports no TensorFlow, scikit-learn or matplotlib, nor does the package's
+`__init__`. Its class is made from a `Part`, and answers in the order asked, also for an empty batch:
+
+    AccountModel       history_depth; predict(views: Sequence[AccountView]) -> list[int]
+    MentionModel       history_depth; predict(timelines, badges) -> list[float | None], one per wanted post
+    TrustModel         predict(posts: Sequence[StoredPost]) -> list[Estimate]
+    AuthenticityModel  predict(accounts: Sequence[Account]) -> list[Estimate]
+
+`TrustModel` is not asked about a retweet without text of its own. `history_depth` is at most 8.
+
+`models/<part>/training.py` is seeded, and raises `CredstreamError` for data that it cannot learn from.
+`data` is a `Corpus` for `account` and `mention`, and the `Path` of a labelled CSV for the other two.
+
+    train(data, seed: int) -> Part                 the card's figures are from data held out of training
+    evaluate(part: Part, data) -> list[Figure]     scores all of `data` through the serving class
+    train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part     from the public data in `folder`
+
+`onnx_export.to_onnx` turns a Keras network into a graph, and `text.Reader` gives lemmas and parts of speech.
+"""
+
+import gzip
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, TypeVar
+
+import msgspec
+import onnxruntime
+from numpy.typing import NDArray
+
+from ..core.corpus import Corpus
+from ..core.errors import CredstreamError, refuse_newer_format
+
+T = TypeVar("T")
+
+FORMAT = 1
+MANIFEST = "part.json"
+SHIPPED = Path(__file__).parent / "shipped"
+
+ReadArchives = Callable[[Sequence[Path]], Corpus]
+"""Ingests archives as one population, in the topic `all`."""
+
+
+class Estimate(NamedTuple):
+    """A probability, or None and the reason."""
+
+    value: float | None
+    reason: str | None = None
+
+
+class Figure(msgspec.Struct, frozen=True):
+    """One measurement, beside what simpler methods reach on the same examples."""
+
+    data: str
+    metric: str
+    value: float
+    baselines: dict[str, float]
+    examples: int
+
+
+class Card(msgspec.Struct, frozen=True, kw_only=True):
+    """What a score is worth."""
+
+    score: str
+    """The exported field, such as `text_trust`."""
+    summary: str
+    data: str
+    split: str
+    seed: int
+    figures: list[Figure]
+    limits: list[str]
+    credits: list[str] = []
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+class _Manifest(_Versioned):
+    sha256: dict[Annotated[str, msgspec.Meta(pattern=r"^\w[\w.-]*$")], str]
+    card: Card
+
+
+class Network:
+    """An ONNX graph with one output. It runs on the calling thread: more consumers is how to use more cores."""
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # The arena would keep the memory of the largest batch for good.
+        options.enable_cpu_mem_arena = False
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, **inputs: NDArray[Any]) -> NDArray[Any]:
+        """Inputs go by the names of the Keras inputs, in their dtypes."""
+        output: NDArray[Any] = self._session.run(None, inputs)[0]
+        return output
+
+
+@dataclass(frozen=True)
+class Part:
+    card: Card
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Part":
+        try:
+            raw = (folder / MANIFEST).read_bytes()
+            found = msgspec.json.decode(raw, type=_Versioned).format
+            refuse_newer_format(f"The model in {folder}", found, FORMAT)
+            manifest = msgspec.json.decode(raw, type=_Manifest)
+            files = {name: (folder / name).read_bytes() for name in manifest.sha256}
+        except OSError as error:
+            raise CredstreamError(f"Cannot read {error.filename}: {error.strerror}.") from error
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise CredstreamError(f"{folder / MANIFEST} is damaged: {error}.") from error
+        part = cls(manifest.card, files)
+        for name, checksum in part.checksums().items():
+            if checksum != manifest.sha256[name]:
+                raise CredstreamError(f"{folder / name} is damaged: its checksum differs from {MANIFEST}'s.")
+        return part
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, content in self.files.items():
+            (folder / name).write_bytes(content)
+        manifest = msgspec.json.encode(_Manifest(FORMAT, self.checksums(), self.card))
+        (folder / MANIFEST).write_bytes(msgspec.json.format(manifest) + b"\n")
+
+    def checksums(self) -> dict[str, str]:
+        return {name: hashlib.sha256(self.files[name]).hexdigest() for name in sorted(self.files)}
+
+    def network(self, name: str) -> Network:
+        return Network(self.files[name])
+
+    def data(self, name: str, shape: type[T]) -> T:
+        """A file made by `pack`, which is compressed if its name ends in `.gz`."""
+        content = self.files[name]
+        return msgspec.json.decode(gzip.decompress(content) if name.endswith(".gz") else content, type=shape)
+
+
+def pack(value: object, *, compress: bool = False) -> bytes:
+    """Plain data as JSON. The same value always gives the same bytes."""
+    content = msgspec.json.encode(value, order="deterministic")
+    return gzip.compress(content, mtime=0) if compress else content
