@@ -5,7 +5,7 @@ one fused operator, which also skips the padding.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import keras
 import numpy as np
@@ -26,12 +26,6 @@ _ACTIVATIONS = {
 }
 
 
-class _Tensor(NamedTuple):
-    name: str
-    lengths: str | None = None
-    """Where Keras carries a mask: the number of steps before the padding, per row."""
-
-
 class _Graph:
     def __init__(self) -> None:
         self.nodes: list[Any] = []
@@ -44,8 +38,8 @@ class _Graph:
         self.nodes.append(helper.make_node(operator, names, [*[""] * output, result], **attributes))
         return result
 
-    def activate(self, layer: Any, x: str) -> _Tensor:
-        return _Tensor(self.add(_ACTIVATIONS[layer.activation.__name__], x))
+    def activate(self, layer: Any, x: str) -> str:
+        return self.add(_ACTIVATIONS[layer.activation.__name__], x)
 
     def _constant(self, value: Any) -> str:
         name = f"constant_{len(self.constants)}"
@@ -56,20 +50,20 @@ class _Graph:
 def to_onnx(model: Any) -> bytes:
     """The inference graph of a functional model with one output. Masked sequences are padded at the end."""
     graph = _Graph()
-    known = {id(tensor): _Tensor(tensor.name) for tensor in model.inputs}
+    known = {id(tensor): tensor.name for tensor in model.inputs}
 
-    def convert(tensor: Any) -> _Tensor:
+    def convert(tensor: Any) -> str:
         if id(tensor) not in known:
             layer, call, _ = tensor._keras_history
             converter = _LAYERS.get(type(layer).__name__)
             if converter is None:
                 raise NotImplementedError(f"No ONNX form for {type(layer).__name__}")
-            sources = [each for each in layer._inbound_nodes[call].input_tensors if each.dtype != "bool"]
+            sources = layer._inbound_nodes[call].input_tensors
             known[id(tensor)] = converter(graph, layer, *map(convert, sources))
         return known[id(tensor)]
 
     (output,) = model.outputs
-    result = _declare(convert(output).name, output)
+    result = _declare(convert(output), output)
     inputs = [_declare(tensor.name, tensor) for tensor in model.inputs]
     exported = helper.make_model(
         helper.make_graph(graph.nodes, "network", inputs, [result], graph.constants),
@@ -86,13 +80,13 @@ def _declare(name: str, tensor: Any) -> Any:
     )
 
 
-def _dense(graph: _Graph, layer: Any, x: _Tensor) -> _Tensor:
+def _dense(graph: _Graph, layer: Any, x: str) -> str:
     kernel, *bias = layer.get_weights()
-    product = graph.add("MatMul", x.name, kernel)
+    product = graph.add("MatMul", x, kernel)
     return graph.activate(layer, graph.add("Add", product, *bias) if bias else product)
 
 
-def _conv1d(graph: _Graph, layer: Any, x: _Tensor) -> _Tensor:
+def _conv1d(graph: _Graph, layer: Any, x: str) -> str:
     kernel, *bias = layer.get_weights()
     reach = (layer.kernel_size[0] - 1) * layer.dilation_rate[0]
     if layer.padding == "same" and layer.strides != (1,):
@@ -102,7 +96,7 @@ def _conv1d(graph: _Graph, layer: Any, x: _Tensor) -> _Tensor:
     ]
     convolved = graph.add(
         "Conv",
-        graph.add("Transpose", x.name, perm=[0, 2, 1]),
+        graph.add("Transpose", x, perm=[0, 2, 1]),
         kernel.transpose(2, 1, 0),
         *bias,
         pads=[before, after],
@@ -113,15 +107,19 @@ def _conv1d(graph: _Graph, layer: Any, x: _Tensor) -> _Tensor:
     return graph.activate(layer, graph.add("Transpose", convolved, perm=[0, 2, 1]))
 
 
-def _embedding(graph: _Graph, layer: Any, x: _Tensor) -> _Tensor:
-    vectors = graph.add("Gather", layer.get_weights()[0], x.name)
-    if not layer.mask_zero:
-        return _Tensor(vectors)
-    present = graph.add("Cast", graph.add("Sign", x.name), to=TensorProto.INT32)
-    return _Tensor(vectors, graph.add("ReduceSum", present, [1], keepdims=0))
+def _embedding(graph: _Graph, layer: Any, x: str) -> str:
+    if layer.mask_zero:
+        raise NotImplementedError("No ONNX form for mask_zero: give each LSTM mask=not_equal(ids, 0)")
+    return graph.add("Gather", layer.get_weights()[0], x)
 
 
-def _lstm(graph: _Graph, directions: Sequence[Any], x: _Tensor) -> _Tensor:
+def _lengths(graph: _Graph, _: Any, ids: str) -> str:
+    """ONNX's form of the mask `not_equal(ids, 0)`: the number of steps before the padding."""
+    present = graph.add("Cast", graph.add("Sign", ids), to=TensorProto.INT32)
+    return graph.add("ReduceSum", present, [1], keepdims=0)
+
+
+def _lstm(graph: _Graph, directions: Sequence[Any], x: str, lengths: str = "") -> str:
     def gates(weights: Any) -> Any:
         input_gate, forget, cell, output = np.split(weights.T, 4)
         return np.concatenate([input_gate, output, forget, cell])
@@ -133,50 +131,49 @@ def _lstm(graph: _Graph, directions: Sequence[Any], x: _Tensor) -> _Tensor:
     every_step = directions[0].return_sequences
     states = graph.add(
         "LSTM",
-        graph.add("Transpose", x.name, perm=[1, 0, 2]),
+        graph.add("Transpose", x, perm=[1, 0, 2]),
         kernel,
         recurrent,
         np.hstack([bias, np.zeros_like(bias)]),
-        x.lengths or "",
+        lengths,
         output=0 if every_step else 1,
         hidden_size=directions[0].units,
         direction="bidirectional" if len(directions) == 2 else "forward",
     )
     if every_step:
         by_row = graph.add("Transpose", states, perm=[2, 0, 1, 3])
-        return _Tensor(graph.add("Reshape", by_row, [0, 0, -1]), x.lengths)
-    return _Tensor(graph.add("Flatten", graph.add("Transpose", states, perm=[1, 0, 2])))
+        return graph.add("Reshape", by_row, [0, 0, -1])
+    return graph.add("Flatten", graph.add("Transpose", states, perm=[1, 0, 2]))
 
 
-def _normalization(graph: _Graph, layer: Any, x: _Tensor) -> _Tensor:
+def _normalization(graph: _Graph, layer: Any, x: str) -> str:
     deviation = np.maximum(np.sqrt(np.asarray(layer.variance)), np.float32(keras.config.epsilon()))
-    return _Tensor(graph.add("Div", graph.add("Sub", x.name, np.asarray(layer.mean)), deviation))
+    return graph.add("Div", graph.add("Sub", x, np.asarray(layer.mean)), deviation)
 
 
-def _pooling(operator: str) -> Callable[..., _Tensor]:
-    return lambda graph, layer, x: _Tensor(graph.add(operator, x.name, [1], keepdims=int(layer.keepdims)))
+def _pooling(operator: str) -> Callable[..., str]:
+    return lambda graph, layer, x: graph.add(operator, x, [1], keepdims=int(layer.keepdims))
 
 
-def _merge(operator: str) -> Callable[..., _Tensor]:
-    return lambda graph, _, x, y: _Tensor(graph.add(operator, x.name, y.name))
+def _merge(operator: str) -> Callable[..., str]:
+    return lambda graph, _, x, y: graph.add(operator, x, y)
 
 
-_LAYERS: dict[str, Callable[..., _Tensor]] = {
-    "Activation": lambda graph, layer, x: graph.activate(layer, x.name),
+_LAYERS: dict[str, Callable[..., str]] = {
+    "Activation": lambda graph, layer, x: graph.activate(layer, x),
     "Add": _merge("Add"),
-    "Bidirectional": lambda graph, layer, x: _lstm(graph, [layer.forward_layer, layer.backward_layer], x),
-    "Concatenate": lambda graph, layer, *xs: _Tensor(
-        graph.add("Concat", *(x.name for x in xs), axis=layer.axis)
-    ),
+    "Bidirectional": lambda graph, layer, *x: _lstm(graph, [layer.forward_layer, layer.backward_layer], *x),
+    "Concatenate": lambda graph, layer, *xs: graph.add("Concat", *xs, axis=layer.axis),
     "Conv1D": _conv1d,
     "Dense": _dense,
     "Dropout": lambda graph, layer, x: x,
     "Embedding": _embedding,
-    "Flatten": lambda graph, layer, x: _Tensor(graph.add("Flatten", x.name)),
+    "Flatten": lambda graph, layer, x: graph.add("Flatten", x),
     "GlobalAveragePooling1D": _pooling("ReduceMean"),
     "GlobalMaxPooling1D": _pooling("ReduceMax"),
-    "LSTM": lambda graph, layer, x: _lstm(graph, [layer], x),
+    "LSTM": lambda graph, layer, *x: _lstm(graph, [layer], *x),
     "Multiply": _merge("Mul"),
     "Normalization": _normalization,
+    "NotEqual": _lengths,
     "SpatialDropout1D": lambda graph, layer, x: x,
 }

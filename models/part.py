@@ -94,7 +94,7 @@ class _Manifest(_Versioned):
 
 
 class Network:
-    """An ONNX graph with one output. It runs on the calling thread: more consumers is how to use more cores."""
+    """An ONNX graph with one output, run on the calling thread: to use more cores, run more scorers."""
 
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()

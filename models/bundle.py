@@ -1,0 +1,61 @@
+"""A folder of parts. `part.py` describes the format."""
+
+import hashlib
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+
+from ..core.errors import CredstreamError
+from .part import MANIFEST, Part
+
+PARTS = ("account", "mention", "trust", "authenticity")
+
+
+def read_parts(folder: Path) -> dict[str, Part]:
+    if not _is_bundle(folder):
+        raise CredstreamError(f"There is no model bundle in {folder}. `credstream train` makes one.")
+    return {name: Part.read(folder / name) for name in PARTS if (folder / name).exists()}
+
+
+def version_of(parts: Mapping[str, Part]) -> str:
+    """Changes with any file that bears on a score. The cards do not."""
+    checksums = [(name, parts[name].checksums()) for name in sorted(parts)]
+    return hashlib.sha256(repr(checksums).encode()).hexdigest()[:12]
+
+
+def write_bundle(parts: Mapping[str, Part], folder: Path) -> None:
+    """Writes beside `folder` and then renames, so that neither a scorer nor a crash meets half a bundle."""
+    folder = folder.resolve()
+    check_replaceable(folder)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=f".{folder.name}-", dir=folder.parent) as scratch:
+            new, old = Path(scratch, "new"), Path(scratch, "old")
+            for name, part in parts.items():
+                part.write(new / name)
+            try:
+                if folder.exists():
+                    folder.rename(old)
+                new.rename(folder)
+            finally:
+                if old.exists() and not folder.exists():
+                    old.rename(folder)
+    except OSError as error:
+        raise CredstreamError(f"Cannot write a bundle to {folder}: {error.strerror}.") from error
+
+
+def check_replaceable(folder: Path) -> None:
+    """Replacing a folder deletes what it held, so it must hold nothing but a bundle."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise CredstreamError(f"{folder} is a file, and a bundle is a folder. Choose another name.")
+    for entry in sorted(folder.iterdir()):
+        if not (entry.name in PARTS and (entry / MANIFEST).exists()):
+            raise CredstreamError(
+                f"{folder} holds {entry.name}, which is no part of a model bundle. Choose a new or empty folder."
+            )
+
+
+def _is_bundle(folder: Path) -> bool:
+    return any((folder / name / MANIFEST).exists() for name in PARTS)

@@ -1,0 +1,81 @@
+"""spaCy's tokenizer, asked once about each run of characters between spaces."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import chain
+from typing import TYPE_CHECKING, TypeVar
+
+from .lexicon import Lexicon, Token
+
+if TYPE_CHECKING:
+    from spacy.tokenizer import Tokenizer
+
+T = TypeVar("T")
+
+LINKS_MENTIONS_HASHTAGS = re.compile(r"https?:\S*|www\.\S+|[@#]\w+", re.IGNORECASE)
+
+CACHED_WORDS = 100_000
+LONGEST_WORD = 48
+"""In bytes. Anything longer is one unknown token: spaCy's time grows with the square of the length."""
+
+_LATIN, _LETTER = re.compile("[a-z]"), re.compile(r"[^\W\d_]")
+# Prices and dates are endless, but their shapes are few.
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
+
+
+class WordCache(dict[bytes, T]):
+    """Applies `convert` to each word of a text, in lower case, and remembers a bounded number of answers."""
+
+    def __init__(self, convert: Callable[[str], T]) -> None:
+        self._convert = convert
+        self._nothing, self._too_long = convert(""), convert("x" * LONGEST_WORD)
+
+    def over(self, text: str) -> Iterator[T]:
+        return map(self.__getitem__, text.lower().encode(errors="replace").translate(_DIGITS_TO_ZERO).split())
+
+    def __missing__(self, word: bytes) -> T:
+        # These seldom repeat, and would push out the words that do.
+        if word.startswith((b"http:", b"https:", b"@", b"#")):
+            return self._nothing
+        if len(word) > LONGEST_WORD:
+            return self._too_long
+        if len(self) >= CACHED_WORDS:
+            self.clear()
+        converted = self[word] = self._convert(word.decode())
+        return converted
+
+
+class Reader:
+    """Text to tokens: in lower case, with every digit as 0, and without links, mentions and hashtags."""
+
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._lexicon = lexicon
+        self._cache = WordCache(self.split_word)
+
+    def read(self, text: str) -> list[Token]:
+        return list(chain.from_iterable(self._cache.over(text)))
+
+    def split_word(self, word: str) -> tuple[Token, ...]:
+        """The tokens of one word, uncached: "don't!" has three."""
+        if word.isalpha():
+            return (self._lexicon.token(word),)
+        if not _LATIN.search(word) and _LETTER.search(word):
+            return (Token(word, "X"),)
+        word = LINKS_MENTIONS_HASHTAGS.sub(" ", word).strip()
+        if not word:
+            return ()
+        # Outside a memory zone, spaCy keeps every string that it has seen.
+        with self._tokenizer.vocab.memory_zone():
+            pieces = [piece.text for piece in self._tokenizer(word)]
+        return tuple(self._lexicon.token(piece) for piece in pieces if not piece.isspace())
+
+    @cached_property
+    def _tokenizer(self) -> "Tokenizer":
+        """Made at first use, since importing spaCy takes a second."""
+        import spacy
+
+        tokenizer: Tokenizer = spacy.blank("en").tokenizer
+        # Only the split is wanted, not the shape, prefix and other attributes of each new word.
+        tokenizer.vocab.lex_attr_getters = {}
+        return tokenizer
