@@ -1,0 +1,144 @@
+"""A post and its predecessors as numbers, holding only what was known when the post was made.
+
+Python visits each post once. All that depends on which post is being scored is left to numpy.
+"""
+
+from collections.abc import Mapping, Sequence
+from math import inf
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.post import Mention
+from ...core.records import Audience, Badge, StoredPost
+from ...core.scores import Timeline
+
+HISTORY_DEPTH = 8
+STEPS = 6
+"""The post and five predecessors. The other three stand in for posts that were not yet known at the time."""
+
+_CONTEXT = ("present", "to_verified", "to_unverified", "to_unknown", "same_target", "same_last_target", "age")
+_AUDIENCE = ("followers", "friends", "statuses", "verified")
+_CONTENT = ("mentions", "hashtags", "cashtags", "letters", "retweet", "reply", "to_self", "link", "question")
+CHANNELS = (*_CONTEXT, "posts_since", *_AUDIENCE, *_CONTENT)
+
+_NOBODY = (Mention(None),)
+_NO_BADGE = Badge(0, False)
+_NO_AUDIENCE = Audience(0, None, None, None, None)
+_TIMES_AND_TARGETS = 6
+
+
+def windows(timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> NDArray[np.float32]:
+    """One (STEPS, CHANNELS) array per wanted post: itself, then its predecessors, newest first, then zeros."""
+    flat: list[float] = []
+    wanted: list[int] = []
+    starts: list[int] = []
+    start = 0
+    for timeline in timelines:
+        for index in timeline.wanted:
+            wanted.append(start + index)
+            starts.append(start)
+        for post in timeline.posts:
+            flat += _facts(post, badges)
+        start += len(timeline.posts)
+    if not wanted:
+        return np.zeros((0, STEPS, len(CHANNELS)), np.float32)
+    return _gather(np.fromiter(flat, np.float64, len(flat)).reshape(start, -1), wanted, starts)
+
+
+def last_known_mention(batch: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """The trivial forecast: whether the newest mention of known status went to a verified account."""
+    verified = batch[:, :, CHANNELS.index("to_verified")] > 0
+    known = verified | (batch[:, :, CHANNELS.index("to_unverified")] > 0)
+    newest: NDArray[np.bool_] = verified[np.arange(len(batch)), known.argmax(axis=1)]
+    return newest
+
+
+def _facts(post: StoredPost, badges: Mapping[str, Badge]) -> tuple[float, ...]:
+    """Times and targets, then `_AUDIENCE`, then `_CONTENT`. An unknown count is -1."""
+    mentions, audience = post.mentions or _NOBODY, post.audience or _NO_AUDIENCE
+    first, last = mentions[0], mentions[-1]
+    if first.verified is None:
+        badge = badges.get(first.account_id or "", _NO_BADGE)
+    else:
+        badge = Badge(audience.as_of, first.verified)
+    # Whether a retweet holds text depends on how it arrived.
+    text, hashtags = ("", ()) if post.retweet_of else (post.text, post.hashtags)
+    return (
+        post.created_at,
+        audience.as_of,
+        inf if badge is _NO_BADGE else badge.since,
+        badge.verified,
+        hash(first.account_id or first.handle or ""),  # Only compared, and 0 for nobody.
+        hash(last.account_id or last.handle or ""),
+        -1 if audience.followers is None else audience.followers,
+        -1 if audience.friends is None else audience.friends,
+        -1 if audience.statuses is None else audience.statuses,
+        audience.verified is True,
+        len(post.mentions),
+        len(hashtags),
+        text.count("$"),
+        len(text),
+        post.retweet_of is not None,
+        post.reply_to is not None,
+        first.account_id == post.author_id,
+        "://" in text,
+        "?" in text,
+    )
+
+
+def _gather(facts: NDArray[np.float64], wanted: list[int], starts: list[int]) -> NDArray[np.float32]:
+    created_at, seen_at, badge_since, badge, target, last_target = facts[:, :_TIMES_AND_TARGETS].T
+    rows, present = _visible_rows(np.array(wanted), np.array(starts), created_at, seen_at)
+    now = created_at[rows[:, :1]]
+    known, verified = badge_since[rows] <= now, badge[rows] > 0
+    targets, last_targets = target[rows], last_target[rows]
+    mentions_anyone = targets != 0
+    statuses = facts[rows, _TIMES_AND_TARGETS + _AUDIENCE.index("statuses")]
+    # An embedded post's counts are those of its later sighting.
+    counted = seen_at[rows[:, 0]] <= now[:, 0]
+    comparable = counted[:, None] & (statuses >= 0)
+    context = (
+        present,
+        known & verified,
+        known & ~verified,
+        ~known & mentions_anyone,
+        mentions_anyone & (targets == targets[:, :1]),
+        mentions_anyone & (last_targets == last_targets[:, :1]),
+        np.log1p((now - created_at[rows]).astype(np.float32) / 1000) / 8,
+        np.log1p(np.maximum(statuses[:, :1] - statuses, 0).astype(np.float32)) / 4 * comparable,
+    )
+    batch = _own_channels(facts[:, _TIMES_AND_TARGETS:])[rows]
+    for channel, values in enumerate(context):
+        batch[:, :, channel] = values
+    batch[~counted, 0, len(context) : len(context) + len(_AUDIENCE)] = 0
+    batch[~present] = 0
+    return batch
+
+
+def _visible_rows(
+    wanted: NDArray[np.intp],
+    starts: NDArray[np.intp],
+    created_at: NDArray[np.float64],
+    seen_at: NDArray[np.float64],
+) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+    """Each wanted row, then its predecessors, less those that only a later retweet or quote revealed."""
+    rows = wanted[:, None] - np.arange(HISTORY_DEPTH + 1)
+    visible = (rows >= starts[:, None]) & (seen_at[np.maximum(rows, 0)] <= created_at[wanted, None])
+    visible[:, 0] = True
+    steps_back = np.argsort(~visible, axis=1, kind="stable")[:, :STEPS]
+    present = np.arange(STEPS) < visible.sum(axis=1, keepdims=True)
+    return wanted[:, None] - steps_back * present, present
+
+
+def _own_channels(facts: NDArray[np.float64]) -> NDArray[np.float32]:
+    """A row of CHANNELS per post, at about unit scale, with room left for the context."""
+    own = np.zeros((len(facts), len(CHANNELS)), np.float32)
+    own[:, -facts.shape[1] :] = facts
+    counts = own[:, CHANNELS.index("followers") : CHANNELS.index("statuses") + 1]
+    counts[:] = np.log(counts + 2) / 6
+    tallies = own[:, CHANNELS.index("mentions") : CHANNELS.index("cashtags") + 1]
+    tallies[:] = np.log1p(np.minimum(tallies, 12))
+    letters = own[:, CHANNELS.index("letters")]
+    letters[:] = np.minimum(letters, 160) / 140
+    return own

@@ -1,0 +1,36 @@
+"""Scores posts with a trained next-mention part."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from ...core.records import Badge
+from ...core.scores import Timeline
+from ..metrics import Platt
+from ..part import Part
+from .features import HISTORY_DEPTH, windows
+
+NETWORK, SETTINGS = "network.onnx", "settings.json"
+
+
+class Settings(msgspec.Struct, frozen=True):
+    calibration: Platt
+    threshold: float
+    """The probability from which to answer yes: the one with the best MCC on validation data."""
+
+
+class MentionModel:
+    history_depth = HISTORY_DEPTH
+
+    def __init__(self, part: Part) -> None:
+        self._network = part.network(NETWORK)
+        self.settings = part.data(SETTINGS, Settings)
+
+    def predict(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[float | None]:
+        batch = windows(timelines, badges)
+        if not len(batch):
+            return []
+        probabilities: list[float | None] = self.settings.calibration(
+            self._network(posts=batch)[:, 0]
+        ).tolist()
+        return probabilities
