@@ -17,8 +17,6 @@ from ...core.events import Deletion
 from ...core.items import Damaged, Entry, Item, Notice
 from ..formats import v1
 
-_decode = msgspec.json.Decoder(v1.Status).decode
-
 
 class Archives:
     def __init__(self, paths: Sequence[str | Path]) -> None:
@@ -68,6 +66,6 @@ def _item(line: bytes) -> Item:
             return Deletion(status["id_str"], status["user_id_str"])
         if line.startswith(b'{"limit"'):
             return Notice("limit")
-        return v1.delivery(_decode(line))
+        return v1.read(line)
     except (ValueError, KeyError, RecursionError) as error:
         return Damaged(str(error))

@@ -1,33 +1,60 @@
-"""Ids, counts, times and text, as every format needs them."""
+"""Ids, counts and text, as every format needs them."""
 
 import re
-from datetime import datetime
-from functools import lru_cache
 
-from ...core.fields import to_millis
+from msgspec import Struct
 
+from ...core.items import Damaged
+
+WireId = str | int | float | None
+
+_EXACT_IN_A_FLOAT = re.compile(r"([0-9]{1,15})\.0")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}[.,]0+")
-_MINUTES = {
-    f"{hour:02}:{minute:02}:": (hour * 60 + minute) * 60_000 for hour in range(24) for minute in range(60)
-}
-_SECONDS = {f"{second:02}": second * 1000 for second in range(60)}
+_FIELD_PATH = re.compile(r"`\$\.?")
+
+
+class Wire(Struct, frozen=True, gc=False):
+    """Base of the types that mirror a format. They name only the fields we use; decoding skips the rest."""
 
 
 class BadRecord(ValueError):
     """The record is in a known format, and cannot be used. The message is the reason."""
 
 
-def x_id(value: str | None, what: str = "post") -> str:
-    if value and value.isdigit() and value.isascii():
-        return value
-    if not value:
+UNREADABLE = (ValueError, RecursionError)
+"""All that reading a record can raise. msgspec's errors and UnicodeError are ValueErrors."""
+
+
+def damaged(error: Exception) -> Damaged:
+    if isinstance(error, RecursionError):
+        return Damaged("the record is nested too deeply")
+    if isinstance(error, UnicodeError):
+        return Damaged("the text is not valid UTF-8: save the file as UTF-8")
+    return Damaged(_FIELD_PATH.sub("`", str(error)))
+
+
+def x_id(value: WireId, what: str = "post") -> str:
+    text = str(value)
+    if text.isdigit() and text.isascii():
+        return text
+    if value is None or not text:
         raise BadRecord(f"the {what} id is missing")
-    if _ROUNDED.fullmatch(value):
+    if exact := _EXACT_IN_A_FLOAT.fullmatch(text):
+        return exact[1]
+    if _ROUNDED.fullmatch(text):
         raise BadRecord(
             f"the {what} id was rounded to a number such as 1.2E+18, as spreadsheets do, and its last digits "
             "are lost: use the original file, or import id columns as text"
         )
     raise BadRecord(f"the {what} id is not a number")
+
+
+def optional_id(value: WireId) -> str | None:
+    """For ids that a post can do without. A rounded one is unknown, so it cannot point at a stranger."""
+    try:
+        return x_id(value) if value else None
+    except BadRecord:
+        return None
 
 
 def count(value: int | None) -> int | None:
@@ -44,21 +71,15 @@ def unescape(text: str) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in text else text
 
 
-def v1_time(text: str) -> int:
-    """`Wed Oct 10 20:19:24 +0000 2018`, by table look-ups. Other spellings take the slow way."""
-    try:
-        return _midnight(text[4:11] + text[19:]) + _MINUTES[text[11:17]] + _SECONDS[text[17:19]]
-    except (KeyError, ValueError):
-        return any_time(text)
+def badge(verified: bool | None, kind: str | None, subscriber: bool | None = None) -> bool | None:
+    """Legacy, business and government badges count. A bought one does not."""
+    kind = kind and kind.lower()
+    if kind in ("business", "government"):
+        return True
+    if kind == "blue" or (subscriber and verified is None):
+        return False
+    return verified
 
 
-@lru_cache(maxsize=16_384)
-def _midnight(day: str) -> int:
-    return to_millis(datetime.strptime(day, "%b %d %z %Y"))
-
-
-def any_time(text: str) -> int:
-    try:
-        return to_millis(datetime.fromisoformat(text))
-    except ValueError:
-        raise BadRecord("the date cannot be read") from None
+def is_default_image(url: str | None) -> bool | None:
+    return "/default_profile_images/" in url if url else None

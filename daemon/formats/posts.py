@@ -1,0 +1,48 @@
+"""The rules for edits, retweets and embedded posts, which are the same in every format."""
+
+from collections.abc import Iterable, Sequence
+
+from ...core.items import Delivery, Item
+from ...core.post import Mention, Post
+from .values import WireId, x_id
+
+Page = list[tuple[Item, bytes]]
+"""The items of a record that holds several, each with bytes that can be read again by themselves."""
+
+
+def first_id(own_id: WireId, history: Sequence[WireId]) -> str:
+    """The id that an edited post is known by."""
+    return x_id(history[0] if own_id in history else own_id)
+
+
+def set_history(post: Post, history: Sequence[WireId]) -> None:
+    versions = [x_id(version) for version in history]
+    if post.id in versions:
+        post.edit = versions.index(post.id)
+        post.id, post.later_ids = versions[0], tuple(versions[1:])
+
+
+def set_original(post: Post, original_id: str, author_id: str | None, handle: str | None) -> None:
+    """Makes the post a retweet. Its first mention becomes the original's author, as far as that is known."""
+    post.retweet_of, post.retweet_count = original_id, None
+    if not (author_id or handle):
+        return
+    first = post.mentions[0] if post.mentions else Mention(None)
+    same_handle = handle and first.handle and handle.lower() == first.handle.lower()
+    if same_handle or (author_id and author_id == first.account_id):
+        first.account_id = author_id or first.account_id
+    elif post.mentions and post.text.startswith(f"RT @{first.handle}:"):  # renamed since, or not resolved
+        post.mentions = (Mention(handle or first.handle, author_id or first.account_id), *post.mentions[1:])
+    else:
+        post.mentions = (Mention(handle, author_id), *post.mentions)
+
+
+def carrying(post: Post, inner: Iterable[Delivery | None]) -> Delivery:
+    """Of the retweeted and quoted posts, at any depth, those with a profile are embedded, once each."""
+    embedded: dict[str, Post] = {}
+    for delivery in inner:
+        if delivery:
+            for each in (delivery.post, *delivery.embedded):
+                if each.profile and each.id != post.id:
+                    embedded.setdefault(each.id, each)
+    return Delivery(post, tuple(embedded.values()))

@@ -1,0 +1,202 @@
+"""The X API v2: stream lines, pages of results, and posts that twarc has flattened."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import msgspec
+from msgspec import Raw
+
+from ...core.items import Delivery, Item, Notice
+from ...core.post import Mention, Post, Profile
+from .entities import hashtags_in, mentions_in
+from .posts import Page, carrying, first_id, set_history, set_original
+from .times import optional_time, read_time
+from .v2_wire import Entities, Envelope, Includes, Metrics, Rule, Tweet, User
+from .values import (
+    UNREADABLE,
+    BadRecord,
+    badge,
+    count,
+    damaged,
+    is_default_image,
+    language,
+    optional_id,
+    unescape,
+    x_id,
+)
+
+T = TypeVar("T", User, Tweet)
+
+decode = msgspec.json.Decoder(Envelope, strict=False).decode
+"""Raises one of `values.UNREADABLE` for bytes that are no envelope."""
+_decode_tweet = msgspec.json.Decoder(Tweet, strict=False).decode
+_decode_user = msgspec.json.Decoder(User, strict=False).decode
+_decode_list = msgspec.json.Decoder(list[Raw] | None).decode
+_NO_METRICS = Metrics()
+_MAX_INNER_POSTS = 16
+
+
+def items(envelope: Envelope) -> list[Item]:
+    """A Delivery or a Damaged for each post. An envelope without posts gives one Notice. Never raises."""
+    return [item for item, _ in page(envelope)]
+
+
+def page(envelope: Envelope) -> Page:
+    includes = _Includes(envelope.includes or Includes())
+    single = memoryview(envelope.data)[:1] not in (b"", b"[", b"n")
+    result: Page = []
+    for raw in [envelope.data] if single else _decode_list(envelope.data or b"null") or ():
+        try:
+            item: Item = _top_level(_decode_tweet(raw), includes, envelope.matching_rules)
+        except UNREADABLE as error:
+            item = damaged(error)
+        result.append((item, includes.take_envelope(raw)))
+    return result or [(Notice("error" if envelope.errors else "no posts"), b"")]
+
+
+def read(raw: bytes) -> Item | Page:
+    envelope = decode(raw)
+    if not (envelope.data or envelope.errors or envelope.meta):
+        raise BadRecord("the response has no `data`")
+    result = page(envelope)
+    return result[0][0] if len(result) == 1 else result
+
+
+def read_flattened(raw: bytes) -> Delivery:
+    tweet = _decode_tweet(raw)
+    return _top_level(tweet, _Includes(Includes()), tweet.matching_rules)
+
+
+class _Includes:
+    """Joins by id, and remembers what a post used, so that a rejected one is kept with just that."""
+
+    def __init__(self, includes: Includes) -> None:
+        users = _decoded(includes.users, _decode_user)
+        self._users = {str(entry[0].id): entry for entry in users}
+        self._users |= {f"@{entry[0].username}".lower(): entry for entry in users if entry[0].username}
+        tweets = _decoded(includes.tweets or includes.posts, _decode_tweet)
+        self._tweets = {entry[0].id: entry for entry in tweets}
+        self._used_users: dict[object, Raw] = {}
+        self._used_tweets: list[Raw] = []
+
+    def user(self, stub: User) -> User:
+        found = self._users.get(str(stub.id) if stub.id else f"@{stub.username or ''}".lower())
+        if found is None:
+            return stub
+        self._used_users[found[0].id] = found[1]
+        return found[0]
+
+    def tweet(self, reference: Tweet) -> Tweet:
+        found = self._tweets.get(reference.id)
+        if found is None or len(self._used_tweets) >= _MAX_INNER_POSTS:  # references can form a ring
+            return reference
+        self._used_tweets.append(found[1])
+        return found[0]
+
+    def take_envelope(self, post: Raw) -> bytes:
+        users, tweets = b",".join(self._used_users.values()), b",".join(self._used_tweets)
+        self._used_users, self._used_tweets = {}, []
+        return b'{"data":%b,"includes":{"users":[%b],"tweets":[%b]}}' % (post, users, tweets)
+
+
+def _decoded(objects: Iterable[Raw], decode_one: Callable[[Raw], T]) -> list[tuple[T, Raw]]:
+    result = []
+    for raw in objects:
+        try:
+            result.append((decode_one(raw), raw))
+        except UNREADABLE:
+            continue
+    return result
+
+
+def _top_level(tweet: Tweet, includes: _Includes, rules: tuple[Rule, ...]) -> Delivery:
+    delivery = _delivery(tweet, includes, None)
+    if rules:
+        delivery.topics = tuple(dict.fromkeys([rule.tag for rule in rules if rule.tag]))
+    return delivery
+
+
+def _delivery(tweet: Tweet, includes: _Includes, as_of: int | None) -> Delivery:
+    post = _post(tweet, includes, as_of)
+    inner = []
+    for reference in tweet.referenced_tweets or tweet.referenced_posts or ():
+        if reference.type not in ("retweeted", "reposted", "quoted"):
+            continue
+        other = includes.tweet(reference)
+        try:
+            inner.append(_delivery(other, includes, as_of or post.created_at))
+            embedded = inner[-1].post.profile is not None
+        except BadRecord:
+            embedded = False
+        if reference.type != "quoted":
+            author = _author(other, includes)
+            history = other.edit_history_tweet_ids or other.edit_history_post_ids
+            set_original(post, first_id(other.id, history), optional_id(author.id), author.username)
+            if embedded and post.mentions:
+                post.mentions[0].verified = badge(author.verified, author.verified_type)
+            else:
+                post.text = _whole_text(other)[0] or post.text
+    return carrying(post, inner) if inner else Delivery(post)
+
+
+def _post(tweet: Tweet, includes: _Includes, as_of: int | None) -> Post:
+    author = _author(tweet, includes)
+    text, entities = _whole_text(tweet)
+    if text is None:
+        raise BadRecord("the post has no text")
+    if author.id is None or tweet.created_at is None:
+        raise BadRecord("the post has no `author_id` or no `created_at`: ask the API for both fields")
+    created_at = read_time(tweet.created_at)
+    metrics = tweet.public_metrics or _NO_METRICS
+    post = Post(
+        x_id(tweet.id),
+        x_id(author.id, "account"),
+        created_at,
+        text,
+        profile(author, as_of or created_at) if author.username or author.public_metrics else None,
+        language(tweet.lang),
+        None,
+        count(metrics.repost_count if metrics.retweet_count is None else metrics.retweet_count),
+        optional_id(tweet.in_reply_to_user_id),
+    )
+    mentioned = entities.mentions if entities else [User(username=each.handle) for each in mentions_in(text)]
+    post.mentions = tuple([_mention(stub, includes.user(stub)) for stub in mentioned])
+    post.hashtags = tuple([each.tag.lower() for each in entities.hashtags]) if entities else hashtags_in(text)
+    if len(history := tweet.edit_history_tweet_ids or tweet.edit_history_post_ids) > 1:
+        set_history(post, history)
+    return post
+
+
+def _author(tweet: Tweet, includes: _Includes) -> User:
+    return tweet.author if tweet.author and tweet.author.id else includes.user(User(tweet.author_id))
+
+
+def _mention(stub: User, user: User) -> Mention:
+    return Mention(stub.username, optional_id(user.id), badge(user.verified, user.verified_type))
+
+
+def _whole_text(tweet: Tweet) -> tuple[str | None, Entities | None]:
+    note = tweet.note_tweet or tweet.note_post
+    whole = note if note and note.text else tweet
+    return whole.text and unescape(whole.text), whole.entities
+
+
+def profile(user: User, as_of: int) -> Profile:
+    """A field that is absent may just not have been asked for, so it is unknown."""
+    metrics = user.public_metrics or _NO_METRICS
+    return Profile(
+        as_of,
+        user.username,
+        user.name,
+        count(metrics.followers_count),
+        count(metrics.following_count),
+        badge(user.verified, user.verified_type),
+        count(metrics.post_count if metrics.tweet_count is None else metrics.tweet_count),
+        count(metrics.like_count),
+        count(metrics.listed_count),
+        optional_time(user.created_at),
+        None if user.description is None else len(user.description),
+        None if user.url is None else bool(user.url),
+        None if user.location is None else bool(user.location),
+        is_default_image(user.profile_image_url),
+    )
