@@ -1,0 +1,68 @@
+"""The figures of the model card."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from ..metrics import Floats, auc, brier, calibration_error
+from ..part import Figure
+from . import baselines
+from .examples import Example
+from .validation import Fold, Learner, folds, labels_of, margins, mean_auc, telling_events
+
+MOST_EVENTS_LISTED = 8
+
+Measure = Callable[[Floats], float]
+
+
+def cross_validated(name: str, examples: Sequence[Example], learn: Learner) -> list[Figure]:
+    """Nested: a held-out fold has no say in the weights, the penalty or the calibration."""
+    outer = folds(examples, learn.seed)
+    rivals = {
+        "the paper's forest": baselines.forest(learn.seed),
+        "TF-IDF and logistic regression": baselines.tf_idf(),
+        "text length": baselines.length(),
+    }
+    ours, base_rates = [], []
+    for fold in outer:
+        weights = learn(fold.training)
+        ours.append(weights.calibration(margins(weights.tokens, fold.held_out)))
+        base_rates.append(np.full(len(fold.held_out), labels_of(fold.training).mean()))
+    theirs = {
+        rival: np.concatenate([_rival_scores(pipeline, fold) for fold in outer])
+        for rival, pipeline in rivals.items()
+    }
+    unseen = [each for fold in outer for each in fold.held_out]
+    return compared(name, unseen, np.concatenate(ours), {**theirs, "base rate": np.concatenate(base_rates)})
+
+
+def compared(
+    name: str, examples: Sequence[Example], ours: Floats, theirs: Mapping[str, Floats]
+) -> list[Figure]:
+    def figure(data: str, metric: str, measure: Measure, size: int = len(examples)) -> Figure:
+        others = {rival: round(measure(scores), 4) for rival, scores in theirs.items()}
+        return Figure(data, metric, round(measure(ours), 4), others, size)
+
+    def within(event: str) -> Figure:
+        own = np.array([each.event == event for each in examples])
+        return figure(f"{name}, {event}", "AUC", lambda scores: auc(labels[own], scores[own]), int(own.sum()))
+
+    labels, events = labels_of(examples), telling_events(examples)
+    figures = [figure(name, "AUC", lambda scores: auc(labels, scores))]
+    if len(events) > 1:
+        figures.insert(0, figure(name, "mean AUC within an event", lambda scores: mean_auc(examples, scores)))
+        figures += map(within, events if len(events) <= MOST_EVENTS_LISTED else [])
+    return [
+        *figures,
+        figure(name, "Brier score (lower is better)", lambda scores: brier(labels, scores)),
+        figure(name, "calibration error (lower is better)", lambda scores: calibration_error(labels, scores)),
+    ]
+
+
+def _rival_scores(pipeline: Pipeline, fold: Fold) -> Floats:
+    try:
+        pipeline.fit([each.text for each in fold.training], labels_of(fold.training))
+    except ValueError:  # No term recurs, so it has nothing to go by.
+        return np.full(len(fold.held_out), 0.5)
+    return np.asarray(pipeline.predict_proba([each.text for each in fold.held_out])[:, 1])

@@ -1,0 +1,125 @@
+"""Trains the trust part, and measures it on events that it did not see."""
+
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...core.errors import CredstreamError
+from ...core.records import StoredPost
+from ..part import Card, Figure, Part, ReadArchives, pack
+from ..text.pipeline import large_english_pipeline
+from . import public
+from .examples import Example, read_examples
+from .figures import compared, cross_validated
+from .serving import WEIGHTS_FILE, TrustModel, Weights, language_of
+from .validation import Learner, in_english, labels_of, rarer_label_count, splits_by_event
+from .vectors import VECTORS_FILE, Vectors
+
+FEWEST_OF_A_LABEL = 10
+FEWEST_OF_A_LANGUAGE = 20
+MEDIAEVAL_WEIGHT = 0.1
+"""Of PHEME's. Its labels describe the picture, of which the text says little."""
+
+_SUMMARY = "The probability that a text is of the trustworthy kind: logistic regression on words and vectors."
+_VECTORS_CREDIT = "Word vectors: Explosion, CC0, from spaCy's en_core_web_lg"
+_LIMITS = [
+    "It reads wording, not facts: it cannot tell whether a claim is true. Word order is ignored.",
+    "It is calibrated to the training data's share of trusted posts, which differs between events.",
+]
+_SHIPPED_LIMITS = [
+    "English only, and taught by breaking news of 2012-2015. On other subjects it is untested.",
+    "A rumour is a claim that was unverified when posted. True reports score low, and opinions high.",
+    "It does not tell real from fake use of pictures in an event that it has not seen.",
+    "The model family and MediaEval's weight were chosen on these same folds.",
+]
+
+
+def train(data: Path, seed: int) -> Part:
+    examples = _read(data, FEWEST_OF_A_LABEL)
+    learn = Learner(Vectors.shipped(), seed)
+    card = Card(
+        score="text_trust",
+        summary=_SUMMARY,
+        data=f"{len(examples):,} of your labelled posts, {labels_of(examples).mean():.0%} of them trusted.",
+        split=_split(examples),
+        seed=seed,
+        figures=cross_validated("your posts", examples, learn),
+        limits=_LIMITS,
+        credits=[_VECTORS_CREDIT],
+    )
+    return Part(card, {WEIGHTS_FILE: _packed(learn(examples), _languages(examples, learn.vectors))})
+
+
+def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
+    vectors = Vectors.of_pipeline(large_english_pipeline())
+    pheme = public.pheme(folder, read)
+    mediaeval = public.mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme))
+    learn = Learner(vectors, seed, mediaeval)
+    card = Card(
+        score="text_trust",
+        summary=_SUMMARY,
+        data=f"{len(pheme):,} opening posts of PHEME, non-rumour against rumour; and with little weight, "
+        f"{len(mediaeval):,} distinct English posts of MediaEval 2016, real against fake.",
+        split=_split(pheme),
+        seed=seed,
+        figures=[
+            *cross_validated("PHEME", pheme, learn),
+            *cross_validated("MediaEval", mediaeval, Learner(vectors, seed, pheme)),
+        ],
+        limits=_LIMITS + _SHIPPED_LIMITS,
+        credits=[*public.CREDITS, _VECTORS_CREDIT],
+    )
+    return Part(card, {WEIGHTS_FILE: _packed(learn(pheme), {"en"}), VECTORS_FILE: vectors.packed()})
+
+
+def evaluate(part: Part, data: Path) -> list[Figure]:
+    examples = _read(data, fewest=1)
+    estimates = TrustModel(part).predict(
+        [StoredPost("", text=each.text, lang=each.lang) for each in examples]
+    )
+    scored = [each for each, estimate in zip(examples, estimates, strict=True) if estimate.value is not None]
+    if not rarer_label_count(scored):
+        reason = next(estimate.reason for estimate in estimates if estimate.reason)
+        raise CredstreamError(f"The model scores too few posts of {data} to compare the labels: {reason}.")
+    values = np.array([estimate.value for estimate in estimates if estimate.value is not None])
+    base_rate = np.full(len(scored), labels_of(scored).mean())
+    share = Figure("your posts", "share that gets a score", len(scored) / len(examples), {}, len(examples))
+    return [*compared("your posts", scored, values, {"base rate": base_rate}), share]
+
+
+def _read(data: Path, fewest: int) -> list[Example]:
+    examples = read_examples(data)
+    if (count := rarer_label_count(examples)) < fewest:
+        raise CredstreamError(
+            f"{data} has {count} differently worded posts of its rarer label. "
+            f"It needs at least {fewest} trusted and {fewest} untrusted."
+        )
+    return examples
+
+
+def _split(examples: Sequence[Example]) -> str:
+    held_out = (
+        "whole events" if splits_by_event(examples) else "random posts, which flatters it on new events"
+    )
+    return (
+        f"Nested cross-validation that holds out {held_out}. Copies of a text stay on one side. "
+        "The penalty and the calibration come from folds within the training part."
+    )
+
+
+def _languages(examples: Sequence[Example], vectors: Vectors) -> set[str]:
+    counts = Counter(language_of(each.lang) for each in examples)
+    untagged = [each for each in examples if language_of(each.lang) is None]
+    if len(english := in_english(untagged, vectors)) > len(untagged) / 2:
+        counts["en"] += len(english)
+    elif len(untagged) > len(examples) / 2:
+        return set()
+    fewest = min(FEWEST_OF_A_LANGUAGE, len(examples) / 2)
+    return {language for language, count in counts.items() if language and count >= fewest}
+
+
+def _packed(weights: Weights, languages: set[str]) -> bytes:
+    rounded = {token: round(weight, 3) for token, weight in weights.tokens.items()}
+    return pack(Weights(rounded, weights.calibration, frozenset(languages)), compress=True)

@@ -1,0 +1,76 @@
+"""English word vectors, through which a weight learnt for "reportedly" also reaches "allegedly"."""
+
+import gzip
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import import_module
+from itertools import islice
+from pathlib import Path
+from typing import Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ..part import SHIPPED, Part
+
+VECTORS_FILE = "vectors.msgpack.gz"
+
+WORDS = 60_000
+PACKED_WORDS = 30_000
+_PACKING_STEP = 1.25
+"""In standard deviations of a coordinate, which leaves about two bits of each."""
+
+# The English vectors include these languages' commonest words, which would make their posts look English.
+_OTHER_LANGUAGES = ("ca", "da", "de", "es", "fi", "fr", "id", "it", "nl", "pl", "pt", "sv", "tl", "tr")
+_SURELY_ENGLISH = 2_000
+
+
+class _Packed(msgspec.Struct):
+    words: list[str]
+    coordinates: bytes
+
+
+@dataclass(frozen=True)
+class Vectors:
+    words: list[str]
+    """In lower case, the commonest first."""
+    table: NDArray[np.float32]
+    """A row of length 1 for each word."""
+
+    @classmethod
+    def of_pipeline(cls, pipeline: Path) -> Self:
+        from spacy.vocab import Vocab
+
+        vocab = Vocab().from_disk(pipeline / "vocab")
+        spellings: dict[str, str] = {}
+        for spelling in (vocab.strings[key] for key in vocab.vectors.key2row):
+            if spelling.isascii() and spelling.isalpha():
+                spellings.setdefault(spelling.lower(), spelling)
+        foreign = {
+            word for code in _OTHER_LANGUAGES for word in import_module(f"spacy.lang.{code}").STOP_WORDS
+        }.difference(islice(spellings, _SURELY_ENGLISH))
+        words = [word for word in spellings if word not in foreign][:WORDS]
+        table = np.array([vocab.get_vector(w if vocab.has_vector(w) else spellings[w]) for w in words])
+        return cls(words, _unit(table - table[:10_000].mean(axis=0)))
+
+    @classmethod
+    def shipped(cls) -> Self:
+        """The coarse copy in the shipped part, with which training needs no download."""
+        content = gzip.decompress(Part.read(SHIPPED / "trust").files[VECTORS_FILE])
+        packed = msgspec.msgpack.decode(content, type=_Packed)
+        table = np.frombuffer(packed.coordinates, np.int8).reshape(len(packed.words), -1)
+        return cls(packed.words, _unit(table.astype(np.float32)))
+
+    def packed(self) -> bytes:
+        steps = self.table[:PACKED_WORDS] * self.table.shape[1] ** 0.5 / _PACKING_STEP
+        packed = _Packed(self.words[:PACKED_WORDS], steps.round().astype(np.int8).tobytes())
+        return gzip.compress(msgspec.msgpack.encode(packed), compresslevel=6, mtime=0)
+
+    @cached_property
+    def rows(self) -> dict[str, int]:
+        return {word: row for row, word in enumerate(self.words)}
+
+
+def _unit(table: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(table / np.linalg.norm(table, axis=1, keepdims=True), np.float32)
