@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable
 
+from msgspec import Struct
+
 from .post import Value
 from .records import Account
 from .sums import RATE_SCALE, Sums
@@ -11,7 +13,7 @@ CLASS_NAMES = ("non", "slightly", "somewhat", "pretty", "most")
 """The paper's names for classes 1 to 5, each followed by "trustworthy"."""
 
 
-class Weights(Value, frozen=True, omit_defaults=False):
+class Weights(Struct, frozen=True):
     alpha: float = 0.5
     beta: float = 0.3
     gamma: float = 0.5
@@ -52,6 +54,16 @@ class Equations(Value):
     cred_social_topic: float
     focus: float
     raw: float
+
+    def six(self) -> tuple[float, float, float, float, float, float]:
+        return (
+            self.cred_rt,
+            self.utility_rt,
+            self.cred_social,
+            self.balance_social,
+            self.cred_social_topic,
+            self.focus,
+        )
 
 
 def evaluate(account: Account, topic: str, means: Terms, weights: Weights) -> Equations | None:

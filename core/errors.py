@@ -8,6 +8,12 @@ class CredstreamError(Exception):
 class Unavailable(CredstreamError):
     """A server did not answer. The same work may succeed later."""
 
+    dependency = "store"
+
+
+class BusUnavailable(Unavailable):
+    dependency = "bus"
+
 
 def refuse_newer_format(what: str, found: int, supported: int) -> None:
     if found > supported:

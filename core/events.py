@@ -1,6 +1,8 @@
 """What travels on the bus. Applying an event twice, or in another order, gives the same totals."""
 
-from .fields import FOREVER, Count, Id, Label, Millis, Network
+import hashlib
+
+from .fields import FOREVER, Count, Id, Label, Millis, Network, now
 from .ledger import Ledger
 from .post import Post, Profile, Value
 
@@ -68,6 +70,14 @@ class Reject(Value, tag="reject"):
     at: Millis
     raw: bytes
     cut_short: bool = False
+
+
+def rejected(origin: str, line: int, reason: str, raw: bytes) -> Reject:
+    """The id follows from the record and its place, so replaying a file again does not list it twice."""
+    origin, reason = (text[:1000].encode(errors="backslashreplace").decode() for text in (origin, reason))
+    kept = bytes(raw[:MAX_REJECT_BYTES])
+    digest = hashlib.sha256(f"{origin}:{line}:".encode() + kept).hexdigest()[:16]
+    return Reject(digest, origin, line, reason, now(), kept, cut_short=len(raw) > len(kept))
 
 
 class SourceCounts(Value, tag="counts"):

@@ -82,7 +82,7 @@ class Account(Value):
     """The handle in lower case, for look-up."""
     badge: Badge | None = None
     totals: Totals = field(default_factory=Totals)
-    topics: dict[str, Totals] = {}
+    topics: dict[str, Totals] = field(default_factory=dict)
     removed_until: int = -1
 
     @property

@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 import regex
+from msgspec import Struct
 
 from .errors import CredstreamError
-from .post import Value
 
 _NAME = re.compile(r"\w[\w .+#&-]{0,63}")
 # These scripts put no space between words, so any of their characters is also a word boundary.
@@ -15,7 +15,7 @@ _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar
 _WORD_CHARACTER = rf"[\w--{_UNSPACED}--\p{{Variation_Selector}}]"
 
 
-class Topic(Value, frozen=True):
+class Topic(Struct, frozen=True, omit_defaults=True):
     name: str
     terms: tuple[str, ...] = ()
     """Keywords, phrases, #hashtags and $cashtags: folded and sorted, so that equal topics compare equal."""

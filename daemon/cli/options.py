@@ -45,7 +45,8 @@ def command(name: str | None = None, **attributes: Any) -> Callable[[Callable[..
             callback=_load_config,
             help=f"TOML file of options.  [default: ./{DEFAULT_CONFIG}, if it exists]",
         )
-        return click.command(name, **attributes)(config(function))
+        made: click.Command = click.command(name, **attributes)(config(function))
+        return made
 
     return decorate
 

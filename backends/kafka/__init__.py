@@ -1,0 +1,1 @@
+"""The bus as a Kafka topic, through kafka-python."""

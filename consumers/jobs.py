@@ -1,0 +1,40 @@
+"""The scorer's backlog: one record for each partition of each batch."""
+
+import time
+import uuid
+from collections.abc import Collection, Iterator
+
+from ..backends.schema import BY_ID, JOBS, Job
+from ..backends.store import Store
+from ..core.workspace import PostKey
+
+LANES = 64
+"""A job waits in the lane of its partition. Scorers that hold other partitions keep out of it."""
+_DELETIONS_PER_JOB = 10_000
+
+
+def new_job(partition: int, accounts: list[tuple[str, list[PostKey] | None]]) -> Job:
+    size = sum(1 + len(posts or ()) for _, posts in accounts)
+    return Job(f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}", partition % LANES, accounts, size=size)
+
+
+def deletion_jobs(partition: int, post_ids: Collection[str]) -> Iterator[Job]:
+    """A scorer may be at work on a post while it is deleted. These take such a score away again."""
+    listed = tuple(post_ids)
+    for start in range(0, len(listed), _DELETIONS_PER_JOB):
+        job = new_job(partition, [])
+        job.deleted_posts = listed[start : start + _DELETIONS_PER_JOB]
+        job.size = len(job.deleted_posts)
+        yield job
+
+
+def lanes_of(partitions: Collection[int], partition_count: int) -> list[int]:
+    return [lane for lane in range(LANES) if partition_count and lane % partition_count in partitions]
+
+
+def newest_job_id(store: Store) -> str:
+    return next((job.id for job in store.last(JOBS, BY_ID, 1)), "")
+
+
+def done_through(store: Store, job_id: str) -> bool:
+    return not store.between(JOBS, "", job_id + "\x01", 1)

@@ -1,0 +1,43 @@
+"""Every metric that a role keeps in memory. Those that describe the store are read from it when scraped."""
+
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    disable_created_metrics,
+)
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+REGISTRY = CollectorRegistry()
+ProcessCollector(registry=REGISTRY)
+
+_SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 0.75, 1, 2.5, 5, 15, 60, 300)
+
+
+def _counter(name: str, meaning: str, *labels: str) -> Counter:
+    return Counter(f"credstream_{name}", meaning, labels, registry=REGISTRY)
+
+
+def _gauge(name: str, meaning: str, *labels: str) -> Gauge:
+    return Gauge(f"credstream_{name}", meaning, labels, registry=REGISTRY)
+
+
+def _seconds(name: str, meaning: str, *labels: str) -> Histogram:
+    return Histogram(f"credstream_{name}_seconds", meaning, labels, buckets=_SECONDS, registry=REGISTRY)
+
+
+SOURCE_ITEMS = _counter(
+    "source_items", "Top-level items read by a source, by what became of them.", "outcome"
+)
+INGESTED = _counter("ingested_messages", "Messages that ingest has committed.")
+SCORED = _counter("scored", "Scores committed.", "kind")
+FENCED = _counter("fenced_batches", "Batches dropped because another consumer had taken over.", "stage")
+OUTAGES = _counter("dependency_errors", "Steps that failed because a server did not answer.", "dependency")
+RESTARTS = _counter("role_restarts", "Roles started again after they died or hung.", "name")
+BATCH_SECONDS = _seconds("batch", "Time to work through one batch.", "stage")
+LATENCY_SECONDS = _seconds(
+    "latency", "From publishing a batch's oldest message until a stage committed it.", "stage"
+)
+MODEL = _gauge("model_info", "1 for the model bundle in use.", "version")

@@ -1,0 +1,58 @@
+"""How a loop shows that it is alive, learns that it should stop, and waits out an outage."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from ..core.errors import Unavailable
+from . import metrics
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE, LONGEST_PAUSE = 0.1, 3.0
+
+
+class Stopped(Exception):
+    """The role was asked to stop while it waited for a server."""
+
+
+class Pulse:
+    def __init__(self) -> None:
+        self.stopping = threading.Event()
+        self.waiting_for: str | None = None
+        """The dependency that is down, if any."""
+        self._last_beat = time.monotonic()
+
+    def beat(self) -> None:
+        self._last_beat = time.monotonic()
+
+    def silent_for(self) -> float:
+        return time.monotonic() - self._last_beat
+
+    def persist(self, attempt: Callable[[], T]) -> T:
+        """Tries until the servers answer, with growing pauses."""
+        pause = FIRST_PAUSE
+        while True:
+            self.beat()
+            try:
+                result = attempt()
+            except Unavailable as error:
+                metrics.OUTAGES.labels(error.dependency).inc()
+                if self.waiting_for is None:
+                    log.warning("%s Waiting.", error)
+                self.waiting_for = error.dependency
+                if self.stopping.wait(pause):
+                    raise Stopped from error
+                pause = min(2 * pause, LONGEST_PAUSE)
+            else:
+                if self.waiting_for:
+                    log.info("The %s answers again.", self.waiting_for)
+                    self.waiting_for = None
+                return result
+
+    def repeat(self, step: Callable[[], object]) -> None:
+        while not self.stopping.is_set():
+            self.persist(step)

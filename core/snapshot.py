@@ -1,0 +1,39 @@
+"""A topic's means and extremes at one moment. With an account's totals, they give Eq. 1-8."""
+
+from .equations import Scale, Terms, Weights
+from .fields import Network
+from .post import Value
+
+HISTOGRAM_BINS = 20
+
+
+class TopicSnapshot(Value):
+    network: Network
+    topic: str
+    accounts: int
+    posts: int
+    scorable: int
+    means: Terms | None
+    """None, like `scale`, while the topic has no scorable account."""
+    scale: Scale | None
+    classes: list[int]
+    """Accounts in each credibility class, 1 to 5."""
+    predicted_classes: list[int]
+    credibility_histogram: list[int]
+    authenticity_histogram: list[int]
+    """Accounts in each of `HISTOGRAM_BINS` equal steps from 0 to 1."""
+
+
+class Snapshot(Value):
+    id: str
+    generation: str
+    """Names the ranking that belongs to this snapshot. Later generations sort later."""
+    taken_at: int
+    took_ms: int
+    changes: int
+    """The store's change counter when the snapshot began."""
+    weights: Weights
+    topics: list[TopicSnapshot]
+
+    def topic(self, network: Network, name: str) -> TopicSnapshot | None:
+        return next((each for each in self.topics if (each.network, each.topic) == (network, name)), None)
