@@ -111,22 +111,27 @@ def brier(labels: ArrayLike, probabilities: ArrayLike) -> float:
 class Bin:
     """One point of a reliability diagram."""
 
-    size: int
+    size: float
     predicted: float
     observed: float
 
 
-def reliability(labels: ArrayLike, probabilities: ArrayLike, bins: int = 10) -> list[Bin]:
+def reliability(
+    labels: ArrayLike, probabilities: ArrayLike, bins: int = 10, weights: ArrayLike | None = None
+) -> list[Bin]:
     """Bins of equal width. The empty ones are left out."""
-    true, said = np.asarray(labels, np.float64), np.asarray(probabilities, np.float64)
+    said = np.asarray(probabilities, np.float64)
+    weight = np.ones(len(said)) if weights is None else np.asarray(weights, np.float64)
     index = np.minimum((said * bins).astype(int), bins - 1)
-    members = (index == number for number in np.unique(index))
-    return [Bin(int(held.sum()), float(said[held].mean()), float(true[held].mean())) for held in members]
+    sums = (np.bincount(index, weight * values).tolist() for values in (1, said, np.asarray(labels, bool)))
+    return [Bin(size, stated / size, true / size) for size, stated, true in zip(*sums, strict=True) if size]
 
 
-def calibration_error(labels: ArrayLike, probabilities: ArrayLike, bins: int = 10) -> float:
+def calibration_error(
+    labels: ArrayLike, probabilities: ArrayLike, bins: int = 10, weights: ArrayLike | None = None
+) -> float:
     """The mean gap between a stated probability and how often it came true."""
-    points = reliability(labels, probabilities, bins)
+    points = reliability(labels, probabilities, bins, weights)
     gaps = [abs(point.predicted - point.observed) for point in points]
     return float(np.average(gaps, weights=[point.size for point in points]))
 

@@ -29,7 +29,7 @@ _TIMES_AND_TARGETS = 6
 
 
 def windows(timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> NDArray[np.float32]:
-    """One (STEPS, CHANNELS) array per wanted post: itself, then its predecessors, newest first, then zeros."""
+    """One (STEPS, CHANNELS) array per wanted post: itself, its predecessors from the newest, then zeros."""
     flat: list[float] = []
     wanted: list[int] = []
     starts: list[int] = []

@@ -7,6 +7,7 @@ import numpy as np
 from keras import layers
 from numpy.typing import NDArray
 
+from ..metrics import Floats
 from .features import CHANNELS, STEPS
 
 Labelled = tuple[NDArray[np.float32], NDArray[np.bool_]]
@@ -38,5 +39,6 @@ def fit(train: Labelled, validation: Labelled, seed: int) -> Any:
     return network
 
 
-def margins(network: Any, inputs: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.concatenate([network(chunk) for chunk in np.array_split(inputs, len(inputs) // 8192 + 1)])[:, 0]
+def margins(network: Any, inputs: NDArray[np.float32]) -> Floats:
+    chunks = np.array_split(inputs, len(inputs) // 8192 + 1)
+    return np.concatenate([network(chunk) for chunk in chunks], dtype=np.float64)[:, 0]

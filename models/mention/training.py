@@ -15,12 +15,12 @@ from .serving import NETWORK, SETTINGS, MentionModel, Settings
 
 _SUMMARY = "The probability that the author's next mention goes to a verified account: a 1-D convolution."
 _SPLIT = (
-    "By time, within each data set: 60 % to train; 15 % to stop, calibrate and choose the threshold; the last "
-    "quarter for the figures. An example answered only in a later part is left out."
+    "By time, within each data set: 60 % to train; 15 % to stop, calibrate and choose the threshold; the "
+    "last quarter for the figures. An example answered only in a later part is left out."
 )
 _LIMITS = [
     "It assumes that the next post mentions someone; it does not say whether it will.",
-    "It learns only from mentions of accounts whose profile is in the data, and those are verified more often.",
+    "It learns only from mentions of accounts whose profile is in the data.",
     "It is calibrated to the training data's share of verified mentions. Retrain for another era or network.",
 ]
 _CREDITS = ["PHEME: Zubiaga et al. 2016", "StockNet: Xu and Cohen, ACL 2018"]

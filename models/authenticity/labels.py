@@ -1,0 +1,116 @@
+"""Labelled profiles from a CSV file."""
+
+import re
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ...core.errors import CredstreamError
+from ...core.fields import to_millis
+from ...core.post import Profile
+from .features import REQUIRED
+from .table import Row, read_table
+
+T = TypeVar("T")
+
+_COLUMNS = {
+    "followers": ["followers_count"],
+    "friends": ["friends_count", "following_count"],
+    "statuses": ["statuses_count", "tweet_count"],
+    "favourites": ["favourites_count", "favorites", "favorites_count", "like_count"],
+    "listed": ["listed_count"],
+    "verified": [],
+    "created_at": ["account_created_at"],
+    "as_of": ["crawled_at", "updated"],
+    "family": [],
+    "label": ["account_type", "class"],
+    "genuine": ["is_genuine"],
+    "bot": ["is_bot"],
+}
+_UNKNOWN = {"", "null", "none", "na", "n/a", "nan"}
+_FLAGS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
+_LABELS = {"genuine": True, "human": True, "bot": False, "automated": False, "fake": False, "bought": False}
+_WHOLE_NUMBER = re.compile(r"(-?\d{1,12}|[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,3})(?:[.,]00?)?")
+
+
+class Labelled(NamedTuple):
+    profile: Profile
+    genuine: bool
+    family: str
+    """Bots that one operator or tool made. Empty if unknown."""
+
+
+def read_labelled(path: Path, *, genuine: bool | None = None, family: str = "") -> list[Labelled]:
+    """Rows that could not be scored are left out. `genuine` and `family` label a file that has no labels."""
+    labelled = [
+        Labelled(_profile(row), _label(row) if genuine is None else genuine, _family(row) or family)
+        for row in read_table(path, _COLUMNS, REQUIRED)
+    ]
+    return [each for each in labelled if all(getattr(each.profile, name) is not None for name in REQUIRED)]
+
+
+def _profile(row: Row) -> Profile:
+    def count(column: str) -> int | None:
+        return _cell(row, column, _count, "a whole number")
+
+    def time(column: str) -> int | None:
+        return _cell(row, column, _time, "a date such as 2019-12-31")
+
+    created_at, as_of = time("created_at"), time("as_of")
+    return Profile(
+        as_of or 0,
+        followers=count("followers"),
+        friends=count("friends"),
+        statuses=count("statuses"),
+        favourites=count("favourites"),
+        listed=count("listed"),
+        verified=_word(row, "verified", _FLAGS),
+        created_at=None if as_of is None else created_at,
+    )
+
+
+def _label(row: Row) -> bool:
+    if (genuine := _word(row, "genuine", _FLAGS)) is not None:
+        return genuine
+    if (bot := _word(row, "bot", _FLAGS)) is not None:
+        return not bot
+    if row.cells.get("label", "").lower() in _FLAGS:
+        raise CredstreamError(
+            f"{row.place}: the label {row.cells['label']!r} is ambiguous. Name the column genuine or bot."
+        )
+    if (genuine := _word(row, "label", _LABELS)) is None:
+        raise CredstreamError(f"{row.place} has no label. It needs a column label that says genuine or bot.")
+    return genuine
+
+
+def _family(row: Row) -> str | None:
+    return _cell(row, "family", str.casefold, "a name")
+
+
+def _word(row: Row, column: str, meanings: Mapping[str, bool]) -> bool | None:
+    return _cell(row, column, lambda text: meanings[text.lower()], "one of " + ", ".join(meanings))
+
+
+def _cell(row: Row, column: str, parse: Callable[[str], T], expected: str) -> T | None:
+    text = row.cells.get(column, "")
+    try:
+        return None if text.lower() in _UNKNOWN else parse(text)
+    except (KeyError, ValueError, OverflowError):
+        raise CredstreamError(f"{row.place}: {column} is {text[:40]!r}, and must be {expected}.") from None
+
+
+def _count(text: str) -> int | None:
+    """A count has no fraction, so 1,234 and 1.234 mean the same. A negative one is unknown."""
+    if not (match := _WHOLE_NUMBER.fullmatch(text)):
+        raise ValueError(text)
+    return None if text.startswith("-") else int(re.sub(r"\D", "", match[1]))
+
+
+def _time(text: str) -> int:
+    """ISO 8601, the v1.1 API's spelling, or seconds or milliseconds since 1970."""
+    if match := re.fullmatch(r"(\d{10})(\d{3})?L?", text):
+        return int(match[1] + (match[2] or "000"))
+    if text[0].isalpha():
+        return to_millis(datetime.strptime(text, "%a %b %d %H:%M:%S %z %Y"))
+    return to_millis(datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC")))

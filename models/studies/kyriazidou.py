@@ -1,0 +1,233 @@
+"""Kyriazidou et al. 2019, "Towards Predicting Mentions to Verified Twitter Accounts", on any corpus."""
+
+import time
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.corpus import Corpus
+from ..mention import network, paper
+from ..mention.examples import Examples, Rows, Split, is_verified
+from ..mention.features import last_known_mention
+from ..metrics import Confusion, Floats, best_threshold
+from .report import Cell, Percent, Report, progress
+
+_METRICS = {
+    "accuracy": "Accuracy",
+    "specificity": "Specificity",
+    "precision": "Precision",
+    "sensitivity": "Recall",
+    "type_1_error": "Type I",
+    "type_2_error": "Type II",
+    "negative_predictive_value": "NPV",
+    "mcc": "MCC",
+    "f1": "F1",
+    "informedness": "Informedness",
+    "markedness": "Markedness",
+}
+_PAPER_SIZES = (1250, 1250, 3750)
+"""The paper's training and test rows, with as many to validate as to train."""
+_QUICK_STEPS = 40_000
+_LAST, _OURS = "same as the last mention", "convolution"
+
+
+class Result(NamedTuple):
+    confusion: Confusion
+    seconds: float
+
+
+_PUBLISHED = {
+    "logistic": Result(Confusion(1285, 1236, 742, 487), 17.0),
+    "CNN1": Result(Confusion(1438, 1316, 535, 461), 731.0),
+    "CNN2": Result(Confusion(1400, 1361, 490, 499), 362.0),
+    "CNN3": Result(Confusion(1365, 1472, 379, 534), 242.0),
+}
+
+
+@dataclass(frozen=True)
+class _Study:
+    examples: Examples
+    features: Floats
+    seed: int
+    step: Callable[[str], None]
+
+    def compare(self, name: str, split: Split, schedules: dict[str, paper.Schedule]) -> dict[str, Result]:
+        """Every model learns from the same rows, and takes its threshold from the same validation rows."""
+        labels, windows = self.examples.labels, self.examples.windows
+        scaled = paper.standardised(self.features, split.train)
+        x, y = scaled[split.train], labels[split.train]
+
+        def convolution() -> Floats:
+            validation = windows[split.validation], labels[split.validation]
+            return network.margins(network.fit((windows[split.train], y), validation, self.seed), windows)
+
+        def dense(schedule: paper.Schedule) -> Floats:
+            return paper.dense_network(x, y, schedule, self.seed)(scaled)
+
+        learners: dict[str, Callable[[], Floats]] = {
+            "logistic": lambda: paper.logistic(x, y)(scaled),
+            **{model: partial(dense, schedule) for model, schedule in schedules.items()},
+            _OURS: convolution,
+        }
+        results = {
+            _LAST: Result(Confusion.of(labels[split.test], last_known_mention(windows[split.test])), 0.0)
+        }
+        for model, learn in learners.items():
+            self.step(f"{name}, {model}")
+            started = time.perf_counter()
+            margins = learn()
+            yes = margins[split.test] >= best_threshold(labels[split.validation], margins[split.validation])
+            results[model] = Result(Confusion.of(labels[split.test], yes), time.perf_counter() - started)
+        return results
+
+
+def run(corpus: Corpus, *, full: bool = False, seed: int = 0) -> Report:
+    examples = Examples.of(corpus)
+    split = examples.split()
+    random = np.random.default_rng(seed)
+    balanced = Split(
+        *(_balance(examples, rows, size, random) for rows, size in zip(split, _PAPER_SIZES, strict=True))
+    )
+    hashtags = paper.top_hashtags(corpus, (examples.posts[row] for row in split.train), 10)
+    features = paper.features(corpus, examples.posts, [tag for tag, _ in hashtags])
+    schedules = paper.SCHEDULES if full else _shortened(len(split.train))
+    with progress("Kyriazidou", steps=2 * (len(schedules) + 2)) as step:
+        study = _Study(examples, features, seed, step)
+        whole = study.compare("all examples", split, schedules)
+        small = study.compare("balanced", balanced, paper.SCHEDULES)
+
+    report = Report(
+        "Predicting mentions of verified accounts",
+        "Kyriazidou et al. 2019, repeated. An example is a post whose author's next post mentions someone; "
+        "the label is whether the first account mentioned there is verified. CNN1 to CNN3 are the paper's "
+        "names for one dense 11:17:11:1 softplus network under three training schedules. The convolution is "
+        "credstream's model, trained here on the same rows; it also sees the author's five earlier posts.",
+        {
+            "Posts": len(corpus.posts),
+            "Examples": len(examples.labels),
+            "Grid": "full" if full else "quick",
+            "Seed": str(seed),
+        },
+    )
+    report.section(
+        "All examples",
+        "Split by time: 60 % to train, 15 % to choose each model's threshold, and the last quarter to test. "
+        "An example that is answered only once a later part has begun is left out.",
+    )
+    report.bars(
+        "Matthews correlation on the last quarter",
+        list(whole),
+        {
+            name: [each.confusion.mcc for each in results.values()]
+            for name, results in (("all examples", whole), ("balanced sample", small))
+        },
+        y="MCC",
+    )
+    _table_5(report, whole, _describe(schedules))
+    report.section(
+        "A balanced sample of the paper's size", "Each part of the split, under-sampled to equal classes."
+    )
+    _table_5(report, small, _describe(paper.SCHEDULES))
+    report.section("As published", "On 3,750 posts about one Nobel prize, with the paper's own label.")
+    _table_5(report, _PUBLISHED, "Computed from the paper's counts. Some cells that it prints differ.")
+    _describe_data(report, examples, features, split, hashtags)
+    _own_label(report, examples, features, split)
+    return report
+
+
+def _balance(examples: Examples, rows: Rows, size: int, random: np.random.Generator) -> Rows:
+    kinds = rows[examples.labels[rows]], rows[~examples.labels[rows]]
+    each = min(size // 2, *map(len, kinds))
+    return np.sort(np.concatenate([random.choice(kind, each, replace=False) for kind in kinds]))
+
+
+def _shortened(rows: int) -> dict[str, paper.Schedule]:
+    """All schedules, cut by one factor so that the longest takes about `_QUICK_STEPS` batches."""
+    longest = max(epochs * rows / batch for epochs, batch in paper.SCHEDULES.values())
+    share = min(_QUICK_STEPS / longest, 1)
+    return {
+        name: each._replace(epochs=max(round(each.epochs * share), 1))
+        for name, each in paper.SCHEDULES.items()
+    }
+
+
+def _describe(schedules: dict[str, paper.Schedule]) -> str:
+    return " ".join(
+        f"{name}: {each.epochs:,} epochs in batches of {each.batch:,}." for name, each in schedules.items()
+    )
+
+
+def _table_5(report: Report, results: dict[str, Result], note: str) -> None:
+    report.table(
+        "Table 5: metrics",
+        ["Model", *_METRICS.values()],
+        ([name, *(getattr(each.confusion, metric) for metric in _METRICS)] for name, each in results.items()),
+        note,
+    )
+    report.table(
+        "Table 5: contingency matrices",
+        ["Model", "True positive", "True negative", "False positive", "False negative", "Seconds"],
+        ([name, *astuple(each.confusion), each.seconds] for name, each in results.items()),
+    )
+
+
+def _describe_data(
+    report: Report, examples: Examples, features: Floats, split: Split, hashtags: list[tuple[str, int]]
+) -> None:
+    report.section("The data", "Features hold only what was known when the post was made.")
+    report.table(
+        "Table 3: top hashtags",
+        ["Hashtag", "Share of training examples"],
+        ([f"#{tag}", Percent(posts / len(split.train))] for tag, posts in hashtags),
+        "The first four are f1 to f4.",
+    )
+
+    def summary(column: int, rows: Rows) -> Cell:
+        values = features[rows, column]
+        if column not in paper.COUNTS:
+            return Percent(values.mean())
+        return None if np.isnan(values).all() else round(np.nanmedian(values))
+
+    lines: list[list[Cell]] = [["examples", *map(len, split)]]
+    lines += [
+        [f"f{column + 1}: {name}", *(summary(column, rows) for rows in split)]
+        for column, name in enumerate(paper.NAMES)
+        if column != paper.CLOCK
+    ]
+    lines.append(
+        ["label: next mention is verified", *(Percent(examples.labels[rows].mean()) for rows in split)]
+    )
+    report.table(
+        "Table 4: the partition",
+        ["", "Training", "Validation", "Test"],
+        lines,
+        "Shares of indicators, and medians of counts. The time stands in for f8, the post id.",
+    )
+
+
+def _own_label(report: Report, examples: Examples, features: Floats, split: Split) -> None:
+    verdicts = [
+        is_verified(post.mentions[0], examples.badges) if post.mentions else None for post in examples.posts
+    ]
+    labels, known = np.array(verdicts, bool), np.array([each is not None for each in verdicts])
+    train, test = split.train[known[split.train]], split.test[known[split.test]]
+    if len(set(labels[train])) < 2:
+        return
+    scaled = paper.standardised(features, train)
+    results = {
+        name: Confusion.of(labels[test], paper.logistic(x[train], labels[train])(x)[test] >= 0)
+        for name, x in (("f1 to f11", scaled), ("without f11", scaled[:, :-1]))
+    }
+    report.section(
+        "The paper's own label",
+        "The paper asks whether the mention goes to a verified account, and f11 says whether the post "
+        "mentions one. Read as the post's own first mention, that label is nearly an input.",
+    )
+    report.table(
+        "Logistic regression on the post's own first mention",
+        ["Features", "Accuracy", "MCC"],
+        ([name, each.accuracy, each.mcc] for name, each in results.items()),
+    )

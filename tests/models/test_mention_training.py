@@ -1,0 +1,82 @@
+import json
+
+import numpy as np
+import pytest
+
+from credstream.core.errors import CredstreamError
+from credstream.core.records import StoredPost
+from credstream.core.scores import Timeline
+from credstream.models.mention import network, paper, training
+from credstream.models.mention.features import windows
+from credstream.models.mention.serving import MentionModel
+from credstream.models.part import SHIPPED, Part
+from credstream.models.studies import kyriazidou
+
+from .conversations import conversations
+
+
+@pytest.fixture(scope="module")
+def trained():
+    """A part, and the Keras network that it was made from."""
+    networks, fit = [], network.fit
+
+    def remembering(*arguments):
+        networks.append(fit(*arguments))
+        return networks[-1]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network, "fit", remembering)
+        return training.train(conversations(3000), seed=0), networks[0]
+
+
+def test_served_scores_equal_keras(trained):
+    part, keras_network = trained
+    model, corpus = MentionModel(part), conversations(seed=1)
+    margins = network.margins(keras_network, windows(corpus.timelines(), corpus.badges()))
+    served = model.predict(corpus.timelines(), corpus.badges())
+    np.testing.assert_allclose(served, model.settings.calibration(margins), atol=1e-5)
+
+
+def test_it_learns_a_habit_that_the_last_mention_alone_does_not_show(trained):
+    part, _ = trained
+    for figures in part.card.figures, training.evaluate(part, conversations(seed=1)):
+        by_metric = {figure.metric: figure for figure in figures}
+        assert by_metric["MCC"].value > by_metric["MCC"].baselines["same as the last mention"] + 0.05
+        assert by_metric["calibration error"].value < 0.1
+
+
+@pytest.mark.parametrize("posts", [0, 40])
+def test_too_few_examples_are_refused_with_their_count(posts):
+    with pytest.raises(CredstreamError, match=r"Too few examples.* \d+ whose next mention"):
+        training.train(conversations(posts), seed=0)
+
+
+def test_the_shipped_model_scores_every_post_whatever_its_batch_mates():
+    model, corpus = MentionModel(Part.read(SHIPPED / "mention")), conversations(300)
+    timelines, badges = [*corpus.timelines(), Timeline([StoredPost("1", "bare")], [0])], corpus.badges()
+    together = model.predict(timelines, badges)
+    alone = [score for timeline in timelines for score in model.predict([timeline], badges)]
+    assert len(together) == 301
+    assert all(0 < score < 1 for score in together)
+    assert together == pytest.approx(alone, abs=1e-6)
+    assert model.predict([], {}) == []
+
+
+def test_the_study_reports_every_model_with_every_metric(tmp_path, monkeypatch):
+    monkeypatch.setattr(paper, "SCHEDULES", {"CNN1": paper.Schedule(30, 100)})
+    page = tmp_path / "study.html"
+    figures = json.loads(kyriazidou.run(conversations(600)).write(page).read_text())
+    tables = {
+        (each["title"], block["title"]): block for each in figures["sections"] for block in each["blocks"]
+    }
+    table = tables["All examples", "Table 5: metrics"]
+    assert [row[0] for row in table["rows"]] == [
+        "same as the last mention",
+        "logistic",
+        "CNN1",
+        "convolution",
+    ]
+    assert all(row[table["columns"].index("Accuracy")] > 0.5 for row in table["rows"])
+    assert len(table["columns"]) == 1 + 11
+    assert [row[0] for row in tables["The data", "Table 3: top hashtags"]["rows"]] == ["#rain", "#<b>sun"]
+    assert "<b>" not in page.read_text()
