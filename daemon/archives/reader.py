@@ -1,71 +1,89 @@
 """Files, folders and standard input as one sequence of entries."""
 
-import bz2
-import gzip
-import io
-import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import nullcontext
+from io import BufferedIOBase
 from pathlib import Path
-from typing import Any
+from typing import cast
 
-import msgspec
-import zstandard
-
-from ...core.errors import CredstreamError
-from ...core.events import Deletion
-from ...core.items import Damaged, Entry, Item, Notice
-from ..formats import v1
+from ...core.items import Damaged, Entry
+from ..formats.records import RecordReader
+from . import inputs
+from .containers import Damage, Unpacker
+from .content import entries_of
+from .limits import Refused
+from .stream import CHUNK_BYTES, Broken, Stream
+from .triage import Triage, as_reject
 
 
 class Archives:
+    """Yields one entry per top-level item: each post of a page or array, each notice, each damaged record."""
+
     def __init__(self, paths: Sequence[str | Path]) -> None:
-        self._files: list[Path] = []
-        for path in map(Path, paths):
-            if str(path) != "-" and not os.access(path, os.R_OK):
-                raise CredstreamError(f"Cannot read {path}: it is missing or not readable.")
-            self._files += sorted(p for p in path.rglob("*") if p.is_file()) if path.is_dir() else [path]
-        self.size = None if Path("-") in self._files else sum(path.stat().st_size for path in self._files)
+        """`-` is standard input. Raises CredstreamError at once for a path that cannot be read."""
+        found = [(path, inputs.find(path)) for path in paths]
+        self._inputs = [each for _, files in found for each in files]
+        self._records = RecordReader()
+        sizes = [each.size for each in self._inputs]
+        self.size = None if None in sizes else sum(filter(None, sizes))
+        """Bytes on disk. None with a pipe."""
         self.position = 0
-        self.unusable: list[str] = []
+        """Bytes on disk that have been read."""
+        self.unusable = [f"{path}: no posts: the folder has no files" for path, files in found if not files]
+        """After iteration, a message for each file or member of an archive that held nothing usable."""
         self.unusable_named = False
+        """Whether a whole file that was named, and not just found in a folder, held nothing usable."""
 
     def __iter__(self) -> Iterator[Entry]:
-        for path in self._files:
-            if str(path) == "-":
-                yield from _entries(sys.stdin.buffer, "stdin")
-                continue
-            with path.open("rb") as file:
-                start = self.position
-                stream: Any = file
-                if path.suffix == ".zst":
-                    stream = io.BufferedReader(zstandard.open(file), 1 << 16)  # type: ignore[arg-type]
-                elif path.suffix in (".gz", ".bz2"):
-                    stream = gzip.open(file) if path.suffix == ".gz" else bz2.open(file)  # noqa: SIM115
-                for entry in _entries(stream, str(path)):
-                    if entry.line % 256 == 0:
-                        self.position = start + file.tell()
-                    yield entry
-                self.position = start + path.stat().st_size
+        for source in self._inputs:
+            start = self.position
+            usable = yield from self._entries(source)
+            self.unusable_named |= source.named and not usable
+            if source.size is not None:
+                self.position = start + source.size
+
+    def _entries(self, source: inputs.Input) -> Generator[Entry, None, bool]:
+        """Returns whether anything was usable."""
+        usable, messages, damage = False, [], None
+        triage = Triage(iter(()))
+        unpacker = Unpacker(self._chunks(source), source.origin)
+        try:
+            for part in unpacker:
+                if isinstance(part, Damage):
+                    damage = part.reason
+                    yield _cut_short(*part)
+                    continue
+                path = source.path if part.is_whole_file and source.size is not None else None
+                triage = Triage(entries_of(part.stream, part.origin, self._records, path))
+                yield from triage
+                usable |= triage.problem is None
+                if triage.problem:
+                    messages.append(f"{part.origin}: no posts: {part.stream.damage or triage.problem}")
+        except Refused as error:
+            damage = str(error)
+            usable |= triage.problem is None
+            yield _cut_short(source.origin, damage)
+        if not usable and not messages:
+            messages.append(f"{source.origin}: no posts: {damage or 'the archive has no files'}")
+        self.unusable += messages
+        return usable
+
+    def _chunks(self, source: inputs.Input) -> Iterator[bytes]:
+        try:
+            with source.path.open("rb") if source.path else nullcontext(sys.stdin.buffer) as file:
+                while chunk := cast(BufferedIOBase, file).read1(CHUNK_BYTES):
+                    self.position += len(chunk)
+                    yield chunk
+        except OSError as error:
+            raise Broken(f"reading failed ({error.strerror})") from None
+
+
+def _cut_short(origin: str, reason: str) -> Entry:
+    return Entry(Damaged(f"{reason}; everything before that was read"), origin)
 
 
 def read_bytes(raw: bytes, origin: str) -> Iterator[Entry]:
-    return _entries(io.BytesIO(raw), origin)
-
-
-def _entries(lines: Iterable[bytes], origin: str) -> Iterator[Entry]:
-    for number, line in enumerate(lines, 1):
-        if not line.isspace():
-            yield Entry(_item(line), origin, number, line)
-
-
-def _item(line: bytes) -> Item:
-    try:
-        if line.startswith(b'{"delete"'):
-            status = msgspec.json.decode(line)["delete"]["status"]
-            return Deletion(status["id_str"], status["user_id_str"])
-        if line.startswith(b'{"limit"'):
-            return Notice("limit")
-        return v1.read(line)
-    except (ValueError, KeyError, RecursionError) as error:
-        return Damaged(str(error))
+    """Reads an `Entry.raw` again. What is still unusable comes back as Damaged, so it is never dropped."""
+    entries = [as_reject(entry) for entry in entries_of(Stream(iter([raw])), origin, RecordReader(), None)]
+    return iter(entries or [Entry(Damaged("nothing of the record was kept"), origin, 0, raw)])

@@ -8,7 +8,7 @@ from msgspec import field
 from ...core.items import Delivery
 from ...core.post import Mention, Post, Profile
 from .posts import carrying
-from .times import optional_time, read_time
+from .times import read_time, time_if_readable
 from .values import BadRecord, Wire, count, language
 
 POSTS = "app.bsky.feed.post"
@@ -115,11 +115,7 @@ def author_of(uri: str) -> str:
 
 def post(uri: str, record: Record, seen_at: int | None) -> Post:
     """`seen_at` is when a server first saw it. The client chooses `createdAt`, so it may be anything."""
-    try:
-        claimed = optional_time(record.created_at)
-    except BadRecord:
-        claimed = None
-    times = [time for time in (claimed, seen_at) if time is not None]
+    times = [time for time in (time_if_readable(record.created_at), seen_at) if time is not None]
     if not times:
         raise BadRecord("the date is missing")
     result = Post(uri, author_of(uri), min(times), record.text)
@@ -158,7 +154,7 @@ def profile(view: ProfileView, as_of: int) -> Profile:
         friends=count(view.follows_count),
         verified=view.verification is not None and view.verification.verified_status == "valid",
         statuses=count(view.posts_count),
-        created_at=optional_time(view.created_at),
+        created_at=time_if_readable(view.created_at),
         bio_length=len(view.description or "") if detailed else None,
         default_image=view.avatar is None,
     )

@@ -32,9 +32,9 @@ def _hashtag() -> "regex.Pattern[str]":
 
 
 def mentions_in(text: str) -> tuple[Mention, ...]:
-    return (
-        tuple([Mention(handle) for handle in _MENTION.findall(text)]) if "@" in text or "＠" in text else ()
-    )
+    if "@" not in text and "＠" not in text:
+        return ()
+    return tuple([Mention(handle) for handle in _MENTION.findall(text)])
 
 
 def hashtags_in(text: str) -> tuple[str, ...]:

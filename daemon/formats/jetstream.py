@@ -65,7 +65,7 @@ class Frame(Value):
     message: str | None = None
 
 
-_decode = msgspec.json.Decoder(WireFrame).decode
+_decode = msgspec.json.Decoder(WireFrame, strict=False).decode
 _decode_tap = msgspec.json.Decoder(TapEvent).decode
 
 

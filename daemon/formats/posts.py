@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from ...core.items import Delivery, Item
 from ...core.post import Mention, Post
-from .values import WireId, x_id
+from .values import WireId, optional_id, x_id
 
 Page = list[tuple[Item, bytes]]
 """The items of a record that holds several, each with bytes that can be read again by themselves."""
@@ -35,6 +35,13 @@ def set_original(post: Post, original_id: str, author_id: str | None, handle: st
         post.mentions = (Mention(handle or first.handle, author_id or first.account_id), *post.mentions[1:])
     else:
         post.mentions = (Mention(handle, author_id), *post.mentions)
+
+
+def named(handles: Sequence[str], ids: Sequence[str]) -> tuple[Mention, ...]:
+    """Mentions from two parallel lists. If their lengths differ, the ids cannot be trusted to line up."""
+    if len(ids) != len(handles):
+        return tuple([Mention(handle) for handle in handles])
+    return tuple([Mention(handle, optional_id(id_)) for handle, id_ in zip(handles, ids, strict=True)])
 
 
 def carrying(post: Post, inner: Iterable[Delivery | None]) -> Delivery:

@@ -34,6 +34,14 @@ def optional_time(value: WireTime) -> int | None:
     return millis if 0 <= millis <= FOREVER else None
 
 
+def time_if_readable(value: WireTime) -> int | None:
+    """For dates that a client made up."""
+    try:
+        return optional_time(value)
+    except BadRecord:
+        return None
+
+
 @lru_cache(maxsize=16_384)
 def _midnight(day: str) -> int:
     return to_millis(datetime.strptime(day, "%b %d %z %Y"))

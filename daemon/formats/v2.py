@@ -56,15 +56,18 @@ def page(envelope: Envelope) -> Page:
 
 def read(raw: bytes) -> Item | Page:
     envelope = decode(raw)
-    if not (envelope.data or envelope.errors or envelope.meta):
+    if not envelope.data:
         raise BadRecord("the response has no `data`")
     result = page(envelope)
     return result[0][0] if len(result) == 1 else result
 
 
 def read_flattened(raw: bytes) -> Delivery:
-    tweet = _decode_tweet(raw)
-    return _top_level(tweet, _Includes(Includes()), tweet.matching_rules)
+    return flattened(_decode_tweet(raw))
+
+
+def flattened(tweet: Tweet) -> Delivery:
+    return _top_level(tweet, _NO_INCLUDES, tweet.matching_rules)
 
 
 class _Includes:
@@ -107,6 +110,9 @@ def _decoded(objects: Iterable[Raw], decode_one: Callable[[Raw], T]) -> list[tup
         except UNREADABLE:
             continue
     return result
+
+
+_NO_INCLUDES = _Includes(Includes())
 
 
 def _top_level(tweet: Tweet, includes: _Includes, rules: tuple[Rule, ...]) -> Delivery:

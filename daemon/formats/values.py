@@ -21,6 +21,10 @@ class BadRecord(ValueError):
     """The record is in a known format, and cannot be used. The message is the reason."""
 
 
+class Foreign(Damaged):
+    """A record in no known format. Its reason is what it appears to be, such as "user profiles"."""
+
+
 UNREADABLE = (ValueError, RecursionError)
 """All that reading a record can raise. msgspec's errors and UnicodeError are ValueErrors."""
 
@@ -28,6 +32,8 @@ UNREADABLE = (ValueError, RecursionError)
 def damaged(error: Exception) -> Damaged:
     if isinstance(error, RecursionError):
         return Damaged("the record is nested too deeply")
+    if isinstance(error, UnicodeDecodeError) and error.object[error.start] == 0xED:
+        return Damaged("the text holds a lone surrogate: half of a character")
     if isinstance(error, UnicodeError):
         return Damaged("the text is not valid UTF-8: save the file as UTF-8")
     return Damaged(_FIELD_PATH.sub("`", str(error)))
@@ -79,6 +85,11 @@ def badge(verified: bool | None, kind: str | None, subscriber: bool | None = Non
     if kind == "blue" or (subscriber and verified is None):
         return False
     return verified
+
+
+def listed(value: list[str] | str | None, separator: str = "|") -> list[str]:
+    """A list in JSON is one joined cell in CSV."""
+    return value.split(separator) if value and isinstance(value, str) else list(value or ())
 
 
 def is_default_image(url: str | None) -> bool | None:

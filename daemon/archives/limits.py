@@ -1,0 +1,21 @@
+"""What an archive may ask of us. Past these, input is refused."""
+
+MIB = 1024 * 1024
+
+MAX_RECORD_BYTES = 16 * MIB
+"""One JSON value, CSV row or BSON document. A page of 500 posts has about 4 MiB."""
+MAX_CONTAINER_DEPTH = 6
+MAX_EXPANSION = 500
+"""Unpacked bytes per byte on disk. Real archives stay under 30."""
+FREE_EXPANSION_BYTES = 256 * MIB
+MAX_DECOMPRESSOR_BYTES = 2048 * MIB
+"""The window of `zstd --long=31`. Only the part that is written to takes memory."""
+MAX_LEADING_RECORDS = 100_000
+MAX_LEADING_BYTES = 64 * MIB
+"""How far we look for a first post or notice before giving a file up as something else."""
+
+TOO_LARGE = f"the record is larger than {MAX_RECORD_BYTES // MIB} MiB"
+
+
+class Refused(Exception):
+    """The rest of the file on disk is not read. The message is the reason."""

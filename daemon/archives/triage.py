@@ -1,0 +1,53 @@
+"""Tells a file of posts with some damage from a file of something else."""
+
+from collections.abc import Iterator
+
+from ...core.events import MAX_REJECT_BYTES
+from ...core.items import Damaged, Entry
+from ..formats.values import Foreign
+from .limits import MAX_LEADING_BYTES, MAX_LEADING_RECORDS
+
+
+class Triage:
+    """Holds back foreign records until something shows that the file is ours, so that they flood nothing."""
+
+    def __init__(self, entries: Iterator[Entry]) -> None:
+        self.problem: str | None = "it is empty, or holds only an empty list"
+        """After iteration: why nothing was usable, or None if something was."""
+        self._entries = entries
+
+    def __iter__(self) -> Iterator[Entry]:
+        yield from map(as_reject, self._leading())
+        for entry in self._entries:
+            yield as_reject(entry) if type(entry.item) is Foreign else entry
+
+    def _leading(self) -> Iterator[Entry]:
+        """Up to the first usable entry. In a file that starts with a damaged post, nothing is held back."""
+        held: list[Entry] = []
+        first: Damaged | None = None
+        size = 0
+        for entry in self._entries:
+            if not isinstance(entry.item, Damaged):
+                self.problem = None
+                yield from (*held, entry)
+                return
+            if first is None:
+                first = entry.item
+                lead_in = "it appears to be" if isinstance(first, Foreign) else f"line {entry.line}:"
+                self.problem = f"{lead_in} {first.reason}"
+            if not isinstance(first, Foreign):
+                yield entry
+                continue
+            entry.raw = entry.raw[: MAX_REJECT_BYTES + 1]
+            held.append(entry)
+            size += len(entry.raw)
+            if len(held) >= MAX_LEADING_RECORDS or size >= MAX_LEADING_BYTES:
+                self.problem = f"{self.problem} (judged by its first {len(held):,} records)"
+                self._entries = iter(())
+                return
+
+
+def as_reject(entry: Entry) -> Entry:
+    if isinstance(entry.item, Foreign):
+        entry.item = Damaged(f"not a post: it appears to be {entry.item.reason}")
+    return entry

@@ -1,0 +1,100 @@
+"""snscrape's JSON lines, with the field names of its old and new versions."""
+
+import msgspec
+
+from ...core.items import Delivery
+from . import v1
+from .times import WireTime
+from .values import Wire, WireId, is_default_image
+
+
+class Link(Wire):
+    url: str | None = None
+
+
+class User(Wire, rename="camel"):
+    id: WireId = None
+    username: str | None = None
+    displayname: str | None = None
+    followers_count: int | None = None
+    friends_count: int | None = None
+    statuses_count: int | None = None
+    favourites_count: int | None = None
+    listed_count: int | None = None
+    created: WireTime = None
+    raw_description: str | None = None
+    description: str | None = None
+    link: Link | None = None
+    link_url: str | None = None
+    location: str | None = None
+    profile_image_url: str | None = None
+    verified: bool | None = None
+    blue: bool | None = None
+    blue_type: str | None = None
+
+
+class Tweet(Wire, rename="camel"):
+    id: WireId = None
+    date: WireTime = None
+    user: User | None = None
+    raw_content: str | None = None
+    content: str | None = None
+    lang: str | None = None
+    retweet_count: int | None = None
+    in_reply_to_user: User | None = None
+    mentioned_users: tuple[User, ...] | None = None
+    hashtags: tuple[str, ...] | msgspec.UnsetType | None = msgspec.UNSET
+    retweeted_tweet: "Tweet | None" = None
+    quoted_tweet: "Tweet | None" = None
+
+
+_decode = msgspec.json.Decoder(Tweet, strict=False).decode
+
+
+def read(raw: bytes) -> Delivery:
+    return v1.delivery(_status(_decode(raw)))
+
+
+def _status(tweet: Tweet) -> v1.Status:
+    return v1.Status(
+        id=tweet.id,
+        created_at=tweet.date,
+        user=tweet.user and _user(tweet.user),
+        text=tweet.content if tweet.raw_content is None else tweet.raw_content,
+        entities=_entities(tweet),
+        lang=tweet.lang,
+        retweet_count=tweet.retweet_count,
+        in_reply_to_user_id=tweet.in_reply_to_user and tweet.in_reply_to_user.id,
+        retweeted_status=tweet.retweeted_tweet and _status(tweet.retweeted_tweet),
+        quoted_status=tweet.quoted_tweet and _status(tweet.quoted_tweet),
+    )
+
+
+def _entities(tweet: Tweet) -> v1.Entities | None:
+    if tweet.hashtags is msgspec.UNSET:  # early versions
+        return None
+    return v1.Entities(
+        tuple([v1.UserMention(user.username, user.id) for user in tweet.mentioned_users or ()]),
+        tuple([v1.Hashtag(tag) for tag in tweet.hashtags or ()]),
+    )
+
+
+def _user(user: User) -> v1.User:
+    return v1.User(
+        id=user.id,
+        screen_name=user.username,
+        name=user.displayname,
+        followers_count=user.followers_count,
+        friends_count=user.friends_count,
+        statuses_count=user.statuses_count,
+        favourites_count=user.favourites_count,
+        listed_count=user.listed_count,
+        created_at=user.created,
+        description=user.raw_description or user.description,
+        url=user.link.url if user.link else user.link_url,
+        location=user.location,
+        default_profile_image=is_default_image(user.profile_image_url),
+        verified=user.verified,
+        verified_type=user.blue_type,
+        is_blue_verified=user.blue,
+    )
