@@ -1,5 +1,6 @@
 """Labelled profiles from a CSV file."""
 
+import logging
 import re
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -11,6 +12,8 @@ from ...core.fields import to_millis
 from ...core.post import Profile
 from .features import REQUIRED
 from .table import Row, read_table
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -47,7 +50,10 @@ def read_labelled(path: Path, *, genuine: bool | None = None, family: str = "") 
         Labelled(_profile(row), _label(row) if genuine is None else genuine, _family(row) or family)
         for row in read_table(path, _COLUMNS, REQUIRED)
     ]
-    return [each for each in labelled if all(getattr(each.profile, name) is not None for name in REQUIRED)]
+    kept = [each for each in labelled if all(getattr(each.profile, name) is not None for name in REQUIRED)]
+    if left_out := len(labelled) - len(kept):
+        log.warning("Left out %d rows of %s that lack a follower, friend or post count.", left_out, path)
+    return kept
 
 
 def _profile(row: Row) -> Profile:
@@ -102,6 +108,8 @@ def _cell(row: Row, column: str, parse: Callable[[str], T], expected: str) -> T 
 
 def _count(text: str) -> int | None:
     """A count has no fraction, so 1,234 and 1.234 mean the same. A negative one is unknown."""
+    if re.fullmatch(r"\d(\.\d+)?[eE]\+?\d\d?", text):  # R writes 100000 as 1e+05.
+        text = f"{float(text):.2f}"
     if not (match := _WHOLE_NUMBER.fullmatch(text)):
         raise ValueError(text)
     return None if text.startswith("-") else int(re.sub(r"\D", "", match[1]))

@@ -46,10 +46,13 @@ def _rows(path: Path, lines: Iterator[str], columns: Columns, required: Collecti
     for position in positions.values():
         if header.count(header[position]) > 1:
             raise CredstreamError(f"{path} has more than one column {header[position]}. Keep one.")
-    reader = csv.reader(chain(head[above + 1 :], lines), delimiter=separator, skipinitialspace=True)
+    # Strict, or a quote that is never closed would silently swallow the rows after it.
+    body = chain(head[above + 1 :], lines)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
+    last_good = above + 1
     try:
         for cells in reader:
-            place = f"{path}, line {above + 1 + reader.line_num}"
+            place, last_good = f"{path}, line {last_good + 1}", above + 1 + reader.line_num
             if not "".join(cells).strip() or list(map(_plain, cells)) == header:
                 continue
             if "".join(cells[len(header) :]).strip():
@@ -59,7 +62,7 @@ def _rows(path: Path, lines: Iterator[str], columns: Columns, required: Collecti
             cells += [""] * (len(header) - len(cells))
             yield Row(place, {name: cells[position].strip() for name, position in positions.items()})
     except csv.Error as error:
-        raise CredstreamError(f"{path}, line {above + 1 + reader.line_num}: {error}.") from error
+        raise CredstreamError(f"{path}, line {last_good + 1}: {error}. Check the row's quotes.") from error
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -1,7 +1,7 @@
 """Kyriazidou et al. 2019, "Towards Predicting Mentions to Verified Twitter Accounts", on any corpus."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
 from functools import partial
 from typing import NamedTuple
@@ -15,11 +15,13 @@ from ..mention.features import last_known_mention
 from ..metrics import Confusion, Floats, best_threshold
 from .report import Cell, Percent, Report, progress
 
-_METRICS = {
+_FIRST_METRICS = {
     "accuracy": "Accuracy",
     "specificity": "Specificity",
     "precision": "Precision",
     "sensitivity": "Recall",
+}
+_FURTHER_METRICS = {
     "type_1_error": "Type I",
     "type_2_error": "Type II",
     "negative_predictive_value": "NPV",
@@ -161,16 +163,21 @@ def _describe(schedules: dict[str, paper.Schedule]) -> str:
 
 
 def _table_5(report: Report, results: dict[str, Result], note: str) -> None:
+    """In two halves, as the paper prints it."""
+
+    def values(result: Result, metrics: Iterable[str]) -> list[Cell]:
+        return [getattr(result.confusion, metric) for metric in metrics]
+
     report.table(
-        "Table 5: metrics",
-        ["Model", *_METRICS.values()],
-        ([name, *(getattr(each.confusion, metric) for metric in _METRICS)] for name, each in results.items()),
-        note,
+        "Table 5",
+        ["Model", "TP", "TN", "FP", "FN", *_FIRST_METRICS.values()],
+        ([name, *astuple(each.confusion), *values(each, _FIRST_METRICS)] for name, each in results.items()),
     )
     report.table(
-        "Table 5: contingency matrices",
-        ["Model", "True positive", "True negative", "False positive", "False negative", "Seconds"],
-        ([name, *astuple(each.confusion), each.seconds] for name, each in results.items()),
+        "Table 5, continued",
+        ["Model", *_FURTHER_METRICS.values(), "Seconds"],
+        ([name, *values(each, _FURTHER_METRICS), each.seconds] for name, each in results.items()),
+        note,
     )
 
 

@@ -117,7 +117,7 @@ HEADER = "label,followers,friends,statuses,created_at,as_of\n"
 @pytest.mark.parametrize(
     "content",
     [
-        HEADER + "bot,1200,3,4,2019-01-01,2019-01-11\nbot,-1,3,4,,\n",
+        HEADER + "bot,1.2e+03,3,4,2019-01-01,2019-01-11\nbot,-1,3,4,,\n",
         "\ufeffOur bots\r\n\r\nLabel;Followers Count;Friends;Statuses;Created at;Crawled at\r\n;;;;;\r\n"
         "BOT;1.200;3,0; 4 ;2019/01/01;2019-01-11T00:00:00Z\r\n",
         "is_bot\tfollowers\tfollowing_count\ttweet_count\tcreated_at\tas_of\n"
@@ -140,6 +140,7 @@ def test_files_as_users_save_them_read_alike(tmp_path, content):
         (HEADER + "bot,2.5,3,4,,\n", "line 2: followers is '2.5'"),
         (HEADER + "bot,2,3,4,01/02/2019,\n", "line 2: created_at is '01/02/2019'"),
         (HEADER + "bot,1,200,3,4,2019-01-01,2019-01-11\n", "line 2 has more cells"),
+        (HEADER + 'bot,2,3,4,,\nbot,"2,3,4,,\nbot,2,3,4,,\n', "line 3: .* quotes"),
         (HEADER + "bot,2,3,4,,\n", "0 genuine accounts and 1 bots"),
     ],
 )

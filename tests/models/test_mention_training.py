@@ -69,7 +69,7 @@ def test_the_study_reports_every_model_with_every_metric(tmp_path, monkeypatch):
     tables = {
         (each["title"], block["title"]): block for each in figures["sections"] for block in each["blocks"]
     }
-    table = tables["All examples", "Table 5: metrics"]
+    table = tables["All examples", "Table 5"]
     assert [row[0] for row in table["rows"]] == [
         "same as the last mention",
         "logistic",
@@ -77,6 +77,6 @@ def test_the_study_reports_every_model_with_every_metric(tmp_path, monkeypatch):
         "convolution",
     ]
     assert all(row[table["columns"].index("Accuracy")] > 0.5 for row in table["rows"])
-    assert len(table["columns"]) == 1 + 11
+    assert {"MCC", "Type II", "Markedness"} < set(tables["All examples", "Table 5, continued"]["columns"])
     assert [row[0] for row in tables["The data", "Table 3: top hashtags"]["rows"]] == ["#rain", "#<b>sun"]
     assert "<b>" not in page.read_text()
