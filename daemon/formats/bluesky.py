@@ -28,7 +28,7 @@ class Span(Wire, rename="camel"):
 
 
 class Facet(Wire):
-    index: Span = Span()
+    index: Span = field(default_factory=Span)
     features: tuple[Feature, ...] = ()
 
 
@@ -37,7 +37,7 @@ class Reference(Wire):
 
 
 class Reply(Wire):
-    parent: Reference = Reference()
+    parent: Reference = field(default_factory=Reference)
 
 
 class Record(Wire, rename="camel"):

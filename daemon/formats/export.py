@@ -1,7 +1,5 @@
 """credstream's own export of posts. Its scores are not read: they are computed again."""
 
-from msgspec.structs import replace
-
 from ...core.fields import network_of
 from ...core.items import Delivery
 from ...core.post import Post, Profile
@@ -47,8 +45,9 @@ def delivery(row: Row) -> Delivery:
 
 
 def csv_delivery(row: Row) -> Delivery:
-    topics = _unguarded(row.topics) if isinstance(row.topics, str) else None
-    return delivery(replace(row, text=_unguarded(row.text), handle=_unguarded(row.handle), topics=topics))
+    row.text, row.handle = _unguarded(row.text), _unguarded(row.handle)
+    row.topics = _unguarded(row.topics) if isinstance(row.topics, str) else None
+    return delivery(row)
 
 
 def _unguarded(cell: str | None) -> str | None:

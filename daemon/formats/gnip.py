@@ -54,7 +54,7 @@ _decode = msgspec.json.Decoder(Activity, strict=False).decode
 def read(raw: bytes) -> Item:
     activity = _decode(raw)
     if activity.verb == "delete" and activity.object:
-        author = activity.actor and _number(activity.actor.id)
+        author = _number(activity.actor.id) if activity.actor else None
         return Deletion(x_id(_number(activity.object.id)), optional_id(author))
     if activity.verb not in (None, "post", "share"):
         return Notice(activity.verb)
@@ -68,14 +68,14 @@ def _status(activity: Activity, retweet_count: int | None = None) -> v1.Status:
     return v1.Status(
         id_str=_number(activity.id),
         created_at=activity.posted_time,
-        user=activity.actor and _user(activity.actor),
+        user=_user(activity.actor) if activity.actor else None,
         text=whole.body,
         entities=whole.twitter_entities,
         lang=activity.twitter_lang,
         retweet_count=retweet_count if activity.retweet_count is None else activity.retweet_count,
         # A share carries its original's count.
-        retweeted_status=original and _status(original, activity.retweet_count),
-        quoted_status=quoted and _status(quoted),
+        retweeted_status=_status(original, activity.retweet_count) if original else None,
+        quoted_status=_status(quoted) if quoted else None,
     )
 
 
@@ -92,7 +92,7 @@ def _user(actor: Actor) -> v1.User:
         created_at=actor.posted_time,
         description=actor.summary,
         url=actor.links[0].href if actor.links else None,
-        location=actor.location and actor.location.display_name,
+        location=actor.location.display_name if actor.location else None,
         default_profile_image=is_default_image(actor.image),
         verified=actor.verified,
     )

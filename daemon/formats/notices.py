@@ -3,6 +3,7 @@
 from collections.abc import Set
 
 import msgspec
+from msgspec import field
 
 from ...core.events import Deletion
 from ...core.items import Item, Notice
@@ -48,8 +49,8 @@ class Limit(Wire):
 
 
 class Message(Wire):
-    delete: Delete = Delete()
-    limit: Limit = Limit()
+    delete: Delete = field(default_factory=Delete)
+    limit: Limit = field(default_factory=Limit)
 
 
 _decode = msgspec.json.Decoder(Message, strict=False).decode

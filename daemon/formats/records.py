@@ -27,8 +27,8 @@ class NotJson(Exception):
 
 
 def _flat(row_type: type, delivery: Callable[[Any], Item]) -> Read:
-    decode = msgspec.json.Decoder(row_type, strict=False).decode
-    return lambda raw: delivery(decode(raw))
+    decoder: msgspec.json.Decoder[Any] = msgspec.json.Decoder(row_type, strict=False)
+    return lambda raw: delivery(decoder.decode(raw))
 
 
 # The first whose keys are all there wins.

@@ -18,7 +18,7 @@ _FORMATS: dict[type[Wire], Callable[[Any], Delivery]] = {
     twitwi.XRow: twitwi.x_delivery,
     twitwi.BlueskyRow: twitwi.bluesky_delivery,
 }
-_NULLS = {"": None, "NA": None}
+_NULLS: dict[str, str | None] = {"": None, "NA": None}
 _THOUSANDS = re.compile(r"[.,]\d{3}\b")
 
 

@@ -59,14 +59,14 @@ def _status(tweet: Tweet) -> v1.Status:
     return v1.Status(
         id=tweet.id,
         created_at=tweet.date,
-        user=tweet.user and _user(tweet.user),
+        user=_user(tweet.user) if tweet.user else None,
         text=tweet.content if tweet.raw_content is None else tweet.raw_content,
         entities=_entities(tweet),
         lang=tweet.lang,
         retweet_count=tweet.retweet_count,
-        in_reply_to_user_id=tweet.in_reply_to_user and tweet.in_reply_to_user.id,
-        retweeted_status=tweet.retweeted_tweet and _status(tweet.retweeted_tweet),
-        quoted_status=tweet.quoted_tweet and _status(tweet.quoted_tweet),
+        in_reply_to_user_id=tweet.in_reply_to_user.id if tweet.in_reply_to_user else None,
+        retweeted_status=_status(tweet.retweeted_tweet) if tweet.retweeted_tweet else None,
+        quoted_status=_status(tweet.quoted_tweet) if tweet.quoted_tweet else None,
     )
 
 

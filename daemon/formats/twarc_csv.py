@@ -80,8 +80,9 @@ def delivery(row: Row) -> Delivery:
         row.verified_type,
     )
     if row.followers_count is not None or row.following_count is not None:
-        counts = Metrics(row.followers_count, row.following_count, row.listed_count, None, row.tweet_count)
-        author = msgspec.structs.replace(author, public_metrics=counts)
+        author.public_metrics = Metrics(
+            row.followers_count, row.following_count, row.listed_count, tweet_count=row.tweet_count
+        )
     history = row.edit_history_tweet_ids
     return v2.flattened(
         Tweet(

@@ -43,7 +43,7 @@ def items(envelope: Envelope) -> list[Item]:
 
 def page(envelope: Envelope) -> Page:
     includes = _Includes(envelope.includes or Includes())
-    single = memoryview(envelope.data)[:1] not in (b"", b"[", b"n")
+    single = bytes(memoryview(envelope.data)[:1]) not in (b"", b"[", b"n")
     result: Page = []
     for raw in [envelope.data] if single else _decode_list(envelope.data or b"null") or ():
         try:

@@ -13,7 +13,7 @@ _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}[.,]0+")
 _FIELD_PATH = re.compile(r"`\$\.?")
 
 
-class Wire(Struct, frozen=True, gc=False):
+class Wire(Struct, gc=False):
     """Base of the types that mirror a format. They name only the fields we use; decoding skips the rest."""
 
 

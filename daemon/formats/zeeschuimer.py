@@ -1,6 +1,7 @@
 """Zeeschuimer's browser captures: X's GraphQL objects, which wrap most of a v1.1 post as `legacy`."""
 
 import msgspec
+from msgspec import field
 from msgspec.structs import replace
 
 from ...core.items import Delivery
@@ -16,9 +17,9 @@ class User(Wire):
     """X is moving fields out of `legacy`, a few at a time."""
 
     rest_id: WireId = None
-    legacy: v1.User = v1.User()
-    core: v1.User = v1.User()
-    verification: v1.User = v1.User()
+    legacy: v1.User = field(default_factory=v1.User)
+    core: v1.User = field(default_factory=v1.User)
+    verification: v1.User = field(default_factory=v1.User)
     location: Location | None = None
     is_blue_verified: bool | None = None
 
@@ -28,7 +29,7 @@ class UserResult(Wire):
 
 
 class Core(Wire):
-    user_results: UserResult = UserResult()
+    user_results: UserResult = field(default_factory=UserResult)
 
 
 class Note(Wire):
@@ -41,7 +42,7 @@ class NoteResult(Wire):
 
 
 class LongText(Wire):
-    note_tweet_results: NoteResult = NoteResult()
+    note_tweet_results: NoteResult = field(default_factory=NoteResult)
 
 
 class EditControl(v1.Edits):
@@ -53,18 +54,18 @@ class TweetResult(Wire):
 
 
 class Legacy(v1.Status):
-    retweeted_status_result: TweetResult = TweetResult()
+    retweeted_status_result: TweetResult = field(default_factory=TweetResult)
 
 
 class Tweet(Wire):
     rest_id: WireId = None
-    legacy: Legacy = Legacy()
-    core: Core = Core()
+    legacy: Legacy = field(default_factory=Legacy)
+    core: Core = field(default_factory=Core)
     user: v1.User | None = None
     """In captures of the older search page, instead of `core`."""
-    note_tweet: LongText = LongText()
-    edit_control: EditControl = EditControl()
-    quoted_status_result: TweetResult = TweetResult()
+    note_tweet: LongText = field(default_factory=LongText)
+    edit_control: EditControl = field(default_factory=EditControl)
+    quoted_status_result: TweetResult = field(default_factory=TweetResult)
     tweet: "Tweet | None" = None
     """A post with limited visibility is wrapped once more."""
 
@@ -90,10 +91,10 @@ def _status(tweet: Tweet) -> v1.Status:
         legacy,
         id_str=tweet.rest_id or legacy.id_str,
         user=_user(user) if user else tweet.user,
-        extended_tweet=note and v1.Extended(note.text, note.entity_set),
+        extended_tweet=v1.Extended(note.text, note.entity_set) if note else None,
         edit_control=edits,
-        retweeted_status=original and _status(original),
-        quoted_status=quoted and _status(quoted),
+        retweeted_status=_status(original) if original else None,
+        quoted_status=_status(quoted) if quoted else None,
     )
 
 
