@@ -1,10 +1,11 @@
-"""Logistic regression on a text's tokens and on the sum of their vectors.
+"""Logistic regression on a text's distinct tokens and on the sum of their vectors.
 
 Both are sums over tokens, so the fit folds into one weight per token, which is all that serving needs.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import ceil
 
 import numpy as np
 from scipy import optimize, sparse
@@ -14,17 +15,18 @@ from .examples import Example
 from .tokens import divisor
 from .vectors import Vectors
 
-FEWEST_POSTS = 3
+FEWEST_POSTS = FEWEST_EVENTS = 3
 
 
 def fit(examples: Sequence[Example], vectors: Vectors, penalty: float) -> dict[str, float]:
     """A weight for each token of the vocabulary. There is no intercept: calibration sets the level."""
-    embedded = sorted({token for each in examples for token in each.tokens if token in vectors.rows})
+    embedded = sorted({token for each in examples for token in each.tokens} & vectors.rows.keys())
     vocabulary = embedded + _recurring(examples, vectors)
     counts = _counts(examples, vocabulary)
     table = vectors.table[[vectors.rows[word] for word in embedded]]
     labels, shares = np.array([(each.trusted, each.weight) for each in examples], float).T
     width = table.shape[1]
+    is_name = np.pad(~table.any(axis=1), (0, len(vocabulary) - len(embedded)))
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         intercept, direction, own = np.split(parameters, [1, 1 + width])
@@ -32,7 +34,7 @@ def fit(examples: Sequence[Example], vectors: Vectors, penalty: float) -> dict[s
         weights[: len(embedded)] += table @ direction.astype(np.float32)
         margins = counts @ weights + intercept
         errors = shares * (sigmoid(margins) - labels)
-        by_token = counts.T @ errors
+        by_token = np.where(is_name, 0, counts.T @ errors)
         slope = np.concatenate([by_token[: len(embedded)].astype(np.float32) @ table, by_token])
         value = shares @ (np.logaddexp(0, margins) - labels * margins)
         value += penalty / 2 * parameters[1:] @ parameters[1:]
@@ -51,10 +53,10 @@ def _recurring(examples: Sequence[Example], vectors: Vectors) -> list[str]:
     """Tokens without a vector: punctuation, placeholders, new words. One event's own names stay out."""
     posts: dict[str, Counter[str]] = defaultdict(Counter)
     for each in examples:
-        for token in set(each.tokens):
+        for token in each.tokens:
             if token not in vectors.rows:
                 posts[token][each.event] += 1
-    events = min(2, len({each.event for each in examples}))
+    events = min(FEWEST_EVENTS, ceil(len({each.event for each in examples}) / 2))
     return sorted(
         token for token, seen in posts.items() if seen.total() >= FEWEST_POSTS and len(seen) >= events
     )
@@ -64,6 +66,6 @@ def _counts(examples: Sequence[Example], vocabulary: Sequence[str]) -> sparse.cs
     columns = {token: column for column, token in enumerate(vocabulary)}
     known = [[columns[token] for token in each.tokens if token in columns] for each in examples]
     sizes = [len(each) for each in known]
-    values = np.repeat(1 / divisor([len(each.tokens) for each in examples]), sizes)
+    values = np.repeat(1 / divisor(sizes), sizes)
     indexes = np.array([column for each in known for column in each], np.intp)
     return sparse.csr_array((values, indexes, np.cumsum([0, *sizes])), (len(examples), len(vocabulary)))

@@ -1,4 +1,4 @@
-"""What the model sees of a text. Training and serving both read through `word_tokens` and `divisor`."""
+"""What the model sees of a text. Training and serving both read through these functions."""
 
 import re
 import unicodedata
@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 LINK, MENTION, HASHTAG, NUMBER = "<link>", "<mention>", "<hashtag>", "<number>"
 CAPITALS, CAPITALISED = "<capitals>", "<capitalised>"
 
-FULL_POST = 40
-"""Tokens in a long post of the training data."""
+FULL_POST = 30
+"""Distinct tokens in a long post of the training data."""
 
 # Bluesky shows links without their scheme.
 _TOKEN = re.compile(
@@ -23,15 +23,23 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _PLACEHOLDERS = {"link": LINK, "mention": MENTION, "hashtag": HASHTAG, "number": NUMBER}
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def text_tokens(text: str) -> list[str]:
-    return [token for word in text.split() for token in word_tokens(word)]
+    """Each once: saying a word again adds nothing."""
+    return list(dict.fromkeys(token for word in words(text) for token in word_tokens(word)))
 
 
-def word_tokens(word: str) -> list[str]:
-    """Of a run of characters between spaces. Placeholders stand for what names one event or person."""
+def words(text: str) -> list[bytes]:
+    """The runs between spaces. Prices and dates are endless, but with every digit as 0 they repeat."""
+    return text.encode(errors="replace").translate(_DIGITS_TO_ZERO).split()
+
+
+def word_tokens(encoded: bytes) -> list[str]:
+    """Placeholders stand for what names one event or person."""
+    word = encoded.decode()
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).translate(_PLAIN_QUOTES)
     if word.isalpha():
@@ -46,7 +54,7 @@ def word_tokens(word: str) -> list[str]:
 
 
 def divisor(tokens: ArrayLike) -> NDArray[np.float64]:
-    """Of the sum of a text's weights. Past a full post the sum becomes a mean: length is not certainty."""
+    """Of a text's summed weights, by its known tokens. Past a full post, the sum becomes a mean."""
     count = np.maximum(tokens, 1.0)
     return np.asarray(np.maximum(np.sqrt(count), count / FULL_POST**0.5))
 

@@ -12,8 +12,8 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 from ..metrics import Floats, Platt, auc
 from .examples import Example
 from .regression import fit
-from .serving import KNOWN_IF_UNTAGGED, Tallies, Weights
-from .tokens import divisor
+from .scorer import Scorer
+from .serving import KNOWN_IF_UNTAGGED, Weights
 from .vectors import Vectors
 
 FOLDS = 5
@@ -60,8 +60,7 @@ def labels_of(examples: Sequence[Example]) -> NDArray[np.bool_]:
 
 
 def margins(tokens: dict[str, float], examples: Sequence[Example]) -> Floats:
-    total, count, _, _ = Tallies(tokens).of([each.text for each in examples])
-    return np.asarray(total / divisor(count))
+    return Scorer(tokens)([each.text for each in examples]).margins
 
 
 @dataclass(frozen=True)
@@ -110,5 +109,5 @@ def _picked(examples: Sequence[Example], splits: Iterator[tuple[list[int], list[
 
 
 def in_english(examples: Sequence[Example], vectors: Vectors) -> list[Example]:
-    _, _, letters, known = Tallies(dict.fromkeys(vectors.words, 0.0)).of([each.text for each in examples])
+    _, letters, known = Scorer(dict.fromkeys(vectors.words, 0.0))([each.text for each in examples])
     return list(compress(examples, (letters > 0) & (known >= KNOWN_IF_UNTAGGED * letters)))

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from itertools import islice
+from math import inf
 from pathlib import Path
 from typing import Self
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
 
 from ..part import SHIPPED, Part
 
@@ -36,23 +38,27 @@ class Vectors:
     words: list[str]
     """In lower case, the commonest first."""
     table: NDArray[np.float32]
-    """A row of length 1 for each word."""
+    """A row of length 1 for each word. A name's is zero: who is in the news does not carry over."""
 
     @classmethod
     def of_pipeline(cls, pipeline: Path) -> Self:
         from spacy.vocab import Vocab
 
         vocab = Vocab().from_disk(pipeline / "vocab")
-        spellings: dict[str, str] = {}
-        for spelling in (vocab.strings[key] for key in vocab.vectors.key2row):
+        ranks = {vocab.strings[key]: rank for rank, key in enumerate(vocab.vectors.key2row, 1)}
+        commonest: dict[str, str] = {}
+        for spelling in ranks:
             if spelling.isascii() and spelling.isalpha():
-                spellings.setdefault(spelling.lower(), spelling)
+                commonest.setdefault(spelling.lower(), spelling)
         foreign = {
             word for code in _OTHER_LANGUAGES for word in import_module(f"spacy.lang.{code}").STOP_WORDS
-        }.difference(islice(spellings, _SURELY_ENGLISH))
-        words = [word for word in spellings if word not in foreign][:WORDS]
-        table = np.array([vocab.get_vector(w if vocab.has_vector(w) else spellings[w]) for w in words])
-        return cls(words, _unit(table - table[:10_000].mean(axis=0)))
+        }.difference(islice(commonest, _SURELY_ENGLISH))
+        words = [word for word in commonest if word not in foreign][:WORDS]
+        table = np.array([vocab.get_vector(word if word in ranks else commonest[word]) for word in words])
+        table -= table[:10_000].mean(axis=0)
+        # A name is far commoner with a capital than without. So is "I".
+        table[[word != "i" and ranks.get(word, inf) > 2 * ranks[commonest[word]] for word in words]] = 0
+        return cls(words, _unit(table))
 
     @classmethod
     def shipped(cls) -> Self:
@@ -73,4 +79,4 @@ class Vectors:
 
 
 def _unit(table: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(table / np.linalg.norm(table, axis=1, keepdims=True), np.float32)
+    return np.asarray(normalize(table), np.float32)
