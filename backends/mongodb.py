@@ -16,9 +16,11 @@ from .schema import TABLES, Index, R, Table
 from .store import Conflict, Store
 
 ABANDONED_AFTER = 4.0
-"""A transaction that blocks ours and has been silent for this many seconds belongs to a dead or frozen client."""
+"""A transaction that has been silent for this many seconds belongs to a dead or frozen client."""
 _IDS_PER_QUERY = 20_000
 _Document = dict[str, Any]
+# Unreachable members, time limits, shutdowns, elections, and cursors or operations ended by those.
+_PASSING = {6, 7, 24, 43, 50, 64, 89, 91, 134, 175, 189, 237, 262, 9001, 11600, 11601, 11602}
 _REFUSED = {13: "is not allowed to do this", 18: "was not let in; check the user and password"}
 
 
@@ -80,8 +82,8 @@ class MongoStore(Store):
         lowest = [upto[0], *[MinKey()] * (len(fields) - 1)]
         beyond = [*upto[:-1], upto[-1] + "\x01"]  # the upper bound is exclusive
         bounds = {
-            "min": list(zip(fields, lowest, strict=True)),
-            "max": list(zip(fields, beyond, strict=True)),
+            "min": dict(zip(fields, lowest, strict=True)),
+            "max": dict(zip(fields, beyond, strict=True)),
         }
         return self._select(table, {fields[0]: {"$exists": True}}, **options, **bounds)[::-1]
 
@@ -150,7 +152,7 @@ class MongoStore(Store):
         if "setName" not in hello and hello.get("msg") != "isdbgrid":
             raise CredstreamError(
                 f"{self.name} is not a replica set, and credstream needs transactions. "
-                "Start mongod with --replSet rs0, then run rs.initiate() in mongosh once. One member is enough."
+                "Start mongod with --replSet rs0, then run rs.initiate() in mongosh. One member is enough."
             )
 
     def _select(self, table: Table[R], query: _Document, **options: Any) -> list[R]:
@@ -184,7 +186,13 @@ class MongoStore(Store):
                 raise Conflict(f"Another transaction is in the way at {self.name}.") from error
             # The details may quote a document, so only the code is passed on.
             code_name = (error.details or {}).get("codeName", error.code)
-            raise Unavailable(f"{self.name} failed with {code_name}.") from error
+            kind = Unavailable if _may_pass(error) else CredstreamError
+            raise kind(f"{self.name} failed with {code_name}.") from error
+
+
+def _may_pass(error: errors.OperationFailure) -> bool:
+    is_labelled = any(map(error.has_error_label, ("UnknownTransactionCommitResult", "RetryableWriteError")))
+    return is_labelled or error.code in _PASSING or bool((error.details or {}).get("writeConcernErrors"))
 
 
 def _is_duplicate(error: errors.OperationFailure) -> bool:

@@ -105,7 +105,7 @@ class SqliteStore(Store):
 
     def close(self) -> None:
         if self._db.total_changes:
-            # Deleted text stays in the log until the log is emptied. Any later writer will, if this one cannot.
+            # Deleted text stays in the log until that is emptied: now, or else by a later writer.
             with suppress(CredstreamError):
                 self._run("PRAGMA busy_timeout=500")
                 self._run("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -72,7 +72,7 @@ class Store(ABC):
     def find(
         self, table: Table[R], index: Index, values: Collection[Any], limit: int | None = None
     ) -> list[R]:
-        """Records whose first indexed field is one of `values`, in any order. A limit keeps the lowest ids."""
+        """Records whose first indexed field is in `values`, in any order. A limit keeps the lowest ids."""
 
     @abstractmethod
     def last(self, table: Table[R], index: Index, limit: int, upto: Sequence[Any] = ()) -> list[R]:

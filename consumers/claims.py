@@ -107,9 +107,9 @@ class Claims:
         if held.start <= offset <= held.stop:
             return offset
         problem = (
-            f"Kafka has expired {held.start - offset:,} messages of partition {partition} that were never stored"
+            f"Kafka has expired {held.start - offset:,} unstored messages of partition {partition}"
             if offset < held.start
-            else f"Kafka has lost the end of partition {partition}: it stops at {held.stop}, the store at {offset}"
+            else f"Kafka has lost the end of partition {partition}, from offset {held.stop} on"
         )
         if not self._accept_loss:
             raise CredstreamError(f"{problem}. Start again with --accept-loss, and replay what is missing.")

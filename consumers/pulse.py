@@ -16,12 +16,12 @@ FIRST_PAUSE, LONGEST_PAUSE = 0.1, 3.0
 
 
 class Stopped(Exception):
-    """The role was asked to stop while it waited for a server."""
+    """The role was asked to stop while it waited."""
 
 
 class Pulse:
-    def __init__(self) -> None:
-        self.stopping = threading.Event()
+    def __init__(self, stopping: threading.Event | None = None) -> None:
+        self.stopping = stopping or threading.Event()
         self.waiting_for: str | None = None
         """The dependency that is down, if any."""
         self._last_beat = time.monotonic()
@@ -53,6 +53,7 @@ class Pulse:
                     self.waiting_for = None
                 return result
 
-    def repeat(self, step: Callable[[], object]) -> None:
-        while not self.stopping.is_set():
-            self.persist(step)
+    def wait_until(self, condition: Callable[[], bool], every: float) -> None:
+        while not self.persist(condition):
+            if self.stopping.wait(every):
+                raise Stopped

@@ -1,4 +1,4 @@
-"""Deleting on request. It runs the rules of ingest in transactions of its own, so it is safe beside consumers."""
+"""Deleting on request. It runs ingest's rules in transactions of its own, so it is safe beside consumers."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

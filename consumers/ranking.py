@@ -1,4 +1,4 @@
-"""A snapshot's ranking: a topic's accounts as columns, in chunks, so that a reader loads only what it sorts by."""
+"""A snapshot's ranking: a topic's accounts as columns, so that a reader loads only what it sorts by."""
 
 import math
 from array import array

@@ -4,6 +4,8 @@
 class CredstreamError(Exception):
     """Something the user must put right. The message names the cause and the remedy."""
 
+    exit_code = 1
+
 
 class Unavailable(CredstreamError):
     """A server did not answer. The same work may succeed later."""

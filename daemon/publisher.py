@@ -2,7 +2,7 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec import Struct, structs
 
@@ -27,6 +27,11 @@ class Selection(Struct, frozen=True):
     since: int = 0
     until: int = FOREVER + 1
     languages: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, since: int | None, until: int | None, languages: Iterable[str]) -> "Selection":
+        codes = {code.strip().lower() for listed in languages for code in listed.split(",")} - {""}
+        return cls(since or 0, FOREVER + 1 if until is None else until, frozenset(codes))
 
     def admits(self, post: Post) -> bool:
         return self.since <= post.created_at < self.until and (

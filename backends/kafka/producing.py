@@ -79,9 +79,7 @@ class Producer:
                     if not future.is_done:
                         return False
             if future.exception:
-                raise CredstreamError(
-                    f"Kafka at {self._settings.hosts} did not take a message for {self._topic}: {future.exception!r}"
-                )
+                raise CredstreamError(f"Kafka did not take a message for {self._topic}: {future.exception!r}")
             self.ends[future.value.partition] = future.value.offset + 1
         self._rounds.popleft()
         with translating(self._settings):

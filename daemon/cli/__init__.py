@@ -46,7 +46,7 @@ class _Commands(click.Group):
             from ..terminal import printable
 
             print(f"Error: {printable(str(error), keep_newlines=True)}", file=sys.stderr)
-            ctx.exit(1)
+            ctx.exit(error.exit_code)
 
 
 @click.group(

@@ -1,0 +1,76 @@
+"""Opens the store and the bus that the settings name, and checks that they belong together."""
+
+from msgspec import structs
+
+from ..backends.bus import Bus
+from ..backends.inprocess import InProcessBus
+from ..backends.opening import read_info, update_info
+from ..backends.schema import GAPS, POSITIONS, Position, StoreInfo
+from ..backends.store import Store
+from ..consumers.claims import loss_on_bus, position_id
+from ..consumers.purging import close_before
+from ..consumers.upkeep import retention_cutoff
+from ..core.errors import CredstreamError
+from .settings import Settings
+
+
+def record_settings(store: Store, settings: Settings) -> None:
+    """Topics and weights are kept in the store, so that every process agrees on them."""
+
+    def change(info: StoreInfo) -> None:
+        topics = {topic.name: topic for topic in info.topics}
+        for topic in settings.topics:
+            if topics.setdefault(topic.name, topic) != topic:
+                raise CredstreamError(
+                    f"This store has the topic {str(topics[topic.name])!r}, not {str(topic)!r}. "
+                    "Its totals would mix the two: use another name or another store."
+                )
+        info.topics = tuple(topics.values())
+        given = {"alpha": settings.alpha, "beta": settings.beta, "gamma": settings.gamma}
+        info.weights = structs.replace(
+            info.weights, **{name: w for name, w in given.items() if w is not None}
+        )
+
+    update_info(store, change)
+    if settings.retention_days:
+        close_before(store, retention_cutoff(settings.retention_days))
+
+
+def open_bus(store: Store, settings: Settings) -> Bus:
+    if settings.kafka is None:
+        return InProcessBus()
+    from ..backends.kafka.bus import KafkaBus
+
+    info = read_info(store)
+    own_name = f"credstream-{info.store_id}"
+    topic = settings.kafka.topic or info.kafka_topic or own_name
+    bus = KafkaBus(settings.kafka, topic, group_prefix=own_name)
+    try:
+        bus.create_topic_if_missing()
+        if (identity := bus.identity()) != info.kafka_topic_id:
+            _bind(store, topic, identity, bus.extents(), settings.accept_loss)
+    except CredstreamError:
+        bus.close()
+        raise
+    return bus
+
+
+def _bind(store: Store, topic: str, identity: str, extents: dict[int, range], accept_loss: bool) -> None:
+    def change(info: StoreInfo) -> None:
+        if info.kafka_topic_id == identity:
+            return
+        if info.kafka_topic_id:
+            problem = (
+                f"The Kafka topic {topic} was deleted and made again, or is in another cluster"
+                if topic == info.kafka_topic
+                else f"This store reads the Kafka topic {info.kafka_topic}, not {topic}"
+            )
+            if not accept_loss:
+                raise CredstreamError(
+                    f"{problem}. What the old one still held would be lost; --accept-loss goes on without it."
+                )
+            store.put(GAPS, [loss_on_bus(problem)])
+        info.kafka_topic, info.kafka_topic_id = topic, identity
+        store.put(POSITIONS, [Position(position_id(identity, p), held.start) for p, held in extents.items()])
+
+    update_info(store, change)

@@ -1,0 +1,54 @@
+"""The two consumers as roles: each opens its own connections and runs until it is told to stop."""
+
+from concurrent.futures import Future
+from contextlib import closing
+from pathlib import Path
+
+from ..backends.bus import Bus
+from ..backends.opening import open_store
+from ..consumers.ingest import Ingest
+from ..consumers.pulse import Pulse
+from ..consumers.scoring import Scorer
+from ..consumers.upkeep import UPKEEP_SECONDS, Upkeep
+from .connecting import open_bus
+from .settings import Settings
+from .supervision.threads import in_background
+
+IDLE_SECONDS = 0.1
+
+
+def run_ingest(settings: Settings, pulse: Pulse, shared_bus: Bus | None = None) -> None:
+    """The in-process bus cannot be opened twice, so that one is handed in."""
+    with pulse.persist(lambda: open_store(settings.store)) as store:
+        bus = shared_bus or pulse.persist(lambda: open_bus(store, settings))
+        with closing(pulse.persist(lambda: Ingest(store, bus, accept_loss=settings.accept_loss))) as ingest:
+            upkeep: Future[None] = in_background("upkeep", lambda: _run_upkeep(settings, pulse, ingest))
+            while not pulse.stopping.is_set():
+                pulse.persist(ingest.step)
+                if upkeep.done():
+                    upkeep.result()
+
+
+def run_scorer(settings: Settings, pulse: Pulse) -> None:
+    from ..models.serving import BundleWatcher
+
+    with pulse.persist(lambda: open_store(settings.store)) as store:
+        bus = pulse.persist(lambda: open_bus(store, settings))
+        with closing(pulse.persist(lambda: bus.subscribe("score"))) as subscription:
+            bundles = BundleWatcher(Path(settings.bundle) if settings.bundle else None)
+            scorer = Scorer(store, subscription, bundles.current)
+            while not pulse.stopping.is_set():
+                if not pulse.persist(scorer.step):
+                    pulse.stopping.wait(IDLE_SECONDS)
+
+
+def _run_upkeep(settings: Settings, of_ingest: Pulse, ingest: Ingest) -> None:
+    pulse = Pulse(of_ingest.stopping)
+    with pulse.persist(lambda: open_store(settings.store)) as store:
+        upkeep = Upkeep(store, settings.retention_days)
+        while not pulse.stopping.wait(UPKEEP_SECONDS):
+            if ingest.leads:
+                pulse.persist(upkeep.step)
+
+
+CONSUMERS = {"ingest": run_ingest, "score": run_scorer}

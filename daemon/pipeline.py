@@ -1,0 +1,112 @@
+"""Puts the roles of one command together: a source, the consumers and the web port, or any of them."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+
+from ..backends.bus import Bus, Offsets
+from ..backends.opening import open_store
+from ..backends.schema import POSITIONS
+from ..backends.store import Store
+from ..consumers.claims import position_id, stored_offsets
+from ..consumers.jobs import done_through, newest_job_id
+from ..consumers.pulse import Pulse
+from ..consumers.snapshots import current_snapshot
+from ..consumers.tallies import read_ledger
+from ..core.ledger import Ledger
+from .connecting import open_bus, record_settings
+from .consuming import run_ingest
+from .publisher import Publisher
+from .settings import Settings
+from .supervision.child import ChildRole
+from .supervision.role import ThreadRole
+from .supervision.supervisor import Supervisor
+
+Source = Callable[[Publisher, Pulse], None]
+"""Publishes until it has no more, or until the pulse is stopping."""
+
+_CHECK_SECONDS = 0.03
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    settings: Settings
+    store: Store
+    bus: Bus
+    supervisor: Supervisor
+
+    def start_consumers(self) -> None:
+        self.supervisor.add(ChildRole("score", self.settings))
+        if self.settings.kafka:
+            self.supervisor.add(ChildRole("ingest", self.settings))
+        else:
+            self.supervisor.add(ThreadRole("ingest", partial(run_ingest, self.settings, shared_bus=self.bus)))
+
+    def start_web(self, *, with_data: bool) -> None:
+        """Metrics and health, and `with_data` also the API and the pages. Nothing if no port is set."""
+        if self.settings.port is not None:
+            from .web.server import web_role
+
+            work = web_role(self.settings, self.supervisor.reports, with_data=with_data)
+            self.supervisor.add(ThreadRole("web", work, may_wait=True))
+
+    def publish(self, source: Source, publisher: Publisher, *, may_wait: bool = False) -> bool:
+        """Runs the source to its end, or to a signal. False if not all that it read is durable."""
+        flushed = False
+
+        def work(pulse: Pulse) -> None:
+            nonlocal flushed
+            source(publisher, pulse)
+            while not publisher.flush(seconds=1):
+                pulse.beat()
+            flushed = True
+
+        role = self.supervisor.add(ThreadRole("source", work, may_wait=may_wait))
+        if not self.supervisor.watch(lambda: role.finished, every=0.1):
+            role.ask_to_stop()
+            self.supervisor.watch(lambda: role.finished, draining=True)
+        return flushed
+
+    def settle(self, ends: Offsets, run: str | None = None) -> Ledger | None:
+        """Waits until the bus is stored up to `ends`, scored, and in a snapshot.
+
+        Returns the ledger of `run`, or None if a signal came first.
+        """
+        ledgers: list[Ledger] = []
+
+        def work(pulse: Pulse) -> None:
+            identity = pulse.persist(self.bus.identity)
+            with pulse.persist(lambda: open_store(self.settings.store)) as store:
+                pulse.wait_until(lambda: _reached(stored_offsets(store, identity), ends), _CHECK_SECONDS)
+                last_job = pulse.persist(lambda: newest_job_id(store))
+                pulse.wait_until(lambda: done_through(store, last_job), _CHECK_SECONDS)
+                pulse.persist(lambda: current_snapshot(store, exact=True))
+                ledgers.append(pulse.persist(lambda: read_ledger(store, run)))
+
+        role = self.supervisor.add(ThreadRole("settle", work, may_wait=True))
+        self.supervisor.watch(lambda: role.finished, draining=True, every=_CHECK_SECONDS)
+        return ledgers[0] if ledgers else None
+
+    def run(self, source: Source, publisher: Publisher, *, may_wait: bool = False) -> Ledger | None:
+        """The whole flow, with consumers. Returns the run's ledger, or None if it had to stop early."""
+        self.start_consumers()
+        if not self.publish(source, publisher, may_wait=may_wait):
+            return None
+        return self.settle(self.bus.published(), publisher.run)
+
+
+def _reached(offsets: Offsets, ends: Offsets) -> bool:
+    return all(offsets.get(partition, 0) >= end for partition, end in ends.items())
+
+
+@contextmanager
+def open_pipeline(settings: Settings) -> Iterator[Pipeline]:
+    """A server that is down at this point is an error. Later, it is waited for."""
+    with open_store(settings.store, create=True) as store:
+        record_settings(store, settings)
+        with open_bus(store, settings) as bus:
+            with Supervisor(settings.hang_timeout) as supervisor:
+                yield Pipeline(settings, store, bus, supervisor)
+            if settings.kafka is None and not supervisor.signal:
+                store.delete(POSITIONS, [position_id(bus.identity(), 0)])

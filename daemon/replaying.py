@@ -1,0 +1,74 @@
+"""Replays entries through the pipeline, and accounts for each of them."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from ..consumers.pulse import Pulse
+from ..core.errors import CredstreamError
+from ..core.items import Entry
+from ..core.ledger import Ledger
+from .archives import Archives
+from .pacing import paced
+from .pipeline import open_pipeline
+from .publisher import Publisher, Selection
+from .settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+class Interrupted(CredstreamError):
+    def __init__(self, signal: int) -> None:
+        super().__init__(
+            "Stopped before the end. Run the same command again to finish: nothing counts twice."
+        )
+        self.exit_code = 128 + signal
+
+
+@dataclass(frozen=True)
+class Replayed:
+    ledger: Ledger
+    reject_reasons: Counter[str]
+
+
+@dataclass(frozen=True)
+class Replay:
+    settings: Settings
+    selection: Selection = Selection()  # noqa: RUF009 - it is frozen
+    speed: float | None = None
+    publish_only: bool = False
+
+    def run(
+        self, entries: Iterable[Entry], on_start: Callable[[Publisher], None] = lambda _: None
+    ) -> Replayed:
+        if self.publish_only and not self.settings.kafka:
+            raise CredstreamError("--publish-only needs --kafka: the in-process bus ends with this command.")
+
+        def source(publisher: Publisher, pulse: Pulse) -> None:
+            stopping = pulse.stopping
+            for entry in paced(entries, self.speed, self.selection, stopping) if self.speed else entries:
+                if stopping.is_set():
+                    return
+                publisher.publish(entry)
+
+        with open_pipeline(self.settings) as pipeline:
+            publisher = Publisher(pipeline.bus, self.settings.topics, self.selection)
+            on_start(publisher)
+            pipeline.start_web(with_data=not self.publish_only)
+            if self.publish_only:
+                pipeline.publish(source, publisher, may_wait=True)
+                ledger: Ledger | None = publisher.ledger
+            else:
+                ledger = pipeline.run(source, publisher, may_wait=True)
+            if pipeline.supervisor.signal or ledger is None:
+                raise Interrupted(pipeline.supervisor.signal or 0)
+        return Replayed(ledger, publisher.reject_reasons)
+
+
+def check_usable(archives: Archives, ledger: Ledger) -> None:
+    """A stray README in a folder gets a warning. A named file without posts, or none at all, is an error."""
+    if archives.unusable_named or ledger.read == ledger.rejected:
+        raise CredstreamError("\n".join(archives.unusable) or "Nothing usable was read.")
+    for problem in archives.unusable:
+        log.warning("Skipped: %s", problem)

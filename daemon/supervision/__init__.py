@@ -1,0 +1,1 @@
+"""Runs roles as threads or child processes, and keeps them alive."""

@@ -1,0 +1,87 @@
+"""A role in a child process. Settings go down its stdin, out of sight of `ps`; reports come up its stdout."""
+
+import logging
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import msgspec
+
+from ...consumers import metrics
+from ...core.errors import CredstreamError
+from ..settings import Settings
+from .role import Report, Role
+from .threads import in_background
+
+log = logging.getLogger(__name__)
+
+MAX_RESTARTS, RESTART_WINDOW = 5, 60.0
+
+
+class ChildRole(Role):
+    def __init__(self, name: str, settings: Settings) -> None:
+        self.name = name
+        self._settings = settings
+        self._restarts: list[float] = []
+        self._start()
+
+    def report(self) -> Report:
+        heard_at, report = self._heard
+        return msgspec.structs.replace(report, silent_for=report.silent_for + time.monotonic() - heard_at)
+
+    def check(self, hang_timeout: float) -> None:
+        if self._listener.done():
+            if error := self.report().error:
+                raise CredstreamError(error)
+            self._restart(f"ended with status {self._process.wait()}")
+        elif self.report().silent_for > hang_timeout:
+            self._restart(f"has hung for {hang_timeout:g} s")
+
+    def ask_to_stop(self) -> None:
+        self._tell(b"stop")
+
+    def join(self, seconds: float) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(seconds)
+        self._process.kill()
+        self._process.wait()
+        with suppress(BrokenPipeError):
+            self._orders.close()
+
+    def _start(self) -> None:
+        # In a session of its own, the child does not get the terminal's Ctrl-C: it is stopped in order.
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.worker", self.name],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert process.stdin and process.stdout
+        self._orders, reports = process.stdin, process.stdout
+        self._heard = time.monotonic(), Report(self.name)
+
+        def listen() -> None:
+            with reports:
+                for line in reports:
+                    self._heard = time.monotonic(), msgspec.json.decode(line, type=Report)
+
+        self._listener = in_background(f"{self.name}-reports", listen)
+        self._tell(msgspec.json.encode(self._settings))
+
+    def _restart(self, reason: str) -> None:
+        self.join(0)
+        now = time.monotonic()
+        self._restarts = [*(at for at in self._restarts if at > now - RESTART_WINDOW), now]
+        if len(self._restarts) > MAX_RESTARTS:
+            raise CredstreamError(
+                f"The {self.name} role {reason}, and keeps failing. All that it committed is safe."
+            )
+        log.warning("The %s role %s. Starting it again.", self.name, reason)
+        metrics.RESTARTS.labels(self.name).inc()
+        self._start()
+
+    def _tell(self, line: bytes) -> None:
+        with suppress(BrokenPipeError, ValueError):
+            self._orders.write(line + b"\n")
+            self._orders.flush()

@@ -1,0 +1,68 @@
+"""The main program of a `ChildRole`."""
+
+import logging
+import os
+import signal
+import sys
+from concurrent.futures import wait
+
+import msgspec
+from prometheus_client import generate_latest
+
+from ...consumers import metrics
+from ...consumers.pulse import Pulse, Stopped
+from ...core.errors import CredstreamError
+from ..consuming import CONSUMERS
+from ..logs import configure_logs
+from ..settings import Settings
+from ..tuning import tune_interpreter
+from .role import Report
+from .threads import in_background
+
+log = logging.getLogger(__name__)
+
+REPORT_SECONDS = 1.0
+
+
+def main(name: str) -> int:
+    reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's print must not garble a report
+    settings = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
+    configure_logs(name, settings.log_level, settings.log_format)
+    tune_interpreter()
+    # A service manager may signal the whole group. The parent then lets this role drain before it stops it.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    pulse = Pulse()
+    in_background("orders", lambda: _obey_parent(pulse))
+    outcome = in_background(name, lambda: CONSUMERS[name](settings, pulse))
+
+    def report(error: str | None = None) -> None:
+        exposition = generate_latest(metrics.REGISTRY).decode() if settings.port is not None else ""
+        reports.write(
+            msgspec.json.encode(Report(name, pulse.silent_for(), pulse.waiting_for, exposition, error))
+        )
+        reports.write(b"\n")
+        reports.flush()
+
+    while not wait([outcome], REPORT_SECONDS).done:
+        report()
+    error = outcome.exception()
+    if isinstance(error, CredstreamError):
+        report(str(error))
+    elif error and not isinstance(error, Stopped):
+        log.error("Unexpected failure.", exc_info=error)
+    return 0 if error is None else 1
+
+
+def _obey_parent(pulse: Pulse) -> None:
+    for _ in sys.stdin.buffer:
+        pulse.stopping.set()
+    os._exit(1)  # The parent is gone. Commits are atomic, so nothing needs tidying.
+
+
+if __name__ == "__main__":
+    # A normal exit would wait for the thread that is reading stdin.
+    try:
+        os._exit(main(sys.argv[1]))
+    except BrokenPipeError:
+        os._exit(1)
