@@ -1,0 +1,49 @@
+from typing import TYPE_CHECKING, TextIO
+
+import click
+
+from .options import command
+from .parameters import Moment
+from .shared import with_settings
+
+if TYPE_CHECKING:
+    from ..settings import Settings
+
+
+# These are plain click options: a stray variable or file must never choose what is deleted.
+@command()
+@click.option("--post", "posts", multiple=True, metavar="ID,ID", help="Posts to delete, stored yet or not.")
+@click.option(
+    "--account",
+    "accounts",
+    multiple=True,
+    metavar="ID|@HANDLE",
+    help="Accounts to delete, with all they post.",
+)
+@click.option(
+    "--posts-from", type=click.File(encoding="utf-8-sig"), help="A file of post ids, one to a line."
+)
+@click.option("--before", type=Moment(), help="Delete every post from before this time.")
+@with_settings()
+def purge(
+    settings: "Settings",
+    posts: tuple[str, ...],
+    accounts: tuple[str, ...],
+    posts_from: TextIO | None,
+    before: int | None,
+) -> None:
+    """Delete posts or accounts for good. A later replay does not bring them back."""
+    from ..purge_request import PurgeRequest
+
+    if not (posts or accounts or posts_from or before):
+        raise click.UsageError("Say what to delete: --post, --posts-from, --account or --before.")
+    request = PurgeRequest.of([*posts, *_lines(posts_from)], accounts, before)
+    deleted = request.carry_out(settings.store)
+    print(f"Deleted {deleted:,} {'post' if deleted == 1 else 'posts'}.")
+
+
+def _lines(file: TextIO | None) -> list[str]:
+    try:
+        return list(file or ())
+    except UnicodeError as error:
+        raise click.BadParameter("save the file as UTF-8.", param_hint="--posts-from") from error
