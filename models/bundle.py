@@ -1,8 +1,9 @@
 """A folder of parts. `part.py` describes the format."""
 
 import hashlib
+import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from ..core.errors import CredstreamError
@@ -11,10 +12,10 @@ from .part import MANIFEST, Part
 PARTS = ("account", "mention", "trust", "authenticity")
 
 
-def read_parts(folder: Path) -> dict[str, Part]:
-    if not _is_bundle(folder):
+def read_parts(folder: Path, names: Iterable[str] = PARTS) -> dict[str, Part]:
+    if not is_bundle(folder):
         raise CredstreamError(f"There is no model bundle in {folder}. `credstream train` makes one.")
-    return {name: Part.read(folder / name) for name in PARTS if (folder / name).exists()}
+    return {name: Part.read(folder / name) for name in names}
 
 
 def version_of(parts: Mapping[str, Part]) -> str:
@@ -46,6 +47,11 @@ def write_bundle(parts: Mapping[str, Part], folder: Path) -> None:
 
 def check_replaceable(folder: Path) -> None:
     """Replacing a folder deletes what it held, so it must hold nothing but a bundle."""
+    parent = next(each for each in folder.resolve().parents or [folder] if each.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)) or folder.is_mount():
+        raise CredstreamError(
+            f"Cannot put a new folder at {folder}. Choose a name inside a folder that you can write to."
+        )
     if not folder.exists():
         return
     if not folder.is_dir():
@@ -53,9 +59,9 @@ def check_replaceable(folder: Path) -> None:
     for entry in sorted(folder.iterdir()):
         if not (entry.name in PARTS and (entry / MANIFEST).exists()):
             raise CredstreamError(
-                f"{folder} holds {entry.name}, which is no part of a model bundle. Choose a new or empty folder."
+                f"{folder} holds {entry.name}, which is no part of a bundle. Choose a new or empty folder."
             )
 
 
-def _is_bundle(folder: Path) -> bool:
+def is_bundle(folder: Path) -> bool:
     return any((folder / name / MANIFEST).exists() for name in PARTS)

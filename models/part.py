@@ -31,10 +31,10 @@ pickle, and `part.json`: the format version, the SHA-256 of every file, and the 
 
 import gzip
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Annotated, Any, NamedTuple, Protocol, TypeVar
 
 import msgspec
 import onnxruntime
@@ -42,6 +42,7 @@ from numpy.typing import NDArray
 
 from ..core.corpus import Corpus
 from ..core.errors import CredstreamError, refuse_newer_format
+from ..core.topics import Topic
 
 T = TypeVar("T")
 
@@ -49,8 +50,10 @@ FORMAT = 1
 MANIFEST = "part.json"
 SHIPPED = Path(__file__).parent / "shipped"
 
-ReadArchives = Callable[[Sequence[Path]], Corpus]
-"""Ingests archives as one population, in the topic `all`."""
+
+class ReadArchives(Protocol):
+    def __call__(self, paths: Sequence[Path], topics: Sequence[Topic] = ()) -> Corpus:
+        """Ingests archives into one store. Without topics, every post is in `all`."""
 
 
 class Estimate(NamedTuple):

@@ -3,23 +3,19 @@
 import logging
 import time
 from collections.abc import Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 from ..core.errors import CredstreamError
 from ..core.records import Badge, StoredPost
 from ..core.scores import AccountScore, AccountView, PostScore, Timeline
+from .account.serving import AccountModel
+from .authenticity.serving import AuthenticityModel
 from .bundle import read_parts, version_of
-from .part import SHIPPED, Estimate, Part
+from .mention.serving import MentionModel
+from .part import SHIPPED, Part
+from .trust.serving import TrustModel
 
 log = logging.getLogger(__name__)
-
-
-def _optional(parts: Mapping[str, Part], name: str) -> Any:
-    if name not in parts:
-        return None
-    return getattr(import_module(f"{__package__}.{name}.serving"), f"{name.title()}Model")(parts[name])
 
 
 class Bundle:
@@ -28,19 +24,16 @@ class Bundle:
     def __init__(self, parts: Mapping[str, Part]) -> None:
         self.version = version_of(parts)
         self.cards = {name: part.card for name, part in parts.items()}
-        self._account = _optional(parts, "account")
-        self._mention = _optional(parts, "mention")
-        self._trust = _optional(parts, "trust")
-        self._authenticity = _optional(parts, "authenticity")
-        self.history_depth = 8
+        self._account = AccountModel(parts["account"])
+        self._mention = MentionModel(parts["mention"])
+        self._trust = TrustModel(parts["trust"])
+        self._authenticity = AuthenticityModel(parts["authenticity"])
+        self.history_depth = max(self._account.history_depth, self._mention.history_depth)
 
     def score_posts(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[PostScore]:
         posts = [timeline.posts[index] for timeline in timelines for index in timeline.wanted]
-        mentions = self._mention.predict(timelines, badges) if self._mention else [None] * len(posts)
-        with_text = [post for post in posts if _has_own_text(post)]
-        trust = iter(
-            self._trust.predict(with_text) if self._trust else [Estimate(None, "no model")] * len(posts)
-        )
+        mentions = self._mention.predict(timelines, badges)
+        trust = iter(self._trust.predict([post for post in posts if _has_own_text(post)]))
         return [
             PostScore(post.id, self.version, mention, *next(trust))
             if _has_own_text(post)
@@ -50,12 +43,7 @@ class Bundle:
 
     def score_accounts(self, views: Sequence[AccountView]) -> list[AccountScore]:
         accounts = [view.account for view in views]
-        classes = self._account.predict(views) if self._account else [None] * len(views)
-        estimates = (
-            self._authenticity.predict(accounts)
-            if self._authenticity
-            else [Estimate(None, "no model")] * len(views)
-        )
+        classes, estimates = self._account.predict(views), self._authenticity.predict(accounts)
         return [
             AccountScore(account.id, self.version, account.revision, predicted_class, *authenticity)
             for account, predicted_class, authenticity in zip(accounts, classes, estimates, strict=True)
@@ -69,7 +57,7 @@ def _has_own_text(post: StoredPost) -> bool:
 def load_bundle(path: Path | None = None) -> Bundle:
     """The bundle in `path`, or else the one that ships."""
     folder = path or SHIPPED
-    parts = read_parts(folder) if path or SHIPPED.exists() else {}
+    parts = read_parts(folder)
     try:
         return Bundle(parts)
     except Exception as error:  # onnxruntime's errors have no narrower base

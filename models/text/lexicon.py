@@ -1,7 +1,6 @@
 """What spaCy's large English model most often says about each word, so that serving needs no model."""
 
 import unicodedata
-from typing import NamedTuple
 
 import msgspec
 
@@ -16,7 +15,7 @@ TAGS = (
 """The Universal Dependencies parts of speech."""
 
 
-class Token(NamedTuple):
+class Token(msgspec.Struct, frozen=True, gc=False):
     lemma: str
     tag: str
     is_stop: bool = False

@@ -1,8 +1,8 @@
-"""spaCy's tokenizer, asked once about each run of characters between spaces."""
+"""spaCy's tokenizer, memoised per word: a run of characters between spaces."""
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,13 +13,15 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-LINKS_MENTIONS_HASHTAGS = re.compile(r"https?:\S*|www\.\S+|[@#]\w+", re.IGNORECASE)
+LINKS_MENTIONS_HASHTAGS = re.compile(r"https?:\S*|www\.\S+|[@#]\w+")
 
-CACHED_WORDS = 100_000
+CACHED_WORDS = 150_000
 LONGEST_WORD = 48
 """In bytes. Anything longer is one unknown token: spaCy's time grows with the square of the length."""
 
 _LATIN, _LETTER = re.compile("[a-z]"), re.compile(r"[^\W\d_]")
+_LETTERS, _STAND_IN = re.compile("([a-z]{3,})"), "xxx"
+_CONTRACTION = re.compile("['’](?:t|re|ve|ll|d)")
 # Prices and dates are endless, but their shapes are few.
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
@@ -51,24 +53,32 @@ class Reader:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
+        self._cuts = lru_cache(CACHED_WORDS // 5)(self._ask_spacy)
         self._cache = WordCache(self.split_word)
 
     def read(self, text: str) -> list[Token]:
         return list(chain.from_iterable(self._cache.over(text)))
 
     def split_word(self, word: str) -> tuple[Token, ...]:
-        """The tokens of one word, uncached: "don't!" has three."""
-        if word.isalpha():
-            return (self._lexicon.token(word),)
-        if not _LATIN.search(word) and _LETTER.search(word):
-            return (Token(word, "X"),)
-        word = LINKS_MENTIONS_HASHTAGS.sub(" ", word).strip()
+        """The tokens of one word: "don't!" has three."""
         if not word:
             return ()
+        if word.isalpha():
+            return (self._lexicon.token(word),)
+        if not word.isascii() and not _LATIN.search(word) and _LETTER.search(word):
+            return (Token(word, "X"),)
+        word = LINKS_MENTIONS_HASHTAGS.sub(" ", word)
+        # Where spaCy cuts depends on the punctuation, so one answer serves both "(cats)," and "(dogs),".
+        parts = [word] if _CONTRACTION.search(word) else _LETTERS.split(word)
+        cuts = self._cuts(tuple(parts[::2]))
+        return tuple(map(self._lexicon.token, cuts.format(*parts[1::2]).split()))
+
+    def _ask_spacy(self, between_letters: tuple[str, ...]) -> str:
+        """A format string: the word with a space at each cut, and {} for each run of letters."""
         # Outside a memory zone, spaCy keeps every string that it has seen.
         with self._tokenizer.vocab.memory_zone():
-            pieces = [piece.text for piece in self._tokenizer(word)]
-        return tuple(self._lexicon.token(piece) for piece in pieces if not piece.isspace())
+            cut = " ".join([piece.text for piece in self._tokenizer(_STAND_IN.join(between_letters))])
+        return cut.replace("{", "{{").replace("}", "}}").replace(_STAND_IN, "{}", len(between_letters) - 1)
 
     @cached_property
     def _tokenizer(self) -> "Tokenizer":

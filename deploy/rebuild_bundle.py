@@ -1,0 +1,48 @@
+"""Rebuilds the shipped models from the public data: `python -m deploy.rebuild_bundle [PART]...`."""
+
+import os
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+from credstream.core.errors import CredstreamError
+from credstream.daemon.cli.cards import print_card
+from credstream.daemon.corpus import from_archives
+from credstream.models.bundle import PARTS, write_bundle
+from credstream.models.part import SHIPPED, Part
+from credstream.models.text.pipeline import PIPELINE_VARIABLE
+
+from .services import conda_prefix
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(PARTS))
+@click.option("--data", type=_FOLDER, default="../shared/data", show_default=True)
+@click.option("--output", type=click.Path(path_type=Path), default=SHIPPED, help="[default: models/shipped]")
+@click.option("--seed", default=0, show_default=True)
+def main(names: tuple[str, ...], data: Path, output: Path, seed: int) -> None:
+    """Train the named parts, or all four, and keep the others."""
+    if PIPELINE_VARIABLE not in os.environ:
+        prefix = conda_prefix("spacy-model", "spacy-model-en_core_web_lg ==3.8.0")
+        config = next(prefix.glob("lib/python*/site-packages/en_core_web_lg/*/config.cfg"))
+        os.environ[PIPELINE_VARIABLE] = str(config.parent)
+    parts = {}
+    try:
+        for name in PARTS:
+            if names and name not in names:
+                parts[name] = Part.read(SHIPPED / name)
+                continue
+            click.echo(f"Training {name}", err=True)
+            training = import_module(f"credstream.models.{name}.training")
+            parts[name] = training.train_shipped(data, from_archives, seed)
+            print_card(parts[name].card)
+        write_bundle(parts, output)
+    except CredstreamError as error:
+        raise click.ClickException(str(error)) from error
+
+
+if __name__ == "__main__":
+    main()

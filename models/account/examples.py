@@ -1,0 +1,81 @@
+"""Accounts with their class on one topic, and how predictions of it are judged."""
+
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.corpus import Corpus
+from ...core.equations import CLASS_NAMES, credibility_class
+from ...core.errors import CredstreamError
+from ...core.scores import AccountView
+
+Classes = NDArray[np.intp]
+
+FEWEST_ACCOUNTS = 100
+
+
+@dataclass(frozen=True)
+class Examples:
+    views: list[AccountView]
+    credibility: NDArray[np.float64]
+
+    @classmethod
+    def by_topic(cls, corpus: Corpus, depth: int) -> dict[str, Self]:
+        """In the order of the accounts' ids, so that a seed gives the same split from any store."""
+        views = {view.account.id: view for view in corpus.account_views(depth)}
+        found = {}
+        for topic, credibility in sorted(corpus.credibility.items()):
+            if ids := sorted(credibility.keys() & views.keys()):
+                found[topic] = cls([views[id_] for id_ in ids], np.array([credibility[id_] for id_ in ids]))
+        return found
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> Self:
+        return type(self)([self.views[row] for row in rows], self.credibility[rows])
+
+    def ids(self) -> list[str]:
+        return [view.account.id for view in self.views]
+
+    def classes(self) -> Classes:
+        return np.array([credibility_class(each) for each in self.credibility], np.intp)
+
+    def sample(self, most: int, random: np.random.Generator) -> Self:
+        return self[random.permutation(len(self))[:most]]
+
+    def split(self, held_out: Container[str]) -> tuple[Self, Self]:
+        """The other accounts, and those held out."""
+        is_held = np.array([id_ in held_out for id_ in self.ids()], bool)
+        return self[np.flatnonzero(~is_held)], self[np.flatnonzero(is_held)]
+
+
+def require_enough(accounts: int, fewest: int = FEWEST_ACCOUNTS) -> None:
+    if accounts < fewest:
+        raise CredstreamError(
+            f"The store has {accounts} scorable accounts, and this needs {fewest}. An account is scorable if "
+            "it has a post, followers and friends. Replay more posts first."
+        )
+
+
+def class_sizes(classes: Classes) -> NDArray[np.intp]:
+    return np.bincount(classes - 1, minlength=len(CLASS_NAMES))
+
+
+def majority(classes: Classes) -> Classes:
+    """The baseline's answers: the commonest class of these very accounts."""
+    return np.full_like(classes, class_sizes(classes).argmax() + 1)
+
+
+def accuracy(classes: Classes, predicted: NDArray[Any]) -> float:
+    return float(np.mean(classes == predicted))
+
+
+def macro_f1(classes: Classes, predicted: NDArray[Any]) -> float:
+    """The mean over the classes that occur or are predicted."""
+    either = class_sizes(classes) + class_sizes(predicted)
+    right = class_sizes(classes[classes == predicted])
+    return float(np.mean(2 * right[either > 0] / either[either > 0]))

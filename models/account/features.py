@@ -1,0 +1,146 @@
+"""What the network sees of an account. Training and serving both come through here."""
+
+import struct
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.equations import CLASS_NAMES
+from ...core.post import Profile
+from ...core.records import Account
+from ...core.scores import AccountView
+from ..text import TAGS, Reader, Token, WordCache
+
+PROFILE_COUNTS = ("listed", "statuses", "favourites", "verified")
+FORMULA_COUNTS = ("followers", "friends", "posts", "retweet_rate")
+COUNTS = PROFILE_COUNTS + FORMULA_COUNTS
+
+PADDING, RARE_WORD, FIRST_WORD = 0, 1, 2
+
+_ROWS_PER_RUN = 256
+_NO_PROFILE = Profile(as_of=0)
+_TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
+_WORD_AND_TAG = struct.Struct("<ii")
+
+
+class Settings(msgspec.Struct, frozen=True):
+    vocabulary: list[str]
+    """Lemmas, commonest first."""
+    history_depth: int
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class Features:
+    """One row per account."""
+
+    words: NDArray[np.int32]
+    """The newest lemmas, oldest first, then padding."""
+    tags: NDArray[np.float32]
+    counts: NDArray[np.float32]
+    """In the order of COUNTS. Unknown is NaN."""
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> Self:
+        return type(self)(self.words[rows], self.tags[rows], self.counts[rows])
+
+    def lengths(self) -> NDArray[np.intp]:
+        lengths: NDArray[np.intp] = np.count_nonzero(self.words, axis=1)
+        return lengths
+
+    def without(self, hidden: Collection[str]) -> Self:
+        """As if these counts were unknown."""
+        return self.hiding(np.array([name in hidden for name in COUNTS]))
+
+    def hiding(self, mask: NDArray[np.bool_]) -> Self:
+        return replace(self, counts=np.where(mask, np.float32("nan"), self.counts))
+
+    def inputs(self) -> dict[str, NDArray[Any]]:
+        """Eq. 7 is made of products and ratios, which logarithms turn into sums."""
+        column = dict(zip(COUNTS, np.log1p(self.counts).T, strict=True))
+        followers, posts = column["followers"], np.log(self.counts[:, COUNTS.index("posts")])
+        numbers = [
+            *((column[name] - 5) / 2 for name in ("statuses", "favourites", "followers", "friends")),
+            *(column[name] for name in ("verified", "retweet_rate")),
+            column["listed"] / 2 - 1,
+            posts,
+            followers - column["friends"],
+            (followers - posts - 5) / 2,
+        ]
+        known = np.nan_to_num(np.column_stack(numbers))
+        return {
+            "words": self.words[:, : self.lengths().max(initial=1)],
+            "tags": np.log1p(self.tags) / 2,
+            "numbers": np.hstack([known, np.isnan(self.counts)], dtype=np.float32),
+        }
+
+    def through(self, network: Callable[[dict[str, NDArray[Any]]], Any]) -> NDArray[np.float32]:
+        """Class probabilities. Rows of like length run together, so that little of the work is padding."""
+        probabilities = np.empty((len(self), len(CLASS_NAMES)), np.float32)
+        order = np.argsort(self.lengths())
+        for start in range(0, len(self), _ROWS_PER_RUN):
+            rows = order[start : start + _ROWS_PER_RUN]
+            probabilities[rows] = network(self[rows].inputs())
+        return probabilities
+
+
+class Encoder:
+    def __init__(self, reader: Reader, settings: Settings) -> None:
+        self._reader, self._settings = reader, settings
+        self._ids = {lemma: number for number, lemma in enumerate(settings.vocabulary, FIRST_WORD)}
+        self._cache = WordCache(self._pack)
+
+    def __call__(self, views: Sequence[AccountView]) -> Features:
+        depth, width = self._settings.history_depth, self._settings.max_tokens
+        packed = [b"".join(self._cache.over(text_of(view, depth))) for view in views]
+        ids, tags = np.frombuffer(b"".join(packed), "<i4").reshape(-1, 2).T
+        rows = np.repeat(np.arange(len(views)), [len(each) // _WORD_AND_TAG.size for each in packed])
+        tag_counts = np.bincount(rows * len(TAGS) + tags, minlength=len(views) * len(TAGS))
+        counts = np.array([_counts(view.account) for view in views], np.float32)
+        return Features(
+            words=_newest(ids[ids != PADDING], rows[ids != PADDING], len(views), width),
+            tags=tag_counts.reshape(-1, len(TAGS)).astype(np.float32),
+            counts=counts.reshape(-1, len(COUNTS)),
+        )
+
+    def _pack(self, word: str) -> bytes:
+        """Bytes, because a batch of them joins into an array without a Python loop over tokens."""
+        packed = b""
+        for token in self._reader.split_word(word):
+            number = self._ids.get(token.lemma, RARE_WORD) if is_content(token) else PADDING
+            packed += _WORD_AND_TAG.pack(number, _TAG_NUMBERS[token.tag])
+        return packed
+
+
+def text_of(view: AccountView, depth: int) -> str:
+    return " ".join([post.text for post in view.recent[-depth:]])
+
+
+def is_content(token: Token) -> bool:
+    """The others count as parts of speech only."""
+    return not token.is_stop and token.tag not in ("PUNCT", "SYM")
+
+
+def _counts(account: Account) -> tuple[float | None, ...]:
+    profile, totals = account.profile or _NO_PROFILE, account.totals
+    return (
+        *(profile.listed, profile.statuses, profile.favourites, profile.verified),
+        *(profile.followers, profile.friends, totals.posts or None, totals.retweet_rate),
+    )
+
+
+def _newest(ids: NDArray[Any], rows: NDArray[Any], height: int, width: int) -> NDArray[np.int32]:
+    """A matrix of each row's last `width` ids. `rows` is sorted, and gives each id's row."""
+    lengths = np.bincount(rows, minlength=height)
+    first_kept = np.cumsum(lengths) - np.minimum(lengths, width)
+    columns = np.arange(len(ids)) - first_kept[rows]
+    kept = columns >= 0
+    words = np.full((height, width), PADDING, np.int32)
+    words[rows[kept], columns[kept]] = ids[kept]
+    return words

@@ -1,0 +1,33 @@
+"""`predicted_class` from the exported network."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...core.scores import AccountView
+from ..part import Part
+from ..text import Lexicon, Reader
+from .features import Encoder, Features, Settings
+
+NETWORK_FILE = "network.onnx"
+SETTINGS_FILE = "settings.json"
+
+
+class AccountModel:
+    def __init__(self, part: Part) -> None:
+        settings = part.data(SETTINGS_FILE, Settings)
+        self.history_depth = settings.history_depth
+        self.encode = Encoder(Reader(Lexicon.of(part)), settings)
+        self._network = part.network(NETWORK_FILE)
+
+    def predict(self, views: Sequence[AccountView]) -> list[int]:
+        classes: list[int] = self.classes(self.encode(views)).tolist()
+        return classes
+
+    def classes(self, features: Features) -> NDArray[np.intp]:
+        classes: NDArray[np.intp] = self.probabilities(features).argmax(axis=1) + 1
+        return classes
+
+    def probabilities(self, features: Features) -> NDArray[np.float32]:
+        return features.through(lambda inputs: self._network(**inputs))
