@@ -87,6 +87,23 @@ class RankingChunk(Value):
     data: bytes
 
 
+class SourceState(Value):
+    """What a live source remembers between runs."""
+
+    id: str
+    """`x` or `bluesky`."""
+    budget: int | None = None
+    """Posts that may be read in a UTC day. None for no limit."""
+    spent: int = 0
+    day: str = ""
+    """The UTC date that `spent` belongs to, as 2016-03-31."""
+    heard_at: int | None = None
+    """Up to this time, all that the stream sent is durable."""
+    seq: int | None = None
+    seq_url: str | None = None
+    """Jetstream's cursor, and the server that it is valid on."""
+
+
 BY_ID: Index = ("id",)
 BY_TIMELINE: Index = ("author_id", "created_at", "id")
 BY_ORIGINAL: Index = ("copy_of",)
@@ -105,6 +122,7 @@ JOBS = Table("jobs", Job, (BY_LANE,))
 TALLIES = Table("tallies", Tally)
 REJECTS = Table("rejects", Reject)
 GAPS = Table("gaps", Gap)
+SOURCES = Table("sources", SourceState)
 SNAPSHOTS = Table("snapshots", Snapshot)
 RANKINGS = Table("rankings", RankingChunk)
 
@@ -119,6 +137,7 @@ TABLES: tuple[Table[Any], ...] = (
     TALLIES,
     REJECTS,
     GAPS,
+    SOURCES,
     SNAPSHOTS,
     RANKINGS,
 )

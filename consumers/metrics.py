@@ -31,6 +31,11 @@ def _seconds(name: str, meaning: str, *labels: str) -> Histogram:
 SOURCE_ITEMS = _counter(
     "source_items", "Top-level items read by a source, by what became of them.", "outcome"
 )
+SOURCE_RECONNECTS = _counter(
+    "source_reconnects", "Connections of a live source that ended or failed.", "source", "reason"
+)
+SOURCE_CONNECTED = _gauge("source_connected", "1 while a live source's stream is open.", "source")
+SPOOL_BYTES = _gauge("spool_bytes", "Bytes read from a live source that wait on disk for the bus.", "source")
 INGESTED = _counter("ingested_messages", "Messages that ingest has committed.")
 SCORED = _counter("scored", "Scores committed.", "kind")
 FENCED = _counter("fenced_batches", "Batches dropped because another consumer had taken over.", "stage")

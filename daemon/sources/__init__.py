@@ -1,0 +1,1 @@
+"""Live sources: X and Bluesky."""

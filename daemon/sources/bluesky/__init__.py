@@ -1,0 +1,1 @@
+"""Bluesky's Jetstream, and the profiles and counts that its events lack."""

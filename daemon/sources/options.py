@@ -1,0 +1,30 @@
+"""What the user says about a live source. The command line imports this, so it must stay light."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class XOptions:
+    bearer_token: str | None = field(default=None, repr=False)
+    api_url: str = "https://api.x.com"
+    daily_budget: int = 10_000
+    """0 for no limit."""
+    fill_gaps: bool = False
+    spool_dir: str | None = None
+    spool_megabytes: float = 1024
+
+
+@dataclass(frozen=True)
+class BlueskyOptions:
+    jetstream_url: str = "wss://jetstream.us-east.bsky.network"
+    api_url: str = "https://public.api.bsky.app"
+    requests_per_second: float = 5
+
+
+@dataclass(frozen=True)
+class LiveOptions:
+    source: str
+    rules: tuple[str, ...] = ()
+    max_posts: int | None = None
+    x: XOptions = field(default_factory=XOptions)
+    bluesky: BlueskyOptions = field(default_factory=BlueskyOptions)
