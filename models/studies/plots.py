@@ -52,10 +52,12 @@ def bars(groups: Sequence[str], series: Values, y: str) -> str:
 @rc_context(_STYLE)
 def heatmap(columns: Sequence[str], rows: Values, x: str, y: str, shown: Callable[[float], str]) -> str:
     axes = _axes(x, y, width=min(3 + len(columns), 8))
-    cells = axes.pcolormesh(np.array(list(rows.values()), float), cmap="Blues", edgecolors="white")
+    cells = np.array(list(rows.values()), float)
+    axes.pcolormesh(cells, cmap="Blues", edgecolors="white")
+    dark = cells > 0.4 * np.nanmin(cells) + 0.6 * np.nanmax(cells)
     for row, values in enumerate(rows.values()):
         for column, value in enumerate(values):
-            colour = "white" if value and cells.norm(value) > 0.6 else "black"
+            colour = "white" if dark[row, column] else "black"
             axes.text(column + 0.5, row + 0.5, shown(value), ha="center", va="center", color=colour)
     _name_columns(axes, columns, offset=0.5)
     axes.set_yticks(np.arange(len(rows)) + 0.5, list(rows))

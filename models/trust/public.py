@@ -4,12 +4,13 @@ import csv
 from collections import Counter
 from dataclasses import replace
 from html import unescape
+from itertools import compress
 from pathlib import Path
 
 from ..authenticity.table import read_table
 from ..part import ReadArchives
 from .examples import Example
-from .validation import in_english
+from .validation import looks_english
 from .vectors import Vectors
 
 CREDITS = [
@@ -35,7 +36,8 @@ def mediaeval(folder: Path, vectors: Vectors, total_weight: float) -> list[Examp
             Example(unescape(row["post_text"]), row["label"] == "real", row["image_id(s)"].partition("_")[0])
             for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         ]
-    distinct = in_english(list({each.wording: each for each in posts}.values()), vectors)
+    wordings = list({each.wording: each for each in posts}.values())
+    distinct = list(compress(wordings, looks_english([each.text for each in wordings], vectors)))
     sizes = Counter((each.event, each.trusted) for each in distinct)
     damped = {
         label: sum(size**0.5 for key, size in sizes.items() if key[1] == label) for label in (True, False)

@@ -14,7 +14,7 @@ from . import public
 from .examples import Example, read_examples
 from .figures import compared, cross_validated
 from .serving import WEIGHTS_FILE, TrustModel, Weights, language_of
-from .validation import Learner, in_english, labels_of, rarer_label_count, splits_by_event
+from .validation import Learner, labels_of, looks_english, rarer_label_count, splits_by_event
 from .vectors import VECTORS_FILE, Vectors
 
 FEWEST_OF_A_LABEL = 10
@@ -111,9 +111,9 @@ def _split(examples: Sequence[Example]) -> str:
 
 def _languages(examples: Sequence[Example], vectors: Vectors) -> set[str]:
     counts = Counter(language_of(each.lang) for each in examples)
-    untagged = [each for each in examples if language_of(each.lang) is None]
-    if len(english := in_english(untagged, vectors)) > len(untagged) / 2:
-        counts["en"] += len(english)
+    untagged = [each.text for each in examples if language_of(each.lang) is None]
+    if (english := int(looks_english(untagged, vectors).sum())) > len(untagged) / 2:
+        counts["en"] += english
     elif len(untagged) > len(examples) / 2:
         return set()
     fewest = min(FEWEST_OF_A_LANGUAGE, len(examples) / 2)

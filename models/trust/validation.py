@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,6 +107,6 @@ def _picked(examples: Sequence[Example], splits: Iterator[tuple[list[int], list[
         yield Fold([examples[i] for i in training if examples[i].wording not in wordings], unseen)
 
 
-def in_english(examples: Sequence[Example], vectors: Vectors) -> list[Example]:
-    _, letters, known = Scorer(dict.fromkeys(vectors.words, 0.0))([each.text for each in examples])
-    return list(compress(examples, (letters > 0) & (known >= KNOWN_IF_UNTAGGED * letters)))
+def looks_english(texts: Sequence[str], vectors: Vectors) -> NDArray[np.bool_]:
+    _, letters, known = Scorer(dict.fromkeys(vectors.words, 0.0))(texts)
+    return (letters > 0) & (known >= KNOWN_IF_UNTAGGED * letters)
