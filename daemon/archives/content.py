@@ -26,8 +26,9 @@ def entries_of(stream: Stream, origin: str, records: RecordReader, path: Path | 
 
     stream = as_utf8(stream)
     head, lines = _first_lines(stream)
-    headers = [tables.as_header(line) for line in lines]
-    for number, header in enumerate(headers, 1):
+    headers = []
+    for number, header in enumerate(map(tables.as_header, lines), 1):
+        headers.append(header)
         if header and (reader := rows.reader_for(header.columns)):
             stream.unread(head[sum(map(len, lines[:number])) :])
             return tables.table_entries(stream, origin, header, reader, number + 1)

@@ -17,7 +17,10 @@ class Malformed(Exception):
 
 
 def size_of_value(data: bytes | memoryview) -> int | None:
-    """None if it goes on past the end. msgspec tells the end only in its complaint about what follows."""
+    """With any space after it. None if it goes on past the end.
+
+    msgspec tells the end only in its complaint about what follows.
+    """
     try:
         return len(_skip_value(data))
     except RecursionError:
@@ -28,7 +31,7 @@ def size_of_value(data: bytes | memoryview) -> int | None:
         return None
     problem, offset = complaint[1], int(complaint[2])
     if problem == "trailing characters":
-        return len(bytes(data[: offset - 1]).rstrip())
+        return offset - 1
     if ("surrogate" in problem or "escaped" in problem) and _SURROGATE.search(data):
         return size_of_value(_SURROGATE.sub(rb"\\u0", data))  # a lone surrogate does not hide the end
     if offset >= len(data):

@@ -1,14 +1,12 @@
 """Finds the header of a CSV file, and cuts the rest into rows."""
 
-import codecs
 import csv
-import io
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.events import MAX_REJECT_BYTES
-from ...core.items import Damaged, Entry, Item
+from ...core.items import Damaged, Entry
 from ..formats import foreign, rows
 from ..formats.values import UNREADABLE, damaged
 from .limits import MAX_RECORD_BYTES, TOO_LARGE
@@ -53,39 +51,45 @@ class _Lines:
     """Feeds the CSV parser, and remembers the lines of the current row."""
 
     def __init__(self, stream: Stream) -> None:
-        self.taken: list[str] = []
-        self.waiting: deque[str] = deque()
+        self.taken: list[bytes] = []
+        self.not_utf8: UnicodeError | None = None
+        self._waiting: deque[bytes] = deque()
         self._batches = _batches_of_lines(stream)
-        self._length = 0
 
     def __iter__(self) -> Iterator[str]:
+        waiting, taken, size = self._waiting, self.taken, 0
         while True:
-            if not self.waiting:
-                self.waiting.extend(next(self._batches, ()))
-                if not self.waiting:
+            if not waiting:
+                waiting.extend(next(self._batches, ()))
+                if not waiting:
                     return
-            line = self.waiting.popleft()
-            self._length = len(line) + (self._length if self.taken else 0)
-            self.taken.append(line)
-            if self._length > MAX_RECORD_BYTES:
+            line = waiting.popleft()
+            if not taken:
+                size, self.not_utf8 = 0, None
+            taken.append(line)
+            if (size := size + len(line)) > MAX_RECORD_BYTES:
                 raise csv.Error(TOO_LARGE)
-            yield line
+            try:
+                yield line.decode()
+            except UnicodeError as error:
+                self.not_utf8 = error
+                yield line.decode(errors="replace")
+
+    def give_back_all_but_the_first(self) -> None:
+        self._waiting.extendleft(reversed(self.taken[1:]))
+        del self.taken[1:]
 
 
-def _batches_of_lines(stream: Stream) -> Iterator[list[str]]:
+def _batches_of_lines(stream: Stream) -> Iterator[list[bytes]]:
     """A line past the limit is cut there."""
-    parts: list[str] = []
-    length = 0
-    for text in codecs.iterdecode(stream, "utf-8", errors="surrogateescape"):
-        end = max(text.rfind("\n"), text.rfind("\r", 0, -1)) + 1
-        if end:
-            yield io.StringIO("".join([*parts, text[:end]]), newline="").readlines()
-            parts, length = [], 0
-        if length <= MAX_RECORD_BYTES:
-            parts.append(text[end:])
-            length += len(text) - end
-    if length:
-        yield io.StringIO("".join(parts), newline="").readlines()
+    unfinished = bytearray()
+    for chunk in stream:
+        if end := max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1:
+            yield b"".join((unfinished, chunk[:end])).splitlines(keepends=True)
+            unfinished.clear()
+        if len(unfinished) <= MAX_RECORD_BYTES:
+            unfinished += chunk[end:]
+    yield bytes(unfinished).splitlines(keepends=True)
 
 
 def table_entries(
@@ -93,42 +97,36 @@ def table_entries(
 ) -> Iterator[Entry]:
     """`line` is the number of the first line after the header."""
     lines = _Lines(stream)
-    heading = header.text.encode(errors="surrogateescape") + b"\n"
-    width, retried_until = len(header.cells), 0
+    taken, heading = lines.taken, header.text.encode(errors="surrogateescape") + b"\n"
+    retried_until = 0
     while True:
-        problem = None
         try:
             for cells in csv.reader(lines, delimiter=header.separator, strict=True):
-                if len(cells) != width and any(
-                    cell.strip() for cell in cells[width if len(cells) > width else 0 :]
-                ):
-                    problem = f"the row has {len(cells)} cells, and the header has {width}"
-                    break
-                if len(cells) >= width and cells != header.cells and any(map(str.strip, cells)):
-                    item, raw = _read(reader, cells, "".join(lines.taken))
-                    yield Entry(item, origin, line, heading + raw)
-                line += len(lines.taken)
-                lines.taken.clear()
-        except csv.Error as error:
-            cut = "end of data" in str(error)
-            problem = (
-                "the row is truncated: a quote is never closed" if cut else f"the row is damaged: {error}"
-            )
-        if problem is None:
+                if _holds_data(cells, header):
+                    try:
+                        item = damaged(lines.not_utf8) if lines.not_utf8 else reader.read(cells)
+                    except UNREADABLE as error:
+                        item = damaged(error)
+                    yield Entry(item, origin, line, b"".join((heading, *taken)))
+                line += len(taken)
+                taken.clear()
             return
+        except csv.Error as error:
+            problem = "it is truncated, or a quote is never closed" if "end of data" in str(error) else error
+            item = Damaged(f"the row is damaged: {problem}")
         if line > retried_until:  # an open quote may have swallowed good rows: give them one more chance
-            retried_until = line + len(lines.taken) - 1
-            lines.waiting.extendleft(reversed(lines.taken[1:]))
-            del lines.taken[1:]
-        raw = "".join(lines.taken)[: MAX_REJECT_BYTES + 1].encode(errors="surrogateescape")
-        yield Entry(Damaged(problem), origin, line, heading + raw)
-        line += len(lines.taken)
-        lines.taken.clear()
+            retried_until = line + len(taken) - 1
+            lines.give_back_all_but_the_first()
+        yield Entry(item, origin, line, heading + b"".join(taken)[: MAX_REJECT_BYTES + 1])
+        line += len(taken)
+        taken.clear()
 
 
-def _read(reader: rows.RowReader, cells: list[str], text: str) -> tuple[Item, bytes]:
-    try:
-        raw = text.encode()
-        return reader.read(cells), raw
-    except UNREADABLE as error:
-        return damaged(error), text.encode(errors="surrogateescape")
+def _holds_data(cells: list[str], header: Header) -> bool:
+    """Not so a blank row, or the header again where files were joined."""
+    if not any(map(str.strip, cells)):
+        return False
+    width = len(header.cells)
+    if len(cells) < width or (len(cells) > width and any(map(str.strip, cells[width:]))):
+        raise csv.Error(f"it has {len(cells)} cells, and the header has {width}")
+    return cells[-1] != header.cells[-1] or cells[1:] != header.cells[1:]

@@ -1,6 +1,7 @@
 """Bluesky's post records, and the views of posts and profiles that its public API returns."""
 
 import re
+from operator import attrgetter
 
 import msgspec
 from msgspec import field
@@ -8,11 +9,12 @@ from msgspec import field
 from ...core.items import Delivery
 from ...core.post import Mention, Post, Profile
 from .posts import carrying
-from .times import read_time, time_if_readable
+from .times import time_if_readable
 from .values import BadRecord, Wire, count, language
 
 POSTS = "app.bsky.feed.post"
 
+_IN_TEXT_ORDER = attrgetter("index.byte_start")
 _DID = re.compile(r"did:[a-z]+:[\w.:%-]+", re.ASCII)
 _POST_URI = re.compile(rf"at://({_DID.pattern})/{re.escape(POSTS)}/[\w.:~-]+", re.ASCII)
 
@@ -115,10 +117,12 @@ def author_of(uri: str) -> str:
 
 def post(uri: str, record: Record, seen_at: int | None) -> Post:
     """`seen_at` is when a server first saw it. The client chooses `createdAt`, so it may be anything."""
-    times = [time for time in (time_if_readable(record.created_at), seen_at) if time is not None]
-    if not times:
-        raise BadRecord("the date is missing")
-    result = Post(uri, author_of(uri), min(times), record.text)
+    created_at = time_if_readable(record.created_at)
+    if created_at is None or (seen_at is not None and seen_at < created_at):
+        created_at = seen_at
+    if created_at is None:
+        raise BadRecord("the post has no usable date")
+    result = Post(uri, author_of(uri), created_at, record.text)
     if record.langs:
         result.lang = language(record.langs[0])
     if record.reply and (parent := _POST_URI.fullmatch(record.reply.parent.uri)):
@@ -131,7 +135,7 @@ def post(uri: str, record: Record, seen_at: int | None) -> Post:
 def _entities(record: Record) -> tuple[tuple[Mention, ...], tuple[str, ...]]:
     mentions, tags = [], []
     text = record.text.encode()
-    for facet in sorted(record.facets or (), key=lambda facet: facet.index.byte_start):
+    for facet in sorted(record.facets or (), key=_IN_TEXT_ORDER):
         for feature in facet.features:
             if feature.tag:
                 tags.append(feature.tag)
@@ -162,14 +166,14 @@ def profile(view: ProfileView, as_of: int) -> Profile:
 
 def read_view(raw: bytes) -> Delivery:
     view = _decode_view(raw)
-    return delivery(view, (view.embed,) if view.embed else ())
+    return delivery(view, (view.embed,) if view.embed and view.embed.record else ())
 
 
 def delivery(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | None = None) -> Delivery:
-    result = post(view.uri, view.record, read_time(view.indexed_at) if view.indexed_at else None)
+    result = post(view.uri, view.record, time_if_readable(view.indexed_at))
     as_of = as_of or result.created_at
     result.profile, result.retweet_count = profile(view.author, as_of), count(view.repost_count)
-    return carrying(result, [_quoted(embed, as_of) for embed in embeds])
+    return carrying(result, [_quoted(embed, as_of) for embed in embeds]) if embeds else Delivery(result)
 
 
 def _quoted(embed: Embed, as_of: int) -> Delivery | None:

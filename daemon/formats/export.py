@@ -45,8 +45,11 @@ def delivery(row: Row) -> Delivery:
 
 
 def csv_delivery(row: Row) -> Delivery:
-    row.text, row.handle = _unguarded(row.text), _unguarded(row.handle)
-    row.topics = _unguarded(row.topics) if isinstance(row.topics, str) else None
+    row.text = _unguarded(row.text)
+    if row.handle:
+        row.handle = _unguarded(row.handle)
+    if isinstance(row.topics, str):
+        row.topics = _unguarded(row.topics)
     return delivery(row)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import compress
 from operator import itemgetter
 from typing import Any
 
@@ -27,25 +28,42 @@ def column_name(heading: str) -> str:
 
 
 class RowReader:
+    """Converts cells by position, to a type made for this header: a dictionary per row costs more."""
+
     def __init__(self, row_type: type[Wire], columns: Sequence[str]) -> None:
-        fields = [field for field in msgspec.structs.fields(row_type) if field.encode_name in columns]
-        self._row_type, self._delivery = row_type, _FORMATS[row_type]
-        self._names = [field.encode_name for field in fields]
+        fields = msgspec.structs.fields(row_type)
+        present = [field for field in fields if field.encode_name in columns]
+        self._delivery = _FORMATS[row_type]
+        self._names = [field.encode_name for field in present]
+        self._row_type = msgspec.defstruct(
+            "Row",
+            [(field.name, field.type) for field in present],
+            namespace={field.name: field.default for field in fields if field not in present},
+            array_like=True,
+            gc=False,
+        )
         self._pick = itemgetter(*map(columns.index, self._names))
-        self._counts = [columns.index(field.encode_name) for field in fields if field.type == int | None]
-        self._text = columns.index("text") if "text" in self._names else None
+        self._is_count = [field.type == int | None for field in present]
+        self._text = self._names.index("text") if "text" in self._names else None
         self._repeated = [name for name in self._names if columns.count(name) > 1]
 
     def read(self, cells: list[str]) -> Delivery:
         if self._repeated:
             raise BadRecord(f"the header has the column `{self._repeated[0]}` twice")
-        if _THOUSANDS.search(" ".join([cells[column] for column in self._counts])):
-            raise BadRecord("a count has a thousands separator or decimals: write counts as plain digits")
         picked = self._pick(cells)
-        row = dict(zip(self._names, map(_NULLS.get, picked, picked), strict=False))
+        counts = " ".join(compress(picked, self._is_count))
+        if ("." in counts or "," in counts) and _THOUSANDS.search(counts):
+            raise BadRecord("a count has a thousands separator or decimals: write counts as plain digits")
+        values = list(map(_NULLS.get, picked, picked))
         if self._text is not None:
-            row["text"] = cells[self._text]  # where NA is what the author wrote
-        return self._delivery(msgspec.convert(row, self._row_type, strict=False))
+            values[self._text] = picked[self._text]  # where NA is what the author wrote
+        try:
+            row = msgspec.convert(values, self._row_type, strict=False)
+        except msgspec.ValidationError as error:
+            at = int(str(error).rpartition("$[")[2].partition("]")[0])
+            expected = "a whole number" if self._is_count[at] else "true or false"
+            raise BadRecord(f"`{self._names[at]}` is {picked[at][:40]!a}, and should be {expected}") from None
+        return self._delivery(row)
 
 
 def reader_for(columns: Sequence[str]) -> RowReader | None:

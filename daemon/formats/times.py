@@ -22,7 +22,8 @@ def read_time(value: WireTime) -> int:
         if value[3:4] == " ":  # Wed Oct 10 20:19:24 +0000 2018, by table: strptime costs as much as a post
             return _midnight(value[4:11] + value[19:]) + _MINUTES[value[11:17]] + _SECONDS[value[17:19]]
         if value[4:5] == "-":
-            return to_millis(datetime.fromisoformat(value))
+            has_no_zone = len(value) == 19  # naming UTC here is quicker than setting it afterwards
+            return to_millis(datetime.fromisoformat(value + "Z" if has_no_zone else value))
     except (KeyError, ValueError):
         pass
     return _since_1970(float(value)) if _NUMBER.fullmatch(value) else _spelled_otherwise(value)

@@ -83,6 +83,8 @@ class _Includes:
         self._used_tweets: list[Raw] = []
 
     def user(self, stub: User) -> User:
+        if not self._users:
+            return stub
         found = self._users.get(str(stub.id) if stub.id else f"@{stub.username or ''}".lower())
         if found is None:
             return stub
@@ -129,20 +131,25 @@ def _delivery(tweet: Tweet, includes: _Includes, as_of: int | None) -> Delivery:
         if reference.type not in ("retweeted", "reposted", "quoted"):
             continue
         other = includes.tweet(reference)
-        try:
-            inner.append(_delivery(other, includes, as_of or post.created_at))
-            embedded = inner[-1].post.profile is not None
-        except BadRecord:
-            embedded = False
+        delivery = _inner(other, includes, as_of or post.created_at)
+        inner.append(delivery)
         if reference.type != "quoted":
             author = _author(other, includes)
             history = other.edit_history_tweet_ids or other.edit_history_post_ids
             set_original(post, first_id(other.id, history), optional_id(author.id), author.username)
-            if embedded and post.mentions:
+            if delivery and delivery.post.profile:
                 post.mentions[0].verified = badge(author.verified, author.verified_type)
             else:
                 post.text = _whole_text(other)[0] or post.text
     return carrying(post, inner) if inner else Delivery(post)
+
+
+def _inner(tweet: Tweet, includes: _Includes, as_of: int) -> Delivery | None:
+    """A missing or incomplete inner post does not cost the outer one."""
+    try:
+        return _delivery(tweet, includes, as_of) if tweet.created_at else None
+    except BadRecord:
+        return None
 
 
 def _post(tweet: Tweet, includes: _Includes, as_of: int | None) -> Post:
@@ -166,8 +173,12 @@ def _post(tweet: Tweet, includes: _Includes, as_of: int | None) -> Post:
         optional_id(tweet.in_reply_to_user_id),
     )
     mentioned = entities.mentions if entities else [User(username=each.handle) for each in mentions_in(text)]
-    post.mentions = tuple([_mention(stub, includes.user(stub)) for stub in mentioned])
-    post.hashtags = tuple([each.tag.lower() for each in entities.hashtags]) if entities else hashtags_in(text)
+    if mentioned:
+        post.mentions = tuple([_mention(stub, includes.user(stub)) for stub in mentioned])
+    if entities is None:
+        post.hashtags = hashtags_in(text)
+    elif entities.hashtags:
+        post.hashtags = tuple([each.tag.lower() for each in entities.hashtags])
     if len(history := tweet.edit_history_tweet_ids or tweet.edit_history_post_ids) > 1:
         set_history(post, history)
     return post
