@@ -1,0 +1,28 @@
+from typing import TYPE_CHECKING
+
+from .options import command, option
+from .shared import KAFKA, with_settings
+
+if TYPE_CHECKING:
+    from ..settings import Settings
+
+
+@command()
+@option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@with_settings(KAFKA)
+def status(settings: "Settings", as_json: bool) -> None:
+    """Show what a store holds, what it missed, and what still waits.
+
+    With --kafka, that includes the messages that are not yet stored.
+    """
+    from ...backends.opening import open_store
+    from ..status import Status, read_unstored
+    from ..status_display import print_json, print_text
+
+    show = print_json if as_json else print_text
+    with open_store(settings.store) as store:
+        unstored = None
+        try:
+            unstored = read_unstored(store, settings.kafka) if settings.kafka else None
+        finally:  # The store's part is worth seeing when Kafka is down.
+            show(store.name, Status.read(store), unstored)

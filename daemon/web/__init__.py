@@ -1,0 +1,1 @@
+"""The web port: metrics and health, and the API and the pages."""
