@@ -1,0 +1,65 @@
+"""The real v1.1 archives, and larger inputs made from them."""
+
+import random
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import msgspec
+import zstandard
+
+ROOT = Path(__file__).resolve().parents[1]
+TWEETS = ROOT.parent / "shared" / "data" / "tweets"
+CACHE = ROOT / "build" / "inputs"
+STOCKNET = TWEETS / "stocknet.jsonl.zst"
+
+_POST_ID_STEP, _ACCOUNT_ID_STEP = 4 * 10**17, 10**10
+_LINK = re.compile(r"(?<=://t\.co/)\w+")
+
+
+def real_archives() -> list[Path]:
+    if not STOCKNET.exists():
+        raise SystemExit(f"The benchmarks need the archives in {TWEETS}.")
+    return sorted(TWEETS.rglob("*.jsonl.zst"))
+
+
+def lines(paths: Iterable[Path]) -> Iterator[str]:
+    for path in paths:
+        with zstandard.open(path, "rt", encoding="utf-8", newline="\n") as file:
+            yield from filter(str.strip, file)
+
+
+def enlarged(times: int) -> list[Path]:
+    """The real archives, then copies with new post ids, account ids and text, so that nothing is a repeat."""
+    return [*real_archives(), *(_copy(number) for number in range(1, times))]
+
+
+def _copy(number: int) -> Path:
+    path = CACHE / f"copy-{number:02}.jsonl.zst"
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with zstandard.open(unfinished := path.with_suffix(".part"), "wb") as file:
+            for line in lines(real_archives()):
+                file.write(msgspec.json.encode(_refreshed(msgspec.json.decode(line), number)) + b"\n")
+        unfinished.rename(path)
+    return path
+
+
+def _refreshed(tweet: dict, number: int) -> dict:
+    _shift(tweet, number * _POST_ID_STEP)
+    for account in tweet["user"], *tweet["entities"]["user_mentions"]:
+        _shift(account, number * _ACCOUNT_ID_STEP)
+        account["screen_name"] = f"{account['screen_name']}_{number}"
+    # Seeded by the id, so that every sighting of a post has the same text.
+    word = "".join(random.Random(tweet["id"]).choices("abcdefghijklmnopqrstuvwxyz", k=8))
+    tweet["text"] = f"{_LINK.sub(word, tweet['text'])} {word}"
+    for key in "retweeted_status", "quoted_status":
+        if tweet.get(key):
+            _refreshed(tweet[key], number)
+    return tweet
+
+
+def _shift(record: dict, by: int) -> None:
+    if record.get("id_str"):
+        record["id"] = int(record["id_str"]) + by
+        record["id_str"] = str(record["id"])

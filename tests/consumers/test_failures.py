@@ -1,0 +1,167 @@
+"""Each step of a batch fails in turn. Then bugs are planted, to show that these checks would notice."""
+
+import itertools
+from contextlib import contextmanager, suppress
+
+import pytest
+
+from credstream.backends.opening import open_store
+from credstream.backends.schema import POSITIONS, POST_SCORES, REJECTS
+from credstream.consumers.claims import Claims, stored_offsets
+from credstream.consumers.ingest import Ingest
+from credstream.consumers.tallies import read_backlog
+from credstream.core.batch import Batch
+from credstream.core.errors import Unavailable
+from credstream.core.workspace import Workspace
+from tests.made_up import stream
+from tests.oracle import Oracle
+from tests.rig import Rig, shipped_models
+
+RECORDS = stream(seed=5, size=80)
+
+
+def assert_exact(rig):
+    oracle = Oracle(RECORDS)
+    assert oracle.disagreements(rig.accounts()) == []
+    assert rig.ledger.stored + rig.ledger.duplicate == rig.ledger.published == rig.publisher.ledger.published
+    rig.score()
+    assert {score.id for score in rig.store.all(POST_SCORES)} == oracle.posts.keys()
+    assert (read_backlog(rig.store), rig.store.all(REJECTS)) == (0, [])
+
+
+@contextmanager
+def failing(store, when):
+    """Every third transaction that writes posts or scores fails, `before` or `after` it has committed."""
+    real_transaction, real_insert = store._transaction, store.insert
+    turns, inserts, fired = itertools.count(), [], []
+
+    def fail(moment):
+        if moment == when and inserts and next(turns) % 3 == 0:
+            fired.append(moment)
+            raise Unavailable("planted outage")
+
+    @contextmanager
+    def transaction():
+        inserts.clear()
+        with real_transaction():
+            yield
+            fail("before")
+        fail("after")
+
+    store._transaction = transaction
+    store.insert = lambda *arguments: inserts.append(real_insert(*arguments))
+    yield
+    del store._transaction, store.insert
+    assert fired
+
+
+def ingest_through_outages(store, when):
+    rig = Rig(store)
+    rig.publish(*RECORDS)
+    with failing(store, when):
+        while not rig.publisher.flush(0):
+            with suppress(Unavailable):
+                rig.ingest.step(0, 8000)
+    assert_exact(rig)
+
+
+def a_frozen_consumer_wakes_up(store, location):
+    """It has polled its batch and is about to commit, when another takes over and stores everything."""
+    rig = Rig(store)
+    rig.publish(*RECORDS)
+    with open_store(location) as own_store:
+        frozen = Ingest(own_store, rig.bus)
+        commit = frozen._commit
+        frozen._commit = lambda slices: (rig.feed(), commit(slices))
+        stored = frozen.step(0, 8000)
+    assert stored_offsets(store, rig.bus.identity()) == rig.bus.published()
+    assert stored == 0
+    assert_exact(rig)
+
+
+def test_the_store_fails_before_the_commit(store):
+    ingest_through_outages(store, "before")
+
+
+def test_the_answer_to_the_commit_is_lost(store):
+    ingest_through_outages(store, "after")
+
+
+def test_a_consumer_that_lost_its_partition_cannot_write(store, store_location):
+    a_frozen_consumer_wakes_up(store, store_location)
+
+
+def test_nor_can_it_before_the_new_owner_has_written(store):
+    rig = Rig(store)
+    rig.publish(*RECORDS)
+    stale = Ingest(store, rig.bus)
+    stale.step(0, 1)
+    Claims(store, rig.bus, rig.bus.subscribe("ingest"), accept_loss=False).admit([])
+    assert stale.step(0, 8000) == 0
+    assert_exact(rig.feed())
+
+
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_the_store_fails_under_the_scorer(store, when):
+    rig = Rig(store).feed(*RECORDS, batch_bytes=1000)
+    scorer = rig.scorer()
+    with failing(store, when):
+        for _ in range(12):
+            with suppress(Unavailable):
+                scorer.step()
+    assert_exact(rig)
+
+
+class Interrupting:
+    """The shipped models, with something happening while they work."""
+
+    def __init__(self, event):
+        self._event = event
+
+    def __getattr__(self, name):
+        if name == "score_accounts":
+            self._event()
+        return getattr(shipped_models(), name)
+
+
+def test_two_scorers_take_the_same_job(store):
+    rig = Rig(store).feed(*RECORDS)
+    rig.scorer(lambda: Interrupting(rig.score)).step()
+    assert_exact(rig)
+
+
+def test_posts_are_deleted_while_they_are_scored(store):
+    rig = Rig(store).feed(*(record for record in RECORDS if "delete" not in record))
+    rig.scorer(lambda: Interrupting(lambda: rig.feed(*RECORDS))).step()
+    assert_exact(rig)
+
+
+def test_planted_bug_no_duplicate_check(store, monkeypatch):
+    monkeypatch.setattr(Batch, "_resolve", lambda *_: None)
+    monkeypatch.setattr(Workspace, "post", lambda *_: None)
+    monkeypatch.setattr(type(store), "insert", type(store).put)
+    with pytest.raises(AssertionError, match=r"expected|should not be there"):
+        ingest_through_outages(store, "before")
+
+
+def test_planted_bug_no_offset_condition(store, store_location, monkeypatch):
+    def advance(claims, ends):
+        claims._store.put(POSITIONS, [claims._position(*end) for end in ends.items()])
+
+    monkeypatch.setattr(Claims, "advance", advance)
+    with pytest.raises(AssertionError):
+        a_frozen_consumer_wakes_up(store, store_location)
+
+
+def test_planted_bug_offset_committed_first(store, monkeypatch):
+    commit = Ingest._commit
+
+    def offset_first(ingest, slices):
+        ends = {each.partition: each.end for each in slices}
+        store.atomically(lambda: ingest._claims.advance(ends))
+        ingest._claims.committed(ends)
+        commit(ingest, slices)
+
+    monkeypatch.setattr(Ingest, "_commit", offset_first)
+    with pytest.raises(AssertionError, match=r"expected|is missing"):
+        ingest_through_outages(store, "before")

@@ -1,0 +1,63 @@
+import random
+
+import pytest
+
+from credstream.backends.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
+from credstream.consumers.histories import read_histories
+from credstream.consumers.rescoring import rescore_all
+from credstream.consumers.tallies import read_backlog
+from credstream.daemon.corpus import from_store
+from tests.made_up import retweet, stream, tweet, user
+from tests.rig import Rig, shipped_models
+
+
+def scores(store):
+    return store.all(POST_SCORES), store.all(ACCOUNT_SCORES)
+
+
+def test_every_post_and_account_gets_its_scores(store):
+    rig = Rig(store).feed(*stream(1), batch_bytes=5000).score()
+    assert all(0 <= row["next_mention_verified"] <= 1 for row in rig.posts().values())
+    assert all(row["predicted_class"] in range(1, 6) for row in rig.accounts())
+    assert {row["model"] for row in [*rig.accounts(), *rig.posts().values()]} == {shipped_models().version}
+
+
+def test_a_retweet_shows_the_text_and_trust_of_its_original(store):
+    original = tweet(1, user(1), "Police confirm that the road is open again")
+    posts = Rig(store).feed(retweet(2, user(2), original)).score().posts()
+    assert store.one(POSTS, "2").text == ""
+    assert (posts["2"]["text"], posts["2"]["text_trust"]) == (original["text"], posts["1"]["text_trust"])
+    assert posts["1"]["text_trust"] is not None
+
+
+def test_after_rescore_the_scores_are_those_of_the_training_features(store, store_location):
+    rig, models = Rig(store), shipped_models()
+    records = stream(2, 400, accounts=6)
+    for start in range(0, len(records), 50):
+        rig.feed(*records[start : start + 50]).score()
+    assert rescore_all(store, models, lambda *_: None) == len(rig.posts())
+    corpus = from_store(store_location)
+    posts = models.score_posts(corpus.timelines(), corpus.badges())
+    accounts = models.score_accounts(list(corpus.account_views(models.history_depth)))
+    assert scores(store) == tuple(sorted(each, key=lambda score: score.id) for each in (posts, accounts))
+    assert read_backlog(store) == 0
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_history_is_read_only_in_part_but_enough(store, seed):
+    depth, rng = 3, random.Random(seed)
+    Rig(store).feed(*(tweet(n, second=n // 4) for n in range(1000, 1500)))
+    everything = store.all(POSTS)
+    chosen = [*rng.sample(everything, 8), *everything[:seed], *everything[100:110], *everything[500 - seed :]]
+    keys = {(post.created_at, post.id) for post in chosen}
+    gone = (everything[50].created_at, "0")
+
+    timelines, recent = read_histories(store, store.all(ACCOUNTS), {"1": keys | {gone}}, depth)
+
+    windows = [list(each.posts[max(at - depth, 0) : at + 1]) for each in timelines for at in each.wanted]
+    places = sorted({everything.index(post) for post in chosen})
+    assert sorted(windows, key=lambda posts: posts[-1].id) == [
+        everything[max(at - depth, 0) : at + 1] for at in places
+    ]
+    assert recent == {"1": everything[-depth:]}
+    assert sum(len(each.posts) for each in timelines) < 200
