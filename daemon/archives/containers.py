@@ -80,13 +80,16 @@ class Unpacker:
 
     def _spending(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         for chunk in chunks:
-            self._allowance -= len(chunk)
-            if self._allowance < 0:
-                raise Refused(
-                    f"it unpacks to more than {MAX_EXPANSION} times its size, like a decompression bomb "
-                    "(if it is none, unpack it into a pipe and replay `-`)"
-                )
+            self.spend(len(chunk))
             yield chunk
+
+    def spend(self, size: int) -> None:
+        self._allowance -= size
+        if self._allowance < 0:
+            raise Refused(
+                f"it unpacks to more than {MAX_EXPANSION} times its size, like a decompression bomb "
+                "(if it is none, unpack it into a pipe and replay `-`)"
+            )
 
 
 def _is_tar(stream: Stream) -> bool:

@@ -5,6 +5,7 @@ import re
 import msgspec
 
 _COMPLAINT = re.compile(r"(?:JSON is malformed: )?(.*) \(byte (\d+)\)")
+_NOT_A_NUMBER = re.compile(rb"NaN|Infinity")
 _SURROGATE = re.compile(rb"\\u[dD]")
 _skip_value = msgspec.json.Decoder(msgspec.Raw).decode
 
@@ -32,8 +33,10 @@ def size_of_value(data: bytes | memoryview) -> int | None:
     problem, offset = complaint[1], int(complaint[2])
     if problem == "trailing characters":
         return offset - 1
-    if ("surrogate" in problem or "escaped" in problem) and _SURROGATE.search(data):
+    if ("surrogate" in problem or "hex escape" in problem) and _SURROGATE.search(data):
         return size_of_value(_SURROGATE.sub(rb"\\u0", data))  # a lone surrogate does not hide the end
     if offset >= len(data):
         return None
-    raise Malformed(f"the JSON is malformed: {problem} at byte {offset} of the record", offset)
+    if _NOT_A_NUMBER.match(data, offset):
+        problem = "NaN and Infinity are not JSON, so write null"
+    raise Malformed(f"the JSON is malformed: {problem} (byte {offset})", offset)

@@ -1,8 +1,10 @@
 """Cuts a stream into JSON values: lines, pretty-printed objects, and the elements of arrays of any size."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 
 from ...core.items import Damaged, Entry
 from ..formats import foreign
@@ -88,6 +90,8 @@ class JsonValues:
                     continue
                 return False
             first = cursor.buffer[cursor.at]
+            if first == codecs.BOM_UTF8[0] and cursor.pending < len(codecs.BOM_UTF8) and cursor.fill():
+                continue
             if first == _CLOSING_BRACKET:
                 self._open_arrays = max(self._open_arrays - 1, 0)
             elif first != _BRACE and self._open_arrays < _MAX_OPEN_ARRAYS and cursor.match(_ARRAY_OF_RECORDS):
@@ -145,9 +149,9 @@ class JsonValues:
             if cursor.pending > MAX_RECORD_BYTES or not cursor.fill():
                 end = len(cursor.buffer)
                 break
-        start = cursor.buffer.find(b'{"', cursor.at + max(offset - 8, 1), end)
-        rest = cursor.buffer[start:end].rstrip()
-        with suppress(Malformed):
-            if start > 0 and size_of_value(rest) == len(rest):
-                return start - cursor.at
+        line = cursor.buffer[cursor.at : end].rstrip()
+        for start in islice(_OBJECT.finditer(line, max(offset - 8, 1)), 3):
+            with suppress(Malformed):
+                if size_of_value(line[start.start() :]) == len(line) - start.start():
+                    return start.start()
         return None

@@ -8,6 +8,8 @@ MAX_CONTAINER_DEPTH = 6
 MAX_EXPANSION = 500
 """Unpacked bytes per byte on disk. Real archives stay under 30."""
 FREE_EXPANSION_BYTES = 256 * MIB
+OTHER_RECORD_BYTES = 2 * MAX_EXPANSION
+"""What a reject or a notice counts for, on top of its size: a bomb of tiny lines costs time, not bytes."""
 MAX_DECOMPRESSOR_BYTES = 2048 * MIB
 """The window of `zstd --long=31`. Only the part that is written to takes memory."""
 MAX_LEADING_RECORDS = 100_000

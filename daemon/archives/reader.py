@@ -46,7 +46,7 @@ class Archives:
     def _entries(self, source: inputs.Input) -> Generator[Entry, None, bool]:
         """Returns whether anything was usable."""
         usable, messages, damage = False, [], None
-        triage = Triage(iter(()))
+        triage = None
         unpacker = Unpacker(self._chunks(source), source.origin)
         try:
             for part in unpacker:
@@ -55,14 +55,14 @@ class Archives:
                     yield _cut_short(*part)
                     continue
                 path = source.path if part.is_whole_file and source.size is not None else None
-                triage = Triage(entries_of(part.stream, part.origin, self._records, path))
+                triage = Triage(entries_of(part.stream, part.origin, self._records, path), unpacker.spend)
                 yield from triage
                 usable |= triage.problem is None
                 if triage.problem:
                     messages.append(f"{part.origin}: no posts: {part.stream.damage or triage.problem}")
         except Refused as error:
             damage = str(error)
-            usable |= triage.problem is None
+            usable |= triage is not None and triage.problem is None
             yield _cut_short(source.origin, damage)
         if not usable and not messages:
             messages.append(f"{source.origin}: no posts: {damage or 'the archive has no files'}")
@@ -84,6 +84,5 @@ def _cut_short(origin: str, reason: str) -> Entry:
 
 
 def read_bytes(raw: bytes, origin: str) -> Iterator[Entry]:
-    """Reads an `Entry.raw` again. What is still unusable comes back as Damaged, so it is never dropped."""
-    entries = [as_reject(entry) for entry in entries_of(Stream(iter([raw])), origin, RecordReader(), None)]
-    return iter(entries or [Entry(Damaged("nothing of the record was kept"), origin, 0, raw)])
+    """Reads an `Entry.raw` again. What is still unusable comes back as Damaged."""
+    return map(as_reject, entries_of(Stream(iter([raw])), origin, RecordReader(), None))

@@ -41,7 +41,7 @@ def describe(header: Header) -> str | None:
     """What a table appears to be, if it is none of ours and its header is not just a sentence with commas."""
     columns = header.columns
     if missing := rows.nearly_posts(columns):
-        return foreign.by_keys(columns) or f"a table of posts that lacks the column `{missing}`"
+        return f"a table of posts that lacks the column `{missing}`"
     if sum(" " not in cell.strip() for cell in header.cells) < 2:
         return None
     return foreign.by_keys(columns) or f"a table of another kind (columns: {foreign.some(header.cells)})"
@@ -98,10 +98,11 @@ def table_entries(
     """`line` is the number of the first line after the header."""
     lines = _Lines(stream)
     taken, heading = lines.taken, header.text.encode(errors="surrogateescape") + b"\n"
+    padded = f"{header.separator} " in header.text
     retried_until = 0
     while True:
         try:
-            for cells in csv.reader(lines, delimiter=header.separator, strict=True):
+            for cells in csv.reader(lines, delimiter=header.separator, skipinitialspace=padded, strict=True):
                 if _holds_data(cells, header):
                     try:
                         item = damaged(lines.not_utf8) if lines.not_utf8 else reader.read(cells)

@@ -1,25 +1,29 @@
 """Tells a file of posts with some damage from a file of something else."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ...core.events import MAX_REJECT_BYTES
-from ...core.items import Damaged, Entry
+from ...core.items import Damaged, Delivery, Entry
 from ..formats.values import Foreign
-from .limits import MAX_LEADING_BYTES, MAX_LEADING_RECORDS
+from .limits import MAX_LEADING_BYTES, MAX_LEADING_RECORDS, OTHER_RECORD_BYTES
 
 
 class Triage:
     """Holds back foreign records until something shows that the file is ours, so that they flood nothing."""
 
-    def __init__(self, entries: Iterator[Entry]) -> None:
-        self.problem: str | None = "it is empty, or holds only an empty list"
+    def __init__(self, entries: Iterator[Entry], spend: Callable[[int], None]) -> None:
+        """`spend` counts bytes against the limit on expansion."""
+        self.problem: str | None = "it is empty, or holds only a header or an empty list"
         """After iteration: why nothing was usable, or None if something was."""
-        self._entries = entries
+        self._entries, self._spend = entries, spend
 
     def __iter__(self) -> Iterator[Entry]:
         yield from map(as_reject, self._leading())
         for entry in self._entries:
-            yield as_reject(entry) if type(entry.item) is Foreign else entry
+            if type(entry.item) is not Delivery:
+                self._spend(OTHER_RECORD_BYTES)
+                as_reject(entry)
+            yield entry
 
     def _leading(self) -> Iterator[Entry]:
         """Up to the first usable entry. In a file that starts with a damaged post, nothing is held back."""
@@ -36,6 +40,7 @@ class Triage:
                 lead_in = "it appears to be" if isinstance(first, Foreign) else f"line {entry.line}:"
                 self.problem = f"{lead_in} {first.reason}"
             if not isinstance(first, Foreign):
+                self._spend(OTHER_RECORD_BYTES)
                 yield entry
                 continue
             entry.raw = entry.raw[: MAX_REJECT_BYTES + 1]

@@ -8,18 +8,21 @@ from msgspec import field
 
 from ...core.items import Delivery
 from ...core.post import Mention, Post, Profile
+from .entities import hashtags_in
 from .posts import carrying
 from .times import time_if_readable
 from .values import BadRecord, Wire, count, language
 
 POSTS = "app.bsky.feed.post"
 
+_MAX_SPAN_BYTES = 256
 _IN_TEXT_ORDER = attrgetter("index.byte_start")
 _DID = re.compile(r"did:[a-z]+:[\w.:%-]+", re.ASCII)
 _POST_URI = re.compile(rf"at://({_DID.pattern})/{re.escape(POSTS)}/[\w.:~-]+", re.ASCII)
 
 
 class Feature(Wire):
+    type: str = field(name="$type", default="")
     did: str | None = None
     tag: str | None = None
 
@@ -140,11 +143,17 @@ def _entities(record: Record) -> tuple[tuple[Mention, ...], tuple[str, ...]]:
             if feature.tag:
                 tags.append(feature.tag)
             elif feature.did and _DID.fullmatch(feature.did):
-                start, end = max(facet.index.byte_start, 0), max(facet.index.byte_end, 0)
-                shown = text[start : min(end, start + 256)].decode(errors="ignore")
+                shown = _shown(text, facet.index)
                 mentions.append(Mention(shown[1:] if shown.startswith("@") else None, feature.did))
+            elif feature.type.endswith("tag"):  # some clients mark the place and leave the tag out
+                tags += hashtags_in(_shown(text, facet.index))
     tags += [tag for tag in record.tags or () if tag not in tags]
-    return tuple(mentions), tuple([tag.lstrip("#").lower() for tag in tags])
+    return tuple(mentions), tuple([tag.strip().lstrip("#").lower() for tag in tags])
+
+
+def _shown(text: bytes, span: Span) -> str:
+    start = max(span.byte_start, 0)
+    return text[start : min(max(span.byte_end, 0), start + _MAX_SPAN_BYTES)].decode(errors="ignore")
 
 
 def profile(view: ProfileView, as_of: int) -> Profile:

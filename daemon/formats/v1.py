@@ -110,6 +110,8 @@ def delivery(status: Status, as_of: int | None = None) -> Delivery:
             post.mentions = tuple([Mention(m.screen_name, optional_id(m.id_str or m.id)) for m in mentions])
         if hashtags := entities.hashtags:
             post.hashtags = tuple([hashtag.text.lower() for hashtag in hashtags])
+        elif "#" in text and not status.retweeted_status:  # some endpoints leave the list empty
+            post.hashtags = hashtags_in(text)
     if edits := status.edit_history or status.edit_control:
         set_history(post, edits.edit_tweet_ids)
 
