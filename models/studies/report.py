@@ -190,7 +190,7 @@ def _shown(value: Cell) -> str:
     if isinstance(value, Percent):
         return f"{value * 100:.1f}\N{NO-BREAK SPACE}%"
     if isinstance(value, float):
-        return f"{value:,.3f}" if abs(value) < 10 else f"{value:,.1f}"
+        return f"{value:.3f}" if abs(value) <= 1 else f"{value:,.2f}"
     return f"{value:,}" if type(value) is int else str(value)
 
 

@@ -35,10 +35,9 @@ _METRICS = {
     "Accuracy": "accuracy",
     "F-measure": "f1",
 }
-_PAPER_ACCURACY: dict[Sides, tuple[float, float]] = {
-    ((0,), (1,)): (0.62, 0.57),
-    EXTREMES: (0.66, 0.68),
-    ((2,), (3,)): (0.53, 0.55),
+_PAPER: dict[str, dict[Sides, float]] = {
+    "Paper, Stack Overflow": {((0,), (1,)): 62, EXTREMES: 66, ((2,), (3,)): 53},
+    "Paper, Genius": {((0,), (1,)): 57, EXTREMES: 68, ((2,), (3,)): 55},
 }
 
 
@@ -60,15 +59,14 @@ class Contests:
         )
         report.table(
             "Mean over the rounds",
-            ["Classes", *_METRICS, "MCC", "Paper's accuracy, Stack Overflow", "Paper's accuracy, Genius"],
-            (
-                [_name(sides), *_summary(rounds), *map(Percent, _PAPER_ACCURACY.get(sides, (np.nan, np.nan)))]
-                for sides, rounds in results.items()
-            ),
+            ["Classes", *_METRICS, "MCC"],
+            ([_name(sides), *_summary(rounds)] for sides, rounds in results.items()),
             "The more trusted class is the positive one.",
         )
-        mcc = {"MCC": [_mean(rounds, "mcc") for rounds in results.values()]}
-        report.bars("How well each pair is told apart", [_name(sides) for sides in PAIRS], mcc, y="MCC")
+        accuracies = {"These texts": [100 * _mean(rounds, "accuracy") for rounds in results.values()]}
+        accuracies |= {name: [known.get(sides, np.nan) for sides in PAIRS] for name, known in _PAPER.items()}
+        note = "Guessing scores 50 %. The paper's text gives its figures for three pairs."
+        report.bars("Accuracy by pair", list(map(_name, PAIRS)), accuracies, y="Accuracy, %", note=note)
 
     def forest_settings(self, report: Report) -> None:
         rows: list[list[Cell]] = []

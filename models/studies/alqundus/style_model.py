@@ -31,7 +31,7 @@ _SLIPS = (
 )
 _HABITS = (r"\bI\b", r"\byou\b", r"\d+", "(?i)edit|update")
 _PATTERNS = [re.compile(each) for each in _MARKUP + _PUNCTUATION + _SLIPS + _HABITS]
-# A tag's attributes say when the site last rendered the answer, which gives away edits.
+# A tag's attributes come from the site's renderer, not the author, and could give away an edit's date.
 _ATTRIBUTES = re.compile(r"<(/?\w+)\b[^<>]*>")
 
 _STYLE_SCALE, _VECTOR_SCALE = 0.1, 0.5
