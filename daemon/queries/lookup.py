@@ -1,8 +1,17 @@
-"""Finding an account by what a person would type."""
+"""Finding an account or a topic by what a person would type."""
 
+from collections.abc import Sequence
+
+from ...backends.opening import read_info
 from ...backends.schema import ACCOUNTS, BY_HANDLE
 from ...backends.store import Store
+from ...core.errors import CredstreamError
 from ...core.records import Account
+from ...core.snapshot import Snapshot
+
+
+class NotFound(CredstreamError):
+    """The store has no such account or topic."""
 
 
 def find_account(store: Store, id_or_handle: str) -> Account | None:
@@ -12,3 +21,19 @@ def find_account(store: Store, id_or_handle: str) -> Account | None:
         return account
     holders = store.find(ACCOUNTS, BY_HANDLE, [wanted.removeprefix("@").lower()])
     return max(holders, key=lambda each: each.profile.as_of if each.profile else 0, default=None)
+
+
+def require_account(store: Store, id_or_handle: str) -> Account:
+    account = find_account(store, id_or_handle)
+    if account is None or not account.topics:
+        raise NotFound(f"The store has no post by an account with the id or handle {id_or_handle!r}.")
+    return account
+
+
+def require_topics(store: Store, snapshot: Snapshot, names: Sequence[str]) -> None:
+    """A misspelt topic must not look like one without posts."""
+    known = {each.topic for each in snapshot.topics} | {each.name for each in read_info(store).topics}
+    for name in names:
+        if name not in known:
+            others = f"It has {', '.join(sorted(known))}." if known else "It has none yet."
+            raise NotFound(f"The store has no topic {name!r}. {others}")

@@ -5,11 +5,13 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from ...backends.schema import ACCOUNTS, POST_SCORES, POSTS
+from ...backends.schema import ACCOUNTS, BY_TIMELINE, POST_SCORES, POSTS
 from ...backends.store import Store
-from ...core.fields import to_datetime
+from ...core.fields import FOREVER, to_datetime
 from ...core.records import StoredPost
+from ...core.scores import PostScore
 from .account_rows import NOT_SCORED_YET
+from .batches import BATCH, beside
 
 
 class PostRow(Struct, gc=False):
@@ -32,45 +34,82 @@ class PostRow(Struct, gc=False):
     model: str | None
 
 
+class PostJoiner:
+    """Adds to posts their scores, their authors' handles and their originals' text."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def rows(self, posts: Sequence[StoredPost], *, consecutive: bool = False) -> list[PostRow]:
+        """`consecutive` posts come from one batch of a scan, which makes their scores cheaper to read."""
+        store = self._store
+        known = {post.id: post for post in posts}
+        scores = beside(store, POST_SCORES, posts) if consecutive else store.get(POST_SCORES, known)
+        elsewhere = {post.retweet_of for post in posts if post.retweet_of} - known.keys()
+        known |= store.get(POSTS, elsewhere)
+        scores |= store.get(POST_SCORES, elsewhere)
+        authors = store.get(ACCOUNTS, {post.author_id for post in posts})
+        handles = {key: account.profile.handle for key, account in authors.items() if account.profile}
+        return [_row(post, handles.get(post.author_id), known, scores) for post in posts]
+
+
+def _row(
+    post: StoredPost, handle: str | None, known: dict[str, StoredPost], scores: dict[str, PostScore]
+) -> PostRow:
+    score = scores.get(post.id)
+    source = known.get(post.retweet_of) if post.retweet_of else None
+    if source is None or source.edit_of:
+        source = post
+    text, text_score = (source.text or None) if post.retweet_of else post.text, scores.get(source.id)
+    trust, reason = (
+        (text_score.text_trust, text_score.text_trust_reason) if text_score else (None, NOT_SCORED_YET)
+    )
+    if text is None:
+        trust, reason = None, "the original is deleted or not stored"
+    return PostRow(
+        post.id,
+        post.author_id,
+        handle,
+        to_datetime(post.created_at),
+        text,
+        post.topics,
+        source.lang or post.lang,
+        post.retweet_of is not None,
+        post.retweet_of,
+        post.retweet_count,
+        score.next_mention_verified if score else None,
+        trust,
+        reason,
+        score.model if score else None,
+    )
+
+
 def post_rows(store: Store, posts: Sequence[StoredPost]) -> list[PostRow]:
-    known = {post.id: post for post in posts}
-    known |= store.get(POSTS, {post.retweet_of for post in posts if post.retweet_of} - known.keys())
-    scores = store.get(POST_SCORES, known)
-    authors = store.get(ACCOUNTS, {post.author_id for post in posts})
-    handles = {key: account.profile.handle for key, account in authors.items() if account.profile}
-    rows = []
-    for post in posts:
-        score = scores.get(post.id)
-        source = known.get(post.retweet_of) if post.retweet_of else None
-        if source is None or source.edit_of:
-            source = post
-        text, text_score = (source.text or None) if post.retweet_of else post.text, scores.get(source.id)
-        trust, reason = (
-            (text_score.text_trust, text_score.text_trust_reason) if text_score else (None, NOT_SCORED_YET)
-        )
-        if text is None:
-            trust, reason = None, "the original is deleted or not stored"
-        rows.append(
-            PostRow(
-                post.id,
-                post.author_id,
-                handles.get(post.author_id),
-                to_datetime(post.created_at),
-                text,
-                post.topics,
-                source.lang or post.lang,
-                post.retweet_of is not None,
-                post.retweet_of,
-                post.retweet_count,
-                score.next_mention_verified if score else None,
-                trust,
-                reason,
-                score.model if score else None,
-            )
-        )
-    return rows
+    return PostJoiner(store).rows(posts)
+
+
+def scan_posts(store: Store) -> Iterator[list[StoredPost]]:
+    """The live posts, in order of id."""
+    for posts in store.scan(POSTS, size=BATCH):
+        yield [post for post in posts if post.is_live]
 
 
 def scan_post_rows(store: Store) -> Iterator[list[PostRow]]:
-    for posts in store.scan(POSTS):
-        yield post_rows(store, [post for post in posts if post.is_live])
+    joiner = PostJoiner(store)
+    for posts in scan_posts(store):
+        yield joiner.rows(posts, consecutive=True)
+
+
+def timeline(store: Store, account_id: str, limit: int, before: StoredPost | None = None) -> list[StoredPost]:
+    """An account's posts, newest first."""
+    if before is None:
+        return store.last(POSTS, BY_TIMELINE, limit, (account_id, FOREVER + 1, ""))[::-1]
+    posts = store.last(POSTS, BY_TIMELINE, limit + 1, (account_id, before.created_at, before.id))
+    return [post for post in reversed(posts) if post.id != before.id][:limit]
+
+
+def scan_timeline(store: Store, account_id: str) -> Iterator[list[StoredPost]]:
+    posts = timeline(store, account_id, BATCH)
+    while posts:
+        yield posts
+        posts = timeline(store, account_id, BATCH, before=posts[-1])

@@ -1,0 +1,33 @@
+from typing import TYPE_CHECKING
+
+import click
+
+from .filtering import TOPIC_FILTER
+from .options import command, option
+from .shared import with_settings
+
+if TYPE_CHECKING:
+    from ..settings import Settings
+
+
+@command()
+@click.argument("account")
+@option("--recent", type=click.IntRange(0, 1000), default=5, metavar="N", help="Posts to show.")
+@option("--json", "as_json", is_flag=True, help="One JSON object.")
+@with_settings([TOPIC_FILTER])
+def explain(
+    settings: "Settings", account: str, topic_specs: tuple[str, ...], recent: int, as_json: bool
+) -> None:
+    """Show how an account's scores come about. ACCOUNT is an id or a handle."""
+    from ...backends.opening import open_store
+    from ...consumers.snapshots import current_snapshot
+    from ..queries import explanation
+    from ..queries.columns import Columns
+    from ..queries.filters import topic_names
+    from ..views.explanation import print_explanation
+
+    topics = topic_names(topic_specs)
+    with open_store(settings.store) as store:
+        columns = Columns(store, current_snapshot(store, exact=False))
+        found = columns.consistently(lambda columns: explanation.explain(columns, account, topics, recent))
+    print_explanation(found, as_json=as_json)

@@ -1,0 +1,36 @@
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .filtering import FILTERS, read_filter
+from .options import command, option
+from .shared import with_settings
+
+if TYPE_CHECKING:
+    from ..settings import Settings
+
+
+@command()
+@option("--by", default="credibility", metavar="FIELD", help="Any score or count of `export accounts`.")
+@option("--ascending", is_flag=True, help="Lowest first.")
+@option("-n", "--limit", type=click.IntRange(1, 10_000), default=20, metavar="N", help="Accounts per topic.")
+@option("--search", default="", metavar="TEXT", help="Handles that contain this.")
+@option("--json", "as_json", is_flag=True, help="JSON lines, with every field.")
+@with_settings(FILTERS)
+def top(
+    settings: "Settings", by: str, ascending: bool, limit: int, search: str, as_json: bool, **given: Any
+) -> None:
+    """Rank each topic's accounts by any score."""
+    from ...backends.opening import open_store
+    from ...consumers.snapshots import current_snapshot
+    from ..queries.columns import Columns
+    from ..queries.filters import ACCOUNT_NUMBERS
+    from ..queries.rankings import Order, rankings
+    from ..views.ranking import print_rankings
+
+    wanted = read_filter(given, ACCOUNT_NUMBERS)
+    order = Order(by=by, ascending=ascending, search=search, limit=limit)
+    with open_store(settings.store) as store:
+        columns = Columns(store, current_snapshot(store, exact=False))
+        found = columns.consistently(lambda columns: rankings(columns, wanted, order))
+    print_rankings(found, as_json=as_json)

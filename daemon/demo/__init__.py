@@ -1,0 +1,1 @@
+"""A made-up sample: three days in Velmora, a town that does not exist."""

@@ -1,0 +1,109 @@
+"""The made-up accounts. Each handle has a hyphen and no dot, which neither X nor Bluesky allows."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import product
+from random import Random
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+START = datetime(2024, 10, 14, tzinfo=UTC)
+FIRST_ID = 9 * 10**18
+"""X will not reach such ids before the 2070s."""
+
+Role = Literal["desk", "resident", "rumourer", "bot"]
+
+_DESKS = (
+    "Velmora Courier, Velmora Weather, Harbour Radio, Town Hall, Coast Guard, Lantern Observatory, "
+    "Tidewater Post, Ferry Office, Fire Brigade, Velmora Library, Channel Wren, Pellin Gazette"
+)
+_MOODS = (
+    "amber brisk calm dusky eager fern gentle hazel idle jolly keen lunar misty nimble olive plum quiet "
+    "rusty silver tidal umber velvet windy young zesty"
+)
+_CREATURES = (
+    "auk badger crane dipper eider finch gannet heron ibis jay kestrel lapwing marten newt otter puffin "
+    "quail raven seal tern urchin vole wren yak"
+)
+
+
+class User(Struct):
+    """As the Twitter API v1.1 sends it."""
+
+    id_str: str
+    screen_name: str
+    name: str
+    followers_count: int
+    friends_count: int
+    statuses_count: int
+    favourites_count: int
+    listed_count: int
+    created_at: str
+    verified: bool
+    description: str
+    url: str | None
+    location: str | None
+    default_profile_image: bool
+
+
+class Actor(NamedTuple):
+    role: Role
+    user: User
+    talkativeness: float
+
+
+class _Typical(NamedTuple):
+    followers: int
+    friends: int
+    statuses: int
+    favourites: int
+    age_days: int
+    talkativeness: float
+
+
+_TYPICAL: dict[Role, _Typical] = {
+    "desk": _Typical(60_000, 300, 20_000, 900, 4000, 6),
+    "resident": _Typical(260, 320, 3500, 2500, 2200, 1),
+    "rumourer": _Typical(2500, 1800, 25_000, 6000, 500, 3),
+    "bot": _Typical(12, 700, 60, 0, 60, 1.5),
+}
+
+
+def v1_time(moment: datetime) -> str:
+    return f"{moment:%a %b %d %H:%M:%S +0000 %Y}"
+
+
+def cast(random: Random) -> list[Actor]:
+    names = [f"{mood} {creature}".title() for mood, creature in product(_MOODS.split(), _CREATURES.split())]
+    random.shuffle(names)
+    roles: list[Role] = random.choices(["resident", "rumourer", "bot"], [86, 4, 10], k=len(names))
+    desks: list[tuple[Role, str]] = [("desk", name) for name in _DESKS.split(", ")]
+    return [
+        _actor(random, number, role, name)
+        for number, (role, name) in enumerate([*desks, *zip(roles, names, strict=True)], 1)
+    ]
+
+
+def _actor(random: Random, number: int, role: Role, name: str) -> Actor:
+    def around(typical: int) -> int:
+        return round(typical * random.lognormvariate(0, 0.9))
+
+    typical, is_bot = _TYPICAL[role], role == "bot"
+    followers = around(typical.followers)
+    user = User(
+        id_str=str(FIRST_ID + number),
+        screen_name=name.lower().replace(" ", "-"),
+        name=name,
+        followers_count=followers,
+        friends_count=around(typical.friends),
+        statuses_count=around(typical.statuses),
+        favourites_count=around(typical.favourites),
+        listed_count=followers // 90,
+        created_at=v1_time(START - timedelta(days=typical.age_days * random.uniform(0.3, 1.4))),
+        verified=role == "desk" and number % 4 != 0,
+        description="" if is_bot else "A made-up account from Velmora, a town that does not exist.",
+        url="https://velmora.example" if role == "desk" else None,
+        location=None if is_bot else "Velmora",
+        default_profile_image=is_bot and random.random() < 0.6,
+    )
+    return Actor(role, user, typical.talkativeness * random.lognormvariate(0, 0.6))

@@ -1,0 +1,49 @@
+"""Replays the sample, and shows what came of it."""
+
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from msgspec import structs
+
+from ...backends.opening import open_store, read_info
+from ...consumers.snapshots import current_snapshot
+from ...core.errors import CredstreamError
+from ...core.topics import parse_topic
+from ..archives import Archives
+from ..queries.columns import Columns
+from ..queries.filters import Filter
+from ..queries.rankings import Order, rankings
+from ..replay_display import print_ledger, showing_progress
+from ..replaying import Replay
+from ..settings import Settings
+from ..views.ranking import print_rankings
+from .sample import TOPICS, sample_lines
+
+
+def run_demo(settings: Settings) -> None:
+    settings = structs.replace(settings, topics=tuple(map(parse_topic, TOPICS)))
+    with open_store(settings.store, create=True) as store:
+        if not set(read_info(store).topics) <= set(settings.topics):
+            raise CredstreamError(
+                f"{store.name} is in use for other topics, and the demo would mix made-up posts into it. "
+                "Name a new store with --store."
+            )
+    print("Replaying three made-up days in Velmora, a town that does not exist.", file=sys.stderr)
+    with tempfile.TemporaryDirectory() as folder:
+        sample = Path(folder, "velmora.jsonl")
+        sample.write_bytes(b"".join(sample_lines()))
+        archives = Archives([sample])
+        with showing_progress(archives) as follow:
+            print_ledger(Replay(settings).run(archives, follow))
+    with open_store(settings.store) as store:
+        found = rankings(Columns(store, current_snapshot(store, exact=True)), Filter(), Order(limit=5))
+    print()
+    print_rankings(found)
+    # An address may hold a password.
+    where = "--store " + ("URL" if "://" in settings.store else shlex.quote(settings.store))
+    print(
+        f"\nTry next:\n  credstream explain {found[0].accounts[0].handle} {where}\n"
+        f"  credstream top --by authenticity --ascending {where}\n  credstream serve {where}"
+    )

@@ -1,0 +1,83 @@
+"""Rows as Arrow tables, and the two formats that Arrow writes. Column types follow from the row's type."""
+
+from collections.abc import Iterator
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+import pyarrow.parquet
+from msgspec import Struct, inspect, structs
+
+from .rows import Rows
+
+_ROW_GROUP = 50_000
+_TYPES = {
+    inspect.StrType: pa.string(),
+    inspect.LiteralType: pa.string(),
+    inspect.IntType: pa.int64(),
+    inspect.FloatType: pa.float64(),
+    inspect.BoolType: pa.bool_(),
+    inspect.DateTimeType: pa.timestamp("ms", "UTC"),
+    inspect.VarTupleType: pa.list_(pa.string()),
+}
+
+
+def to_table(rows: Rows) -> pa.Table:
+    return pa.Table.from_batches(_batches(rows), _schema(rows.type))
+
+
+def write_parquet(rows: Rows, file: IO[bytes]) -> None:
+    schema = _schema(rows.type)
+    with pa.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
+        group = schema.empty_table()
+        for batch in _batches(rows):
+            group = pa.concat_tables([group, pa.table(batch)])
+            if group.num_rows >= _ROW_GROUP:
+                writer.write_table(group)
+                group = schema.empty_table()
+        writer.write_table(group)
+
+
+def write_csv(rows: Rows, file: IO[bytes]) -> None:
+    names = rows.type.__struct_fields__
+    file.write(",".join(names).encode() + b"\n")
+    for batch in _batches(rows):
+        text = pa.BufferOutputStream()
+        cells = pa.table([_cells(column) for column in batch.columns], names)
+        pa.csv.write_csv(cells, text, pa.csv.WriteOptions(include_header=False))
+        file.write(text.getvalue().to_pybytes())
+
+
+def _cells(column: pa.Array) -> pa.Array:
+    if pa.types.is_timestamp(column.type):
+        # Without its zone it prints many times faster, and the zone is always UTC.
+        printed = pc.replace_substring(column.cast(pa.timestamp("ms")).cast(pa.string()), " ", "T")
+        return pc.binary_join_element_wise(printed, "Z", "")
+    if pa.types.is_list(column.type):
+        column = pc.binary_join(column, "|")
+    if pa.types.is_string(column.type):
+        # A spreadsheet would run these as formulas. The apostrophe is among them so that it can be undone.
+        return pc.replace_substring_regex(column, r"^[=+\-@'\t\r]", r"'\0", max_replacements=1)
+    return column
+
+
+def _batches(rows: Rows) -> Iterator[pa.RecordBatch]:
+    schema = _schema(rows.type)
+    for batch in filter(None, rows.batches):
+        columns = zip(*map(structs.astuple, batch), strict=True)
+        yield pa.record_batch(list(map(pa.array, columns, schema.types)), schema=schema)
+
+
+def _schema(row_type: type[Struct]) -> pa.Schema:
+    described = inspect.type_info(row_type)
+    assert isinstance(described, inspect.StructType)
+    return pa.schema([(field.name, _arrow_type(field.type)) for field in described.fields])
+
+
+def _arrow_type(described: inspect.Type) -> pa.DataType:
+    if isinstance(described, inspect.Metadata):
+        return _arrow_type(described.type)
+    if isinstance(described, inspect.UnionType):  # with None, which every Arrow type allows
+        return _arrow_type(described.types[0])
+    return _TYPES[type(described)]

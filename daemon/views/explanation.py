@@ -1,0 +1,110 @@
+"""What `explain` shows."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from ..queries.explanation import Explanation, Standing
+from ..queries.post_rows import PostRow
+from ..terminal import printable
+from .cells import NETWORK_NAMES, account_name, bar, number, open_console, print_json, score
+
+_DIRECTIONS = {"above": ("▲ above", "cyan"), "below": ("▼ below", "yellow"), "at": ("= at", "")}
+_TEXT_SHOWN = 500
+
+
+def print_explanation(found: Explanation, *, as_json: bool = False) -> None:
+    if as_json:
+        print_json(found)
+        return
+    console = open_console()
+    for part in _parts(found):
+        console.print(part)
+
+
+def _parts(found: Explanation) -> Iterator[RenderableType]:
+    yield Text.assemble(
+        (account_name(found.handle, found.account_id), "bold"),
+        (" ✓ verified" if found.verified else "", "cyan"),
+        f"  {printable(found.name or '')}",
+    )
+    yield Text(
+        f"{NETWORK_NAMES[found.network]} account {found.account_id} · followers {number(found.followers)}"
+        f" · friends {number(found.friends)} · stored posts {found.posts:,}",
+        "dim",
+    )
+    for standing in found.topics:
+        yield _heading(f"Topic {printable(standing.topic)}")
+        yield from _standing(standing)
+    yield _heading("Model scores", f"version {printable(found.model)}" if found.model else "not scored yet")
+    reason = f" ({found.authenticity_reason})" if found.authenticity is None and found.model else ""
+    yield f"predicted_class  {number(found.predicted_class)}"
+    yield f"authenticity     {score(found.authenticity)}{reason}"
+    if found.recent_posts:
+        yield _heading("Recent posts")
+        for post in found.recent_posts:
+            yield from _post(post)
+    yield _heading("What the scores mean")
+    meanings = Table.grid(padding=(0, 2))
+    for meaning in found.meanings:
+        meanings.add_row(meaning.score, Text.assemble(meaning.says, " ", (meaning.does_not_say, "dim")))
+    yield meanings
+
+
+def _heading(title: str, note: str = "") -> Text:
+    return Text.assemble("\n", (title, "bold underline"), (f"  {note}" if note else "", "dim"))
+
+
+def _standing(standing: Standing) -> Iterator[RenderableType]:
+    rests_on = f"It rests on {standing.posts:,} {'post' if standing.posts == 1 else 'posts'} on the topic."
+    if standing.credibility is None or standing.percentile is None:
+        yield f"No credibility: {standing.credibility_reason}. Posts on the topic: {standing.posts:,}."
+        return
+    yield Text.assemble(
+        (f"credibility {standing.credibility:.3f} ", "bold"),
+        bar(standing.credibility, 20),
+        f" class {standing.credibility_class} of 5, “{standing.class_name}”",
+    )
+    # Rounded down, since nobody is above 100 % of a population that includes them.
+    percentile = int(standing.percentile * 10) / 10
+    yield f"Rank {standing.rank:,} of {standing.population:,} accounts, percentile {percentile:g}. {rests_on}"
+    yield ""
+    yield _equations(standing)
+    yield ""
+    yield "Eq. 7 is " + ", ".join(f"{each.share:.0%} {each.term}" for each in standing.shares) + "."
+    for caution in standing.cautions:
+        yield Text(caution, "yellow")
+
+
+def _equations(standing: Standing) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    table.add_column("Eq.", style="dim")
+    table.add_column("", overflow="fold")
+    for name in ("account", "", "mean", "result"):
+        table.add_column(name, justify="right", no_wrap=True)
+    for each in standing.deviations:
+        sides = number(each.own), Text(*_DIRECTIONS[each.direction]), number(each.mean)
+        described = _described(each.name, each.measures, each.inputs)
+        table.add_row(str(each.equation), described, *sides, number(each.value))
+    for step in standing.steps:
+        described = _described(step.name, step.measures, step.inputs)
+        table.add_row(str(step.equation), described, "", "", "", number(step.value))
+    return table
+
+
+def _described(name: str, measures: str, inputs: str) -> Text:
+    return Text.assemble((name, "bold"), f": {measures.lower()}\n", (inputs, "dim"))
+
+
+def _post(post: PostRow) -> Iterator[RenderableType]:
+    spread = "a retweet" if post.is_retweet else f"retweets {number(post.retweet_count)}"
+    yield Text(
+        f"{post.created_at:%Y-%m-%d %H:%M} UTC · {spread} · text_trust {score(post.text_trust)}"
+        f" · next_mention_verified {score(post.next_mention_verified)}",
+        "dim",
+    )
+    text = "(the original is deleted or not stored)" if post.text is None else printable(post.text)
+    yield Text(f"  {text[:_TEXT_SHOWN]}{'…' if len(text) > _TEXT_SHOWN else ''}")
