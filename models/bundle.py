@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..core.errors import CredstreamError
@@ -48,7 +48,7 @@ def write_bundle(parts: Mapping[str, Part], folder: Path) -> None:
 def check_replaceable(folder: Path) -> None:
     """Replacing a folder deletes what it held, so it must hold nothing but a bundle."""
     parent = next(each for each in folder.resolve().parents or [folder] if each.exists())
-    if not (parent.is_dir() and os.access(parent, os.W_OK)) or folder.is_mount():
+    if not (parent.is_dir() and os.access(parent, os.W_OK)) or folder.resolve().is_mount():
         raise CredstreamError(
             f"Cannot put a new folder at {folder}. Choose a name inside a folder that you can write to."
         )
@@ -56,12 +56,23 @@ def check_replaceable(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise CredstreamError(f"{folder} is a file, and a bundle is a folder. Choose another name.")
-    for entry in sorted(folder.iterdir()):
-        if not (entry.name in PARTS and (entry / MANIFEST).exists()):
-            raise CredstreamError(
-                f"{folder} holds {entry.name}, which is no part of a bundle. Choose a new or empty folder."
-            )
+    if stray := next(_strays(folder), None):
+        raise CredstreamError(
+            f"{folder} holds {stray.relative_to(folder)}, which is no part of a bundle. "
+            "Choose a new or empty folder."
+        )
 
 
 def is_bundle(folder: Path) -> bool:
     return any((folder / name / MANIFEST).exists() for name in PARTS)
+
+
+def _strays(folder: Path) -> Iterator[Path]:
+    for entry in sorted(folder.iterdir()):
+        if entry.name in PARTS and (entry / MANIFEST).is_file():
+            # Searched as text, since a damaged bundle may be replaced too.
+            manifest = (entry / MANIFEST).read_text(errors="replace")
+            others = (file for file in entry.iterdir() if file.name != MANIFEST)
+            yield from (file for file in others if f'"{file.name}"' not in manifest)
+        else:
+            yield entry

@@ -50,7 +50,7 @@ class _Graph:
 def to_onnx(model: Any) -> bytes:
     """The inference graph of a functional model with one output. Masked sequences are padded at the end."""
     graph = _Graph()
-    known = {id(tensor): tensor.name for tensor in model.inputs}
+    known: dict[int, str] = {id(tensor): tensor.name for tensor in model.inputs}
 
     def convert(tensor: Any) -> str:
         if id(tensor) not in known:

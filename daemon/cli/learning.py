@@ -66,7 +66,7 @@ class Sources:
     def each(
         self, names: Sequence[str], verb: str, work: Callable[[str, "Corpus | Path"], T]
     ) -> dict[str, T]:
-        """A store may suit one model and not the other. What was asked for by name or by file must succeed."""
+        """A store may suit one model and not the other. Only a part that was asked for must succeed."""
         done, refusals = {}, []
         for name in self.parts(names):
             data = self._labels.get(name) or self._corpus

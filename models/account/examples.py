@@ -56,8 +56,8 @@ class Examples:
 def require_enough(accounts: int, fewest: int = FEWEST_ACCOUNTS) -> None:
     if accounts < fewest:
         raise CredstreamError(
-            f"The store has {accounts} scorable accounts, and this needs {fewest}. An account is scorable if "
-            "it has a post, followers and friends. Replay more posts first."
+            f"This needs {fewest} or more scorable accounts, and there are {accounts}. An account is "
+            "scorable if it has a post, followers and friends. Replay more posts first."
         )
 
 

@@ -20,6 +20,7 @@ FORMULA_COUNTS = ("followers", "friends", "posts", "retweet_rate")
 COUNTS = PROFILE_COUNTS + FORMULA_COUNTS
 
 PADDING, RARE_WORD, FIRST_WORD = 0, 1, 2
+PAPER_TOKENS = 150
 
 _ROWS_PER_RUN = 256
 _NO_PROFILE = Profile(as_of=0)

@@ -36,7 +36,7 @@ _LIMITS = [
 ]
 
 # What sources leave out, and how often an example is shown without it.
-_GAPS = {
+_GAPS: dict[tuple[str, ...], float] = {
     ("followers",): 0.15,
     ("followers", "friends"): 0.1,
     ("listed", "favourites"): 0.1,

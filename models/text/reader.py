@@ -19,7 +19,7 @@ CACHED_WORDS = 150_000
 LONGEST_WORD = 48
 """In bytes. Anything longer is one unknown token: spaCy's time grows with the square of the length."""
 
-_LATIN, _LETTER = re.compile("[a-z]"), re.compile(r"[^\W\d_]")
+_LATIN, _LETTER = re.compile("[a-zß-ɏ]"), re.compile(r"[^\W\d_]")
 _LETTERS, _STAND_IN = re.compile("([a-z]{3,})"), "xxx"
 _CONTRACTION = re.compile("['’](?:t|re|ve|ll|d)")
 # Prices and dates are endless, but their shapes are few.
@@ -69,7 +69,8 @@ class Reader:
             return (Token(word, "X"),)
         word = LINKS_MENTIONS_HASHTAGS.sub(" ", word)
         # Where spaCy cuts depends on the punctuation, so one answer serves both "(cats)," and "(dogs),".
-        parts = [word] if _CONTRACTION.search(word) else _LETTERS.split(word)
+        is_special = word in self._special_cases or _CONTRACTION.search(word)
+        parts = [word] if is_special else _LETTERS.split(word)
         cuts = self._cuts(tuple(parts[::2]))
         return tuple(map(self._lexicon.token, cuts.format(*parts[1::2]).split()))
 
@@ -79,6 +80,10 @@ class Reader:
         with self._tokenizer.vocab.memory_zone():
             cut = " ".join([piece.text for piece in self._tokenizer(_STAND_IN.join(between_letters))])
         return cut.replace("{", "{{").replace("}", "}}").replace(_STAND_IN, "{}", len(between_letters) - 1)
+
+    @cached_property
+    def _special_cases(self) -> frozenset[str]:
+        return frozenset(self._tokenizer.rules)
 
     @cached_property
     def _tokenizer(self) -> "Tokenizer":

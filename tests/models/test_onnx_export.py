@@ -30,7 +30,6 @@ def test_a_convolution_beside_dense_layers(padding):
     )
 
 
-@pytest.mark.filterwarnings("ignore:.*mask attached")
 @pytest.mark.parametrize("wrap", [layers.Bidirectional, lambda layer: layer], ids=["BiLSTM", "LSTM"])
 def test_stacked_lstms_skip_the_padding(wrap):
     words = keras.Input((None,), dtype="int32", name="words")

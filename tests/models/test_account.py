@@ -1,0 +1,127 @@
+import numpy as np
+import pytest
+from msgspec import structs
+from sklearn.metrics import f1_score
+
+from credstream.core.corpus import Corpus
+from credstream.core.errors import CredstreamError
+from credstream.core.post import Profile
+from credstream.core.records import Account, StoredPost, Totals
+from credstream.core.scores import AccountView
+from credstream.daemon.corpus import from_archives
+from credstream.models import onnx_export
+from credstream.models.account import training
+from credstream.models.account.examples import macro_f1
+from credstream.models.account.features import COUNTS, Encoder, Settings
+from credstream.models.account.serving import SETTINGS_FILE, AccountModel
+from credstream.models.part import SHIPPED, Part
+from credstream.models.text import TAGS, Lexicon, Reader
+
+from .crowd import write_archive
+
+
+def view(*texts, **counts):
+    account = Account("1", profile=Profile(0, **counts), totals=Totals(len(texts), len(texts)))
+    return AccountView(account, [StoredPost(str(n), "1", text=text) for n, text in enumerate(texts)])
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return Part.read(SHIPPED / "account")
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    return from_archives([write_archive(tmp_path_factory.mktemp("crowd") / "posts.jsonl", accounts=800)])
+
+
+@pytest.fixture(scope="module")
+def trained(corpus):
+    """The part, and the Keras network that it was exported from."""
+    networks, export = [], onnx_export.to_onnx
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(onnx_export, "to_onnx", lambda network: networks.append(network) or export(network))
+        return training.train(corpus, seed=0), networks[0]
+
+
+def test_the_newest_content_words_are_kept_in_order():
+    encode = Encoder(
+        Reader(Lexicon.shipped()), Settings(["cat", "dog", "bird"], history_depth=2, max_tokens=3)
+    )
+    features = encode([view("birds", "birds, the cats", "dogs and tables"), view(), view("the", "dog!")])
+    assert features.words.tolist() == [[2, 3, 1], [0, 0, 0], [3, 0, 0]]
+    assert features.tags[:, TAGS.index("NOUN")].tolist() == [4, 0, 1]
+
+
+def test_an_unknown_count_is_not_zero(shipped):
+    features = AccountModel(shipped).encode([view("a", followers=0), view("a")])
+    zero, unknown = features.inputs()["numbers"]
+    assert np.isnan(features.counts[1, COUNTS.index("followers")])
+    assert np.isfinite(unknown).all()
+    assert (zero != unknown).any()
+
+
+def test_served_outputs_equal_keras(trained, corpus):
+    part, network = trained
+    model = AccountModel(part)
+    features = model.encode([*corpus.account_views(model.history_depth), view(), view("")])
+    np.testing.assert_allclose(model.probabilities(features), network(features.inputs()), atol=1e-5)
+
+
+def test_padding_and_batch_mates_change_no_score(shipped, corpus):
+    model = AccountModel(shipped)
+    views = [view(), *list(corpus.account_views(8))[:300]]
+    alone = [model.probabilities(model.encode([each]))[0] for each in views]
+    np.testing.assert_allclose(model.probabilities(model.encode(views)), alone, atol=1e-6)
+
+
+def test_training_beats_the_majority_class_on_held_out_accounts(trained):
+    figures = {figure.metric: figure for figure in trained[0].card.figures}
+    assert figures["accuracy"].examples == 160
+    for figure in figures.values():
+        assert figure.value > figure.baselines["majority class"] + 0.3
+
+
+def test_a_seed_gives_the_same_bytes(trained, corpus):
+    assert training.train(corpus, seed=0) == trained[0]
+
+
+def test_the_vocabulary_holds_no_name_from_the_posts(trained):
+    vocabulary = trained[0].data(SETTINGS_FILE, Settings).vocabulary
+    assert set(vocabulary) == {"market", "rally", "rain", "garden", "fall"}
+
+
+def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
+    small = view("nice day", followers=40, friends=200, listed=0, statuses=900, verified=False)
+    large = view("nice day", followers=9_000_000, friends=200, listed=90_000, statuses=90_000, verified=True)
+    blind = [
+        AccountView(
+            structs.replace(each.account, profile=structs.replace(each.account.profile, followers=None)),
+            each.recent,
+        )
+        for each in (small, large)
+    ]
+    for pair in ([small, large], blind):
+        low, high = AccountModel(shipped).predict(pair)
+        assert low == 1
+        assert high >= 3
+
+
+def test_the_shipped_model_on_an_event_that_it_never_saw(shipped, shared_data):
+    corpus = from_archives([shared_data / "tweets" / "pheme" / "charliehebdo.jsonl.zst"])
+    measured = {figure.metric: figure.value for figure in training.evaluate(shipped, corpus)}
+    on_card = {
+        figure.metric: figure.value for figure in shipped.card.figures if "charliehebdo" in figure.data
+    }
+    assert measured == pytest.approx(on_card, abs=0.002)
+    assert measured["accuracy"] > 0.85
+
+
+def test_too_few_accounts_are_refused():
+    with pytest.raises(CredstreamError, match="100 or more scorable accounts, and there are 0"):
+        training.train(Corpus({}, {}, {}), seed=0)
+
+
+def test_macro_f1_agrees_with_scikit_learn():
+    classes, predicted = np.random.default_rng(0).choice([1, 2, 3, 5], (2, 50))
+    assert macro_f1(classes, predicted) == pytest.approx(f1_score(classes, predicted, average="macro"))

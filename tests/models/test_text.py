@@ -1,0 +1,74 @@
+import pytest
+import spacy
+from hypothesis import given
+from hypothesis import strategies as st
+
+from credstream.models.text import TAGS, Lexicon, Reader, Token, WordCache, reader
+
+
+@pytest.fixture(scope="module")
+def lexicon():
+    return Lexicon.shipped()
+
+
+@pytest.fixture(scope="module")
+def spelling_reader():
+    """With no lexicon, a token's lemma is its spelling."""
+    return Reader(Lexicon({}, {}, frozenset()))
+
+
+def test_words_get_their_lemma_and_part_of_speech(lexicon):
+    assert Reader(lexicon).read("The children BOUGHT $12.50!") == [
+        Token("the", "DET", is_stop=True),
+        Token("child", "NOUN"),
+        Token("buy", "VERB"),
+        Token("$", "SYM"),
+        Token("00.00", "NUM"),
+        Token("!", "PUNCT"),
+    ]
+
+
+def test_links_mentions_and_hashtags_are_left_out(spelling_reader):
+    tokens = spelling_reader.read("@madeup see:https://example.com/a #tag (@other) www.example.com ok")
+    assert [token.lemma for token in tokens] == ["see", ":", "(", ")", "ok"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "don't (cats), (dogs), can't... it's they’re o'clock",
+        'well-known and/or "quoted" “curly” a{b} {0} {{}} xxx-xxxx',
+        "$aapl,$goog +0.00% wait...what?! e.g. u.s. café. naïve, :) 😀 a\u00a0b",
+    ],
+)
+def test_cuts_are_spacys(spelling_reader, text):
+    expected = [token.text for token in spacy.blank("en")(text) if not token.is_space]
+    assert [token.lemma for token in spelling_reader.read(text)] == expected
+
+
+@given(st.text("abx'’.,-{}$( t😀é\u00a0", max_size=12))
+def test_no_character_is_lost_or_added(spelling_reader, text):
+    assert "".join(token.lemma for token in spelling_reader.read(text)) == "".join(text.split())
+
+
+@given(st.text(st.characters()))
+def test_any_text_is_read(spelling_reader, text):
+    assert all(token.tag in TAGS for token in spelling_reader.read(text + "\ud800"))
+
+
+def test_a_very_long_word_is_one_token(spelling_reader):
+    assert len(spelling_reader.read("(" * 100_000)) == 1
+
+
+def test_the_cache_is_bounded_and_asks_once_per_word(monkeypatch):
+    monkeypatch.setattr(reader, "CACHED_WORDS", 3)
+    asked = []
+    cache = WordCache(lambda word: asked.append(word) or word)
+    assert list(cache.over("a A a b c d e")) == list("aaabcde")
+    assert asked.count("a") == 1
+    assert len(cache) <= 3
+
+
+def test_the_shipped_lexicon_holds_plain_words_only(lexicon):
+    assert len(lexicon.tags) > 30_000
+    assert all(word.replace("'", "").replace("’", "").isalpha() for word in lexicon.tags)
