@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from . import Kafka, MongoDB, Prometheus, ServiceError
+from .validators import VALIDATORS
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parents[1] / ".services"
@@ -17,7 +18,9 @@ SERVICES = (KAFKA, MONGODB, PROMETHEUS)
 
 def install() -> None:
     for service in SERVICES:
-        print(f"{service.name:<11} {service.install()}")
+        print(f"{service.name:<15} {service.install()}")
+    for validator in VALIDATORS:
+        print(f"{validator.__name__:<15} {validator()}")
 
 
 def start() -> None:

@@ -1,4 +1,4 @@
-"""Download programs from conda-forge and Maven Central into the user's cache, once."""
+"""Download programs from conda-forge, Maven Central and Debian into the user's cache, once."""
 
 import asyncio
 import fcntl
@@ -8,6 +8,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -38,18 +39,28 @@ def maven_jars(name: str, pom: Path) -> Path:
     def copy(folder: Path) -> None:
         maven = shutil.which("mvn") or conda_prefix("maven", "maven ==3.9.16") / "bin" / "mvn"
         options = ["-B", "-q", "-DincludeScope=runtime", f"-DoutputDirectory={folder}"]
-        result = subprocess.run(
-            [maven, *options, "-f", pom, COPY_DEPENDENCIES],
-            env=os.environ | {"JAVA_HOME": str(java_home())},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            check=False,
-        )
-        if result.returncode:
-            raise ServiceError(f"Maven could not download {name}:\n{result.stdout}")
+        _run(name, maven, *options, "-f", pom, COPY_DEPENDENCIES, JAVA_HOME=str(java_home()))
 
     return _install_once(name, pom.read_text(encoding="utf-8"), copy)
+
+
+def debian_files(name: str, former_package: str) -> Path:
+    """The folder that a package is unpacked into. This needs no root, and installs or starts nothing."""
+
+    def unpack(folder: Path) -> None:
+        if not shutil.which("apt-get"):
+            raise ServiceError(f"Put {name} on PATH. Only where there is apt can it be downloaded for you.")
+        with tempfile.TemporaryDirectory() as scratch:
+            # Package lists of our own, since the system's may be missing or stale.
+            private = [f"-oDir::State::Lists={scratch}", f"-oDir::Cache={scratch}"]
+            _run(name, "apt-get", *private, "update")
+            known = _run(name, "apt-cache", *private, "pkgnames", name).split()
+            _run(
+                name, "apt-get", *private, "download", name if name in known else former_package, cwd=scratch
+            )
+            _run(name, "dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), folder)
+
+    return _install_once(name, former_package, unpack)
 
 
 @cache
@@ -63,6 +74,14 @@ def java_home() -> Path:
         if version and home and int(version[1]) >= OLDEST_JAVA:
             return Path(home[1])
     return conda_prefix("openjdk", "openjdk ==21.0.10") / "lib" / "jvm"
+
+
+def _run(name: str, *command: str | Path, cwd: str | None = None, **variables: str) -> str:
+    env = os.environ | variables
+    result = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
+    if result.returncode:
+        raise ServiceError(f"{command[0]} could not download {name}:\n{result.stdout}{result.stderr}")
+    return result.stdout
 
 
 def _install_once(name: str, recipe: str, install: Callable[[Path], None]) -> Path:
