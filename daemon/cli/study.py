@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ...core.errors import CredstreamError
+from . import learning
 from .options import F, option
 
 if TYPE_CHECKING:
@@ -52,10 +52,7 @@ def study_options(name: str) -> Callable[[F], F]:
 
 def require_train_extra(*modules: str) -> None:
     """Call before importing a study, with what it needs beside scikit-learn and matplotlib."""
-    if missing := [name for name in ("sklearn", "matplotlib", *modules) if not find_spec(name)]:
-        raise CredstreamError(
-            f"Studies need {', '.join(missing)}. Install the train extra: pip install 'credstream[train]'"
-        )
+    learning.require_train_extra("sklearn", "matplotlib", *modules)
 
 
 def deliver(report: "Report", output: Path) -> None:

@@ -31,7 +31,7 @@ _LIMITS = [
 _SHIPPED_LIMITS = [
     "English only, and taught by breaking news of 2012-2015. On other subjects it is untested.",
     "A rumour is a claim that was unverified when posted. True reports score low, and opinions high.",
-    "It does not tell real from fake use of pictures in an event that it has not seen.",
+    "On real against fake use of pictures in an event that it has not seen, it is no better than chance.",
     "The features and MediaEval's weight were chosen on these same events, so expect a little less.",
 ]
 

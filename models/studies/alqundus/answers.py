@@ -47,7 +47,8 @@ def read_answers(path: Path) -> list[Answer]:
     if path.is_file():
         if {".7z", ".xml"} & {suffix.lower() for suffix in path.suffixes}:
             raise CredstreamError(f"{path}: give the folder that holds the dump's extracted XML files.")
-        return [_annotation(row) for row in read_table(path, _GENIUS_COLUMNS, _GENIUS_COLUMNS)]
+        rows = read_table(path, _GENIUS_COLUMNS, _GENIUS_COLUMNS)
+        return [_annotation(row) for row in rows if row.cells["song_id"]]
     sites = [
         folder for folder in (path, *sorted(path.iterdir())) if folder.is_dir() and _find(folder, "Posts")
     ]
