@@ -87,7 +87,7 @@ def explain(columns: Columns, id_or_handle: str, topics: Sequence[str] = (), rec
         model=first.model,
         means_taken_at=to_datetime(snapshot.taken_at),
         topics=[_standing(columns, account, row) for row in sorted(rows, key=lambda row: -row.posts)],
-        recent_posts=post_rows(store, timeline(store, account.id, recent)) if recent else [],
+        recent_posts=post_rows(store, timeline(store, account.id, recent)),
     )
 
 

@@ -9,7 +9,8 @@ from typing import Any
 from msgspec import Struct
 
 from ...core.errors import CredstreamError
-from ...core.fields import FOREVER, Network
+from ...core.fields import FOREVER, Network, network_of
+from ...core.records import StoredPost
 
 ACCOUNT_NUMBERS = (
     "credibility",
@@ -41,6 +42,10 @@ _CONDITION = re.compile(r"(\w+)\s*([<>]=?|=)=?\s*(\S+)")
 _BOOLEANS = {"true": "1", "false": "0"}
 
 
+class BadQuery(CredstreamError):
+    """The question is at fault, and not the store."""
+
+
 class Condition(Struct, frozen=True):
     field: str
     comparison: str
@@ -48,7 +53,7 @@ class Condition(Struct, frozen=True):
 
     @classmethod
     def parse(cls, text: str, fields: Sequence[str]) -> "Condition":
-        malformed = CredstreamError(
+        malformed = BadQuery(
             f"Write a condition as FIELD, one of < <= = >= >, and a number, such as '{fields[0]}>=0.5'; "
             f"got {text!r}."
         )
@@ -56,7 +61,7 @@ class Condition(Struct, frozen=True):
             raise malformed
         field, comparison, number = parts.groups()
         if field not in fields:
-            raise CredstreamError(f"Cannot filter by {field!r}. The fields are {', '.join(fields)}.")
+            raise BadQuery(f"Cannot filter by {field!r}. The fields are {', '.join(fields)}.")
         try:
             value = float(_BOOLEANS.get(number, number))
         except ValueError:
@@ -82,6 +87,17 @@ class Filter(Struct, frozen=True, kw_only=True):
     until: int = FOREVER + 1
     languages: frozenset[str] = frozenset()
     """These last three are about posts."""
+
+    def admits_topic(self, network: Network, topic: str) -> bool:
+        return (not self.topics or topic in self.topics) and self.network in (None, network)
+
+    def admits_post(self, post: StoredPost) -> bool:
+        """By what is known before its scores and its original are joined."""
+        return (
+            self.since <= post.created_at < self.until
+            and (not self.topics or any(topic in self.topics for topic in post.topics))
+            and (self.network is None or self.network == network_of(post.author_id))
+        )
 
 
 def topic_names(specs: Iterable[str]) -> tuple[str, ...]:

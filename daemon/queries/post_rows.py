@@ -100,16 +100,17 @@ def scan_post_rows(store: Store) -> Iterator[list[PostRow]]:
         yield joiner.rows(posts, consecutive=True)
 
 
-def timeline(store: Store, account_id: str, limit: int, before: StoredPost | None = None) -> list[StoredPost]:
-    """An account's posts, newest first."""
-    if before is None:
-        return store.last(POSTS, BY_TIMELINE, limit, (account_id, FOREVER + 1, ""))[::-1]
-    posts = store.last(POSTS, BY_TIMELINE, limit + 1, (account_id, before.created_at, before.id))
-    return [post for post in reversed(posts) if post.id != before.id][:limit]
+def timeline(
+    store: Store, account_id: str, limit: int, before: tuple[int, str] | None = None
+) -> list[StoredPost]:
+    """An account's posts, newest first. `before` is a creation time and a post id."""
+    created_at, post_id = before or (FOREVER + 1, "")
+    posts = store.last(POSTS, BY_TIMELINE, limit + 1, (account_id, created_at, post_id))
+    return [post for post in reversed(posts) if post.id != post_id][:limit]
 
 
 def scan_timeline(store: Store, account_id: str) -> Iterator[list[StoredPost]]:
-    posts = timeline(store, account_id, BATCH)
-    while posts:
+    before = None
+    while posts := timeline(store, account_id, BATCH, before):
         yield posts
-        posts = timeline(store, account_id, BATCH, before=posts[-1])
+        before = posts[-1].created_at, posts[-1].id

@@ -7,13 +7,12 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from ...backends.schema import ACCOUNT_SCORES, ACCOUNTS
-from ...core.errors import CredstreamError
 from ...core.fields import Network
 from ...core.snapshot import TopicSnapshot
 from .account_rows import AccountRow, account_row
 from .columns import Columns, Numbers
-from .filters import ACCOUNT_NUMBERS, Condition, Filter
-from .lookup import require_topics
+from .filters import ACCOUNT_NUMBERS, BadQuery, Condition, Filter
+from .lookup import NotFound, require_topics
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -26,7 +25,7 @@ class Order(Struct, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         if self.by not in ACCOUNT_NUMBERS:
-            raise CredstreamError(f"Cannot rank by {self.by!r}. The fields are {', '.join(ACCOUNT_NUMBERS)}.")
+            raise BadQuery(f"Cannot rank by {self.by!r}. The fields are {', '.join(ACCOUNT_NUMBERS)}.")
 
 
 class Ranking(Struct):
@@ -47,8 +46,18 @@ def rankings(columns: Columns, wanted: Filter, order: Order) -> list[Ranking]:
     return [
         _ranking(columns, topic, wanted.conditions, order)
         for topic in columns.snapshot.topics
-        if (not wanted.topics or topic.topic in wanted.topics) and wanted.network in (None, topic.network)
+        if wanted.admits_topic(topic.network, topic.topic)
     ]
+
+
+def ranking_of(columns: Columns, wanted: Filter, order: Order) -> Ranking:
+    """For a filter that names one topic."""
+    found = rankings(columns, wanted, order)
+    if not found:
+        raise NotFound(f"The topic has no posts on {wanted.network or 'any network'} yet.")
+    if len(found) > 1:
+        raise BadQuery("The topic is on X and on Bluesky, whose scores do not compare. Name the network.")
+    return found[0]
 
 
 def _ranking(

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TypeVar
 
 from ...backends.store import Store
-from ...core.fields import network_of
 from ...core.records import StoredPost
 from ...core.snapshot import Snapshot
 from .account_rows import AccountRow, account_rows, scan_account_rows
@@ -23,28 +22,20 @@ def select_accounts(store: Store, snapshot: Snapshot, wanted: Filter) -> Iterato
         if wanted.account
         else scan_account_rows(store, snapshot)
     )
-
-    def admits(row: AccountRow) -> bool:
-        return (not wanted.topics or row.topic in wanted.topics) and wanted.network in (None, row.network)
-
-    return (_meeting(wanted, list(filter(admits, rows))) for rows in batches)
+    return (
+        _meeting(wanted, [row for row in rows if wanted.admits_topic(row.network, row.topic)])
+        for rows in batches
+    )
 
 
 def select_posts(store: Store, snapshot: Snapshot, wanted: Filter) -> Iterator[list[PostRow]]:
     require_topics(store, snapshot, wanted.topics)
     author = require_account(store, wanted.account) if wanted.account else None
     batches = scan_timeline(store, author.id) if author else scan_posts(store)
-    joiner, topics = PostJoiner(store), frozenset(wanted.topics)
-
-    def admits(post: StoredPost) -> bool:
-        return (
-            wanted.since <= post.created_at < wanted.until
-            and not (topics and topics.isdisjoint(post.topics))
-            and (wanted.network is None or wanted.network == network_of(post.author_id))
-        )
+    joiner = PostJoiner(store)
 
     def rows_of(posts: list[StoredPost]) -> list[PostRow]:
-        rows = joiner.rows(list(filter(admits, posts)), consecutive=author is None)
+        rows = joiner.rows(list(filter(wanted.admits_post, posts)), consecutive=author is None)
         return [row for row in rows if row.lang in wanted.languages] if wanted.languages else rows
 
     return (_meeting(wanted, rows_of(posts)) for posts in batches)
