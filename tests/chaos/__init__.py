@@ -1,0 +1,1 @@
+"""Faults under load, checked against the independent computation: `python -m tests.chaos --help`."""

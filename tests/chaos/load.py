@@ -1,0 +1,64 @@
+"""The input of a chaos run, and the check at its end."""
+
+import json
+import random
+
+import zstandard
+
+from credstream.backends.opening import open_store
+from credstream.backends.schema import POST_SCORES, REJECTS
+from credstream.consumers.tallies import read_backlog
+from tests.commands import export
+from tests.made_up import delete
+from tests.oracle import Oracle
+
+
+def read_archives(paths):
+    for path in paths:
+        with zstandard.open(path, "rt", encoding="utf-8", newline="\n") as lines:
+            yield from map(json.loads, filter(str.strip, lines))
+
+
+class Load:
+    """Hands out posts in bursts, with repeats mixed in, and deletes that come before or after their post."""
+
+    def __init__(self, posts, seed):
+        self._posts = iter(posts)
+        self._rng = random.Random(seed)
+        self._seen = []
+        self.records = []
+
+    def burst(self, size):
+        fresh = [_trimmed(post) for _, post in zip(range(size), self._posts, strict=False)]
+        assert fresh, "the input ran out before the faults did"
+        self._seen += fresh
+        doomed = self._rng.choices(self._seen[-3 * size :], k=size // 50)
+        burst = [*fresh, *self._rng.choices(self._seen, k=size // 10)]
+        for post in doomed:
+            burst.insert(self._rng.randrange(len(burst)), delete(post["id_str"], post["user"]["id_str"]))
+        self.records += burst
+        return burst
+
+    def verify(self, location):
+        oracle = Oracle(self.records)
+        accounts = export("accounts", location)
+        assert oracle.disagreements(accounts)[:10] == []
+        assert all(row["predicted_class"] for row in accounts)
+        with open_store(location) as store:
+            assert sorted(score.id for score in store.all(POST_SCORES)) == sorted(oracle.posts)
+            assert (read_backlog(store), store.all(REJECTS)) == (0, [])
+        return (
+            f"{len(accounts):,} accounts equal the batch computation, "
+            f"and each of {len(oracle.posts):,} posts has exactly one score."
+        )
+
+
+_POST_FIELDS = ("id_str", "created_at", "text", "lang", "retweet_count", "entities")
+_USER_FIELDS = ("id_str", "screen_name", "followers_count", "friends_count", "statuses_count", "verified")
+
+
+def _trimmed(post):
+    """Every record is kept for the check, so the unused fields go."""
+    embedded = {key: _trimmed(post[key]) for key in ("retweeted_status", "quoted_status") if post.get(key)}
+    user = {key: post["user"][key] for key in _USER_FIELDS}
+    return {key: post.get(key) for key in _POST_FIELDS} | {"user": user} | embedded

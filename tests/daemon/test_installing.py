@@ -1,0 +1,67 @@
+"""The package as users get it, outside the checkout."""
+
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.made_up import stream, write
+
+ROOT = Path(__file__).resolve().parents[2]
+PACKAGED = {"api": ""} | {name: f"{name}/" for name in ("core", "backends", "models", "consumers", "daemon")}
+
+
+def call(*command, **options):
+    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def source(tmp_path_factory):
+    """A repository of the work tree as it stands, committed or not."""
+    folder = tmp_path_factory.mktemp("source")
+    for name in call("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+        if (ROOT / name).exists():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, folder / name)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for arguments in ["init"], ["add", "."], [*identity, "commit", "-m", "test"]:
+        call("git", *arguments, cwd=folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def wheel(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    call(sys.executable, "-m", "build", "--outdir", folder, source)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    call(sys.executable, "-m", "venv", folder)
+    return folder / "bin"
+
+
+def test_the_wheel_holds_every_file_under_one_name(source, wheel):
+    packed = {name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info/" not in name}
+    assert packed == {
+        f"credstream/{prefix}{path.relative_to(source / folder)}"
+        for folder, prefix in PACKAGED.items()
+        for path in (source / folder).rglob("*")
+        if path.is_file()
+    }
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_it_runs_once_installed(source, wheel, programs, tmp_path, origin):
+    call(programs / "pip", "uninstall", "--yes", "credstream")
+    requirement = wheel if origin == "wheel" else f"git+file://{source}"
+    call(programs / "pip", "install", "--constraint", ROOT / "constraints.txt", requirement)
+    assert "credibility" in call(programs / "credstream", "demo").lower()
+    assert " stored" in call(programs / "credstream", "replay", write(tmp_path / "a.jsonl", stream(1)))
