@@ -17,8 +17,10 @@ from .stream import Stream
 
 _BRACE, _CLOSING_BRACKET = b"{]"
 _MAX_OPEN_ARRAYS = 8
+_MAX_INDENT = 64
 _TRUNCATED = "the record is truncated"
-_BETWEEN_VALUES = re.compile(rb"(?:[\s,\x1e]++|\xef\xbb\xbf)*+")
+_BETWEEN_VALUES = re.compile(rb"(?:[\s,\x1e]++|\xef\xbb\xbf|\[\s*+\])*+")
+_CLOSING_BRACKETS = re.compile(rb"\]+")
 _ARRAY_OF_RECORDS = re.compile(rb"\[(?=\s*+(?:\[\s*+){0,3}(?:[{n\]]|\Z))")
 _PAGE_OF_WHOLE_POSTS = re.compile(rb'\{\s*"(?:statuses|results|tweets|posts|feed)"\s*:\s*\[')
 _OBJECT = re.compile(rb'\{\s*(?:"|\Z)')
@@ -93,12 +95,13 @@ class JsonValues:
             if first == codecs.BOM_UTF8[0] and cursor.pending < len(codecs.BOM_UTF8) and cursor.fill():
                 continue
             if first == _CLOSING_BRACKET:
-                self._open_arrays = max(self._open_arrays - 1, 0)
+                closed = len(cursor.take(cursor.match(_CLOSING_BRACKETS)))
+                self._open_arrays = max(self._open_arrays - closed, 0)
             elif first != _BRACE and self._open_arrays < _MAX_OPEN_ARRAYS and cursor.match(_ARRAY_OF_RECORDS):
                 self._open_arrays += 1
+                cursor.skip(1)
             else:
                 return True
-            cursor.skip(1)
 
     def _measure(self) -> int:
         cursor = self._cursor
@@ -115,7 +118,8 @@ class JsonValues:
 
     def _skip_damage(self, error: Malformed) -> list[Entry]:
         cursor, line = self._cursor, self._cursor.line
-        if opening := cursor.match(_PAGE_OF_WHOLE_POSTS):  # go in, and save the posts that are intact
+        opening = cursor.match(_PAGE_OF_WHOLE_POSTS)
+        if opening and self._open_arrays < _MAX_OPEN_ARRAYS:  # go in, and save the posts that are intact
             self._open_arrays += 1
             cursor.skip(opening)
             return []
@@ -134,7 +138,7 @@ class JsonValues:
         """Up to where the next record most likely starts."""
         cursor = self._cursor
         if cursor.match(_PRETTY_OBJECT):
-            as_far_left = rb"\n[ \t]{0,%d}(?:\},?[ \t]*)?(?=\{)" % min(cursor.column, 64)
+            as_far_left = rb"\n[ \t]{0,%d}(?:\},?[ \t]*)?(?=\{)" % min(cursor.column, _MAX_INDENT)
             return cursor.take_through(re.compile(as_far_left))
         if self._open_arrays and error.reason != _TRUNCATED:
             return cursor.take_through(_NEXT_ELEMENT)

@@ -14,6 +14,8 @@ _encode = msgspec.json.Encoder(enc_hook=lambda value: int(value) if isinstance(v
 
 def from_extended_json(raw: bytes) -> bytes:
     """mongoexport writes `{"$numberLong": "7"}` for 7, and in a date nests one in another."""
+    if b"$" not in raw:
+        return raw
     plain = b"".join(_TYPED_VALUE.split(raw))
     return b"".join(_TYPED_VALUE.split(plain)) if b'"$date"' in plain else plain
 

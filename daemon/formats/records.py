@@ -11,7 +11,7 @@ from msgspec import Raw
 from ...core.items import Damaged, Item
 from . import bluesky, export, foreign, gnip, jetstream, mongo, notices, snscrape, twitwi, v1, v2, zeeschuimer
 from .posts import Page
-from .values import UNREADABLE, Foreign, damaged
+from .values import UNREADABLE, Foreign, Records, damaged
 
 Read = Callable[[bytes], Item | Page]
 
@@ -19,7 +19,7 @@ _WRAPPERS = ("_source", "source", "post", "data")
 _PAGES = ("statuses", "results", "tweets", "posts", "feed")
 _ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u([dD][89a-fA-F][0-9a-fA-F]{2})")
 _decode_fields = msgspec.json.Decoder(dict[str, Raw]).decode
-_decode_list = msgspec.json.Decoder(list[Raw]).decode
+_decode_list = msgspec.json.Decoder(Records).decode
 
 
 class NotJson(Exception):
@@ -76,13 +76,13 @@ class RecordReader:
             return damaged(error)
 
     def _recognise(self, raw: bytes) -> Item | Page:
-        plain = mongo.from_extended_json(raw) if b'"$' in raw else raw
+        plain = mongo.from_extended_json(raw)
         try:
             fields = _decode_fields(plain)
         except msgspec.ValidationError:
             if not _is_json(plain):
                 raise NotJson from None
-            return [] if not plain.strip(b"[] \t\r\n") else Foreign("JSON values that are not objects")
+            return Foreign("JSON values that are not objects")
         except (msgspec.DecodeError, RecursionError, UnicodeError):
             if (bared := _bare_lone_surrogates(raw)) == raw:
                 raise NotJson from None
@@ -103,7 +103,7 @@ class RecordReader:
                 return self.read(bytes(fields[key]))
         return Foreign(f"JSON of another kind (keys: {foreign.some(fields)})")
 
-    def _page(self, records: list[Raw]) -> Page:
+    def _page(self, records: Records) -> Page:
         page: Page = []
         for raw in map(bytes, records):
             page += as_page(self.read(raw), raw)

@@ -15,6 +15,7 @@ from .v2_wire import Entities, Envelope, Includes, Metrics, Rule, Tweet, User
 from .values import (
     UNREADABLE,
     BadRecord,
+    Records,
     badge,
     count,
     damaged,
@@ -31,14 +32,17 @@ decode = msgspec.json.Decoder(Envelope, strict=False).decode
 """Raises one of `values.UNREADABLE` for bytes that are no envelope."""
 _decode_tweet = msgspec.json.Decoder(Tweet, strict=False).decode
 _decode_user = msgspec.json.Decoder(User, strict=False).decode
-_decode_list = msgspec.json.Decoder(list[Raw] | None).decode
+_decode_list = msgspec.json.Decoder(Records | None).decode
 _NO_METRICS = Metrics()
 _MAX_INNER_POSTS = 16
 
 
 def items(envelope: Envelope) -> list[Item]:
     """A Delivery or a Damaged for each post. An envelope without posts gives one Notice. Never raises."""
-    return [item for item, _ in page(envelope)]
+    try:
+        return [item for item, _ in page(envelope)]
+    except UNREADABLE as error:
+        return [damaged(error)]
 
 
 def page(envelope: Envelope) -> Page:

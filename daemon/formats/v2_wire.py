@@ -3,7 +3,7 @@
 from msgspec import Raw
 
 from .times import WireTime
-from .values import Wire, WireId
+from .values import Records, Wire, WireId
 
 
 class Metrics(Wire):
@@ -75,11 +75,9 @@ class Tweet(Wire):
 
 
 class Includes(Wire):
-    """Left undecoded, so that one damaged object costs no other."""
-
-    users: tuple[Raw, ...] = ()
-    tweets: tuple[Raw, ...] = ()
-    posts: tuple[Raw, ...] = ()
+    users: Records = ()
+    tweets: Records = ()
+    posts: Records = ()
 
 
 class Problem(Wire):

@@ -1,12 +1,15 @@
 """Ids, counts and text, as every format needs them."""
 
 import re
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Raw, Struct
 
 from ...core.items import Damaged
 
 WireId = str | int | float | None
+Records = Annotated[tuple[Raw, ...], Meta(max_length=100_000)]
+"""The list in a page, left undecoded so that one damaged object costs no other."""
 
 _EXACT_IN_A_FLOAT = re.compile(r"([0-9]{1,15})\.0")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}[.,]0+")
