@@ -1,0 +1,127 @@
+"""X as a source. One thread reads into the spool, and another empties the spool onto the bus."""
+
+import logging
+import os
+import re
+import time
+from concurrent.futures import Future, wait
+from pathlib import Path
+
+from ....backends.opening import read_info
+from ....backends.schema import SourceState
+from ....backends.store import Store
+from ....core.errors import CredstreamError
+from ...settings import Settings
+from ...supervision.threads import in_background
+from ..backoff import Setback
+from ..base import LiveSource, checked_url, raise_from
+from ..link import Link
+from ..memory import remembering
+from ..options import LiveOptions
+from ..outlet import Outlet
+from .budget import Budget
+from .client import Client
+from .forwarding import forward_oldest
+from .intake import Intake
+from .reader import Reader
+from .rules import Rules
+from .search import GapFiller
+from .spool import Spool
+from .timing import Timing
+
+log = logging.getLogger(__name__)
+
+_IDLE_SECONDS = 0.02
+_SYNC_SECONDS = 1.0
+_HANG_UP_SECONDS = 0.5
+_DRAIN_SECONDS = 2.0
+
+
+class XSource(LiveSource):
+    def __init__(self, settings: Settings, live: LiveOptions, timing: Timing | None = None) -> None:
+        super().__init__(settings, live)
+        self._timing = timing or Timing()
+        self._url = checked_url(live.x.api_url, "--x-api-url", ("https", "http"))
+        self._token = (live.x.bearer_token or "").strip().removeprefix("Bearer ")
+        if not self._token:
+            raise CredstreamError(
+                "X needs an app's bearer token in CREDSTREAM_X_BEARER_TOKEN. --source bluesky needs no key."
+            )
+        if not re.fullmatch(r"[!-~]+", self._token):
+            raise CredstreamError("The X bearer token has a space or a character that no token has.")
+        if not settings.topics:
+            raise CredstreamError("X sends only posts that match a rule. Give a --topic or a --rule.")
+
+    def follow(self, store: Store, state: SourceState, link: Link, outlet: Outlet) -> None:
+        options = self.live.x
+        store_id = link.pulse.persist(lambda: read_info(store)).store_id
+        with Spool(self._spool_root(store) / store_id, int(options.spool_megabytes * 2**20)) as spool:
+            intake = Intake(spool, Budget(options.daily_budget or None), state, self.live.max_posts)
+            rules, client = Rules(self.settings.topics, store_id), self._client()
+            reader = Reader(client, rules, intake, link, self._timing)
+
+            with remembering(self.settings.store, intake.state) as keeper:
+                helpers = (keeper, *self._start_helpers(reader, rules, intake))
+                reading = in_background("x-stream", lambda: self._read(reader, link))
+                try:
+                    while not (link.pulse.stopping.is_set() or outlet.is_full):
+                        link.pulse.beat()
+                        has_ended = reading.done()
+                        raise_from(reading, *helpers)
+                        if not spool.is_empty:
+                            forward_oldest(intake, outlet)
+                        elif has_ended:
+                            break
+                        else:
+                            time.sleep(_IDLE_SECONDS)
+                finally:
+                    intake.ending.set()
+                    client.session.hang_up()
+                    wait([reading], _HANG_UP_SECONDS)
+                deadline = time.monotonic() + _DRAIN_SECONDS
+                while not (spool.is_empty or outlet.is_full) and time.monotonic() < deadline:
+                    forward_oldest(intake, outlet)
+
+    def _client(self) -> Client:
+        return Client(self._url, self._token, self._timing.stall)
+
+    def _spool_root(self, store: Store) -> Path:
+        if self.live.x.spool_dir:
+            return Path(self.live.x.spool_dir).expanduser()
+        if "://" not in self.settings.store:
+            return Path(f"{store.name}.spool")
+        return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "credstream"
+
+    def _read(self, reader: Reader, link: Link) -> None:
+        try:
+            reader.run()
+        except CredstreamError as error:
+            self.failure = error
+            if link.pulse.waiting_for in ("bus", "store"):
+                log.error("%s Ending once the spool is empty.", error)
+
+    def _start_helpers(self, reader: Reader, rules: Rules, intake: Intake) -> list[Future[None]]:
+        def sync_spool() -> None:
+            while not intake.ending.wait(_SYNC_SECONDS):
+                intake.spool.sync()
+
+        def check_rules() -> None:
+            """If another program deleted ours and kept its own, the stream would just fall quiet."""
+            client = self._client()
+            while not intake.ending.wait(self._timing.rule_check):
+                try:
+                    if reader.has_rules:
+                        rules.sync(client)
+                except (Setback, CredstreamError) as error:
+                    log.warning("Could not check the X rules. %s", error)
+
+        def fill_gaps() -> None:
+            while not intake.ending.wait(0.1):
+                filler.step()
+
+        helpers = [in_background("x-spool", sync_spool), in_background("x-rules", check_rules)]
+        if self.live.x.fill_gaps:
+            filler = GapFiller(self._client(), self.settings.topics, intake, self._timing)
+            reader.on_gap_closed = filler.add
+            helpers.append(in_background("x-search", fill_gaps))
+        return helpers
