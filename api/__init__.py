@@ -1,1 +1,28 @@
-"""Who stands out on a topic, and how far to trust what they post."""
+"""Who stands out on a topic, and how far to trust what they post.
+
+import credstream
+
+with credstream.replay("archive.jsonl.gz", topics={"climate": ["cop26", "#climate"]}) as scores:
+    accounts = scores.accounts().to_pandas()
+"""
+
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .core.errors import CredstreamError
+    from .scores import Scores, read, replay
+
+__all__ = ["CredstreamError", "Scores", "read", "replay"]
+
+
+def __getattr__(name: str) -> Any:
+    # Every command imports this package, so it loads nothing until it is used.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import scores
+
+    return getattr(scores, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -7,16 +7,15 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
+from .script import PRESS, STORIES
+
 START = datetime(2024, 10, 14, tzinfo=UTC)
 FIRST_ID = 9 * 10**18
-"""X will not reach such ids before the 2070s."""
+"""X will not reach such ids before 2078."""
 
 Role = Literal["desk", "resident", "rumourer", "bot"]
 
-_DESKS = (
-    "Velmora Courier, Velmora Weather, Harbour Radio, Town Hall, Coast Guard, Lantern Observatory, "
-    "Tidewater Post, Ferry Office, Fire Brigade, Velmora Library, Channel Wren, Pellin Gazette"
-)
+_DESKS = sorted({*PRESS, *(desk for story in STORIES for desk in story.desks)})
 _MOODS = (
     "amber brisk calm dusky eager fern gentle hazel idle jolly keen lunar misty nimble olive plum quiet "
     "rusty silver tidal umber velvet windy young zesty"
@@ -77,7 +76,7 @@ def cast(random: Random) -> list[Actor]:
     names = [f"{mood} {creature}".title() for mood, creature in product(_MOODS.split(), _CREATURES.split())]
     random.shuffle(names)
     roles: list[Role] = random.choices(["resident", "rumourer", "bot"], [86, 4, 10], k=len(names))
-    desks: list[tuple[Role, str]] = [("desk", name) for name in _DESKS.split(", ")]
+    desks: list[tuple[Role, str]] = [("desk", name) for name in _DESKS]
     return [
         _actor(random, number, role, name)
         for number, (role, name) in enumerate([*desks, *zip(roles, names, strict=True)], 1)
@@ -100,7 +99,7 @@ def _actor(random: Random, number: int, role: Role, name: str) -> Actor:
         favourites_count=around(typical.favourites),
         listed_count=followers // 90,
         created_at=v1_time(START - timedelta(days=typical.age_days * random.uniform(0.3, 1.4))),
-        verified=role == "desk" and number % 4 != 0,
+        verified=role == "desk" and number % 4 != 3,
         description="" if is_bot else "A made-up account from Velmora, a town that does not exist.",
         url="https://velmora.example" if role == "desk" else None,
         location=None if is_bot else "Velmora",

@@ -10,9 +10,11 @@ import msgspec
 from msgspec import Struct
 
 from .cast import FIRST_ID, START, Actor, User, cast, v1_time
-from .script import ADVERTS, CANDIDATES, PLACES, STORIES, Story
+from .script import ADVERTS, CANDIDATES, PLACES, PRESS, STORIES, Story
 
 TOPICS = tuple(story.topic for story in STORIES)
+OUTAGE_HOUR = 44
+"""The sample has no post from this hour, so that the demo has a gap to show."""
 _HOURS = 72
 _RETWEET_SHARE = {"desk": 0.05, "resident": 0.5, "rumourer": 0.2, "bot": 0.5}
 _IN_VIEW = 40
@@ -44,11 +46,11 @@ def sample_lines(posts: int = 4000, seed: int = 7) -> Iterator[bytes]:
     random = Random(seed)
     actors = cast(random)
     desks = [actor.user for actor in actors if actor.role == "desk"]
-    turns = list(accumulate(actor.talkativeness for actor in actors))
+    turns = {story: list(accumulate(_interest(actor, story) for actor in actors)) for story in STORIES}
     stories = random.choices(STORIES, [story.weight for story in STORIES], k=posts)
     originals: dict[Story, list[tuple[Status, float]]] = {story: [] for story in STORIES}
     for number, (hour, story) in enumerate(sorted((_hour(random, each), each) for each in stories), 1):
-        (actor,) = random.choices(actors, cum_weights=turns)
+        (actor,) = random.choices(actors, cum_weights=turns[story])
         at = v1_time(START + timedelta(hours=hour))
         status = Status(str(FIRST_ID + 10**6 + number), at, actor.user, "", "en", 0, Entities([]))
         in_view = originals[story][-_IN_VIEW:]
@@ -67,12 +69,17 @@ def sample_lines(posts: int = 4000, seed: int = 7) -> Iterator[bytes]:
         yield msgspec.json.encode(status) + b"\n"
 
 
+def _interest(actor: Actor, story: Story) -> float:
+    is_concerned = actor.role != "desk" or actor.user.name in (*PRESS, *story.desks)
+    return actor.talkativeness if is_concerned else 0
+
+
 def _hour(random: Random, story: Story) -> float:
-    """Around the story's peak, and seldom at night."""
+    """Around the story's peak, seldom at night, and never in the outage."""
     while True:
         hour = random.gauss(story.peak_hour, story.spread_hours * random.choice((0.6, 1, 2.5)))
         awake = 0.55 - 0.45 * math.cos((hour - 4) / 24 * math.tau)
-        if 0 <= hour < _HOURS and random.random() < awake:
+        if 0 <= hour < _HOURS and int(hour) != OUTAGE_HOUR and random.random() < awake:
             return hour
 
 

@@ -9,11 +9,14 @@ class Story(NamedTuple):
     weight: int
     peak_hour: int
     spread_hours: int
+    desks: tuple[str, ...]
+    """Who reports on it, besides the press."""
     reports: tuple[str, ...]
     chatter: tuple[str, ...]
     rumours: tuple[str, ...]
 
 
+PRESS = ("Velmora Courier", "Harbour Radio", "Tidewater Post", "Channel Wren", "Pellin Gazette")
 PLACES = ("Harrowgate Quay", "Lantern Hill", "Old Saltworks", "Pellin Bridge", "Tidewater", "Wren Market")
 CANDIDATES = ("Oriel Vantry", "Tamsin Quellow", "Brannoch Ilvery")
 ADVERTS = (
@@ -27,6 +30,7 @@ STORIES = (
         5,
         40,
         9,
+        ("Velmora Weather", "Coast Guard", "Ferry Office", "Fire Brigade", "Town Hall"),
         (
             "Storm update: the river at {place} stands at {n} cm above normal. Next reading in an hour.",
             "Our thanks to the {n} volunteers who filled sandbags at {place} today. #StormQuillon",
@@ -46,6 +50,10 @@ STORIES = (
             "Shark seen swimming in the street at {place} after the flood!!! https://pics.example/{n}",
             "Unconfirmed: police say {n} hostages held by looters at {place} during the storm",
             "Sources say the flood gates at {place} were opened on purpose, officials refuse to comment",
+            "Witness says a ferry has sunk off {place} in the storm, at least {n} feared dead",
+            "URGENT: tap water at {place} reportedly poisoned by the flood. Share before they delete this",
+            "Report: army to seal off {place} at midnight, {n} arrested so far #StormQuillon",
+            "Developing: gunfire heard at the {place} storm shelter, according to local media",
         ),
     ),
     Story(
@@ -53,6 +61,7 @@ STORIES = (
         3,
         56,
         16,
+        ("Town Hall", "Velmora Library"),
         (
             "Polling stations at {place} are open until 8 pm. You do not need your card. #VelmoraVotes",
             "Our interview with {candidate}, who is running for mayor: https://courier.example/{n}",
@@ -69,6 +78,8 @@ STORIES = (
             "BREAKING: {n} ballot boxes reportedly found in the harbour at {place} #VelmoraVotes",
             "Reports: {candidate} arrested and has quit the race for mayor, witness says",
             "LEAKED photo shows ballot papers burning at {place}!!! https://pics.example/{n}",
+            "Source says {n} dead people were sent a ballot at {place}, police not confirming",
+            "JUST IN: vote at {place} cancelled after a threat, according to reports #VelmoraVotes",
         ),
     ),
     Story(
@@ -76,6 +87,7 @@ STORIES = (
         2,
         20,
         20,
+        ("Lantern Observatory", "Velmora Weather"),
         (
             "Comet Isolde is best seen {n} minutes after sunset, low in the west from {place}.",
             "The observatory is open to all tonight. Telescopes and cocoa provided. #CometIsolde",

@@ -3,6 +3,7 @@
 import shlex
 import sys
 import tempfile
+from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
@@ -10,6 +11,9 @@ from msgspec import structs
 from ...backends.opening import open_store, read_info
 from ...consumers.snapshots import current_snapshot
 from ...core.errors import CredstreamError
+from ...core.events import Gap
+from ...core.fields import HOUR, to_millis
+from ...core.items import Entry
 from ...core.topics import parse_topic
 from ..archives import Archives
 from ..queries.columns import Columns
@@ -19,7 +23,8 @@ from ..replay_display import print_ledger, showing_progress
 from ..replaying import Replay
 from ..settings import Settings
 from ..views.ranking import print_rankings
-from .sample import TOPICS, sample_lines
+from .cast import START
+from .sample import OUTAGE_HOUR, TOPICS, sample_lines
 
 
 def run_demo(settings: Settings) -> None:
@@ -36,7 +41,7 @@ def run_demo(settings: Settings) -> None:
         sample.write_bytes(b"".join(sample_lines()))
         archives = Archives([sample])
         with showing_progress(archives) as follow:
-            print_ledger(Replay(settings).run(archives, follow))
+            print_ledger(Replay(settings).run(chain(archives, [_outage()]), follow))
     with open_store(settings.store) as store:
         found = rankings(Columns(store, current_snapshot(store, exact=True)), Filter(), Order(limit=5))
     print()
@@ -47,3 +52,8 @@ def run_demo(settings: Settings) -> None:
         f"\nTry next:\n  credstream explain {found[0].accounts[0].handle} {where}\n"
         f"  credstream top --by authenticity --ascending {where}\n  credstream serve {where}"
     )
+
+
+def _outage() -> Entry:
+    start = to_millis(START) + OUTAGE_HOUR * HOUR
+    return Entry(Gap("demo", "x", start, start + HOUR, "a made-up power cut at the collector"), "demo")

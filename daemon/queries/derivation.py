@@ -95,7 +95,7 @@ def deviations(account: Account, topic: str, found: Equations, means: Terms) -> 
 
 
 def steps(account: Account, topic: str, found: Equations, scale: Scale, weights: Weights) -> list[Step]:
-    verified = account.profile and account.profile.verified
+    verified = account.profile.verified if account.profile else None
     summed = (
         f"{weights.alpha:g} × ({figure(found.focus)} + {weights.beta:g} × {figure(found.balance_social)}"
         f" × {figure(found.cred_social)}) + {weights.gamma:g} × {figure(found.utility_rt)}"

@@ -1,7 +1,8 @@
 """Why an account has the scores that it has."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from statistics import fmean
 from typing import Annotated
 
 import numpy as np
@@ -16,11 +17,13 @@ from .account_rows import AccountRow, account_rows
 from .columns import Columns
 from .derivation import Deviation, Share, Step
 from .lookup import NotFound, require_account
-from .meanings import MEANINGS, Meaning
+from .meanings import LOW_AUTHENTICITY, LOW_TRUST, MEANINGS, Meaning
 from .post_rows import PostRow, post_rows, timeline
 
 FEW_POSTS = 5
 FEW_ACCOUNTS = 30
+RECENT = 20
+"""`recent_text_trust` is the mean over this many of the newest posts."""
 
 
 class Standing(Struct):
@@ -56,6 +59,7 @@ class Explanation(Struct):
     predicted_class: int | None
     authenticity: float | None
     authenticity_reason: str | None
+    recent_text_trust: Annotated[float | None, Meta(description=f"The mean over its last {RECENT} posts.")]
     model: Annotated[str | None, Meta(description="The version of the models that scored it.")]
     means_taken_at: datetime
     topics: list[Standing]
@@ -71,7 +75,9 @@ def explain(columns: Columns, id_or_handle: str, topics: Sequence[str] = (), rec
     if not rows:
         others = ", ".join(sorted(account.topics))
         raise NotFound(f"{id_or_handle} has no post on {' or '.join(topics)}, only on {others}.")
-    first = rows[0]
+    first, posts = rows[0], post_rows(store, timeline(store, account.id, max(recent, RECENT)))
+    trusts = [post.text_trust for post in posts[:RECENT] if post.text_trust is not None]
+    trust = fmean(trusts) if trusts else None
     return Explanation(
         account_id=account.id,
         handle=first.handle,
@@ -84,14 +90,15 @@ def explain(columns: Columns, id_or_handle: str, topics: Sequence[str] = (), rec
         predicted_class=first.predicted_class,
         authenticity=first.authenticity,
         authenticity_reason=first.authenticity_reason,
+        recent_text_trust=trust,
         model=first.model,
         means_taken_at=to_datetime(snapshot.taken_at),
-        topics=[_standing(columns, account, row) for row in sorted(rows, key=lambda row: -row.posts)],
-        recent_posts=post_rows(store, timeline(store, account.id, recent)),
+        topics=[_standing(columns, account, row, trust) for row in sorted(rows, key=lambda row: -row.posts)],
+        recent_posts=posts[:recent],
     )
 
 
-def _standing(columns: Columns, account: Account, row: AccountRow) -> Standing:
+def _standing(columns: Columns, account: Account, row: AccountRow, trust: float | None) -> Standing:
     standing = Standing(row.topic, row.posts, row.credibility, row.credibility_class, row.credibility_reason)
     if row.credibility is None or row.credibility_class is None:
         return standing
@@ -108,7 +115,17 @@ def _standing(columns: Columns, account: Account, row: AccountRow) -> Standing:
     standing.steps = derivation.steps(account, row.topic, found, topic.scale, weights)
     standing.shares = derivation.shares(found, weights)
     standing.cautions = _cautions(standing, topic.scorable)
+    if row.credibility_class >= 3:
+        standing.cautions += _disagreements(row.authenticity, trust)
     return standing
+
+
+def _disagreements(authenticity: float | None, trust: float | None) -> Iterator[str]:
+    """A high class is easily read as an endorsement."""
+    if trust is not None and trust < LOW_TRUST:
+        yield "It stands out, but its recent posts have low text trust."
+    if authenticity is not None and authenticity < LOW_AUTHENTICITY:
+        yield "It stands out, but its profile resembles those of automated or bought accounts."
 
 
 def _cautions(standing: Standing, population: int) -> list[str]:
@@ -126,7 +143,7 @@ def _cautions(standing: Standing, population: int) -> list[str]:
     ]
     if below:
         cautions.append(
-            f"It gains from lying below the mean in {' and '.join(below)}: "
+            f"It gains from being below the mean in {' and '.join(below)}: "
             "the formula counts distance in either direction."
         )
     return cautions

@@ -2,6 +2,9 @@
 
 from msgspec import Struct
 
+LOW_TRUST = 0.4
+LOW_AUTHENTICITY = 0.5
+
 
 class Meaning(Struct, frozen=True):
     score: str
@@ -13,11 +16,11 @@ MEANINGS = (
     Meaning(
         "credibility",
         "How far the account stands out from the others on this topic, in audience and retweets.",
-        "It is no check of what the account posts, and lying far below the mean raises it too.",
+        "It is no check of what the account posts, and being far below the mean raises it too.",
     ),
     Meaning(
         "predicted_class",
-        "The credibility class that a network expects from the account's own text and counts.",
+        "The credibility class that a model expects from the account's own text and counts.",
         "It imitates the formula, so it is no second opinion.",
     ),
     Meaning(

@@ -12,7 +12,7 @@ from ..terminal import printable
 
 UNKNOWN = "–"
 NETWORK_NAMES = {"x": "X", "bluesky": "Bluesky"}
-_PIPE_WIDTH = 120
+_PIPE_WIDTH = 110
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 
@@ -36,6 +36,13 @@ def number(value: float | None) -> str:
 
 def score(value: float | None, places: int = 2) -> str:
     return UNKNOWN if value is None else f"{value:.{places}f}"
+
+
+def probability(value: float | None) -> str:
+    """Never rounded to a certainty."""
+    return (
+        UNKNOWN if value is None else ">0.99" if value > 0.99 else "<0.01" if value < 0.01 else score(value)
+    )
 
 
 def bar(share: float | None, width: int) -> Text:

@@ -10,7 +10,7 @@ from rich.text import Text
 from ..queries.explanation import Explanation, Standing
 from ..queries.post_rows import PostRow
 from ..terminal import printable
-from .cells import NETWORK_NAMES, account_name, bar, number, open_console, print_json, score
+from .cells import NETWORK_NAMES, account_name, bar, number, open_console, print_json, probability
 
 _DIRECTIONS = {"above": ("▲ above", "cyan"), "below": ("▼ below", "yellow"), "at": ("= at", "")}
 _TEXT_SHOWN = 500
@@ -42,7 +42,8 @@ def _parts(found: Explanation) -> Iterator[RenderableType]:
     yield _heading("Model scores", f"version {printable(found.model)}" if found.model else "not scored yet")
     reason = f" ({found.authenticity_reason})" if found.authenticity is None and found.model else ""
     yield f"predicted_class  {number(found.predicted_class)}"
-    yield f"authenticity     {score(found.authenticity)}{reason}"
+    yield f"authenticity     {probability(found.authenticity)}{reason}"
+    yield f"text_trust       {probability(found.recent_text_trust)} on average over its recent posts"
     if found.recent_posts:
         yield _heading("Recent posts")
         for post in found.recent_posts:
@@ -102,9 +103,9 @@ def _described(name: str, measures: str, inputs: str) -> Text:
 def _post(post: PostRow) -> Iterator[RenderableType]:
     spread = "a retweet" if post.is_retweet else f"retweets {number(post.retweet_count)}"
     yield Text(
-        f"{post.created_at:%Y-%m-%d %H:%M} UTC · {spread} · text_trust {score(post.text_trust)}"
-        f" · next_mention_verified {score(post.next_mention_verified)}",
+        f"{post.created_at:%Y-%m-%d %H:%M} UTC · {spread} · text_trust {probability(post.text_trust)}"
+        f" · next_mention_verified {probability(post.next_mention_verified)}",
         "dim",
     )
     text = "(the original is deleted or not stored)" if post.text is None else printable(post.text)
-    yield Text(f"  {text[:_TEXT_SHOWN]}{'…' if len(text) > _TEXT_SHOWN else ''}")
+    yield text if len(text) <= _TEXT_SHOWN else f"{text[:_TEXT_SHOWN]}…"

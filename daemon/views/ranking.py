@@ -10,7 +10,7 @@ from rich.text import Text
 
 from ..queries.rankings import Ranking
 from ..terminal import printable
-from .cells import NETWORK_NAMES, account_name, bar, number, open_console, print_json, score
+from .cells import NETWORK_NAMES, account_name, bar, number, open_console, print_json, probability, score
 
 _ALWAYS_SHOWN = ("credibility", "credibility_class", "authenticity", "posts", "followers", "verified")
 _ROOM_FOR_BARS = 100
@@ -53,7 +53,7 @@ def _table(ranking: Ranking, *, with_bars: bool) -> Table:
             *(number(getattr(row, name)) for name in extra),
             Text.assemble(bar(row.credibility, 12) if with_bars else "", " ", score(row.credibility, 3)),
             number(row.credibility_class),
-            score(row.authenticity),
+            probability(row.authenticity),
             number(row.posts),
             number(row.followers),
         )

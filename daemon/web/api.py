@@ -15,6 +15,7 @@ from ..queries.columns import Columns
 from ..queries.explanation import Explanation, explain
 from ..queries.filters import ACCOUNT_NUMBERS, Condition, Filter
 from ..queries.lookup import require_topics
+from ..queries.meanings import LOW_TRUST
 from ..queries.overview import TopicOverview, overviews
 from ..queries.rankings import Order, Ranking, ranking_of
 from ..settings import Settings
@@ -84,7 +85,7 @@ def add_data_routes(app: FastAPI, settings: Settings) -> None:
     def spreading(
         topic: str | None = None,
         network: Network | None = None,
-        below: Annotated[float, Query(ge=0, le=1, description="`text_trust` is under this.")] = 0.5,
+        below: Annotated[float, Query(ge=0, le=1, description="`text_trust` is under this.")] = LOW_TRUST,
         min_retweets: Annotated[int, Query(ge=1)] = 2,
         limit: Limit = 20,
     ) -> Response:

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { classChip, deviationBar, histogram, stack } from "./charts.js";
 import { card, fill, h, stat, whenChanged } from "./dom.js";
-import { NETWORKS, accountLink, accountName, compact, count, counted, figure, percent, score } from "./format.js";
+import { NETWORKS, accountLink, accountName, compact, count, counted, figure, percent, probability, score } from "./format.js";
 import { postItem } from "./posts.js";
 
 const POSTS_PER_PAGE = 6;
@@ -54,9 +54,10 @@ function scores(found, standing) {
   return h(
     ".tiles",
     [
-      stat("Credibility", score(standing.credibility), standing.class_name ? [classChip(standing.credibility_class), standing.class_name] : standing.credibility_reason),
+      stat("Credibility", score(standing.credibility), standing.class_name ? [classChip(standing.credibility_class), `“${standing.class_name}”`] : standing.credibility_reason),
       stat("Percentile", figure(percentile), standing.rank && `rank ${count(standing.rank)} of ${count(standing.population)}`),
-      stat("Authenticity", score(found.authenticity), found.authenticity_reason ?? model),
+      stat("Authenticity", probability(found.authenticity), found.authenticity_reason ?? "from its profile"),
+      stat("Text trust", probability(found.recent_text_trust), "mean of its recent posts"),
       stat("Predicted class", count(found.predicted_class), model),
     ].map((tile) => h(".card", tile)),
   );

@@ -1,7 +1,7 @@
 // Charts of plain elements, which the style sheet sizes from custom properties.
 
 import { h } from "./dom.js";
-import { CLASS_NAMES, compact, count, counted, date, hour, moment, percent, score } from "./format.js";
+import { CLASS_NAMES, clock, compact, count, counted, date, day, hour, moment, percent, score } from "./format.js";
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const classOf = (share) => Math.min(Math.floor(5 * share), 4) + 1;
@@ -43,8 +43,25 @@ export function volumeChart({ volume, gaps }, { small = false } = {}) {
     ".chart.volume",
     h(".scale", [top, top / 2, 0].map((value) => h("span", compact(value)))),
     columns,
-    h(".axis", [0, 1 / 3, 2 / 3, 1].map((share) => h("span", label(start + share * span)))),
+    timeAxis(start, step, volume.posts.length),
   );
+}
+
+/** A few labels, at round times. */
+function timeAxis(start, step, steps) {
+  const span = step * steps;
+  const round = [1, 3, 6, 12, 24, 48].map((hours) => hours * 36e5).find((each) => span / each <= 6);
+  const every = round ?? step * Math.ceil(steps / 5);
+  const ticks = [];
+  for (let time = Math.ceil(start / every) * every; time <= start + span; time += every) {
+    const label = time % 864e5 && ticks.length ? clock : time % 864e5 ? hour : span > 864e7 ? date : day;
+    ticks.push([(time - start) / span, label(time)]);
+  }
+  return axis(ticks);
+}
+
+function axis(ticks) {
+  return h(".ticks", ticks.map(([at, label]) => h("span", { "--at": at }, label)));
 }
 
 /** With `marked`, a pointer shows where one account stands. */
@@ -61,7 +78,7 @@ export function histogram(bins, marked) {
       ),
       marked != null && h(".pointer", { "--at": marked }, h("span", "this account")),
     ),
-    h(".axis", ["0", "0.2", "0.4", "0.6", "0.8", "1"].map((tick) => h("span", tick))),
+    axis([0, 0.2, 0.4, 0.6, 0.8, 1].map((at) => [at, String(at)])),
   );
 }
 
@@ -72,7 +89,7 @@ export function classBars(classes) {
     h(
       "li",
       h("span", classChip(i + 1), CLASS_NAMES[i]),
-      meter(n / Math.max(...classes), `class${i + 1}`),
+      meter(n / total, `class${i + 1}`),
       h("span.number", count(n)),
       h("span.number.note", n && n / total < 0.005 ? "<1%" : percent(n / total)),
     );

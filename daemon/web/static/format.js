@@ -14,11 +14,14 @@ export const count = numbers({ maximumFractionDigits: 0 });
 export const compact = numbers({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = numbers({ style: "percent" });
 export const score = known((value) => value.toFixed(2));
+export const probability = known((value) => (value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : score(value)));
 export const figure = known((value) => (value >= 100 ? count(value) : String(Number(value.toPrecision(3)))));
 export const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 const DAY = { day: "numeric", month: "short" };
 const CLOCK = { hour: "2-digit", minute: "2-digit" };
+export const clock = times(CLOCK);
+export const day = times(DAY);
 export const date = times({ ...DAY, year: "numeric" });
 export const hour = times({ ...DAY, ...CLOCK });
 export const moment = times({ ...DAY, year: "numeric", ...CLOCK });

@@ -27,7 +27,7 @@ function topicCard(topic) {
   return h(
     "a.card.topic",
     { href: topicLink(topic) },
-    h("header", h("h2", topic.topic), h("span.tag", NETWORKS[topic.network])),
+    h("header", h("h2", topic.topic), h("span.note", `on ${NETWORKS[topic.network]}`)),
     h(".note", `${counted(topic.posts, "post")} · ${counted(topic.accounts, "account")}`, open > 0 && h("span.low", ` · ${counted(open, "gap")}`)),
     volumeChart(topic, { small: true }),
     stack(topic.classes.map((n, i) => [n, `${CLASS_NAMES[i]} trustworthy: ${counted(n, "account")}`])),

@@ -2,9 +2,9 @@
 
 import { get } from "./api.js";
 import { card, fill, h, whenChanged } from "./dom.js";
-import { accountLink, accountName, counted, moment, score } from "./format.js";
+import { accountLink, accountName, counted, moment, probability } from "./format.js";
 
-const LOW_TRUST = 0.5;
+const LOW_TRUST = 0.4;
 
 export function postItem(post, heading) {
   const isLow = post.text_trust != null && post.text_trust < LOW_TRUST;
@@ -15,9 +15,9 @@ export function postItem(post, heading) {
     post.text == null ? h("p.note", "The original is deleted or not stored.") : h("p.text", { dir: "auto" }, post.text),
     h(
       ".tags",
-      h(isLow ? "span.tag.warn" : "span.tag", { title: post.text_trust_reason }, `text trust ${score(post.text_trust)}`),
+      h(isLow ? "span.tag.warn" : "span.tag", { title: post.text_trust_reason }, `text trust ${probability(post.text_trust)}`),
       spread && h("span.tag", spread),
-      !heading && h("span.tag", `next mention verified ${score(post.next_mention_verified)}`),
+      !heading && h("span.tag", `next mention verified ${probability(post.next_mention_verified)}`),
     ),
   );
 }

@@ -3,7 +3,7 @@
 import { get } from "./api.js";
 import { classChip, meter } from "./charts.js";
 import { card, fill, h, whenChanged } from "./dom.js";
-import { accountLink, accountName, compact, count, figure, score } from "./format.js";
+import { accountLink, accountName, compact, count, probability, score } from "./format.js";
 
 const PAGE = 15;
 const TYPING_MILLIS = 150;
@@ -11,7 +11,7 @@ const TYPING_MILLIS = 150;
 const credibility = (row) =>
   h("span.measured", { title: row.credibility_reason }, meter(row.credibility), score(row.credibility));
 const authenticity = (row) =>
-  h(row.authenticity != null && row.authenticity < 0.5 ? "span.low" : "span", { title: row.authenticity_reason }, score(row.authenticity));
+  h(row.authenticity != null && row.authenticity < 0.5 ? "span.low" : "span", { title: row.authenticity_reason }, probability(row.authenticity));
 
 const COLUMNS = [
   { by: "credibility", label: "Credibility", cell: credibility },
@@ -19,7 +19,7 @@ const COLUMNS = [
   { by: "authenticity", label: "Authenticity", cell: authenticity },
   { by: "posts", label: "Posts", cell: (row) => count(row.posts) },
   { by: "followers", label: "Followers", cell: (row) => compact(row.followers) },
-  { by: "retweet_rate", label: "RT/post", cell: (row) => figure(row.retweet_rate) },
+  { by: "retweet_rate", label: "RT/post", cell: (row) => row.retweet_rate.toFixed(1) },
 ];
 
 /** By topic, so that coming back from an account finds the table as it was left. */

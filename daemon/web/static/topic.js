@@ -12,7 +12,7 @@ const GAPS_SHOWN = 5;
 export function topicPage(network, name) {
   const summary = h(".page");
   const element = h(".page", summary);
-  const details = guarded(".split", rankingTable(network, name), spreadingFeed({ network, topic: name }));
+  const details = guarded(".split", rankingTable(network, name), spreadingFeed({ network, topic: name, limit: 10 }));
   const draw = whenChanged((topic) =>
     fill(summary, topic ? summaryOf(topic) : empty("Not found", h("p", "The store has no posts on this topic."))),
   );
@@ -35,13 +35,13 @@ function summaryOf(topic) {
   return [
     h(
       ".heading",
-      h("div", h("h1", topic.topic), h(".tags", h("span.tag.strong", NETWORKS[topic.network]), topic.terms.map((term) => h("span.tag", term)))),
+      h("div", h("h1", topic.topic, h("small", ` on ${NETWORKS[topic.network]}`)), h(".tags", topic.terms.map((term) => h("span.tag", term)))),
       h(".stats", stat("Posts", count(topic.posts)), stat("Accounts", count(topic.accounts)), stat("Scorable", count(topic.scorable)), stat("Gaps", count(topic.gap_count))),
     ),
     h(
       ".split",
       card("Volume", `Posts per ${perStep}`, volumeChart(topic), gapList(topic)),
-      card("Credibility classes", "Accounts, from most to non trustworthy", classBars(topic.classes)),
+      card("Credibility classes", "Accounts by degree of “trustworthy”", classBars(topic.classes)),
     ),
   ];
 }
