@@ -2,10 +2,8 @@
 
 import sys
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import nullcontext
-from io import BufferedIOBase
+from io import FileIO
 from pathlib import Path
-from typing import cast
 
 from ...core.items import Damaged, Entry
 from ..formats.records import RecordReader
@@ -71,8 +69,9 @@ class Archives:
 
     def _chunks(self, source: inputs.Input) -> Iterator[bytes]:
         try:
-            with source.path.open("rb") if source.path else nullcontext(sys.stdin.buffer) as file:
-                while chunk := cast(BufferedIOBase, file).read1(CHUNK_BYTES):
+            # Unbuffered: a pipe gives what it has, and no lock of sys.stdin is held when the program ends.
+            with FileIO(source.path or sys.stdin.fileno(), closefd=bool(source.path)) as file:
+                while chunk := file.read(CHUNK_BYTES):
                     self.position += len(chunk)
                     yield chunk
         except OSError as error:
