@@ -17,6 +17,7 @@ from .store import Conflict, Store
 
 ABANDONED_AFTER = 4.0
 """A transaction that has been silent for this many seconds belongs to a dead or frozen client."""
+_NAMESPACE_EXISTS = 48
 _IDS_PER_QUERY = 20_000
 _Document = dict[str, Any]
 # Unreachable members, time limits, shutdowns, elections, and cursors or operations ended by those.
@@ -109,7 +110,7 @@ class MongoStore(Store):
     def create_tables(self) -> None:
         with self._translating():
             for table in TABLES:
-                self._db.command("create", table.name)
+                self._db.command("create", table.name, allowable_errors=[_NAMESPACE_EXISTS])
                 for index in table.indexes:
                     present = {_field(index[0]): {"$exists": True}}
                     self._db[table.name].create_index(_keys(index), partialFilterExpression=present)

@@ -7,6 +7,7 @@ from typing import Any
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import OffsetSpec
 
+from ...core.fields import DAY
 from ..bus import Bus, Group, Offsets, Subscription
 from .consuming import KafkaSubscription
 from .failures import translating
@@ -32,7 +33,8 @@ class KafkaBus(Bus):
             return
         wanted = {
             "num_partitions": self._settings.partitions,
-            "configs": {"retention.ms": str(RETENTION_DAYS * 86_400_000)},
+            # Retention deletes only segments that have been closed.
+            "configs": {"retention.ms": str(RETENTION_DAYS * DAY), "segment.ms": str(DAY)},
         }
         with self._admin_lock, translating(self._settings):
             with suppress(errors.TopicAlreadyExistsError):
