@@ -7,6 +7,7 @@ import msgspec
 
 from ....core.errors import CredstreamError
 from ...formats.v2_wire import Problem
+from ...formats.values import WireId
 from ..backoff import Setback
 from .timing import HTTP, RATE_LIMIT
 
@@ -34,6 +35,7 @@ class BadRequest(CredstreamError):
 
 class Complaint(Problem):
     message: str | None = None
+    id: WireId = None
     value: object = None
     details: tuple[str, ...] = ()
     errors: "tuple[Complaint, ...]" = ()

@@ -74,36 +74,39 @@ class Rules:
     def sync(self, client: Client) -> None:
         """X refuses a value twice, so an equal rule of another program's serves as ours while it lasts."""
         existing = _fetch(client)
-        present = {rule.value for rule in existing}
-        missing = [
-            _Rule(value=value, tag=self._prefix + names[0])
-            for value, names in self._wanted.items()
-            if value not in present
-        ]
-        unwanted = [rule for rule in existing if rule.value not in self._wanted]
+        if missing := self._missing(existing):
+            # A trial finds a bad rule before anything has changed, and the rules that X alone sees as equal.
+            trial = self._add(client, missing, {"dry_run": "true"})
+            existing += [_Rule(error.id, value=str(error.value)) for error in trial.errors if error.id]
+        serving = {rule.id for rule in existing if rule.value in self._wanted}
+        unwanted = [rule for rule in existing if rule.id not in serving]
         stale = [str(rule.id) for rule in unwanted if (rule.tag or "").startswith(self._prefix)]
-        if missing:
-            self._add(client, missing, {"dry_run": "true"})
         if stale and (errors := _ask(client, body={"delete": {"ids": stale}}).errors):
             log.warning("X did not delete a rule of a former topic: %s", described(errors[0]))
-        if missing:
-            existing += self._add(client, missing, {})
-            log.info("Added X rules: %s", "; ".join(rule.value for rule in missing))
-        self._by_id = {
-            str(rule.id): self._wanted[rule.value] for rule in existing if rule.value in self._wanted
-        }
+        if missing := self._missing(existing):
+            added = self._add(client, missing, {})
+            if added.errors:
+                raise Setback("rules", "Another program is changing the X app's rules.", HTTP)
+            existing += added.data or ()
+            log.info("Added X rules: %s", "; ".join(missing))
+        wanted = self._wanted
+        self._by_id = {str(rule.id): wanted[rule.value] for rule in existing if rule.value in wanted}
         self._note_foreign({str(rule.id) for rule in unwanted} - set(stale))
 
-    def _add(self, client: Client, rules: list[_Rule], query: dict[str, str]) -> tuple[_Rule, ...]:
-        """Rejections come with a status of success."""
-        answer = _ask(client, query, {"add": [{"value": rule.value, "tag": rule.tag} for rule in rules]})
+    def _missing(self, existing: list[_Rule]) -> list[str]:
+        present = {rule.value for rule in existing}
+        return [value for value in self._wanted if value not in present]
+
+    def _add(self, client: Client, values: list[str], query: dict[str, str]) -> _Answer:
+        """Rejections come with a status of success. The errors of the result are duplicates only."""
+        rules = [{"value": value, "tag": self._prefix + self._wanted[value][0]} for value in values]
+        answer = _ask(client, query, {"add": rules})
         if rejections := [error for error in answer.errors if error.title != "DuplicateRule"]:
             raise CredstreamError("\n".join(map(self._rejection, rejections)))
-        if answer.errors:
-            raise Setback("rules", "Another program is changing the X app's rules.", HTTP)
-        if (summary := answer.meta and answer.meta.summary) and (summary.invalid or summary.not_created):
+        summary = answer.meta and answer.meta.summary
+        if not answer.errors and summary and (summary.invalid or (summary.not_created and not query)):
             raise CredstreamError("X did not accept every rule, and gave no reason.")
-        return answer.data or ()
+        return answer
 
     def _rejection(self, error: Complaint) -> str:
         names = self._wanted.get(str(error.value))
