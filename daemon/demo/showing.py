@@ -10,6 +10,7 @@ from msgspec import structs
 
 from ...backends.opening import open_store, read_info
 from ...consumers.snapshots import current_snapshot
+from ...consumers.tallies import read_ledger
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...core.fields import HOUR, to_millis
@@ -30,7 +31,8 @@ from .sample import OUTAGE_HOUR, TOPICS, sample_lines
 def run_demo(settings: Settings) -> None:
     settings = structs.replace(settings, topics=tuple(map(parse_topic, TOPICS)))
     with open_store(settings.store, create=True) as store:
-        if not set(read_info(store).topics) <= set(settings.topics):
+        is_in_use = read_info(store).topics or read_ledger(store).read
+        if is_in_use and set(read_info(store).topics) != set(settings.topics):
             raise CredstreamError(
                 f"{store.name} is in use for other topics, and the demo would mix made-up posts into it. "
                 "Name a new store with --store."

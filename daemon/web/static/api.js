@@ -46,7 +46,13 @@ export function guarded(selector, ...parts) {
 }
 
 function tokenForm() {
-  const input = h("input", { type: "password", "aria-label": "API token", required: true, pattern: "[ -~]+" });
+  const input = h("input", {
+    type: "password",
+    "aria-label": "API token",
+    autocomplete: "off",
+    required: true,
+    pattern: "[ -~]+", // all that a header can carry
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     sessionStorage.setItem(TOKEN, input.value.trim());

@@ -1,0 +1,89 @@
+import os
+import pty
+import re
+import subprocess
+from contextlib import suppress
+
+import pytest
+
+from tests import commands
+
+
+def test_the_explanation_arrives_at_the_exported_scores(rows):
+    exported = rows("export", "accounts", "--topic", "tea")
+    scores = [row["credibility"] for row in exported if row["credibility"] is not None]
+    for row in exported[::4]:
+        if row["credibility"] is None:
+            continue
+        ((standing,),) = (
+            each["topics"] for each in rows("explain", row["account_id"], "--topic=tea", "--json")
+        )
+        equations = [*standing["deviations"], *standing["steps"]]
+        assert [each["equation"] for each in equations] == [1, 2, 3, 4, 5, 6, 7, 8]
+        assert all(each["value"] == row[each["name"]] for each in equations)
+        for each in standing["deviations"]:
+            sign = {"above": 1, "below": -1}[each["direction"]]
+            assert each["own"] == pytest.approx(each["mean"] + sign * each["value"])
+        assert sum(each["share"] for each in standing["shares"]) == pytest.approx(1)
+        assert standing["percentile"] == 100 * sum(s < row["credibility"] for s in scores) / len(scores)
+        assert standing["rank"] == 1 + sum(s > row["credibility"] for s in scores)
+
+
+def test_the_terminal_shows_inputs_directions_posts_and_meanings(command, rows):
+    shown = command("explain", "@Made_Up_1", "--topic", "tea").stdout
+    for part in ("42 retweets / 3 own posts", "90,000 followers / 10 friends", "2 of 3 posts", "rain again"):
+        assert part in shown
+    assert shown.count("▲ above") == 5
+    assert "It rests on 2 posts" in shown
+    assert rows("export", "accounts")[0]["model"] in shown
+    assert "It checks no fact" in " ".join(shown.split())
+    assert not re.search(r"\b(true|false)\b", shown, re.IGNORECASE)
+
+
+def test_a_score_that_comes_from_being_below_the_mean_says_so(command):
+    shown = " ".join(command("explain", "4").stdout.split())
+    assert shown.count("▼ below") == 5
+    assert "It gains from being below the mean" in shown
+
+
+def test_a_high_class_beside_low_text_trust_gets_a_caution(rows):
+    (found,) = rows("explain", "5", "--json")
+    assert "It stands out, but its recent posts have low text trust." in found["topics"][0]["cautions"]
+
+
+def test_an_account_without_a_credibility_gets_the_reason(command):
+    shown = command("explain", "3").stdout
+    assert "No credibility: the account has no followers." in shown
+    assert "the original is deleted" in shown
+
+
+def test_what_is_not_there_is_named(command):
+    assert "id or handle 'nobody'" in command("explain", "nobody", status=1).stderr
+    assert "no post on snow, only on tea" in command("explain", "3", "--topic", "snow", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["explain", "2"],
+        ["explain", "2", "--json"],
+        ["top", "-n", "100"],
+        ["export", "posts"],
+        ["export", "posts", "--format", "csv"],
+    ],
+    ids=" ".join,
+)
+def test_escapes_in_a_post_or_name_do_not_reach_the_terminal(town_store, arguments):
+    screen, terminal = pty.openpty()
+    variables = os.environ | {"TERM": "dumb", "COLUMNS": "100"}  # so that we send no colours of our own
+    options = {"stdout": terminal, "stdin": subprocess.DEVNULL, "env": variables}
+    received = b""
+    with commands.start(*arguments, "--store", town_store, **options) as process:
+        os.close(terminal)
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while chunk := os.read(screen, 65536):
+                received += chunk
+    os.close(screen)
+    assert process.returncode == 0
+    assert "[31m[/]" in received.decode()
+    assert not re.search("[\x1b\x07\x9b\u202e]", received.decode())
