@@ -4,6 +4,7 @@ from typing import Self
 
 from msgspec import Struct, structs
 
+from ..backends.bus import Bus
 from ..backends.kafka.settings import KafkaSettings
 from ..backends.opening import read_info
 from ..backends.schema import GAPS, SOURCES, SourceState, StoreInfo
@@ -54,25 +55,40 @@ class Status(Struct):
         )
 
 
-def read_unstored(store: Store, kafka: KafkaSettings) -> int | None:
-    """Messages that wait for ingest. None if the store has never been connected to Kafka.
+class IngestLag:
+    """Looks at the store's own Kafka topic, and neither creates nor rebinds one."""
 
-    This looks at the store's own topic, and neither creates nor rebinds one.
-    """
-    from ..backends.kafka.bus import KafkaBus
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self._kafka = kafka
+        self._bus: Bus | None = None  # kept, to spare each scrape a new client and login
+        self._topic: str | None = None
 
-    info = read_info(store)
-    if info.kafka_topic is None or info.kafka_topic_id is None:
-        return None
-    with KafkaBus(kafka, info.kafka_topic, group_prefix="") as bus:
+    def read(self, store: Store) -> int | None:
+        """Messages that wait for ingest. None if the store has never been connected to Kafka."""
+        info = read_info(store)
+        if info.kafka_topic is None or info.kafka_topic_id is None:
+            return None
+        bus = self._bus_for(info.kafka_topic)
         if bus.identity() != info.kafka_topic_id:
             raise CredstreamError(
-                f"Kafka at {kafka.hosts} does not have this store's topic {info.kafka_topic}: "
+                f"Kafka at {self._kafka.hosts} does not have this store's topic {info.kafka_topic}: "
                 "it was deleted, or it is in another cluster."
             )
-        extents = bus.extents()
-    offsets = stored_offsets(store, info.kafka_topic_id)
-    return sum(max(held.stop - offsets.get(partition, 0), 0) for partition, held in extents.items())
+        extents, offsets = bus.extents(), stored_offsets(store, info.kafka_topic_id)
+        return sum(max(held.stop - offsets.get(partition, 0), 0) for partition, held in extents.items())
+
+    def close(self) -> None:
+        if self._bus:
+            self._bus.close()
+            self._bus = None
+
+    def _bus_for(self, topic: str) -> Bus:
+        from ..backends.kafka.bus import KafkaBus
+
+        if self._bus is None or topic != self._topic:
+            self.close()
+            self._bus, self._topic = KafkaBus(self._kafka, topic, group_prefix=""), topic
+        return self._bus
 
 
 def _as_of_today(source: SourceState) -> SourceState:

@@ -15,14 +15,18 @@ def status(settings: "Settings", as_json: bool) -> None:
 
     With --kafka, that includes the messages that are not yet stored.
     """
+    from contextlib import closing
+
     from ...backends.opening import open_store
-    from ..status import Status, read_unstored
+    from ..status import IngestLag, Status
     from ..status_display import print_json, print_text
 
     show = print_json if as_json else print_text
     with open_store(settings.store) as store:
         unstored = None
         try:
-            unstored = read_unstored(store, settings.kafka) if settings.kafka else None
+            if settings.kafka:
+                with closing(IngestLag(settings.kafka)) as lag:
+                    unstored = lag.read(store)
         finally:  # The store's part is worth seeing when Kafka is down.
             show(store.name, Status.read(store), unstored)

@@ -15,12 +15,14 @@ def add_health_routes(app: FastAPI, settings: Settings, reports: Callable[[], li
     store = Probe(settings.store, lambda _: None)
 
     # Both run on the event loop, so API calls that fill the thread pool cannot starve them.
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz", tags=["operations"])
     async def health() -> JSONResponse:
         """503 while a loop is stuck."""
         stuck = [report for report in reports() if report.is_stuck]
         return _verdict([f"{each.name} has been silent for {each.silent_for:.0f} s" for each in stuck])
 
+    @app.head("/readyz", include_in_schema=False)
     @app.get("/readyz", tags=["operations"])
     async def readiness() -> JSONResponse:
         """503 while the store or the bus does not answer."""

@@ -3,16 +3,15 @@
 import asyncio
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from importlib.metadata import version
 
 from fastapi import FastAPI, Response
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client import Metric, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from ...consumers.metrics import REGISTRY
 from ..settings import Settings
-from ..status import Status, read_unstored
+from ..status import IngestLag, Status
 from ..supervision.role import Report
 from .families import gauge
 from .probe import Answer, Probe
@@ -27,7 +26,7 @@ def add_metrics_route(
 ) -> None:
     build = gauge("build_info", "1 for the version that runs.", ["version"], {(version("credstream"),): 1})
     store = Probe(settings.store, Status.read)
-    kafka = Probe(settings.store, partial(read_unstored, kafka=settings.kafka)) if settings.kafka else None
+    kafka = Probe(settings.store, IngestLag(settings.kafka).read) if settings.kafka else None
 
     async def read_servers() -> Iterator[Metric]:
         status, unstored = await asyncio.gather(store.ask(), kafka.ask() if kafka else asyncio.sleep(0))
@@ -39,7 +38,7 @@ def add_metrics_route(
         of_servers = await read_servers() if with_store else ()
         roles = reports()
         families = [build, *_role_metrics(roles), *_process_metrics(roles), *of_servers]
-        return Response(generate_latest(_Collected(families)), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+        return Response(generate_latest(_Collected(families)), media_type="text/plain; version=0.0.4")
 
 
 @dataclass

@@ -64,8 +64,8 @@ def _gaps(status: Status) -> Iterator[Metric]:
 
 
 def _budgets(status: Status) -> Iterator[Metric]:
-    budgets = {(source.id,): source.budget for source in status.sources}
-    spent = {(source.id,): source.spent for source in status.sources}
+    budgets: Values = {(source.id,): source.budget for source in status.sources}
+    spent: Values = {(source.id,): source.spent for source in status.sources}
     yield gauge("budget_posts", "Posts that the source may read in a UTC day.", ["source"], budgets)
     yield gauge("budget_spent_posts", "Posts that it has read today.", ["source"], spent)
 
