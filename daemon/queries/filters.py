@@ -8,27 +8,12 @@ from typing import Any
 
 from msgspec import Struct
 
+from ...consumers.ranking import CREDIBILITY, NUMBER_COLUMNS
 from ...core.errors import CredstreamError
 from ...core.fields import FOREVER, Network, network_of
 from ...core.records import StoredPost
 
-ACCOUNT_NUMBERS = (
-    "credibility",
-    "credibility_class",
-    "predicted_class",
-    "authenticity",
-    "posts",
-    "followers",
-    "friends",
-    "verified",
-    "retweet_rate",
-    "cred_rt",
-    "utility_rt",
-    "cred_social",
-    "balance_social",
-    "cred_social_topic",
-    "focus",
-)
+ACCOUNT_NUMBERS = (CREDIBILITY, "credibility_class", *NUMBER_COLUMNS)
 POST_NUMBERS = ("text_trust", "next_mention_verified", "retweet_count", "is_retweet")
 
 _COMPARISONS: dict[str, Callable[[Any, float], Any]] = {

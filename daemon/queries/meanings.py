@@ -16,12 +16,12 @@ MEANINGS = (
     Meaning(
         "credibility",
         "How far the account stands out from the others on this topic, in audience and retweets.",
-        "It is no check of what the account posts, and being far below the mean raises it too.",
+        "It does not check what the account posts, and being far below the mean raises it too.",
     ),
     Meaning(
         "predicted_class",
         "The credibility class that a model expects from the account's own text and counts.",
-        "It imitates the formula, so it is no second opinion.",
+        "It imitates the formula, so it is not a second opinion.",
     ),
     Meaning(
         "authenticity",

@@ -12,7 +12,7 @@ from ..terminal import printable
 
 UNKNOWN = "–"
 NETWORK_NAMES = {"x": "X", "bluesky": "Bluesky"}
-_PIPE_WIDTH = 110
+_PIPE_WIDTH = 120
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 
 

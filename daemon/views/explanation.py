@@ -32,8 +32,8 @@ def _parts(found: Explanation) -> Iterator[RenderableType]:
         f"  {printable(found.name or '')}",
     )
     yield Text(
-        f"{NETWORK_NAMES[found.network]} account {found.account_id} · followers {number(found.followers)}"
-        f" · friends {number(found.friends)} · stored posts {found.posts:,}",
+        f"{NETWORK_NAMES[found.network]} account {found.account_id}\n"
+        f"followers {number(found.followers)} · friends {number(found.friends)} · posts {found.posts:,}",
         "dim",
     )
     for standing in found.topics:

@@ -12,8 +12,8 @@ from ..queries.rankings import Ranking
 from ..terminal import printable
 from .cells import NETWORK_NAMES, account_name, bar, number, open_console, print_json, probability, score
 
-_ALWAYS_SHOWN = ("credibility", "credibility_class", "authenticity", "posts", "followers", "verified")
-_ROOM_FOR_BARS = 100
+_ALWAYS_SHOWN = ("credibility", "credibility_class", "authenticity", "verified")
+_WIDE = 100
 
 
 def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> None:
@@ -30,31 +30,31 @@ def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> Non
             extent = f"  {len(ranking.accounts):,} of {ranking.total:,} accounts, by {ranking.by}"
             console.print(Text.assemble((title, "bold"), (extent, "dim")))
             if ranking.accounts:
-                console.print(_table(ranking, with_bars=console.width >= _ROOM_FOR_BARS))
+                console.print(_table(ranking, is_wide=console.width >= _WIDE))
             console.print()
         console.print(
-            "Credibility is standing within a topic, and no check of facts. ✓ is a verified account.\n"
+            "Credibility is standing within a topic, not a check of facts. ✓ means verified.\n"
             "`credstream explain ACCOUNT` shows how a score comes about.",
             style="dim",
         )
 
 
-def _table(ranking: Ranking, *, with_bars: bool) -> Table:
-    extra = [] if ranking.by in _ALWAYS_SHOWN else [ranking.by]
+def _table(ranking: Ranking, *, is_wide: bool) -> Table:
+    counts = ["posts", "followers"]
+    if ranking.by not in (*_ALWAYS_SHOWN, *counts):
+        counts = [*counts, ranking.by] if is_wide else [ranking.by]
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     table.add_column("#", justify="right", style="dim", no_wrap=True)
     table.add_column("account", overflow="fold")
-    for name in (*extra, "credibility", "class", "authenticity", "posts", "followers"):
+    for name in ("credibility", "class", "authenticity", *counts):
         table.add_column(name, justify="right", no_wrap=True)
     for rank, row in enumerate(ranking.accounts, ranking.offset + 1):
         table.add_row(
             str(rank),
             Text.assemble(account_name(row.handle, row.account_id), (" ✓" if row.verified else "", "cyan")),
-            *(number(getattr(row, name)) for name in extra),
-            Text.assemble(bar(row.credibility, 12) if with_bars else "", " ", score(row.credibility, 3)),
+            Text.assemble(bar(row.credibility, 12) if is_wide else "", " ", score(row.credibility, 3)),
             number(row.credibility_class),
             probability(row.authenticity),
-            number(row.posts),
-            number(row.followers),
+            *(number(getattr(row, name)) for name in counts),
         )
     return table
