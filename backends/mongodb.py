@@ -20,8 +20,8 @@ ABANDONED_AFTER = 4.0
 _NAMESPACE_EXISTS = 48
 _IDS_PER_QUERY = 20_000
 _Document = dict[str, Any]
-# Unreachable members, time limits, shutdowns, elections, and cursors or operations ended by those.
-_PASSING = {6, 7, 24, 43, 50, 64, 89, 91, 134, 175, 189, 237, 262, 9001, 11600, 11601, 11602}
+# The request itself is refused: a bad value, type, command, option or name, or too large a document.
+_LASTING = {2, 9, 14, 20, 59, 72, 73, 121, 10334}
 _REFUSED = {13: "is not allowed to do this", 18: "was not let in; check the user and password"}
 
 
@@ -187,13 +187,8 @@ class MongoStore(Store):
                 raise Conflict(f"Another transaction is in the way at {self.name}.") from error
             # The details may quote a document, so only the code is passed on.
             code_name = (error.details or {}).get("codeName", error.code)
-            kind = Unavailable if _may_pass(error) else CredstreamError
+            kind = CredstreamError if error.code in _LASTING else Unavailable
             raise kind(f"{self.name} failed with {code_name}.") from error
-
-
-def _may_pass(error: errors.OperationFailure) -> bool:
-    is_labelled = any(map(error.has_error_label, ("UnknownTransactionCommitResult", "RetryableWriteError")))
-    return is_labelled or error.code in _PASSING or bool((error.details or {}).get("writeConcernErrors"))
 
 
 def _is_duplicate(error: errors.OperationFailure) -> bool:
