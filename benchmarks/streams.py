@@ -20,7 +20,8 @@ import psutil
 
 from credstream.backends.opening import open_store
 from credstream.backends.schema import SOURCES, SourceState
-from tests.sources.made_up import NOON, sky_post, x_id, x_post, x_user
+from tests.archives.made_up import v2_user
+from tests.sources.made_up import NOON, sky_post, x_id, x_post
 from tests.sources.servers import STREAM, TOKEN, FakeAppView, FakeJetstream, FakeX
 
 from .measuring import CREDSTREAM, BackEnd, back_ends, heading, show
@@ -42,7 +43,7 @@ def x_line(number: int) -> dict[str, object]:
 
     def user(number: int) -> dict[str, object]:
         image = "https://images.example/profile_images/1/heron_normal.jpg"
-        return x_user(number % AUTHORS + 1, description=TEXT * 2, created_at=NOON, profile_image_url=image)
+        return v2_user(number % AUTHORS + 1, description=TEXT * 2, created_at=NOON, profile_image_url=image)
 
     if number % 2 == 0:
         return {"data": post(number), "includes": {"users": [user(number)], "tweets": [post(number)]}}

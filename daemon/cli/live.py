@@ -25,13 +25,11 @@ _OPTIONS = [
         metavar="POSTS",
         help="Pause until midnight UTC after this many. 0 for no limit.",
     ),
-    option(
-        "--x-fill-gaps", is_flag=True, help="Fetch what was missed from recent search, within the budget."
-    ),
+    option("--x-fill-gaps", is_flag=True, help="Fill gaps from recent search, within the budget."),
     option(
         "--x-spool-dir",
         type=click.Path(file_okay=False),
-        help="Where posts wait for the bus.  [default: beside a SQLite store, else ~/.local/state/credstream]",
+        help="Posts wait here.  [default: beside a SQLite store, else ~/.local/state/credstream]",
     ),
     option(
         "--x-spool-megabytes",

@@ -5,9 +5,8 @@ from collections.abc import Collection
 from concurrent.futures import Future
 from urllib.parse import urlsplit
 
-from ...backends.opening import open_store
+from ...backends.opening import open_store, read_info
 from ...backends.schema import SOURCES, SourceState
-from ...backends.store import Store
 from ...consumers.pulse import Pulse
 from ...core.errors import CredstreamError
 from ..publisher import Publisher
@@ -30,15 +29,16 @@ class LiveSource(ABC):
         name, limit = self.live.source, self.live.max_posts
         with pulse.persist(lambda: open_store(self.settings.store)) as store:
             state = pulse.persist(lambda: store.one(SOURCES, name)) or SourceState(name)
+            store_id = pulse.persist(lambda: read_info(store)).store_id
             link, quota = Link(name, pulse), Quota(limit, store) if limit else None
             outlet = Outlet(publisher, link, quota, on_kafka=self.settings.kafka is not None)
             try:
-                self.follow(store, state, link, outlet)
+                self.follow(store_id, state, link, outlet)
             finally:
                 link.closed()
 
     @abstractmethod
-    def follow(self, store: Store, state: SourceState, link: Link, outlet: Outlet) -> None: ...
+    def follow(self, store_id: str, state: SourceState, link: Link, outlet: Outlet) -> None: ...
 
 
 def raise_from(*threads: Future[None]) -> None:

@@ -2,8 +2,11 @@
 
 from msgspec import structs
 
+from ...backends.opening import open_store, read_info, update_info
+from ...backends.schema import StoreInfo
+from ...backends.store import Store
 from ...core.errors import CredstreamError
-from ...core.topics import parse_rule
+from ...core.topics import Topic, parse_rule
 from ..pipeline import open_pipeline
 from ..publisher import Publisher
 from ..replay_display import print_ledger
@@ -19,6 +22,7 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
         raise CredstreamError("`stream` needs --kafka, for its consumers to read. Without it, use `run`.")
     settings = structs.replace(settings, topics=(*settings.topics, *map(parse_rule, live.rules)))
     source = _source(settings, live)
+    untried = _untried_rules(settings)
     with open_pipeline(settings) as pipeline:
         publisher = Publisher(pipeline.bus, settings.topics)
         pipeline.start_web(with_data=with_consumers)
@@ -26,10 +30,28 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
             ledger = pipeline.run(source, publisher)
         else:
             ledger = publisher.ledger if pipeline.publish(source, publisher) else None
+        if untried and source.failure and not publisher.ledger.published:
+            _forget(pipeline.store, untried)
     if ledger and (ledger.read or not source.failure):
         print_ledger(Replayed(ledger, publisher.reject_reasons), publish_only=not with_consumers)
     if source.failure:
         raise source.failure
+
+
+def _untried_rules(settings: Settings) -> set[Topic]:
+    if rules := {topic for topic in settings.topics if topic.rule}:
+        with open_store(settings.store, create=True) as store:
+            rules -= set(read_info(store).topics)
+    return rules
+
+
+def _forget(store: Store, topics: set[Topic]) -> None:
+    """Frees their names, so that a rule that X rejected can be corrected."""
+
+    def change(info: StoreInfo) -> None:
+        info.topics = tuple(topic for topic in info.topics if topic not in topics)
+
+    update_info(store, change)
 
 
 def _source(settings: Settings, live: LiveOptions) -> LiveSource:

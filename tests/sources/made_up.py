@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 
 from credstream.core.fields import now
+from tests.archives.made_up import v2_user
 
 FIRST_ID = 1_900_000_000_000_000_000
 NOON = "2026-09-01T12:00:00.000Z"
@@ -18,16 +19,6 @@ def x_ids(numbers):
     return {x_id(number) for number in numbers}
 
 
-def x_user(number, **fields):
-    counts = {"followers_count": 100 * number, "following_count": 10 * number, "tweet_count": 5}
-    return {
-        "id": str(number),
-        "username": f"heron{number}",
-        "verified": False,
-        "public_metrics": counts,
-    } | fields
-
-
 def x_post(number, text="tea at noon", author=1, **fields):
     return {"id": x_id(number), "author_id": str(author), "created_at": NOON, "text": text} | fields
 
@@ -35,7 +26,7 @@ def x_post(number, text="tea at noon", author=1, **fields):
 def x_line(number, text="tea at noon", **fields):
     """The server adds `matching_rules`, unless the line has them."""
     author = number % 7 + 1
-    return {"data": x_post(number, text, author, **fields), "includes": {"users": [x_user(author)]}}
+    return {"data": x_post(number, text, author, **fields), "includes": {"users": [v2_user(author)]}}
 
 
 def x_lines(numbers):

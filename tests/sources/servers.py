@@ -17,7 +17,8 @@ from urllib.parse import parse_qs, urlsplit
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.server import serve
 
-from tests.sources.made_up import JETSTREAM, sky_frame, x_user
+from tests.archives.made_up import v2_user
+from tests.sources.made_up import JETSTREAM, sky_frame
 
 TOKEN = "AAAAmade%2Fup-token-7f3a9c"
 STREAM, RULES, SEARCH = "/2/tweets/search/stream", "/2/tweets/search/stream/rules", "/2/tweets/search/recent"
@@ -176,7 +177,7 @@ class FakeX(_HttpServer):
         if self.search_fields not in query or not 10 <= size <= 100 or len(query["query"][0]) > 512:
             return http.answer({"title": "Invalid Request", "errors": [{"message": "bad parameter"}]}, 400)
         page, more = self.searchable[start : start + size], len(self.searchable) > start + size
-        found = {"data": page, "includes": {"users": [x_user(1)]}} if page else {}
+        found = {"data": page, "includes": {"users": [v2_user(1)]}} if page else {}
         return http.answer(found | {"meta": {"next_token": str(start + size)} if more else {}})
 
     def _stream(self, http):

@@ -84,6 +84,14 @@ def test_a_bad_token_ends_the_command_at_once(bench, credstream):
     assert "mistyped" not in output
 
 
+def test_a_rejected_rule_can_be_corrected_under_its_name(bench, credstream):
+    bench.x.scripts.append(Refusal(402))
+    for rule, message in [("has:media", "standalone term"), ("teapot has:media", "no credit left")]:
+        with credstream("run", "--source", "x", "--port", "0", "--rule", f"pots={rule}") as process:
+            assert message in process.communicate(timeout=60)[0]
+        assert process.returncode == 1
+
+
 def test_stream_survives_being_killed(bench, credstream, kafka, mongodb_location):
     bench.use(store=mongodb_location)
     bench.x.scripts.extend([x_lines(range(300)), [*x_lines(range(300, 310)), CLOSE], Refusal(402)])

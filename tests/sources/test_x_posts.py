@@ -9,8 +9,9 @@ from credstream.backends.opening import open_store
 from credstream.backends.schema import ACCOUNTS, POSTS
 from credstream.core.fields import DAY
 from credstream.daemon.sources.x.budget import Budget
+from tests.archives.made_up import v2_user
 from tests.rig import Rig
-from tests.sources.made_up import x_id, x_ids, x_line, x_lines, x_post, x_user
+from tests.sources.made_up import x_id, x_ids, x_line, x_lines, x_post
 from tests.sources.servers import CLOSE, SEARCH, STREAM, Refusal
 
 RENAMED = {
@@ -30,7 +31,7 @@ def varied_lines():
     }
     original = x_post(1, "tea &amp; tea…", 1, note_tweet=note, public_metrics={"retweet_count": 12})
     retweet = x_post(2, "RT @heron1: tea…", 2, referenced_tweets=[{"type": "retweeted", "id": x_id(1)}])
-    users = [x_user(3, verified_type="government"), x_user(2), x_user(1)]
+    users = [v2_user(3, verified_type="government"), v2_user(2), v2_user(1)]
     return [
         {"data": retweet, "includes": {"users": users, "tweets": [retweet, original]}},
         x_line(3, "tea at nonn", edit_history_tweet_ids=[x_id(3)]),

@@ -1,7 +1,6 @@
 """Bluesky as a source. It needs no spool: Jetstream sends again all that follows the stored cursor."""
 
 from ....backends.schema import SourceState
-from ....backends.store import Store
 from ....core.errors import CredstreamError
 from ...settings import Settings
 from ...supervision.threads import in_background
@@ -26,7 +25,7 @@ class BlueskySource(LiveSource):
         if live.rules:
             raise CredstreamError("Only X understands --rule. For Bluesky, use --topic NAME=TERM,TERM.")
 
-    def follow(self, store: Store, state: SourceState, link: Link, outlet: Outlet) -> None:
+    def follow(self, store_id: str, state: SourceState, link: Link, outlet: Outlet) -> None:
         lookups = Lookups(AppView(self._api_url), self.live.bluesky.requests_per_second, self._timing)
         reader = Reader(Cursor(self._url, state), lookups, link, outlet, self._timing)
         with remembering(self.settings.store, lambda: reader.durable) as keeper:

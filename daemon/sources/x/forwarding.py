@@ -1,18 +1,49 @@
 """From the spool to the bus."""
 
+import time
+from collections.abc import Sequence
+from concurrent.futures import Future
+
 from msgspec import structs
 
+from ....consumers.pulse import Pulse
 from ....core.items import Delivery, Entry, Item
 from ...formats import v2
 from ...formats.values import UNREADABLE, damaged
+from ..base import raise_from
 from ..outlet import Outlet
 from .intake import Intake
 from .spool import Record
 
 _ORIGIN = "X stream"
+_IDLE_SECONDS = 0.02
+_DRAIN_SECONDS = 2.0
 
 
-def forward_oldest(intake: Intake, outlet: Outlet) -> None:
+def forward(
+    intake: Intake, outlet: Outlet, pulse: Pulse, reading: Future[None], helpers: Sequence[Future[None]]
+) -> None:
+    """Until a stop, --max-posts, or the end of what the reader has read."""
+    while not (pulse.stopping.is_set() or outlet.is_full):
+        pulse.beat()
+        has_ended = reading.done()
+        raise_from(reading, *helpers)
+        if not intake.spool.is_empty:
+            _forward_oldest(intake, outlet)
+        elif has_ended:
+            return
+        else:
+            time.sleep(_IDLE_SECONDS)
+
+
+def drain(intake: Intake, outlet: Outlet) -> None:
+    """Briefly. The rest stays for the next run."""
+    deadline = time.monotonic() + _DRAIN_SECONDS
+    while not (intake.spool.is_empty or outlet.is_full) and time.monotonic() < deadline:
+        _forward_oldest(intake, outlet)
+
+
+def _forward_oldest(intake: Intake, outlet: Outlet) -> None:
     """One segment. If --max-posts is reached inside it, it stays for the next run."""
     records = intake.spool.oldest()
     for number, record in enumerate(records, 1):

@@ -3,25 +3,22 @@
 import logging
 import os
 import re
-import time
 from concurrent.futures import Future, wait
 from pathlib import Path
 
-from ....backends.opening import read_info
 from ....backends.schema import SourceState
-from ....backends.store import Store
 from ....core.errors import CredstreamError
 from ...settings import Settings
 from ...supervision.threads import in_background
 from ..backoff import Setback
-from ..base import LiveSource, checked_url, raise_from
+from ..base import LiveSource, checked_url
 from ..link import Link
 from ..memory import remembering
 from ..options import LiveOptions
 from ..outlet import Outlet
 from .budget import Budget
 from .client import Client
-from .forwarding import forward_oldest
+from .forwarding import drain, forward
 from .intake import Intake
 from .reader import Reader
 from .rules import Rules
@@ -31,10 +28,8 @@ from .timing import Timing
 
 log = logging.getLogger(__name__)
 
-_IDLE_SECONDS = 0.02
 _SYNC_SECONDS = 1.0
 _HANG_UP_SECONDS = 0.5
-_DRAIN_SECONDS = 2.0
 
 
 class XSource(LiveSource):
@@ -52,10 +47,9 @@ class XSource(LiveSource):
         if not settings.topics:
             raise CredstreamError("X sends only posts that match a rule. Give a --topic or a --rule.")
 
-    def follow(self, store: Store, state: SourceState, link: Link, outlet: Outlet) -> None:
+    def follow(self, store_id: str, state: SourceState, link: Link, outlet: Outlet) -> None:
         options = self.live.x
-        store_id = link.pulse.persist(lambda: read_info(store)).store_id
-        with Spool(self._spool_root(store) / store_id, int(options.spool_megabytes * 2**20)) as spool:
+        with Spool(self._spool_root() / store_id, int(options.spool_megabytes * 2**20)) as spool:
             intake = Intake(spool, Budget(options.daily_budget or None), state, self.live.max_posts)
             rules, client = Rules(self.settings.topics, store_id), self._client()
             reader = Reader(client, rules, intake, link, self._timing)
@@ -64,32 +58,21 @@ class XSource(LiveSource):
                 helpers = (keeper, *self._start_helpers(reader, rules, intake))
                 reading = in_background("x-stream", lambda: self._read(reader, link))
                 try:
-                    while not (link.pulse.stopping.is_set() or outlet.is_full):
-                        link.pulse.beat()
-                        has_ended = reading.done()
-                        raise_from(reading, *helpers)
-                        if not spool.is_empty:
-                            forward_oldest(intake, outlet)
-                        elif has_ended:
-                            break
-                        else:
-                            time.sleep(_IDLE_SECONDS)
+                    forward(intake, outlet, link.pulse, reading, helpers)
                 finally:
                     intake.ending.set()
                     client.session.hang_up()
                     wait([reading], _HANG_UP_SECONDS)
-                deadline = time.monotonic() + _DRAIN_SECONDS
-                while not (spool.is_empty or outlet.is_full) and time.monotonic() < deadline:
-                    forward_oldest(intake, outlet)
+                drain(intake, outlet)
 
     def _client(self) -> Client:
         return Client(self._url, self._token, self._timing.stall)
 
-    def _spool_root(self, store: Store) -> Path:
+    def _spool_root(self) -> Path:
         if self.live.x.spool_dir:
             return Path(self.live.x.spool_dir).expanduser()
         if "://" not in self.settings.store:
-            return Path(f"{store.name}.spool")
+            return Path(f"{self.settings.store}.spool").expanduser()
         return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "credstream"
 
     def _read(self, reader: Reader, link: Link) -> None:
