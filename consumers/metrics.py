@@ -46,3 +46,10 @@ LATENCY_SECONDS = _seconds(
     "latency", "From publishing a batch's oldest message until a stage committed it.", "stage"
 )
 MODEL = _gauge("model_info", "1 for the model bundle in use.", "version")
+
+# Prometheus's increase() cannot see the first event of a series that was not there before it.
+for _name in ("ingest", "score"):
+    FENCED.labels(_name)
+    RESTARTS.labels(_name)
+for _name in ("store", "bus"):
+    OUTAGES.labels(_name)

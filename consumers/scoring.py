@@ -56,7 +56,9 @@ class Scorer:
         return len(jobs)
 
     def _next_jobs(self) -> list[Job]:
-        lanes = lanes_of(self._subscription.assigned(), self._subscription.partition_count())
+        if not (partitions := self._subscription.assigned()):
+            return []
+        lanes = lanes_of(partitions, self._subscription.partition_count())
         jobs, size = [], 0
         for job in sorted(self._store.find(JOBS, BY_LANE, lanes, BATCH_JOBS), key=lambda job: job.id):
             if size < BATCH_SIZE:

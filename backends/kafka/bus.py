@@ -1,16 +1,18 @@
 """One Kafka topic, and the consumer groups that are named after it."""
 
 import threading
+import time
 from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import OffsetSpec
 
+from ...core.errors import BusUnavailable
 from ...core.fields import DAY
 from ..bus import Bus, Group, Offsets, Subscription
+from .clients import connect, translating
 from .consuming import KafkaSubscription
-from .failures import translating
 from .producing import Producer
 from .settings import KafkaSettings
 
@@ -25,8 +27,7 @@ class KafkaBus(Bus):
         self._group_prefix = group_prefix
         self._producer: Producer | None = None
         self._admin_lock = threading.Lock()
-        with translating(settings):
-            self._admin = KafkaAdminClient(**settings.client_options())
+        self._admin = connect(KafkaAdminClient, settings)
 
     def create_topic_if_missing(self) -> None:
         if self._describe()["partitions"]:
@@ -47,8 +48,13 @@ class KafkaBus(Bus):
         return str(topic.get("topic_id") or self._topic) if topic["partitions"] else "missing"
 
     def publish(self, key: str, value: bytes) -> None:
-        if self._producer is None:
-            self._producer = Producer(self._settings, self._topic)
+        while self._producer is None:
+            try:
+                self._producer = Producer(
+                    self._settings, self._topic, len(self._describe()["partitions"]) or 1
+                )
+            except BusUnavailable:
+                time.sleep(1)
         self._producer.send(key, value)
 
     def flush(self, seconds: float) -> bool:

@@ -9,7 +9,7 @@ from kafka import KafkaProducer, errors
 
 from ...core.errors import CredstreamError
 from ..bus import MAX_UNCONFIRMED_BYTES, MESSAGE_OVERHEAD
-from .failures import translating
+from .clients import connect, translating
 from .settings import KafkaSettings
 
 _ROUND_BYTES = 2**20
@@ -22,20 +22,20 @@ class _Round(NamedTuple):
 
 
 class Producer:
-    def __init__(self, settings: KafkaSettings, topic: str) -> None:
+    def __init__(self, settings: KafkaSettings, topic: str, partitions: int) -> None:
         self._settings = settings
         self._topic = topic
-        with translating(settings):
-            self._client = KafkaProducer(
-                **settings.client_options(),
-                linger_ms=50,
-                batch_size=256 * 1024,
-                delivery_timeout_ms=_AS_LONG_AS_IT_TAKES,
-                metadata_max_age_ms=30_000,
-                allow_auto_create_topics=False,
-                metrics_enabled=False,
-            )
-            self._partitions = len(self._client.partitions_for(topic))
+        self._client = connect(
+            KafkaProducer,
+            settings,
+            linger_ms=50,
+            batch_size=256 * 1024,
+            delivery_timeout_ms=_AS_LONG_AS_IT_TAKES,
+            metadata_max_age_ms=30_000,
+            allow_auto_create_topics=False,
+            metrics_enabled=False,
+        )
+        self._partitions = partitions
         self._futures: list[Any] = []
         self._size = 0
         self._rounds: deque[_Round] = deque()
@@ -45,7 +45,10 @@ class Producer:
         encoded = key.encode()
         # The client's own hash is pure Python, and costs as much as the rest of a send.
         partition = crc32(encoded) % self._partitions
-        self._futures.append(self._client.send(self._topic, value, encoded, partition=partition))
+        try:
+            self._futures.append(self._client.send(self._topic, value, encoded, partition=partition))
+        except errors.KafkaError as error:
+            raise self._refusal(error) from error
         self._size += len(value) + MESSAGE_OVERHEAD
         if self._size >= _ROUND_BYTES:
             self._close_round()
@@ -85,3 +88,6 @@ class Producer:
         with translating(self._settings):
             self._partitions = len(self._client.partitions_for(self._topic))
         return True
+
+    def _refusal(self, error: Exception) -> CredstreamError:
+        return CredstreamError(f"Kafka did not take a message for {self._topic}: {error!r}")

@@ -10,6 +10,8 @@ from credstream.backends.bus import MAX_UNCONFIRMED_BYTES
 from credstream.backends.inprocess import InProcessBus
 from credstream.backends.kafka.bus import KafkaBus
 from credstream.backends.kafka.settings import KafkaSettings
+from credstream.core.errors import BusUnavailable
+from deploy.services import free_port
 from tests.waiting import eventually
 
 
@@ -71,6 +73,13 @@ def test_the_scorer_takes_nothing_from_ingest(bus):
         assert receive(ingest, 1)[0].values == [b"value"]
 
 
+def test_a_member_that_seldom_looks_up_still_gets_new_partitions(kafka):
+    with kafka_bus(kafka, partitions=1) as bus, closing(bus.subscribe("score")) as scorer:
+        eventually(lambda: scorer.stand_by() or scorer.assigned() == {0}, every=0.5)
+        bus._admin.create_partitions({bus._topic: 2})
+        assert eventually(lambda: scorer.stand_by() or scorer.assigned() == {0, 1}, every=0.5)
+
+
 def publish_until_blocked(bus):
     value, sent = b"x" * 100_000, []
     total = 2 * MAX_UNCONFIRMED_BYTES // len(value)
@@ -103,3 +112,10 @@ def test_sends_are_bounded_while_kafka_is_down_and_arrive_once_afterwards(own_ka
         thread.join()
         assert bus.flush(60)
         assert sum(bus.published().values()) == total + 1
+
+
+def test_a_failed_connection_leaves_no_thread_behind():
+    before = set(threading.enumerate())
+    with pytest.raises(BusUnavailable):
+        KafkaBus(KafkaSettings(hosts=f"127.0.0.1:{free_port()}"), "topic", "group")
+    assert set(threading.enumerate()) <= before

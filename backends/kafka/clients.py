@@ -1,7 +1,8 @@
-"""Kafka's errors, as the two kinds that callers tell apart."""
+"""Making kafka-python's clients, and sorting their errors into the two kinds that callers tell apart."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 from kafka import errors
 
@@ -32,3 +33,17 @@ def translating(settings: KafkaSettings) -> Iterator[None]:
             f"Cannot reach Kafka at {settings.hosts} ({type(error).__name__}). "
             "Check that it runs there, and that --kafka-security and the login match its listener."
         ) from error
+
+
+def connect(client_class: Any, settings: KafkaSettings, *topics: str, **options: Any) -> Any:
+    """A client that fails to start leaves its network thread running, so that is closed here."""
+    with translating(settings), ExitStack() as on_failure:
+
+        def network(**config: Any) -> Any:
+            made = client_class.DEFAULT_CONFIG["kafka_client"](**config)
+            on_failure.callback(made.close)
+            return made
+
+        client = client_class(*topics, **settings.client_options(), **options, kafka_client=network)
+        on_failure.pop_all()
+    return client
