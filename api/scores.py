@@ -19,7 +19,7 @@ from .core.ledger import Ledger
 from .core.topics import Topic, parse_topic
 from .daemon.archives import Archives
 from .daemon.exporting.arrow import to_table
-from .daemon.exporting.rows import read_rows
+from .daemon.exporting.rows import open_rows
 from .daemon.publisher import Selection
 from .daemon.queries.columns import Columns
 from .daemon.queries.explanation import explain
@@ -84,8 +84,8 @@ class Scores:
         self.close()
 
     def _table(self, kind: str, wanted: Filter) -> pa.Table:
-        with open_store(self._location) as store:
-            return to_table(read_rows(store, kind, wanted))
+        with open_rows(self._location, kind, wanted) as rows:
+            return to_table(rows)
 
 
 def read(store: Location = "credstream.db") -> Scores:

@@ -24,7 +24,7 @@ import psutil
 
 from credstream.backends.opening import open_store
 from credstream.consumers.snapshots import current_snapshot
-from credstream.daemon.exporting.rows import Rows, read_rows
+from credstream.daemon.exporting.rows import Rows, open_rows
 from credstream.daemon.exporting.sharing import Pseudonyms
 from credstream.daemon.exporting.writing import write_rows
 from credstream.daemon.queries.columns import Columns
@@ -130,13 +130,12 @@ def time_export(location, kind, variant):
             memory.append(process.memory_info().rss / 2**20)
 
     def export():
-        rows, form = read_rows(store, kind, Filter()), variant
-        if variant == "pseudonymous":
-            rows, form = Pseudonyms(None).apply(rows), "jsonl"
-        written.append(write_rows(Rows(rows.type, watching(rows.batches)), form, Path(os.devnull)))
+        is_plain = variant != "pseudonymous"
+        with open_rows(location, kind, Filter(), with_handles=is_plain) as rows:
+            rows, form = (rows, variant) if is_plain else (Pseudonyms(None).apply(rows), "jsonl")
+            written.append(write_rows(Rows(rows.type, watching(rows.batches)), form, Path(os.devnull)))
 
-    with open_store(location) as store:
-        wall, cpu = timed(export)
+    wall, cpu = timed(export)
     early = max(memory[: len(memory) // 4 + 1])
     rates = f"{1000 * written[0] / wall:9,.0f} {1000 * written[0] / cpu:9,.0f}"
     return f"{kind + ', ' + variant:24} {written[0]:9,} {rates} {early:9.0f} {max(memory):9.0f}"

@@ -42,9 +42,8 @@ _ABOUT_POSTS = ("since", "until", "languages")
 @with_settings(FILTERS)
 def export(settings: "Settings", kind: str, form: str | None, output: Path | None, **given: Any) -> None:
     """Write accounts or posts, with their scores, as JSON lines, CSV or Parquet."""
-    from ...backends.opening import open_store
     from ..exporting import sharing, writing
-    from ..exporting.rows import read_rows
+    from ..exporting.rows import open_rows
 
     if given["ids_only"] and given["pseudonymous"]:
         raise click.UsageError("Choose one of --ids-only and --pseudonymous.")
@@ -54,8 +53,7 @@ def export(settings: "Settings", kind: str, form: str | None, output: Path | Non
     if output:
         writing.refuse_store_as_output(output, settings.store)
     form = form or writing.format_of(output)
-    with open_store(settings.store) as store:
-        rows = read_rows(store, kind, wanted)
+    with open_rows(settings.store, kind, wanted, with_handles=not (pseudonyms or given["ids_only"])) as rows:
         if pseudonyms:
             rows = pseudonyms.apply(rows)
         elif given["ids_only"]:

@@ -1,14 +1,17 @@
 """Rows on their way out of a store."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from ...backends.store import Store
+from ...backends.opening import open_store
 from ...consumers.snapshots import current_snapshot
 from ..queries.account_rows import AccountRow
+from ..queries.batches import Scanner
 from ..queries.filters import Filter
+from ..queries.lookup import require_topics
 from ..queries.post_rows import PostRow
 from ..queries.selecting import select_accounts, select_posts
 
@@ -19,9 +22,13 @@ class Rows(NamedTuple):
     batches: Iterable[Sequence[Struct]]
 
 
-def read_rows(store: Store, kind: str, wanted: Filter) -> Rows:
-    """`kind` is `accounts` or `posts`."""
-    snapshot = current_snapshot(store, exact=True)
-    if kind == "accounts":
-        return Rows(AccountRow, select_accounts(store, snapshot, wanted))
-    return Rows(PostRow, select_posts(store, snapshot, wanted))
+@contextmanager
+def open_rows(location: str, kind: str, wanted: Filter, *, with_handles: bool = True) -> Iterator[Rows]:
+    """`kind` is `accounts` or `posts`. Posts come quicker without their authors' handles."""
+    with open_store(location) as store, Scanner(location) as scanner:
+        snapshot = current_snapshot(store, exact=True)
+        require_topics(store, snapshot, wanted.topics)
+        if kind == "accounts":
+            yield Rows(AccountRow, select_accounts(store, scanner, snapshot, wanted))
+        else:
+            yield Rows(PostRow, select_posts(store, scanner, wanted, with_handles=with_handles))

@@ -12,7 +12,7 @@ from ...core.post import Profile
 from ...core.records import Account
 from ...core.scores import AccountScore
 from ...core.snapshot import Snapshot
-from .batches import BATCH, beside
+from .batches import scan_scored
 
 NOT_SCORED_YET = "not scored yet"
 _NO_PROFILE = Profile(0)
@@ -75,21 +75,22 @@ def account_row(account: Account, topic: str, snapshot: Snapshot, score: Account
     return row
 
 
-def account_rows(store: Store, accounts: Sequence[Account], snapshot: Snapshot) -> list[AccountRow]:
-    """A row for each topic that each account has a post on."""
-    return _rows(accounts, snapshot, store.get(ACCOUNT_SCORES, [account.id for account in accounts]))
-
-
-def scan_account_rows(store: Store, snapshot: Snapshot) -> Iterator[list[AccountRow]]:
-    for accounts in store.scan(ACCOUNTS, size=BATCH):
-        yield _rows(accounts, snapshot, beside(store, ACCOUNT_SCORES, accounts))
-
-
-def _rows(
-    accounts: Sequence[Account], snapshot: Snapshot, scores: dict[str, AccountScore]
+def account_rows(
+    store: Store,
+    accounts: Sequence[Account],
+    snapshot: Snapshot,
+    scores: dict[str, AccountScore] | None = None,
 ) -> list[AccountRow]:
+    """A row for each topic that each account has a post on. Reads their `scores` unless it is given them."""
+    if scores is None:
+        scores = store.get(ACCOUNT_SCORES, [account.id for account in accounts])
     return [
         account_row(account, topic, snapshot, scores.get(account.id))
         for account in accounts
         for topic in sorted(account.topics)
     ]
+
+
+def scan_account_rows(store: Store, snapshot: Snapshot) -> Iterator[list[AccountRow]]:
+    for accounts, scores in scan_scored(store, ACCOUNTS, ACCOUNT_SCORES):
+        yield account_rows(store, accounts, snapshot, scores)

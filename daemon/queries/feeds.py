@@ -35,7 +35,7 @@ def spreading(store: Store, wanted: Filter, below: float, min_retweets: int, lim
     rising = [
         post
         for post in reversed(store.last(POSTS, BY_SPREAD, WINDOW))
-        if post.is_live and (post.retweet_count or 0) >= min_retweets and wanted.admits_post(post)
+        if (post.retweet_count or 0) >= min_retweets and wanted.admits_post(post)
     ]
     scores = store.get(POST_SCORES, [post.id for post in rising]).values()
     doubted = {score.id for score in scores if score.text_trust is not None and score.text_trust < below}

@@ -79,7 +79,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     def admits_post(self, post: StoredPost) -> bool:
         """By what is known before its scores and its original are joined."""
         return (
-            self.since <= post.created_at < self.until
+            post.is_live
+            and self.since <= post.created_at < self.until
             and (not self.topics or any(topic in self.topics for topic in post.topics))
             and (self.network is None or self.network == network_of(post.author_id))
         )

@@ -5,13 +5,13 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from ...backends.schema import ACCOUNTS, BY_TIMELINE, POST_SCORES, POSTS
+from ...backends.schema import ACCOUNTS, BY_TIMELINE, POST_SCORES, POSTS, Table
 from ...backends.store import Store
 from ...core.fields import FOREVER, to_datetime
 from ...core.records import StoredPost
 from ...core.scores import PostScore
 from .account_rows import NOT_SCORED_YET
-from .batches import BATCH, beside
+from .batches import BATCH, scan_scored
 
 
 class PostRow(Struct, gc=False):
@@ -34,23 +34,35 @@ class PostRow(Struct, gc=False):
     model: str | None
 
 
-class PostJoiner:
-    """Adds to posts their scores, their authors' handles and their originals' text."""
+class _Handle(Struct, gc=False):
+    handle: str | None = None
 
-    def __init__(self, store: Store) -> None:
-        self._store = store
 
-    def rows(self, posts: Sequence[StoredPost], *, consecutive: bool = False) -> list[PostRow]:
-        """`consecutive` posts come from one batch of a scan, which makes their scores cheaper to read."""
-        store = self._store
-        known = {post.id: post for post in posts}
-        scores = beside(store, POST_SCORES, posts) if consecutive else store.get(POST_SCORES, known)
-        elsewhere = {post.retweet_of for post in posts if post.retweet_of} - known.keys()
-        known |= store.get(POSTS, elsewhere)
-        scores |= store.get(POST_SCORES, elsewhere)
-        authors = store.get(ACCOUNTS, {post.author_id for post in posts})
-        handles = {key: account.profile.handle for key, account in authors.items() if account.profile}
-        return [_row(post, handles.get(post.author_id), known, scores) for post in posts]
+class _Author(Struct, gc=False):
+    """The little of an account that a post's row needs, which is quicker to decode."""
+
+    id: str
+    profile: _Handle | None = None
+
+
+_AUTHORS = Table(ACCOUNTS.name, _Author)
+
+
+def post_rows(
+    store: Store,
+    posts: Sequence[StoredPost],
+    scores: dict[str, PostScore] | None = None,
+    *,
+    with_handles: bool = True,
+) -> list[PostRow]:
+    """Reads the posts' `scores` unless it is given them."""
+    known = {post.id: post for post in posts}
+    elsewhere = {post.retweet_of for post in posts if post.retweet_of} - known.keys()
+    known |= store.get(POSTS, elsewhere)
+    scores = store.get(POST_SCORES, known) if scores is None else scores | store.get(POST_SCORES, elsewhere)
+    authors = store.get(_AUTHORS, {post.author_id for post in posts} if with_handles else ())
+    handles = {key: author.profile.handle for key, author in authors.items() if author.profile}
+    return [_row(post, handles.get(post.author_id), known, scores) for post in posts]
 
 
 def _row(
@@ -84,20 +96,9 @@ def _row(
     )
 
 
-def post_rows(store: Store, posts: Sequence[StoredPost]) -> list[PostRow]:
-    return PostJoiner(store).rows(posts)
-
-
-def scan_posts(store: Store) -> Iterator[list[StoredPost]]:
-    """The live posts, in order of id."""
-    for posts in store.scan(POSTS, size=BATCH):
-        yield [post for post in posts if post.is_live]
-
-
 def scan_post_rows(store: Store) -> Iterator[list[PostRow]]:
-    joiner = PostJoiner(store)
-    for posts in scan_posts(store):
-        yield joiner.rows(posts, consecutive=True)
+    for posts, scores in scan_scored(store, POSTS, POST_SCORES):
+        yield post_rows(store, [post for post in posts if post.is_live], scores)
 
 
 def timeline(

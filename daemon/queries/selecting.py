@@ -3,42 +3,49 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from ...backends.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
 from ...backends.store import Store
-from ...core.records import StoredPost
 from ...core.snapshot import Snapshot
-from .account_rows import AccountRow, account_rows, scan_account_rows
+from .account_rows import AccountRow, account_rows
+from .batches import Scanner
 from .filters import Filter
-from .lookup import require_account, require_topics
-from .post_rows import PostJoiner, PostRow, scan_posts, scan_timeline
+from .lookup import require_account
+from .post_rows import PostRow, post_rows, scan_timeline
 
 Row = TypeVar("Row", AccountRow, PostRow)
 
 
-def select_accounts(store: Store, snapshot: Snapshot, wanted: Filter) -> Iterator[list[AccountRow]]:
-    """Raises at once, and not at the first batch, if the filter names something unknown."""
-    require_topics(store, snapshot, wanted.topics)
+def select_accounts(
+    store: Store, scanner: Scanner, snapshot: Snapshot, wanted: Filter
+) -> Iterator[list[AccountRow]]:
+    """An unknown account raises at once, and not at the first batch. So it does for posts."""
+    one = require_account(store, wanted.account) if wanted.account else None
+    batches = [([one], None)] if one else scanner.scan(ACCOUNTS, ACCOUNT_SCORES)
+
+    def admitted(rows: list[AccountRow]) -> list[AccountRow]:
+        return _meeting(wanted, [row for row in rows if wanted.admits_topic(row.network, row.topic)])
+
+    return (admitted(account_rows(store, accounts, snapshot, scores)) for accounts, scores in batches)
+
+
+def select_posts(
+    store: Store, scanner: Scanner, wanted: Filter, *, with_handles: bool
+) -> Iterator[list[PostRow]]:
     batches = (
-        iter([account_rows(store, [require_account(store, wanted.account)], snapshot)])
+        ((posts, None) for posts in scan_timeline(store, require_account(store, wanted.account).id))
         if wanted.account
-        else scan_account_rows(store, snapshot)
+        else scanner.scan(POSTS, POST_SCORES)
     )
+
+    def admitted(rows: list[PostRow]) -> list[PostRow]:
+        return _meeting(
+            wanted, [row for row in rows if row.lang in wanted.languages] if wanted.languages else rows
+        )
+
     return (
-        _meeting(wanted, [row for row in rows if wanted.admits_topic(row.network, row.topic)])
-        for rows in batches
+        admitted(post_rows(store, list(filter(wanted.admits_post, posts)), scores, with_handles=with_handles))
+        for posts, scores in batches
     )
-
-
-def select_posts(store: Store, snapshot: Snapshot, wanted: Filter) -> Iterator[list[PostRow]]:
-    require_topics(store, snapshot, wanted.topics)
-    author = require_account(store, wanted.account) if wanted.account else None
-    batches = scan_timeline(store, author.id) if author else scan_posts(store)
-    joiner = PostJoiner(store)
-
-    def rows_of(posts: list[StoredPost]) -> list[PostRow]:
-        rows = joiner.rows(list(filter(wanted.admits_post, posts)), consecutive=author is None)
-        return [row for row in rows if row.lang in wanted.languages] if wanted.languages else rows
-
-    return (_meeting(wanted, rows_of(posts)) for posts in batches)
 
 
 def _meeting(wanted: Filter, rows: list[Row]) -> list[Row]:
