@@ -69,7 +69,7 @@ def account_row(account: Account, topic: str, snapshot: Snapshot, score: Account
         row.credibility_class = credibility_class(row.credibility)
     else:
         row.credibility_reason = account.unscorable_reason or "the topic's means are not computed yet"
-    if score:
+    if score and score.model:
         row.predicted_class, row.model = score.predicted_class, score.model
         row.authenticity, row.authenticity_reason = score.authenticity, score.authenticity_reason
     return row
