@@ -64,7 +64,6 @@ class Job(Value):
     lane: int
     accounts: list[tuple[str, list[PostKey] | None]]
     """Accounts to score, each with its posts to score. None stands for all of them."""
-    deleted_posts: tuple[str, ...] = ()
     size: int = 0
     """How many posts and accounts that is."""
     position: tuple[int, int] | None = None

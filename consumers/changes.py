@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import islice
 
+from msgspec import structs
+
 from ..backends.opening import read_info
 from ..backends.schema import (
     ACCOUNT_SCORES,
@@ -23,8 +25,9 @@ from ..core.batch import Batch
 from ..core.ledger import Ledger
 from ..core.message import Message
 from ..core.records import Account, StoredPost
+from ..core.scores import AccountScore
 from ..core.workspace import Workspace
-from .jobs import deletion_jobs, new_job
+from .jobs import new_job
 from .tallies import Additions
 
 
@@ -95,7 +98,6 @@ class Changes:
         self.batch.finish()
         if len(work.to_score) > self._accounts_in_jobs:
             self.queue_scoring(partition)
-        jobs = [*self._jobs, *deletion_jobs(partition, self.batch.deleted)]
 
         posts, accounts = work.changed_posts.values(), work.changed_accounts.values()
         store.insert(POSTS, [post for post in posts if post.id in work.new_post_ids])
@@ -103,16 +105,27 @@ class Changes:
         store.insert(ACCOUNTS, [account for account in accounts if account.revision == 1])
         store.put(ACCOUNTS, [account for account in accounts if account.revision > 1])
         store.delete(POST_SCORES, self.batch.deleted)
-        store.delete(ACCOUNT_SCORES, [account.id for account in accounts if not account.totals.posts])
+        self._outdate_scores()
         store.put(REJECTS, self._rejects.values())
         store.put(GAPS, self._gaps.values())
-        store.insert(JOBS, jobs)
+        store.insert(JOBS, self._jobs)
 
         tallies = Additions()
         tallies.sums(work.close())
         tallies.volume(work.volume)
-        if backlog := sum(job.size for job in jobs):
+        if backlog := sum(job.size for job in self._jobs):
             tallies.backlog(backlog)
         for run, counts in self._ledgers.items():
             tallies.ledger(run, counts)
         tallies.commit(store, f"ingest-{partition}")
+
+    def _outdate_scores(self) -> None:
+        """A scorer may be at work on a post that is deleted here. The newer revision tells it so."""
+        stored = self._store.get(ACCOUNT_SCORES, self.workspace.removed)
+        scores = []
+        for account in map(self.workspace.account, self.workspace.removed):
+            score = stored.get(account.id) if account.totals.posts else None
+            scores.append(
+                structs.replace(score or AccountScore(account.id, None, 0), revision=account.revision)
+            )
+        self._store.put(ACCOUNT_SCORES, scores)

@@ -42,9 +42,10 @@ def read_histories(
     for account_id, posts in whole.items():
         posts.sort(key=_key)
         histories.recent[account_id] = posts[-depth:]
-        if (keys := wanted[account_id]) is None:
-            histories.timelines.append(Timeline(posts, range(len(posts))))
-        elif places := [place for place, post in enumerate(posts) if (post.created_at, post.id) in keys]:
+        keys = wanted[account_id]
+        if places := [
+            at for at, post in enumerate(posts) if keys is None or (post.created_at, post.id) in keys
+        ]:
             first = max(places[0] - depth, 0)
             histories.timelines.append(Timeline(posts[first:], [place - first for place in places]))
     return histories

@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from ..backends.schema import BY_ID, JOBS, Job
 from ..backends.store import Store
@@ -10,22 +10,11 @@ from ..core.workspace import PostKey
 
 LANES = 64
 """A job waits in the lane of its partition. Scorers that hold other partitions keep out of it."""
-_DELETIONS_PER_JOB = 10_000
 
 
 def new_job(partition: int, accounts: list[tuple[str, list[PostKey] | None]]) -> Job:
     size = sum(1 + len(posts or ()) for _, posts in accounts)
     return Job(f"{time.time_ns():020}-{uuid.uuid4().hex[:8]}", partition % LANES, accounts, size=size)
-
-
-def deletion_jobs(partition: int, post_ids: Collection[str]) -> Iterator[Job]:
-    """A scorer may be at work on a post while it is deleted. These take such a score away again."""
-    listed = tuple(post_ids)
-    for start in range(0, len(listed), _DELETIONS_PER_JOB):
-        job = new_job(partition, [])
-        job.deleted_posts = listed[start : start + _DELETIONS_PER_JOB]
-        job.size = len(job.deleted_posts)
-        yield job
 
 
 def lanes_of(partitions: Collection[int], partition_count: int) -> list[int]:

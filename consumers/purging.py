@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from ..backends.opening import update_info
-from ..backends.schema import ACCOUNT_SCORES, ACCOUNTS, POSITIONS, POSTS, REJECTS, StoreInfo
+from ..backends.schema import ACCOUNTS, POSITIONS, POSTS, REJECTS, StoreInfo
 from ..backends.store import Store
 from ..core.events import AccountRemoval, Deletion
 from ..core.records import Account, StoredPost
@@ -50,7 +50,7 @@ def close_before(store: Store, cutoff: int) -> None:
 
 
 def purge_before(store: Store, cutoff: int) -> int:
-    """The stored cut-off keeps these posts out, so they need no tombstones and the store stops growing."""
+    """The stored cut-off keeps these posts out, so they need no tombstones."""
     close_before(store, cutoff)
     deleted = 0
     for posts in store.scan(POSTS, size=_PER_TRANSACTION):
@@ -72,7 +72,7 @@ def _write(store: Store, change: Callable[[Changes], None]) -> int:
     changes = Changes(store)
     change(changes)
     changes.write(partition=0)
-    return changes.workspace.posts_removed
+    return changes.workspace.removed.total()
 
 
 def _expire(store: Store, posts: list[StoredPost]) -> int:
@@ -88,11 +88,11 @@ def _expire(store: Store, posts: list[StoredPost]) -> int:
 
 
 def _is_idle(account: Account, cutoff: int) -> bool:
-    is_current = account.profile is not None and account.profile.as_of >= cutoff
-    return not account.totals.posts and not is_current and account.removed_until < cutoff
+    return not account.totals.posts and account.profile is not None and account.profile.as_of < cutoff
 
 
 def _forget(store: Store, account_ids: list[str], cutoff: int) -> None:
-    idle = [account.id for account in store.get(ACCOUNTS, account_ids).values() if _is_idle(account, cutoff)]
-    store.delete(ACCOUNTS, idle)
-    store.delete(ACCOUNT_SCORES, idle)
+    idle = [account for account in store.get(ACCOUNTS, account_ids).values() if _is_idle(account, cutoff)]
+    for account in idle:
+        account.forget_profile()
+    store.put(ACCOUNTS, idle)

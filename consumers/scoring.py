@@ -8,7 +8,7 @@ from ..backends.schema import ACCOUNT_SCORES, ACCOUNTS, BY_LANE, JOBS, POST_SCOR
 from ..backends.store import Store
 from ..core.fields import now
 from ..core.records import StoredPost
-from ..core.scores import AccountScore, AccountView, Models, PostScore
+from ..core.scores import AccountScore, AccountView, Models, PostScore, Timeline
 from ..core.workspace import PostKey
 from . import metrics
 from .claims import Fenced
@@ -23,7 +23,7 @@ BATCH_SIZE = 12_000
 class _Scores(NamedTuple):
     posts: list[PostScore]
     accounts: list[AccountScore]
-    emptied_accounts: list[str]
+    timelines: list[Timeline]
 
 
 class Scorer:
@@ -79,34 +79,38 @@ class Scorer:
         originals = {post.retweet_of for newest in recent.values() for post in newest if post.retweet_of}
         posts |= self._store.get(POSTS, originals - posts.keys())
         views = [AccountView(account, _joined(recent[key], posts)) for key, account in accounts.items()]
-        return _Scores(
-            models.score_posts(timelines, badges),
-            models.score_accounts(views),
-            [key for key in wanted if key not in accounts],
-        )
+        return _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
 
     def _write(self, jobs: list[Job], scores: _Scores) -> None:
         store = self._store
         if store.delete(JOBS, [job.id for job in jobs]) != len(jobs):
             raise Fenced
-        stored = store.get(ACCOUNT_SCORES, [score.id for score in scores.accounts])
-        store.insert(ACCOUNT_SCORES, [score for score in scores.accounts if score.id not in stored])
-        store.put(
-            ACCOUNT_SCORES,
-            [
-                each
-                for each in scores.accounts
-                if each.id in stored and each.revision >= stored[each.id].revision
-            ],
-        )
-        store.delete(ACCOUNT_SCORES, scores.emptied_accounts)
-        deleted = [post_id for job in jobs for post_id in job.deleted_posts]
-        store.delete(POST_SCORES, [*deleted, *(score.id for score in scores.posts)])
-        store.insert(POST_SCORES, scores.posts)
+        deleted = self._deleted_meanwhile(scores.timelines, outdated=self._write_accounts(scores.accounts))
+        store.delete(POST_SCORES, [score.id for score in scores.posts])
+        store.insert(POST_SCORES, [score for score in scores.posts if score.id not in deleted])
         if size := sum(job.size for job in jobs):
             tallies = Additions()
             tallies.backlog(-size)
             tallies.commit(store, f"score-{min(job.lane for job in jobs)}")
+
+    def _write_accounts(self, scores: list[AccountScore]) -> set[str]:
+        """Returns the accounts whose stored score is of a newer revision, and so stays."""
+        stored = self._store.get(ACCOUNT_SCORES, [score.id for score in scores])
+        outdated = {
+            each.id for each in scores if each.id in stored and each.revision < stored[each.id].revision
+        }
+        newest = [stored[score.id] if score.id in outdated else score for score in scores]
+        # Every record really changes, so that a delete of one of these posts conflicts with this transaction.
+        written_at = now()
+        for score in newest:
+            score.written_at = written_at
+        self._store.insert(ACCOUNT_SCORES, [score for score in newest if score.id not in stored])
+        self._store.put(ACCOUNT_SCORES, [score for score in newest if score.id in stored])
+        return outdated
+
+    def _deleted_meanwhile(self, timelines: list[Timeline], outdated: set[str]) -> set[str]:
+        ids = {post.id for each in timelines if each.posts[0].author_id in outdated for post in each.posts}
+        return ids - {post.id for post in self._store.get(POSTS, ids).values() if post.is_live}
 
 
 def _wanted(jobs: Iterable[Job]) -> dict[str, set[PostKey] | None]:

@@ -85,7 +85,7 @@ class Batch:
         self._work.touch(account)
         account.removed_until = event.until
         if account.profile and account.profile.as_of <= event.until:
-            account.profile = account.handle_key = account.badge = None
+            account.forget_profile()
         for post in self._work.posts_by(account.id):
             if post.created_at <= event.until:
                 self._bury(post.id)

@@ -85,6 +85,9 @@ class Account(Value):
     topics: dict[str, Totals] = field(default_factory=dict)
     removed_until: int = -1
 
+    def forget_profile(self) -> None:
+        self.profile = self.handle_key = self.badge = None
+
     @property
     def unscorable_reason(self) -> str | None:
         """Why Eq. 1-8 cannot be computed for this account, if they cannot."""

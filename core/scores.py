@@ -18,11 +18,13 @@ class PostScore(Value):
 
 class AccountScore(Value):
     id: str
-    model: str
+    model: str | None
+    """None on a record that holds only the revision."""
     revision: int
     predicted_class: int | None = None
     authenticity: float | None = None
     authenticity_reason: str | None = None
+    written_at: int = 0
 
 
 class Timeline(Value):

@@ -31,7 +31,8 @@ class Workspace:
         self._sums = RunningSums()
         self.changed_posts: dict[str, StoredPost] = {}
         self.new_post_ids: set[str] = set()
-        self.posts_removed = 0
+        self.removed: Counter[str] = Counter()
+        """How many posts each account has lost."""
         self.changed_accounts: dict[str, Account] = {}
         self.to_score: dict[str, list[PostKey]] = {}
         """For each changed account, in order of first change: its posts that need a score."""
@@ -79,7 +80,8 @@ class Workspace:
             self.new_post_ids.add(post.id)
         elif previous.author_id:
             self._count(previous, -1)
-            self.posts_removed += not post.author_id
+            if not post.author_id:
+                self.removed[previous.author_id] += 1
         if post.author_id:
             self._count(post, +1)
         if score:

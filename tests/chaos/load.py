@@ -42,10 +42,12 @@ class Load:
     def verify(self, location):
         oracle = Oracle(self.records)
         accounts = export("accounts", location)
-        assert oracle.disagreements(accounts)[:10] == []
+        problems = oracle.disagreements(accounts)
+        assert not problems, problems[:10]
         assert all(row["predicted_class"] for row in accounts)
         with open_store(location) as store:
-            assert sorted(score.id for score in store.all(POST_SCORES)) == sorted(oracle.posts)
+            scored = {score.id for score in store.all(POST_SCORES)}
+            assert scored == oracle.posts.keys(), (scored - oracle.posts.keys(), oracle.posts.keys() - scored)
             assert (read_backlog(store), store.all(REJECTS)) == (0, [])
         return (
             f"{len(accounts):,} accounts equal the batch computation, "

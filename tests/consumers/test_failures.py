@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 import pytest
 
 from credstream.backends.opening import open_store
-from credstream.backends.schema import POSITIONS, POST_SCORES, REJECTS
+from credstream.backends.schema import JOBS, POSITIONS, POST_SCORES, REJECTS
 from credstream.consumers.claims import Claims, stored_offsets
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.tallies import read_backlog
@@ -130,9 +130,17 @@ def test_two_scorers_take_the_same_job(store):
     assert_exact(rig)
 
 
-def test_posts_are_deleted_while_they_are_scored(store):
+def test_posts_are_deleted_while_they_are_scored_and_another_scorer_is_quicker(store):
     rig = Rig(store).feed(*(record for record in RECORDS if "delete" not in record))
-    rig.scorer(lambda: Interrupting(lambda: rig.feed(*RECORDS))).step()
+    [slow_job] = store.all(JOBS)
+
+    def delete_and_score():
+        rig.feed(*RECORDS)
+        store.delete(JOBS, [slow_job.id])
+        rig.score()
+        store.insert(JOBS, [slow_job])
+
+    rig.scorer(lambda: Interrupting(delete_and_score)).step()
     assert_exact(rig)
 
 

@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from credstream.backends.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
 from credstream.consumers.histories import read_histories
@@ -12,7 +13,9 @@ from tests.rig import Rig, shipped_models
 
 
 def scores(store):
-    return store.all(POST_SCORES), store.all(ACCOUNT_SCORES)
+    return store.all(POST_SCORES), [
+        replace(each, written_at=0) for each in store.all(ACCOUNT_SCORES) if each.model
+    ]
 
 
 def test_every_post_and_account_gets_its_scores(store):
