@@ -13,7 +13,7 @@ from .lyras_grid import Grid
 from .lyras_trials import PROBABLE, TABLE_2, TEXT, VALIDATION_SHARE, Outcome, Split, Trial
 from .report import Cell, Percent, Report, progress
 
-K = TypeVar("K", str, int, float)
+K = TypeVar("K", bound=Cell)
 
 _CLASSES = [f"{name} trustworthy" for name in CLASS_NAMES]
 
@@ -137,7 +137,9 @@ class _Study:
             report.lines(f"Figure 3. Learning curve: {inputs}", epochs, curves, x="Epoch", y="Accuracy")
 
     def _compare(self, title: str, varied: str, trials: Mapping[K, Trial], papers: Mapping[K, float]) -> None:
-        rows = ([key, *self._accuracies(trial), _percent(papers.get(key))] for key, trial in trials.items())
+        rows: list[list[Cell]] = [
+            [key, *self._accuracies(trial), _percent(papers.get(key))] for key, trial in trials.items()
+        ]
         self._report.table(title, [varied, "Training", "Validation", "Paper, validation"], rows)
 
     def _accuracies(self, trial: Trial) -> tuple[Percent, Percent]:

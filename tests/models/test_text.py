@@ -1,9 +1,11 @@
+import numpy as np
 import pytest
 import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from credstream.models.text import TAGS, Lexicon, Reader, Token, WordCache, reader
+from credstream.models.text.distil import distil
 
 
 @pytest.fixture(scope="module")
@@ -72,3 +74,17 @@ def test_the_cache_is_bounded_and_asks_once_per_word(monkeypatch):
 def test_the_shipped_lexicon_holds_plain_words_only(lexicon):
     assert len(lexicon.tags) > 30_000
     assert all(word.replace("'", "").replace("’", "").isalpha() for word in lexicon.tags)
+
+
+def test_distilling_keeps_only_words_that_the_pipeline_knows(tmp_path):
+    nlp = spacy.blank("en")
+    for word in ("geese", "madeup", "Lisbon"):
+        nlp.vocab.set_vector(word, np.ones(4, np.float32))
+    ruler = nlp.add_pipe("attribute_ruler")
+    ruler.add([[{"LOWER": "geese"}]], {"LEMMA": "goose", "POS": "NOUN"})
+    ruler.add([[{"TEXT": "Lisbon"}]], {"LEMMA": "Lisbon", "POS": "PROPN"})
+    ruler.add([[{"LOWER": "zzyzxq"}]], {"LEMMA": "zzyzxq", "POS": "NOUN"})
+    nlp.to_disk(tmp_path)
+    lexicon = distil(tmp_path, ["@madeup geese zzyzxq"] * 3)
+    assert lexicon.tags == {"geese": "NOUN", "lisbon": "PROPN"}
+    assert lexicon.token("geese") == Token("goose", "NOUN")
