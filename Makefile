@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SOURCE := core backends models consumers daemon
 TREE := build/tree
 
-.PHONY: demo test lint types services services-stop
+.PHONY: demo test lint types services services-stop chaos bench soak bundle constraints
 
 demo: .venv/.serving
 	$(BIN)/credstream demo
@@ -25,18 +26,38 @@ services: .venv/.developing
 services-stop:
 	$(BIN)/python -m deploy.services stop
 
+chaos: .venv/.developing
+	$(BIN)/python -m tests.chaos deployed
+	$(BIN)/python -m tests.chaos embedded
+
+# Compiled first, as an installed package is.
+bench: .venv/.developing
+	$(BIN)/python -m compileall -q $(SOURCE)
+	$(BIN)/python -m benchmarks.firehose
+	$(BIN)/python -m benchmarks.responsiveness
+	$(BIN)/python -m benchmarks.stages
+
+soak: .venv/.developing
+	$(BIN)/python -m benchmarks.soak
+
+bundle: .venv/.developing
+	$(BIN)/python -m deploy.rebuild_bundle
+
+constraints:
+	$(BIN)/pip list --format freeze --exclude-editable --exclude pip --exclude uv > constraints.txt
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/.serving: | $(BIN)/python
+.venv/.serving: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
 	touch $@
 
-.venv/.developing: | $(BIN)/python
+.venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,dev]'
 	touch $@ .venv/.serving
 
 # The folders as they install, for tools that read source without importing it.
-$(TREE): api
+$(TREE): $(wildcard api/*.py)
 	rm -rf $@ && mkdir -p $@/credstream
-	ln -s $(abspath $(wildcard api/*.py) api/py.typed core backends models consumers daemon) $@/credstream
+	ln -s $(abspath $(wildcard api/*.py) api/py.typed $(SOURCE)) $@/credstream

@@ -6,7 +6,7 @@ import statistics
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from deploy.bundle import large_english_model
+from deploy.services.install import large_english_model
 
 from .inputs import real_archives
 from .measuring import back_ends, heading, measure, show

@@ -13,7 +13,7 @@ from credstream.models.bundle import PARTS, write_bundle
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text.pipeline import PIPELINE_VARIABLE
 
-from .services import conda_prefix
+from .services.install import large_english_model
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
@@ -26,9 +26,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 def main(names: tuple[str, ...], data: Path, output: Path, seed: int) -> None:
     """Train the named parts, or all four, and keep the others."""
     if PIPELINE_VARIABLE not in os.environ:
-        prefix = conda_prefix("spacy-model", "spacy-model-en_core_web_lg ==3.8.0")
-        config = next(prefix.glob("lib/python*/site-packages/en_core_web_lg/*/config.cfg"))
-        os.environ[PIPELINE_VARIABLE] = str(config.parent)
+        os.environ[PIPELINE_VARIABLE] = str(large_english_model())
     parts = {}
     try:
         for name in PARTS:

@@ -101,5 +101,5 @@ def training_of(name: str) -> ModuleType:
 def require_train_extra(*modules: str) -> None:
     if missing := [name for name in modules if not find_spec(name)]:
         raise CredstreamError(
-            f"This needs {', '.join(missing)}. Install the train extra: pip install 'credstream[train]'"
+            f"This needs {', '.join(missing)}. In credstream's folder, run: pip install '.[train]'"
         )

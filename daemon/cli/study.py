@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,10 +19,10 @@ STUDIES = ("lyras", "kyriazidou", "alqundus")
 
 class _Studies(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for name in STUDIES if find_spec(f"{__name__}_{name}")]
+        return list(STUDIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self.list_commands(ctx):
+        if cmd_name not in STUDIES:
             return None
         command: click.Command = getattr(import_module(f"{__name__}_{cmd_name}"), cmd_name)
         return command

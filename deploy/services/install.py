@@ -99,3 +99,9 @@ def _install_once(name: str, recipe: str, install: Callable[[Path], None]) -> Pa
             install(folder)
             complete.touch()
     return folder
+
+
+def large_english_model() -> Path:
+    """spaCy's en_core_web_lg, which is not on PyPI."""
+    prefix = conda_prefix("spacy-model", "spacy-model-en_core_web_lg ==3.8.0")
+    return next(prefix.glob("lib/python*/site-packages/en_core_web_lg/*/config.cfg")).parent

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeVar
 from ...core.errors import CredstreamError
 from ...core.fields import to_millis
 from ...core.post import Profile
+from ..table import Row, read_table
 from .features import REQUIRED
-from .table import Row, read_table
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from html import unescape
 from pathlib import Path
 
 from ...core.errors import CredstreamError
-from ..authenticity.table import Row, read_table
+from ..table import Row, read_table
 from .tokens import text_tokens
 
 _COLUMNS = {

@@ -7,8 +7,8 @@ from html import unescape
 from itertools import compress
 from pathlib import Path
 
-from ..authenticity.table import read_table
 from ..part import ReadArchives
+from ..table import read_table
 from .examples import Example
 from .validation import looks_english
 from .vectors import Vectors

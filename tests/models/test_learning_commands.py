@@ -114,7 +114,7 @@ def test_mistakes_are_named_before_any_training(store, tmp_path):
 
 def test_without_the_train_extra_it_says_what_to_install(store, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow", None)
-    assert "pip install 'credstream[train]'" in run("train", "--store", store, fails=True).stderr
+    assert "pip install '.[train]'" in run("train", "--store", store, fails=True).stderr
 
 
 def test_the_balanced_set_is_split_first_and_has_the_papers_shares(store):

@@ -97,7 +97,7 @@ def test_a_report_that_could_not_be_written_is_refused_before_the_study(dump):
 def test_a_missing_extra_is_named(dump, monkeypatch):
     monkeypatch.setattr("credstream.daemon.cli.learning.find_spec", lambda name: name != "sklearn")
     result = CliRunner().invoke(main, ["study", "alqundus", str(dump)])
-    assert "pip install 'credstream[train]'" in result.stderr
+    assert "pip install '.[train]'" in result.stderr
 
 
 def test_genius_annotations_are_read(tmp_path):

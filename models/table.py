@@ -9,7 +9,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.errors import CredstreamError
+from ..core.errors import CredstreamError
 
 Columns = Mapping[str, Collection[str]]
 """Each wanted column, with its other names, in order of preference."""
