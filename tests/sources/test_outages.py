@@ -18,11 +18,10 @@ def test_both_sources_outlast_a_broker_outage(bench, own_kafka):
     bench.x.scripts.append([*x_lines(range(10)), broker_is_down, *x_lines(range(10, 6000))])
     with bench.follow_x() as x, bench.follow_bluesky(ingest=False) as bluesky:
         x.wait_for(bench.has(x_ids(range(10))))
+        bluesky.wait_for(lambda: bench.jetstream.queries)
         own_kafka.kill()
         broker_is_down.set()
-        bench.jetstream.add(
-            *sky_posts(range(100))
-        )  # its first posts, so that its producer starts in the outage
+        bench.jetstream.add(*sky_posts(range(100)))  # it has sent no post before the outage
         x.wait_for(lambda: bench.state("x").spent == 6000)
         x.wait_for(lambda: x.pulse.waiting_for == bluesky.pulse.waiting_for == "bus")
         assert spooled_bytes() > 10**6
