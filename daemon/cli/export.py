@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -49,9 +50,10 @@ def export(settings: "Settings", kind: str, form: str | None, output: Path | Non
         raise click.UsageError("Choose one of --ids-only and --pseudonymous.")
     pseudonyms = sharing.Pseudonyms(given["pseudonym_key"]) if given["pseudonymous"] else None
     wanted = _filter(kind, given)
-    output = None if output == Path("-") else output
+    output = None if output in (Path("-"), Path("/dev/stdout")) else output
     if output:
         writing.refuse_store_as_output(output, settings.store)
+        _unwind_on_sigterm()
     form = form or writing.format_of(output)
     with open_rows(settings.store, kind, wanted, with_handles=not (pseudonyms or given["ids_only"])) as rows:
         if pseudonyms:
@@ -68,6 +70,12 @@ def export(settings: "Settings", kind: str, form: str | None, output: Path | Non
         click.echo(f"Wrote {written:,} rows to {click.format_filename(output)} as {form}.", err=True)
     if pseudonyms and not given["pseudonym_key"]:
         click.echo("These pseudonyms match no other export's. To join two, set --pseudonym-key.", err=True)
+
+
+def _unwind_on_sigterm() -> None:
+    """As on Ctrl-C, so that the unfinished file is removed."""
+    former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, former))
 
 
 def _filter(kind: str, given: dict[str, Any]) -> "Filter":

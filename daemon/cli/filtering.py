@@ -23,8 +23,8 @@ FILTERS: list[Decorator] = [
         metavar="CONDITION",
         help="On any number or score, such as 'authenticity<0.3'. Repeatable.",
     ),
-    option("--min-posts", type=click.IntRange(0), metavar="N", help="Accounts with N posts on the topic."),
-    option("--min-followers", type=click.IntRange(0), metavar="N", help="Accounts with N followers."),
+    option("--min-posts", type=click.IntRange(0), metavar="N", help="Accounts with at least N on the topic."),
+    option("--min-followers", type=click.IntRange(0), metavar="N", help="Accounts with at least N."),
     option("--verified/--unverified", default=None, help="Accounts with, or without, a badge."),
 ]
 ACCOUNT_SHORTHANDS = {"min_posts": "posts>=", "min_followers": "followers>=", "verified": "verified="}

@@ -3,7 +3,18 @@
 import { get } from "./api.js";
 import { classChip, deviationBar, histogram, stack } from "./charts.js";
 import { card, fill, h, stat, whenChanged } from "./dom.js";
-import { NETWORKS, accountLink, accountName, compact, count, counted, figure, percent, probability, score } from "./format.js";
+import {
+  NETWORKS,
+  accountLink,
+  accountName,
+  compact,
+  count,
+  counted,
+  figure,
+  percent,
+  probability,
+  score,
+} from "./format.js";
 import { postItem } from "./posts.js";
 
 const POSTS_PER_PAGE = 6;
@@ -17,14 +28,30 @@ export function accountPage(account, topic) {
     const standing = found.topics.find((each) => each.topic === topic) ?? found.topics[0];
     document.title = `${accountName(found)} · credstream`;
     fill(head, heading(found), tabs(found, standing), scores(found, standing));
-    fill(derivation, standing.credibility == null ? unscored(standing) : [position(standing), equations(standing)]);
-    fill(meanings, found.meanings.map((each) => [h("dt", each.score), h("dd", each.says, " ", h("span.note", each.does_not_say))]));
+    fill(
+      derivation,
+      standing.credibility == null ? unscored(standing) : [position(standing), equations(standing)],
+    );
+    fill(
+      meanings,
+      found.meanings.map((each) => [
+        h("dt", each.score),
+        h("dd", each.says, " ", h("span.note", each.does_not_say)),
+      ]),
+    );
   });
   return {
     title: account,
-    element: h(".page", head, h(".split.loose", h(".page", derivation, card("What the scores mean", null, meanings)), posts.element)),
+    element: h(
+      ".page",
+      head,
+      h(".split.loose", h(".page", derivation, card("What the scores mean", null, meanings)), posts.element),
+    ),
     async refresh() {
-      const [{ means_taken_at, ...found }] = await Promise.all([get(["accounts", account], { recent: 0 }), posts.refresh()]);
+      const [{ means_taken_at, ...found }] = await Promise.all([
+        get(["accounts", account], { recent: 0 }),
+        posts.refresh(),
+      ]);
       draw(found);
     },
   };
@@ -35,16 +62,34 @@ function heading(found) {
     ".heading",
     h(
       "div",
-      h("h1", h("bdi", found.name || accountName(found)), found.verified && h("span.badge", { title: "Verified" }, "✓")),
-      h(".note", found.handle && [h("bdi", accountName(found)), " · "], `${NETWORKS[found.network]} account ${found.account_id}`),
+      h(
+        "h1",
+        h("bdi", found.name || accountName(found)),
+        found.verified && h("span.badge", { title: "Verified" }, "✓"),
+      ),
+      h(
+        ".note",
+        found.handle && [h("bdi", accountName(found)), " · "],
+        `${NETWORKS[found.network]} account ${found.account_id}`,
+      ),
     ),
-    h(".stats", stat("Followers", count(found.followers)), stat("Friends", count(found.friends)), stat("Stored posts", count(found.posts))),
+    h(
+      ".stats",
+      stat("Followers", count(found.followers)),
+      stat("Friends", count(found.friends)),
+      stat("Stored posts", count(found.posts)),
+    ),
   );
 }
 
 function tabs(found, shown) {
   const tab = (each) =>
-    h("a", { href: accountLink(found.account_id, each.topic), "aria-current": each === shown && "page" }, each.topic, h("span.note", score(each.credibility)));
+    h(
+      "a",
+      { href: accountLink(found.account_id, each.topic), "aria-current": each === shown && "page" },
+      each.topic,
+      h("span.note", score(each.credibility)),
+    );
   return h("nav.tabs", { "aria-label": "The account's topics" }, found.topics.map(tab));
 }
 
@@ -54,8 +99,18 @@ function scores(found, standing) {
   return h(
     ".tiles",
     [
-      stat("Credibility", score(standing.credibility), standing.class_name ? [classChip(standing.credibility_class), `“${standing.class_name}”`] : standing.credibility_reason),
-      stat("Percentile", figure(percentile), standing.rank && `rank ${count(standing.rank)} of ${count(standing.population)}`),
+      stat(
+        "Credibility",
+        score(standing.credibility),
+        standing.class_name
+          ? [classChip(standing.credibility_class), `“${standing.class_name}”`]
+          : standing.credibility_reason,
+      ),
+      stat(
+        "Percentile",
+        figure(percentile),
+        standing.rank && `rank ${count(standing.rank)} of ${count(standing.population)}`,
+      ),
       stat("Authenticity", probability(found.authenticity), found.authenticity_reason ?? "from its profile"),
       stat("Text trust", probability(found.recent_text_trust), "mean of its recent posts"),
       stat("Predicted class", count(found.predicted_class), model),
@@ -87,16 +142,34 @@ function equations({ deviations, steps, shares }) {
     );
   const sides = (each) => [
     deviationBar(each),
-    h(".note", h("strong", compact(each.own)), " ", h(`span.${each.direction}`, DIRECTIONS[each.direction]), ` the mean of ${compact(each.mean)}`),
+    h(
+      ".note",
+      h("strong", compact(each.own)),
+      " ",
+      h(`span.${each.direction}`, DIRECTIONS[each.direction]),
+      ` the mean of ${compact(each.mean)}`,
+    ),
   ];
   const parts = [
-    stack(shares.map(({ share, term }) => [share, term]), SHARE_TONES),
-    h("ul.legend", shares.map(({ share, term }, i) => h("li.note", h(`i.class${SHARE_TONES[i]}`), `${percent(share)} ${term}`))),
+    stack(
+      shares.map(({ share, term }) => [share, term]),
+      SHARE_TONES,
+    ),
+    h(
+      "ul.legend",
+      shares.map(({ share, term }, i) =>
+        h("li.note", h(`i.class${SHARE_TONES[i]}`), `${percent(share)} ${term}`),
+      ),
+    ),
   ];
   return card(
     "How the score comes about",
     "Distance from the mean counts in either direction. Each mark is a factor of ten.",
-    h("ol.equations", deviations.map((each) => row(each, sides(each))), steps.map((each) => row(each, each.name === "raw" && parts))),
+    h(
+      "ol.equations",
+      deviations.map((each) => row(each, sides(each))),
+      steps.map((each) => row(each, each.name === "raw" && parts)),
+    ),
   );
 }
 
@@ -113,7 +186,9 @@ function timeline(account) {
   };
   const onclick = async () => {
     isReadingOn = older.disabled = true;
-    await read(cursor).then(append).finally(() => (older.disabled = false));
+    await read(cursor)
+      .then(append)
+      .finally(() => (older.disabled = false));
   };
   const older = h("button", { onclick }, "Older posts");
   const draw = whenChanged((page) => {

@@ -32,7 +32,10 @@ export function explainRefusal(error) {
 
 /** Parts that need the token. If it is missing they give way to its form, and the rest of the page stays. */
 export function guarded(selector, ...parts) {
-  const element = h(selector, parts.map((part) => part.element));
+  const element = h(
+    selector,
+    parts.map((part) => part.element),
+  );
   let isLocked = false;
   const refresh = async () => {
     try {
@@ -60,7 +63,12 @@ function tokenForm() {
   };
   return empty(
     "Accounts and posts need a token",
-    h("p", sessionStorage.getItem(TOKEN) ? "The server did not accept that token." : "It is kept in this tab only."),
+    h(
+      "p",
+      sessionStorage.getItem(TOKEN)
+        ? "The server did not accept that token."
+        : "It is kept in this tab only.",
+    ),
     h("form.inline", { onsubmit }, input, h("button", "Unlock")),
   );
 }

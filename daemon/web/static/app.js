@@ -71,6 +71,9 @@ document.querySelector("#find").addEventListener("submit", (event) => {
   location.hash = accountLink(event.target.elements.account.value.trim());
   event.target.reset();
 });
-document.addEventListener("visibilitychange", () => document.hidden || main.querySelector("form") || refresh());
+document.addEventListener(
+  "visibilitychange",
+  () => document.hidden || main.querySelector("form") || refresh(),
+);
 addEventListener("hashchange", navigate);
 navigate();

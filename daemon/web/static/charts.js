@@ -1,7 +1,19 @@
 // Charts of plain elements, which the style sheet sizes from custom properties.
 
 import { h } from "./dom.js";
-import { CLASS_NAMES, clock, compact, count, counted, date, day, hour, moment, percent, score } from "./format.js";
+import {
+  CLASS_NAMES,
+  clock,
+  compact,
+  count,
+  counted,
+  date,
+  day,
+  hour,
+  moment,
+  percent,
+  score,
+} from "./format.js";
 
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const classOf = (share) => Math.min(Math.floor(5 * share), 4) + 1;
@@ -41,7 +53,10 @@ export function volumeChart({ volume, gaps }, { small = false } = {}) {
   if (small) return h(".chart.small", columns);
   return h(
     ".chart.volume",
-    h(".scale", [top, top / 2, 0].map((value) => h("span", compact(value)))),
+    h(
+      ".scale",
+      [top, top / 2, 0].map((value) => h("span", compact(value))),
+    ),
     columns,
     timeAxis(start, step, volume.posts.length),
   );
@@ -61,7 +76,10 @@ function timeAxis(start, step, steps) {
 }
 
 function axis(ticks) {
-  return h(".ticks", ticks.map(([at, label]) => h("span", { "--at": at }, label)));
+  return h(
+    ".ticks",
+    ticks.map(([at, label]) => h("span", { "--at": at }, label)),
+  );
 }
 
 /** With `marked`, a pointer shows where one account stands. */
@@ -99,7 +117,10 @@ export function classBars(classes) {
 /** `parts` are `[size, title]`, coloured in the order of `tones`. */
 export function stack(parts, tones = [1, 2, 3, 4, 5]) {
   const total = sum(parts.map(([size]) => size));
-  return h(".stack", parts.map(([size, title], i) => size > 0 && h(`i.class${tones[i]}`, { title, "--size": size / total })));
+  return h(
+    ".stack",
+    parts.map(([size, title], i) => size > 0 && h(`i.class${tones[i]}`, { title, "--size": size / total })),
+  );
 }
 
 export function meter(share, tone = "accent") {

@@ -27,7 +27,11 @@ export const hour = times({ ...DAY, ...CLOCK });
 export const moment = times({ ...DAY, year: "numeric", ...CLOCK });
 
 export function duration(millis) {
-  const [unit, size] = [["day", 864e5], ["hour", 36e5], ["minute", 6e4]].find(([, size]) => millis >= 2 * size) ?? ["second", 1e3];
+  const [unit, size] = [
+    ["day", 864e5],
+    ["hour", 36e5],
+    ["minute", 6e4],
+  ].find(([, size]) => millis >= 2 * size) ?? ["second", 1e3];
   return counted(Math.round(millis / size), unit);
 }
 

@@ -11,7 +11,9 @@ export function overviewPage() {
   const cards = h(".topics");
   const feed = guarded(".wide-feed", spreadingFeed({ limit: 12 }));
   const drawCards = whenChanged((topics) => fill(cards, topics.map(topicCard)));
-  const drawFrame = whenChanged((hasPosts) => fill(element, hasPosts ? [h("h1", "Topics"), cards, feed.element] : nothingYet()));
+  const drawFrame = whenChanged((hasPosts) =>
+    fill(element, hasPosts ? [h("h1", "Topics"), cards, feed.element] : nothingYet()),
+  );
   return {
     element,
     async refresh(topics) {
@@ -28,7 +30,11 @@ function topicCard(topic) {
     "a.card.topic",
     { href: topicLink(topic) },
     h("header", h("h2", topic.topic), h("span.note", `on ${NETWORKS[topic.network]}`)),
-    h(".note", `${counted(topic.posts, "post")} · ${counted(topic.accounts, "account")}`, open > 0 && h("span.low", ` · ${counted(open, "gap")}`)),
+    h(
+      ".note",
+      `${counted(topic.posts, "post")} · ${counted(topic.accounts, "account")}`,
+      open > 0 && h("span.low", ` · ${counted(open, "gap")}`),
+    ),
     volumeChart(topic, { small: true }),
     stack(topic.classes.map((n, i) => [n, `${CLASS_NAMES[i]} trustworthy: ${counted(n, "account")}`])),
     h(".axis", h("span", "class 1"), h("span", "class 5")),

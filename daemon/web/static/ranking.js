@@ -11,7 +11,11 @@ const TYPING_MILLIS = 150;
 const credibility = (row) =>
   h("span.measured", { title: row.credibility_reason }, meter(row.credibility), score(row.credibility));
 const authenticity = (row) =>
-  h(row.authenticity != null && row.authenticity < 0.5 ? "span.low" : "span", { title: row.authenticity_reason }, probability(row.authenticity));
+  h(
+    row.authenticity != null && row.authenticity < 0.5 ? "span.low" : "span",
+    { title: row.authenticity_reason },
+    probability(row.authenticity),
+  );
 
 const COLUMNS = [
   { by: "credibility", label: "Credibility", cell: credibility },
@@ -34,7 +38,10 @@ export function rankingTable(network, topic) {
   let typing;
 
   const heads = COLUMNS.map(({ by, label }) =>
-    h("th", h("button", { onclick: () => change({ by, ascending: view.by === by && !view.ascending }) }, label)),
+    h(
+      "th",
+      h("button", { onclick: () => change({ by, ascending: view.by === by && !view.ascending }) }, label),
+    ),
   );
   const row = (account, rank) =>
     h(
@@ -48,13 +55,25 @@ export function rankingTable(network, topic) {
       COLUMNS.map(({ cell }) => h("td", cell(account))),
     );
   const extent = h("span.note");
-  const previous = h("button", { onclick: () => change({ offset: Math.max(view.offset - PAGE, 0) }) }, "Previous");
+  const previous = h(
+    "button",
+    { onclick: () => change({ offset: Math.max(view.offset - PAGE, 0) }) },
+    "Previous",
+  );
   const next = h("button", { onclick: () => change({ offset: view.offset + PAGE }) }, "Next");
   fill(pager, extent, previous, next);
 
   const draw = whenChanged(({ accounts, offset, total, next_offset }) => {
-    fill(rows, accounts.map((account, i) => row(account, offset + i + 1)));
-    fill(extent, accounts.length ? `${count(offset + 1)}–${count(offset + accounts.length)} of ${count(total)}` : "No account matches.");
+    fill(
+      rows,
+      accounts.map((account, i) => row(account, offset + i + 1)),
+    );
+    fill(
+      extent,
+      accounts.length
+        ? `${count(offset + 1)}–${count(offset + accounts.length)} of ${count(total)}`
+        : "No account matches.",
+    );
     previous.disabled = offset === 0;
     next.disabled = next_offset == null;
   });
@@ -63,7 +82,10 @@ export function rankingTable(network, topic) {
     const mine = ++asked;
     const page = await get(["topics", topic, "accounts"], { ...view, network, limit: PAGE });
     if (mine !== asked) return; // a later question has overtaken this one
-    COLUMNS.forEach(({ by }, i) => (heads[i].ariaSort = by !== view.by ? null : view.ascending ? "ascending" : "descending"));
+    COLUMNS.forEach(
+      ({ by }, i) =>
+        (heads[i].ariaSort = by !== view.by ? null : view.ascending ? "ascending" : "descending"),
+    );
     draw(page);
   }
 
@@ -83,13 +105,22 @@ export function rankingTable(network, topic) {
       typing = setTimeout(() => change({ search: search.value }), TYPING_MILLIS);
     },
   });
-  const filters = [["", "All accounts"], ["verified=1", "Verified"], ["posts>=5", "5 posts or more"], ["authenticity<0.5", "Low authenticity"]];
+  const filters = [
+    ["", "All accounts"],
+    ["verified=1", "Verified"],
+    ["posts>=5", "5 posts or more"],
+    ["authenticity<0.5", "Low authenticity"],
+  ];
   const filter = h(
     "select",
     { "aria-label": "Filter", onchange: () => change({ where: filter.value || null }) },
     filters.map(([value, label]) => h("option", { value, selected: value === view.where }, label)),
   );
-  const table = h("table.ranking", h("thead", h("tr", h("th", "#"), h("th.account", "Account"), heads)), rows);
+  const table = h(
+    "table.ranking",
+    h("thead", h("tr", h("th", "#"), h("th.account", "Account"), heads)),
+    rows,
+  );
   const element = card("Who stands out", null, h(".scroll", table), pager);
   element.firstChild.append(h(".inline", filter, search));
   return { element, refresh };

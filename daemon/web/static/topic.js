@@ -12,9 +12,16 @@ const GAPS_SHOWN = 5;
 export function topicPage(network, name) {
   const summary = h(".page");
   const element = h(".page", summary);
-  const details = guarded(".split", rankingTable(network, name), spreadingFeed({ network, topic: name, limit: 10 }));
+  const details = guarded(
+    ".split",
+    rankingTable(network, name),
+    spreadingFeed({ network, topic: name, limit: 10 }),
+  );
   const draw = whenChanged((topic) =>
-    fill(summary, topic ? summaryOf(topic) : empty("Not found", h("p", "The store has no posts on this topic."))),
+    fill(
+      summary,
+      topic ? summaryOf(topic) : empty("Not found", h("p", "The store has no posts on this topic.")),
+    ),
   );
   return {
     title: name,
@@ -35,8 +42,21 @@ function summaryOf(topic) {
   return [
     h(
       ".heading",
-      h("div", h("h1", topic.topic, h("small", ` on ${NETWORKS[topic.network]}`)), h(".tags", topic.terms.map((term) => h("span.tag", term)))),
-      h(".stats", stat("Posts", count(topic.posts)), stat("Accounts", count(topic.accounts)), stat("Scorable", count(topic.scorable)), stat("Gaps", count(topic.gap_count))),
+      h(
+        "div",
+        h("h1", topic.topic, h("small", ` on ${NETWORKS[topic.network]}`)),
+        h(
+          ".tags",
+          topic.terms.map((term) => h("span.tag", term)),
+        ),
+      ),
+      h(
+        ".stats",
+        stat("Posts", count(topic.posts)),
+        stat("Accounts", count(topic.accounts)),
+        stat("Scorable", count(topic.scorable)),
+        stat("Gaps", count(topic.gap_count)),
+      ),
     ),
     h(
       ".split",
@@ -54,6 +74,7 @@ function gapList({ gaps, gap_count }) {
       h("span", `${duration(Date.parse(gap.end) - Date.parse(gap.start))} from ${moment(gap.start)}`),
       h("span.note", gap.reason),
     );
-  const more = gap_count > GAPS_SHOWN && h("li.note", `and ${counted(gap_count - GAPS_SHOWN, "earlier gap")}`);
+  const more =
+    gap_count > GAPS_SHOWN && h("li.note", `and ${counted(gap_count - GAPS_SHOWN, "earlier gap")}`);
   return gaps.length > 0 && h("ul.gaps", gaps.slice(0, GAPS_SHOWN).map(item), more);
 }
