@@ -57,6 +57,9 @@ class Bus(ABC):
     def identity(self) -> str:
         """Offsets mean something only for as long as this stays the same."""
 
+    def start_publishing(self) -> None:  # noqa: B027
+        """Connects now, so that an outage before the first message is only waited out."""
+
     @abstractmethod
     def publish(self, key: str, value: bytes) -> None:
         """Waits while `MAX_UNCONFIRMED_BYTES` are not yet safe."""

@@ -112,8 +112,7 @@ class MongoStore(Store):
             for table in TABLES:
                 self._db.command("create", table.name, allowable_errors=[_NAMESPACE_EXISTS])
                 for index in table.indexes:
-                    present = {_field(index[0]): {"$exists": True}}
-                    self._db[table.name].create_index(_keys(index), partialFilterExpression=present)
+                    self._db[table.name].create_index(_keys(index), sparse=True)
 
     def has_table(self, table: Table[R]) -> bool:
         with self._translating():
@@ -157,6 +156,7 @@ class MongoStore(Store):
             )
 
     def _select(self, table: Table[R], query: _Document, **options: Any) -> list[R]:
+        options["projection"] = table.only
         with self._translating():
             cursor = self._db[table.name].find(query, session=self._session, batch_size=100_000, **options)
             documents = cursor.to_list()

@@ -22,7 +22,7 @@ class Record(Protocol):
 
 R = TypeVar("R", bound=Record)
 Index = tuple[str, ...]
-"""Field names. A record whose first field is unset is not in the index."""
+"""Field names. A record whose first field is unset is never found through it."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class Table(Generic[R]):
     name: str
     record: type[R]
     indexes: tuple[Index, ...] = ()
+    only: tuple[str, ...] | None = None
+    """For a view of a table: the dotted paths that are needed. A store may leave out the rest."""
 
 
 class FormatMark(Value):

@@ -35,7 +35,7 @@ class SqliteStore(Store):
             "synchronous=FULL",
             "secure_delete=ON",
             "cache_size=-32768",
-            "wal_autocheckpoint=16384",
+            "wal_autocheckpoint=8192",
         ):
             self._run(f"PRAGMA {pragma}")
 
@@ -89,6 +89,7 @@ class SqliteStore(Store):
         self._run(f"DELETE FROM {table.name} WHERE id >= ? AND id < ?", (start, end))
 
     def create_tables(self) -> None:
+        self._run("PRAGMA page_size=16384")
         self._run("PRAGMA journal_mode=WAL")
         with self._transaction():
             for table in TABLES:

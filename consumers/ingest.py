@@ -15,6 +15,7 @@ from .claims import Claims, Fenced
 
 BATCH_SECONDS = 0.2
 BATCH_BYTES = 6 * 2**20
+LARGE_BATCH = 1500
 BUS_CHECK_SECONDS = 5.0
 
 
@@ -24,6 +25,8 @@ class Ingest:
         self._subscription = bus.subscribe("ingest")
         self._claims = Claims(store, bus, self._subscription, accept_loss)
         self._bus_checked_at = time.monotonic()
+        self.is_behind = False
+        """Whether the last batch was a large one."""
 
     @property
     def leads(self) -> bool:
@@ -48,6 +51,7 @@ class Ingest:
             self._claims.forget()
             raise
         count = sum(len(each.values) for each in slices)
+        self.is_behind = count > LARGE_BATCH
         metrics.INGESTED.inc(count)
         return count
 

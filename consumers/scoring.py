@@ -1,6 +1,7 @@
 """The scoring consumer. A job only says what to score: the content is read from the store, as it is now."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..backends.bus import Subscription
@@ -18,6 +19,7 @@ from .tallies import Additions
 
 BATCH_JOBS = 16
 BATCH_SIZE = 12_000
+_BADGES = replace(ACCOUNTS, only=("badge",))
 
 
 class _Scores(NamedTuple):
@@ -73,7 +75,7 @@ class Scorer:
 
         posts = {post.id: post for timeline in timelines for post in timeline.posts}
         mentioned = {post.mentions[0].account_id or "" for post in posts.values() if post.mentions}
-        known = accounts | self._store.get(ACCOUNTS, mentioned - accounts.keys())
+        known = accounts | self._store.get(_BADGES, mentioned - accounts.keys())
         badges = {key: badge for key in mentioned & known.keys() if (badge := known[key].badge)}
 
         originals = {post.retweet_of for newest in recent.values() for post in newest if post.retweet_of}

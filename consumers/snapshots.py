@@ -4,6 +4,7 @@ import time
 import uuid
 from array import array
 from collections import Counter
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -23,6 +24,8 @@ from .tallies import read_changes, read_sums
 
 _CURRENT = "current"
 _CHUNK = 10_000
+_PROFILE_FIELDS = ("as_of", "handle", "followers", "friends", "verified")
+_STANDINGS = replace(ACCOUNTS, only=("totals", "topics", *(f"profile.{name}" for name in _PROFILE_FIELDS)))
 REST_FACTOR = 20
 """A timed refresh waits this many times as long as the last one took."""
 
@@ -54,7 +57,7 @@ def take_snapshot(store: Store) -> Snapshot:
         for key in sorted(sums)
         if key[1] != WHOLE_NETWORK and sums[key].accounts
     }
-    for accounts in store.scan(ACCOUNTS, size=_CHUNK):
+    for accounts in store.scan(_STANDINGS, size=_CHUNK):
         scored = store.between(ACCOUNT_SCORES, accounts[0].id, accounts[-1].id + "\x01", 2 * _CHUNK)
         scores = {score.id: score for score in scored}
         for account in accounts:

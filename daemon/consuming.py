@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 from ..backends.bus import Bus
@@ -15,6 +16,7 @@ from .settings import Settings
 from .supervision.threads import in_background
 
 IDLE_SECONDS = 0.1
+UPKEEP_TURNS_WHEN_BEHIND = 6
 
 
 def run_ingest(settings: Settings, pulse: Pulse, shared_bus: Bus | None = None) -> None:
@@ -46,8 +48,10 @@ def _run_upkeep(settings: Settings, of_ingest: Pulse, ingest: Ingest) -> None:
     pulse = Pulse(of_ingest.stopping)
     with pulse.persist(lambda: open_store(settings.store)) as store:
         upkeep = Upkeep(store, settings.retention_days)
-        while not pulse.stopping.wait(UPKEEP_SECONDS):
-            if ingest.leads:
+        for turn in count(1):
+            if pulse.stopping.wait(UPKEEP_SECONDS):
+                return
+            if ingest.leads and (not ingest.is_behind or turn % UPKEEP_TURNS_WHEN_BEHIND == 0):
                 pulse.persist(upkeep.step)
 
 

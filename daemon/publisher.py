@@ -46,6 +46,7 @@ class Publisher:
         self.run = uuid.uuid4().hex[:12]
         self.reject_reasons: Counter[str] = Counter()
         self._bus = bus
+        bus.start_publishing()
         self._match = Matcher(topics)
         self._selection = selection or Selection()
         self._reported = Ledger()

@@ -1,14 +1,12 @@
 """One Kafka topic, and the consumer groups that are named after it."""
 
 import threading
-import time
 from contextlib import suppress
 from typing import Any
 
 from kafka import KafkaAdminClient, TopicPartition, errors
 from kafka.admin import OffsetSpec
 
-from ...core.errors import BusUnavailable
 from ...core.fields import DAY
 from ..bus import Bus, Group, Offsets, Subscription
 from .clients import connect, translating
@@ -47,14 +45,12 @@ class KafkaBus(Bus):
         topic = self._describe()
         return str(topic.get("topic_id") or self._topic) if topic["partitions"] else "missing"
 
+    def start_publishing(self) -> None:
+        if self._producer is None:
+            self._producer = Producer(self._settings, self._topic, len(self._describe()["partitions"]) or 1)
+
     def publish(self, key: str, value: bytes) -> None:
-        while self._producer is None:
-            try:
-                self._producer = Producer(
-                    self._settings, self._topic, len(self._describe()["partitions"]) or 1
-                )
-            except BusUnavailable:
-                time.sleep(1)
+        assert self._producer, "start_publishing comes first"
         self._producer.send(key, value)
 
     def flush(self, seconds: float) -> bool:

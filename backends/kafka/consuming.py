@@ -13,6 +13,8 @@ from .settings import KafkaSettings
 SESSION_TIMEOUT_MS = 6000
 """The least that a broker allows by default. A dead consumer holds its partitions this long."""
 _JOIN_TIMEOUT_MS = 15_000
+_LONGEST_OVERRUN = 1.0
+"""Seconds that a poll goes on while messages are waiting. Larger batches cost less per post."""
 
 
 class KafkaSubscription(Subscription):
@@ -31,6 +33,7 @@ class KafkaSubscription(Subscription):
             heartbeat_interval_ms=1000,
             metadata_max_age_ms=5000,
             fetch_max_bytes=8 * 2**20,
+            max_partition_fetch_bytes=2 * 2**20,
             max_poll_records=1000,
             metrics_enabled=False,
         )
@@ -50,7 +53,7 @@ class KafkaSubscription(Subscription):
                 # After a jump, the rest is left out. The caller sees that at the next poll, and seeks.
                 if earlier.end == start:
                     slices[partition] = Slice(partition, earlier.start, end, earlier.values + values)
-            if time.monotonic() > deadline + seconds:
+            if time.monotonic() > deadline + _LONGEST_OVERRUN:
                 break
         return list(slices.values())
 

@@ -45,7 +45,7 @@ class _Author(Struct, gc=False):
     profile: _Handle | None = None
 
 
-_AUTHORS = Table(ACCOUNTS.name, _Author)
+_AUTHORS = Table(ACCOUNTS.name, _Author, only=("profile.handle",))
 
 
 def post_rows(

@@ -9,7 +9,6 @@ from ...backends.store import Store
 from ...consumers import metrics
 from ...consumers.pulse import Stopped
 from ...core.errors import Unavailable
-from ...core.events import RetweetCount
 from ...core.items import Delivery, Entry
 from ..publisher import Publisher
 from .link import Link
@@ -42,11 +41,6 @@ class Outlet:
         self._quota = quota
         self._durable_in = "bus" if on_kafka else "store"
         self._published = 0
-        if on_kafka:
-            # The first message waits for a connection, however long. This one changes nothing, and goes
-            # while the broker is known to be up: a quiet topic's first post might come in an outage.
-            self.send(Entry(RetweetCount("none", "none", 0, 0), link.source))
-            self.secure()
 
     @property
     def taken(self) -> int:

@@ -19,6 +19,7 @@ def kafka_bus(server, partitions=3):
     name = f"test-{uuid.uuid4().hex}"
     bus = KafkaBus(KafkaSettings(hosts=server.address, partitions=partitions), name, name)
     bus.create_topic_if_missing()
+    bus.start_publishing()
     return bus
 
 
