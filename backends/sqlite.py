@@ -18,6 +18,8 @@ from .schema import TABLES, Index, R, Table
 from .store import Conflict, Store
 
 _ROWS_PER_STATEMENT = 1000
+# In KiB. A transaction needs room for the pages that it changes; a reader loses its cache at every commit.
+_READING_CACHE, _WRITING_CACHE = "cache_size=-8192", "cache_size=-32768"
 _IN_LIST = "IN (SELECT value FROM json_each(CAST(? AS TEXT)))"
 _encode = msgspec.json.Encoder().encode
 
@@ -34,7 +36,7 @@ class SqliteStore(Store):
         for pragma in (
             "synchronous=FULL",
             "secure_delete=ON",
-            "cache_size=-32768",
+            _READING_CACHE,
             "wal_autocheckpoint=8192",
         ):
             self._run(f"PRAGMA {pragma}")
@@ -116,11 +118,13 @@ class SqliteStore(Store):
     def _transaction(self) -> Iterator[None]:
         self._run("BEGIN IMMEDIATE")
         try:
+            self._run(f"PRAGMA {_WRITING_CACHE}")
             yield
             self._run("COMMIT")
         finally:
             if self._db.in_transaction:
                 self._run("ROLLBACK")
+            self._run(f"PRAGMA {_READING_CACHE}")
 
     def _select(self, table: Table[R], where: str, *values: Any) -> list[R]:
         query = (

@@ -26,7 +26,7 @@ from .inputs import real_archives
 from .measuring import CREDSTREAM, BackEnd, back_ends, heading, measure, show
 
 STAGES = ("read and normalise", "match and publish", "ingest", "score", "snapshot", "mongod", "java")
-ROUND = 10_000
+ROUND = 7000  # fits the in-process bus, even if all are retweets
 
 
 def cpu_per_post(back_end: BackEnd) -> dict[str, float]:

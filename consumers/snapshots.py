@@ -23,7 +23,7 @@ from .ranking import UNKNOWN
 from .tallies import read_changes, read_sums
 
 _CURRENT = "current"
-_CHUNK = 10_000
+_CHUNK = 4000
 _PROFILE_FIELDS = ("as_of", "handle", "followers", "friends", "verified")
 _STANDINGS = replace(ACCOUNTS, only=("totals", "topics", *(f"profile.{name}" for name in _PROFILE_FIELDS)))
 REST_FACTOR = 20

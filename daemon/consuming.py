@@ -1,5 +1,6 @@
 """The two consumers as roles: each opens its own connections and runs until it is told to stop."""
 
+import time
 from concurrent.futures import Future
 from contextlib import closing
 from itertools import count
@@ -7,7 +8,7 @@ from pathlib import Path
 
 from ..backends.bus import Bus
 from ..backends.opening import open_store
-from ..consumers.ingest import Ingest
+from ..consumers.ingest import BATCH_SECONDS, Ingest
 from ..consumers.pulse import Pulse
 from ..consumers.scoring import Scorer
 from ..consumers.upkeep import UPKEEP_SECONDS, Upkeep
@@ -15,8 +16,25 @@ from .connecting import open_bus
 from .settings import Settings
 from .supervision.threads import in_background
 
-IDLE_SECONDS = 0.1
+SCORER_PAUSE, IDLE_PAUSE, IDLE_AFTER = 0.1, 0.45, 3.0
 UPKEEP_TURNS_WHEN_BEHIND = 6
+
+
+class _Pace:
+    """How long to wait for work. Longer once there has been none for a while, so that idling is cheap."""
+
+    def __init__(self, while_busy: float) -> None:
+        self._while_busy = while_busy
+        self._worked_at = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return IDLE_PAUSE if time.monotonic() - self._worked_at > IDLE_AFTER else self._while_busy
+
+    def note(self, work: int) -> int:
+        if work:
+            self._worked_at = time.monotonic()
+        return work
 
 
 def run_ingest(settings: Settings, pulse: Pulse, shared_bus: Bus | None = None) -> None:
@@ -25,8 +43,9 @@ def run_ingest(settings: Settings, pulse: Pulse, shared_bus: Bus | None = None) 
         bus = shared_bus or pulse.persist(lambda: open_bus(store, settings))
         with closing(pulse.persist(lambda: Ingest(store, bus, accept_loss=settings.accept_loss))) as ingest:
             upkeep: Future[None] = in_background("upkeep", lambda: _run_upkeep(settings, pulse, ingest))
+            pace = _Pace(BATCH_SECONDS)
             while not pulse.stopping.is_set():
-                pulse.persist(ingest.step)
+                pace.note(pulse.persist(lambda: ingest.step(pace.seconds)))
                 if upkeep.done():
                     upkeep.result()
 
@@ -39,9 +58,10 @@ def run_scorer(settings: Settings, pulse: Pulse) -> None:
         with closing(pulse.persist(lambda: bus.subscribe("score"))) as subscription:
             bundles = BundleWatcher(Path(settings.bundle) if settings.bundle else None)
             scorer = Scorer(store, subscription, bundles.current)
+            pace = _Pace(SCORER_PAUSE)
             while not pulse.stopping.is_set():
-                if not pulse.persist(scorer.step):
-                    pulse.stopping.wait(IDLE_SECONDS)
+                if not pace.note(pulse.persist(scorer.step)):
+                    pulse.stopping.wait(pace.seconds)
 
 
 def _run_upkeep(settings: Settings, of_ingest: Pulse, ingest: Ingest) -> None:

@@ -30,7 +30,7 @@ class KafkaSubscription(Subscription):
             auto_offset_reset="earliest",
             allow_auto_create_topics=False,
             session_timeout_ms=SESSION_TIMEOUT_MS,
-            heartbeat_interval_ms=1000,
+            heartbeat_interval_ms=1500,
             metadata_max_age_ms=5000,
             fetch_max_bytes=8 * 2**20,
             max_partition_fetch_bytes=2 * 2**20,

@@ -9,7 +9,7 @@ from ...core.events import MAX_REJECT_BYTES
 from ...core.items import Damaged, Entry
 from ..formats import foreign, rows
 from ..formats.values import UNREADABLE, damaged
-from .limits import MAX_RECORD_BYTES, TOO_LARGE
+from .limits import MAX_BLANK_ROWS, MAX_RECORD_BYTES, TOO_LARGE, Refused
 from .stream import Stream
 
 _SEPARATORS = ",;\t|"
@@ -99,7 +99,7 @@ def table_entries(
     lines = _Lines(stream)
     taken, heading = lines.taken, header.text.encode(errors="surrogateescape") + b"\n"
     padded = f"{header.separator} " in header.text
-    retried_until = 0
+    retried_until, last_data = 0, line
     while True:
         try:
             for cells in csv.reader(lines, delimiter=header.separator, skipinitialspace=padded, strict=True):
@@ -109,6 +109,9 @@ def table_entries(
                     except UNREADABLE as error:
                         item = damaged(error)
                     yield Entry(item, origin, line, b"".join((heading, *taken)))
+                    last_data = line
+                elif line - last_data > MAX_BLANK_ROWS:
+                    raise Refused(f"more than {MAX_BLANK_ROWS:,} rows after line {last_data:,} are blank")
                 line += len(taken)
                 taken.clear()
             return

@@ -77,7 +77,7 @@ CONSUMERS: list[Decorator] = [
     ),
     option(
         "--hang-timeout",
-        type=click.FloatRange(2),
+        type=click.FloatRange(5),
         default=120.0,
         metavar="SECONDS",
         help="Restart a role that is silent this long.",

@@ -21,7 +21,7 @@ from .threads import in_background
 
 log = logging.getLogger(__name__)
 
-REPORT_SECONDS = 1.0
+REPORT_SECONDS = 2.0
 
 
 def main(name: str) -> int:

@@ -149,3 +149,9 @@ def test_our_own_export_in_its_three_forms(read, tmp_path):
     typed = [row | {"created_at": datetime.fromtimestamp(NOON / 1000, UTC)} for row in rows]
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(typed), tmp_path / "export")
     assert [entry.item for entry in Archives([tmp_path / "export"])] == items
+
+
+def test_endless_blank_rows_are_refused_after_the_rows_before_them(read):
+    *posts, refusal = read(CLEAN + b"\n" * 20_000_000)
+    assert numbers(posts) == [0, 1, 2]
+    assert "are blank" in refusal.reason
