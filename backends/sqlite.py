@@ -30,7 +30,10 @@ class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         self.name = str(path)
         try:
-            self._db = sqlite3.connect(path, timeout=5, isolation_level=None, check_same_thread=False)
+            # A statement of a thousand rows takes a megabyte, so few are kept.
+            self._db = sqlite3.connect(
+                path, timeout=5, isolation_level=None, check_same_thread=False, cached_statements=16
+            )
         except sqlite3.Error as error:
             raise CredstreamError(f"Cannot open {path}: {error}. Check that its folder exists.") from error
         for pragma in (
