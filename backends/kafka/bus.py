@@ -47,7 +47,7 @@ class KafkaBus(Bus):
 
     def start_publishing(self) -> None:
         if self._producer is None:
-            self._producer = Producer(self._settings, self._topic, len(self._describe()["partitions"]) or 1)
+            self._producer = Producer(self._settings, self._topic)
 
     def publish(self, key: str, value: bytes) -> None:
         assert self._producer, "start_publishing comes first"

@@ -22,7 +22,7 @@ class _Round(NamedTuple):
 
 
 class Producer:
-    def __init__(self, settings: KafkaSettings, topic: str, partitions: int) -> None:
+    def __init__(self, settings: KafkaSettings, topic: str) -> None:
         self._settings = settings
         self._topic = topic
         self._client = connect(
@@ -35,7 +35,8 @@ class Producer:
             allow_auto_create_topics=False,
             metrics_enabled=False,
         )
-        self._partitions = partitions
+        with translating(settings):  # also loads the metadata, without which a first send would block
+            self._partitions = len(self._client.partitions_for(topic))
         self._futures: list[Any] = []
         self._size = 0
         self._rounds: deque[_Round] = deque()

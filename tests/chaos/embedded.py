@@ -25,7 +25,8 @@ def run(folder, load, faults, seed):
             with archive.open("ab") as file:
                 file.write(as_lines(load.burst(BURST)))
             target = ["replay", "scorer"][fired.total() % 2]
-            if unfinished := _kill(target, archive, location, store, rng):
+            posts = sum("delete" not in record for record in load.records)
+            if unfinished := _kill(target, archive, posts, store, rng):
                 fired[f"kill {target}"] += 1
                 print(
                     f"{fired.total():4} kill {target:7} with {unfinished:6} unfinished: died of SIGKILL",
@@ -35,15 +36,22 @@ def run(folder, load, faults, seed):
     return fired, load.verify(location)
 
 
-def _kill(target, archive, location, store, rng):
+def _kill(target, archive, posts, store, rng):
     """Returns how much was unfinished, or 0 if the replay was done before the fault."""
     before = read_ledger(store)
-    command = start("replay", archive, "--store", location, stdout=subprocess.DEVNULL)
+
+    def not_ingested():
+        ledger = read_ledger(store)
+        return posts - (ledger.stored + ledger.duplicate - before.stored - before.duplicate)
+
+    command = start("replay", archive, "--store", store.name, stdout=subprocess.DEVNULL)
     try:
         [scorer] = eventually(psutil.Process(command.pid).children, every=0.005)
-        eventually(lambda: read_ledger(store) != before, every=0.005)
-        time.sleep(rng.uniform(0, 1.2))
-        unfinished = read_backlog(store)
+        # The new posts are at the end of the file, so the fault comes while that is stored or scored.
+        left = min(posts, rng.choice([1, 10 * BURST]))
+        eventually(lambda: not_ingested() < left, every=0.005)
+        time.sleep(rng.uniform(0, 0.2))
+        unfinished = not_ingested() + read_backlog(store)
         if not unfinished or has_ended(scorer):
             assert command.wait(120) == 0
         elif target == "replay":
