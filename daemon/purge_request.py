@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..backends.opening import open_store
 from ..backends.store import Store
 from ..consumers.purging import purge_accounts, purge_before, purge_posts
-from ..consumers.snapshots import take_snapshot
+from ..consumers.snapshots import current_snapshot
 from ..core.errors import CredstreamError
 from ..core.fields import now
 from .queries.lookup import find_account
@@ -39,7 +39,7 @@ class PurgeRequest:
             deleted = purge_posts(store, self.post_ids) + purge_accounts(store, account_ids)
             if self.before:
                 deleted += purge_before(store, self.before)
-            take_snapshot(store)
+            current_snapshot(store, exact=True)
         return deleted
 
 
