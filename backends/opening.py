@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..core.equations import Weights
 from ..core.errors import CredstreamError, refuse_newer_format
-from .schema import FORMAT_MARK, INFO, STORE_FORMAT, StoreInfo
+from .schema import FORMAT_MARK, INFO, STORE_FORMAT, TABLES, StoreInfo
 from .store import Store
 
 _INFO_ID = "store"
@@ -19,6 +19,7 @@ def open_store(location: str, *, create: bool = False) -> Store:
         if mark := store.has_table(INFO) and store.one(FORMAT_MARK, _INFO_ID):
             refuse_newer_format(f"The store {store.name}", mark.format, STORE_FORMAT)
         elif create:
+            _refuse_foreign_tables(store)
             store.create_tables()
             store.atomically(lambda: store.one(INFO, _INFO_ID) or _initialise(store))
         else:
@@ -62,6 +63,13 @@ def _connect(location: str, create: bool) -> Store:
     from .sqlite import SqliteStore
 
     return SqliteStore(path.absolute())
+
+
+def _refuse_foreign_tables(store: Store) -> None:
+    # A store that is being created at this moment has its info table before any other.
+    taken = [table.name for table in TABLES if store.has_table(table)]
+    if taken and not store.has_table(INFO):
+        raise CredstreamError(f"{store.name} holds another program's {', '.join(taken)}. Name a new --store.")
 
 
 def _initialise(store: Store) -> StoreInfo:

@@ -1,14 +1,13 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import sys
-from importlib import import_module
 from typing import Any
 
 import click
 
 from ...core.errors import CredstreamError
+from .lazy import LazyGroup
 
-# Each lives in the module of its name, as a click command of its name.
 COMMANDS = (
     "demo",
     "replay",
@@ -29,16 +28,7 @@ COMMANDS = (
 )
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}.{cmd_name}"), cmd_name)
-        return command
-
+class _Commands(LazyGroup):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -50,7 +40,10 @@ class _Commands(click.Group):
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Commands,
+    names=COMMANDS,
+    module_prefix=f"{__name__}.",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="credstream")
 def main() -> None:

@@ -8,8 +8,9 @@ import click
 
 from ..sources.options import BlueskyOptions, LiveOptions, XOptions
 from .options import option
+from .parameters import Number
 
-_POSITIVE = click.FloatRange(0, min_open=True)
+_POSITIVE = Number(0, min_open=True)
 _OPTIONS = [
     option("--source", type=click.Choice(["x", "bluesky"], case_sensitive=False), required=True),
     option(

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .options import command, option
-from .parameters import Moment
+from .parameters import Moment, Number
 from .shared import CONSUMERS, KAFKA, TOPICS, web_options, with_settings
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 @option("--lang", "languages", multiple=True, metavar="CODE,CODE", help="Keep only these languages.")
 @option(
     "--speed",
-    type=click.FloatRange(0, min_open=True),
+    type=Number(0, min_open=True),
     metavar="N",
     help="Follow the posts' clock, N times as fast.",
 )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .options import option
+from .parameters import Number
 
 if TYPE_CHECKING:
     from ..settings import Settings
@@ -59,25 +60,25 @@ BUNDLE: list[Decorator] = [
 WEIGHTS: list[Decorator] = [
     option(
         "--alpha",
-        type=click.FloatRange(1e-6, 1e6),
+        type=Number(1e-6, 1e6),
         metavar="W",
         help="Eq. 7's weight; the store keeps it.  [0.5]",
     ),
-    option("--beta", type=click.FloatRange(0, 1e6), metavar="W", help="Likewise.  [0.3]"),
-    option("--gamma", type=click.FloatRange(0, 1e6), metavar="W", help="Likewise.  [0.5]"),
+    option("--beta", type=Number(0, 1e6), metavar="W", help="Likewise.  [0.3]"),
+    option("--gamma", type=Number(0, 1e6), metavar="W", help="Likewise.  [0.5]"),
 ]
 CONSUMERS: list[Decorator] = [
     *BUNDLE,
     *WEIGHTS,
     option(
         "--retention-days",
-        type=click.FloatRange(0, min_open=True),
+        type=Number(0, min_open=True),
         metavar="DAYS",
         help="Delete posts older than this, for good.  [default: keep all]",
     ),
     option(
         "--hang-timeout",
-        type=click.FloatRange(5),
+        type=Number(5),
         default=120.0,
         metavar="SECONDS",
         help="Restart a role that is silent this long.",

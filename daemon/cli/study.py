@@ -1,14 +1,14 @@
-"""`credstream study`. Each study is the command of its name in the module `study_<name>`."""
+"""`credstream study`, and what its commands share."""
 
 import os
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from . import learning
+from .lazy import LazyGroup
 from .options import F, option
 
 if TYPE_CHECKING:
@@ -17,18 +17,7 @@ if TYPE_CHECKING:
 STUDIES = ("lyras", "kyriazidou", "alqundus")
 
 
-class _Studies(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(STUDIES)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in STUDIES:
-            return None
-        command: click.Command = getattr(import_module(f"{__name__}_{cmd_name}"), cmd_name)
-        return command
-
-
-@click.group(cls=_Studies)
+@click.group(cls=LazyGroup, names=STUDIES, module_prefix=f"{__name__}_")
 def study() -> None:
     """Repeat a paper's experiments on your own data."""
 

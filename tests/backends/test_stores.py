@@ -140,6 +140,14 @@ def test_another_file_is_refused_and_left_alone(tmp_path):
     assert path.read_text() == "{}\n" * 1000
 
 
+def test_another_programs_database_is_refused_and_left_alone(mongodb_location):
+    with pymongo.MongoClient(mongodb_location) as client:
+        client.get_default_database().posts.insert_one({"theirs": 1})
+        with pytest.raises(CredstreamError, match="another program's posts"):
+            open_store(mongodb_location, create=True)
+        assert client.get_default_database().list_collection_names() == ["posts"]
+
+
 def test_a_dead_clients_transaction_is_ended_before_the_server_would(mongodb_location):
     with (
         open_store(mongodb_location, create=True) as store,

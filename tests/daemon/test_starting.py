@@ -45,6 +45,10 @@ def test_a_misspelt_setting_is_not_ignored(archive, tmp_path):
     assert "stoer" in run("replay", archive, status=2).stderr
 
 
+def test_a_weight_that_is_no_number_never_reaches_the_store(archive):
+    assert "not a finite number" in run("replay", archive, "--alpha", "nan", status=2).stderr
+
+
 def test_help_imports_nothing_heavy():
     code = "from credstream.daemon.cli import *; main(['--help'], standalone_mode=False); print(*sys.modules)"
     modules = subprocess.run(
