@@ -20,7 +20,7 @@ def open_store(location: str, *, create: bool = False) -> Store:
             refuse_newer_format(f"The store {store.name}", mark.format, STORE_FORMAT)
         elif create:
             _refuse_foreign_tables(store)
-            store.create_tables()
+            store.outlasting_conflicts(store.create_tables)
             store.atomically(lambda: store.one(INFO, _INFO_ID) or _initialise(store))
         else:
             raise _nothing_at(store.name)

@@ -33,11 +33,18 @@ class Store(ABC):
 
         `work` runs again after a conflict. After `Unavailable`, the commit may or may not have happened.
         """
+
+        def attempt() -> T:
+            with self._transaction():
+                return work()
+
+        return self.outlasting_conflicts(attempt)
+
+    def outlasting_conflicts(self, attempt: Callable[[], T]) -> T:
         started = time.monotonic()
         while True:
             try:
-                with self._transaction():
-                    return work()
+                return attempt()
             except Conflict:
                 waited = time.monotonic() - started
                 if waited > CONFLICT_PATIENCE:

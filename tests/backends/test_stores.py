@@ -1,6 +1,7 @@
 """One contract for both stores."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pymongo
 import pytest
@@ -116,6 +117,19 @@ def test_concurrent_writers_lose_no_update(store_location):
         thread.join()
     with open_store(store_location) as store:
         assert store.one(POSITIONS, "n").offset == 60
+
+
+def test_two_commands_create_one_file_at_the_same_moment(tmp_path):
+    together = threading.Barrier(2, timeout=30)
+
+    def create(location):
+        together.wait()
+        with open_store(location, create=True) as store:
+            return read_info(store).store_id
+
+    with ThreadPoolExecutor(2) as pool:
+        for number in range(30):
+            assert len(set(pool.map(create, [str(tmp_path / f"{number}.db")] * 2))) == 1
 
 
 def test_a_store_keeps_its_id_and_refuses_a_newer_format(store, store_location):
