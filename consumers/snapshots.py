@@ -20,6 +20,7 @@ from ..core.snapshot import HISTOGRAM_BINS, Snapshot, TopicSnapshot
 from ..core.sums import WHOLE_NETWORK, Population, RunningSums
 from . import metrics, ranking
 from .ranking import UNKNOWN
+from .scanning import scan_scored
 from .tallies import read_changes, read_sums
 
 _CURRENT = "current"
@@ -57,9 +58,7 @@ def take_snapshot(store: Store) -> Snapshot:
         for key in sorted(sums)
         if key[1] != WHOLE_NETWORK and sums[key].accounts
     }
-    for accounts in store.scan(_STANDINGS, size=_CHUNK):
-        scored = store.between(ACCOUNT_SCORES, accounts[0].id, accounts[-1].id + "\x01", 2 * _CHUNK)
-        scores = {score.id: score for score in scored}
+    for accounts, scores in scan_scored(store, _STANDINGS, ACCOUNT_SCORES, _CHUNK):
         for account in accounts:
             for topic in account.topics:
                 if topic_pass := passes.get((network_of(account.id), topic)):

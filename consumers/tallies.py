@@ -1,7 +1,7 @@
 """Counters that commit with a batch. Each writer adds to a share of its own; a total is their sum."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import cast
 
 from msgspec import structs
@@ -20,8 +20,8 @@ class Additions:
     def __init__(self) -> None:
         self._groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def ledger(self, run: str | None, counts: Ledger) -> None:
-        for group in (_LEDGER, f"run/{run}") if run else (_LEDGER,):
+    def ledger(self, run: str, counts: Ledger) -> None:
+        for group in (_LEDGER, f"run/{run}"):
             self._groups[group].update(structs.asdict(counts))
 
     def sums(self, change: RunningSums) -> None:
@@ -87,11 +87,7 @@ def read_last_post_time(store: Store) -> int | None:
 
 
 def _total(store: Store, group: str) -> Counter[str]:
-    return _added(store.all(TALLIES, f"{group}/"))
-
-
-def _added(tallies: Iterable[Tally]) -> Counter[str]:
     total: Counter[str] = Counter()
-    for tally in tallies:
+    for tally in store.all(TALLIES, f"{group}/"):
         total.update({key: int(value) for key, value in tally.counts.items()})
     return total

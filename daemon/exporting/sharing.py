@@ -11,10 +11,10 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from ...consumers.scanning import BATCH
 from ...core.errors import CredstreamError
 from ...core.fields import Network
 from ..queries.account_rows import AccountRow
-from ..queries.batches import BATCH
 from ..queries.post_rows import PostRow
 from .rows import Rows
 

@@ -6,13 +6,13 @@ from msgspec import Struct
 
 from ...backends.schema import ACCOUNT_SCORES, ACCOUNTS
 from ...backends.store import Store
+from ...consumers.scanning import scan_scored
 from ...core.equations import credibility_class, evaluate
 from ...core.fields import Network, network_of
 from ...core.post import Profile
 from ...core.records import Account
 from ...core.scores import AccountScore
 from ...core.snapshot import Snapshot
-from .batches import scan_scored
 
 NOT_SCORED_YET = "not scored yet"
 _NO_PROFILE = Profile(0)

@@ -1,28 +1,15 @@
-"""Reading a whole table together with its scores."""
+"""Reading a table and its scores ahead of whoever uses them."""
 
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Self
 
 from ...backends.opening import open_store
-from ...backends.schema import R, Record, Table
-from ...backends.store import Store
+from ...backends.schema import R, Table
+from ...consumers.scanning import S, scan_scored
 
-S = TypeVar("S", bound=Record)
-
-BATCH = 5000
 _BATCHES_AHEAD = 2
-
-
-def scan_scored(store: Store, table: Table[R], scores: Table[S]) -> Iterator[tuple[list[R], dict[str, S]]]:
-    """The two tables share their ids, and a range is cheaper to read than a list of ids."""
-    for records in store.scan(table, size=BATCH):
-        found = store.between(scores, records[0].id, records[-1].id + "\x01", 2 * BATCH)
-        if len(found) < 2 * BATCH:
-            yield records, {score.id: score for score in found}
-        else:  # a writer has filled the range since, and the limit may have cut some of ours off
-            yield records, store.get(scores, [record.id for record in records])
 
 
 class Scanner:

@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from ...backends.schema import ACCOUNTS, BY_TIMELINE, POST_SCORES, POSTS, Table
 from ...backends.store import Store
+from ...consumers.scanning import BATCH, scan_scored
 from ...core.fields import FOREVER, to_datetime
 from ...core.records import StoredPost
 from ...core.scores import PostScore
 from .account_rows import NOT_SCORED_YET
-from .batches import BATCH, scan_scored
 
 
 class PostRow(Struct, gc=False):
