@@ -1,27 +1,58 @@
-"""Reads the posts that scoring needs, at a cost that does not grow with an account's past."""
+"""Reads what the models are given, at a cost that does not grow with an account's past."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
+from ..core.changes import Changes
 from ..core.fields import FOREVER
-from ..core.records import Account, StoredPost
-from ..core.scores import Timeline
+from ..core.records import Account, Badge, StoredPost
+from ..core.scores import AccountView, Timeline
 from ..store.base import Store
-from ..store.schema import BY_TIMELINE, POSTS
+from ..store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 
 PostKey = tuple[int, str]
 """A post's place in its author's timeline: (created_at, id)."""
 
 _key = attrgetter("created_at", "id")
 _NEWEST: PostKey = (FOREVER + 1, "")
+_BADGES = replace(ACCOUNTS, only=("badge",))
+
+
+class Inputs(NamedTuple):
+    timelines: list[Timeline]
+    badges: dict[str, Badge]
+    views: list[AccountView]
 
 
 class Histories(NamedTuple):
     timelines: list[Timeline]
     recent: dict[str, list[StoredPost]]
     """Each account's newest posts."""
+
+
+def read_inputs(store: Store, changes: Changes, depth: int) -> Inputs:
+    wanted: dict[str, set[PostKey]] = {account_id: set() for account_id in changes.accounts}
+    for post in changes.added + changes.edited:
+        wanted[post.author_id].add((post.created_at, post.id))
+    accounts = {key: each for key, each in store.get(ACCOUNTS, wanted).items() if each.totals.posts}
+    timelines, recent = read_histories(store, accounts.values(), wanted, depth)
+
+    posts = {post.id: post for timeline in timelines for post in timeline.posts}
+    mentions = (post.content.mentions for post in posts.values())
+    mentioned = {each[0].account_id or "" for each in mentions if each}
+    known = accounts | store.get(_BADGES, mentioned - accounts.keys())
+    badges = {key: badge for key in mentioned & known.keys() if (badge := known[key].badge)}
+
+    originals = {post.retweet_of for newest in recent.values() for post in newest if post.retweet_of}
+    posts |= store.get(POSTS, originals - posts.keys())
+    views = [
+        AccountView(account, [post.joined(posts) if post.retweet_of else post for post in recent[key]])
+        for key, account in accounts.items()
+    ]
+    return Inputs(timelines, badges, views)
 
 
 def read_histories(

@@ -1,7 +1,6 @@
 """The scorer. The log only says what to score: the content is read from the store, as it is now."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,15 +9,14 @@ from msgspec import structs
 
 from ..core.changes import Changes
 from ..core.fields import now
-from ..core.scores import ACCOUNT_COLUMNS, AccountScore, AccountView, Models, PostScore, Timeline
+from ..core.scores import ACCOUNT_COLUMNS, AccountScore, Models, PostScore, Timeline
 from ..runtime import metrics
 from ..store import log
 from ..store.base import Store
 from ..store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
 from .following import Follower, Loop, Write
-from .histories import PostKey, read_histories
+from .histories import read_inputs
 
-_BADGES = replace(ACCOUNTS, only=("badge",))
 _values = attrgetter(*ACCOUNT_COLUMNS)
 
 
@@ -65,24 +63,7 @@ class Scorer(Follower):
         )
 
     def _score(self, changes: Changes, models: Models) -> _Scores:
-        wanted: dict[str, set[PostKey]] = {account_id: set() for account_id in changes.accounts}
-        for post in changes.added + changes.edited:
-            wanted[post.author_id].add((post.created_at, post.id))
-        accounts = {key: each for key, each in self.store.get(ACCOUNTS, wanted).items() if each.totals.posts}
-        timelines, recent = read_histories(self.store, accounts.values(), wanted, models.history_depth)
-
-        posts = {post.id: post for timeline in timelines for post in timeline.posts}
-        mentions = (post.content.mentions for post in posts.values())
-        mentioned = {each[0].account_id or "" for each in mentions if each}
-        known = accounts | self.store.get(_BADGES, mentioned - accounts.keys())
-        badges = {key: badge for key in mentioned & known.keys() if (badge := known[key].badge)}
-
-        originals = {post.retweet_of for newest in recent.values() for post in newest if post.retweet_of}
-        posts |= self.store.get(POSTS, originals - posts.keys())
-        views = [
-            AccountView(account, [post.joined(posts) if post.retweet_of else post for post in recent[key]])
-            for key, account in accounts.items()
-        ]
+        timelines, badges, views = read_inputs(self.store, changes, models.history_depth)
         return _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
 
     def _write(self, scores: _Scores, unscored: set[str], lane: str) -> None:

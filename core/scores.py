@@ -1,14 +1,16 @@
 """The columns that models fill, and what the models are given.
 
 A field with a `Meaning` is a score: exports, filters, rankings and explanations all find it by that.
-A score that can be None for a reason has a field of the same name plus `_reason`.
+A field that ends in `_reason` says why a score is None.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Annotated, NamedTuple, Protocol, get_type_hints
+from typing import Annotated, Literal, NamedTuple, Protocol, get_type_hints
 
 from .post import Value
 from .records import Account, Badge, StoredPost
+
+Stance = Literal["support", "deny", "query", "comment"]
 
 
 class Meaning(NamedTuple):
@@ -29,12 +31,37 @@ class PostScores(Value, kw_only=True):
     text_trust: Annotated[
         float | None,
         Meaning(
-            "The probability, from its wording, that a post is of the kind that was not a rumour or a fake.",
+            "The probability, from its wording, that a post is not misinformation.",
             "It checks no fact: a calm lie can score high, and an alarmed eyewitness low.",
             of_text=True,
         ),
     ] = None
     text_trust_reason: str | None = None
+    unconfirmed: Annotated[
+        float | None,
+        Meaning(
+            "The probability that a post is worded like a report that is not yet confirmed.",
+            "Breaking news is worded so too, and most of it turns out true.",
+            of_text=True,
+        ),
+    ] = None
+    checkworthy: Annotated[
+        float | None,
+        Meaning(
+            "The probability that a post makes a claim which a fact checker would want to check.",
+            "It does not say whether the claim is true.",
+            of_text=True,
+        ),
+    ] = None
+    stance: Annotated[
+        Stance | None,
+        Meaning(
+            "Whether a reply or quote supports, denies, queries or only comments on what it answers.",
+            "True reports are denied too, so a count of denials is no verdict.",
+        ),
+    ] = None
+    wording_reason: str | None = None
+    """Why the last three are None. Only a reply or a quote has a stance."""
     model: str | None = None
 
 
@@ -54,6 +81,13 @@ class AccountScores(Value, kw_only=True):
         ),
     ] = None
     authenticity_reason: str | None = None
+    openly_automated: Annotated[
+        bool | None,
+        Meaning(
+            "Whether the account is a feed or a bot that makes no secret of it.",
+            "Such an account has a low authenticity, but poses as nobody.",
+        ),
+    ] = None
     model: str | None = None
 
 

@@ -22,7 +22,7 @@ class Platt:
 
     @classmethod
     def fit(cls, labels: ArrayLike, margins: ArrayLike, weights: ArrayLike = 1.0) -> Self:
-        from sklearn.linear_model import LogisticRegression  # Serving runs without it.
+        from sklearn.linear_model import LogisticRegression  # slow to import, and serving does without
 
         true = np.asarray(labels, bool)
         # Platt's softened targets keep the fit finite when the margins separate the classes. Each example

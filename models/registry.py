@@ -45,11 +45,7 @@ class Entry:
     @property
     def needed_to_train(self) -> tuple[str, ...]:
         """Modules of the `train` extra."""
-        return ("sklearn", "keras", "tensorflow", "onnx") if self.uses_keras else ("sklearn",)
-
-    @property
-    def needed_to_evaluate(self) -> tuple[str, ...]:
-        return ("sklearn",) if self.labels else ()
+        return ("keras", "tensorflow", "onnx") if self.uses_keras else ()
 
 
 PARTS = {

@@ -16,7 +16,9 @@ from .stories.ids import StoryIds, story_ids
 
 _FIELDS = PostScores.__struct_fields__
 _OF_TEXT = [
-    name for name in _FIELDS if (column := POST_COLUMNS.get(name.removesuffix("_reason"))) and column.of_text
+    name
+    for name in _FIELDS
+    if name.endswith("_reason") or (name in POST_COLUMNS and POST_COLUMNS[name].of_text)
 ]
 _OF_POST = [name for name in _FIELDS if name not in _OF_TEXT]
 _NOT_SCORED = unscored(PostScores)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ...models.registry import PARTS
-from .learning import WHICH_PARTS, Sources, data_options, require_train_extra
+from .learning import WHICH_PARTS, Sources, data_options
 from .options import command, option
 from .shared import BundleFolder
 
@@ -47,7 +47,6 @@ def evaluate(
     else:
         sources = Sources(store, labels)
         wanted = sources.parts(names)
-        require_train_extra(*(module for name in wanted for module in PARTS[name].needed_to_evaluate))
         result["figures"] = measured = sources.each(
             names, "evaluate", lambda name, data: PARTS[name].training().evaluate(parts[name], data)
         )

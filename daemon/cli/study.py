@@ -36,8 +36,8 @@ def _study_options(name: str) -> Callable[[F], F]:
 
 
 def _require_train_extra(*modules: str) -> None:
-    """Call before importing a study, with what it needs beside scikit-learn and matplotlib."""
-    learning.require_train_extra("sklearn", "matplotlib", *modules)
+    """Call before importing a study, with what it needs beside matplotlib."""
+    learning.require_train_extra("matplotlib", *modules)
 
 
 def _deliver(report: "Report", output: Path) -> None:
