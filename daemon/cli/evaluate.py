@@ -46,7 +46,6 @@ def evaluate(
             print_card(card)
     else:
         sources = Sources(store, labels)
-        wanted = sources.parts(names)
         result["figures"] = measured = sources.each(
             names, "evaluate", lambda name, data: PARTS[name].training().evaluate(parts[name], data)
         )
