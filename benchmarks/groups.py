@@ -29,8 +29,8 @@ from credstream.consumers.followers import enrol_followers
 from credstream.consumers.following import Loop
 from credstream.consumers.grouping import Grouping
 from credstream.consumers.tabulation import Tabulation
+from credstream.core.arrays import components
 from credstream.core.changes import Changes, PostRef
-from credstream.core.coordination.arrays import components
 from credstream.core.coordination.records import KINDS
 from credstream.core.fields import DAY
 from credstream.core.post import Profile

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
+from ..core.arrays import Ints, Mask, hashes
 from ..core.changes import Changes, PostRef
 from ..core.coordination.acts import ACCOUNT, POST, Acts, acts_of
-from ..core.coordination.arrays import Ints, Mask, hashes
 from ..core.coordination.recent import SEGMENT
 from ..core.coordination.ties import find_ties
 from ..core.post import DERIVED

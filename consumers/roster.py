@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import numpy as np
 from msgspec import structs
 
+from ..core.arrays import Ints
 from ..core.coordination.acts import ACCOUNT, POST, acts_of
-from ..core.coordination.arrays import Ints
 from ..core.coordination.evidence import as_one_of, count_shared, revise, unpack
 from ..core.coordination.groups import clusters, describe
 from ..core.coordination.records import Evidence, Group, Member

@@ -6,11 +6,12 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import NDArray
 
+from ..core.arrays import among, locate
 from ..core.changes import Changes, PostRef
 from ..core.fields import DAY, FOREVER
 from ..core.records import StoredPost
 from ..core.stories.clustering import Clustering
-from ..core.stories.hashing import Hashes, among, keys_of, locate
+from ..core.stories.hashing import Hashes, keys_of
 from ..core.stories.members import Members, Role, Rows, is_signed, parent_of, positions, positions_of
 from ..core.stories.threads import Waiting, adopt, tops_of
 from ..core.stories.words import signatures, words_of

@@ -56,17 +56,6 @@ def shown_from(posts: pa.Table, rows: Numbers) -> Numbers:
     return np.where(originals >= 0, originals, rows)
 
 
-def numbered(values: pa.ChunkedArray) -> tuple[Numbers, pa.Array]:
-    """A number for each value, and the distinct values that they stand for."""
-    encoded = pc.dictionary_encode(values)
-    if isinstance(encoded, pa.ChunkedArray):
-        if not encoded.num_chunks:
-            return np.empty(0, np.int64), pa.array([], values.type)
-        numbers = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks], dtype=np.int64)
-        return numbers, encoded.chunks[-1].dictionary
-    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
-
-
 def items_of(lists: pa.ChunkedArray, rows: Numbers) -> tuple[Numbers, Numbers]:
     """For each item in these rows' lists: its row's place in `rows`, and its own in the flattened column."""
     lengths = pc.list_value_length(lists).to_numpy().astype(np.int64)

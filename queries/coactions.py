@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.coordination.arrays import Ints, hashes
+from ..core.arrays import Ints, hashes, numbered
 from ..core.coordination.edges import Deeds, count_edges
 from ..core.coordination.records import Kind
 from ..core.coordination.wording import Wordings
@@ -15,7 +15,7 @@ from ..core.post import UNKNOWN_POST
 from ..store import post_table
 from ..store.base import Store
 from ..store.reading import being_removed
-from .arrays import FILTERED_BY, admitted, among, as_mask, numbered
+from .arrays import FILTERED_BY, admitted, among, as_mask
 from .filters import Filter
 
 _COLUMNS = {"retweet": "retweet_of", "reply": "reply_to_post", "link": "links", "text": "text"}

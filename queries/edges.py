@@ -9,12 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
+from ..core.arrays import numbered
 from ..core.coordination import records
 from ..core.fields import to_datetime
 from ..core.post import DERIVED, handle_id
 from ..store import post_table
 from ..store.reading import read_authors
-from .arrays import FILTERED_BY, Mask, admitted, among, as_mask, distinct_pairs, numbered, places, spans
+from .arrays import FILTERED_BY, Mask, admitted, among, as_mask, distinct_pairs, places, spans
 from .coactions import coactions
 from .columns import Columns
 from .filters import BadQuery, Filter

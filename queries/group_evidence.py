@@ -7,8 +7,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct, structs
 
+from ..core.arrays import Ints
 from ..core.coordination.acts import kinds_of, link_key
-from ..core.coordination.arrays import Ints
 from ..core.coordination.evidence import SharedActs
 from ..core.coordination.records import KINDS, Kind
 from ..core.fields import to_datetime

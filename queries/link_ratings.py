@@ -4,9 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..core.arrays import numbered
 from ..core.ranking import Column
 from ..store.ratings import Ratings
-from .arrays import Mask, items_of, means, numbered, shown_from
+from .arrays import Mask, items_of, means, shown_from
 
 
 def of_sites(sites: pa.ChunkedArray, ratings: Ratings) -> Column:

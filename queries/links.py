@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
+from ..core.arrays import numbered
 from ..core.fields import to_datetime
 from ..core.links import canonical
 from ..core.ranking import Column
@@ -25,7 +26,6 @@ from .arrays import (
     as_mask,
     distinct_pairs,
     items_of,
-    numbered,
     shown_from,
     sorted_slice,
     spans,

@@ -3,8 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
+from ..core.arrays import numbered
 from ..core.ranking import Column
-from .arrays import Mask, as_mask, distinct_pairs, means, numbered, places
+from .arrays import Mask, as_mask, distinct_pairs, means, places
 from .meanings import LOW_AUTHENTICITY
 
 COLUMNS = ("key", "author_id", "retweet_of", "retweets")

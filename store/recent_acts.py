@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import zstandard
 
+from ..core.arrays import Ints
 from ..core.coordination.acts import HEIGHT, Acts
-from ..core.coordination.arrays import Ints
 from ..core.coordination.evidence import pack, unpack
 from ..core.coordination.recent import SEGMENT, RecentActs
 from .base import Store

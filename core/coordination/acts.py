@@ -8,11 +8,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from ..arrays import Ints, Mask, hashes
 from ..fields import DAY
 from ..links import canonical
 from ..post import UNKNOWN_POST
 from ..records import StoredPost
-from .arrays import Ints, Mask, hashes
 from .records import KINDS, Kind
 from .wording import BANDS, Wordings, are_alike
 

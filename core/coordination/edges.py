@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Ints, codes, expand, firsts, portions
+from ..arrays import Ints, codes, expand, firsts, portions
 
 _PAIRS_AT_A_TIME = 1_000_000
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..arrays import Ints, Mask, codes, components, firsts
 from ..records import StoredPost
 from .acts import ACCOUNT, HEIGHT, POST, TIME, Acts, go_together, keys_in, kinds_of
-from .arrays import Ints, Mask, codes, components, firsts
 from .records import KINDS, Evidence
 
 _POSTS_KEPT = 500

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import numpy as np
 
+from ..arrays import Ints, components, hashes
 from ..fields import Network
-from .arrays import Ints, components, hashes
 from .evidence import SharedActs
 from .records import ID_PREFIX, Evidence, Group, Member
 

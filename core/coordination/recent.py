@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..arrays import Ints, among
 from .acts import HEIGHT, POST, Acts
-from .arrays import Ints, places_of
 
 SEGMENT = 512
 """So many posts are stored in one record, and leave the ring together."""
@@ -40,7 +40,7 @@ class RecentActs:
         self._ring[:, slots] = 0
 
     def slots_of(self, posts: Ints) -> Ints:
-        return places_of(posts, self.acts[POST]) if len(posts) else posts
+        return np.flatnonzero(among(self.acts[POST], posts)) if len(posts) else posts
 
     def serials(self, slots: Ints) -> Ints:
         newest = self.next_serial - 1

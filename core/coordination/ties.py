@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..arrays import Ints, among, codes, expand, firsts, portions, ranks
 from .acts import ACCOUNT, KEYS, LONGEST_GAP, POST, TIME, Acts, deeds_of, go_together, keys_in
-from .arrays import Ints, codes, expand, firsts, places_of, portions, ranks
 from .recent import RecentActs
 
 LEAST_SHARED = 3
@@ -60,7 +60,7 @@ def find_ties(recent: RecentActs, new: Ints) -> Findings:
 
 def _posts_to_weigh(recent: RecentActs, new: Ints) -> Ints:
     accounts = recent.acts[ACCOUNT]
-    slots = places_of(accounts[new], accounts)
+    slots = np.flatnonzero(among(accounts, accounts[new]))
     author = codes(accounts[slots])
     enough = np.bincount(author)[author] >= LEAST_SHARED
     slots, author = slots[enough], author[enough]
@@ -76,7 +76,7 @@ class _Comparison:
     def __init__(self, acts: Acts, weighed: Ints) -> None:
         self._acts = acts
         wanted = keys_in(acts[:, weighed])[1]
-        places = [places_of(wanted, row) for row in acts[KEYS]]
+        places = [np.flatnonzero(among(row, wanted)) for row in acts[KEYS]]
         slot, key = np.concatenate(places), np.concatenate([*map(np.take, acts[KEYS], places)])
         thing = codes(key)
         is_shared = np.bincount(thing)[thing] > 1
@@ -96,7 +96,7 @@ class _Comparison:
         self._accounts, author[shared] = np.unique(acts[ACCOUNT][shared], return_inverse=True)
         self._author = author[self._slot]
         self._shared_posts = np.bincount(author[shared[self._is_weighed[shared]]])
-        _, posts = np.unique(acts[ACCOUNT][places_of(self._accounts, acts[ACCOUNT])], return_counts=True)
+        _, posts = np.unique(acts[ACCOUNT][among(acts[ACCOUNT], self._accounts)], return_counts=True)
         stream = max(int(np.count_nonzero(acts[POST])), _SMALLEST_STREAM)
         self._share, self._bar = posts / stream, _SURPRISE_PER_LOG_POSTS * np.log(stream)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from .arrays import Ints, Mask, hashes, run_starts
+from ..arrays import Ints, Mask, hashes, run_starts
 
 BANDS = 3
 _HASHES_PER_BAND = 3
@@ -29,7 +29,7 @@ class Wordings:
         sizes = token_sizes[token]
         self._says_enough = np.bincount(text, sizes, len(texts)) >= _SHORTEST_TEXT
         kept = (sizes > 0) & self._says_enough[text]
-        self._words, self._starts = token_hashes[token[kept]], np.flatnonzero(run_starts(text[kept]))
+        self._words, self._starts = token_hashes[token[kept]], run_starts(text[kept])
 
     def exact(self) -> Ints:
         """Equal for texts of the same words."""

@@ -23,23 +23,3 @@ def keys_of(ids: Sequence[str]) -> Hashes:
     for column in words.T[::-1]:  # from the end, so that padding adds nothing
         keys = mix(keys ^ column)
     return keys
-
-
-def locate(keys: Hashes, among: Hashes) -> NDArray[np.intp]:
-    """Where each key is among the others, or -1."""
-    if not len(among):
-        return np.full(len(keys), -1)
-    order = np.argsort(among)
-    found = order[np.minimum(np.searchsorted(among[order], keys), len(among) - 1)]
-    return np.where(among[found] == keys, found, -1)
-
-
-def among(values: Hashes, chosen: Hashes) -> NDArray[np.bool_]:
-    """`np.isin` for hashes: their low bits rule out most of them without a search."""
-    mask = np.uint64(2 ** (len(chosen).bit_length() + 6) - 1)
-    table = np.zeros(int(mask) + 1, bool)
-    table[chosen & mask] = True
-    found = table.take((values & mask).view(np.int64))
-    likely = np.flatnonzero(found)
-    found[likely] = locate(values[likely], chosen) >= 0
-    return found

@@ -5,7 +5,8 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .vectors import Indices, Vectors, Weights, run_starts
+from ..arrays import run_starts
+from .vectors import Indices, Vectors, Weights
 
 _BUCKETS, _WAYS = 2**18, 4
 _LISTED_TERMS = 24

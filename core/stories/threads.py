@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from .hashing import Hashes, among, locate
+from ..arrays import among, locate
+from .hashing import Hashes
 from .members import Rows, positions_of
 
 _MAX_WAITING = 200_000

@@ -8,7 +8,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from .hashing import Hashes, among
+from ..arrays import among, run_starts
+from .hashing import Hashes
 from .stopwords import STOPWORDS
 from .words import Words, words_of
 
@@ -112,13 +113,6 @@ class Vocabulary:
         rare = np.log(np.maximum(peers / _RARE_COUNT, 1 / _RARE_SHARE))[rows]
         weights = _FULL_WEIGHT * np.clip(rarity / rare, 0.3, 1) ** _STEEPNESS * _unpacked(cells)
         return Vectors.summed(words.texts, WIDTH, rows, terms.astype(np.int32), weights)
-
-
-def run_starts(values: NDArray[np.integer]) -> Indices:
-    """Where each run of equal values begins."""
-    is_start = np.ones(len(values), bool)
-    is_start[1:] = values[1:] != values[:-1]
-    return np.flatnonzero(is_start)
 
 
 @cache

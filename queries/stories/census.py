@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from ...core.arrays import among, locate
 from ...core.fields import DAY, FOREVER, HOUR, now
 from ...core.records import StoredPost
-from ...core.stories.hashing import Hashes, among, keys_of, locate
+from ...core.stories.hashing import Hashes, keys_of
 from ...core.stories.members import MIN_POSTS, NOBODY, TALLY, Members, Rows, join_rows, scope_key
 from ...store import standings, stories
 from ...store.base import Store

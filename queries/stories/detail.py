@@ -7,9 +7,9 @@ import numpy as np
 from msgspec import Struct, structs
 from numpy.typing import NDArray
 
+from ...core.arrays import locate
 from ...core.fields import DAY, HOUR, to_datetime
 from ...core.links import canonical
-from ...core.stories.hashing import locate
 from ...core.stories.members import Members, Role, is_signed, parse_story_id
 from ...store import stories
 from ...store.base import Store

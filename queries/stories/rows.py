@@ -6,10 +6,10 @@ from datetime import datetime
 import numpy as np
 from msgspec import Struct
 
+from ...core.arrays import among, locate, run_starts
 from ...core.fields import HOUR, Network, to_datetime
-from ...core.stories.hashing import Hashes, among, locate
+from ...core.stories.hashing import Hashes
 from ...core.stories.members import Role, Rows, story_id
-from ...core.stories.vectors import run_starts
 from ...store import stories
 from ...store.reading import read_authors
 from .census import Census, Counts

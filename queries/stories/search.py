@@ -7,7 +7,7 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.stories.hashing import locate
+from ...core.arrays import locate
 from ...core.stories.members import Rows, is_signed
 from ...core.stories.words import MAX_LENGTH, signatures, words_of
 from ...store import stories

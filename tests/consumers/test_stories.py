@@ -7,9 +7,9 @@ import pytest
 from credstream.consumers.purging import close_before
 from credstream.consumers.relabelling import change_topics
 from credstream.consumers.stories import Stories
+from credstream.core.arrays import locate
 from credstream.core.errors import Unavailable
 from credstream.core.events import AccountRemoval, Deletion
-from credstream.core.stories.hashing import locate
 from credstream.core.topics import parse_topic
 from credstream.queries.filters import Filter
 from credstream.store import log, stories

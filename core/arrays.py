@@ -1,0 +1,102 @@
+"""Set operations on integer columns that numpy lacks, or does by sorting."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Keys = NDArray[np.int64] | NDArray[np.uint64]
+
+
+def hashes(texts: Iterable[str]) -> Ints:
+    """The same in every process and release, since they are stored."""
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64).view(np.int64)
+
+
+def locate(keys: Keys, column: Keys) -> NDArray[np.intp]:
+    """Where each key is in the column, or -1."""
+    if not len(column):
+        return np.full(len(keys), -1)
+    order = np.argsort(column)
+    found = order[np.minimum(np.searchsorted(column[order], keys), len(column) - 1)]
+    return np.where(column[found] == keys, found, -1)
+
+
+def among(column: Keys, wanted: Keys) -> Mask:
+    """`np.isin` for hashes. A sieve on their low bits spares most rows the exact look-up."""
+    column, wanted = column.view(np.int64), wanted.view(np.int64)
+    sieve = np.zeros(1 << min(len(wanted).bit_length() + 6, 22), np.bool_)
+    sieve[wanted & len(sieve) - 1] = True
+    found: Mask = sieve.take(column & len(sieve) - 1)
+    likely = np.flatnonzero(found)
+    found[likely] = pc.is_in(pa.array(column[likely]), pa.array(wanted)).to_numpy(zero_copy_only=False)
+    return found
+
+
+def numbered(values: pa.ChunkedArray | pa.Array) -> tuple[Ints, pa.Array]:
+    """A number for each value, and the distinct values that they stand for."""
+    encoded = pc.dictionary_encode(values)
+    if isinstance(encoded, pa.ChunkedArray):
+        if not encoded.num_chunks:
+            return np.empty(0, np.int64), pa.array([], values.type)
+        numbers = np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks], dtype=np.int64)
+        return numbers, encoded.chunks[-1].dictionary
+    return encoded.indices.to_numpy().astype(np.int64), encoded.dictionary
+
+
+def codes(values: Ints) -> Ints:
+    """Numbers the distinct values from 0."""
+    return numbered(pa.array(values))[0]
+
+
+def run_starts(ordered: NDArray[np.integer]) -> NDArray[np.intp]:
+    """Where each run of equal values begins."""
+    return np.flatnonzero(_is_run_start(ordered))
+
+
+def firsts(values: Ints) -> Mask:
+    """Marks the first of each distinct value."""
+    return _is_run_start(np.maximum.accumulate(codes(values)))
+
+
+def ranks(ordered: Ints) -> Ints:
+    """Each row's place within its run of equal values."""
+    places = np.arange(len(ordered))
+    return places - np.maximum.accumulate(places * _is_run_start(ordered))
+
+
+def expand(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
+    """Every place in the ranges, after the number of the range that it is in."""
+    sizes = ends - starts
+    numbers = np.repeat(np.arange(len(sizes)), sizes)
+    return numbers, np.arange(len(numbers)) + (ends - sizes.cumsum())[numbers]
+
+
+def portions(owners: Ints, costs: Ints, budget: int) -> Iterator[slice]:
+    """Cuts rows, in order of owner, into parts of about that cost. No owner's rows are parted."""
+    starts = run_starts(owners)
+    spent = (costs.cumsum() - costs)[starts]
+    cuts = [*starts[run_starts(spent // budget)].tolist(), len(owners)]
+    return (slice(start, end) for start, end in pairwise(cuts))
+
+
+def components(size: int, left: Ints, right: Ints) -> Ints:
+    """For each node of a graph, the lowest node that it is connected to."""
+    roots = np.arange(size)
+    while ((one := roots[left]) != (other := roots[right])).any():
+        np.minimum.at(roots, np.maximum(one, other), np.minimum(one, other))
+        while ((above := roots[roots]) != roots).any():
+            roots = above
+    return roots
+
+
+def _is_run_start(ordered: NDArray[np.integer]) -> Mask:
+    starts = np.ones(len(ordered), np.bool_)
+    starts[1:] = ordered[1:] != ordered[:-1]
+    return starts
