@@ -7,7 +7,7 @@ from hashlib import blake2b
 from .post import Value
 
 
-class FactCheck(Value, frozen=True):
+class FactCheck(Value):
     claim: str
     title: str | None = None
     verdict: str | None = None
