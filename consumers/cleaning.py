@@ -1,4 +1,4 @@
-"""Follows deletions to the other places that hold a post's words: retweets' copies of them, and rejects.
+"""Follows deletions to the other places that hold a post's words: retweets' copies, rejects, labels.
 
 It also joins accounts that were known only by handle with their real ids. Both need two records to meet that
 different consumers may write at one moment. Coming after both commits, this follower always sees them.
@@ -12,6 +12,7 @@ from ..core.changes import Changes
 from ..core.post import DERIVED
 from ..core.records import Account
 from ..store import rejects
+from ..store.labels import follow_subjects
 from ..store.reading import holder_of
 from ..store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS
 from ..store.writing import STEP, write_directly
@@ -29,6 +30,8 @@ class Cleaner(Follower):
         rejects.discard(store, rejects.holding(store, changes.buried) | self._late_rejects(changes.rejects))
         if changes.accounts and store.find(ACCOUNTS, BY_AWAITING, [True], 1):
             self._in_steps(self._join, self._joinable(changes.accounts))
+        follow_subjects(store, "post", [post.id for post in changes.deleted])
+        follow_subjects(store, "account", {*changes.accounts, *changes.forgotten})
 
     def rebuild(self, after: Place) -> tuple[Changes, None]:
         """It keeps nothing of its own. Only rejects can be older than it."""

@@ -9,12 +9,14 @@ from ..core.batch import Batch
 from ..core.changes import Changes
 from ..core.events import AccountRemoval, Reject
 from ..core.info import StoreInfo
+from ..core.labels import KINDS
 from ..core.merging import earliest_badge
 from ..core.records import Account, StoredPost
 from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.base import Store
 from ..store.counters import Additions, import_ledger
+from ..store.labels import scan_labels, write_labels
 from ..store.opening import read_info, update_info
 from ..store.ratings import add_ratings, read_ratings
 from ..store.schema import ACCOUNTS, COUNTERS, GAPS, POSTS, REJECTS
@@ -46,6 +48,9 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
         advance(len(accounts))
     for kept in source.scan(REJECTS):
         target.atomically(partial(_keep_rejects, target, kept))
+    for kind in KINDS:
+        for labels in scan_labels(source, kind):
+            write_labels(target, kind, labels, overrule=False)
     add_ratings(target, read_ratings(source), overrule=False)
     gaps, shares = source.all(GAPS), source.all(COUNTERS)
     target.atomically(

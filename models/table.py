@@ -1,21 +1,33 @@
-"""The rows of a CSV file as users save it: any common separator, a title above the header, empty rows."""
+"""The rows of a list as users save it: CSV with any common separator, a workbook, Parquet or JSON.
+
+It may have a title above the header, and empty rows. Such lists are small, so each is read whole.
+"""
 
 import csv
-import gzip
+import io
 import re
-import zlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import chardet
+import msgspec
+import pyarrow as pa
 
 from ..core.errors import CredstreamError
 from ..core.separators import separator_of
 
 Columns = Mapping[str, Collection[str]]
 """Each wanted column, with its other names, in order of preference."""
+_Lines = Iterator[tuple[int, list[str]]]
+"""Cells, with the number of the line on which they begin."""
 
+MAX_BYTES = 2**30
 _HEADER_WITHIN = 20
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
+"""What programs and spreadsheets write."""
 
 
 class Row(NamedTuple):
@@ -25,53 +37,106 @@ class Row(NamedTuple):
 
 
 def read_table(path: Path, columns: Columns, required: Collection[str]) -> Iterator[Row]:
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    try:
-        with opener(path, "rt", encoding="utf-8-sig", newline="") as file:
-            yield from _rows(path, file, columns, required)
-    except UnicodeError as error:
-        raise CredstreamError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from error
-    except (OSError, EOFError, zlib.error) as error:
-        raise CredstreamError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    return _rows(str(path), _lines(path, columns), columns, required)
 
 
-def _rows(path: Path, lines: Iterator[str], columns: Columns, required: Collection[str]) -> Iterator[Row]:
-    head = list(islice(lines, _HEADER_WITHIN))
-    above, heading = max(enumerate(head or [""]), key=lambda line: len(_locate(_split(line[1]), columns)))
-    separator, header = separator_of(heading), _split(heading)
+def read_records(
+    origin: str, records: Sequence[Mapping[str, Any]], columns: Columns, required: Collection[str]
+) -> Iterator[Row]:
+    return _rows(origin, _as_lines(records), columns, required)
+
+
+def _rows(origin: str, lines: _Lines, columns: Columns, required: Collection[str]) -> Iterator[Row]:
+    head = list(islice(lines, _HEADER_WITHIN)) or [(1, [])]
+    above = max(range(len(head)), key=lambda at: len(_locate(head[at][1], columns)))
+    header = list(map(_plain, head[above][1]))
     positions = _locate(header, columns)
     if missing := [name for name in required if name not in positions]:
-        raise CredstreamError(f"{path} has no column {', '.join(missing)} in a header near its top.")
+        raise CredstreamError(f"{origin} has no column {', '.join(missing)} in a header near its top.")
     for position in positions.values():
         if header.count(header[position]) > 1:
-            raise CredstreamError(f"{path} has more than one column {header[position]}. Keep one.")
+            raise CredstreamError(f"{origin} has more than one column {header[position]}. Keep one.")
+    for number, cells in chain(head[above + 1 :], lines):
+        place = f"{origin}, line {number}"
+        if not "".join(cells).strip() or (_plain(cells[0]) == header[0] and [*map(_plain, cells)] == header):
+            continue
+        if "".join(cells[len(header) :]).strip():
+            raise CredstreamError(
+                f"{place} has more cells than the header. Quote any that holds a separator."
+            )
+        cells += [""] * (len(header) - len(cells))
+        yield Row(place, {name: cells[position].strip() for name, position in positions.items()})
+
+
+def _lines(path: Path, columns: Columns) -> _Lines:
+    try:
+        with pa.input_stream(str(path)) as file:  # It unpacks by the name's ending.
+            data = io.BufferedReader(file).read(MAX_BYTES + 1)
+        if len(data) > MAX_BYTES:
+            raise CredstreamError(f"{path} holds more than 1 GB. Keep only the columns that are needed.")
+        if path.suffix.lower() in _WORKBOOKS:
+            return _first_sheet(data)
+        if data.startswith(b"PAR1"):
+            from pyarrow import parquet
+
+            return _as_lines(parquet.read_table(pa.BufferReader(data)).to_pylist())
+        encoding = chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        text = data.decode(encoding or "utf-8")
+        if start := re.match(r'\s*(\[\s*)?\{\s*"', text):
+            values = msgspec.json.decode(text) if start[1] else msgspec.json.Decoder().decode_lines(text)
+            return _as_lines(msgspec.convert(values, list[dict[str, Any]]))
+    except (OSError, ValueError, msgspec.MsgspecError) as error:
+        raise CredstreamError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+    return _csv_lines(path, text, columns)
+
+
+def _csv_lines(path: Path, text: str, columns: Columns) -> _Lines:
+    lines = io.StringIO(text, newline="")
+    head = list(islice(lines, _HEADER_WITHIN)) or [""]
+    above = max(
+        range(len(head)), key=lambda at: len(_locate(head[at].split(separator_of(head[at])), columns))
+    )
     # Strict, or a quote that is never closed would silently swallow the rows after it.
-    body = chain(head[above + 1 :], lines)
-    reader = csv.reader(body, delimiter=separator, skipinitialspace=True, strict=True)
-    last_good = above + 1
+    reader = csv.reader(
+        chain(head[above:], lines), delimiter=separator_of(head[above]), skipinitialspace=True, strict=True
+    )
+    number = above + 1
     try:
         for cells in reader:
-            place, last_good = f"{path}, line {last_good + 1}", above + 1 + reader.line_num
-            if not "".join(cells).strip() or list(map(_plain, cells)) == header:
-                continue
-            if "".join(cells[len(header) :]).strip():
-                raise CredstreamError(
-                    f"{place} has more cells than the header. Quote any with {separator!r}."
-                )
-            cells += [""] * (len(header) - len(cells))
-            yield Row(place, {name: cells[position].strip() for name, position in positions.items()})
+            yield number, cells
+            number = above + 1 + reader.line_num
     except csv.Error as error:
-        raise CredstreamError(f"{path}, line {last_good + 1}: {error}. Check the row's quotes.") from error
+        raise CredstreamError(f"{path}, line {number}: {error}. Check the row's quotes.") from error
 
 
-def _split(line: str) -> list[str]:
-    return [_plain(cell) for cell in line.split(separator_of(line))]
+def _first_sheet(workbook: bytes) -> _Lines:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        sheet = CalamineWorkbook.from_filelike(io.BytesIO(workbook)).get_sheet_by_index(
+            0, load_merged_cells=False
+        )
+    except CalamineError as error:
+        raise ValueError(f"the workbook is damaged or has a password ({error})") from None
+    return enumerate(map(_as_text, sheet.to_python(skip_empty_area=False)), 1)
+
+
+def _as_lines(records: Sequence[Mapping[str, Any]]) -> _Lines:
+    names = list(dict.fromkeys(chain.from_iterable(records)))
+    return enumerate(map(_as_text, chain([names], (map(each.get, names) for each in records))))
+
+
+def _as_text(values: Iterable[Any]) -> list[str]:
+    """A workbook has only floats. One of 16 digits or more may have been rounded, and stays a float."""
+    whole = (int(v) if isinstance(v, float) and v.is_integer() and abs(v) < 1e15 else v for v in values)
+    return ["" if value is None else str(value) for value in whole]
 
 
 def _plain(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().strip('"').strip()).lower()
 
 
-def _locate(header: list[str], columns: Columns) -> dict[str, int]:
+def _locate(headings: list[str], columns: Columns) -> dict[str, int]:
+    header = list(map(_plain, headings))
     found = {name: [each for each in (name, *others) if each in header] for name, others in columns.items()}
     return {name: header.index(spellings[0]) for name, spellings in found.items() if spellings}

@@ -6,11 +6,13 @@ from typing import TypeVar
 from ..core.addresses import account_url
 from ..core.equations import Inputs, credibility_class, evaluate
 from ..core.fields import Network, to_datetime
+from ..core.labels import Verdict
 from ..core.post import Profile
 from ..core.records import Account
 from ..core.scores import AccountScore, AccountScores, PostScores
 from ..core.snapshot import Snapshot
 from ..store.reading import ScoredAccounts
+from .labels import show_label
 
 S = TypeVar("S", AccountScores, PostScores)
 
@@ -62,6 +64,9 @@ class AccountRow(AccountScores, omit_defaults=False):
     inauthentic_retweeters: float | None = None
     link_rating: float | None = None
     group_id: str | None = None
+    label: Verdict | None = None
+    label_note: str | None = None
+    labelled_at: datetime | None = None
 
 
 def account_row(account: Account, topic: str, snapshot: Snapshot, score: AccountScore | None) -> AccountRow:
@@ -104,9 +109,12 @@ def account_row(account: Account, topic: str, snapshot: Snapshot, score: Account
 
 def account_rows(page: ScoredAccounts, snapshot: Snapshot, *, public: bool = False) -> list[AccountRow]:
     """A row for each topic that each account has a post on."""
-    return [
+    rows = [
         account_row(account, topic, snapshot, page.scores.get(account.id))
         for account in page.accounts
         if not (public and account.signed_in_only)
         for topic in sorted(account.topics)
     ]
+    for row in rows if page.labels else ():
+        show_label(row, page.labels.get(row.account_id))
+    return rows

@@ -5,15 +5,16 @@ import operator
 import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 from msgspec import Struct, structs
 
 from ..core.equations import EQUATIONS
 from ..core.errors import CredstreamError
 from ..core.fields import FOREVER, Network, to_millis
+from ..core.labels import Verdict
 from ..core.records import StoredPost
-from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS
+from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, Stance
 
 Row = TypeVar("Row")
 
@@ -25,11 +26,12 @@ ACCOUNT_NUMBERS = (
 POST_NUMBERS = (
     *POST_COLUMNS,
     *("retweet_count", "like_count", "reply_count", "quote_count", "is_retweet", "has_media", "link_rating"),
+    "label",
 )
 EDGE_NUMBERS = ("weight",)
 LINK_NUMBERS = ("accounts", "posts", "retweets", "link_rating", "top_account_share")
 NUMBERS = {
-    "accounts": ACCOUNT_NUMBERS,
+    "accounts": (*ACCOUNT_NUMBERS, "label"),
     "posts": POST_NUMBERS,
     "stories": ("posts", "accounts", "retweets", "recent_posts", "rise"),
     "groups": ("accounts", "shared_acts"),
@@ -38,13 +40,15 @@ NUMBERS = {
 }
 """What a condition may name, for each kind of row."""
 
-_COMPARISONS: dict[str, Callable[[Any, float], Any]] = {
+_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,
     "=": operator.eq,
     ">=": operator.ge,
     ">": operator.gt,
 }
+_WORDS = {"stance": get_args(Stance), "label": get_args(Verdict)}
+"""The fields that hold one of a few words, and not a number."""
 _CONDITION = re.compile(r"(\w+)\s*([<>]=?|=)=?\s*(\S+)")
 _BOOLEANS = {"true": "1", "false": "0"}
 
@@ -66,7 +70,7 @@ def parse_moment(moment: str | datetime | None) -> int | None:
 class Condition(Struct, frozen=True):
     field: str
     comparison: str
-    value: float
+    value: float | str
 
     @classmethod
     def parse(cls, text: str, fields: Sequence[str]) -> "Condition":
@@ -79,6 +83,10 @@ class Condition(Struct, frozen=True):
         field, comparison, number = parts.groups()
         if field not in fields:
             raise BadQuery(f"Cannot filter by {field!r}. The fields are {', '.join(fields)}.")
+        if words := _WORDS.get(field):
+            if comparison != "=" or number not in words:
+                raise BadQuery(f"Write {field}= and one of {', '.join(words)}; got {text!r}.")
+            return cls(field, comparison, number)
         try:
             value = float(_BOOLEANS.get(number, number))
         except ValueError:

@@ -5,21 +5,21 @@ from datetime import datetime
 
 from ..core.addresses import domains, post_url
 from ..core.fields import Network, to_datetime
+from ..core.labels import Verdict
 from ..core.post import UNKNOWN_POST, Content
 from ..core.records import StoredPost
 from ..core.scores import POST_COLUMNS, PostScore, PostScores
 from ..store.base import Store
+from ..store.labels import read_labels
 from ..store.ratings import read_ratings
 from ..store.reading import Author, ScoredPosts, read_authors
 from .account_rows import unscored
+from .labels import show_label
 from .stories.ids import StoryIds, story_ids
 
 _FIELDS = PostScores.__struct_fields__
-_OF_TEXT = [
-    name
-    for name in _FIELDS
-    if name.endswith("_reason") or (name in POST_COLUMNS and POST_COLUMNS[name].of_text)
-]
+_OF_TEXT = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
+_OF_TEXT += [name for name in _FIELDS if name.endswith("_reason")]
 _OF_POST = [name for name in _FIELDS if name not in _OF_TEXT]
 _NOT_SCORED = unscored(PostScores)
 _NO_TEXT = unscored(PostScores, "the original is deleted or not stored")
@@ -56,6 +56,10 @@ class PostRow(PostScores, omit_defaults=False):
     link_rating: float | None = None
     story_id: str | None = None
     """None until the post is analysed."""
+    label: Verdict | None = None
+    label_note: str | None = None
+    labelled_at: datetime | None = None
+    """A retweet without a label of its own shows its original's."""
 
 
 def post_rows(
@@ -76,6 +80,10 @@ def post_rows(
     story_of = stories(posts) if stories else story_ids(store, posts)
     for row in rows:
         row.story_id = story_of.get(row.post_id)
+    shown = {key for key, original in originals.items() if original.is_live}
+    if labels := read_labels(store, "post", shown.union(post.id for post in posts)):
+        for row in rows:
+            show_label(row, labels.get(row.post_id) or labels.get(row.retweet_of or ""))
     return rows
 
 

@@ -6,9 +6,11 @@ from typing import NamedTuple, TypeVar
 from msgspec import Struct
 
 from ..core.fields import FOREVER
+from ..core.labels import Label
 from ..core.records import Account, StoredPost
 from ..core.scores import AccountScore, PostScore
 from .base import Store
+from .labels import read_labels
 from .schema import (
     ACCOUNT_SCORES,
     ACCOUNTS,
@@ -29,6 +31,7 @@ S = TypeVar("S", bound=Record)
 class ScoredAccounts(NamedTuple):
     accounts: list[Account]
     scores: dict[str, AccountScore]
+    labels: dict[str, Label]
 
 
 class ScoredPosts(NamedTuple):
@@ -68,13 +71,14 @@ def holder_of(with_one_handle: Collection[Account]) -> Account | None:
 
 def read_accounts(store: Store, ids: Sequence[str]) -> ScoredAccounts:
     """In the order of `ids`."""
-    accounts = filter(None, map(store.get(ACCOUNTS, ids).get, ids))
-    return ScoredAccounts([each for each in accounts if each.is_shown], store.get(ACCOUNT_SCORES, ids))
+    accounts = [each for each in map(store.get(ACCOUNTS, ids).get, ids) if each and each.is_shown]
+    return ScoredAccounts(accounts, store.get(ACCOUNT_SCORES, ids), read_labels(store, "account", ids))
 
 
 def scan_accounts(store: Store, *, shown_only: bool = True) -> Iterator[ScoredAccounts]:
     for accounts, scores in _scan_scored(store, ACCOUNTS, ACCOUNT_SCORES):
-        yield ScoredAccounts([each for each in accounts if each.is_shown or not shown_only], scores)
+        labels = read_labels(store, "account", [each.id for each in accounts])
+        yield ScoredAccounts([each for each in accounts if each.is_shown or not shown_only], scores, labels)
 
 
 def read_authors(store: Store, ids: Collection[str]) -> dict[str, Author]:

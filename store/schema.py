@@ -5,6 +5,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from ..core.events import Gap, Reject
 from ..core.info import FormatMark, StoreInfo
+from ..core.labels import Label
 from ..core.post import Value
 from ..core.records import Account, StoredPost
 from ..core.scores import AccountScore, PostScore
@@ -124,6 +125,8 @@ POSTS = Table("posts", StoredPost, (BY_TIMELINE, BY_TIME, BY_ORIGINAL, BY_WRITER
 ACCOUNTS = Table("accounts", Account, (BY_HANDLE, BY_CHORE, BY_IDLENESS, BY_AWAITING))
 POST_SCORES = Table("post_scores", PostScore)
 ACCOUNT_SCORES = Table("account_scores", AccountScore)
+POST_LABELS = Table("post_labels", Label)
+ACCOUNT_LABELS = Table("account_labels", Label)
 POSITIONS = Table("positions", Position)
 LOG = Table("log", LogEntry, page=32)
 CURSORS = Table("cursors", Cursor)

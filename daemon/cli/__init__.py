@@ -29,6 +29,7 @@ COMMANDS = {
     "explain": "explain",
     "status": "status",
     "topics": "topics",
+    "label": "label",
     "import": "importing",
     "copy": "copy",
     "purge": "purge",

@@ -36,4 +36,21 @@ def ratings(settings: "Settings", file: Path, column: str | None, replace: bool)
         print(f"Skipped {count:,} rows that {reason}.")
 
 
-importing = click.Group("import", [ratings], help="Add your own lists to a store.")
+@command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@with_settings()
+def labels(settings: "Settings", file: Path) -> None:
+    """Label stored posts and accounts by a table of post_id or account_id, label, and perhaps note."""
+    from ...runtime.terminal import printable
+    from ...store.opening import open_store
+    from ..label_lists import import_labels
+
+    with open_store(settings.store) as store:
+        posts, accounts, not_stored = import_labels(store, file)
+    print(f"Labelled {posts:,} posts and {accounts:,} accounts. `credstream rescore` learns from them.")
+    if not_stored:
+        first = printable(not_stored[0])
+        print(f"Skipped {len(not_stored):,} rows whose post or account is not stored. The first is {first}.")
+
+
+importing = click.Group("import", [labels, ratings], help="Add your own lists to a store.")

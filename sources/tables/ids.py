@@ -75,6 +75,16 @@ class AccountIds(_Ids):
     on_bluesky = re.compile(_DID, re.ASCII)
 
 
+def plain_id(cell: str) -> str:
+    """Without what a spreadsheet, or a guard against one, put around it. A handle or a link stays."""
+    cell = _ungrouped(cell)
+    if found := _EXACT_IN_A_FLOAT.fullmatch(cell) or (not cell[0].isalpha() and _PROTECTED.fullmatch(cell)):
+        return found[1]
+    if _FLOAT.fullmatch(cell):
+        raise Rounded
+    return cell
+
+
 def _ungrouped(cell: str) -> str:
     """A spreadsheet may show an id as it shows any number."""
     return cell.replace(found[1], "") if (found := _GROUPED.fullmatch(cell)) else cell

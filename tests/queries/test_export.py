@@ -88,7 +88,7 @@ def test_filters(rows, arguments, expected):
     ("arguments", "status", "message"),
     [
         (["posts", "--topic", "tee"], 1, "no topic 'tee'. It has rain & #wind, tea."),
-        (["posts", "--where", "followers>3"], 1, "text_trust, retweet_count"),
+        (["posts", "--where", "followers>3"], 1, "stance, retweet_count"),
         (["posts", "--where", "text_trust<nan"], 1, "Write a condition as"),
         (["posts", "--account", "nobody"], 1, "'nobody'"),
         (["posts", "--min-posts", "2"], 2, "--min-posts does not apply to posts"),

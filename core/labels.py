@@ -1,0 +1,48 @@
+"""The user's own verdicts on posts and accounts."""
+
+from typing import Literal
+
+from .errors import CredstreamError
+from .post import Value
+
+Kind = Literal["post", "account"]
+Verdict = Literal["trusted", "untrusted", "genuine", "bot"]
+
+KINDS: tuple[Kind, ...] = ("account", "post")
+MAX_NOTE_LENGTH = 2000
+IN_FAVOUR: tuple[Verdict, ...] = ("trusted", "genuine")
+"""The verdicts that ask for a high score."""
+
+_SPELLINGS: dict[Kind, dict[Verdict, tuple[str, ...]]] = {
+    "post": {"trusted": ("true", "real"), "untrusted": ("false", "fake", "misinformation")},
+    "account": {"genuine": ("human", "real"), "bot": ("automated", "fake")},
+}
+VERDICTS = {kind: tuple(spellings) for kind, spellings in _SPELLINGS.items()}
+
+
+class Label(Value):
+    id: str
+    """Of the post or the account."""
+    verdict: Verdict
+    labelled_at: int
+    note: str | None = None
+
+    def __post_init__(self) -> None:
+        if len(self.note or "") > MAX_NOTE_LENGTH:
+            raise CredstreamError(f"A note can have up to {MAX_NOTE_LENGTH:,} characters.")
+
+
+def meanings_of(word: str) -> dict[Kind, Verdict]:
+    """What the word says of a post, of an account, or like `fake`, of either."""
+    plain = word.strip().lower()
+    found = {
+        kind: verdict
+        for kind, spellings in _SPELLINGS.items()
+        for verdict, others in spellings.items()
+        if plain == verdict or plain in others
+    }
+    if not found:
+        raise CredstreamError(
+            f"{word[:40]!r} is not a label. A post is trusted or untrusted, and an account genuine or bot."
+        )
+    return found

@@ -1,0 +1,60 @@
+"""Labels by what a person would type, and beside the scores."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
+from typing import Protocol
+
+from ..core.errors import CredstreamError
+from ..core.fields import now, to_datetime
+from ..core.labels import KINDS, VERDICTS, Kind, Label, Verdict, meanings_of
+from ..store.base import Store
+from ..store.labels import current_ids, read_labels, remove_label, write_labels
+from ..store.reading import read_accounts
+from .lookup import NotFound, find_post_id, is_link_to_post, require_account
+
+NO_LABEL = "none"
+
+
+class Labelled(Protocol):
+    label: Verdict | None
+    label_note: str | None
+    labelled_at: datetime | None
+
+
+def show_label(row: Labelled, label: Label | None) -> None:
+    if label:
+        row.label, row.label_note, row.labelled_at = label.verdict, label.note, to_datetime(label.labelled_at)
+
+
+def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str, str]:
+    """The id for each id, handle or link that names a stored post, or account."""
+    if kind == "post":
+        ids = {each: find_post_id(store, each) for each in typed}
+        stored = current_ids(store, kind, set(ids.values()))
+        return {each: stored[post_id] for each, post_id in ids.items() if post_id in stored}
+    found = {account.id: account.id for account in read_accounts(store, list(typed)).accounts}
+    for each in set(typed) - found.keys():
+        with suppress(NotFound):
+            if not is_link_to_post(each):
+                found[each] = require_account(store, each).id
+    return found
+
+
+def set_label(store: Store, typed: str, word: str, note: str | None = None) -> tuple[Kind, Label | None]:
+    """As in `explain`, an id that both kinds have means the account, unless the word is one for posts."""
+    typed = typed.strip().encode(errors="replace").decode()
+    ids = {kind: found for kind in KINDS if (found := find_subjects(store, kind, [typed]).get(typed))}
+    if not ids:
+        raise NotFound(f"The store has no account or post {typed!r}.")
+    if word.strip().lower() == NO_LABEL:
+        kind = next((kind for kind in ids if read_labels(store, kind, [ids[kind]])), next(iter(ids)))
+        remove_label(store, kind, ids[kind])
+        return kind, None
+    meanings = meanings_of(word)
+    kind = next((kind for kind in ids if kind in meanings), next(iter(ids)))
+    if kind not in meanings:
+        raise CredstreamError(f"Label the {kind} {typed!r} {' or '.join(VERDICTS[kind])}.")
+    label = Label(ids[kind], meanings[kind], now(), note.encode(errors="replace").decode() if note else None)
+    write_labels(store, kind, [label])
+    return kind, label
