@@ -9,20 +9,35 @@ with credstream.replay("archive.jsonl.gz", topics={"climate": ["cop26", "#climat
 TYPE_CHECKING = False  # Importing `typing` would delay the moment from which a command handles Ctrl-C.
 if TYPE_CHECKING:
     from .core.errors import CredstreamError
-    from .scores import Scores, read, replay
+    from .replaying import replay
+    from .scores import Scores, read
+    from .scoring import score_profiles, score_texts
 
-__all__ = ["CredstreamError", "Scores", "read", "replay"]
+    __version__: str
+
+__all__ = ["CredstreamError", "Scores", "read", "replay", "score_profiles", "score_texts"]
+_MODULES = {
+    "CredstreamError": "core.errors",
+    "Scores": "scores",
+    "read": "scores",
+    "replay": "replaying",
+    "score_profiles": "scoring",
+    "score_texts": "scoring",
+}
 
 
 def __getattr__(name: str) -> object:
     # Every command imports this package, so it loads nothing until it is used.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import scores
-    from .core import errors
+    if name == "__version__":
+        from importlib.metadata import version
 
-    return getattr(errors if name == "CredstreamError" else scores, name)
+        return version(__name__)
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

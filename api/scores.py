@@ -1,8 +1,6 @@
-"""Replaying archives and reading stores from Python. Rows come as Arrow tables."""
+"""Reading stores from Python. Rows come as Arrow tables."""
 
-from collections.abc import Iterable, Mapping
-from datetime import datetime
-from os import PathLike, fspath
+from os import fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -10,30 +8,30 @@ from typing import Any, Self
 import msgspec
 import pyarrow as pa
 
+from . import scoring
+from .arguments import Location, Moment, Texts, filter_of, lasting, listed
 from .core.ledger import Ledger
-from .core.topics import Topic, parse_topic
 from .daemon.analysing import analyse_once, open_analysed
 from .daemon.rating_lists import read_rating_list
-from .daemon.replaying import Replay, check_usable
 from .queries.columns import Columns
 from .queries.edges import EdgeChoice
+from .queries.exports import provenance
 from .queries.exports.arrow import to_table
 from .queries.exports.rows import Rows, open_rows, select_rows
-from .queries.filters import NUMBERS, Filter, parse_moment
+from .queries.filters import Filter, parse_moment
 from .queries.links import LinkOrder
 from .queries.subjects import explain_subject
-from .runtime.settings import Settings
-from .sources.archives import Archives, TableSettings
 from .store.base import Store
 from .store.counters import read_ledger
 from .store.opening import open_store
 from .store.ratings import add_ratings
+from .store.rejects import read_rejects
 
-Location = str | PathLike[str]
-Texts = str | Iterable[str]
-"""One, or several."""
-Moment = str | datetime
-"""ISO 8601, or a datetime. Either is in UTC unless it says otherwise."""
+
+class _Reject(msgspec.Struct):
+    origin: str
+    line: int
+    reason: str
 
 
 class Scores:
@@ -52,7 +50,7 @@ class Scores:
         until: Moment | None = None,
     ) -> pa.Table:
         """The rows of `export accounts`. A condition reads like `"followers>=1000"`."""
-        return self._table("accounts", _filter("accounts", topic, where, since, until))
+        return self._table("accounts", filter_of("accounts", topic, where, since, until))
 
     def posts(
         self,
@@ -64,7 +62,7 @@ class Scores:
         search: str = "",
     ) -> pa.Table:
         """The rows of `export posts`."""
-        return self._table("posts", _filter("posts", topic, where, since, until, search))
+        return self._table("posts", filter_of("posts", topic, where, since, until, search))
 
     def stories(
         self,
@@ -76,7 +74,7 @@ class Scores:
         search: str = "",
     ) -> pa.Table:
         """The rows of `export stories`, the largest first."""
-        return self._table("stories", _filter("stories", topic, where, since, until, search))
+        return self._table("stories", filter_of("stories", topic, where, since, until, search))
 
     def groups(
         self,
@@ -87,7 +85,7 @@ class Scores:
         until: Moment | None = None,
     ) -> pa.Table:
         """The rows of `export groups`, the largest first."""
-        return self._table("groups", _filter("groups", topic, where, since, until))
+        return self._table("groups", filter_of("groups", topic, where, since, until))
 
     def links(
         self,
@@ -100,7 +98,7 @@ class Scores:
     ) -> pa.Table:
         """The rows of `export links`: one for each address, or for each of the `domains`."""
         return self._table(
-            "links", _filter("links", topic, where, since, until), links=LinkOrder(domains=domains)
+            "links", filter_of("links", topic, where, since, until), links=LinkOrder(domains=domains)
         )
 
     def edges(
@@ -115,8 +113,8 @@ class Scores:
         min_weight: int = 2,
     ) -> pa.Table:
         """The rows of `export edges`. `within`, in seconds, and `min_weight` are about co-actions."""
-        choice = EdgeChoice(_listed(kind), within, min_weight)
-        return self._table("edges", _filter("edges", topic, where, since, until), edges=choice)
+        choice = EdgeChoice(listed(kind), within, min_weight)
+        return self._table("edges", filter_of("edges", topic, where, since, until), edges=choice)
 
     def explain(
         self, subject: str | int, *, since: Moment | None = None, until: Moment | None = None
@@ -134,6 +132,25 @@ class Scores:
         with open_store(self._location) as store:
             add_ratings(store, ratings, replace=replace)
         return len(ratings)
+
+    def score_texts(self, texts: Any, **options: Any) -> pa.Table:
+        """As `credstream.score_texts`, with this store's models."""
+        return scoring.score_texts(texts, store=self._location, **options)
+
+    def score_profiles(self, profiles: Any, **options: Any) -> pa.Table:
+        """As `credstream.score_profiles`, with this store's models."""
+        return scoring.score_profiles(profiles, store=self._location, **options)
+
+    def provenance(self) -> dict[str, Any]:
+        """The versions, weights, topics and inputs. A table has them too, in its metadata."""
+        with open_store(self._location) as store:
+            return provenance.of_store(store)
+
+    def rejects(self) -> pa.Table:
+        """The records that could not be used. `line` is the position in a frame or list, from 0."""
+        with open_store(self._location) as store:
+            found = sorted((each.origin, each.line, each.reason) for each in read_rejects(store))
+        return to_table(Rows(_Reject, [[_Reject(*each) for each in found]]))
 
     @property
     def ledger(self) -> Ledger:
@@ -155,7 +172,8 @@ class Scores:
     def _table(self, kind: str, wanted: Filter, **options: Any) -> pa.Table:
         def select(store: Store) -> Rows:
             analyse_once(store)
-            return select_rows(store, kind, wanted, **options)
+            rows = select_rows(store, kind, wanted, **options)
+            return rows._replace(provenance=provenance.of_export(store, kind, wanted, **options))
 
         with open_rows(self._location, select) as rows:
             return to_table(rows)
@@ -164,61 +182,4 @@ class Scores:
 def read(store: Location = "credstream.db") -> Scores:
     """Of a store that exists: a SQLite file, or `mongodb://HOST/DATABASE`."""
     open_store(fspath(store)).close()
-    return Scores(_lasting(store))
-
-
-def replay(
-    paths: Location | Iterable[Location],
-    *,
-    topics: Mapping[str, Texts] | Texts = (),
-    store: Location | None = None,
-    bundle: Location | None = None,
-    columns: Mapping[str, str] | None = None,
-    date_order: str | None = None,
-    thousands: str | None = None,
-    encoding: str | None = None,
-    author: str | None = None,
-) -> Scores:
-    """Stores and scores files or folders, and returns when that is done.
-
-    `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts as
-    long as the result. The last five say how to read a table, like the options of the same names.
-    """
-    names = [fspath(each) for each in ([paths] if isinstance(paths, str | PathLike) else paths)]
-    archives = Archives(names, TableSettings(columns or {}, date_order, thousands, encoding, author))
-    parsed = _topics(topics)
-    folder = None
-    if store is None:
-        folder = TemporaryDirectory(prefix="credstream-")
-        store = Path(folder.name, "credstream.db")
-    settings = Settings(store=_lasting(store), topics=parsed, bundle=fspath(bundle) if bundle else None)
-    scores = Scores(settings.store, folder)
-    try:
-        check_usable(archives, Replay(settings).run(archives).ledger)
-    except BaseException:
-        scores.close()
-        raise
-    return scores
-
-
-def _lasting(store: Location) -> str:
-    """A name that still finds the store after a change of directory."""
-    name = fspath(store)
-    return name if "://" in name else str(Path(name).expanduser().absolute())
-
-
-def _listed(texts: Texts) -> tuple[str, ...]:
-    return (texts,) if isinstance(texts, str) else tuple(texts)
-
-
-def _topics(topics: Mapping[str, Texts] | Texts) -> tuple[Topic, ...]:
-    if isinstance(topics, Mapping):
-        topics = [f"{name}={','.join(_listed(terms))}" for name, terms in topics.items()]
-    return tuple(map(parse_topic, _listed(topics)))
-
-
-def _filter(
-    kind: str, topic: Texts, where: Texts, since: Moment | None, until: Moment | None, search: str = ""
-) -> Filter:
-    wanted = Filter(topics=_listed(topic), search=search).where(_listed(where), NUMBERS[kind])
-    return wanted.during(parse_moment(since), parse_moment(until))
+    return Scores(lasting(store))

@@ -16,6 +16,7 @@ from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.base import Store
 from ..store.counters import Additions, import_ledger
+from ..store.inputs import add_inputs, read_inputs
 from ..store.labels import scan_labels, write_labels
 from ..store.opening import read_info, update_info
 from ..store.ratings import add_ratings, read_ratings
@@ -39,6 +40,7 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
 
     store_id = update_info(target, take_over).store_id
     enrol_followers(target)
+    add_inputs(target, read_inputs(source))
     with read_ahead(_with_their_needs(source, posts) for posts in source.scan(POSTS)) as pages:
         for count, posts, authors in pages:
             write_directly(target, partial(_merge, posts, authors))

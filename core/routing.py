@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct, structs
 
 from .events import Sighting
-from .fields import FOREVER
+from .fields import FOREVER, to_datetime
 from .items import Delivery
 from .post import Content, Post
 from .topics import Matcher, Topic
@@ -22,6 +22,12 @@ class Selection(Struct, frozen=True):
     def of(cls, since: int | None, until: int | None, languages: Iterable[str]) -> "Selection":
         codes = {code.strip().lower() for listed in languages for code in listed.split(",")} - {""}
         return cls(since or 0, FOREVER + 1 if until is None else until, frozenset(codes))
+
+    def given(self) -> dict[str, str]:
+        """What it narrows, in the words of the options."""
+        bounds = {"since": self.since, "until": self.until}
+        given = {name: to_datetime(at).isoformat() for name, at in bounds.items() if 0 < at <= FOREVER}
+        return given | ({"lang": ",".join(sorted(self.languages))} if self.languages else {})
 
     def admits(self, post: Post) -> bool:
         return self.since <= post.created_at < self.until and (

@@ -4,11 +4,13 @@ from msgspec import structs
 
 from ..core.errors import CredstreamError
 from ..core.info import StoreInfo
+from ..core.inputs import Input
 from ..core.topics import Topic, parse_rule
 from ..runtime.settings import Settings
 from ..sources.base import LiveSource
 from ..sources.options import LiveOptions
 from ..store.base import Store
+from ..store.inputs import add_inputs
 from ..store.opening import open_store, read_info, update_info
 from .pipeline import open_pipeline
 from .replaying import Replayed
@@ -23,6 +25,7 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
     source = _source(settings, live)
     untried = _untried_rules(settings)
     with open_pipeline(settings) as pipeline:
+        add_inputs(pipeline.store, [Input(kind="live", name=live.source)])
         publisher = pipeline.new_publisher()
         pipeline.start_web(with_data=with_consumers)
         if with_consumers:

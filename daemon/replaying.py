@@ -4,8 +4,12 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from itertools import chain
+
+from msgspec import structs
 
 from ..core.errors import CredstreamError
+from ..core.inputs import Input
 from ..core.items import Delivery, Entry
 from ..core.ledger import Ledger
 from ..core.routing import Selection
@@ -15,6 +19,7 @@ from ..sources.archives import Archives
 from ..sources.archives.thinning import Thinning
 from ..sources.pacing import paced
 from ..sources.publisher import Publisher
+from ..store.inputs import add_inputs
 from .pipeline import open_pipeline
 
 log = logging.getLogger(__name__)
@@ -43,12 +48,17 @@ class Replay:
     publish_only: bool = False
 
     def run(
-        self, entries: Iterable[Entry], on_start: Callable[[Publisher], None] = lambda _: None
+        self,
+        entries: Iterable[Entry],
+        on_start: Callable[[Publisher], None] = lambda _: None,
+        then: Iterable[Entry] = (),
     ) -> Replayed:
+        """Archives are listed among the store's inputs."""
         if self.publish_only and not self.settings.kafka:
             raise CredstreamError("--publish-only needs --kafka: the in-process bus ends with this command.")
 
-        thinning = Thinning()
+        archives = entries if isinstance(entries, Archives) else Archives([])
+        entries, thinning = chain(entries, then), Thinning()
 
         def source(publisher: Publisher, heartbeat: Heartbeat) -> None:
             stopping = heartbeat.stopping
@@ -60,6 +70,8 @@ class Replay:
                     thinning.count(entry.item.post)
 
         with open_pipeline(self.settings) as pipeline:
+            planned = self._with_selection(archives.planned())
+            add_inputs(pipeline.store, planned)
             publisher = pipeline.new_publisher(self.selection)
             on_start(publisher)
             pipeline.start_web(with_data=not self.publish_only)
@@ -70,7 +82,11 @@ class Replay:
                 ledger = pipeline.run(source, publisher, may_wait=True)
             if pipeline.supervisor.signal or ledger is None:
                 raise Interrupted(pipeline.supervisor.signal or 0)
+            add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
         return Replayed(ledger, publisher.reject_reasons, thinning)
+
+    def _with_selection(self, inputs: list[Input]) -> list[Input]:
+        return [structs.replace(each, options=each.options | self.selection.given()) for each in inputs]
 
 
 def check_usable(archives: Archives, ledger: Ledger) -> None:

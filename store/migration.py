@@ -17,12 +17,14 @@ from ..core.changes import Changes, PostRef
 from ..core.errors import CredstreamError, Fenced
 from ..core.fields import HOUR, now
 from ..core.info import Step, StoreInfo
+from ..core.inputs import Input
 from ..core.sums import RunningSums
 from ..runtime.progress import progress_bar
 from ..runtime.threads import read_ahead
 from . import format_1, log, rejects, standings
 from .base import Store
 from .counters import Additions, forget_totals
+from .inputs import add_inputs
 from .opening import INFO_ID, read_info, update_info
 from .positions import fence_ingest
 from .schema import ACCOUNT_SCORES, ACCOUNTS, COUNTERS, FORMAT_MARK, INFO, POSTS, REJECTS, SNAPSHOTS, Table
@@ -182,5 +184,6 @@ class _Migration:
         store.outlasting_conflicts(store.create_tables)
         for table in format_1.JOBS, format_1.RANKINGS:
             store.outlasting_conflicts(partial(store.drop_table, table))
+        add_inputs(store, [Input(kind="unrecorded", name="what the store held before its upgrade")])
         store.delete(SNAPSHOTS, ["current"])
         save_snapshot(store)

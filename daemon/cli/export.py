@@ -1,7 +1,6 @@
 import os
 import signal
 import sys
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +22,9 @@ from .shared import with_settings
 if TYPE_CHECKING:
     from ...queries.filters import Filter
     from ...runtime.settings import Settings
+    from ...store.base import Store
 
+_STDOUT = Path("/dev/stdout")
 _OWN_OPTIONS = {
     "accounts": tuple(ACCOUNT_SHORTHANDS),
     "posts": ("languages", "search"),
@@ -49,6 +50,11 @@ _OWN_OPTIONS = {
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
     help="A name that ends in .gz is compressed.  [default: stdout]",
 )
+@option(
+    "--provenance",
+    type=click.Path(dir_okay=False, readable=False, path_type=Path),
+    help="Also write, as JSON, the versions, weights, topics, inputs and filter behind the rows.",
+)
 @option("--ids-only", is_flag=True, help="For sharing: ids and topics, and nothing else.")
 @option("--pseudonymous", is_flag=True, help="For sharing: scores, without what would identify anyone.")
 @option("--pseudonym-key", help="Keeps pseudonyms alike across exports. Safer as CREDSTREAM_PSEUDONYM_KEY.")
@@ -66,11 +72,18 @@ _OWN_OPTIONS = {
 @option("--min-weight", type=click.IntRange(1), default=2, metavar="N", help="Of a co-action edge.")
 @option("--lang", "languages", multiple=True, metavar="CODE,CODE", help="Posts in these languages.")
 @with_settings(FILTERS, WINDOW_OR_SETTING, [ONE_ACCOUNT], ACCOUNT_FILTERS, LINK_FILTERS)
-def export(settings: "Settings", kind: str, form: str | None, output: Path | None, **given: Any) -> None:
+def export(
+    settings: "Settings",
+    kind: str,
+    form: str | None,
+    output: Path | None,
+    provenance: Path | None,
+    **given: Any,
+) -> None:
     """Write rows of one kind as JSON lines, CSV or Parquet; edges also as GEXF."""
     from ...queries.edges import EdgeChoice
     from ...queries.exports import sharing, writing
-    from ...queries.exports.rows import open_rows, select_rows
+    from ...queries.exports.rows import Rows, open_rows, select_rows
     from ...queries.links import LinkOrder
 
     if given["ids_only"] and given["pseudonymous"]:
@@ -84,20 +97,30 @@ def export(settings: "Settings", kind: str, form: str | None, output: Path | Non
         raise click.UsageError("GEXF is for `export edges`.")
     pseudonyms = sharing.Pseudonyms(given["pseudonym_key"]) if given["pseudonymous"] else None
     wanted = _filter(settings.store, kind, given)
-    output = None if output in (Path("-"), Path("/dev/stdout")) else output
-    if output:
-        writing.refuse_store_as_output(output, settings.store)
+    output = None if output in (Path("-"), _STDOUT) else output
+    if provenance and (provenance == Path("-") or provenance.resolve() == (output or _STDOUT).resolve()):
+        raise click.UsageError("--provenance needs a file of its own.")
+    for path in filter(None, (output, provenance)):
+        writing.refuse_store_as_output(path, settings.store)
         _unwind_on_sigterm()
     links = LinkOrder(domains=given["domains"], domain=given["domain"])
     edges = EdgeChoice(given["edge_kinds"], given["within"], given["min_weight"])
-    select = partial(select_rows, kind=kind, wanted=wanted, links=links, edges=edges)
+
+    def select(store: "Store") -> Rows:
+        rows = select_rows(store, kind, wanted, links=links, edges=edges)
+        if not (provenance or form == "parquet"):
+            return rows
+        from ...queries.exports.provenance import of_export  # which reads the models
+
+        return rows._replace(provenance=of_export(store, kind, wanted, links=links, edges=edges))
+
     with open_rows(settings.store, select) as rows:
         if pseudonyms:
             rows = pseudonyms.apply(rows)
         elif given["ids_only"]:
             rows = sharing.ids_only(rows)
         try:
-            written = writing.write_rows(rows, form, output)
+            written = writing.write_rows(rows, form, output, provenance)
         except BrokenPipeError:
             # The reader has all that it wants. Python would flush again at exit, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

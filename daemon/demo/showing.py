@@ -3,7 +3,6 @@
 import shlex
 import sys
 import tempfile
-from itertools import chain
 from pathlib import Path
 
 from msgspec import structs
@@ -47,7 +46,7 @@ def run_demo(settings: Settings) -> None:
         sample.write_bytes(b"".join(sample_lines()))
         archives = Archives([sample])
         with showing_progress(archives) as follow:
-            print_ledger(Replay(settings).run(chain(archives, [_outage()]), follow))
+            print_ledger(Replay(settings).run(archives, follow, then=[_outage()]))
     with open_store(settings.store) as store:
         found = rankings(Columns(store), Filter(), Order(limit=3))
         stories, groups = rank_stories(store, Filter(), limit=3), group_page(store, Filter(), limit=3)

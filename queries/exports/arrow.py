@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import IO
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -24,11 +25,11 @@ _TYPES = {
 
 
 def to_table(rows: Rows) -> pa.Table:
-    return pa.Table.from_batches(_batches(rows), schema_of(rows.type))
+    return pa.Table.from_batches(_batches(rows), _described(rows))
 
 
 def write_parquet(rows: Rows, file: IO[bytes]) -> None:
-    schema = schema_of(rows.type)
+    schema = _described(rows)
     with pa.parquet.ParquetWriter(file, schema, compression="zstd") as writer:
         group = schema.empty_table()
         for batch in _batches(rows):
@@ -68,6 +69,15 @@ def _batches(rows: Rows) -> Iterator[pa.RecordBatch]:
     for batch in filter(None, rows.batches):
         columns = zip(*map(structs.astuple, batch), strict=True)
         yield pa.record_batch(list(map(pa.array, columns, schema.types)), schema=schema)
+
+
+def _described(rows: Rows) -> pa.Schema:
+    schema = schema_of(rows.type)
+    return (
+        schema.with_metadata({"credstream": msgspec.json.encode(rows.provenance)})
+        if rows.provenance
+        else schema
+    )
 
 
 def schema_of(row_type: type[Struct]) -> pa.Schema:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec import Struct, structs
 
@@ -33,6 +33,8 @@ class Rows(NamedTuple):
     batches: Iterable[Sequence[Struct]]
     nodes: "Rows | None" = None
     """For edges: the accounts. They are read only if a format needs them, after the last edge."""
+    provenance: dict[str, Any] | None = None
+    """For the formats that have metadata."""
 
 
 @contextmanager

@@ -82,7 +82,7 @@ def ids_only(rows: Rows) -> Rows:
     )
     listed = list[kept]  # type: ignore[valid-type]
     batches = (msgspec.convert(batch, listed, from_attributes=True) for batch in rows.batches)
-    return Rows(kept, batches, rows.nodes and ids_only(rows.nodes))
+    return Rows(kept, batches, rows.nodes and ids_only(rows.nodes), _withheld(rows, "ids-only"))
 
 
 class Pseudonyms:
@@ -105,7 +105,7 @@ class Pseudonyms:
         }
         row_type, disguise = disguises[rows.type]
         batches = _reordered(row_type, (list(map(disguise, batch)) for batch in rows.batches))
-        return Rows(row_type, batches, rows.nodes and self.apply(rows.nodes))
+        return Rows(row_type, batches, rows.nodes and self.apply(rows.nodes), _withheld(rows, "pseudonymous"))
 
     def _edge(self, row: EdgeRow) -> EdgeIds:
         return EdgeIds(self._name("a", row.source), self._name("a", row.target), row.kind, row.weight)
@@ -146,6 +146,19 @@ class Pseudonyms:
         digest = self._keyed.copy()
         digest.update((kind + real_id).encode())
         return kind + digest.hexdigest()
+
+
+def _withheld(rows: Rows, form: str) -> dict[str, Any] | None:
+    """Their provenance. A term, a file's name or a filter can name an account, and a checksum finds posts."""
+    if not (whole := rows.provenance):
+        return None
+    harmless = ("topics", "network", "languages", "public")
+    return whole | {
+        "topics": dict.fromkeys(whole["topics"], "withheld"),
+        "inputs": [{"kind": kind} for kind in sorted({each["kind"] for each in whole["inputs"]})],
+        "filter": {name: each if name in harmless else "withheld" for name, each in whole["filter"].items()},
+        "shared_as": form,
+    }
 
 
 def _roughly(count: int | None) -> int | None:

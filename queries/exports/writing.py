@@ -34,7 +34,7 @@ def refuse_store_as_output(path: Path, store: str) -> None:
         raise CredstreamError(f"{path} is the store itself. Export to another file.")
 
 
-def write_rows(rows: Rows, form: str, path: Path | None) -> int:
+def write_rows(rows: Rows, form: str, path: Path | None, provenance_path: Path | None = None) -> int:
     """To stdout if there is no path. Returns the number of rows."""
     written = 0
 
@@ -44,14 +44,23 @@ def write_rows(rows: Rows, form: str, path: Path | None) -> int:
             written += len(batch)
             yield batch
 
+    with ExitStack() as stack:
+        if provenance_path:  # begun first and finished last, so that neither file appears without the other
+            described = msgspec.json.format(msgspec.json.encode(rows.provenance)) + b"\n"
+            stack.enter_context(_output(provenance_path, "json")).write(described)
+        _write(rows._replace(batches=counting()), form, stack.enter_context(_output(path, form)))
+    return written
+
+
+@contextmanager
+def _output(path: Path | None, form: str) -> Iterator[IO[bytes]]:
     try:
         with _whole_file(path) if path else _standard_output(form) as file:
-            _write(rows._replace(batches=counting()), form, file)
+            yield file
     except BrokenPipeError:
         raise
     except OSError as error:
         raise CredstreamError(f"Cannot write {path or 'the output'}: {error.strerror or error}.") from error
-    return written
 
 
 def _write(rows: Rows, form: str, file: IO[bytes]) -> None:

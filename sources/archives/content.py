@@ -43,6 +43,7 @@ class Contents:
             return read_rows(binary.bson_entries(stream, origin, self._records))
         if start.startswith(binary.PARQUET):
             if path:
+                self._records.start_file(is_padded=True)
                 return read_rows(binary.parquet_entries(path, origin, self._records))
             return _foreign("Parquet, which is only read as a file of its own", origin)
 
@@ -59,6 +60,13 @@ class Contents:
         values = iter(JsonValues(watched or stream, origin, self._records))
         entries = read_rows(values, is_pause=watched.ends_with) if watched else read_rows(values)
         return _described(entries, what) if what else entries
+
+    def saved_entries(self, stream: Stream, origin: str, *, is_table: bool) -> Iterator[Entry]:
+        """Of what `objects.save` wrote. Its rows are numbered from 0, as in Python."""
+        self._records.start_file(is_table=is_table, is_padded=True)
+        values = JsonValues(stream, origin, self._records)
+        entries = (Entry(each.item, origin, each.line - 1, each.raw) for each in values)
+        return with_rows_read(entries, self._settings, self._report)
 
     def _first_lines(self, stream: Stream) -> tuple[bytes, list[bytes]]:
         """What was read, and the lines in it that could be a header. JSON or a header ends the search."""

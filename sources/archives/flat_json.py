@@ -36,15 +36,19 @@ class RecordsAndRows(RecordReader):
         self._kind_of = lru_cache(maxsize=256)(self._kind)
         self._keys: set[str] = set()
         """Those of the rows since the last record that was none. More like them need no recognising."""
+        self._is_table = self._is_padded = False
 
-    def start_file(self) -> None:
+    def start_file(self, *, is_table: bool = False, is_padded: bool = False) -> None:
         """The format of the last file might accept this file's rows, and miss most of their columns."""
         self._last, self._keys = v1.read, set()
+        self._is_table, self._is_padded = is_table, is_padded
 
     def read(self, raw: bytes) -> Item | Page:
+        if self._is_table and (row := self._row(repairs.without_nan(raw))):
+            return row
         if self._keys and (row := self._row(raw)) and self._keys.issuperset(row.cells):
             return row
-        result = super().read(raw)
+        result = super().read(repairs.without_padding(raw) if self._is_padded else raw)
         if type(result) is Foreign and (row := self._row(repairs.without_nan(raw))):
             self._keys = {*row.cells, *(self._keys if len(self._keys) < _MAX_KEYS else ())}
             return row
@@ -56,7 +60,7 @@ class RecordsAndRows(RecordReader):
             cells = _decode(mongo.from_extended_json(raw))
         except UNREADABLE:
             return None
-        kind = self._kind_of(tuple(cells))
+        kind = "" if self._is_table else self._kind_of(tuple(cells))
         return None if kind is None else Row("", cells, kind)
 
     def _kind(self, keys: tuple[str, ...]) -> str | None:

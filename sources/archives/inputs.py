@@ -3,33 +3,38 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ...core.errors import CredstreamError
 from .containers import is_hidden
 
 
-class Input(NamedTuple):
+class Source(NamedTuple):
     path: Path | None
     """None for standard input."""
     size: int | None
     """None for a pipe."""
-    named: bool
+    name: str
+    """Without the path to what the user named."""
+    named: bool = True
     """By the user, and not just found in a folder."""
+    held_as: Literal["table", "records"] | None = None
+    """Set on a file that stands for data in Python's memory."""
 
     @property
     def origin(self) -> str:
-        return os.fsencode(self.path).decode(errors="replace") if self.path else "stdin"
+        return _printable(self.path) if self.path and not self.held_as else self.name
 
 
-def find(name: str | Path) -> list[Input]:
+def find(name: str | Path) -> list[Source]:
     if name == "-" or name == Path("-"):
-        return [Input(None, None, named=True)]
+        return [Source(None, None, "stdin")]
     path = Path(name)
     try:
         if path.is_dir():
-            return [_checked(file, named=False) for file in _walk(path, ())]
-        return [_checked(path, named=True)]
+            top = path.resolve().name
+            return [_checked(file, top / file.relative_to(path), named=False) for file in _walk(path, ())]
+        return [_checked(path, Path(path.name), named=True)]
     except OSError as error:
         raise CredstreamError(f"Cannot read {error.filename}: {error.strerror}.") from None
 
@@ -46,9 +51,13 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             yield path
 
 
-def _checked(path: Path, named: bool) -> Input:
+def _checked(path: Path, name: Path, named: bool) -> Source:
     size = path.stat().st_size
     if not path.is_file():
-        return Input(path, None, named)
+        return Source(path, None, _printable(name), named)
     path.open("rb").close()
-    return Input(path, size, named)
+    return Source(path, size, _printable(name), named)
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path).decode(errors="replace")

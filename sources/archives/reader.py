@@ -2,10 +2,15 @@
 
 import logging
 import sys
+from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from io import FileIO
 from pathlib import Path
 
+from msgspec import structs
+from xxhash import xxh3_128
+
+from ...core.inputs import Input, InputKind
 from ...core.items import Damaged, Entry
 from ..tables.report import Report
 from ..tables.settings import TableSettings
@@ -24,7 +29,7 @@ class Archives:
 
     def __init__(
         self,
-        paths: Sequence[str | Path],
+        paths: Sequence[str | Path | inputs.Source],
         tables: TableSettings | None = None,
         show: Callable[[str], None] = log.info,
     ) -> None:
@@ -32,7 +37,7 @@ class Archives:
 
         `show` is told how the columns of each table are read.
         """
-        found = [(path, inputs.find(path)) for path in paths]
+        found = [(path, [path] if isinstance(path, inputs.Source) else inputs.find(path)) for path in paths]
         self._inputs = [each for _, files in found for each in files]
         self.report = Report(show)
         self._settings = tables or TableSettings()
@@ -46,20 +51,36 @@ class Archives:
         """After iteration, a message for each file or member of an archive that held nothing usable."""
         self.unusable_named = False
         """Whether a whole file that was named, and not just found in a folder, held nothing usable."""
+        self.finished: list[Input] = []
+        """Those that were usable and read to their end."""
+
+    def planned(self) -> list[Input]:
+        """What is about to be read."""
+        return [structs.replace(self._described(source), is_unfinished=True) for source in self._inputs]
 
     def __iter__(self) -> Iterator[Entry]:
         for source in self._inputs:
-            start = self.position
-            usable = yield from self._entries(source)
+            start, checksum = self.position, xxh3_128()
+            chunks = self._chunks(source, checksum.update)
+            usable = yield from self._entries(source, chunks)
+            if usable and source.size is not None:
+                deque(Stream(chunks), 0)  # Parquet files and workbooks are not read from front to back
+            if usable:
+                whole = {"size": self.position - start, "xxh128": checksum.hexdigest()}
+                self.finished.append(structs.replace(self._described(source), **whole))
             self.unusable_named |= source.named and not usable
             if source.size is not None:
                 self.position = start + source.size
 
-    def _entries(self, source: inputs.Input) -> Generator[Entry, None, bool]:
+    def _described(self, source: inputs.Source) -> Input:
+        kind: InputKind = "python" if source.held_as else "pipe" if source.size is None else "file"
+        return Input(kind=kind, name=source.name, size=source.size, options=self._settings.given())
+
+    def _entries(self, source: inputs.Source, chunks: Iterator[bytes]) -> Generator[Entry, None, bool]:
         """Returns whether anything was usable."""
         usable, messages, damage = False, [], None
         triage = None
-        unpacker = Unpacker(self._chunks(source), source.origin)
+        unpacker = Unpacker(chunks, source.origin)
         try:
             for part in self._sheets(source) or unpacker:
                 if isinstance(part, Damage):
@@ -70,7 +91,7 @@ class Archives:
                 if entries is None:
                     usable |= isinstance(part, Leaf) and part.is_whole_file
                     continue
-                triage = Triage(entries, unpacker.spend)
+                triage = Triage(entries, unpacker.spend, "row" if source.held_as else "line")
                 yield from triage
                 usable |= triage.problem is None
                 if triage.problem:
@@ -85,13 +106,15 @@ class Archives:
         self.unusable += messages
         return usable
 
-    def _sheets(self, source: inputs.Input) -> Iterator[workbooks.Sheet] | None:
+    def _sheets(self, source: inputs.Source) -> Iterator[workbooks.Sheet] | None:
         if source.path and source.size and workbooks.is_workbook(source.path):
             return workbooks.sheets(source.path, source.origin, self._settings, self.report)
         return None
 
-    def _entries_of(self, part: Leaf, source: inputs.Input) -> Iterator[Entry] | None:
+    def _entries_of(self, part: Leaf, source: inputs.Source) -> Iterator[Entry] | None:
         """None for a file that only completes another."""
+        if source.held_as:
+            return self._contents.saved_entries(part.stream, part.origin, is_table=source.held_as == "table")
         is_alone = part.is_whole_file and len(self._inputs) == 1
         if not is_alone and companions.is_accessory(part.stream, part.origin):
             return None
@@ -100,12 +123,13 @@ class Archives:
         completed = companions.entries_of(part.stream, part.origin)
         return completed or self._contents.entries(part.stream, part.origin, path, is_pipe)
 
-    def _chunks(self, source: inputs.Input) -> Iterator[bytes]:
+    def _chunks(self, source: inputs.Source, note: Callable[[bytes], None]) -> Iterator[bytes]:
         try:
             # Unbuffered: a pipe gives what it has, and no lock of sys.stdin is held when the program ends.
             with FileIO(source.path or sys.stdin.fileno(), closefd=bool(source.path)) as file:
                 while chunk := file.read(CHUNK_BYTES):
                     self.position += len(chunk)
+                    note(chunk)
                     yield chunk
         except OSError as error:
             raise Broken(f"reading failed ({error.strerror})") from None

@@ -11,11 +11,11 @@ from .limits import MAX_LEADING_BYTES, MAX_LEADING_RECORDS, OTHER_RECORD_BYTES
 class Triage:
     """Holds back foreign records until something shows that the file is ours, so that they flood nothing."""
 
-    def __init__(self, entries: Iterator[Entry], spend: Callable[[int], None]) -> None:
-        """`spend` counts bytes against the limit on expansion."""
+    def __init__(self, entries: Iterator[Entry], spend: Callable[[int], None], unit: str) -> None:
+        """`spend` counts bytes against the limit on expansion. `unit` is what numbers the entries."""
         self.problem: str | None = "it is empty, or holds only a header or an empty list"
         """After iteration: why nothing was usable, or None if something was."""
-        self._entries, self._spend = entries, spend
+        self._entries, self._spend, self._unit = entries, spend, unit
 
     def __iter__(self) -> Iterator[Entry]:
         yield from map(as_reject, self._leading())
@@ -37,7 +37,7 @@ class Triage:
                 return
             if first is None:
                 first = entry.item
-                lead_in = "it appears to be" if isinstance(first, Foreign) else f"line {entry.line}:"
+                lead_in = "it appears to be" if isinstance(first, Foreign) else f"{self._unit} {entry.line}:"
                 self.problem = f"{lead_in} {first.reason}"
             if not isinstance(first, Foreign):
                 self._spend(OTHER_RECORD_BYTES)

@@ -193,11 +193,11 @@ def _author(tweet: Tweet, author_id: WireId) -> v1.User | None:
     found = tweet.core.user_results or tweet.core.user_result or Result()
     author_id = found.rest_id or author_id
     if found.result:
-        return _user(found.result, found.result.rest_id or author_id)
+        return as_v1_user(found.result, found.result.rest_id or author_id)
     return tweet.user or (v1.User(author_id) if author_id else None)
 
 
-def _user(user: User, user_id: WireId) -> v1.User:
+def as_v1_user(user: User, user_id: WireId) -> v1.User:
     legacy, core = user.legacy or v1.User(), user.core
     relations, bio = user.relationship_counts or _NOTHING, user.profile_bio or _NOTHING
     badge = user.verification or _NOTHING

@@ -9,6 +9,8 @@ _ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u([dD][89a-fA-
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity', re.DOTALL)
 _LISTS = rb'("(?:hashtags|mentions|urls|referenced_tweets|media_keys|edit_history_tweet_ids)"\s*:\s*)'
 _MISSING_OR_UNBOXED = re.compile(_LISTS + rb'(?:\{\s*\}|("[\d_]+"))')
+_NULL = rb'"(?!(?:description|url|location)")[\w$]+":null'  # in these three, v1.1 means "none" by it
+_LATER_NULL, _FIRST_NULL = re.compile(b"," + _NULL), re.compile(rb"\{%b,?" % _NULL)
 _SDK_NAME = re.compile(
     rb'"(py_type|(?:created|indexed)_at|display_name|byte_(?:start|end)|(?:trusted_verifier|verified)_status'
     rb'|(?:repost|like|reply|quote|followers|follows|posts)_count)"(?=\s*:)'
@@ -25,6 +27,11 @@ def without_nan(raw: bytes) -> bytes:
     if b"NaN" not in raw and b"Infinity" not in raw:
         return raw
     return _STRING_OR_NAN.sub(lambda m: m[1] or b"null", raw)
+
+
+def without_padding(raw: bytes) -> bytes:
+    """For JSON without spaces. Parquet and data frames give each object the keys of all others, as nulls."""
+    return _FIRST_NULL.sub(b"{", _LATER_NULL.sub(b"", raw))
 
 
 def from_r(raw: bytes) -> bytes:

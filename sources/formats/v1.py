@@ -141,7 +141,7 @@ def delivery(status: Status, as_of: int | None = None) -> Delivery:
         x_id(author_id, "account") if author_id or not user.screen_name else handle_id("x", user.screen_name),
         created_at,
         "",
-        _profile(user, as_of),
+        profile(user, as_of),
         language(status.lang),
         None,
         loose_count(status.retweet_count),
@@ -239,7 +239,7 @@ def _first_id(status: Status, version: str) -> str:
     return first_id(version, edits.edit_tweet_ids) if edits else version
 
 
-def _profile(user: User, as_of: int) -> Profile | None:
+def profile(user: User, as_of: int) -> Profile | None:
     if user.screen_name is None and user.followers_count is None:
         return None  # fetched with trim_user
     kind, subscriber = user.verified_type, user.is_blue_verified

@@ -36,8 +36,6 @@ def heading_of(path: Path) -> str:
 
 
 class Mapping:
-    """Raises NoPosts unless it finds a text, a time and an author."""
-
     def __init__(self, samples: Samples, layout: Layout, settings: TableSettings) -> None:
         self.paths: dict[str, Path] = {}
         self.clock: IdClock | None = None
@@ -52,7 +50,6 @@ class Mapping:
         self._take_address()
         self._take_time()
         self._take_by_values()
-        self._check_complete()
         self._name_rounded_ids()
 
     def column(self, name: str, path: Path | None = None) -> Column:
@@ -237,7 +234,8 @@ class Mapping:
                     "They may not match those of other files."
                 )
 
-    def _check_complete(self) -> None:
+    def check_complete(self) -> None:
+        """Raises NoPosts unless it found a text, a time and an author."""
         lacking = {
             "text": "text" not in self.paths,
             "created_at": "created_at" not in self.paths and not hold_times(self._post_ids()),

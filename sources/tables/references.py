@@ -17,10 +17,16 @@ from .values import Values
 _RETWEET = re.compile(r"RT @(\w{1,20}):", re.ASCII)
 
 
-def deliveries_of(values: Values, layout: Layout, author: str | None) -> list[Delivery | Damaged]:
+def referring_posts(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
+    """As `posts_of`, with their links and the ids of the posts that they refer to."""
     posts, problems = posts_of(values, layout, author)
     _set_pointers(posts, values)
     add_links(posts, values, layout)
+    return posts, problems
+
+
+def deliveries_of(values: Values, layout: Layout, author: str | None) -> list[Delivery | Damaged]:
+    posts, problems = referring_posts(values, layout, author)
     _set_retweets(posts, values, layout)
     if "topics" in values:
         topics = [tuple(map(str, each or ())) for each in values["topics"]]

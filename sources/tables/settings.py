@@ -33,3 +33,7 @@ class TableSettings:
             b"-".decode(codecs.lookup(self.encoding or "utf-8").name, "ignore")
         except (LookupError, ValueError):
             raise CredstreamError(f"There is no encoding `{self.encoding}`. Try utf-8 or cp1252.") from None
+
+    def given(self) -> dict[str, str]:
+        columns = ", ".join(f"{name}={heading}" for name, heading in sorted(self.columns.items()))
+        return {name: value for name, value in (vars(self) | {"columns": columns}).items() if value}

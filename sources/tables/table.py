@@ -94,6 +94,7 @@ class Table:
 
         self._layout = layout_of([path[0] for path in self._samples])
         mapping = Mapping(self._samples, self._layout, self._settings)
+        mapping.check_complete()
         before = self._mapping.paths if self._mapping else {}
         self._columns = {
             name: self._columns[name]

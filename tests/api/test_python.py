@@ -33,6 +33,10 @@ def test_importing_the_package_loads_nothing_else():
     assert python("-c", listed) == "[]\n"
 
 
+def test_the_version_is_the_commands(command):
+    assert command("--version").output.split()[-1] == credstream.__version__
+
+
 def test_a_store_gives_the_rows_of_the_commands(town_store, rows):
     scores = credstream.read(Path(town_store))
     dated = [

@@ -1,0 +1,77 @@
+"""Replaying files, data frames and records from Python."""
+
+import logging
+from collections.abc import Mapping
+from os import PathLike, fspath
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from .arguments import Location, Texts, lasting, listed
+from .core.topics import Topic, parse_topic
+from .daemon.replaying import Replay, Replayed, check_usable
+from .runtime.settings import Settings
+from .scores import Scores
+from .sources.archives import Archives, TableSettings, objects
+
+log = logging.getLogger(__name__)
+
+
+def replay(
+    paths: Any,
+    *,
+    topics: Mapping[str, Texts] | Texts = (),
+    store: Location | None = None,
+    bundle: Location | None = None,
+    columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    thousands: str | None = None,
+    encoding: str | None = None,
+    author: str | None = None,
+) -> Scores:
+    """Stores and scores posts, and returns when that is done.
+
+    They are in a file, a folder or a data frame (pandas, Polars or Arrow), in several of those, or in a list
+    or generator of records: an API's objects, or flat rows.
+
+    `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts as
+    long as the result. The last five say how to read a table, like the options of the same names.
+    """
+    tables, parsed = TableSettings(columns or {}, date_order, thousands, encoding, author), _topics(topics)
+    with TemporaryDirectory(prefix="credstream-") as saved:
+        sources = [
+            fspath(each)
+            if isinstance(each, str | PathLike)
+            else objects.save(each, Path(saved, str(n)), tables)
+            for n, each in enumerate(objects.parts_of(paths))
+        ]
+        archives, folder = Archives(sources, tables), None
+        if store is None:
+            folder = TemporaryDirectory(prefix="credstream-")
+            store = Path(folder.name, "credstream.db")
+        settings = Settings(store=lasting(store), topics=parsed, bundle=fspath(bundle) if bundle else None)
+        scores = Scores(settings.store, folder)
+        try:
+            replayed = Replay(settings).run(archives)
+            check_usable(archives, replayed.ledger)
+        except BaseException:
+            scores.close()
+            raise
+    _warn_of_rejects(replayed)
+    return scores
+
+
+def _topics(topics: Mapping[str, Texts] | Texts) -> tuple[Topic, ...]:
+    if isinstance(topics, Mapping):
+        topics = [f"{name}={','.join(listed(terms))}" for name, terms in topics.items()]
+    return tuple(map(parse_topic, listed(topics)))
+
+
+def _warn_of_rejects(replayed: Replayed) -> None:
+    for reason, number in replayed.reject_reasons.most_common(3):
+        log.warning(
+            "Rejected %s of %s: %s. `rejects()` has the rows.",
+            f"{number:,}",
+            f"{replayed.ledger.read:,}",
+            reason,
+        )

@@ -1,0 +1,184 @@
+"""Data in Python's memory as JSON records, so that the readers of files apply.
+
+pandas, Polars and the API clients are known by what their objects can do, so none of them is imported.
+"""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import chain, islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...core.errors import CredstreamError
+from ..tables.cells import MISSING
+from ..tables.fields import FIELDS, meanings
+from ..tables.ids import AccountIds, PostIds
+from ..tables.rows import BATCH_ROWS, distinct
+from ..tables.settings import TableSettings
+from .inputs import Source
+
+_EXACT_IN_A_FLOAT = 2**53
+_JSON_OBJECT = re.compile(r'\{\s*"')
+
+
+def name_of(data: object) -> str:
+    return type(data).__name__
+
+
+def is_frame(data: object) -> bool:
+    return any(hasattr(type(data), name) for name in ("itertuples", "columns", "read_all"))
+
+
+def parts_of(data: Any) -> list[Any]:
+    """Each is a path, a frame or a sequence of records."""
+    if is_frame(data):
+        return [data]
+    items = items_of(data)
+    start = list(islice(items, 1))
+    if any(_is_path(each) or is_frame(each) for each in start):
+        return [*start, *items]
+    # What was taken from a generator must be put back.
+    return [(each for each in chain(start, items)) if isinstance(data, Iterator) else data]
+
+
+def _is_path(item: object) -> bool:
+    return isinstance(item, PathLike) or (isinstance(item, str) and not _JSON_OBJECT.match(item))
+
+
+def items_of(data: Any) -> Iterator[Any]:
+    """The rows of a frame as dictionaries, or else the items of a column, a list or a generator."""
+    if hasattr(type(data), "collect"):  # a lazy frame of Polars
+        data = data.collect()
+    if hasattr(data, "itertuples"):
+        yield from _pandas_rows(data)
+    elif hasattr(data, "iter_rows"):
+        dates = [name for name, kind in data.schema.items() if kind.is_temporal()]
+        yield from data.cast(dict.fromkeys(dates, str)).iter_rows(named=True)  # Python has no year 0
+    elif getattr(data, "ndim", 0):  # a column of pandas or NumPy
+        yield from data.tolist()
+    elif hasattr(data, "__arrow_c_stream__") or hasattr(data, "__arrow_c_array__"):
+        yield from _arrow_items(data)
+    elif isinstance(data, str | Mapping) or hasattr(data, "_asdict") or not isinstance(data, Iterable):
+        yield data
+    else:
+        yield from data
+
+
+def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
+        frame = frame.reset_index(named)
+    headings = distinct(list(map(str, frame.columns)))
+    for start in range(0, len(frame), BATCH_ROWS):
+        columns = [column.tolist() for _, column in frame.iloc[start : start + BATCH_ROWS].items()]
+        yield from (dict(zip(headings, row, strict=True)) for row in zip(*columns, strict=True))
+
+
+def _arrow_items(data: Any) -> Iterator[Any]:
+    import pyarrow
+
+    items = pyarrow.chunked_array(data) if hasattr(data, "__arrow_c_stream__") else pyarrow.array(data)
+    for start in range(0, len(items), BATCH_ROWS):
+        yield from items.slice(start, BATCH_ROWS).to_pylist()
+
+
+def plain(value: Any) -> Any:
+    """What an object of another library holds, in JSON's types. Its own members may need this too."""
+    if hasattr(value, "_json"):  # Tweepy's objects of the API v1.1
+        return value._json
+    if isinstance(getattr(value, "data", None), dict):  # and of v2
+        return value.data
+    if hasattr(value, "_asdict"):
+        return value._asdict()
+    if hasattr(value, "model_dump"):  # Pydantic's, such as those of the atproto package
+        return value.model_dump()
+    if hasattr(value, "keys"):
+        return dict(value)
+    if isinstance(value, list):
+        return list(value)
+    if hasattr(value, "tolist") and value.dtype.kind != "M":  # NumPy makes a bare number of a date
+        return value.tolist()
+    return None if str(value) in MISSING else str(value)
+
+
+_encode = msgspec.json.Encoder(enc_hook=plain).encode
+_decode = json.JSONDecoder(parse_constant=lambda _: None).decode
+
+
+def as_json(item: Any, origin: str, row: int) -> bytes:
+    """NaN, NaT and NA become null."""
+    if hasattr(item, "_asdict"):  # which would pass for a list
+        item = item._asdict()
+    if type(item) is dict and bytes in map(type, item.values()):  # which would become Base64
+        item = {
+            key: each.decode(errors="replace") if type(each) is bytes else each for key, each in item.items()
+        }
+    try:
+        try:
+            return _encode(item)
+        except UnicodeError:  # half of a character, which JSON can only escape
+            return json.dumps(item, default=plain, separators=(",", ":")).encode()
+    except (TypeError, ValueError, RecursionError) as error:
+        raise CredstreamError(f"{origin}, row {row}: it is not plain data ({error}).") from error
+
+
+def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
+    """In JSON's types. `bare` is the heading of values that come without one."""
+    origin, records = name_of(data), []
+    for row, item in enumerate(items_of(data)):
+        value = item if type(item) is str else _decode(as_json(item, origin, row).decode())
+        if type(value) is dict:
+            records.append(value)
+        elif bare and type(value) is not list:
+            records.append({bare: value})
+        elif value is None:
+            records.append({})
+        else:
+            wanted = f"a single {bare} or a record" if bare else "a record with named fields"
+            raise CredstreamError(f"{origin}, row {row}: it is a {name_of(item)}, and must be {wanted}.")
+    return records
+
+
+def save(data: Any, path: Path, settings: TableSettings) -> Source:
+    """A line for each item. So a generator runs on its caller's thread, and a failure stores nothing."""
+    origin, is_table, given = name_of(data), is_frame(data), tuple(settings.columns.items())
+    rounded: dict[str, int] = {}
+    with path.open("wb") as file:
+        for row, item in enumerate(items_of(data)):
+            if type(item) is dict:
+                kinds = set(map(type, item.values()))
+                is_table &= dict not in kinds
+                for heading in _rounded_ids(item, given) if float in kinds else ():
+                    rounded.setdefault(heading, row)
+            file.write(as_json(item, origin, row) + b"\n")
+    if rounded:
+        places = ", ".join(f"`{heading}` (first in row {row})" for heading, row in rounded.items())
+        raise CredstreamError(
+            f"{origin}: ids became floats, and their last digits are lost, in {places}. Load the data again "
+            "with ids as text (in pandas, `dtype=str` for CSV and `dtype=False` for JSON), or drop these "
+            "columns to go without them."
+        )
+    return Source(path, path.stat().st_size, origin, held_as="table" if is_table else "records")
+
+
+def _rounded_ids(record: dict[Any, Any], given: tuple[tuple[str, str], ...]) -> Iterator[str]:
+    """The headings of those that no other cell has whole. pandas makes floats of any column with a gap."""
+    for headings in _id_headings(tuple(record), given):
+        floats = [each for each in headings if type(record[each]) is float]
+        if floats and not any(isinstance(record[each], str | int) for each in headings):
+            yield from (each for each in floats if record[each] >= _EXACT_IN_A_FLOAT)
+
+
+@lru_cache(maxsize=256)
+def _id_headings(headings: tuple[Any, ...], given: tuple[tuple[str, str], ...]) -> list[list[str]]:
+    """For each field that is an id, the columns that may hold it."""
+    found: dict[str, list[str]] = {}
+    for heading in headings:
+        found.setdefault(next(iter(meanings(str(heading))), ""), []).append(heading)
+    found |= {name: [heading] * (heading in headings) for name, heading in given}
+    found["id"] = found.get("id", []) + found.get("url", [])
+    return [each for name, each in found.items() if name and FIELDS[name].kind in (PostIds, AccountIds)]

@@ -1,0 +1,109 @@
+"""Tables that hold less than whole posts: only texts, or only profiles. Each row gives one result."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from ...core.errors import CredstreamError
+from ...core.fields import Network
+from ...core.post import Post, Profile
+from ..formats import foreign, users
+from ..formats.values import UNREADABLE
+from .authors import handles_of, networks_of, profiles_of
+from .counts import Counts
+from .dates import Dates
+from .fields import meanings, squashed
+from .layouts import Layout, layout_of
+from .mapping import Mapping, NoPosts, heading_of
+from .references import referring_posts
+from .report import Report
+from .rows import BATCH_ROWS, Rows
+from .settings import TableSettings
+from .values import Values
+
+Record = dict[str, Any]
+
+_SEEN_AT = ("asof", "crawledat", "collectedat", "retrievedat")
+_OWNER = re.compile("user(?!name)|author|account")
+
+
+class Excerpt:
+    def __init__(self, origin: str, settings: TableSettings, report: Report) -> None:
+        self._origin, self._settings, self._report = origin, settings, report
+
+    def posts(self, records: Sequence[Record]) -> list[Post]:
+        """They may lack an id, an author and a time. A retweet has the text of its original, if that came."""
+        columns = _by_column(records)
+        values, layout = self._values(columns, self._settings, range(len(records)))
+        self._require(values, columns, "text")
+        posts, _ = referring_posts(values, layout, None)
+        for post, original in zip(posts, values["retweeted.text"], strict=True):
+            post.text = original or post.text
+        return posts
+
+    def profiles(self, records: Sequence[Record], as_of: int) -> list[tuple[Network, Profile | None]]:
+        """`as_of` is for those that do not say when they were seen."""
+        found: dict[int, tuple[Network, Profile | None]] = {}
+        for row, record in enumerate(records):
+            with suppress(*UNREADABLE):  # a table's rules are more lenient, and name the cell
+                if user := users.read(record, as_of) if record else ("x", None):
+                    found[row] = user
+        if rows := [row for row in range(len(records)) if row not in found]:
+            found |= zip(rows, self._from_table([records[row] for row in rows], rows, as_of), strict=True)
+        return [found[row] for row in range(len(records))]
+
+    def _from_table(
+        self, records: Sequence[Record], rows: Sequence[int], as_of: int
+    ) -> list[tuple[Network, Profile | None]]:
+        columns, given = _by_column(records), dict(self._settings.columns)
+        # A user object carries its last post as `status`.
+        has_posts = any("text" in meanings(each) and not each.startswith("status.") for each in columns)
+        if not has_posts:
+            given.setdefault("created_at", next((each for each in columns if squashed(each) in _SEEN_AT), ""))
+        renamed = {
+            each if has_posts or each in given.values() else _of_user(each): columns[each] for each in columns
+        }
+        values, _ = self._values(renamed, replace(self._settings, columns=given), rows)
+        self._require(values, columns, "followers")
+        handles = handles_of(values, None)
+        profiles = profiles_of(values, handles, [time or as_of for time in values["created_at"]])
+        for heading, row, cause in values.all_unclear():
+            self._report.left_out(heading.removeprefix("user."), str(cause), self._origin, rows[row])
+        return list(zip(networks_of(values, handles), profiles, strict=True))
+
+    def _values(
+        self, columns: dict[str, list[Any]], settings: TableSettings, lines: Sequence[int]
+    ) -> tuple[Values, Layout]:
+        rows, layout = Rows(columns, lines, (), typed=True), layout_of(columns)
+        paths = [path for heading in columns for path in rows.paths((heading,))]
+        wanted = [path for path in paths if settings.columns or meanings(heading_of(path))]
+        try:
+            mapping = Mapping({path: rows.cells(path)[:BATCH_ROWS] for path in wanted}, layout, settings)
+        except NoPosts as error:
+            raise CredstreamError(f"{self._origin} appears to be {error}.") from None
+        readers = {name: mapping.column(name) for name in mapping.paths}
+        values = Values(rows, mapping, readers, guarded=False)
+        for name, reader in readers.items():
+            if isinstance(reader, Dates | Counts):  # what 01/02/2020 means depends on the whole column
+                reader.read(values.cells(name))
+                reader.has_seen_all = True
+        return values, layout
+
+    def _require(self, values: Values, columns: dict[str, list[Any]], field: str) -> None:
+        if field not in values:
+            raise CredstreamError(
+                f"{self._origin} has no column with the {field} (columns: {foreign.some(columns)}). "
+                f"Name it with columns={{{field!r}: NAME}}."
+            )
+
+
+def _by_column(records: Sequence[Record]) -> dict[str, list[Any]]:
+    headings = dict.fromkeys(key for keys in dict.fromkeys(map(tuple, records)) for key in keys)
+    return {heading: [each.get(heading) for each in records] for heading in headings}
+
+
+def _of_user(heading: str) -> str:
+    """In a table of profiles, `created_at` or `likes` are the account's, and not a post's."""
+    return heading if _OWNER.match(squashed(heading)) else f"user.{heading}"
