@@ -86,10 +86,16 @@ def profiles_of(values: Values, handles: Sequence[str | None], times: Sequence[A
         favourites=values["favourites"],
         listed=values["listed"],
         created_at=values["account_created_at"],
-        bio_length=[None if each is None else len(each) for each in descriptions],
+        bio_length=[
+            length if text is None else len(text)
+            for text, length in zip(descriptions, values["bio_length"], strict=True)
+        ],
         has_url=_are_filled(links),
         has_location=_are_filled(_or_empty(values, "location")),
-        default_image=[is_default_image(each) if each else None for each in values["profile_image"]],
+        default_image=[
+            is_default_image(image) if flag is None else flag
+            for flag, image in zip(values["default_image"], values["profile_image"], strict=True)
+        ],
         description=descriptions,
         link=[_expanded(each[0]) if each else None for each in links],
     )

@@ -10,7 +10,7 @@ from ...core.errors import CredstreamError
 from ...core.fields import Network
 from ...core.post import Post, Profile
 from ..formats import foreign, users
-from ..formats.values import UNREADABLE
+from ..formats.values import UNREADABLE, unescape
 from .authors import handles_of, networks_of, profiles_of
 from .counts import Counts
 from .dates import Dates
@@ -34,13 +34,15 @@ class Excerpt:
         self._origin, self._settings, self._report = origin, settings, report
 
     def posts(self, records: Sequence[Record]) -> list[Post]:
-        """They may lack an id, an author and a time. A retweet has the text of its original, if that came."""
+        """Each is numbered in place of its id and author. A retweet has its original's text, if that came."""
         columns = _by_column(records)
         values, layout = self._values(columns, self._settings, range(len(records)))
         self._require(values, columns, "text")
         posts, _ = referring_posts(values, layout, None)
-        for post, original in zip(posts, values["retweeted.text"], strict=True):
-            post.text = original or post.text
+        for row, (post, original) in enumerate(zip(posts, values["retweeted.text"], strict=True)):
+            post.id = post.author_id = str(row)
+            post.created_at, post.retweet_of = post.created_at or 0, None
+            post.text = unescape(original) if original else post.text
         return posts
 
     def profiles(self, records: Sequence[Record], as_of: int) -> list[tuple[Network, Profile | None]]:

@@ -62,6 +62,8 @@ _OWN = {
         user_website user_urls"""),
     "location": Field(cells.Labels, "location reported_location"),
     "profile_image": Field(cells.Labels, "profile_image_url profile_image_url_https user_image"),
+    "default_image": Field(cells.Flags, "default_profile_image default_image"),
+    "bio_length": Field(Counts, "description_length bio_length"),
     "is_retweet": Field(cells.Flags, "is_retweet retweet is_rt rt is_repost retweet_status"),
     "type": Field(cells.Types, "reference_types tweet_type type referenced_tweets.type reference_type"),
     "retweet_of": Field(PostIds, "retweet_of repost_id"),
@@ -97,7 +99,8 @@ _OWN = {
 # fmt: on
 
 _OF_THE_ACCOUNT = (
-    "followers friends statuses listed verified verified_type blue description location profile_image"
+    "followers friends statuses listed verified verified_type blue description location profile_image "
+    "default_image bio_length"
 )
 """The fields whose headings may start with `user`, or not."""
 

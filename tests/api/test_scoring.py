@@ -34,7 +34,7 @@ V2 = {"id": "1", "username": "made_up_1", "created_at": V1["created_at"], "verif
 V2["public_metrics"] = METRICS | {"listed_count": 3}
 
 
-def test_texts_get_the_scores_of_stored_posts(tmp_store):
+def test_texts_get_the_scores_of_stored_posts(tmp_store, caplog):
     posts = [
         made_up.tweet(1, text=TEXTS[0]),
         made_up.tweet(2, text=TEXTS[1]),
@@ -48,6 +48,7 @@ def test_texts_get_the_scores_of_stored_posts(tmp_store):
     assert direct["text_trust"].null_count == 1
     assert credstream.score_texts(posts).equals(direct)
     assert credstream.score_texts(pd.json_normalize(posts)).equals(direct)
+    assert not caplog.records  # such as a model's failure
 
 
 @pytest.mark.parametrize(
