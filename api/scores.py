@@ -1,6 +1,7 @@
 """Reading stores from Python. Rows come as Arrow tables."""
 
-from os import fspath
+from collections.abc import Callable
+from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -8,30 +9,29 @@ from typing import Any, Self
 import msgspec
 import pyarrow as pa
 
-from . import scoring
+from . import lists, scoring
 from .arguments import Location, Moment, Texts, filter_of, lasting, listed
 from .core.ledger import Ledger
 from .daemon.analysing import analyse_once, open_analysed
+from .daemon.label_lists import Imported, import_labels
 from .daemon.rating_lists import read_rating_list
 from .queries.columns import Columns
 from .queries.edges import EdgeChoice
 from .queries.exports import provenance
 from .queries.exports.arrow import to_table
-from .queries.exports.rows import Rows, open_rows, select_rows
+from .queries.exports.rows import Rows, StoryOrder, open_rows, select_rows
 from .queries.filters import Filter, parse_moment
+from .queries.labels import set_label
 from .queries.links import LinkOrder
+from .queries.post_rows import PostRow
+from .queries.stories.ranking import By
 from .queries.subjects import explain_subject
+from .queries.suggestions import worth_labelling
+from .sources.archives.objects import as_records
 from .store.base import Store
 from .store.counters import read_ledger
 from .store.opening import open_store
 from .store.ratings import add_ratings
-from .store.rejects import read_rejects
-
-
-class _Reject(msgspec.Struct):
-    origin: str
-    line: int
-    reason: str
 
 
 class Scores:
@@ -72,9 +72,11 @@ class Scores:
         since: Moment | None = None,
         until: Moment | None = None,
         search: str = "",
+        by: By = "posts",
     ) -> pa.Table:
-        """The rows of `export stories`, the largest first."""
-        return self._table("stories", filter_of("stories", topic, where, since, until, search))
+        """The rows of `export stories`, in the order of `stories --by`."""
+        wanted = filter_of("stories", topic, where, since, until, search)
+        return self._table("stories", wanted, stories=StoryOrder(by))
 
     def groups(
         self,
@@ -126,6 +128,35 @@ class Scores:
         explained: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(found))
         return explained
 
+    def label(self, subject: str | int, label: str, note: str | None = None) -> None:
+        """A post is `trusted` or `untrusted`, and an account `genuine` or `bot`. `none` takes that back."""
+        with open_store(self._location) as store:
+            set_label(store, str(subject), label, note)
+
+    def import_labels(self, table: Any) -> Imported:
+        """As `import labels` does, from a file, a data frame or a list of records."""
+        rows = Path(table) if isinstance(table, str | PathLike) else as_records(table)
+        with open_store(self._location) as store:
+            return import_labels(store, rows)
+
+    def labels(self) -> pa.Table:
+        """All of them, in the form that `import_labels` reads."""
+        return self._read(lists.labels)
+
+    def worth_labelling(
+        self,
+        limit: int = 20,
+        *,
+        topic: Texts = (),
+        where: Texts = (),
+        since: Moment | None = None,
+        until: Moment | None = None,
+    ) -> pa.Table:
+        """The posts whose labels would teach `text_trust` most."""
+        wanted = filter_of("posts", topic, where, since, until)
+        with open_analysed(self._location) as store:
+            return to_table(Rows(PostRow, [worth_labelling(store, wanted, limit)]))
+
     def import_ratings(self, path: Location, *, replace: bool = False) -> int:
         """As `import ratings` does. Returns how many domains the file rates."""
         ratings = read_rating_list(Path(path)).ratings
@@ -148,9 +179,7 @@ class Scores:
 
     def rejects(self) -> pa.Table:
         """The records that could not be used. `line` is the position in a frame or list, from 0."""
-        with open_store(self._location) as store:
-            found = sorted((each.origin, each.line, each.reason) for each in read_rejects(store))
-        return to_table(Rows(_Reject, [[_Reject(*each) for each in found]]))
+        return self._read(lists.rejects)
 
     @property
     def ledger(self) -> Ledger:
@@ -175,6 +204,9 @@ class Scores:
             rows = select_rows(store, kind, wanted, **options)
             return rows._replace(provenance=provenance.of_export(store, kind, wanted, **options))
 
+        return self._read(select)
+
+    def _read(self, select: Callable[[Store], Rows]) -> pa.Table:
         with open_rows(self._location, select) as rows:
             return to_table(rows)
 

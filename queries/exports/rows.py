@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from msgspec import Struct, structs
 
@@ -13,18 +13,28 @@ from ...store.opening import open_store
 from ..account_rows import AccountRow
 from ..columns import Columns
 from ..edges import EdgeChoice, EdgeRow, edge_batches
-from ..filters import Filter
+from ..filters import BadQuery, Filter
 from ..groups import GroupRow, group_batches
 from ..links import LinkOrder, LinkRow, Links
 from ..lookup import require_account, require_topics
 from ..post_rows import PostRow
 from ..search import candidates, post_selector
 from ..stories.ids import all_story_ids
-from ..stories.ranking import all_stories
+from ..stories.ranking import By, all_stories
 from ..stories.rows import StoryRow
 
 _BATCH = 5000
-_ALL_LINKS, _PLAIN_EDGES = LinkOrder(), EdgeChoice()
+
+
+class StoryOrder(Struct, frozen=True):
+    by: By = "posts"
+
+    def __post_init__(self) -> None:
+        if self.by not in get_args(By):
+            raise BadQuery(f"Cannot rank stories by {self.by!r}. Choose from {', '.join(get_args(By))}.")
+
+
+_ALL_LINKS, _PLAIN_EDGES, _LARGEST_FIRST = LinkOrder(), EdgeChoice(), StoryOrder()
 
 
 class Rows(NamedTuple):
@@ -53,6 +63,7 @@ def select_rows(
     *,
     links: LinkOrder = _ALL_LINKS,
     edges: EdgeChoice = _PLAIN_EDGES,
+    stories: StoryOrder = _LARGEST_FIRST,
 ) -> Rows:
     """`kind` is as in `export`. An unknown topic or account raises at once, not at the first batch."""
     require_topics(store, wanted.topics)
@@ -61,7 +72,7 @@ def select_rows(
         select = post_selector(store, wanted, None if one else all_story_ids(store))
         return Rows(PostRow, map(select, _posts(store, wanted, one)))
     if kind == "stories":
-        return Rows(StoryRow, map(wanted.meeting, all_stories(store, wanted)))
+        return Rows(StoryRow, map(wanted.meeting, all_stories(store, wanted, stories.by)))
     if kind == "groups":
         return Rows(GroupRow, map(wanted.meeting, group_batches(store, wanted)))
     columns = Columns(store)

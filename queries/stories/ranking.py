@@ -44,10 +44,10 @@ def rank_stories(
     return StoryRanking(by, total, offset, as_of, story_rows(census, ranked[offset : offset + limit]))
 
 
-def all_stories(store: Store, wanted: Filter) -> Iterator[list[StoryRow]]:
-    """In batches, the largest first."""
+def all_stories(store: Store, wanted: Filter, by: By = "posts") -> Iterator[list[StoryRow]]:
+    """In batches."""
     search, census = wanted.search and Search(wanted.search), Census(store, wanted)
-    ranked = _ranked(census, "posts")
+    ranked = _ranked(census, by)
     if search:
         ranked = np.fromiter(matching(census, ranked, search), np.intp)
     for start in range(0, len(ranked), _BATCH):

@@ -113,21 +113,26 @@ def as_json(item: Any, origin: str, row: int) -> bytes:
     """NaN, NaT and NA become null."""
     if hasattr(item, "_asdict"):  # which would pass for a list
         item = item._asdict()
-    if type(item) is dict and bytes in map(type, item.values()):  # which would become Base64
-        item = {
-            key: each.decode(errors="replace") if type(each) is bytes else each for key, each in item.items()
-        }
+    if type(item) is dict and bytes in map(type, item.values()):
+        item = {key: _decoded(each) for key, each in item.items()}
     try:
         try:
-            return _encode(item)
+            return _encode(_decoded(item))
         except UnicodeError:  # half of a character, which JSON can only escape
             return json.dumps(item, default=plain, separators=(",", ":")).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise CredstreamError(f"{origin}, row {row}: it is not plain data ({error}).") from error
 
 
+def _decoded(value: object) -> object:
+    """Bytes would become Base64."""
+    return value.decode(errors="replace") if type(value) is bytes else value
+
+
 def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
     """In JSON's types. `bare` is the heading of values that come without one."""
+    if isinstance(data, Mapping) and all(isinstance(each, list) for each in data.values()):
+        raise CredstreamError("A dictionary is taken for one record. Make a data frame of these columns.")
     origin, records = name_of(data), []
     for row, item in enumerate(items_of(data)):
         value = item if type(item) is str else _decode(as_json(item, origin, row).decode())

@@ -4,6 +4,7 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 import credstream
@@ -56,6 +57,36 @@ def test_a_temporary_store_goes_with_its_result(tmp_path, monkeypatch):
         posts = scores.posts()
     assert posts["topics"].to_pylist() == [["wet"], ["wet"]]
     assert list(tmp_path.iterdir()) == [archive]
+
+
+def test_labels_go_in_and_come_back(tmp_store):
+    town.fill(tmp_store)
+    scores = credstream.read(tmp_store.name)
+    offered = scores.worth_labelling(2, topic="tea").to_pandas()
+    assert scores.import_labels(offered.assign(label=["false", None])) == (1, 0, [])
+    scores.label("made_up_1", "bot", "posts all night")
+    labels = scores.labels()
+    assert labels.drop(["labelled_at"]).to_pylist() == [
+        {"post_id": None, "account_id": "1", "label": "bot", "note": "posts all night"},
+        {"post_id": offered["post_id"][0], "account_id": None, "label": "untrusted", "note": None},
+    ]
+    assert offered["post_id"][0] not in scores.worth_labelling()["post_id"].to_pylist()
+    scores.label(1, "none")
+    assert len(scores.labels()) == 1
+    scores.import_labels(labels)
+    assert scores.labels().equals(labels)
+    with pytest.raises(credstream.CredstreamError, match="rounded"):
+        scores.import_labels(pd.DataFrame({"post_id": [1633958361080922115.0], "label": "true"}))
+
+
+def test_stories_come_in_the_order_of_the_command(town_store, rows):
+    scores = credstream.read(town_store)
+    for by in ("posts", "rise"):
+        printed = [each["story_id"] for each in rows("stories", "--by", by, "--json")]
+        assert scores.stories(by=by)["story_id"].to_pylist() == printed
+    assert len(scores.stories()) > 0
+    with pytest.raises(credstream.CredstreamError, match="Choose from posts"):
+        scores.stories(by="size")
 
 
 def test_mistakes_raise_our_error():

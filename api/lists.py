@@ -1,0 +1,43 @@
+"""Rows that only Python asks for: a store's labels, and its rejects."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from .core.fields import to_datetime
+from .core.labels import KINDS, Kind, Label
+from .queries.exports.rows import Rows
+from .store.base import Store
+from .store.labels import scan_labels
+from .store.rejects import read_rejects
+
+
+class LabelRow(Struct):
+    """As `import labels` reads it."""
+
+    post_id: str | None
+    account_id: str | None
+    label: str
+    note: str | None
+    labelled_at: datetime
+
+
+class RejectRow(Struct):
+    origin: str
+    line: int
+    reason: str
+
+
+def labels(store: Store) -> Rows:
+    pages = ([_row(kind, each) for each in page] for kind in KINDS for page in scan_labels(store, kind))
+    return Rows(LabelRow, pages)
+
+
+def rejects(store: Store) -> Rows:
+    found = sorted((each.origin, each.line, each.reason) for each in read_rejects(store))
+    return Rows(RejectRow, [[RejectRow(*each) for each in found]])
+
+
+def _row(kind: Kind, label: Label) -> LabelRow:
+    post_id, account_id = (label.id, None) if kind == "post" else (None, label.id)
+    return LabelRow(post_id, account_id, label.verdict, label.note, to_datetime(label.labelled_at))
