@@ -1,7 +1,7 @@
 """What a caller may pass, and what the rest of the program needs of it."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
 
@@ -10,8 +10,8 @@ from .queries.filters import NUMBERS, Filter, parse_moment
 Location = str | PathLike[str]
 Texts = str | Iterable[str]
 """One, or several."""
-Moment = str | datetime
-"""ISO 8601, or a datetime. Either is in UTC unless it says otherwise."""
+Moment = str | date
+"""ISO 8601, a date or a datetime. Each is in UTC unless it says otherwise."""
 
 
 def lasting(store: Location) -> str:
@@ -24,8 +24,12 @@ def listed(texts: Texts) -> tuple[str, ...]:
     return (texts,) if isinstance(texts, str) else tuple(texts)
 
 
+def millis(moment: Moment | None) -> int | None:
+    return parse_moment(None if moment is None else str(moment))
+
+
 def filter_of(
     kind: str, topic: Texts, where: Texts, since: Moment | None, until: Moment | None, search: str = ""
 ) -> Filter:
     wanted = Filter(topics=listed(topic), search=search).where(listed(where), NUMBERS[kind])
-    return wanted.during(parse_moment(since), parse_moment(until))
+    return wanted.during(millis(since), millis(until))

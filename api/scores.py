@@ -10,7 +10,7 @@ import msgspec
 import pyarrow as pa
 
 from . import lists, scoring
-from .arguments import Location, Moment, Texts, filter_of, lasting, listed
+from .arguments import Location, Moment, Texts, filter_of, lasting, listed, millis
 from .core.ledger import Ledger
 from .daemon.analysing import analyse_once, open_analysed
 from .daemon.label_lists import Imported, import_labels
@@ -20,7 +20,7 @@ from .queries.edges import EdgeChoice
 from .queries.exports import provenance
 from .queries.exports.arrow import to_table
 from .queries.exports.rows import Rows, StoryOrder, open_rows, select_rows
-from .queries.filters import Filter, parse_moment
+from .queries.filters import Filter
 from .queries.labels import set_label
 from .queries.links import LinkOrder
 from .queries.post_rows import PostRow
@@ -122,7 +122,7 @@ class Scores:
         self, subject: str | int, *, since: Moment | None = None, until: Moment | None = None
     ) -> dict[str, Any]:
         """What `explain --json` prints for an account, post, story or group."""
-        window = Filter().during(parse_moment(since), parse_moment(until))
+        window = Filter().during(millis(since), millis(until))
         with open_analysed(self._location) as store:
             found = explain_subject(Columns(store), str(subject), window)
         explained: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(found))

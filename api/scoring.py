@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 import pyarrow as pa
 
-from .arguments import Location, Moment, lasting
+from .arguments import Location, Moment, lasting, millis
 from .consumers.bundles import StoreModels
 from .core.errors import CredstreamError
 from .core.events import Sighting
@@ -24,7 +24,6 @@ from .queries.account_rows import unscored
 from .queries.exports.arrow import to_table
 from .queries.exports.provenance import of_models
 from .queries.exports.rows import Rows
-from .queries.filters import parse_moment
 from .sources.archives import TableSettings, objects
 from .sources.formats.values import language
 from .sources.tables.excerpts import Excerpt
@@ -91,7 +90,7 @@ def score_profiles(
     """
     records, report = objects.as_records(profiles), Report()
     excerpt = Excerpt(objects.name_of(profiles), TableSettings(columns or {}, date_order, thousands), report)
-    found = excerpt.profiles(records, parse_moment(as_of) or now())
+    found = excerpt.profiles(records, millis(as_of) or now())
     for loss in report.losses():
         log.warning("%s", loss)
     models = _models(bundle, store)

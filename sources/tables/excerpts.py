@@ -81,6 +81,7 @@ class Excerpt:
         rows, layout = Rows(columns, lines, (), typed=True), layout_of(columns)
         paths = [path for heading in columns for path in rows.paths((heading,))]
         wanted = [path for path in paths if settings.columns or meanings(heading_of(path))]
+        wanted += [(each,) for each in settings.columns.values() if each in columns]  # even if it holds JSON
         try:
             mapping = Mapping({path: rows.cells(path)[:BATCH_ROWS] for path in wanted}, layout, settings)
         except NoPosts as error:

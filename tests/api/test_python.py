@@ -9,8 +9,9 @@ import pytest
 
 import credstream
 from credstream.daemon.demo.sample import sample_lines
-from tests import town
+from tests import tales, town
 from tests.made_up import write
+from tests.rig import Rig
 
 MANUAL = Path(__file__).resolve().parents[2] / "docs" / "python.md"
 
@@ -79,12 +80,14 @@ def test_labels_go_in_and_come_back(tmp_store):
         scores.import_labels(pd.DataFrame({"post_id": [1633958361080922115.0], "label": "true"}))
 
 
-def test_stories_come_in_the_order_of_the_command(town_store, rows):
-    scores = credstream.read(town_store)
+def test_stories_come_in_the_order_of_the_command(tmp_store, rows):
+    Rig(tmp_store).feed(*tales.EVERYTHING).settle()
+    scores, firsts = credstream.read(tmp_store.name), {}
     for by in ("posts", "rise"):
-        printed = [each["story_id"] for each in rows("stories", "--by", by, "--json")]
-        assert scores.stories(by=by)["story_id"].to_pylist() == printed
-    assert len(scores.stories()) > 0
+        printed = rows("stories", "--by", by, "--json", "--store", tmp_store.name)
+        firsts[by] = scores.stories(by=by)["first_post_id"].to_pylist()
+        assert firsts[by] == [each["first_post_id"] for each in printed]
+    assert (firsts["posts"][0], firsts["rise"][0]) == ("1", "20")
     with pytest.raises(credstream.CredstreamError, match="Choose from posts"):
         scores.stories(by="size")
 

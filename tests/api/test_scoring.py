@@ -1,5 +1,6 @@
 """Texts and profiles that are scored directly get the pipeline's scores. All of them are made up."""
 
+from datetime import date
 from pathlib import Path
 
 import pandas as pd
@@ -17,7 +18,7 @@ from tests import made_up, town
 from tests.rig import Rig
 
 TEXTS = [town.RUMOUR, "What a lovely morning for a walk &amp; a cup of tea with my friends"]
-SEEN = "2020-01-01T00:00:00Z"
+SEEN = date(2020, 1, 1)
 V1 = made_up.user(1, 1520, 310)
 FLAT = {
     "Username": "made_up_1",
@@ -79,6 +80,7 @@ def test_each_text_has_its_row_in_any_container(shape):
 def test_what_cannot_be_scored_has_a_reason():
     reasons = credstream.score_texts([float("nan"), pd.NA, "tea " * 30_000])["text_trust_reason"].to_pylist()
     assert reasons == ["there is no text", "there is no text", "the text has more than 100,000 characters"]
+    assert len(credstream.score_texts('{"looks": "like a record"}')) == 1
     assert credstream.score_texts([]).schema == credstream.score_texts("tea").schema
     assert credstream.score_profiles([]).schema == credstream.score_profiles(V1).schema
 
