@@ -14,6 +14,7 @@ import pytest
 from credstream.core.items import Delivery
 from credstream.core.post import Post, Profile
 from credstream.store import format_1
+from credstream.store.inputs import read_inputs
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import POSTS
@@ -146,6 +147,7 @@ def test_replaying_the_archive_again_fills_in_the_new_fields(archive, old_file, 
         assert migrated == new
     with open_store(old_file) as store:
         post = store.one(POSTS, "5000")
+        assert [each.kind for each in read_inputs(store)] == ["unrecorded", "file"]
     assert (post.content.links, post.content.reply_to_post, post.client) == (
         ("https://example.org/tea",),
         "7",

@@ -13,6 +13,7 @@ from click.testing import CliRunner
 
 from credstream.core.fields import HOUR, now
 from credstream.daemon.cli import main
+from credstream.store.inputs import read_inputs
 from credstream.store.schema import ACCOUNT_SCORES, POST_SCORES
 from deploy.services.service import free_port
 from tests.groups.made_up import sentence
@@ -94,6 +95,7 @@ def test_run_ends_with_max_posts_stored_and_scored(bench, credstream):
     assert "12 read = 12 stored" in output
     assert set(bench.records(POST_SCORES)) == uris(range(12))
     assert set(bench.records(ACCOUNT_SCORES)) == set(bench.profiles()) == set(map(did, range(12)))
+    assert [(each.kind, each.name) for each in bench.read(read_inputs)] == [("live", "bluesky")]
 
 
 def test_a_bad_token_ends_the_command_at_once(bench, credstream):
