@@ -10,12 +10,13 @@ from ..store import log
 from ..store.base import Store
 from ..store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor
 from .analysis import Analysis, Update
+from .factchecks import MatchErasure
 from .following import REBUILD_POSTS, Follower, Place, Write
 from .grouping import Grouping
 from .stories import Stories
 from .tabulation import Tabulation
 
-ANALYSES: tuple[type[Analysis], ...] = (Tabulation, Stories, Grouping)
+ANALYSES: tuple[type[Analysis], ...] = (Tabulation, Stories, Grouping, MatchErasure)
 _REVISION = f"{log.ANALYST}-revision"
 
 
@@ -35,13 +36,13 @@ class Analyst(Follower):
     @property
     def is_overtaken(self) -> bool:
         """Whether another has written since this one's last batch."""
-        return self._revision not in (None, _read_revision(self.store))
+        return self._revision not in (None, read_revision(self.store))
 
     def forget(self) -> None:
         self._analyses = [analysis(self.store) for analysis in self._kinds]
 
     def apply(self, changes: Changes, lane: str) -> Write:
-        if (revision := _read_revision(self.store)) != self._revision:
+        if (revision := read_revision(self.store)) != self._revision:
             self.forget()
         self._revision = revision
         update = self._read(changes)
@@ -96,11 +97,11 @@ class Watch:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._revision, self._since = _read_revision(store), time.monotonic()
+        self._revision, self._since = read_revision(store), time.monotonic()
 
     def stalled_for(self) -> float:
         """The seconds for which work has waited, as far as these calls saw, while nothing was committed."""
-        revision, enrolment = _read_revision(self._store), self._store.one(FOLLOWERS, Analyst.name)
+        revision, enrolment = read_revision(self._store), self._store.one(FOLLOWERS, Analyst.name)
         is_waiting = enrolment and (
             enrolment.rebuilding_after or log.Cursors(self._store).behind(Analyst.name, Analyst.reads)
         )
@@ -111,10 +112,10 @@ class Watch:
 
 def fence_analysts(store: Store) -> int:
     """Call inside a transaction: no batch that is under way can commit after it. Returns the old revision."""
-    revision = _read_revision(store)
+    revision = read_revision(store)
     store.put(CURSORS, [Cursor(_REVISION, revision + 1)])
     return revision
 
 
-def _read_revision(store: Store) -> int:
+def read_revision(store: Store) -> int:
     return (store.one(CURSORS, _REVISION) or Cursor(_REVISION)).number

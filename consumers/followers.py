@@ -5,6 +5,7 @@ from typing import Any
 
 from ..store import log
 from ..store.base import LAST_ID, Store
+from ..store.factchecks import IMPORTED
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
 from ..store.schema import FOLLOWERS, TABLES, Table
@@ -18,7 +19,9 @@ MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Ranker)
 """Those that run as part of maintenance. The scorer and the analyst are roles of their own."""
 ALL: tuple[type[Follower], ...] = (Scorer, Analyst, *MAINTAINED)
 EVERY_TABLE = tuple(
-    dict.fromkeys((*TABLES, RATINGS, INPUTS, *(table for follower in ALL for table in follower.tables)))
+    dict.fromkeys(
+        (*TABLES, RATINGS, INPUTS, *IMPORTED, *(table for follower in ALL for table in follower.tables))
+    )
 )
 
 

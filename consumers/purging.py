@@ -11,6 +11,7 @@ from ..store.counters import read_removed_posts
 from ..store.opening import update_info
 from ..store.positions import fence_ingest
 from ..store.writing import STEP, write_directly
+from .factchecks import Matcher
 from .followers import enrol_followers, erase_everywhere
 from .maintenance import Maintenance
 
@@ -32,6 +33,7 @@ def complete(store: Store, maintenance: Maintenance) -> None:
     maintenance.finish()
     erase_everywhere(store)
     store.scrub()
+    Matcher(store).catch_up()  # A story may have another first post now.
 
 
 def close_before(store: Store, cutoff: int, info: StoreInfo) -> None:

@@ -15,14 +15,16 @@ log = logging.getLogger(__name__)
 
 
 def analyse(store: Store, posts: int) -> None:
-    """Returns when all that the store holds now is analysed. About this many `posts` wait."""
+    """Returns when all that the store holds now is analysed and matched. About this many `posts` wait."""
     from ..consumers.analyst import Analyst
+    from ..consumers.factchecks import Matcher
     from ..consumers.followers import enrol_followers
     from ..consumers.following import Loop
 
     enrol_followers(store)
     with progress_bar("Analysing", posts) as advance:
         Loop(Analyst(store), advance=advance).catch_up()
+    Matcher(store).catch_up()
 
 
 def analyse_once(store: Store) -> None:

@@ -1,22 +1,25 @@
 """The consumers as roles: each opens its own connections and runs until it is told to stop."""
 
 import logging
+import threading
 import time
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import closing
 
 from ..bus.base import Bus
-from ..consumers.analyst import Analyst, Watch
+from ..consumers.analyst import Analyst, Watch, read_revision
+from ..consumers.factchecks import Matcher
 from ..consumers.followers import dismiss_analyst, enrol_followers
 from ..consumers.following import Loop
 from ..consumers.ingest import BATCH_SECONDS, Ingest
 from ..consumers.maintenance import Maintenance
 from ..consumers.scoring import Scorer
 from ..runtime import metrics
-from ..runtime.heartbeat import Heartbeat
+from ..runtime.heartbeat import Heartbeat, Stopped
 from ..runtime.settings import Settings
 from ..runtime.threads import in_background
 from ..store.base import Store
+from ..store.factchecks import read_catalogue
 from ..store.opening import open_store
 from ..store.post_segments import is_analysed
 from .connecting import open_bus
@@ -25,6 +28,7 @@ log = logging.getLogger(__name__)
 
 SCORER_PAUSE, IDLE_PAUSE, IDLE_AFTER = 0.1, 0.45, 3.0
 MAINTENANCE_PAUSE = 1.0
+MATCHER_PAUSE = 2.0
 REFRESH_SECONDS, REFRESH_SECONDS_WHEN_BEHIND = 5.0, 30.0
 REFRESH_REST_FACTOR = 10
 """A refresh waits at least this many times as long as the last one took."""
@@ -89,10 +93,20 @@ def run_scorer(settings: Settings, heartbeat: Heartbeat) -> None:
 
 def run_analyst(settings: Settings, heartbeat: Heartbeat) -> None:
     """Of several, the one that is overtaken stands by until the other stalls."""
-    with heartbeat.retry(lambda: open_store(settings.store)) as store:
-        while True:
-            _analyse_until_overtaken(Analyst(store), heartbeat)
-            _stand_by(store, heartbeat)
+    is_working = threading.Event()
+    matcher = in_background(
+        "match", lambda: _run_matcher(settings, Heartbeat(heartbeat.stopping), is_working)
+    )
+    try:
+        with heartbeat.retry(lambda: open_store(settings.store)) as store:
+            while True:
+                is_working.set()
+                _analyse_until_overtaken(Analyst(store), heartbeat)
+                is_working.clear()
+                _stand_by(store, heartbeat)
+    except Stopped:
+        wait([matcher])  # Python can abort if it exits while a thread is inside ONNX Runtime.
+        raise
 
 
 def _analyse_until_overtaken(analyst: Analyst, heartbeat: Heartbeat) -> None:
@@ -115,6 +129,24 @@ def _stand_by(store: Store, heartbeat: Heartbeat) -> None:
         return watch.stalled_for() > TAKE_OVER_AFTER
 
     heartbeat.wait_until(is_needed, IDLE_PAUSE)
+
+
+def _run_matcher(settings: Settings, heartbeat: Heartbeat, is_working: threading.Event) -> None:
+    """Beside the analyst, which neither waits for it nor fails with it."""
+    with heartbeat.retry(lambda: open_store(settings.store)) as store:
+        matcher, matched, rest = Matcher(store, heartbeat), None, 0.0
+        while True:
+            heartbeat.sleep(max(rest, MATCHER_PAUSE))
+            try:
+                state = heartbeat.retry(lambda: (read_catalogue(store), read_revision(store)))
+                if is_working.is_set() and state != matched:
+                    heartbeat.retry(matcher.catch_up)
+                    matched, rest = state, REFRESH_REST_FACTOR * matcher.scan_seconds
+            except Stopped:
+                return
+            except Exception:
+                log.exception("Cannot match stories to fact checks. Trying again in a minute.")
+                rest = 60
 
 
 def _run_maintenance(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:

@@ -10,6 +10,7 @@ from ..queries.lookup import stored_posts
 from ..runtime.progress import progress_bar
 from ..store import cloning
 from ..store.base import Store
+from ..store.factchecks import read_catalogue
 from ..store.opening import open_store, read_info
 from ..store.ratings import read_ratings
 from .analysing import analyse
@@ -23,8 +24,8 @@ def copy_store(source_location: str, target_location: str) -> str:
     ):
         if source.name == target.name or read_info(source).store_id == read_info(target).store_id:
             raise CredstreamError("FROM and TO are the same store, or one is a plain file copy of the other.")
-        has_own_ratings = read_ratings(target) and not read_info(target).is_partial_copy
-        if cloning.is_blank(target) and not has_own_ratings:
+        has_lists = read_ratings(target) or read_catalogue(target)
+        if cloning.is_blank(target) and (not has_lists or read_info(target).is_partial_copy):
             with progress_bar("Copying", cloning.estimate_records(source)) as advance:
                 cloning.clone(source, target, EVERY_TABLE, advance)
             return f"Copied {stored_posts(target):,} posts to {target.name}."
@@ -35,9 +36,11 @@ def copy_store(source_location: str, target_location: str) -> str:
 
 def _merge(source: Store, target: Store, before: int) -> None:
     from ..consumers.bundles import StoreModels
+    from .factchecking import merge_factchecks
 
     with progress_bar("Merging", merging.estimate_records(source)) as advance:
         merging.merge(source, target, advance)
+    merge_factchecks(source, target)
     maintenance = Maintenance(target)
     maintenance.finish()
     # An account's history may now come from both stores, so what is new is scored here.

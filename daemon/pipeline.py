@@ -8,6 +8,7 @@ from functools import partial
 
 from ..bus.base import Bus, Offsets
 from ..consumers.analyst import Analyst
+from ..consumers.factchecks import Matcher
 from ..consumers.following import has_reached
 from ..consumers.maintenance import Maintenance
 from ..consumers.scoring import Scorer
@@ -81,7 +82,7 @@ class Pipeline:
         return flushed
 
     def settle(self, ends: Offsets, run: str) -> Ledger | None:
-        """Waits until the bus is stored up to `ends`, scored, analysed, and in a snapshot.
+        """Waits until the bus is stored up to `ends`, scored, analysed, matched, and in a snapshot.
 
         Returns the ledger of `run`, or None if a signal came first.
         """
@@ -96,6 +97,8 @@ class Pipeline:
                 logged = heartbeat.retry(lambda: Cursors(store))
                 for follower in (Scorer, Analyst):
                     heartbeat.wait_until(partial(has_reached, store, follower, logged), _CHECK_SECONDS)
+                if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
+                    heartbeat.retry(Matcher(store, heartbeat).catch_up)
                 heartbeat.retry(maintenance.finish)
                 ledgers.append(heartbeat.retry(lambda: self._close_run(store, run)))
 

@@ -78,6 +78,7 @@ class Network:
         # The arena would keep the memory of the largest batch for good.
         options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self.inputs: set[str] = {each.name for each in self._session.get_inputs()}
 
     def __call__(self, **inputs: NDArray[Any]) -> NDArray[Any]:
         """Inputs go by the names of the Keras inputs, in their dtypes."""

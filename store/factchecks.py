@@ -7,19 +7,16 @@ the catalogue names that revision.
 import uuid
 from collections.abc import Collection, Sequence
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..core.errors import Fenced
-from ..core.factchecks import EncoderFiles, FactCheck
+from ..core.factchecks import Collected, EncoderFiles, FactCheck
 from ..core.post import Value
 from .base import Store
 from .schema import Blob, Index, Table
 from .stories import read_texts
-
-Vectors = NDArray[np.float16]
 
 _CATALOGUE_ID = "current"
 _CHECKS_PER_PAGE = 250
@@ -37,7 +34,6 @@ class Catalogue(Value):
     fingerprint: str
     """Of the encoder's files."""
     min_similarity: float | None
-    """The user's own cut."""
 
 
 class _Page(Value):
@@ -55,26 +51,17 @@ class Match(Value):
     """Its first post, whose text was compared."""
     rank: int
     """Of that post, in the order that decides which is first."""
-    text_digest: str
     revision: str
+    text_digest: str = ""
     check: FactCheck | None = None
     similarity: float = 0.0
 
 
 class StoryVector(Value):
     id: str
-    fingerprint: str
-    text_digest: str
+    source: str
+    """The encoder's fingerprint and the text's digest."""
     data: bytes
-
-
-class Collected(NamedTuple):
-    """All that it takes to match."""
-
-    checks: list[FactCheck]
-    vectors: Vectors
-    encoder: EncoderFiles
-    min_similarity: float | None
 
 
 CATALOGUE = Table("factcheck_catalogue", Catalogue)
@@ -106,7 +93,7 @@ def read_collected(store: Store, catalogue: Catalogue) -> Collected:
     require_current(store, catalogue)
     return Collected(
         [check for page in pages for check in page.checks],
-        np.frombuffer(b"".join(page.vectors for page in pages), "<f2").reshape(catalogue.count, -1),
+        np.frombuffer(b"".join(page.vectors for page in pages), np.float16).reshape(catalogue.count, -1),
         EncoderFiles(catalogue.encoder, graph, tokenizer),
         catalogue.min_similarity,
     )
@@ -151,6 +138,12 @@ def read_matches(store: Store, story_ids: Collection[str]) -> list[Match]:
         return []
     stored = store.get(MATCHES, story_ids).values()
     return unchanged(store, [each for each in stored if each.check and each.revision == catalogue.revision])
+
+
+def count_matches(store: Store) -> tuple[int, int]:
+    """How many stories have a fact check, and how many were looked at."""
+    matches = store.all(MATCHES)
+    return sum(each.check is not None for each in matches), len(matches)
 
 
 def digest_of(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .options import command
+from .options import Number, command, option
 from .shared import with_settings
 
 if TYPE_CHECKING:
@@ -53,4 +53,37 @@ def labels(settings: "Settings", file: Path) -> None:
         print(f"Skipped {len(not_stored):,} rows whose post or account is not stored. The first is {first}.")
 
 
-importing = click.Group("import", [labels, ratings], help="Add your own lists to a store.")
+@command()
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--replace", is_flag=True, help="Drop the fact checks that the store has, and its cut.")
+@option(
+    "--encoder",
+    metavar="MODEL|FOLDER",
+    help="An ONNX sentence encoder; the store keeps it.  [default: the store's, or Xenova/all-MiniLM-L6-v2]",
+)
+@option(
+    "--min-similarity",
+    type=Number(0, 1, min_open=True),
+    metavar="CUT",
+    help="The store keeps it.  [default: about 0.5, and higher for more fact checks]",
+)
+@with_settings()
+def factchecks(
+    settings: "Settings", file: Path, replace: bool, encoder: str | None, min_similarity: float | None
+) -> None:
+    """Match stories to published fact checks: ClaimReview JSON, or a table of claim, title, verdict and url.
+
+    The first import fetches a sentence encoder from the Hugging Face Hub. Later stories are matched too.
+    """
+    from ..factchecking import import_factchecks
+
+    taken, total, matched, stories, problems = import_factchecks(
+        settings.store, file, replace=replace, encoder=encoder, min_similarity=min_similarity
+    )
+    print(f"Took {taken:,} fact checks. The store has {total:,}.")
+    for problem, count in problems.items():
+        print(f"{count:,} {problem}.")
+    print(f"{matched:,} of {stories:,} stories resemble one. Read each match before you rely on it.")
+
+
+importing = click.Group("import", [factchecks, labels, ratings], help="Add your own lists to a store.")

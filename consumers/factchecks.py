@@ -1,0 +1,166 @@
+"""Matches each story's first post to the fact checks, and erases what stems from a post that is gone.
+
+Encoding is slow, so the matcher is no follower of the log. It compares the stories with the matches that are
+stored and does what is missing. Any number may run at once.
+"""
+
+import random
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..core.arrays import among, run_starts
+from ..core.changes import Changes
+from ..core.errors import Fenced
+from ..core.stories.hashing import Hashes, mix
+from ..core.stories.members import MIN_POSTS, Rows, story_id
+from ..runtime.heartbeat import Heartbeat
+from ..runtime.progress import progress_bar
+from ..store import factchecks, stories
+from ..store.base import Store
+from ..store.factchecks import MATCHES, VECTORS, Catalogue, Match, StoryVector, digest_of
+from ..store.post_segments import is_analysed
+from .analysis import Analysis, Update
+
+if TYPE_CHECKING:
+    from ..models.factchecks.index import Index
+
+_BATCH = 128
+_DROP_BATCH = 2000
+
+
+class MatchErasure(Analysis):
+    tables = factchecks.DERIVED
+
+    def apply(self, update: Update) -> None:
+        """The matcher does the work."""
+
+    def erase(self, changes: Changes) -> None:
+        post_ids = [post.id for post in changes.deleted + changes.edited]
+        if post_ids and factchecks.read_catalogue(self.store):
+            found = factchecks.matches_of_posts(self.store, post_ids)
+            gone = {post.id for post in changes.deleted}
+            kept = {each.id for each in factchecks.unchanged(self.store, found) if each.post_id not in gone}
+            factchecks.drop_matches(self.store, [each.id for each in found if each.id not in kept])
+
+
+class Matcher:
+    def __init__(self, store: Store, heartbeat: Heartbeat | None = None) -> None:
+        """In a role, it stops with the `heartbeat`. In a command, it shows its progress."""
+        self._store, self._heartbeat = store, heartbeat
+        self._loaded: tuple[Catalogue, Index] | None = None
+        self.scan_seconds = 0.0
+        """How long it last took to find the stories that wait. That grows with the store."""
+
+    def catch_up(self) -> None:
+        """Returns when every story is matched to the fact checks that the store has by then."""
+        while (catalogue := factchecks.read_catalogue(self._store)) and is_analysed(self._store):
+            started = time.monotonic()
+            waiting = self._waiting(catalogue)
+            self.scan_seconds = time.monotonic() - started
+            random.shuffle(waiting)  # so that two matchers share the work
+            with suppress(Fenced), self._progress(len(waiting)) as advance:
+                for start in range(0, len(waiting), _BATCH):
+                    self._match(catalogue, waiting[start : start + _BATCH])
+                    advance(_BATCH)
+                return
+
+    def _progress(self, total: int) -> AbstractContextManager[Callable[[int], None]]:
+        if heartbeat := self._heartbeat:
+            return nullcontext(lambda _: heartbeat.sleep(0))
+        return progress_bar("Matching", total)
+
+    def _waiting(self, catalogue: Catalogue) -> list[Match]:
+        """A blank match for each story that needs one. Drops those whose post is no longer the first."""
+        store = self._store
+        stored = {each.id: each for each in store.all(MATCHES)}
+        labels, ranks, pages = _first_posts(store)
+        current = dict(zip(map(story_id, labels.tolist()), ranks.tolist(), strict=True))
+        outdated = [key for key, match in stored.items() if current.get(key) != match.rank]
+        for start in range(0, len(outdated), _DROP_BATCH):
+            store.atomically(partial(factchecks.drop_matches, store, outdated[start : start + _DROP_BATCH]))
+        done = {(each.id, each.rank) for each in stored.values() if each.revision == catalogue.revision}
+        is_waiting = np.array([each not in done for each in current.items()], bool)
+        wanted = mix(labels[is_waiting]) + ranks[is_waiting]
+        members = stories.read_members(
+            store,
+            np.unique(pages[is_waiting]).tolist(),
+            lambda rows: among(mix(rows["story"]) + _ranks(rows), wanted),
+        )
+        firsts: dict[str, str] = {}
+        for label, post_id in zip(members.rows["story"].tolist(), members.post_ids(), strict=True):
+            firsts.setdefault(story_id(label), post_id)
+        return [Match(key, post_id, current[key], catalogue.revision) for key, post_id in firsts.items()]
+
+    def _match(self, catalogue: Catalogue, waiting: list[Match]) -> None:
+        """Raises Fenced if the fact checks have changed."""
+        from ..models.factchecks.encoder import plain
+
+        store, index = self._store, self._index(catalogue)
+        matches = self._still_waiting(waiting)
+        vectors = store.get(VECTORS, [each.id for each in matches])
+        posts = stories.read_texts(store, [each.post_id for each in matches])
+        texts = [plain(post.content.text) for post in posts]
+        for match, post, text in zip(matches, posts, texts, strict=True):
+            match.text_digest = digest_of(post.content.text)
+            source = f"{catalogue.fingerprint} {match.text_digest}"
+            if match.id not in vectors or vectors[match.id].source != source:
+                vectors[match.id] = StoryVector(match.id, source, index.encoder(text).tobytes())
+        encoded = np.frombuffer(b"".join(vectors[each.id].data for each in matches), np.float16)
+        for match, found in zip(matches, index.best(texts, encoded), strict=True):
+            match.check, match.similarity = found or (None, 0.0)
+
+        def write() -> None:
+            factchecks.require_current(store, catalogue)
+            live = stories.read_live(store, [each.post_id for each in matches]) if is_analysed(store) else {}
+            valid = factchecks.unchanged(
+                store, [m for m in self._still_waiting(matches) if m.post_id in live]
+            )
+            store.put(MATCHES, valid)
+            store.put(VECTORS, [vectors[each.id] for each in valid])
+
+        store.atomically(write)
+
+    def _still_waiting(self, matches: list[Match]) -> list[Match]:
+        """Another matcher may have done one meanwhile, perhaps by an earlier post that came late."""
+        stored = self._store.get(MATCHES, [each.id for each in matches])
+        return [
+            each
+            for each in matches
+            if not (other := stored.get(each.id)) or other.revision != each.revision or other.rank > each.rank
+        ]
+
+    def _index(self, catalogue: Catalogue) -> "Index":
+        from ..models.factchecks.index import Index
+
+        if not self._loaded or self._loaded[0] != catalogue:
+            self._loaded = None  # Two would take twice the memory.
+            self._loaded = catalogue, Index(factchecks.read_collected(self._store, catalogue))
+        return self._loaded[1]
+
+
+def _first_posts(store: Store) -> tuple[Hashes, Hashes, Hashes]:
+    """Each story that is large enough to be listed, the rank of its first post, and that post's page."""
+    columns: list[NDArray[np.uint64]] = [np.zeros((3, 0), np.uint64)]
+    for page in stories.scan_tallies(store):
+        ends = np.full(len(page.rows), page.end, np.uint64)
+        columns.append(np.stack([page.rows["story"], _ranks(page.rows), ends]))
+    labels, ranks, pages = np.concatenate(columns, axis=1)
+    order = np.argsort(labels)
+    starts = run_starts(labels[order])
+    sizes = np.diff(starts, append=len(order))
+    is_lowest = ranks[order] == np.minimum.reduceat(ranks[order], starts).repeat(sizes)
+    firsts = order[is_lowest & (sizes >= MIN_POSTS).repeat(sizes)]
+    firsts = firsts[run_starts(labels[firsts])]
+    return labels[firsts], ranks[firsts], pages[firsts]
+
+
+def _ranks(rows: Rows) -> Hashes:
+    """Originals come before replies, and those before retweets. Then the time decides."""
+    ranks: Hashes = rows["role"].astype(np.uint64) << np.uint64(48) | rows["at"].astype(np.uint64)
+    return ranks

@@ -1,0 +1,123 @@
+"""Reads fact checks: ClaimReview JSON in any wrapping, or a table."""
+
+import html
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import pyarrow as pa
+
+from ..core.errors import CredstreamError
+from ..core.factchecks import MAX_CHECKS, MAX_TEXT, FactCheck
+from ..core.links import canonical
+from ..models.table import MAX_BYTES, read_table
+from ..store.ratings import site_of
+
+_COLUMNS = {
+    "claim": ("vclaim", "claimreviewed", "claim_reviewed", "claim_text", "statement", "text"),
+    "title": ("headline",),
+    "verdict": ("rating", "textualrating", "textual_rating", "label"),
+    "url": ("review_url", "link"),
+    "publisher": ("fact_checker", "organization", "organisation"),
+}
+_REVIEWS = re.compile(r'\s*[\[{].*?"claimReview(?:ed)?"\s*:', re.DOTALL)
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+_WEB_ADDRESS = re.compile(r'https?://\w[^\s<>"\\]*', re.IGNORECASE)
+
+
+class FactCheckList(NamedTuple):
+    checks: list[FactCheck]
+    problems: Counter[str]
+    """Entries, by what is wrong with them."""
+
+
+def read_factcheck_list(path: Path) -> FactCheckList:
+    reviews = _read_reviews(path)
+    entries = (row.cells for row in read_table(path, _COLUMNS, ["claim"])) if reviews is None else reviews
+    checks: dict[object, FactCheck] = {}
+    problems = Counter[str]()
+    for entry in entries:
+        claim, title, verdict, url, publisher = (_tidy(entry.get(name, "")) for name in _COLUMNS)
+        if not claim:
+            problems["have no claim, and were skipped"] += 1
+            continue
+        if url and not (_WEB_ADDRESS.fullmatch(url) and len(url) < MAX_TEXT):
+            problems["have an address that is not http or https, and were kept without it"] += 1
+            url = None
+        check = FactCheck(claim, title, verdict, url, publisher or site_of(canonical(url or "")) or None)
+        if checks.setdefault(check.identity, check) is not check:
+            problems["repeat an earlier one, and were skipped"] += 1
+        if len(checks) > MAX_CHECKS:
+            raise CredstreamError(f"{path} has more fact checks than the {MAX_CHECKS:,} that a store holds.")
+    if not checks:
+        raise CredstreamError(f"{path} has no fact check with a claim.")
+    return FactCheckList(list(checks.values()), problems)
+
+
+def _tidy(text: str) -> str | None:
+    return _BLANKS.sub(" ", text[:MAX_TEXT]).strip() or None
+
+
+def _read_reviews(path: Path) -> list[Mapping[str, str]] | None:
+    """None if the file is not ClaimReview JSON."""
+    try:
+        with pa.input_stream(str(path)) as file:
+            data = io.BufferedReader(file).read(MAX_BYTES + 1)
+        text = data.decode(json.detect_encoding(data), "replace")
+        if len(data) > MAX_BYTES or not _REVIEWS.match(text):
+            return None
+        return list(_reviews_in(msgspec.json.Decoder().decode_lines(text)))
+    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
+        raise CredstreamError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def _reviews_in(value: Any) -> Iterator[Mapping[str, str]]:
+    """At any depth, which covers a page's `@graph` and Data Commons' feed."""
+    if isinstance(value, dict) and "claimReviewed" in value:
+        yield _of_schema_org(value)
+    elif isinstance(value, dict) and "text" in value and isinstance(value.get("claimReview"), list):
+        yield from (_of_google(value, review) for review in value["claimReview"])
+    elif isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _reviews_in(each)
+
+
+def _of_schema_org(review: Any) -> dict[str, str]:
+    score, best = (_text(review, "reviewRating", name) for name in ("ratingValue", "bestRating"))
+    return {
+        "claim": _text(review, "claimReviewed"),
+        "title": _text(review, "headline") or _text(review, "name"),
+        "verdict": _text(review, "reviewRating", "alternateName")
+        or _text(review, "reviewRating", "name")
+        or (f"{score} of {best}" if score and best else score),
+        "url": _text(review, "url"),
+        "publisher": _text(review, "publisher", "name") or _text(review, "author", "name"),
+    }
+
+
+def _of_google(claim: Any, review: Any) -> dict[str, str]:
+    """From `claims:search` of the Fact Check Tools API."""
+    return {
+        "claim": _text(claim, "text"),
+        "title": _text(review, "title"),
+        "verdict": _text(review, "textualRating"),
+        "url": _text(review, "url"),
+        "publisher": _text(review, "publisher", "name") or _text(review, "publisher", "site"),
+    }
+
+
+def _text(value: Any, *keys: str) -> str:
+    """In JSON-LD, any value may come in a list or under `@value`."""
+    if isinstance(value, list):
+        return next(filter(None, (_text(each, *keys) for each in value)), "")
+    if isinstance(value, dict):
+        return _text(value.get(keys[0] if keys else "@value"), *keys[1:])
+    if keys or value is None:
+        return ""
+    # Publishers leave HTML's entities in. Only whole ones count, or an address would lose its `&copy=`.
+    return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), str(value))

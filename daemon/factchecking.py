@@ -1,0 +1,127 @@
+"""Adds fact checks to a store, and has its stories matched to them."""
+
+import dataclasses
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..consumers.factchecks import Matcher
+from ..core.errors import CredstreamError, Fenced
+from ..core.factchecks import MAX_CHECKS, Collected, EncoderFiles, FactCheck, Vectors
+from ..models.factchecks.encoder import DEFAULT_ENCODER, Encoder, fetch_encoder
+from ..models.factchecks.index import text_of
+from ..runtime.progress import progress_bar
+from ..store import factchecks
+from ..store.base import Store
+from ..store.opening import open_store
+from .analysing import analyse_once
+from .factcheck_lists import read_factcheck_list
+
+
+class Imported(NamedTuple):
+    taken: int
+    total: int
+    """Fact checks in the store."""
+    matched: int
+    stories: int
+    problems: Counter[str]
+    """Entries of the file, by what is wrong with them."""
+
+
+def import_factchecks(
+    location: str,
+    path: Path,
+    *,
+    replace: bool = False,
+    encoder: str | None = None,
+    min_similarity: float | None = None,
+) -> Imported:
+    """Returns when the stored stories are matched. The store keeps the encoder and the cut for next time."""
+    if min_similarity is not None and not 0 < min_similarity <= 1:
+        raise CredstreamError(f"The least similarity must lie above 0 and up to 1, not {min_similarity}.")
+    checks, problems = read_factcheck_list(path)
+
+    def combine(old: Collected | None) -> Collected:
+        files = old.encoder if old and not encoder else fetch_encoder(encoder or DEFAULT_ENCODER)
+        joined = _joined(checks, old.checks if old and not replace else [])
+        cut = old.min_similarity if old and not replace and old.encoder == files else None
+        return Collected(joined, _vectors(joined, files, [old]), files, min_similarity or cut)
+
+    with open_store(location, create=True) as store:
+        total = _update(store, combine)
+        analyse_once(store)
+        Matcher(store).catch_up()
+        matched, stories = factchecks.count_matches(store)
+    return Imported(len(checks), total, matched, stories, problems)
+
+
+def merge_factchecks(source: Store, target: Store) -> None:
+    """Where both have a fact check, an encoder or a cut, the target's stays."""
+    if (theirs := _read(source)[1]) is None:
+        return
+
+    def combine(ours: Collected | None) -> Collected:
+        if ours is None:
+            return theirs
+        joined = _joined(ours.checks, theirs.checks)
+        return dataclasses.replace(
+            ours, checks=joined, vectors=_vectors(joined, ours.encoder, [ours, theirs])
+        )
+
+    _update(target, combine)
+
+
+def _read(store: Store) -> tuple[factchecks.Catalogue | None, Collected | None]:
+    while catalogue := factchecks.read_catalogue(store):
+        with suppress(Fenced):
+            return catalogue, factchecks.read_collected(store, catalogue)
+    return None, None
+
+
+def _update(store: Store, combine: Callable[[Collected | None], Collected]) -> int:
+    """Starts again if another import gets there first. Returns how many fact checks there are."""
+    while True:
+        catalogue, old = _read(store)
+        new = combine(old)
+        with suppress(Fenced):
+            if new != old:
+                factchecks.write_collected(store, new, catalogue)
+            return len(new.checks)
+
+
+def _joined(preferred: list[FactCheck], others: list[FactCheck]) -> list[FactCheck]:
+    taken = {check.identity for check in preferred}
+    joined = preferred + [check for check in others if check.identity not in taken]
+    if len(joined) > MAX_CHECKS:
+        raise CredstreamError(
+            f"A store holds up to {MAX_CHECKS:,} fact checks, not {len(joined):,}. "
+            "`import factchecks --replace` drops the old ones."
+        )
+    return joined
+
+
+def _vectors(checks: list[FactCheck], files: EncoderFiles, earlier: Sequence[Collected | None]) -> Vectors:
+    """Encodes, on all cores, only the texts that this encoder has not had before."""
+    known = {
+        text_of(check): vector
+        for each in earlier
+        if each and each.encoder.fingerprint == files.fingerprint
+        for check, vector in zip(each.checks, each.vectors, strict=True)
+    }
+    encoder, texts = Encoder(files), list(map(text_of, checks))
+    missing = list(set(texts) - known.keys())
+    threads = ThreadPoolExecutor(os.cpu_count())
+    try:
+        with progress_bar("Encoding", len(missing)) as advance:
+            for text, vector in zip(missing, threads.map(encoder, missing), strict=True):
+                known[text] = vector
+                advance(1)
+    finally:
+        threads.shutdown(cancel_futures=True)
+    return np.array([known[text] for text in texts])

@@ -1,0 +1,1 @@
+"""Finds the published fact check that a post is about."""

@@ -1,0 +1,110 @@
+"""Compares posts with fact checks, by meaning and by the words that they share.
+
+The encoder finds candidates. Alone it takes any two texts on one subject for the same claim, so they must
+also share words. The weights and the cut were chosen on the train part of CheckThat! 2020, task 2.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.factchecks import Collected, FactCheck, Vectors
+from ...core.stories.stopwords import STOPWORDS
+from ...core.stories.words import words_of
+from .encoder import Encoder, plain
+
+_CANDIDATES = 10
+_MEANING, _ENOUGH_WORDS = 0.75, 8
+"""The cosine's part of a similarity, and how many shared words earn all the rest."""
+_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.525, 0.1, 0.46
+"""The cut is for 10,000 fact checks. More of them give more chances to be near one by accident."""
+_SHARE = 0.15
+"""How many of a fact check's words a post must have."""
+
+_UNREAD_ABOVE = 0.35
+_PROBES = (
+    "Ayer por la tarde mi vecina dijo que no quería volver a pintar la puerta de la cocina",
+    "Ontem à tarde a minha vizinha disse que não queria voltar a pintar a porta da cozinha",
+    "Hier après-midi ma voisine a dit qu'elle ne voulait pas repeindre la porte de la cuisine",
+    "Gestern Nachmittag sagte meine Nachbarin, dass sie die Küchentür nicht noch einmal streichen will",
+    "Ieri pomeriggio la mia vicina ha detto che non voleva ridipingere la porta della cucina",
+    "Wczoraj po południu sąsiadka powiedziała, że nie chce znowu malować drzwi do kuchni",
+    "Dün öğleden sonra komşum mutfak kapısını yeniden boyamak istemediğini söyledi",
+    "Kemarin sore tetangga saya mengatakan bahwa dia tidak mau mengecat pintu dapur lagi",
+    "Вчера днём соседка сказала, что не хочет снова красить дверь на кухне",
+    "Χθες το απόγευμα η γειτόνισσα είπε ότι δεν θέλει να ξαναβάψει την πόρτα της κουζίνας",
+    "قالت جارتي أمس إنها لا تريد طلاء باب المطبخ مرة أخرى",
+    "אתמול השכנה שלי אמרה שהיא לא רוצה לצבוע שוב את דלת המטבח",
+    "कल मेरी पड़ोसन ने कहा कि वह रसोई का दरवाज़ा फिर से नहीं रंगना चाहती",
+    "গতকাল আমার প্রতিবেশী বললেন যে তিনি রান্নাঘরের দরজা আবার রং করতে চান না",
+    "சமையலறை கதவுக்கு மீண்டும் வண்ணம் பூச விரும்பவில்லை என்று அவர் நேற்று கூறினார்",
+    "వంటగది తలుపుకు మళ్ళీ రంగు వేయాలని లేదని ఆమె నిన్న చెప్పింది",
+    "เมื่อวาน เพื่อนบ้านบอกว่า ไม่อยากทาสี ประตูห้องครัว อีกแล้ว",
+    "昨日の午後、隣の人は台所のドアをもう塗り直したくないと言っていました",
+    "昨天下午我的邻居说她不想再给厨房的门刷油漆了",
+    "어제 오후에 이웃이 부엌 문을 다시 칠하고 싶지 않다고 말했습니다",
+)
+"""One made-up remark about a kitchen door. To an encoder, all texts in a language that it cannot read look
+alike. So a fact check that is near one of these was not understood, and a post needs half of its words."""
+
+_STOPWORDS = words_of(STOPWORDS.split()).hash
+
+
+class Found(NamedTuple):
+    check: FactCheck
+    similarity: float
+
+
+def text_of(check: FactCheck) -> str:
+    return plain(f"{check.title or ''} {check.claim}")
+
+
+def _default_cut(count: int) -> float:
+    return max(_CUT + _RISE_PER_TENFOLD * math.log10(max(count, 1) / 10_000), _LOWEST_CUT)
+
+
+class Index:
+    def __init__(self, collected: Collected) -> None:
+        """Of fact checks with the same text, only the first is ever found."""
+        places: dict[str, int] = {}
+        for place, check in enumerate(collected.checks):
+            places.setdefault(text_of(check), place)
+        self.encoder = Encoder(collected.encoder)
+        self._texts, self._checks = list(places), [collected.checks[place] for place in places.values()]
+        self._vectors = collected.vectors[list(places.values())].astype(np.float32)
+        nearness = self._vectors @ np.array([*map(self.encoder, _PROBES)], np.float32).T
+        self._is_unread = nearness.max(axis=1) > _UNREAD_ABOVE
+        self._cut = collected.min_similarity or _default_cut(int((~self._is_unread).sum()))
+
+    def best(self, texts: Sequence[str], vectors: Vectors) -> list[Found | None]:
+        """For each plain text and its vector. Keep to a few hundred at a time."""
+        cosines = vectors.reshape(-1, self._vectors.shape[1]).astype(np.float32) @ self._vectors.T
+        count = min(_CANDIDATES, len(self._checks))
+        candidates = [np.sort(np.argpartition(row, -count)[-count:]).tolist() for row in cosines]
+        needed = list({place for some in candidates for place in some})
+        claims = dict(zip(needed, _words([self._texts[place] for place in needed]), strict=True))
+        found: list[Found | None] = []
+        for words, row, some in zip(_words(texts), cosines, candidates, strict=True):
+            similarities = [self._similarity(place, row[place], words, claims[place]) for place in some]
+            best = max(similarities)
+            check = self._checks[some[similarities.index(best)]]
+            found.append(Found(check, round(best, 3)) if best >= self._cut else None)
+        return found
+
+    def _similarity(self, place: int, cosine: float, post: set[int], claim: set[int]) -> float:
+        shared = len(post & claim)
+        needed = len(claim) / 2 if self._is_unread[place] else min(_SHARE * len(claim), _ENOUGH_WORDS)
+        if shared < max(needed, 2):
+            return 0
+        return _MEANING * float(cosine) + (1 - _MEANING) * min(shared / _ENOUGH_WORDS, 1)
+
+
+def _words(texts: Sequence[str]) -> list[set[int]]:
+    """Those that can make a claim, as hashes."""
+    words = words_of(texts)
+    is_kept = (words.salience > 0.25) & ~np.isin(words.hash, _STOPWORDS)
+    hashes, bounds = words.hash[is_kept].tolist(), np.searchsorted(words.text[is_kept], range(len(texts) + 1))
+    return [set(hashes[start:end]) for start, end in pairwise(bounds.tolist())]
