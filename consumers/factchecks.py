@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
+from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,9 +29,11 @@ from ..store.post_segments import is_analysed
 from .analysis import Analysis, Update
 
 if TYPE_CHECKING:
-    from ..models.factchecks.index import Index
+    from ..models.factchecks.index import Index, Weights
 
 _BATCH = 128
+_SAMPLE = 2048
+"""Stories by which words are weighed. Until a store has these, all are matched again when they double."""
 _DROP_BATCH = 2000
 
 
@@ -61,22 +64,32 @@ class Matcher:
         """Returns when every story is matched to the fact checks that the store has by then."""
         while (catalogue := factchecks.read_catalogue(self._store)) and is_analysed(self._store):
             started = time.monotonic()
-            waiting = self._waiting(catalogue)
+            waiting, sample = self._survey(catalogue)
             self.scan_seconds = time.monotonic() - started
-            random.shuffle(waiting)  # so that two matchers share the work
-            with suppress(Fenced), self._progress(len(waiting)) as advance:
-                for start in range(0, len(waiting), _BATCH):
-                    self._match(catalogue, waiting[start : start + _BATCH])
-                    advance(_BATCH)
-                return
+            with suppress(Fenced):
+                return self._match_all(catalogue, waiting, sample) if waiting else None
+
+    def _match_all(self, catalogue: Catalogue, waiting: list[Match], sample: list[str]) -> None:
+        """Raises Fenced if the fact checks change."""
+        from ..models.factchecks.index import word_weights
+
+        weights = word_weights([post.content.text for post in stories.read_texts(self._store, sample)])
+        random.shuffle(waiting)  # so that two matchers share the work
+        with self._progress(len(waiting)) as advance:
+            for start in range(0, len(waiting), _BATCH):
+                self._match(catalogue, waiting[start : start + _BATCH], weights)
+                advance(_BATCH)
 
     def _progress(self, total: int) -> AbstractContextManager[Callable[[int], None]]:
         if heartbeat := self._heartbeat:
             return nullcontext(lambda _: heartbeat.sleep(0))
         return progress_bar("Matching", total)
 
-    def _waiting(self, catalogue: Catalogue) -> list[Match]:
-        """A blank match for each story that needs one. Drops those whose post is no longer the first."""
+    def _survey(self, catalogue: Catalogue) -> tuple[list[Match], list[str]]:
+        """A blank match for each story that needs one, and the first posts of a sample of all stories.
+
+        It drops the matches whose post is no longer the first.
+        """
         store = self._store
         stored = {each.id: each for each in store.all(MATCHES)}
         labels, ranks, pages = _first_posts(store)
@@ -84,21 +97,27 @@ class Matcher:
         outdated = [key for key, match in stored.items() if current.get(key) != match.rank]
         for start in range(0, len(outdated), _DROP_BATCH):
             store.atomically(partial(factchecks.drop_matches, store, outdated[start : start + _DROP_BATCH]))
-        done = {(each.id, each.rank) for each in stored.values() if each.revision == catalogue.revision}
-        is_waiting = np.array([each not in done for each in current.items()], bool)
+        size = min(len(current), _SAMPLE)
+        firsts = {
+            key: match.post_id
+            for key, match in stored.items()
+            if current.get(key) == match.rank and match.is_as_good_as(catalogue.revision, size)
+        }
+        is_waiting = np.array([key not in firsts for key in current], bool)
         wanted = mix(labels[is_waiting]) + ranks[is_waiting]
         members = stories.read_members(
             store,
             np.unique(pages[is_waiting]).tolist(),
             lambda rows: among(mix(rows["story"]) + _ranks(rows), wanted),
         )
-        firsts: dict[str, str] = {}
+        waiting = []
         for label, post_id in zip(members.rows["story"].tolist(), members.post_ids(), strict=True):
-            firsts.setdefault(story_id(label), post_id)
-        return [Match(key, post_id, current[key], catalogue.revision) for key, post_id in firsts.items()]
+            if (key := story_id(label)) not in firsts:
+                firsts[key] = post_id
+                waiting.append(Match(key, post_id, current[key], catalogue.revision, size))
+        return waiting, [firsts[key] for key in sorted(firsts)[:size]]  # Story ids are hashes.
 
-    def _match(self, catalogue: Catalogue, waiting: list[Match]) -> None:
-        """Raises Fenced if the fact checks have changed."""
+    def _match(self, catalogue: Catalogue, waiting: list[Match], weights: "Weights") -> None:
         from ..models.factchecks.encoder import plain
 
         store, index = self._store, self._index(catalogue)
@@ -112,7 +131,7 @@ class Matcher:
             if match.id not in vectors or vectors[match.id].source != source:
                 vectors[match.id] = StoryVector(match.id, source, index.encoder(text).tobytes())
         encoded = np.frombuffer(b"".join(vectors[each.id].data for each in matches), np.float16)
-        for match, found in zip(matches, index.best(texts, encoded), strict=True):
+        for match, found in zip(matches, index.best(texts, encoded, weights), strict=True):
             match.check, match.similarity = found or (None, 0.0)
 
         def write() -> None:
@@ -129,11 +148,14 @@ class Matcher:
     def _still_waiting(self, matches: list[Match]) -> list[Match]:
         """Another matcher may have done one meanwhile, perhaps by an earlier post that came late."""
         stored = self._store.get(MATCHES, [each.id for each in matches])
-        return [
-            each
-            for each in matches
-            if not (other := stored.get(each.id)) or other.revision != each.revision or other.rank > each.rank
-        ]
+
+        def is_done(match: Match) -> bool:
+            other = stored.get(match.id)
+            return bool(
+                other and other.rank <= match.rank and other.is_as_good_as(match.revision, match.sample)
+            )
+
+        return list(filterfalse(is_done, matches))
 
     def _index(self, catalogue: Catalogue) -> "Index":
         from ..models.factchecks.index import Index

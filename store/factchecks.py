@@ -52,9 +52,14 @@ class Match(Value):
     rank: int
     """Of that post, in the order that decides which is first."""
     revision: str
+    sample: int
+    """How many stories the words were weighed by."""
     text_digest: str = ""
     check: FactCheck | None = None
     similarity: float = 0.0
+
+    def is_as_good_as(self, revision: str, sample: int) -> bool:
+        return self.revision == revision and 2 * self.sample > sample
 
 
 class StoryVector(Value):

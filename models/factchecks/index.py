@@ -1,12 +1,15 @@
 """Compares posts with fact checks, by meaning and by the words that they share.
 
 The encoder finds candidates. Alone it takes any two texts on one subject for the same claim, so they must
-also share words. The weights and the cut were chosen on the train part of CheckThat! 2020, task 2.
+also share words, and best those that are rare in the stream. The weights and the cut were chosen on the train
+part of CheckThat! 2020, task 2.
 """
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -16,13 +19,18 @@ from ...core.stories.stopwords import STOPWORDS
 from ...core.stories.words import words_of
 from .encoder import Encoder, plain
 
+Weights = dict[int, float]
+"""By the hash of a word. Any other weighs 1."""
+
 _CANDIDATES = 10
-_MEANING, _ENOUGH_WORDS = 0.75, 8
+_MEANING, _ENOUGH_WORDS = 2 / 3, 6
 """The cosine's part of a similarity, and how many shared words earn all the rest."""
-_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.525, 0.1, 0.46
+_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.515, 0.1, 0.46
 """The cut is for 10,000 fact checks. More of them give more chances to be near one by accident."""
 _SHARE = 0.15
 """How many of a fact check's words a post must have."""
+_HALVING_SHARE, _ASSUMED_STORIES = 0.03, 300
+"""A word that this share of the stories have counts half. The assumed ones keep a few from setting a subject."""
 
 _UNREAD_ABOVE = 0.35
 _PROBES = (
@@ -62,6 +70,13 @@ def text_of(check: FactCheck) -> str:
     return plain(f"{check.title or ''} {check.claim}")
 
 
+def word_weights(texts: Sequence[str]) -> Weights:
+    """From a sample of the stream's stories. The words of its subject tell little about which claim is made."""
+    counts = Counter(word for words in _words(list(map(plain, texts))) for word in words)
+    halving = _HALVING_SHARE * (len(texts) + _ASSUMED_STORIES)
+    return {word: halving / (halving + count - 1) for word, count in counts.items()}
+
+
 def _default_cut(count: int) -> float:
     return max(_CUT + _RISE_PER_TENFOLD * math.log10(max(count, 1) / 10_000), _LOWEST_CUT)
 
@@ -79,27 +94,29 @@ class Index:
         self._is_unread = nearness.max(axis=1) > _UNREAD_ABOVE
         self._cut = collected.min_similarity or _default_cut(int((~self._is_unread).sum()))
 
-    def best(self, texts: Sequence[str], vectors: Vectors) -> list[Found | None]:
+    def best(self, texts: Sequence[str], vectors: Vectors, weights: Weights) -> list[Found | None]:
         """For each plain text and its vector. Keep to a few hundred at a time."""
         cosines = vectors.reshape(-1, self._vectors.shape[1]).astype(np.float32) @ self._vectors.T
         count = min(_CANDIDATES, len(self._checks))
         candidates = [np.sort(np.argpartition(row, -count)[-count:]).tolist() for row in cosines]
         needed = list({place for some in candidates for place in some})
         claims = dict(zip(needed, _words([self._texts[place] for place in needed]), strict=True))
+
+        def similarity(words: set[int], place: int, cosine: float) -> float:
+            shared, size = words & claims[place], len(claims[place])
+            if len(shared) < max(
+                size / 2 if self._is_unread[place] else min(_SHARE * size, _ENOUGH_WORDS), 2
+            ):
+                return 0
+            overlap = min(sum(weights.get(word, 1) for word in shared) / _ENOUGH_WORDS, 1)
+            return _MEANING * cosine + (1 - _MEANING) * overlap
+
         found: list[Found | None] = []
         for words, row, some in zip(_words(texts), cosines, candidates, strict=True):
-            similarities = [self._similarity(place, row[place], words, claims[place]) for place in some]
-            best = max(similarities)
-            check = self._checks[some[similarities.index(best)]]
-            found.append(Found(check, round(best, 3)) if best >= self._cut else None)
+            similarities = {place: similarity(words, place, float(row[place])) for place in some}
+            place, best = max(similarities.items(), key=itemgetter(1))
+            found.append(Found(self._checks[place], round(best, 3)) if best >= self._cut else None)
         return found
-
-    def _similarity(self, place: int, cosine: float, post: set[int], claim: set[int]) -> float:
-        shared = len(post & claim)
-        needed = len(claim) / 2 if self._is_unread[place] else min(_SHARE * len(claim), _ENOUGH_WORDS)
-        if shared < max(needed, 2):
-            return 0
-        return _MEANING * float(cosine) + (1 - _MEANING) * min(shared / _ENOUGH_WORDS, 1)
 
 
 def _words(texts: Sequence[str]) -> list[set[int]]:
