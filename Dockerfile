@@ -14,6 +14,8 @@ ENV PATH=/opt/credstream/bin:$PATH \
     CREDSTREAM_PORT=8300 \
     CREDSTREAM_LOG_FORMAT=json \
     CREDSTREAM_X_SPOOL_DIR=/data/spool
+# Where `import factchecks` downloads its encoder. The store keeps it from then on.
+ENV HF_HOME=/tmp/huggingface
 USER 10001:10001
 # The default SQLite store and the X source's spool are kept here.
 WORKDIR /data

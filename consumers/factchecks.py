@@ -67,7 +67,9 @@ class Matcher:
             waiting, sample = self._survey(catalogue)
             self.scan_seconds = time.monotonic() - started
             with suppress(Fenced):
-                return self._match_all(catalogue, waiting, sample) if waiting else None
+                if waiting:
+                    self._match_all(catalogue, waiting, sample)
+                return
 
     def _match_all(self, catalogue: Catalogue, waiting: list[Match], sample: list[str]) -> None:
         """Raises Fenced if the fact checks change."""

@@ -30,7 +30,8 @@ _CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.515, 0.1, 0.46
 _SHARE = 0.15
 """How many of a fact check's words a post must have."""
 _HALVING_SHARE, _ASSUMED_STORIES = 0.03, 300
-"""A word that this share of the stories have counts half. The assumed ones keep a few from setting a subject."""
+"""A word that this share of the stories have counts half. With more stories assumed, a handful of
+real ones cannot make their words common."""
 
 _UNREAD_ABOVE = 0.35
 _PROBES = (
@@ -71,7 +72,7 @@ def text_of(check: FactCheck) -> str:
 
 
 def word_weights(texts: Sequence[str]) -> Weights:
-    """From a sample of the stream's stories. The words of its subject tell little about which claim is made."""
+    """From a sample of the stream's stories. The words of its subject do not tell claims apart."""
     counts = Counter(word for words in _words(list(map(plain, texts))) for word in words)
     halving = _HALVING_SHARE * (len(texts) + _ASSUMED_STORIES)
     return {word: halving / (halving + count - 1) for word, count in counts.items()}
