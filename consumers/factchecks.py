@@ -19,7 +19,7 @@ from ..core.arrays import among, run_starts
 from ..core.changes import Changes
 from ..core.errors import Fenced
 from ..core.stories.hashing import Hashes, mix
-from ..core.stories.members import MIN_POSTS, Rows, story_id
+from ..core.stories.members import MIN_POSTS, RowColumns, story_id
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.progress import progress_bar
 from ..store import factchecks, stories
@@ -172,8 +172,8 @@ def _first_posts(store: Store) -> tuple[Hashes, Hashes, Hashes]:
     """Each story that is large enough to be listed, the rank of its first post, and that post's page."""
     columns: list[NDArray[np.uint64]] = [np.zeros((3, 0), np.uint64)]
     for page in stories.scan_tallies(store):
-        ends = np.full(len(page.rows), page.end, np.uint64)
-        columns.append(np.stack([page.rows["story"], _ranks(page.rows), ends]))
+        rows, ends = page.rows, np.full(page.size, page.end, np.uint64)
+        columns.append(np.stack([rows["story"], _ranks(rows), ends]))
     labels, ranks, pages = np.concatenate(columns, axis=1)
     order = np.argsort(labels)
     starts = run_starts(labels[order])
@@ -184,7 +184,7 @@ def _first_posts(store: Store) -> tuple[Hashes, Hashes, Hashes]:
     return labels[firsts], ranks[firsts], pages[firsts]
 
 
-def _ranks(rows: Rows) -> Hashes:
+def _ranks(rows: RowColumns) -> Hashes:
     """Originals come before replies, and those before retweets. Then the time decides."""
     ranks: Hashes = rows["role"].astype(np.uint64) << np.uint64(48) | rows["at"].astype(np.uint64)
     return ranks

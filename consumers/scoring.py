@@ -1,9 +1,9 @@
 """The scorer. The log only says what to score: the content is read from the store, as it is now."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import structs
 
@@ -13,9 +13,12 @@ from ..core.scores import ACCOUNT_COLUMNS, AccountScore, Models, PostScore, Time
 from ..runtime import metrics
 from ..store import log
 from ..store.base import Store
-from ..store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
+from ..store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS, SCORE_COLUMNS
 from .following import Follower, Loop, Write
 from .histories import read_inputs
+
+if TYPE_CHECKING:
+    from ..store.score_columns import Writer
 
 _values = attrgetter(*ACCOUNT_COLUMNS)
 
@@ -28,7 +31,7 @@ class _Scores(NamedTuple):
 
 class Scorer(Follower):
     name = log.SCORER
-    tables = (POST_SCORES, ACCOUNT_SCORES)
+    tables = (POST_SCORES, ACCOUNT_SCORES, *SCORE_COLUMNS)
 
     def __init__(self, store: Store, models: Callable[[], Models] | None = None) -> None:
         """It can erase without `models`."""
@@ -49,7 +52,8 @@ class Scorer(Follower):
     def erase(self, changes: Changes) -> None:
         """Another scorer may be at work on one of these posts. The newer revision tells it so."""
         store, deleted = self.store, {post.id for post in changes.deleted}
-        store.delete(POST_SCORES, deleted - self._live(deleted))
+        if store.delete(POST_SCORES, gone := deleted - self._live(deleted)):
+            self._columns.remove(gone)
         author_ids = {*(post.author_id for post in changes.deleted), *changes.forgotten}
         authors, stored = store.get(ACCOUNTS, author_ids), store.get(ACCOUNT_SCORES, author_ids)
         kept = {key: score for key, score in stored.items() if key in authors and authors[key].totals.posts}
@@ -62,6 +66,12 @@ class Scorer(Follower):
             ],
         )
 
+    @cached_property
+    def _columns(self) -> "Writer":
+        from ..store.score_columns import Writer  # Arrow is slow to import
+
+        return Writer(self.store)
+
     def _score(self, changes: Changes, models: Models) -> _Scores:
         timelines, badges, views = read_inputs(self.store, changes, models.history_depth)
         return _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
@@ -73,11 +83,12 @@ class Scorer(Follower):
         }
         deleted = doubted - self._live(doubted)
         posts = [score for score in scores.posts if score.id not in deleted]
-        new, again = [s for s in posts if s.id in unscored], [s for s in posts if s.id not in unscored]
+        former = self.store.get(POST_SCORES, [score.id for score in posts if score.id not in unscored])
         # A rebuild or another lane may have scored a new post first. The attempt after that conflict knows.
         unscored.clear()
-        self.store.delete(POST_SCORES, [score.id for score in again])
-        self.store.insert(POST_SCORES, new + again)
+        self.store.delete(POST_SCORES, former)
+        self.store.insert(POST_SCORES, posts)
+        self._columns.put(lane, posts, former)
 
     def _write_accounts(self, scores: list[AccountScore], lane: str) -> set[str]:
         """Returns the accounts whose stored score is of a newer revision, and so stays."""

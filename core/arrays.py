@@ -20,22 +20,19 @@ def hashes(texts: Iterable[str]) -> Ints:
 
 
 def locate(keys: Keys, column: Keys) -> NDArray[np.intp]:
-    """Where each key is in the column, or -1."""
-    if not len(column):
-        return np.full(len(keys), -1)
-    order = np.argsort(column)
-    found = order[np.minimum(np.searchsorted(column[order], keys), len(column) - 1)]
-    return np.where(column[found] == keys, found, -1)
+    """Where each key first is in the column, or -1."""
+    keys, column = keys.view(np.int64), column.view(np.int64)
+    if len(column) <= 2 * len(keys):
+        return _look_up(keys, column)
+    rows = _sift(column, keys)
+    return np.append(rows, -1)[_look_up(keys, column[rows])]
 
 
 def among(column: Keys, wanted: Keys) -> Mask:
-    """`np.isin` for hashes. A sieve on their low bits spares most rows the exact look-up."""
+    """`np.isin`, several times quicker."""
     column, wanted = column.view(np.int64), wanted.view(np.int64)
-    sieve = np.zeros(1 << min(len(wanted).bit_length() + 6, 22), np.bool_)
-    sieve[wanted & len(sieve) - 1] = True
-    found: Mask = sieve.take(column & len(sieve) - 1)
-    likely = np.flatnonzero(found)
-    found[likely] = pc.is_in(pa.array(column[likely]), pa.array(wanted)).to_numpy(zero_copy_only=False)
+    found, rows = np.zeros(len(column), np.bool_), _sift(column, wanted)
+    found[rows] = locate(column[rows], wanted) >= 0
     return found
 
 
@@ -57,18 +54,18 @@ def codes(values: Ints) -> Ints:
 
 def run_starts(ordered: NDArray[np.integer]) -> NDArray[np.intp]:
     """Where each run of equal values begins."""
-    return np.flatnonzero(_is_run_start(ordered))
+    return np.flatnonzero(is_run_start(ordered))
 
 
 def firsts(values: Ints) -> Mask:
     """Marks the first of each distinct value."""
-    return _is_run_start(np.maximum.accumulate(codes(values)))
+    return is_run_start(np.maximum.accumulate(codes(values)))
 
 
 def ranks(ordered: Ints) -> Ints:
     """Each row's place within its run of equal values."""
     places = np.arange(len(ordered))
-    return places - np.maximum.accumulate(places * _is_run_start(ordered))
+    return places - np.maximum.accumulate(places * is_run_start(ordered))
 
 
 def expand(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
@@ -96,7 +93,37 @@ def components(size: int, left: Ints, right: Ints) -> Ints:
     return roots
 
 
-def _is_run_start(ordered: NDArray[np.integer]) -> Mask:
+def is_run_start(ordered: NDArray[np.integer]) -> Mask:
     starts = np.ones(len(ordered), np.bool_)
     starts[1:] = ordered[1:] != ordered[:-1]
     return starts
+
+
+def _sift(column: Ints, wanted: Ints) -> NDArray[np.intp]:
+    """The rows that have a wanted value, and a few others."""
+    bits = min(len(wanted).bit_length() + 6, 22)
+    sieve = np.zeros(1 << bits, np.bool_)
+    sieve[_slots(wanted, bits)] = True
+    return np.flatnonzero(sieve.take(_slots(column, bits)))
+
+
+def _look_up(keys: Ints, column: Ints) -> NDArray[np.intp]:
+    """In a table with one row to a slot. Arrow's slower hash table takes the rows that find theirs taken."""
+    if not len(column):
+        return np.full(len(keys), -1)
+    bits = len(column).bit_length() + 2
+    slots, table = _slots(column, bits), np.full(1 << bits, -1, np.int32)
+    table[slots[::-1]] = np.arange(len(column), dtype=np.int32)[::-1]  # The last write stays.
+    found = table.take(_slots(keys, bits)).astype(np.intp)
+    if len(missed := np.flatnonzero((column.take(found) != keys) & (found >= 0))):
+        rest = np.flatnonzero(column.take(table.take(slots)) != column)
+        places = pc.index_in(pa.array(keys[missed]), pa.array(column[rest])).fill_null(-1)
+        found[missed] = np.append(rest, -1)[places.to_numpy()]
+    return found
+
+
+def _slots(values: Ints, bits: int) -> Ints:
+    """Fibonacci hashing, since the low bits of X's ids are mostly zero."""
+    slots = values.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    slots >>= np.uint64(64 - bits)
+    return slots.view(np.int64)

@@ -1,6 +1,7 @@
 """Eq. 1-8 and their distributions for all of a topic's accounts at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from msgspec.structs import astuple
@@ -14,10 +15,13 @@ Column = NDArray[np.float64]
 """One value for each account, and NaN for unknown."""
 ReadColumn = Callable[[str], Column]
 
-SUMMARISED = (
-    *("followers", "friends", "verified", "posts", "retweet_rate", "all_posts", "all_retweet_rate"),
-    *("predicted_class", "authenticity"),
-)
+_BLOCK_ROWS = 16_384
+
+
+def in_blocks(column: ReadColumn) -> Iterator[ReadColumn]:
+    """The equations make some thirty arrays. Small ones stay in the CPU's cache."""
+    for start in range(0, max(len(column("posts")), 1), _BLOCK_ROWS):
+        yield partial(lambda rows, name: column(name)[rows], slice(start, start + _BLOCK_ROWS))
 
 
 def evaluate_all(column: ReadColumn, means: Terms, weights: Weights) -> Equations:
@@ -41,6 +45,10 @@ class Summary:
         self._predicted, self._authenticity = np.zeros(5, np.intp), np.zeros(HISTOGRAM_BINS, np.intp)
 
     def add(self, column: ReadColumn) -> None:
+        for block in in_blocks(column):
+            self._add_block(block)
+
+    def _add_block(self, column: ReadColumn) -> None:
         self._accounts += len(column("posts"))
         self._predicted += _counts(column("predicted_class") - 1, 5)
         self._authenticity += _histogram(column("authenticity"))

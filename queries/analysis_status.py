@@ -33,4 +33,4 @@ class AnalysisStatus(Struct):
 
 def _earlier_posts(store: Store, surge: Surge) -> int:
     period, end = round(surge.period_seconds * 1000), surge.as_of + 1
-    return len(Census(store, Filter(since=end - 2 * period, until=end - period)).rows)
+    return len(Census(store, Filter(since=end - 2 * period, until=end - period)).rows["at"])

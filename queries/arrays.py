@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..core.arrays import Ints, Mask, expand, locate
 from .filters import Filter
-
-Mask = NDArray[np.bool_]
-Numbers = NDArray[np.int64]
 
 FILTERED_BY = ("created_at", "network", "topics")
 """The columns that `admitted` needs."""
@@ -30,9 +28,8 @@ def admitted(posts: pa.Table, wanted: Filter) -> Mask:
     return passes
 
 
-def among(values: pa.ChunkedArray, wanted: Collection[Any] | pa.Array) -> Mask:
-    is_arrow = isinstance(wanted, pa.Array | pa.ChunkedArray)
-    return as_mask(pc.is_in(values, wanted if is_arrow else pa.array(wanted, values.type), skip_nulls=True))
+def is_in(values: pa.ChunkedArray, wanted: Collection[Any]) -> Mask:
+    return as_mask(pc.is_in(values, pa.array(wanted, values.type), skip_nulls=True))
 
 
 def as_mask(flags: pa.ChunkedArray) -> Mask:
@@ -40,37 +37,42 @@ def as_mask(flags: pa.ChunkedArray) -> Mask:
     return mask
 
 
-def places(values: pa.ChunkedArray, keys: pa.ChunkedArray) -> Numbers:
-    """For each value the first row that has it among the `keys`, or -1."""
-    if len(values) == values.null_count:
-        return np.full(len(values), -1)
-    if len(values) - values.null_count < len(keys) // 2:  # Looking up is cheaper than building a hash table.
-        rows = np.flatnonzero(among(keys, values.drop_null()))
-        return np.append(rows, -1)[_places(values, keys.take(rows))]
-    return _places(values, keys)
+def referred(posts: pa.Table, reference: str, rows: Ints) -> Ints:
+    """The rows of the posts that these rows name in that column, or -1."""
+    keys = posts[reference].fill_null(0).to_numpy()[rows]
+    found, referring = np.full(len(rows), -1), np.flatnonzero(keys)
+    if len(referring):
+        found[referring] = locate(keys[referring], posts["key"].to_numpy())
+    return found
 
 
-def shown_from(posts: pa.Table, rows: Numbers) -> Numbers:
+def shown_from(posts: pa.Table, rows: Ints) -> Ints:
     """`StoredPost.shown_from` of these rows: a retweet's stored original, or else the post itself."""
-    originals = places(posts["retweet_of"].take(rows), posts["key"])
+    originals = referred(posts, "retweet_of", rows)
     return np.where(originals >= 0, originals, rows)
 
 
-def items_of(lists: pa.ChunkedArray, rows: Numbers) -> tuple[Numbers, Numbers]:
+def take(column: pa.ChunkedArray, rows: Ints) -> pa.ChunkedArray:
+    """Arrow's own `take` first copies all the chunks into one."""
+    is_taken = np.zeros(len(column), np.bool_)
+    is_taken[rows] = True
+    return column.filter(is_taken).take(np.unique(rows, return_inverse=True)[1])
+
+
+def items_of(lists: pa.ChunkedArray, rows: Ints) -> tuple[Ints, Ints]:
     """For each item in these rows' lists: its row's place in `rows`, and its own in the flattened column."""
-    lengths = pc.list_value_length(lists).to_numpy().astype(np.int64)
-    ends, counts = np.cumsum(lengths), lengths[rows]
-    owners = np.repeat(np.arange(len(rows)), counts)
-    return owners, np.arange(len(owners)) + (ends[rows] - np.cumsum(counts))[owners]
+    lengths = pc.list_value_length(lists).to_numpy()
+    ends = np.cumsum(lengths, dtype=np.int64)[rows]
+    return expand(ends - lengths[rows], ends)
 
 
-def distinct_pairs(left: Numbers, right: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
     """In order, with how often each occurs."""
     pairs, counts = np.unique(left << 32 | right, return_counts=True)
     return pairs >> 32, pairs & 0xFFFFFFFF, counts
 
 
-def spans(groups: Numbers, times: Numbers, count: int) -> tuple[Numbers, Numbers]:
+def spans(groups: Ints, times: Ints, count: int) -> tuple[Ints, Ints]:
     """The first and the last time in each group."""
     first, last = np.full(count, np.iinfo(np.int64).max), np.zeros(count, np.int64)
     np.minimum.at(first, groups, times)
@@ -78,7 +80,7 @@ def spans(groups: Numbers, times: Numbers, count: int) -> tuple[Numbers, Numbers
     return first, last
 
 
-def means(groups: Numbers, values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
+def means(groups: Ints, values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
     """Of each group's values that are not NaN. NaN if it has none."""
     known = ~np.isnan(values)
     sums, sizes = (
@@ -100,15 +102,10 @@ def sorted_slice(values: NDArray[np.float64], start: int, end: int) -> NDArray[n
     return near[np.argsort(values[near], stable=True)][start - skipped : end - skipped]
 
 
-def _places(values: pa.ChunkedArray, keys: pa.ChunkedArray) -> Numbers:
-    found = pc.index_in(values, keys, skip_nulls=True).fill_null(-1)
-    return np.asarray(found.to_numpy(), np.int64)
-
-
 def _test_each_value(column: pa.ChunkedArray, test: Callable[[str], bool]) -> Mask:
     """For a dictionary column, whose few values are tested once for each segment."""
-    masks = [
-        np.array([*map(test, chunk.dictionary.to_pylist())], np.bool_)[chunk.indices.to_numpy()]
-        for chunk in column.chunks
-    ]
-    return np.concatenate([np.empty(0, np.bool_), *masks])
+    masks = [np.empty(0, np.bool_)]
+    for chunk in column.chunks:
+        passes = np.array([*map(test, chunk.dictionary.to_pylist())], np.bool_)
+        masks.append(np.ones(len(chunk), np.bool_) if passes.all() else passes[chunk.indices.to_numpy()])
+    return np.concatenate(masks)

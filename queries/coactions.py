@@ -15,7 +15,7 @@ from ..core.post import UNKNOWN_POST
 from ..store import post_table
 from ..store.base import Store
 from ..store.reading import being_removed
-from .arrays import FILTERED_BY, admitted, among, as_mask
+from .arrays import FILTERED_BY, admitted, as_mask, is_in
 from .filters import Filter
 
 _COLUMNS = {"retweet": "retweet_of", "reply": "reply_to_post", "link": "links", "text": "text"}
@@ -40,10 +40,10 @@ def _read_deeds(store: Store, kind: Kind, wanted: Filter) -> tuple[Deeds, pa.Arr
     def acting(posts: pa.Table) -> pa.Table:
         is_retweet = as_mask(posts["retweet_of"].is_valid())
         counted = admitted(posts, wanted) & (is_retweet == (kind == "retweet"))
-        posts = posts.filter(counted & ~among(posts["author_id"], removing))
+        posts = posts.filter(counted & ~is_in(posts["author_id"], removing))
         rows, things = _things(kind, posts[_COLUMNS[kind]].combine_chunks())
         # The same link or text on two networks is two things, as it is for groups.
-        things = things << 1 | among(posts["network"].cast(pa.string()), ["bluesky"])[rows]
+        things = things << 1 | is_in(posts["network"].cast(pa.string()), ["bluesky"])[rows]
         return posts.select(["key", "author_id", "created_at"]).take(rows).append_column("thing", [things])
 
     names = dict.fromkeys(["key", "author_id", "retweet_of", _COLUMNS[kind], *FILTERED_BY])

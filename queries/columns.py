@@ -7,12 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import structs
 
-from ..core.equations import EQUATIONS, Equations, credibility_class
+from ..core.arrays import Ints, Mask, hashes, locate
+from ..core.equations import EQUATIONS, credibility_class
 from ..core.fields import Network
-from ..core.ranking import Column, evaluate_all
+from ..core.ranking import Column, ReadColumn, evaluate_all, in_blocks
 from ..core.snapshot import Snapshot, TopicSnapshot
 from ..core.sums import Population
 from ..store import post_table, standings
@@ -21,9 +21,10 @@ from ..store.post_segments import is_analysed
 from ..store.ratings import Ratings, read_ratings
 from ..store.reading import ScoredAccounts
 from ..store.snapshots import current_snapshot, is_current
+from ..store.standings import Standings
 from . import link_ratings, reach, windows
 from .account_rows import AccountRow, account_rows
-from .arrays import FILTERED_BY, admitted, among, places
+from .arrays import FILTERED_BY, admitted, is_in
 from .filters import REACH, Filter
 from .groups import group_ids
 
@@ -41,41 +42,36 @@ class TopicColumns:
     """One topic's accounts, in order of id."""
 
     def __init__(self, columns: "Columns", topic: TopicSnapshot) -> None:
-        self.table = standings.rows_of(columns.table, Population(topic.network, topic.topic))
-        self._columns, self._topic, self._weights = columns, topic, columns.snapshot.weights
-        self._stored = standings.columns_of(self.table)
-        self._of_posts: dict[str, Column] = {}
+        self.accounts = columns.accounts.on(topic.network, topic.topic)
+        self._columns, self._topic = columns, topic
+        self._computed: dict[str, Column] = {}
 
     def numbers(self, name: str) -> Column:
         """NaN stands for unknown."""
-        if name in self.table.schema.names:
-            return self._stored(name)
-        if name in (*REACH, "link_rating"):
-            if name not in self._of_posts:
+        if name in standings.NUMBERS:
+            return self.accounts.numbers(name)
+        if name not in self._computed:
+            if name in (*REACH, "link_rating"):
                 self._align(self._columns.measure(name, self._topic.network, self._topic.topic))
-            return self._of_posts[name]
-        if self._equations is None:
-            return np.full(self.table.num_rows, np.nan)
-        if name in EQUATIONS:
-            column: Column = getattr(self._equations, name)
-            return column
-        return (
-            self._credibility if name == "credibility" else np.asarray(credibility_class(self._credibility))
-        )
+            else:
+                blocks = in_blocks(self.accounts.numbers)
+                self._computed[name] = np.concatenate([self._evaluate(name, block) for block in blocks])
+        return self._computed[name]
 
     def _align(self, measured: pa.Table) -> None:
-        rows = places(self.table["account_id"], measured["author_id"])
+        rows = locate(self.accounts.numbers("key"), measured["author"].to_numpy())
         for name in measured.schema.names[1:]:
-            self._of_posts[name] = np.append(measured[name].to_numpy(), _IF_NONE.get(name, np.nan))[rows]
+            self._computed[name] = np.append(measured[name].to_numpy(), _IF_NONE.get(name, np.nan))[rows]
 
-    @cached_property
-    def _equations(self) -> Equations | None:
-        return evaluate_all(self._stored, self._topic.means, self._weights) if self._topic.means else None
-
-    @cached_property
-    def _credibility(self) -> Column:
-        assert self._equations and self._topic.scale
-        return np.asarray(self._topic.scale.credibility(self._equations.raw, self._stored("verified") > 0))
+    def _evaluate(self, name: str, column: ReadColumn) -> Column:
+        means, scale = self._topic.means, self._topic.scale
+        if not (means and scale):
+            return np.full(len(column("posts")), np.nan)
+        found = evaluate_all(column, means, self._columns.snapshot.weights)
+        if name in EQUATIONS:
+            return np.asarray(getattr(found, name))
+        credibility = scale.credibility(found.raw, column("verified") > 0)
+        return np.asarray(credibility if name == "credibility" else credibility_class(credibility))
 
 
 class Columns:
@@ -90,9 +86,8 @@ class Columns:
         self.snapshot = self._timed(self._read_snapshot)
 
     @cached_property
-    def table(self) -> pa.Table:
-        """The standings."""
-        return self._timed(lambda: pa.concat_tables([standings.EMPTY, *standings.read(self.store)]))
+    def accounts(self) -> Standings:
+        return self._timed(lambda: standings.read(self.store))
 
     @cached_property
     def ratings(self) -> Ratings:
@@ -102,11 +97,6 @@ class Columns:
     def posts(self) -> pa.Table:
         """Those in the window."""
         return self._all_posts
-
-    @cached_property
-    def signed_in_only(self) -> pa.ChunkedArray:
-        """The ids of the accounts that are not shown to the public."""
-        return self.table["account_id"].filter(pc.equal(self.table["signed_in_only"], 1))
 
     def of(self, topic: TopicSnapshot) -> TopicColumns:
         if (population := Population(topic.network, topic.topic)) not in self._topics:
@@ -118,8 +108,11 @@ class Columns:
         if not wanted.has_window:
             return self
         window = Filter(since=wanted.since, until=wanted.until)
-        if self._last_window is None or self._last_window.window != window:
-            self._last_window = _Window(self, window)
+        if self._last_window and self._last_window.window == window:
+            return self._last_window
+        if (is_inside := admitted(self.posts, window)).all():
+            return self
+        self._last_window = _Window(self, window, is_inside)
         return self._last_window
 
     def narrowed(self, page: ScoredAccounts) -> ScoredAccounts:
@@ -133,12 +126,14 @@ class Columns:
         rows = account_rows(self.narrowed(page), self.snapshot, public=public)
         rows = [row for row in rows if not topics or row.topic in topics]
         for network, topic in {(row.network, row.topic) for row in rows} if is_analysed(self.store) else ():
-            by_id = {row.account_id: row for row in rows if (row.network, row.topic) == (network, topic)}
-            for row in by_id.values():
+            on_topic = [row for row in rows if (row.network, row.topic) == (network, topic)]
+            keys = hashes(row.account_id for row in on_topic)
+            by_key = dict(zip(keys.tolist(), on_topic, strict=True))
+            for row in on_topic:
                 row.retweets_received = row.retweeters = 0
             for name in ("retweeters", "link_rating") if self.ratings else ("retweeters",):
-                for values in self.measure(name, network, topic, list(by_id)).to_pylist():
-                    row = by_id[values.pop("author_id")]
+                for values in self.measure(name, network, topic, keys).to_pylist():
+                    row = by_key[values.pop("author")]
                     for field, value in values.items():
                         setattr(row, field, value)
         groups = group_ids(self.store, {row.account_id for row in rows}, public=public)
@@ -146,22 +141,22 @@ class Columns:
             row.group_id = groups.get(row.account_id)
         return rows
 
-    def measure(self, name: str, network: Network, topic: str, ids: list[str] | None = None) -> pa.Table:
-        """A table by `author_id` with this field and those computed along with it, where there is any."""
-        key, is_few = (name in REACH, network, topic), ids is not None and len(ids) <= _FEW
+    def measure(self, name: str, network: Network, topic: str, authors: Ints | None = None) -> pa.Table:
+        """A table by `author` with this field and those computed along with it, where there is any."""
+        key, is_few = (name in REACH, network, topic), authors is not None and len(authors) <= _FEW
         if (found := self._measured.get(key)) is None:
             # The links that a retweet shows may be those of a post from before the window.
             posts = self.posts if name in REACH else self._all_posts
             counted = admitted(posts, structs.replace(self.window, topics=(topic,), network=network))
-            if is_few:
-                counted &= among(posts["author_id"], ids)
+            if authors is not None and is_few:
+                counted &= is_in(posts["author"], authors)
             if name in REACH:
-                found = reach.reach(posts, counted, self.table)
+                found = reach.reach(posts, counted, self.accounts)
             else:
                 found = link_ratings.of_authors(posts, counted, self.ratings)
             if not is_few:
                 self._measured[key] = found
-        return found if ids is None else found.filter(among(found["author_id"], ids))
+        return found if authors is None else found.filter(is_in(found["author"], authors))
 
     def renewed(self) -> "Columns":
         """For a reader that lives long: these, or fresh ones if the store has changed."""
@@ -177,7 +172,7 @@ class Columns:
         return self._timed(lambda: post_table.read(self.store, names))
 
     def _read_snapshot(self) -> Snapshot:
-        return current_snapshot(self.store)
+        return current_snapshot(self.store, lambda: self.accounts)
 
     def _timed(self, read: Callable[[], T]) -> T:
         started = time.monotonic()
@@ -187,15 +182,15 @@ class Columns:
 
 
 class _Window(Columns):
-    def __init__(self, whole: Columns, window: Filter) -> None:
+    def __init__(self, whole: Columns, window: Filter, is_inside: Mask) -> None:
         self._whole, self.ratings, self._all_posts = whole, whole.ratings, whole.posts
-        self.posts = whole.posts.select([*reach.COLUMNS, *FILTERED_BY]).filter(admitted(whole.posts, window))
-        self.table = windows.standings_within(whole.table, self.posts)
+        self.posts = whole.posts.select([*reach.COLUMNS, *FILTERED_BY]).filter(is_inside)
+        self.accounts = windows.standings_within(whole.accounts, self.posts)
         super().__init__(whole.store)
         self.window = window
 
     def narrowed(self, page: ScoredAccounts) -> ScoredAccounts:
-        return windows.accounts_within(page, self.table)
+        return windows.accounts_within(page, self.accounts)
 
     def _read_snapshot(self) -> Snapshot:
-        return windows.snapshot_within(self.table, self._whole.snapshot)
+        return windows.snapshot_within(self.accounts, self._whole.snapshot)

@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct
 
-from ..core.arrays import numbered
+from ..core.arrays import Mask, numbered
 from ..core.coordination import records
 from ..core.fields import to_datetime
 from ..core.post import DERIVED, handle_id
 from ..store import post_table
+from ..store.post_segments import NotAnalysed, is_analysed
 from ..store.reading import read_authors
-from .arrays import FILTERED_BY, Mask, admitted, among, as_mask, distinct_pairs, places, spans
+from .arrays import FILTERED_BY, admitted, as_mask, distinct_pairs, is_in, referred, spans
 from .coactions import coactions
 from .columns import Columns
 from .filters import BadQuery, Filter
@@ -85,7 +86,7 @@ class Acts:
         return dict(zip(named["id"].to_pylist(), named["handle"].to_pylist(), strict=True))
 
     def _author_of(self, reference: str) -> pa.ChunkedArray:
-        rows = places(self._posts[reference], self._posts["key"])
+        rows = referred(self._posts, reference, np.arange(self._posts.num_rows))
         return self._posts["author_id"].take(pa.array(rows, mask=rows < 0))
 
     def _to(self, targets: pa.ChunkedArray, counted: Mask) -> pa.Table:
@@ -102,7 +103,8 @@ class Acts:
     @cached_property
     def _real_ids(self) -> tuple[pa.Array, pa.ChunkedArray]:
         """A post that names an account only by its handle means the stored one that has it."""
-        named = self._columns.table.select(["account_id", "network", "handle"]).drop_null()
+        texts = self._columns.accounts.texts
+        named = pa.table({name: texts(name) for name in ("account_id", "network", "handle")}).drop_null()
         by_handle = map(handle_id, named["network"].to_pylist(), named["handle"].to_pylist())
         return pa.array(by_handle, pa.string()), named["account_id"]
 
@@ -127,20 +129,20 @@ def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterat
     require_topics(store, wanted.topics)
     one = [require_account(store, wanted.account, public=wanted.public).id] if wanted.account else []
 
-    acts = Acts(columns, wanted)
+    if not is_analysed(store):
+        raise NotAnalysed
+    acts = cache(lambda: Acts(columns, wanted))
 
     def batches() -> Iterator[list[EdgeRow]]:
         for kind in dict.fromkeys(choice.kinds or KINDS):
             if kind in KINDS:
-                tables, handles = iter([_summed(KINDS[kind](acts))]), acts.handles
+                tables, handles = iter([_summed(KINDS[kind](acts()))]), acts().handles
             else:
-                tables, handles = (
-                    coactions(store, CO_ACTIONS[kind], wanted, choice.within, choice.min_weight),
-                    {},
-                )
+                tables = coactions(store, CO_ACTIONS[kind], wanted, choice.within, choice.min_weight)
+                handles = {}
             for table in tables:
                 chosen = (
-                    table.filter(among(table["source"], one) | among(table["target"], one)) if one else table
+                    table.filter(is_in(table["source"], one) | is_in(table["target"], one)) if one else table
                 )
                 for batch in chosen.to_batches(_BATCH):
                     yield _rows(columns, kind, batch, handles, public=wanted.public)

@@ -33,7 +33,16 @@ LINK_NUMBERS = ("accounts", "posts", "retweets", "link_rating", "top_account_sha
 NUMBERS = {
     "accounts": (*ACCOUNT_NUMBERS, "label"),
     "posts": POST_NUMBERS,
-    "stories": ("posts", "accounts", "retweets", "recent_posts", "rise"),
+    "stories": (
+        "posts",
+        "accounts",
+        "retweets",
+        "recent_posts",
+        "rise",
+        "denials",
+        "questions",
+        "checkworthy",
+    ),
     "groups": ("accounts", "shared_acts"),
     "links": LINK_NUMBERS,
     "edges": EDGE_NUMBERS,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -44,13 +44,6 @@ class GroupPage(Struct):
     groups: list[GroupRow]
 
 
-class Visible(NamedTuple):
-    """A group without the accounts that this reader may not see."""
-
-    group: Group
-    hidden: frozenset[str] = frozenset()
-
-
 def is_group_id(text: str) -> bool:
     """A handle on Bluesky may begin like one."""
     return bool(re.fullmatch(ID_PREFIX + "[0-9a-f]{12}", text.strip()))
@@ -74,41 +67,43 @@ def group_batches(store: Store, wanted: Filter) -> Iterator[list[GroupRow]]:
 
 def group_ids(store: Store, account_ids: Collection[str], *, public: bool = False) -> dict[str, str]:
     """Of those among the accounts that are in a group."""
-    clusters = stored.read_clusters(store, account_ids) if stored.is_analysed(store) else {}
-    groups = stored.read_groups(store, set(clusters.values()))
-    hidden = {each.group.id: each.hidden for each in _visible(store, groups, public)}
-    return {key: name for key, name in clusters.items() if name in hidden and key not in hidden[name]}
+    clusters = stored.read_clusters(store, account_ids)
+    groups = visible_groups(store, set(clusters.values()), public=public) if clusters else []
+    return {key: group.id for group in groups for key in group.account_ids if key in clusters}
 
 
-def all_group_ids(store: Store, *, public: bool = False) -> dict[str, str]:
-    """By account id."""
-    groups = _visible(store, stored.read_groups(store) if stored.is_analysed(store) else [], public)
-    members = stored.read_members(store, [each.group.id for each in groups]) if groups else {}
-    return {key: group.id for group, hidden in groups for key in members[group.id] if key not in hidden}
+def visible_groups(store: Store, ids: Collection[str] | None = None, *, public: bool) -> list[Group]:
+    """A group with accounts that this reader may not see is described anew from the others, if enough."""
+    groups, hidden = stored.read_groups(store, ids), set(being_removed(store))
+    if public:  # Only on Bluesky can an account ask for a signed-in reader.
+        members = [key for group in groups if group.network == "bluesky" for key in group.account_ids]
+        hidden |= {key for key, author in read_authors(store, members).items() if author.signed_in_only}
+
+    def without_hidden(group: Group) -> Group | None:
+        if hidden.isdisjoint(group.account_ids):
+            return group
+        return describe(group.id, group.network, stored.read_evidence(store, {*group.account_ids} - hidden))
+
+    return list(filter(None, map(without_hidden, groups))) if hidden else groups
 
 
-def require_group(store: Store, group_id: str, *, public: bool = False) -> Visible:
+def require_group(store: Store, group_id: str, *, public: bool = False) -> Group:
     """The id of a group that merged into another finds that one."""
-    key, groups = group_id.strip().encode(errors="replace").decode(), []
-    if stored.is_analysed(store):
-        groups = stored.read_groups(store, [key]) or [
-            group for group in stored.read_groups(store) if key in group.former_ids
-        ]
-    if found := _visible(store, groups, public):
+    key = group_id.strip().encode(errors="replace").decode()
+    groups = stored.read_groups(store, [key]) or [
+        group for group in stored.read_groups(store) if key in group.former_ids
+    ]
+    if found := visible_groups(store, [group.id for group in groups], public=public):
         return found[0]
     raise NotFound(f"The store has no group {group_id!r}.")
 
 
-def rows_of(store: Store, groups: Sequence[Visible]) -> list[GroupRow]:
-    members = stored.read_members(store, [each.group.id for each in groups])
-    authors = read_authors(store, [key for ids in members.values() for key in ids])
-    return [
-        _row(group, [key for key in members[group.id] if key not in hidden], authors)
-        for group, hidden in groups
-    ]
+def rows_of(store: Store, groups: Sequence[Group]) -> list[GroupRow]:
+    authors = read_authors(store, [key for group in groups for key in group.account_ids])
+    return [_row(group, authors) for group in groups]
 
 
-def _row(group: Group, account_ids: Sequence[str], authors: Mapping[str, Author]) -> GroupRow:
+def _row(group: Group, authors: Mapping[str, Author]) -> GroupRow:
     return GroupRow(
         group.id,
         group.accounts,
@@ -118,13 +113,13 @@ def _row(group: Group, account_ids: Sequence[str], authors: Mapping[str, Author]
         to_datetime(group.last_at),
         group.network,
         tuple(group.periods),
-        tuple(account_ids),
-        tuple(authors.get(key, Author()).handle or "" for key in account_ids),
+        tuple(group.account_ids),
+        tuple(authors.get(key, Author()).handle or "" for key in group.account_ids),
         tuple(group.example_post_ids),
     )
 
 
-def _select(store: Store, wanted: Filter, by: str) -> list[Visible]:
+def _select(store: Store, wanted: Filter, by: str) -> list[Group]:
     if by not in ORDERS:
         raise BadQuery(f"Cannot rank groups by {by!r}. The fields are {', '.join(ORDERS)}.")
     require_topics(store, wanted.topics)
@@ -132,28 +127,10 @@ def _select(store: Store, wanted: Filter, by: str) -> list[Visible]:
     if wanted.account:
         account = require_account(store, wanted.account, public=wanted.public)
         ids = list(group_ids(store, [account.id]).values())
-    groups = stored.read_groups(store, ids) if stored.is_analysed(store) else []
-    groups = [group for group in groups if wanted.network in (None, group.network)]
-    found = _visible(store, groups, wanted.public)
-    found = [each for each in found if has_acted(each.group, wanted.topics, wanted.since, wanted.until)]
-    return sorted(found, key=lambda each: (-getattr(each.group, by), -each.group.shared_acts, each.group.id))
-
-
-def _visible(store: Store, groups: Sequence[Group], public: bool) -> list[Visible]:
-    """A group with hidden accounts is described anew from the others, who may be too few."""
-    hidden = set(being_removed(store)) if groups else set()
-    if not hidden and not public:
-        return list(map(Visible, groups))
-    members = stored.read_members(store, [group.id for group in groups])
-    if public:
-        authors = read_authors(store, [key for ids in members.values() for key in ids])
-        hidden |= {key for key, author in authors.items() if author.signed_in_only}
-    visible = []
-    for group in groups:
-        if not (unseen := frozenset(hidden.intersection(members[group.id]))):
-            visible.append(Visible(group))
-        elif rest := describe(
-            group.id, group.network, stored.read_evidence(store, {*members[group.id]} - unseen)
-        ):
-            visible.append(Visible(rest, unseen))
-    return visible
+    found = [
+        group
+        for group in visible_groups(store, ids, public=wanted.public)
+        if wanted.network in (None, group.network)
+        and has_acted(group, wanted.topics, wanted.since, wanted.until)
+    ]
+    return sorted(found, key=lambda group: (-getattr(group, by), -group.shared_acts, group.id))

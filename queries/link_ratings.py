@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import numbered
+from ..core.arrays import Mask, numbered
 from ..core.ranking import Column
 from ..store.ratings import Ratings
-from .arrays import Mask, items_of, means, shown_from
+from .arrays import means, shown_from, take
 
 
 def of_sites(sites: pa.ChunkedArray, ratings: Ratings) -> Column:
@@ -20,11 +20,11 @@ def of_sites(sites: pa.ChunkedArray, ratings: Ratings) -> Column:
 def of_authors(posts: pa.Table, counted: Mask, ratings: Ratings) -> pa.Table:
     """The mean of `Ratings.of_links` over each author's `counted` posts, for those that have any."""
     if not ratings:
-        return pa.table({"author_id": pa.array([], pa.string()), "link_rating": np.empty(0)})
+        return pa.table({"author": np.empty(0, np.int64), "link_rating": np.empty(0)})
     rows = np.flatnonzero(counted)
-    owners, items = items_of(posts["domains"], shown_from(posts, rows))
+    sites = take(posts["domains"], shown_from(posts, rows))
     lowest = np.full(len(rows), np.nan)
-    np.fmin.at(lowest, owners, of_sites(pc.list_flatten(posts["domains"]).take(items), ratings))
+    np.fmin.at(lowest, pc.list_parent_indices(sites).to_numpy(), of_sites(pc.list_flatten(sites), ratings))
     is_rated = ~np.isnan(lowest)
-    authors, ids = numbered(posts["author_id"].take(rows[is_rated]))
-    return pa.table({"author_id": ids, "link_rating": means(authors, lowest[is_rated], len(ids))})
+    authors, keys = numbered(take(posts["author"], rows[is_rated]))
+    return pa.table({"author": keys, "link_rating": means(authors, lowest[is_rated], len(keys))})

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
-from ..core.arrays import numbered
+from ..core.arrays import Ints, hashes, locate, numbered
 from ..core.fields import to_datetime
 from ..core.links import canonical
 from ..core.ranking import Column
@@ -20,11 +20,10 @@ from ..store.reading import read_authors
 from . import link_ratings
 from .arrays import (
     FILTERED_BY,
-    Numbers,
     admitted,
-    among,
     as_mask,
     distinct_pairs,
+    is_in,
     items_of,
     shown_from,
     sorted_slice,
@@ -85,7 +84,7 @@ class Links:
         require_topics(columns.store, wanted.topics)
         self._columns, self._order = columns, order
         kind = "domains" if order.domains else "links"
-        names = dict.fromkeys(("key", "author_id", "retweet_of", "domains", kind, *FILTERED_BY))
+        names = dict.fromkeys(("key", "author", "author_id", "retweet_of", "domains", kind, *FILTERED_BY))
         posts = post_table.read(columns.store, list(names))
         rows, items = _shares(columns, posts, kind, wanted)
         numbers, self._names = numbered(pc.list_flatten(posts[kind]))
@@ -97,7 +96,8 @@ class Links:
         # A share is a post with a link, even if it has that twice. They are in order of link.
         links, rows, _ = distinct_pairs(numbers[items], rows)
         self._links, self._times = links, posts["created_at"].to_numpy()[rows]
-        self._authors, self._author_ids = numbered(posts["author_id"].take(rows))
+        authors = posts["author"].to_numpy()[rows]
+        self._authors, self._author_ids = rows[locate(authors, authors)], posts["author_id"].combine_chunks()
         self._shared, _, self._shares = distinct_pairs(links, self._authors)
         self.posts = self._counted(links)
         self.retweets = self._counted(links[as_mask(posts["retweet_of"].is_valid())[rows]])
@@ -123,10 +123,10 @@ class Links:
         ordered = self._ordered(len(self._passing))
         return (self._rows(ordered[start : start + _BATCH]) for start in range(0, len(ordered), _BATCH))
 
-    def _counted(self, links: Numbers) -> Numbers:
+    def _counted(self, links: Ints) -> Ints:
         return np.bincount(links, minlength=self._count)
 
-    def _pass(self, wanted: Filter) -> Numbers:
+    def _pass(self, wanted: Filter) -> Ints:
         passes = (self.posts > 0) & as_mask(pc.not_equal(self._sites, ""))
         if self._order.domain:
             site = site_of(canonical(self._order.domain.encode(errors="replace").decode()))
@@ -135,17 +135,17 @@ class Links:
             passes &= condition.holds(getattr(self, condition.field))
         return np.flatnonzero(passes)
 
-    def _ordered(self, count: int) -> Numbers:
+    def _ordered(self, count: int) -> Ints:
         """The first ones. The name settles ties, so the order does not depend on how posts arrived."""
         values = getattr(self, self._order.by)[self._passing] * (1.0 if self._order.ascending else -1.0)
         values[np.isnan(values)] = np.inf
         if not len(values):
             return self._passing
         near = values <= values[sorted_slice(values, 0, count)[-1]]
-        links: Numbers = self._passing[near]
+        links: Ints = self._passing[near]
         return links.take(_lowest(count, values[near], -self.posts[links], self._names.take(links)))
 
-    def _rows(self, links: Numbers) -> list[LinkRow]:
+    def _rows(self, links: Ints) -> list[LinkRow]:
         names, sites = self._names.take(links).to_pylist(), self._sites.take(links).to_pylist()
         shares = map(slice, self._links.searchsorted(links), self._links.searchsorted(links, "right"))
         rows = list(map(self._row, links.tolist(), names, sites, shares))
@@ -170,7 +170,7 @@ class Links:
             top_account_share=float(self.top_account_share[link]),
         )
 
-    def _top_accounts(self, authors: Numbers, times: Numbers) -> tuple[str, ...]:
+    def _top_accounts(self, authors: Ints, times: Ints) -> tuple[str, ...]:
         if len(authors) == 1:
             return (self._author_ids[authors[0]].as_py(),)
         distinct, groups, counts = np.unique(authors, return_inverse=True, return_counts=True)
@@ -180,23 +180,23 @@ class Links:
         )
 
 
-def _lowest(count: int, *keys: Numbers | Column | pa.Array) -> Numbers:
+def _lowest(count: int, *keys: Ints | Column | pa.Array) -> Ints:
     """The first places in the order of these keys."""
     table = pa.table({str(place): key for place, key in enumerate(keys)})
     first = pc.select_k_unstable(table, count, [(name, "ascending") for name in table.schema.names])
     return np.asarray(first, np.int64)
 
 
-def _shares(columns: Columns, posts: pa.Table, kind: str, wanted: Filter) -> tuple[Numbers, Numbers]:
+def _shares(columns: Columns, posts: pa.Table, kind: str, wanted: Filter) -> tuple[Ints, Ints]:
     """For each link that a wanted post shows: the post's row, and the link's place in the flat column."""
     passes = admitted(posts, wanted)
     if wanted.account:
         account = require_account(columns.store, wanted.account, public=wanted.public)
-        passes &= among(posts["author_id"], [account.id])
+        passes &= is_in(posts["author"], hashes([account.id]))
     rows = np.flatnonzero(passes)
     sources = shown_from(posts, rows)
-    if wanted.public and len(hidden := columns.signed_in_only):
-        is_hidden = among(posts["author_id"], hidden)
+    if wanted.public and len(hidden := columns.accounts.signed_in_only.numbers("key")):
+        is_hidden = is_in(posts["author"], hidden)
         is_shown = ~(is_hidden[rows] | is_hidden[sources])
         rows, sources = rows[is_shown], sources[is_shown]
     owners, items = items_of(posts[kind], sources)

@@ -12,7 +12,7 @@ from ..store import post_table
 from ..store.reading import read_accounts, read_posts
 from . import reach
 from .account_rows import AccountRow
-from .arrays import admitted, among, as_mask
+from .arrays import admitted, as_mask, is_in
 from .columns import Columns
 from .filters import Filter
 from .lookup import NotFound, find_post_id
@@ -57,10 +57,10 @@ def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: i
     related = rows(post.retweet_of, post.reply_to_post, post.quote_of)
     subject = related.get(post.retweet_of, post)
     posts = _with_responses(columns, subject.post_id, wanted)
-    is_subject = among(posts["id"], [subject.post_id])
-    reached = reach.reach(posts, is_subject, columns.table, "id").to_pylist() or [{}]
+    is_subject = is_in(posts["id"], [subject.post_id])
+    reached = reach.reach(posts, is_subject, columns.accounts).to_pylist() or [{}]
     retweets, replies, quotes = (
-        among(posts[name], [post_table.key_of(subject.post_id)]) for name in _REFERENCES
+        is_in(posts[name], [post_table.key_of(subject.post_id)]) for name in _REFERENCES
     )
     is_own = as_mask(posts["retweet_of"].is_null())
     answers = posts.filter((replies | quotes) & is_own).sort_by(

@@ -70,7 +70,7 @@ def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, orde
     for condition in wanted.conditions:
         passes &= condition.holds(of_topic.numbers(condition.field))
     if search := order.search.strip().removeprefix("@").encode(errors="replace").decode():
-        handles = pc.utf8_lower(of_topic.table["handle"])
+        handles = pc.utf8_lower(of_topic.accounts.texts("handle"))
         passes &= pc.match_substring(handles, search.lower()).fill_null(False).to_numpy()
     rows, end = np.flatnonzero(passes), order.offset + order.limit
     by = order.by or (
@@ -78,7 +78,7 @@ def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, orde
     )
     values = of_topic.numbers(by)[rows]
     page = rows[sorted_slice(values if order.ascending else -values, order.offset, end)]
-    ids = of_topic.table["account_id"]
+    ids = of_topic.accounts.texts("account_id")
     accounts = columns.rows(
         read_accounts(columns.store, [ids[row].as_py() for row in page.tolist()]), [topic.topic]
     )

@@ -3,45 +3,47 @@
 import numpy as np
 import pyarrow as pa
 
-from ..core.arrays import numbered
+from ..core.arrays import Ints, Mask, locate, numbered
 from ..core.ranking import Column
-from .arrays import Mask, as_mask, distinct_pairs, means, places
+from ..store.standings import Standings
+from .arrays import as_mask, distinct_pairs, means
 from .meanings import LOW_AUTHENTICITY
 
-COLUMNS = ("key", "author_id", "retweet_of", "retweets")
+COLUMNS = ("key", "author", "retweet_of", "retweets")
 """Those of the post table that it needs."""
 
 
-def reach(posts: pa.Table, counted: Mask, accounts: pa.Table, by: str = "author_id") -> pa.Table:
-    """Of the `counted` posts, summed for each value of `by` that has any. `accounts` are the standings.
+def reach(posts: pa.Table, counted: Mask, accounts: Standings) -> pa.Table:
+    """Of the `counted` posts, summed for each `author` that has any.
 
     A post's retweets are the count that its source reported, or the stored ones if those are more.
     """
     is_retweet = as_mask(posts["retweet_of"].is_valid())
-    retweets = posts.select(["author_id", "retweet_of"]).filter(is_retweet)
-    own = posts.select(list({"key", "retweets", by})).filter(counted & ~is_retweet)
-    originals = places(retweets["retweet_of"], own["key"])
+    retweets = posts.select(["author", "retweet_of"]).filter(is_retweet)
+    own = posts.select(["key", "retweets", "author"]).filter(counted & ~is_retweet)
+    originals = locate(retweets["retweet_of"].to_numpy(), own["key"].to_numpy())
     retweets, originals = retweets.filter(originals >= 0), originals[originals >= 0]
     received = np.maximum(own["retweets"].to_numpy(), np.bincount(originals, minlength=own.num_rows))
 
     spread = received > 0
     groups = np.zeros(own.num_rows, np.int64)
-    groups[spread], names = numbered(own[by].filter(spread))
-    retweeters, retweeter_ids = numbered(retweets["author_id"])
+    groups[spread], authors = numbered(own["author"].filter(spread))
+    retweeters, retweeter_keys = numbered(retweets["author"])
     reached, retweeters, _ = distinct_pairs(groups[originals], retweeters)
-    is_low = _is_inauthentic(retweeter_ids, accounts)[retweeters]
+    is_low = _is_inauthentic(retweeter_keys.to_numpy(), accounts)[retweeters]
     return pa.table(
         {
-            by: names,
-            "retweets_received": np.bincount(groups, received, len(names))[: len(names)].astype(np.int64),
-            "retweeters": np.bincount(reached, minlength=len(names)),
-            "inauthentic_retweeters": pa.array(means(reached, is_low, len(names)), from_pandas=True),
+            "author": authors,
+            "retweets_received": np.bincount(groups[spread], received[spread]).astype(np.int64),
+            "retweeters": np.bincount(reached, minlength=len(authors)),
+            "inauthentic_retweeters": pa.array(means(reached, is_low, len(authors)), from_pandas=True),
         }
     )
 
 
-def _is_inauthentic(account_ids: pa.Array, accounts: pa.Table) -> Column:
+def _is_inauthentic(keys: Ints, accounts: Standings) -> Column:
     """1, 0, or NaN for one that has no score."""
-    rows = places(account_ids, accounts["account_id"])
-    authenticity = np.append(accounts["authenticity"].to_numpy(), np.nan)[rows]
+    if not len(keys):  # spares unpacking two columns
+        return np.empty(0)
+    authenticity = np.append(accounts.numbers("authenticity"), np.nan)[locate(keys, accounts.numbers("key"))]
     return np.where(np.isnan(authenticity), np.nan, authenticity < LOW_AUTHENTICITY)

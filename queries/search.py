@@ -9,13 +9,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..core.arrays import Mask, hashes
 from ..core.errors import CredstreamError
 from ..core.terms import Term, fold, parse_terms
 from ..core.topics import Matcher, Topic
 from ..store import post_table
 from ..store.base import Store
 from ..store.reading import ScoredPosts
-from .arrays import FILTERED_BY, Mask, admitted, among, as_mask, shown_from
+from .arrays import FILTERED_BY, admitted, as_mask, is_in, shown_from
 from .filters import BadQuery, Filter
 from .post_rows import PostRow, post_rows
 from .stories.ids import StoryIds
@@ -49,7 +50,7 @@ class Search:
 
 def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa.Table:
     """The `id` and `created_at` of the posts that may pass the filter. Their rows have the last word."""
-    names = ["id", *FILTERED_BY, *["author_id"] * bool(author_id)]
+    names = ["id", *FILTERED_BY, *["author"] * bool(author_id)]
     if wanted.search:
         search = Search(wanted.search)
 
@@ -63,7 +64,7 @@ def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa
         posts = post_table.read(store, names)
         passes = admitted(posts, wanted)
     if author_id:
-        passes &= among(posts["author_id"], [author_id])
+        passes &= is_in(posts["author"], hashes([author_id]))
     return posts.select(["id", "created_at"]).filter(passes)
 
 

@@ -5,79 +5,85 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
 
-from ..core.ranking import Summary
+from ..core.arrays import Ints, Mask, among, hashes, is_run_start, locate
+from ..core.ranking import Column, Summary
 from ..core.records import Account, Totals
 from ..core.snapshot import Snapshot
 from ..core.sums import RATE_SCALE, WHOLE_NETWORK, Population, RunningSums, Sums
-from ..store import standings
 from ..store.reading import ScoredAccounts
-from .arrays import Mask, Numbers, admitted, among, as_mask, places
+from ..store.standings import Standings
+from .arrays import admitted, as_mask
 from .filters import Filter
 
 _TOTALS = Totals.__struct_fields__
 _ALL = "all_"
 
 
-def standings_within(accounts: pa.Table, posts: pa.Table) -> pa.Table:
+def standings_within(accounts: Standings, posts: pa.Table) -> Standings:
     """The rows that have one of these posts, with totals of those. Profiles and model scores stay."""
-    first_rows = np.maximum.accumulate(np.where(_is_first(accounts), np.arange(accounts.num_rows), 0))
-    # An author who has no row yet is counted one past the end.
-    authors = places(posts["author_id"], accounts["account_id"]) % (accounts.num_rows + 1)
+    keys = accounts.numbers("key")
+    # Posts are counted in their author's first row. One who has no row yet is counted past the end.
+    authors = locate(posts["author"].to_numpy(), keys)
+    authors[authors < 0] = len(keys)
     is_original = as_mask(posts["retweet_of"].is_null())
-    retweets = posts["retweets"].to_numpy() * is_original
+    weights = None, is_original, posts["retweets"].to_numpy() * is_original
+    first_rows = np.maximum.accumulate(np.arange(len(keys)) * _is_first(accounts))
 
-    def totals(counted: Mask | slice) -> Numbers:
-        weights = None, is_original[counted], retweets[counted]
-        sums = [np.bincount(authors[counted], each, accounts.num_rows + 1)[first_rows] for each in weights]
-        return np.array(sums, np.int64)
+    def totals(authors: Ints) -> list[Column]:
+        return [
+            np.bincount(authors, each, len(keys) + 1)[first_rows].astype(np.float64, copy=False)
+            for each in weights
+        ]
 
-    in_all = totals(slice(None))
-    on_topic = np.zeros_like(in_all)
-    for topic in pc.unique(accounts["topic"]).to_pylist():
-        counted = admitted(posts, Filter(topics=(topic,)))
-        rows = as_mask(pc.equal(accounts["topic"], topic))
-        np.copyto(on_topic, in_all if counted.all() else totals(counted), where=rows)
-    columns = dict(zip(accounts.schema.names, accounts.columns, strict=True))
+    in_all = on_topic = totals(authors)
+    for topic in pc.unique(accounts.texts("topic")).to_pylist():
+        if not (counted := admitted(posts, Filter(topics=(topic,)))).all():
+            rows, own = accounts.has("topic", topic), totals(np.where(counted, authors, len(keys)))
+            on_topic = [np.where(rows, new, old) for new, old in zip(own, on_topic, strict=True)]
+    columns: dict[str, Column] = {}
     for prefix, each in (("", on_topic), (_ALL, in_all)):
-        columns |= {prefix + name: each[place].astype(np.float64) for place, name in enumerate(_TOTALS)}
+        columns |= {prefix + name: total for name, total in zip(_TOTALS, each, strict=True)}
         columns[prefix + "retweet_rate"] = each[2] / np.maximum(each[1], 1)
-    return pa.table(columns).filter(on_topic[0] > 0)
+    return accounts.with_numbers(columns).where(on_topic[0] > 0)
 
 
-def snapshot_within(accounts: pa.Table, whole: Snapshot) -> Snapshot:
+def snapshot_within(accounts: Standings, whole: Snapshot) -> Snapshot:
     sums, topics, once_each = RunningSums(), [], _is_first(accounts)
     for network in {topic.network for topic in whole.topics}:
-        on_network = as_mask(pc.equal(accounts["network"], network))
-        sums[network, WHOLE_NETWORK] = _sums(accounts, once_each & on_network, _ALL)
+        sums[network, WHOLE_NETWORK] = _sums(accounts, once_each & accounts.has("network", network), _ALL)
     for topic in whole.topics:
         population = Population(topic.network, topic.topic)
-        if (rows := standings.rows_of(accounts, population)).num_rows:
-            sums[population] = _sums(rows, np.ones(rows.num_rows, np.bool_), "")
+        rows = accounts.on(*population)
+        if count := len(rows.numbers("posts")):
+            sums[population] = _sums(rows, np.ones(count, np.bool_), "")
             summary = Summary(population, sums, whole.weights)
-            summary.add(standings.columns_of(rows))
+            summary.add(rows.numbers)
             topics.append(summary.finish())
     return structs.replace(whole, topics=topics)
 
 
-def accounts_within(page: ScoredAccounts, accounts: pa.Table) -> ScoredAccounts:
+def accounts_within(page: ScoredAccounts, accounts: Standings) -> ScoredAccounts:
     """Those of the page that are in these standings, with the totals that they have there."""
-    stored = {account.id: account for account in page.accounts}
-    found: dict[str, Account] = {}
-    for row in accounts.filter(among(accounts["account_id"], list(stored))).to_pylist():
-        in_all, on_topic = (Totals(*(int(row[prefix + name]) for name in _TOTALS)) for prefix in (_ALL, ""))
-        blank = structs.replace(stored[row["account_id"]], totals=in_all, topics={})
-        found.setdefault(blank.id, blank).topics[row["topic"]] = on_topic
+    stored = dict(zip(hashes(account.id for account in page.accounts).tolist(), page.accounts, strict=True))
+    rows = accounts.where(among(accounts.numbers("key"), np.array(list(stored), np.int64)))
+    in_all, on_topic = (
+        map(Totals, *(rows.numbers(prefix + name).astype(np.int64).tolist() for name in _TOTALS))
+        for prefix in (_ALL, "")
+    )
+    found: dict[int, Account] = {}
+    for key, topic in zip(rows.numbers("key").tolist(), rows.texts("topic").to_pylist(), strict=True):
+        blank = structs.replace(stored[key], totals=next(in_all), topics={})
+        found.setdefault(key, blank).topics[topic] = next(on_topic)
     return page._replace(accounts=[found[key] for key in stored if key in found])
 
 
-def _is_first(accounts: pa.Table) -> Mask:
+def _is_first(accounts: Standings) -> Mask:
     """An account's rows are neighbours."""
-    ids = accounts["account_id"]
-    return np.append(True, as_mask(pc.not_equal(ids[1:], ids[:-1])))[: len(ids)]
+    return is_run_start(accounts.numbers("key"))
 
 
-def _sums(accounts: pa.Table, counted: Mask, prefix: str) -> Sums:
-    column = standings.columns_of(accounts)
+def _sums(accounts: Standings, counted: Mask, prefix: str) -> Sums:
+    column = accounts.numbers
     scorable = counted & (column("followers") > 0) & (column("friends") > 0)
     return Sums(
         accounts=int(counted.sum()),

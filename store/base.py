@@ -118,7 +118,7 @@ class Store(ABC):
 
     @abstractmethod
     def insert(self, table: Table[R], records: Collection[R]) -> None:
-        """Like `put`, but cheaper. Only for ids that this transaction found absent, or that are unique."""
+        """Like `put`, but cheaper. An id that is already there is a `Conflict`."""
 
     @abstractmethod
     def put(self, table: Table[R], records: Collection[R]) -> None: ...

@@ -47,30 +47,26 @@ TABLES: tuple[Table[Any], ...] = (ACT_SEGMENTS, MEMBERS, EVIDENCE, GROUPS, GROUP
 _MEMBERSHIPS = Table(MEMBERS.name, _Membership, only=("cluster",))
 
 
-def is_analysed(store: Store) -> bool:
-    """The tables are made by the first writer that knows of groups."""
-    return store.has_table(GROUP_TOTALS)
-
-
 def read_groups(store: Store, ids: Collection[str] | None = None) -> list[Group]:
+    if not _has_tables(store):
+        return []
     return store.all(GROUPS) if ids is None else list(store.get(GROUPS, ids).values())
 
 
 def read_group_totals(store: Store) -> list[GroupTotals]:
     """For metrics: one small record for each network that has had a group."""
-    return store.all(GROUP_TOTALS) if is_analysed(store) else []
+    return store.all(GROUP_TOTALS) if _has_tables(store) else []
 
 
 def read_clusters(store: Store, account_ids: Collection[str]) -> dict[str, str]:
-    return {key: each.cluster for key, each in store.get(_MEMBERSHIPS, account_ids).items()}
-
-
-def read_members(store: Store, group_ids: Collection[str]) -> dict[str, list[str]]:
-    members: dict[str, list[str]] = {key: [] for key in group_ids}
-    for each in store.find(_MEMBERSHIPS, BY_CLUSTER, group_ids):
-        members[each.cluster].append(each.id)
-    return {key: sorted(ids) for key, ids in members.items()}
+    found = store.get(_MEMBERSHIPS, account_ids) if _has_tables(store) else {}
+    return {key: each.cluster for key, each in found.items()}
 
 
 def read_evidence(store: Store, account_ids: Collection[str]) -> list[Evidence]:
     return sorted(store.get(EVIDENCE, account_ids).values(), key=lambda each: each.id)
+
+
+def _has_tables(store: Store) -> bool:
+    """They are made when an analyst first enrols."""
+    return store.has_table(GROUP_TOTALS)

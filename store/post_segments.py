@@ -1,30 +1,13 @@
-"""The records that hold the post table. They are apart from its code, which needs Arrow."""
+"""The tables that hold the post table. They are apart from its code, which needs Arrow."""
 
 from ..core.errors import CredstreamError
-from ..core.post import Value
 from .base import Store
 from .log import ANALYST
-from .schema import FOLLOWERS, Blob, Table
-
-
-class Segment(Value):
-    """Some rows. Each column is a blob that never changes: new values get a new id."""
-
-    rows: int
-    size: int
-    """In bytes, uncompressed."""
-    blobs: dict[str, str]
-
-
-class Manifest(Value):
-    """There is one, so a reader gets all the segments of one moment without a transaction."""
-
-    id: str
-    segments: list[Segment] = []
-
+from .schema import FOLLOWERS, Blob, Manifest, SegmentTables, Table
 
 MANIFEST = Table("post_manifest", Manifest)
-BLOBS = Table("post_columns", Blob, page=16)
+BLOBS = Table("post_columns", Blob, page=16, is_binary=True)
+POST_SEGMENTS = SegmentTables(MANIFEST, BLOBS)
 
 
 class NotAnalysed(CredstreamError):

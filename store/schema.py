@@ -1,7 +1,7 @@
 """The tables of a store. A change here that older stores lack needs a new STORE_FORMAT and a migration."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from ..core.events import Gap, Reject
 from ..core.info import FormatMark, StoreInfo
@@ -34,6 +34,8 @@ class Table(Generic[R]):
     """For a view of a table: the dotted paths that are needed. A store may leave out the rest."""
     page: int = 5000
     """How many records to hold in memory at a time."""
+    is_binary: bool = False
+    """Whether its records are mostly bytes, which a store should not spell out as text."""
 
 
 class Position(Value):
@@ -87,11 +89,12 @@ class CounterShare(Value):
 
 
 class StandingsChunk(Value):
-    """The accounts with start <= account id < id, as an Arrow stream."""
+    """The accounts with start <= account id < id."""
 
     id: str
     start: str
-    data: bytes
+    rows: int = 0
+    columns: dict[str, bytes] = {}
 
 
 class RejectKey(Value):
@@ -105,6 +108,27 @@ class RejectKey(Value):
 class Blob(Value):
     id: str
     data: bytes
+
+
+class Segment(Value):
+    """Some rows of an Arrow table. Each column is a blob that never changes: new values get a new id."""
+
+    rows: int
+    size: int
+    """In bytes, uncompressed."""
+    blobs: dict[str, str]
+
+
+class Manifest(Value):
+    """A reader gets all its segments of one moment, without a transaction."""
+
+    id: str
+    segments: list[Segment] = []
+
+
+class SegmentTables(NamedTuple):
+    manifests: Table[Manifest]
+    blobs: Table[Blob]
 
 
 BY_ID: Index = ("id",)
@@ -127,6 +151,9 @@ POST_SCORES = Table("post_scores", PostScore)
 ACCOUNT_SCORES = Table("account_scores", AccountScore)
 POST_LABELS = Table("post_labels", Label)
 ACCOUNT_LABELS = Table("account_labels", Label)
+SCORE_MANIFESTS = Table("score_manifests", Manifest)
+SCORE_BLOBS = Table("score_columns", Blob, page=64, is_binary=True)
+SCORE_COLUMNS = SegmentTables(SCORE_MANIFESTS, SCORE_BLOBS)
 POSITIONS = Table("positions", Position)
 LOG = Table("log", LogEntry, page=32)
 CURSORS = Table("cursors", Cursor)
@@ -137,7 +164,7 @@ REJECT_KEYS = Table("reject_keys", RejectKey, (BY_HELD_ID,))
 GAPS = Table("gaps", Gap)
 SOURCES = Table("sources", SourceState)
 SNAPSHOTS = Table("snapshots", Snapshot)
-STANDINGS = Table("standings", StandingsChunk, page=16)
+STANDINGS = Table("standings", StandingsChunk, page=16, is_binary=True)
 BUNDLES = Table("bundles", Blob, page=4)
 
 TABLES: tuple[Table[Any], ...] = tuple(

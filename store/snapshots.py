@@ -1,6 +1,7 @@
 """Snapshots: every topic's means, extremes and distributions. Writers save one; readers never need to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from ..core.fields import now
@@ -13,10 +14,10 @@ from .opening import read_info
 from .schema import SNAPSHOTS
 
 if TYPE_CHECKING:
-    import pyarrow as pa
+    from .standings import Standings
 
 _ID = "latest"
-_ROWS_AT_A_TIME = 100_000
+_CHUNKS_AT_A_TIME = 16
 
 
 def read_snapshot(store: Store) -> Snapshot | None:
@@ -31,10 +32,10 @@ def is_current(store: Store, snapshot: Snapshot | None) -> bool:
     return (snapshot.changes, snapshot.weights) == (changes, read_info(store).weights)
 
 
-def current_snapshot(store: Store) -> Snapshot:
-    """Of the store as it is now. It writes nothing."""
+def current_snapshot(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
+    """Of the store as it is now. It writes nothing. A caller may `read` the standings for it."""
     saved = read_snapshot(store)
-    return saved if saved and is_current(store, saved) else _take(store)
+    return saved if saved and is_current(store, saved) else _take(store, read)
 
 
 def save_snapshot(store: Store) -> None:
@@ -43,28 +44,22 @@ def save_snapshot(store: Store) -> None:
         store.atomically(lambda: store.put(SNAPSHOTS, [snapshot]))
 
 
-def _take(store: Store) -> Snapshot:
+def _take(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
     # Imported here, so that commands which find the saved snapshot current start without Arrow and numpy.
-    from ..core.ranking import SUMMARISED, Summary
-    from . import standings
+    from ..core.ranking import Summary
 
     changes, weights, sums = Cursors(store).total, read_info(store).weights, read_sums(store)
     populations = [Population(*key) for key in sorted(sums) if key[1] != WHOLE_NETWORK and sums[key].accounts]
     summaries = {population: Summary(population, sums, weights) for population in populations}
-    for table in _joined(standings.read(store, ("network", "topic", *SUMMARISED))):
+    for part in [read()] if read else _in_parts(store):
         for population, summary in summaries.items():
-            summary.add(standings.columns_of(standings.rows_of(table, population)))
+            summary.add(part.on(*population).numbers)
     return Snapshot(_ID, now(), changes, weights, [summary.finish() for summary in summaries.values()])
 
 
-def _joined(tables: Iterable["pa.Table"]) -> Iterator["pa.Table"]:
-    import pyarrow as pa
+def _in_parts(store: Store) -> Iterator["Standings"]:
+    from .standings import Standings, scan
 
-    waiting = []
-    for table in tables:
-        waiting.append(table)
-        if sum(each.num_rows for each in waiting) >= _ROWS_AT_A_TIME:
-            yield pa.concat_tables(waiting)
-            waiting = []
-    if waiting:
-        yield pa.concat_tables(waiting)
+    pieces = scan(store)
+    while some := list(islice(pieces, _CHUNKS_AT_A_TIME)):
+        yield Standings.joined(some)

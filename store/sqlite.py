@@ -1,6 +1,7 @@
 """The store as one SQLite file: each record is a JSON document, beside the columns that are indexed.
 
-Rows travel in bulk, many to a statement, because Python gives up its lock at every step of one.
+Rows travel in bulk, many to a statement, because Python gives up its lock at every step of one. The large
+records of binary tables are MessagePack, and are read one by one.
 """
 
 import os
@@ -23,7 +24,7 @@ _BUSY_SECONDS = 5
 # In KiB. A transaction needs room for the pages that it changes; a reader loses its cache at every commit.
 _READING_CACHE, _WRITING_CACHE = "cache_size=-8192", "cache_size=-32768"
 _IN_LIST = "IN (SELECT value FROM json_each(CAST(? AS TEXT)))"
-_encode = msgspec.json.Encoder().encode
+_encode, _encode_binary = msgspec.json.Encoder().encode, msgspec.msgpack.Encoder().encode
 
 
 class SqliteStore(Store):
@@ -103,21 +104,11 @@ class SqliteStore(Store):
         )
 
     def insert(self, table: Table[R], records: Collection[R]) -> None:
-        self.put(table, records)
+        self._write(table, list(records), "")
 
     def put(self, table: Table[R], records: Collection[R]) -> None:
-        columns, pending = _columns(table), list(records)
-        row = f"({'?, ' * len(columns)}CAST(? AS TEXT))"
-        updates = ", ".join(f"{column} = excluded.{column}" for column in (*columns[1:], "doc"))
-        into, width = f"{table.name} ({', '.join(columns)}, doc)", len(columns) + 1
-        for start in range(0, len(pending), _ROWS_PER_STATEMENT):
-            chunk = pending[start : start + _ROWS_PER_STATEMENT]
-            values: list[Any] = [None] * (width * len(chunk))
-            for place, column in enumerate(columns):
-                values[place::width] = map(attrgetter(column), chunk)
-            values[width - 1 :: width] = map(_encode, chunk)
-            rows = ",".join([row] * len(chunk))
-            self._run(f"INSERT INTO {into} VALUES {rows} ON CONFLICT (id) DO UPDATE SET {updates}", values)
+        updates = ", ".join(f"{column} = excluded.{column}" for column in (*_columns(table)[1:], "doc"))
+        self._write(table, list(records), f"ON CONFLICT (id) DO UPDATE SET {updates}")
 
     def delete(self, table: Table[R], ids: Collection[str]) -> int:
         if not ids:
@@ -194,7 +185,24 @@ class SqliteStore(Store):
             if inode:
                 self._files[name] = inode
 
+    def _write(self, table: Table[R], records: list[R], if_present: str) -> None:
+        columns = _columns(table)
+        doc, encode = ("?", _encode_binary) if table.is_binary else ("CAST(? AS TEXT)", _encode)
+        row = f"({'?, ' * len(columns)}{doc})"
+        into, width = f"{table.name} ({', '.join(columns)}, doc)", len(columns) + 1
+        for start in range(0, len(records), _ROWS_PER_STATEMENT):
+            chunk = records[start : start + _ROWS_PER_STATEMENT]
+            values: list[Any] = [None] * (width * len(chunk))
+            for place, column in enumerate(columns):
+                values[place::width] = map(attrgetter(column), chunk)
+            values[width - 1 :: width] = map(encode, chunk)
+            self._run(f"INSERT INTO {into} VALUES {','.join([row] * len(chunk))} {if_present}", values)
+
     def _select(self, table: Table[R], where: str, *values: Any) -> list[R]:
+        if table.is_binary:
+            rows = self._run(f"SELECT doc FROM {table.name} WHERE {where}", values)
+            with self._translating():
+                return [msgspec.msgpack.decode(doc, type=table.record) for (doc,) in rows]
         query = (
             "SELECT CAST('[' || coalesce(group_concat(doc), '') || ']' AS BLOB) "
             f"FROM (SELECT doc FROM {table.name} WHERE {where})"
@@ -203,11 +211,18 @@ class SqliteStore(Store):
         return records
 
     def _run(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
-        try:
+        with self._translating():
             return self._db.execute(statement, values)
+
+    @contextmanager
+    def _translating(self) -> Iterator[None]:
+        try:
+            yield
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY"):
                 raise Conflict(f"{self.name} is locked by another writer.") from error
+            if isinstance(error, sqlite3.IntegrityError):
+                raise Conflict(f"Another writer has added the same record to {self.name}.") from error
             raise CredstreamError(f"Cannot use {self.name} as a store: {error}.") from error
 
 

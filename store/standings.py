@@ -5,22 +5,27 @@ changes that the log still holds over them, and so sees the store as it is now w
 """
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from operator import attrgetter
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from ..core.arrays import Mask, hashes
 from ..core.post import Profile, Value
-from ..core.ranking import ReadColumn
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore
-from ..core.sums import Population
 from .base import LAST_ID, Store
 from .log import RANKER, Cursors, changes_in
-from .packing import packed
+from .packing import packed, unpacked
 from .schema import ACCOUNT_SCORES, ACCOUNTS, FOLLOWERS, STANDINGS, StandingsChunk, Table
+
+Piece = Callable[[str], pa.Array]
+"""Gives a column of some neighbouring rows."""
 
 
 class _Key(Value):
@@ -37,20 +42,59 @@ _OF_PROFILE = (
     "favourites",
     "listed",
 )
-_OF_TOTALS = ("posts", "retweet_rate", "all_posts", "all_retweet_rate")
-SCHEMA = pa.schema(
+_TEXTS = ("account_id", "network", "topic", "handle")
+NUMBERS = (*_OF_PROFILE[1:], "posts", "retweet_rate", "all_posts", "all_retweet_rate", *ACCOUNT_COLUMNS)
+_SCHEMA = pa.schema(
     [
-        *((name, pa.string()) for name in ("account_id", "network", "topic", "handle")),
-        *((name, pa.float64()) for name in (*_OF_PROFILE[1:], *_OF_TOTALS, *ACCOUNT_COLUMNS)),
+        ("key", pa.int64()),
+        *((name, pa.string()) for name in _TEXTS),
+        *((name, pa.float64()) for name in NUMBERS),
     ]
 )
-EMPTY = SCHEMA.empty_table()
 _FIELDS = ("network", "totals", "topics", "chore", *(f"profile.{name}" for name in ("as_of", *_OF_PROFILE)))
 _ACCOUNTS = replace(ACCOUNTS, only=_FIELDS)
 ACCOUNT_IDS = Table(ACCOUNTS.name, _Key, only=("_id",))
 _profile_columns, _score_columns = attrgetter(*_OF_PROFILE), attrgetter(*ACCOUNT_COLUMNS)
 _NO_PROFILE, _NO_SCORE = Profile(0), AccountScore("", 0)
 _CHUNK_ROWS = 4096
+
+
+class Standings:
+    """Rows in order of account id. A column is made when it is first asked for."""
+
+    def __init__(
+        self, numbers: Callable[[str], NDArray[Any]], texts: Callable[[str], pa.ChunkedArray]
+    ) -> None:
+        self.numbers, self.texts = cache(numbers), cache(texts)
+        """NaN stands for an unknown number. `key` is the hash of the account's id."""
+
+    @classmethod
+    def joined(cls, pieces: Iterable[Piece]) -> "Standings":
+        listed = list(pieces)
+
+        def column(name: str) -> pa.ChunkedArray:
+            return pa.chunked_array([piece(name) for piece in listed], _SCHEMA.field(name).type)
+
+        return cls(lambda name: column(name).to_numpy(), column)
+
+    @cached_property
+    def signed_in_only(self) -> "Standings":
+        """The accounts that ask not to be shown to readers who have not signed in."""
+        return self.where(self.numbers("signed_in_only") == 1)
+
+    def on(self, network: str, topic: str) -> "Standings":
+        wanted = self.has("network", network) & self.has("topic", topic)
+        return self if wanted.all() else self.where(wanted)
+
+    def has(self, name: str, text: str) -> Mask:
+        return np.asarray(pc.equal(self.texts(name), text).to_numpy(), np.bool_)
+
+    def where(self, wanted: Mask) -> "Standings":
+        numbers, texts, rows = self.numbers, self.texts, np.flatnonzero(wanted)
+        return Standings(lambda name: numbers(name).take(rows), lambda name: texts(name).filter(wanted))
+
+    def with_numbers(self, given: Mapping[str, NDArray[Any]]) -> "Standings":
+        return Standings(lambda name: given[name] if name in given else self.numbers(name), self.texts)
 
 
 def update(store: Store, account_ids: Collection[str]) -> None:
@@ -60,35 +104,24 @@ def update(store: Store, account_ids: Collection[str]) -> None:
         done += store.atomically(partial(_update_chunk, store, ids[done : done + 2 * _CHUNK_ROWS]))
 
 
-def read(store: Store, columns: Sequence[str] = SCHEMA.names) -> Iterator[pa.Table]:
-    """In pieces, in order of account id."""
+def read(store: Store) -> Standings:
+    return Standings.joined(scan(store))
+
+
+def scan(store: Store) -> Iterator[Piece]:
+    """In order of account id."""
     enrolment = store.one(FOLLOWERS, RANKER)
     if enrolment and enrolment.rebuilding_after:
         for accounts in store.scan(ACCOUNT_IDS):
-            yield _rows(store, [account.id for account in accounts]).select(columns)
+            yield _rows(store, [account.id for account in accounts]).column
         return
     # The log first: what is trimmed from it meanwhile has reached the chunks.
     cursors = Cursors(store)
     changes = changes_in(entry for lane in cursors.heads for entry in cursors.pending(RANKER, lane))
     changed = sorted({*changes.accounts, *changes.rescored})
     for chunk in _chunks(store):
-        if ids := changed[bisect_left(changed, chunk.start) : bisect_left(changed, chunk.id)]:
-            yield _patched(store, chunk, ids).select(columns)
-        else:
-            yield _unpacked(chunk, columns)
-
-
-def rows_of(table: pa.Table, population: Population) -> pa.Table:
-    network, topic = (
-        pc.equal(table["network"], population.network),
-        pc.equal(table["topic"], population.topic),
-    )
-    wanted = pc.and_(network, topic)
-    return table if pc.all(wanted).as_py() else table.filter(wanted)
-
-
-def columns_of(table: pa.Table) -> ReadColumn:
-    return cache(lambda name: table[name].to_numpy())
+        ids = changed[bisect_left(changed, chunk.start) : bisect_left(changed, chunk.id)]
+        yield _patched(store, chunk, ids) if ids else partial(_column, chunk)
 
 
 def _chunks(store: Store) -> Iterator[StandingsChunk]:
@@ -103,30 +136,39 @@ def _chunks(store: Store) -> Iterator[StandingsChunk]:
 
 def _chunks_from(store: Store, account_id: str, limit: int) -> list[StandingsChunk]:
     chunks = store.between(STANDINGS, account_id + "\x01", LAST_ID + "\x01", limit)
-    return chunks or [StandingsChunk(LAST_ID, "", b"")]
+    return chunks or [StandingsChunk(LAST_ID, "")]
 
 
 def _update_chunk(store: Store, ids: list[str]) -> int:
     """Takes those of the sorted ids that belong to the first one's chunk, and returns how many."""
     [chunk] = _chunks_from(store, ids[0], 1)
     ids = ids[: bisect_left(ids, chunk.id)]
-    table, start, pieces = _patched(store, chunk, ids), chunk.start, []
-    while table.num_rows > 2 * _CHUNK_ROWS:
-        end = table["account_id"][_CHUNK_ROWS - 1].as_py() + "\x01"  # an account's rows stay together
-        cut = pc.sum(pc.less(table["account_id"], end)).as_py()
-        pieces.append(StandingsChunk(end, start, packed(table[:cut])))
-        table, start = table[cut:], end
-    store.put(STANDINGS, [*pieces, StandingsChunk(chunk.id, start, packed(table))])
+    rows = pa.record_batch(list(map(_patched(store, chunk, ids), _SCHEMA.names)), _SCHEMA)
+    start, split_off = chunk.start, []
+    while rows.num_rows > 2 * _CHUNK_ROWS:
+        end = rows["account_id"][_CHUNK_ROWS - 1].as_py() + "\x01"  # an account's rows stay together
+        cut = pc.sum(pc.less(rows["account_id"], end)).as_py()
+        split_off.append(_chunk(end, start, rows[:cut]))
+        rows, start = rows[cut:], end
+    store.put(STANDINGS, [*split_off, _chunk(chunk.id, start, rows)])
     return len(ids)
 
 
-def _patched(store: Store, chunk: StandingsChunk, ids: list[str]) -> pa.Table:
-    table = _unpacked(chunk, SCHEMA.names)
-    unchanged = table.filter(pc.invert(pc.is_in(table["account_id"], pa.array(ids, pa.string()))))
-    return pa.concat_tables([unchanged, _rows(store, ids)]).sort_by("account_id")
+def _patched(store: Store, chunk: StandingsChunk, ids: list[str]) -> Piece:
+    """With these accounts as they are now."""
+    fresh = _rows(store, ids)
+
+    def both(name: str) -> pa.Array:
+        return pa.concat_arrays([_column(chunk, name), fresh[name]])
+
+    all_ids = both("account_id")
+    is_outdated = pc.is_in(all_ids[: chunk.rows], pa.array(ids, pa.string())).to_numpy(zero_copy_only=False)
+    kept = pa.array(np.delete(np.arange(len(all_ids)), np.flatnonzero(is_outdated)))
+    order = kept.take(pc.sort_indices(all_ids.take(kept)))
+    return lambda name: both(name).take(order)
 
 
-def _rows(store: Store, ids: list[str]) -> pa.Table:
+def _rows(store: Store, ids: list[str]) -> pa.RecordBatch:
     accounts, scores = store.get(_ACCOUNTS, ids), store.get(ACCOUNT_SCORES, ids)
     rows = [
         (
@@ -138,22 +180,17 @@ def _rows(store: Store, ids: list[str]) -> pa.Table:
         if account.is_shown
         for topic, totals in account.topics.items()
     ]
-    columns = list(map(pa.array, zip(*rows, strict=True), SCHEMA.types))
-    return pa.Table.from_arrays(columns, schema=SCHEMA) if rows else EMPTY
+    columns = list(zip(*rows, strict=True)) or [()] * (len(_SCHEMA) - 1)
+    numbers = [np.array(column, np.float64) for column in columns[len(_TEXTS) :]]
+    return pa.record_batch([hashes(columns[0]), *columns[: len(_TEXTS)], *numbers], schema=_SCHEMA)
 
 
-def _unpacked(chunk: StandingsChunk, columns: Sequence[str]) -> pa.Table:
+def _chunk(end: str, start: str, rows: pa.RecordBatch) -> StandingsChunk:
+    columns = {name: packed(rows[name]) for name in _SCHEMA.names if rows.num_rows}
+    return StandingsChunk(end, start, rows.num_rows, columns)
+
+
+def _column(chunk: StandingsChunk, name: str) -> pa.Array:
     """A score that was added since the chunk was written is null."""
-    table = pa.ipc.open_stream(chunk.data).read_all() if chunk.data else EMPTY
-    for name in set(columns) - set(table.schema.names):
-        table = table.append_column(name, pa.nulls(table.num_rows, pa.float64()))
-    return table.select(columns)
-
-
-def signed_in_only(store: Store) -> list[str]:
-    """The accounts that ask not to be shown to readers who have not signed in."""
-    return [
-        account_id
-        for table in read(store, ("account_id", "signed_in_only"))
-        for account_id in table["account_id"].filter(pc.equal(table["signed_in_only"], 1)).to_pylist()
-    ]
+    data = chunk.columns.get(name)
+    return unpacked(data) if data else pa.nulls(chunk.rows, _SCHEMA.field(name).type)

@@ -5,7 +5,7 @@ Nothing is kept for a story as such. Readers count its members, so every figure 
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import zstandard
@@ -15,7 +15,17 @@ from numpy.typing import NDArray
 from ..core.post import Value
 from ..core.records import StoredPost
 from ..core.stories.hashing import Hashes
-from ..core.stories.members import ROW, TALLY, Members, Rows, Scope, positions_of, scope_key
+from ..core.stories.members import (
+    ROW,
+    TALLY,
+    Members,
+    RowColumns,
+    Rows,
+    Scope,
+    positions_of,
+    scope_key,
+    tally_of,
+)
 from .base import LAST_ID, Store
 from .schema import BY_ID, POSTS, Table
 
@@ -47,8 +57,8 @@ class Head(Value):
 P = TypeVar("P", bound=TallyPage)
 
 HEAD = Table("story_head", Head)
-MEMBERS = Table("story_members", MemberPage, page=64)
-TALLIES = Table("story_tallies", TallyPage, page=256)
+MEMBERS = Table("story_members", MemberPage, page=64, is_binary=True)
+TALLIES = Table("story_tallies", TallyPage, page=256, is_binary=True)
 TABLES: tuple[Table[Any], ...] = (HEAD, MEMBERS, TALLIES)
 
 
@@ -64,14 +74,30 @@ class PostText(Value):
 
 _TEXTS = Table(POSTS.name, PostText, only=("content.text", "lang"))
 
-Choice = Callable[[Rows], NDArray[np.bool_]]
+Choice = Callable[[RowColumns], NDArray[np.bool_]]
 
 
-class Tally(NamedTuple):
-    end: int
-    """A position by which `read_members` finds the page."""
-    rows: Rows
-    scopes: list[Scope]
+class Tally:
+    """A page that is unpacked each time it is read, so that a reader can hold many."""
+
+    def __init__(self, page: TallyPage) -> None:
+        self.end, self.scopes, self._packed = int(page.id, 16), page.scopes, page.columns
+        """`end` is a position by which `read_members` finds the page."""
+        self.size = zstandard.frame_content_size(page.columns) // TALLY.itemsize
+
+    @property
+    def rows(self) -> RowColumns:
+        return _unpack(self._packed, TALLY)
+
+
+def join_tallies(pages: Sequence[Tally]) -> RowColumns:
+    size, start = sum(page.size for page in pages), 0
+    joined = {name: np.empty(size, TALLY[name]) for name in TALLY.names or ()}
+    for page in pages:
+        for name, column in page.rows.items():
+            joined[name][start : start + page.size] = column
+        start += page.size
+    return joined
 
 
 def has_stories(store: Store) -> bool:
@@ -80,11 +106,11 @@ def has_stories(store: Store) -> bool:
 
 def scan_tallies(store: Store, first: int = 0, last: int = END) -> Iterator[Tally]:
     """The pages that may hold those positions."""
-    return map(_tally, _scan(store, TALLIES, first, last))
+    return map(Tally, _scan(store, TALLIES, first, last))
 
 
 def last_tallies(store: Store, count: int) -> list[Tally]:
-    return [_tally(page) for page in store.last(TALLIES, BY_ID, count)]
+    return [Tally(page) for page in store.last(TALLIES, BY_ID, count)]
 
 
 def scan_members(store: Store, first: int, last: int, chosen: Choice) -> Members:
@@ -180,7 +206,7 @@ class Pages:
     def _pack(self, rewrite: "Rewrite", end: int, members: Members) -> None:
         scopes = [self._scopes[key] for key in np.unique(members.rows["scope"]).tolist()]
         ids = zstandard.compress("\n".join(members.ids.tolist()).encode(), 1)
-        tally, columns = _pack(members.rows, TALLY), _pack(members.rows, ROW)
+        tally, columns = _pack(tally_of(members.rows), TALLY), _pack(members.rows, ROW)
         rewrite.tallies.append(TallyPage(_page_id(end), scopes, tally))
         rewrite.pages.append(MemberPage(_page_id(end), scopes, columns, ids))
 
@@ -234,36 +260,37 @@ def _page_id(end: int) -> str:
     return f"{end:016x}"
 
 
-def _tally(page: TallyPage) -> Tally:
-    return Tally(int(page.id, 16), _unpack(page.columns, TALLY), page.scopes)
-
-
 def _chosen(pages: Iterator[MemberPage], chosen: Choice) -> Members:
     found = []
     for page in pages:
         rows = _unpack(page.columns, ROW)
         if len(places := np.flatnonzero(chosen(rows))):
             ids = zstandard.decompress(page.ids).split(b"\n")
-            found.append(
-                Members(rows.take(places), np.array([ids[at].decode() for at in places.tolist()], object))
-            )
+            theirs = np.array([ids[at].decode() for at in places.tolist()], object)
+            found.append(Members(_take(rows, places), theirs))
     return Members.joined(found)
 
 
 def _members(page: MemberPage) -> Members:
     ids = zstandard.decompress(page.ids).decode().split("\n")
-    return Members(_unpack(page.columns, ROW), np.array(ids, object))
+    return Members(_take(_unpack(page.columns, ROW), np.arange(len(ids))), np.array(ids, object))
 
 
-def _pack(rows: Rows, layout: np.dtype[Any]) -> bytes:
+def _pack(rows: Rows | RowColumns, layout: np.dtype[Any]) -> bytes:
     """Column after column, which compresses better than rows."""
     return zstandard.compress(b"".join(rows[name].tobytes() for name in layout.names or ()), 1)
 
 
-def _unpack(packed: bytes, layout: np.dtype[Any]) -> Rows:
-    data, offset = zstandard.decompress(packed), 0
-    rows = np.empty(len(data) // layout.itemsize, layout)
+def _unpack(packed: bytes, layout: np.dtype[Any]) -> RowColumns:
+    data, offset, columns = zstandard.decompress(packed), 0, {}
     for name in layout.names or ():
-        rows[name] = column = np.frombuffer(data, layout[name], len(rows), offset)
-        offset += column.nbytes
+        columns[name] = np.frombuffer(data, layout[name], len(data) // layout.itemsize, offset)
+        offset += columns[name].nbytes
+    return columns
+
+
+def _take(columns: RowColumns, places: NDArray[np.intp]) -> Rows:
+    rows = np.empty(len(places), ROW)
+    for name, column in columns.items():
+        rows[name] = column.take(places, axis=0)
     return rows

@@ -45,8 +45,9 @@ def _of_sqlite(location):
     with closing(sqlite3.connect(location)) as db:
         db.text_factory = bytes
         cells = [cell for name in _tables(db) for row in db.execute(f"SELECT * FROM {name}") for cell in row]
-    for cell in cells:
-        for packed in _BASE64.findall(cell) if isinstance(cell, bytes) else ():
+    for cell in filter(lambda cell: isinstance(cell, bytes), cells):
+        yield cell  # In the file, a large one is cut into pages.
+        for packed in _BASE64.findall(cell):
             with suppress(ValueError):
                 yield base64.b64decode(packed)
     # In another process, because closing a file drops every lock that this one holds on it.

@@ -19,6 +19,8 @@ _EXAMPLES = 10
 
 def has_acted(group: Group, topics: Collection[str], since: int, until: int) -> bool:
     """On any topic, if none is named."""
+    if not topics and since <= group.first_at < until:
+        return True
     chosen = (data for topic, data in group.periods.items() if not topics or topic in topics)
     periods = (np.frombuffer(data, "<i8").reshape(2, -1) for data in chosen)
     return any(((first < until) & (last >= since)).any() for first, last in periods)
@@ -35,7 +37,7 @@ def describe(group_id: str, network: Network, evidence: Sequence[Evidence]) -> G
     return Group(
         group_id,
         network,
-        len(evidence),
+        sorted(each.id for each in evidence),
         shared.kinds,
         len(shared.accounts),
         int(shared.time[0]),

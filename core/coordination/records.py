@@ -35,7 +35,8 @@ class Member(Value):
 class Group(Value):
     id: str
     network: Network
-    accounts: int
+    account_ids: list[str]
+    """In order."""
     kinds: tuple[Kind, ...]
     shared_acts: int
     first_at: int
@@ -45,3 +46,7 @@ class Group(Value):
     """By topic, when it acted: the first and last time of each period."""
     former_ids: list[str] = []
     """Of the groups that merged into it."""
+
+    @property
+    def accounts(self) -> int:
+        return len(self.account_ids)

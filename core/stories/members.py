@@ -1,7 +1,7 @@
 """Which story each post is in: a row of numbers for a post, and its ids. No text is kept."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from hashlib import blake2b
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ from ..records import StoredPost
 from .hashing import Hashes, keys_of
 
 Rows = NDArray[Any]
+RowColumns = Mapping[str, NDArray[Any]]
+"""The same, field by field."""
 Scope = tuple[Network, tuple[str, ...]]
 """A network and topics. Few posts differ in them, so a row holds only a key."""
 
@@ -31,11 +33,12 @@ class Role(IntEnum):
     RETWEET = 2
 
 
-TALLY = np.dtype([("story", "<u8"), ("at", "<i8"), ("author", "<u8"), ("scope", "<u8"), ("role", "u1")])
-"""What a ranking needs."""
+_TALLIED = [("story", "<u8"), ("at", "<i8"), ("author", "<u8"), ("scope", "<u8"), ("role", "u1")]
+TALLY = np.dtype([*_TALLIED, ("source", "<u8")])
+"""What a ranking needs. `source` is the key of the post whose words it shows."""
 ROW = np.dtype(
     [
-        *((name, TALLY[name]) for name in TALLY.names or ()),
+        *_TALLIED,
         ("key", "<u8"),
         ("parent", "<u8"),
         ("awaits", "<u8"),  # The post above its thread that is not stored. When it comes, the thread moves.
@@ -93,10 +96,17 @@ def parent_of(post: StoredPost) -> str:
     return "" if parent in (UNKNOWN_POST, post.id) else parent
 
 
-def is_signed(rows: Rows) -> NDArray[np.bool_]:
+def is_signed(rows: Rows | RowColumns) -> NDArray[np.bool_]:
     """Whether each was placed by its own words, and had any."""
     signed: NDArray[np.bool_] = (rows["signature"][:, 0] | rows["signature"][:, 1]) != 0
     return signed
+
+
+def tally_of(rows: Rows) -> RowColumns:
+    """A retweet shows its original's words, or its own copy of them while that is not stored."""
+    shows_parent = (rows["role"] == Role.RETWEET) & (rows["awaits"] != rows["parent"])
+    source = np.where(shows_parent, rows["parent"], rows["key"])
+    return {name: rows[name] for name, _ in _TALLIED} | {"source": source}
 
 
 def scope_key(scope: Scope) -> int:

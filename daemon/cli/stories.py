@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 @command()
 # Not from a variable or the file: there, `by` and `search` are about accounts.
 @click.option(
-    "--by", type=click.Choice(["posts", "rise"]), default="posts", help="Largest, or fastest rising."
+    "--by",
+    type=click.Choice(["posts", "rise", "checkworthy"]),
+    default="posts",
+    help="Largest, fastest rising, or most worth checking.",
 )
 @option("-n", "--limit", type=click.IntRange(1, 10_000), default=20, metavar="N", help="Stories to show.")
 @click.option("--search", default="", metavar="TEXT", help='Stories that say every word or "quoted phrase".')

@@ -12,19 +12,26 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ...runtime.terminal import printable
-from .cells import NETWORK_NAMES, account_name, open_console, print_json
+from .cells import NETWORK_NAMES, account_name, heading, open_console, print_json, probability
 
 if TYPE_CHECKING:
+    from ...queries.post_rows import PostRow
     from ...queries.stories.detail import Curve, Story
     from ...queries.stories.ranking import StoryRanking
+    from ...queries.stories.rows import StoryRow
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _PERIODS = {1: "hour", 24: "day", 168: "week"}
+_IF_NONE = {
+    "posts": "No stories found.",
+    "rise": "No story is rising.",
+    "checkworthy": "No story with a checkworthy score found. `credstream rescore` scores stored posts.",
+}
 
 
 def print_stories(ranking: "StoryRanking", *, as_json: bool = False) -> None:
     if not ranking.stories:
-        print("No story is rising." if ranking.by == "rise" else "No stories found.", file=sys.stderr)
+        print(_IF_NONE[ranking.by], file=sys.stderr)
         return
     ranked = enumerate(ranking.stories, ranking.offset + 1)
     if as_json:
@@ -32,15 +39,19 @@ def print_stories(ranking: "StoryRanking", *, as_json: bool = False) -> None:
             print_json({"rank": rank, **structs.asdict(row)})
         return
     table = _table(Column("#", justify="right", style="dim", no_wrap=True), Column("story", overflow="fold"))
-    for name in "posts", "accounts", "retweets", "rise":
+    by_worth = ranking.by == "checkworthy"
+    for name in "posts", "accounts", "retweets", "denials", "checkworthy" if by_worth else "rise":
         table.add_column(name, justify="right", no_wrap=True)
     for rank, row in ranked:
         source = (
             f"{row.story_id} {_time(row.first_at)} {account_name(row.first_handle, row.first_account_id)}"
         )
-        counts = (f"{count:,}" for count in (row.posts, row.accounts, row.retweets))
+        counts = (f"{count:,}" for count in (row.posts, row.accounts, row.retweets, row.denials))
         story = Text.assemble(_words(row.text, 160), "\n", (source, "dim"))
-        table.add_row(str(rank), story, *counts, f"{row.rise:+,}" if row.rise else "0")
+        if row.factcheck_claim:
+            story += Text.assemble("\n", ("Possible fact check, to confirm: ", "yellow"), _checked(row, 100))
+        last = probability(row.checkworthy) if by_worth else f"{row.rise:+,}" if row.rise else "0"
+        table.add_row(str(rank), story, *counts, last)
     console, period = open_console(), _PERIODS[ranking.stories[0].recent_hours]
     extent = "" if ranking.total is None else f" of {ranking.total:,}"
     console.print(
@@ -48,8 +59,14 @@ def print_stories(ranking: "StoryRanking", *, as_json: bool = False) -> None:
     )
     console.print(table)
     end = f" up to {_time(ranking.as_of)}" if ranking.as_of else ""
+    legend = (
+        "First come those that read like a claim and that many accounts spread."
+        if by_worth
+        else f"Rise is the posts in the {period}{end}, less those in the {period} before."
+    )
     console.print(
-        f"\nRise is the posts in the {period}{end}, less those in the {period} before. Times are UTC.\n"
+        f"\n{legend} Times are UTC.\n"
+        "Denials are replies and quotes that read as one. True reports are denied too.\n"
         "`credstream explain STORY` shows how a story spread.",
         style="dim",
     )
@@ -66,32 +83,51 @@ def _parts(story: "Story") -> Iterator[RenderableType]:
     yield Text.assemble((story.story_id, "bold"), f"  {printable(', '.join(story.topics))} on {networks}")
     yield Text(
         f"posts {story.posts:,} · accounts {story.accounts:,} · retweets {story.retweets:,} · "
-        f"rise {story.rise:+,} in the last {_PERIODS[story.recent_hours]}",
+        f"rise {story.rise:+,} in the last {_PERIODS[story.recent_hours]} · "
+        f"checkworthy {probability(story.checkworthy)}",
         "dim",
     )
     if story.group_ids:
         yield Text(f"Accounts that act together took part: {', '.join(story.group_ids)}.", "yellow")
-    yield _heading("First post", f"{_time(story.first_at)} UTC")
+    yield heading("First post", f"{_time(story.first_at)} UTC")
     yield Text.assemble(
         (account_name(story.first_handle, story.first_account_id), "cyan"), " ", _words(story.text, 500)
     )
     if story.first_post and story.first_post.url:
         yield Text(printable(story.first_post.url), "dim")
-    yield _heading("Posts over time", f"per {_duration(story.curve.step_minutes)}")
+    if match := story.factcheck:
+        yield heading("Possible fact check", "to confirm: the verdict is on its claim, not on this story")
+        yield _checked(story, 500)
+        source = filter(None, (match.publisher, match.title, match.url, f"similarity {match.similarity:.2f}"))
+        yield Text(printable(" · ".join(source)), "dim")
+    yield heading("Posts over time", f"per {_duration(story.curve.step_minutes)}")
     yield from _curve(story.curve)
 
-    yield _heading("Main spreaders", "with the stored reactions that they drew")
+    yield heading("Main spreaders", "with the stored reactions that they drew")
     yield _spreaders(story)
-    yield _heading("Posts with the most reactions")
-    for post in story.top_posts:
-        name = account_name(post.handle, post.account_id)
-        yield Text.assemble(
-            (f"{_time(post.created_at)} ", "dim"), (name, "cyan"), " ", _words(post.text, 280)
-        )
+    yield heading("Posts with the most reactions")
+    yield from map(_post, story.top_posts)
+    for title, posts, count in (
+        ("Denials", story.denying_posts, story.denials),
+        ("Questions", story.asking_posts, story.questions),
+    ):
+        if posts:
+            yield heading(title, f"{len(posts):,} of {count:,} replies and quotes that read as one")
+            yield from map(_post, posts)
     if story.links:
-        yield _heading("Links", "posts that hold each, with their retweets")
+        yield heading("Links", "posts that hold each, with their retweets")
         for link in story.links:
             yield Text(f"{link.posts:>7,}  {printable(link.url)}")
+
+
+def _post(post: "PostRow") -> Text:
+    name = account_name(post.handle, post.account_id)
+    return Text.assemble((f"{_time(post.created_at)} ", "dim"), (name, "cyan"), " ", _words(post.text, 280))
+
+
+def _checked(row: "StoryRow", limit: int) -> Text:
+    verdict = Text.assemble(", rated ", _words(row.factcheck_verdict, limit)) if row.factcheck_verdict else ""
+    return Text.assemble("“", _words(row.factcheck_claim, limit), "”", verdict)
 
 
 def _spreaders(story: "Story") -> Table:
@@ -114,10 +150,6 @@ def _curve(curve: "Curve") -> Iterator[Text]:
 
 def _table(*columns: Column) -> Table:
     return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-
-
-def _heading(title: str, note: str = "") -> Text:
-    return Text.assemble("\n", (title, "bold"), (f"  {note}".rstrip(), "dim"))
 
 
 def _words(text: str | None, limit: int) -> Text:

@@ -2,21 +2,22 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import among, locate
+from ...core.arrays import Ints, among, locate
 from ...core.fields import DAY, FOREVER, HOUR, now
 from ...core.records import StoredPost
 from ...core.stories.hashing import Hashes, keys_of
-from ...core.stories.members import MIN_POSTS, NOBODY, TALLY, Members, Rows, join_rows, scope_key
-from ...store import standings, stories
+from ...core.stories.members import MIN_POSTS, NOBODY, Members, RowColumns, scope_key
+from ...store import score_columns, standings, stories
 from ...store.base import Store
 from ...store.post_segments import NotAnalysed, is_analysed
 from ...store.reading import being_removed
 from ..filters import Filter
-from ..groups import all_group_ids
+from ..groups import visible_groups
 
 Counts = NDArray[np.intp]
 
@@ -53,23 +54,27 @@ class Census:
         removing = being_removed(store)
         has_bluesky = any(network == "bluesky" for network, _ in self.scopes.values())
         if wanted.public and has_bluesky:  # Only there can an account ask for it.
-            removing |= dict.fromkeys(standings.signed_in_only(store), FOREVER)
+            shy = standings.read(store).signed_in_only.texts("account_id")
+            removing |= dict.fromkeys(shy.to_pylist(), FOREVER)
         self._removing = removing
         self._hidden, self._hidden_until = keys_of(list(removing)), np.array(list(removing.values()))
 
-        rows = join_rows([np.zeros(0, TALLY), *(page.rows for page in pages)])
-        ends = np.array([page.end for page in pages], np.uint64).repeat([len(page.rows) for page in pages])
+        rows, self._page_ends = stories.join_tallies(pages), np.array([page.end for page in pages], np.uint64)
+        self._pages = np.arange(len(pages), dtype=np.int32).repeat([page.size for page in pages])
         if not (admitted := self.admits(rows)).all():
-            rows, ends = rows.compress(admitted), ends[admitted]
-        self.rows, self._pages = rows, ends
+            rows, self._pages = (
+                {name: column[admitted] for name, column in rows.items()},
+                self._pages[admitted],
+            )
+        self.rows = rows
         """In order of time."""
-        self._labels = np.ascontiguousarray(rows["story"])
+        self._labels, self._times = rows["story"], rows["at"]
         labels, sizes = np.unique(self._labels, return_counts=True)
         self.stories: Hashes = labels[sizes >= min_posts]
         """In order."""
         self.sizes: Counts = sizes[sizes >= min_posts]
 
-    def admits(self, rows: Rows) -> NDArray[np.bool_]:
+    def admits(self, rows: RowColumns) -> NDArray[np.bool_]:
         admitted: NDArray[np.bool_] = (rows["at"] >= self.wanted.since) & (rows["at"] < self.wanted.until)
         if len(self._unwanted_scopes):
             admitted &= ~among(rows["scope"], self._unwanted_scopes)
@@ -95,10 +100,16 @@ class Census:
         return next((each for each in _PERIODS if len(self._last(each, 0)) >= _ENOUGH), _PERIODS[-1])
 
     @cached_property
-    def groups(self) -> tuple[Hashes, list[str]]:
-        """The keys of the accounts that are in a group, and the id of each one's group."""
-        found = all_group_ids(self.store, public=self.wanted.public)
-        return keys_of(list(found)), list(found.values())
+    def groups(self) -> tuple[Hashes, Ints, list[str]]:
+        """The keys of the accounts that are in a group, the number of each one's group, and all ids."""
+        found = sorted(visible_groups(self.store, public=self.wanted.public), key=attrgetter("id"))
+        keys = keys_of([key for group in found for key in group.account_ids])
+        numbers = np.arange(len(found)).repeat([group.accounts for group in found])
+        return keys, numbers, [group.id for group in found]
+
+    @cached_property
+    def scores(self) -> score_columns.ScoreColumns:
+        return score_columns.read(self.store)
 
     def recent(self, period: int, back: int = 0) -> Counts:
         """Each story's posts in the last period, or in one that many periods earlier."""
@@ -113,14 +124,10 @@ class Census:
         """With their ids: the chosen members of the pages that hold those rows."""
         if not len(places):
             return NOBODY
-        pages = np.unique(self._pages[places]).tolist()
+        pages = self._page_ends[np.unique(self._pages[places])].tolist()
         return stories.read_members(self.store, pages, lambda rows: chosen(rows) & self.admits(rows))
 
     def _last(self, period: int, back: int) -> Hashes:
         end = (self.clock or 0) - back * period
         start, stop = np.searchsorted(self._times, [end - period, end], "right")
         return self._labels[start:stop]
-
-    @cached_property
-    def _times(self) -> NDArray[np.int64]:
-        return np.ascontiguousarray(self.rows["at"])

@@ -14,6 +14,7 @@ from ...core.stories.members import Members, Role, is_signed, parse_story_id
 from ...store import stories
 from ...store.base import Store
 from ...store.reading import read_authors, read_posts
+from ..factchecks import FactCheckMatch, factcheck_matches
 from ..filters import Filter
 from ..lookup import NotFound
 from ..post_rows import PostRow, post_rows
@@ -57,7 +58,7 @@ class StoryLink(Struct):
     """Those that hold it, and their retweets."""
 
 
-class Story(StoryRow):
+class Story(StoryRow, kw_only=True):
     first_post: PostRow | None
     curve: Curve
     spreaders: list[Spreader]
@@ -65,6 +66,10 @@ class Story(StoryRow):
     """Those with the most stored retweets, replies and quotes."""
     links: list[StoryLink]
     """Of the 2,000 posts with the most of those."""
+    denying_posts: list[PostRow]
+    asking_posts: list[PostRow]
+    """The first of its `denials` and `questions`, in the order of `top_posts`."""
+    factcheck: FactCheckMatch | None
 
 
 def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) -> Story:
@@ -79,8 +84,16 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
     retweets, replies = _received(members)
     order = np.argsort(-(retweets + replies), kind="stable")
     order = order[(is_signed(members.rows) | (members.rows["role"] != Role.RETWEET))[order]]
-    top_ids = members.take(order[:limit]).post_ids()
-    page = read_posts(store, [rows[0].first_post_id, *top_ids])
+    keys = members.rows["key"][order]
+    top, denying, asking = (
+        members.take(places[:limit]).post_ids()
+        for places in (
+            order,
+            order[census.scores.have(keys, "deny")],
+            order[census.scores.have(keys, "query")],
+        )
+    )
+    page = read_posts(store, list({rows[0].first_post_id, *top, *denying, *asking}))
     shown = {row.post_id: row for row in post_rows(store, page, public=wanted.public)}
     linking = order[:_LINKING_POSTS]
     return Story(
@@ -88,8 +101,11 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
         first_post=shown.get(rows[0].first_post_id),
         curve=_curve(members.rows["at"], members.rows["role"] == Role.RETWEET),
         spreaders=_spreaders(store, members, retweets, replies, limit),
-        top_posts=[shown[post_id] for post_id in top_ids if post_id in shown],
+        top_posts=[shown[post_id] for post_id in top if post_id in shown],
         links=_links(census, members.take(linking), retweets[linking], limit),
+        denying_posts=[shown[post_id] for post_id in denying if post_id in shown],
+        asking_posts=[shown[post_id] for post_id in asking if post_id in shown],
+        factcheck=factcheck_matches(store, [rows[0].story_id]).get(rows[0].story_id),
     )
 
 

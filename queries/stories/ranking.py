@@ -1,4 +1,4 @@
-"""Stories in the order of their size, or of their rise."""
+"""Stories in the order of their size, their rise, or how much they are worth checking."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -13,10 +13,10 @@ from ...store.base import Store
 from ..filters import Filter
 from ..search import Search
 from .census import Census, Counts
-from .rows import StoryRow, story_rows
+from .rows import Selection, StoryRow, story_rows
 from .search import matching
 
-By = Literal["posts", "rise"]
+By = Literal["posts", "rise", "checkworthy"]
 _BATCH = 5000
 
 
@@ -33,7 +33,7 @@ class StoryRanking(Struct):
 def rank_stories(
     store: Store, wanted: Filter, *, by: By = "posts", offset: int = 0, limit: int = 20
 ) -> StoryRanking:
-    """By `rise`, only the stories that are rising."""
+    """By `rise`, only the stories that are rising. By `checkworthy`, only those that have that score."""
     search, census = wanted.search and Search(wanted.search), Census(store, wanted)
     ranked = _ranked(census, by)
     total: int | None = len(ranked)
@@ -58,5 +58,9 @@ def _ranked(census: Census, by: By) -> Counts:
     by_size = np.argsort(-census.sizes, kind="stable")
     if by == "posts":
         return by_size
+    if by == "checkworthy":
+        selected = Selection(census, by_size)
+        worth = selected.checkworthy() * np.log(selected.count(selected.distinct("author")))
+        return by_size[np.argsort(-worth, kind="stable")[: np.count_nonzero(~np.isnan(worth))]]
     rises = (census.recent(census.period) - census.recent(census.period, 1))[by_size]
     return by_size[np.argsort(-rises, kind="stable")[: np.count_nonzero(rises > 0)]]

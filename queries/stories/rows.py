@@ -1,17 +1,24 @@
 """A story as a row."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from datetime import datetime
+from math import isnan
+from typing import Any
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
-from ...core.arrays import among, locate, run_starts
+from ...core.arrays import Mask, among, locate, run_starts
 from ...core.fields import HOUR, Network, to_datetime
+from ...core.ranking import Column
+from ...core.scores import Stance
 from ...core.stories.hashing import Hashes
-from ...core.stories.members import Role, Rows, story_id
+from ...core.stories.members import Role, RowColumns, story_id
 from ...store import stories
 from ...store.reading import read_authors
+from ..arrays import distinct_pairs, means
+from ..factchecks import factcheck_matches
 from .census import Census, Counts
 
 
@@ -33,6 +40,11 @@ class StoryRow(Struct):
     """With the retweets."""
     accounts: int
     retweets: int
+    denials: int
+    questions: int
+    """Its replies and quotes whose `stance` is deny, and query."""
+    checkworthy: float | None
+    """The mean over its posts that are not replies or quotes. A retweet counts with its original's."""
     recent_posts: int
     """In the `recent_hours` up to the newest post of any story."""
     rise: int
@@ -40,30 +52,69 @@ class StoryRow(Struct):
     recent_hours: int
     group_ids: tuple[str, ...]
     """The groups of which two or more accounts posted in it."""
+    factcheck_claim: str | None = None
+    """Of a published fact check that it resembles: a match for a person to confirm."""
+    factcheck_verdict: str | None = None
+    """On that claim, which the story may as well deny."""
+    factcheck_url: str | None = None
+
+
+class Selection:
+    """Some stories of a census, by their places in `census.stories`. Each figure is in that order."""
+
+    def __init__(self, census: Census, chosen: Counts) -> None:
+        self._census, self.labels = census, census.stories[chosen]
+        numbers = locate(census.rows["story"], self.labels)
+        self.places = np.flatnonzero(numbers >= 0)
+        """Of their rows in the census."""
+        self.numbers = numbers[self.places]
+        """Which of the stories each of those rows is in."""
+        self.roles = self.column("role")
+
+    def column(self, name: str) -> NDArray[Any]:
+        return self._census.rows[name].take(self.places)
+
+    def count(self, rows: Mask | Counts) -> Counts:
+        return np.bincount(self.numbers[rows], minlength=len(self.labels))
+
+    def distinct(self, name: str) -> Counts:
+        """One row for each story and value of that column."""
+        pairs = self.column(name) + self.numbers.view(np.uint64)
+        return np.flatnonzero(locate(pairs, pairs) == np.arange(len(pairs)))
+
+    def with_stance(self, stance: Stance) -> Counts:
+        return self.count(
+            self._census.scores.have(self.column("source"), stance) & (self.roles != Role.RETWEET)
+        )
+
+    def checkworthy(self) -> Column:
+        """NaN stands for unknown."""
+        claims = self.roles != Role.REPLY
+        scores = self._census.scores.checkworthy_of(self.column("source")[claims])
+        return means(self.numbers[claims], scores.astype(np.float64), len(self.labels)).round(4)
 
 
 def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
     """Of those places in `census.stories`, in their order."""
     if not len(chosen):
         return []
-    labels = census.stories[chosen]
-    places = census.places(labels)
-    rows = census.rows.take(places)
-    numbers = locate(rows["story"], labels)
-    order = np.argsort(3 * numbers + rows["role"], kind="stable")
+    selected = Selection(census, chosen)
+    labels, numbers, times = selected.labels, selected.numbers, selected.column("at")
+    order = np.argsort(3 * numbers + selected.roles, kind="stable")
     firsts = order[run_starts(numbers[order])]
     last_at = np.zeros(len(labels), np.int64)
-    np.maximum.at(last_at, numbers, rows["at"])
-    retweets = np.bincount(numbers[rows["role"] == Role.RETWEET], minlength=len(labels))
-    posters = _distinct(numbers, rows["author"])
-    accounts = np.bincount(numbers[posters], minlength=len(labels))
-    groups = _groups(census, numbers[posters], rows["author"][posters])
-    scopes: list[list[int]] = [[] for _ in chosen]
-    for row in _distinct(numbers, rows["scope"]).tolist():
-        scopes[numbers[row]].append(int(rows["scope"][row]))
+    np.maximum.at(last_at, numbers, times)
+    posters = selected.distinct("author")
+    accounts, retweets = selected.count(posters), selected.count(selected.roles == Role.RETWEET)
+    denials, questions = selected.with_stance("deny"), selected.with_stance("query")
+    checkworthy = [None if isnan(mean) else mean for mean in selected.checkworthy().tolist()]
+    groups = _groups(census, numbers[posters], selected.column("author")[posters])
+    scopes, scoped = defaultdict(list), selected.distinct("scope")
+    for number, key in zip(numbers[scoped].tolist(), selected.column("scope")[scoped].tolist(), strict=True):
+        scopes[number].append(census.scopes[key])
     recent, before = (census.recent(census.period, back)[chosen] for back in (0, 1))
 
-    openings = _openings(census, places[firsts])
+    openings = _openings(census, selected.places[firsts])
     posts = stories.read_live(census.store, [post_id for post_id, _ in openings.values()])
     authors = read_authors(census.store, {post.author_id for post in posts.values()})
     found = []
@@ -72,7 +123,7 @@ def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
             continue
         post_id, author_id = openings[label]
         post, author = posts.get(post_id), authors.get(author_id)
-        networks, topics = zip(*(census.scopes[key] for key in scopes[number]), strict=True)
+        networks, topics = zip(*scopes[number], strict=True)
         found.append(
             StoryRow(
                 story_id(label),
@@ -82,48 +133,51 @@ def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
                 post_id,
                 author_id,
                 author.handle if author else None,
-                to_datetime(int(rows["at"][firsts[number]])),
+                to_datetime(int(times[firsts[number]])),
                 to_datetime(int(last_at[number])),
                 int(census.sizes[chosen[number]]),
                 int(accounts[number]),
                 int(retweets[number]),
+                int(denials[number]),
+                int(questions[number]),
+                checkworthy[number],
                 int(recent[number]),
                 int(recent[number] - before[number]),
                 census.period // HOUR,
                 tuple(groups[number]),
             )
         )
+    matches = factcheck_matches(census.store, [row.story_id for row in found])
+    for row in found:
+        if match := matches.get(row.story_id):
+            row.factcheck_claim, row.factcheck_verdict, row.factcheck_url = (
+                match.claim,
+                match.verdict,
+                match.url,
+            )
     return found
-
-
-def _distinct(numbers: Counts, keys: Hashes) -> Counts:
-    """One place for each pair of a story and a key."""
-    return np.unique(keys + numbers.astype(np.uint64), return_index=True)[1]
 
 
 def _groups(census: Census, numbers: Counts, authors: Hashes) -> defaultdict[int, list[str]]:
     """For each story, given a place for each of its accounts."""
-    keys, group_ids = census.groups
-    grouped = np.flatnonzero(among(authors, keys))
-    theirs = (group_ids[place] for place in locate(authors[grouped], keys).tolist())
+    keys, groups, group_ids = census.groups
+    members = locate(authors, keys)
+    numbers, groups, counts = distinct_pairs(numbers[members >= 0], groups[members[members >= 0]])
     found = defaultdict(list)
-    for (number, group_id), count in sorted(
-        Counter(zip(numbers[grouped].tolist(), theirs, strict=True)).items()
-    ):
-        if count >= 2:
-            found[number].append(group_id)
+    for number, group in zip(numbers[counts >= 2].tolist(), groups[counts >= 2].tolist(), strict=True):
+        found[number].append(group_ids[group])
     return found
 
 
 def _openings(census: Census, places: Counts) -> dict[int, tuple[str, str]]:
     """The post and author ids of those rows, by story."""
-    wanted = _identities(census.rows.take(places))
+    wanted = _identities({name: column[places] for name, column in census.rows.items()})
     members = census.members(places, lambda rows: among(_identities(rows), wanted))
     ids = zip(members.post_ids(), members.author_ids(), strict=True)
     return dict(reversed(list(zip(members.rows["story"].tolist(), ids, strict=True))))
 
 
-def _identities(rows: Rows) -> Hashes:
+def _identities(rows: RowColumns) -> Hashes:
     """A tally has no post ids, so a row is known again by the rest."""
     identities: Hashes = (
         rows["story"] + 3 * rows["author"] + (4 * rows["at"] + rows["role"]).astype(np.uint64)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import locate
-from ...core.stories.members import Rows, is_signed
+from ...core.stories.members import RowColumns, is_signed
 from ...core.stories.words import MAX_LENGTH, signatures, words_of
 from ...store import stories
 from ..search import Search
@@ -23,7 +23,7 @@ def matching(census: Census, ranked: Counts, search: Search) -> Iterator[int]:
         return
     masks = signatures(words_of([" ".join(term.required) for term in search.terms]))
 
-    def may_match(rows: Rows) -> NDArray[np.bool_]:
+    def may_match(rows: RowColumns) -> NDArray[np.bool_]:
         low, high = rows["signature"].T
         has_bits = reduce(or_, ((low & mask[0] == mask[0]) & (high & mask[1] == mask[1]) for mask in masks))
         chosen: NDArray[np.bool_] = has_bits & is_signed(rows) & census.admits(rows)

@@ -15,7 +15,7 @@ from credstream.daemon.analysing import analyse_once
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
 from credstream.runtime.threads import in_background
-from credstream.store import post_table
+from credstream.store import post_table, segments
 from credstream.store.log import ANALYST, read_backlog
 from credstream.store.opening import open_store
 from credstream.store.post_segments import BLOBS, MANIFEST, NotAnalysed
@@ -67,9 +67,9 @@ def test_edits_and_moved_authors_are_followed(store):
 
 
 def test_the_work_for_a_viral_post_follows_its_new_retweets(tmp_path, monkeypatch):
-    monkeypatch.setattr(post_table, "FULL_ROWS", 32)
-    packed, pack = [], post_table.packed
-    monkeypatch.setattr(post_table, "packed", lambda rows: packed.append(rows.num_rows) or pack(rows))
+    monkeypatch.setattr(segments, "FULL_ROWS", 32)
+    packed, pack = [], segments.packed
+    monkeypatch.setattr(segments, "packed", lambda rows: packed.append(len(rows)) or pack(rows))
     with open_store(str(tmp_path / "viral.db"), create=True) as store:
         rig, cells = Rig(store), []
         for start in range(10, 650, 8):
@@ -81,8 +81,8 @@ def test_the_work_for_a_viral_post_follows_its_new_retweets(tmp_path, monkeypatc
 
 
 def test_a_reader_survives_the_rewriting_of_segments_under_it(store, monkeypatch):
-    monkeypatch.setattr(post_table, "FULL_ROWS", 1)
-    monkeypatch.setattr(post_table, "_SEGMENTS_PER_QUERY", 1)
+    monkeypatch.setattr(segments, "FULL_ROWS", 1)
+    monkeypatch.setattr(segments, "_SEGMENTS_PER_QUERY", 1)
     rig = Rig(store).feed(tweet(1), tweet(2)).analyse().feed(tweet(3)).analyse()
     deletions, get = [delete(1)], store.get
 

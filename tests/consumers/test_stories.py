@@ -1,7 +1,6 @@
 import random
 from functools import partial
 
-import numpy as np
 import pytest
 
 from credstream.consumers.purging import close_before
@@ -34,11 +33,11 @@ def room(store):
 
 
 def assert_holds_the_live_posts(store):
-    members = stories.scan_members(store, 0, stories.END, lambda rows: np.ones(len(rows), bool))
+    members = stories.scan_members(store, 0, stories.END, lambda rows: rows["key"] != 0)
     held = zip(members.post_ids(), members.author_ids(), members.rows["at"].tolist(), strict=True)
     live = [(each.id, each.author_id, each.created_at) for each in store.all(POSTS) if each.is_live]
     assert sorted(held) == sorted(live)
-    assert sum(len(page.rows) for page in stories.scan_tallies(store)) == len(live)
+    assert sum(page.size for page in stories.scan_tallies(store)) == len(live)
 
 
 def test_order_repeats_and_restarts_change_nothing(room):
@@ -157,7 +156,7 @@ def test_a_shuffled_stream_with_repeats_and_deletions_keeps_threads_whole(room, 
     for start in range(0, len(records), 25):
         room.feed(*records[start : start + 25])
     assert_holds_the_live_posts(room.store)
-    rows = stories.scan_members(room.store, 0, stories.END, lambda rows: np.ones(len(rows), bool)).rows
+    rows = stories.scan_members(room.store, 0, stories.END, lambda rows: rows["key"] != 0).rows
     parents = locate(rows["parent"], rows["key"])
     assert (parents >= 0).sum() > 20
     assert (rows["story"][parents] == rows["story"])[parents >= 0].all()

@@ -34,7 +34,7 @@ def test_groups_merge_under_the_larger_ones_id_and_part_again(rig):
     others, bridge = ["eve", "fay", "gus"], campaign("reply", ["ann", "eve"], name="e")
     large, small = rig.analyse(*campaign("link"), *campaign("link", others, name="d")).groups()
     (merged,) = rig.analyse(*bridge).groups()
-    assert merged.group_id == large.group_id == require_group(rig.store, small.group_id).group.id
+    assert merged.group_id == large.group_id == require_group(rig.store, small.group_id).id
     assert rig.analyse(*(Deletion(each.post.id) for each in bridge)).members() == [CREW, others]
     assert rig.groups()[0] == large
 

@@ -83,7 +83,8 @@ def test_what_is_removed_is_hidden_before_the_analyst_knows(rig):
 
 
 def test_the_public_sees_no_account_that_asks_for_a_signed_in_reader(rig):
-    rig.analyse(*campaign("link"), post("late", "ann", START + 9 * ROUND, signed_in_only=True))
+    late = post("late", "ann", START + 9 * ROUND, signed_in_only=True, network="bluesky")
+    rig.analyse(*campaign("link", network="bluesky"), late)
     assert (rig.members(), rig.members(public=True)) == ([CREW], [CREW[1:]])
     assert sorted(group_ids(rig.store, CREW, public=True)) == CREW[1:]
     assert "made_up_ann" not in str(detail(rig, public=True)) and "-ann" not in str(detail(rig, public=True))

@@ -10,6 +10,7 @@ import pytest
 from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Mention, Profile
 from credstream.core.records import Account, Audience, StoredPost, Totals
+from credstream.store.base import Conflict
 from credstream.store.opening import open_store, read_info, update_info
 from credstream.store.schema import (
     ACCOUNTS,
@@ -21,6 +22,7 @@ from credstream.store.schema import (
     BY_TIMELINE,
     POSITIONS,
     POSTS,
+    SCORE_BLOBS,
     TABLES,
     Blob,
     Position,
@@ -36,7 +38,7 @@ def test_records_come_back_as_they_went_in(store):
     post.audience = Audience(1, 10**12, None, 0, False)
     account = Account("did:web:a.example", profile=Profile(1, "\0"), topics={"a.b": Totals(1, 1, 2**53 + 1)})
     chunk = Blob("c", bytes(range(256)))
-    for table, record in (POSTS, post), (ACCOUNTS, account), (BUNDLES, chunk):
+    for table, record in (POSTS, post), (ACCOUNTS, account), (BUNDLES, chunk), (SCORE_BLOBS, chunk):
         store.insert(table, [record])
         assert store.get(table, [record.id, "absent"]) == {record.id: record}
 
@@ -47,6 +49,13 @@ def test_put_replaces_whole_records_and_their_index_entries(store):
     assert store.find(ACCOUNTS, BY_HANDLE, ["old"]) == []
     assert store.find(ACCOUNTS, BY_HANDLE, ["new"]) == [Account("1", handle_key="new")]
     assert ids(store.all(ACCOUNTS)) == ["1", "2"]
+
+
+def test_inserting_an_id_again_is_a_conflict(store):
+    store.insert(POSITIONS, [Position("a", 1)])
+    with pytest.raises(Conflict):
+        store.insert(POSITIONS, [Position("a", 2)])
+    assert store.all(POSITIONS) == [Position("a", 1)]
 
 
 def test_nothing_in_nothing_out(store):

@@ -1,0 +1,135 @@
+"""Stories' denials, questions and checkworthy, against a plain pass over the exported posts."""
+
+import json
+import random
+from collections import defaultdict
+from statistics import fmean
+
+import pytest
+from msgspec.structs import replace
+
+from credstream.consumers.purging import purge
+from credstream.consumers.scoring import rescore_all
+from credstream.core.events import AccountRemoval, Deletion
+from credstream.core.scores import AccountScore, PostScore
+from credstream.daemon.views.stories import print_stories, print_story
+from credstream.queries.exports.rows import select_rows
+from credstream.queries.filters import NUMBERS, Filter
+from credstream.queries.stories.detail import explain_story
+from credstream.queries.stories.ranking import rank_stories
+from credstream.store import log, score_columns
+from credstream.store.schema import FOLLOWERS, POST_SCORES
+from tests.rig import Rig
+from tests.tales import BRIDGE, COMET, MINUTE, NOISE, START, chatter, post
+
+on_one_store = pytest.mark.parametrize("store_location", ["sqlite"], indirect=True)
+WINDOW = Filter(since=START + 20 * MINUTE, until=START + 70 * MINUTE)
+
+
+class ByFirstWord:
+    """Made-up models, so that a test decides each score."""
+
+    version, history_depth = "made-up", 1
+
+    def __init__(self, **stances):
+        self._stances = stances or {"no": "deny", "really": "query"}
+
+    def score_posts(self, timelines, badges):
+        return [self._score(each.posts[at]) for each in timelines for at in each.wanted]
+
+    def score_accounts(self, views):
+        return [AccountScore(view.account.id, view.account.revision, model=self.version) for view in views]
+
+    def _score(self, post):
+        content = post.content
+        responds = not post.retweet_of and (content.reply_to_post or content.quote_of)
+        stance = self._stances.get(content.text.partition(" ")[0], "comment") if responds else None
+        worth = 0.9 if "bans" in content.text else len(content.text) / 500
+        return PostScore(post.id, stance=stance, checkworthy=worth if content.text else None)
+
+
+def conversations(count):
+    """Claims with replies, quotes and retweets, also of replies. Post 1 is missing."""
+    rng, texts = random.Random(0), chatter(6)
+    posts = [post(n, text, minute=n) for n, text in enumerate(texts[1:], 2)]
+    for n in range(7, count):
+        parent, how = rng.randint(1, min(n - 1, 12)), rng.choice(["reply_to_post", "quote_of", "retweet_of"])
+        text = f"{rng.choice(['no', 'really', 'yes'])} {n}"
+        if how == "retweet_of":
+            text = texts[0] if parent == 1 else ""
+        posts.append(post(n, text, minute=n, by=rng.randint(1, 25), **{how: str(parent)}))
+    rng.shuffle(posts)
+    return posts
+
+
+def exported(store, kind, wanted):
+    return [row for rows in select_rows(store, kind, wanted).batches for row in rows]
+
+
+def check(store):
+    for wanted in Filter(), WINDOW:
+        members = defaultdict(list)
+        for row in exported(store, "posts", wanted):
+            members[row.story_id].append(row)
+        stories = exported(store, "stories", wanted)
+        assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
+        for story in stories:
+            posts = members[story.story_id]
+            denying, asking = ({p.post_id for p in posts if p.stance == each} for each in ("deny", "query"))
+            assert (story.denials, story.questions) == (len(denying), len(asking))
+            claims = [p.checkworthy for p in posts if not (p.reply_to_post or p.quote_of)]
+            known = [each for each in claims if each is not None]
+            assert story.checkworthy == pytest.approx(fmean(known) if known else None, abs=1e-4)
+            detail = explain_story(store, story.story_id, wanted, 100)
+            assert {each.post_id for each in detail.denying_posts} == denying
+            assert {each.post_id for each in detail.asking_posts} == asking
+    scored = [each for each in store.all(POST_SCORES) if each.stance or each.checkworthy is not None]
+    assert len(score_columns.read(store).keys) == len(scored)
+
+
+def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypatch):
+    monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 16)
+    rig, posts = Rig(store), conversations(100)
+    rig.feed(*posts[:30]).analyse().score(ByFirstWord).feed(*posts[30:60]).score(ByFirstWord)
+    rescore_all(rig.feed(*posts[60:]).store, ByFirstWord())
+    check(rig.analyse().store)
+
+    denials = [row for row in exported(store, "posts", Filter()) if row.stance == "deny"]
+    edited = next(each for each in posts if each.post.id == denials[0].post_id)
+    rig.feed(replace(edited, post=replace(edited.post, text="yes after all", edit=1)))
+    check(rig.feed(Deletion(denials[1].post_id)).score(ByFirstWord).analyse().store)
+    purge(store, [AccountRemoval(denials[2].account_id), Deletion("2")])
+    check(store)
+    rescore_all(store, ByFirstWord(yes="deny", no="query"))
+    check(store)
+
+
+@on_one_store
+def test_a_post_that_a_rebuild_scored_before_its_turn_counts_once(store):
+    rig = Rig(store).feed(*conversations(100))
+    scorer = rig.scorer(ByFirstWord)
+    store.atomically(lambda: log.start_rebuild(store, log.SCORER))
+    scorer._rebuild(store.one(FOLLOWERS, log.SCORER))
+    check(rig.score(lambda: ByFirstWord(yes="deny", no="query")).analyse().store)
+
+
+@on_one_store
+def test_a_claim_that_spreads_is_worth_checking_before_chatter_and_a_feed(store, capsys):
+    claim = [post(1, BRIDGE), *(post(n, retweet_of="1") for n in (2, 3, 4))]
+    denial = post(5, "no [bold]way", minute=1, reply_to_post="1")
+    liked = [post(10, COMET), *(post(n, retweet_of="10") for n in range(11, 50))]
+    feed = [post(n, "Council bans umbrellas near Lantern Market", minute=n, by=50) for n in range(50, 60)]
+    rig = Rig(store).feed(*NOISE, *claim, denial, *liked, *feed).analyse()
+    assert rank_stories(store, Filter(), by="checkworthy").stories == []
+
+    ranking = rank_stories(rig.score(ByFirstWord).store, Filter(), by="checkworthy")
+    assert [row.first_post_id for row in ranking.stories] == ["1", "10", "50"]
+    denied = Filter().where(["denials>0", "questions=0", "checkworthy>0.5"], NUMBERS["stories"])
+    assert exported(store, "stories", denied) == ranking.stories[:1]
+
+    print_stories(ranking, as_json=True)
+    assert json.loads(capsys.readouterr().out.splitlines()[0])["denials"] == 1
+    print_stories(ranking)
+    assert "0.90" in capsys.readouterr().out
+    print_story(explain_story(store, ranking.stories[0].story_id, Filter()))
+    assert "no [bold]way" in capsys.readouterr().out.partition("Denials")[2]
