@@ -12,8 +12,8 @@ import pyarrow as pa
 from . import lists, scoring
 from .arguments import Location, Moment, Texts, filter_of, lasting, listed, millis
 from .core.ledger import Ledger
+from .daemon import factchecking, label_lists
 from .daemon.analysing import analyse_once, open_analysed
-from .daemon.label_lists import Imported, import_labels
 from .daemon.rating_lists import read_rating_list
 from .queries.columns import Columns
 from .queries.edges import EdgeChoice
@@ -133,11 +133,11 @@ class Scores:
         with open_store(self._location) as store:
             set_label(store, str(subject), label, note)
 
-    def import_labels(self, table: Any) -> Imported:
+    def import_labels(self, table: Any) -> label_lists.Imported:
         """As `import labels` does, from a file, a data frame or a list of records."""
         rows = Path(table) if isinstance(table, str | PathLike) else as_records(table)
         with open_store(self._location) as store:
-            return import_labels(store, rows)
+            return label_lists.import_labels(store, rows)
 
     def labels(self) -> pa.Table:
         """All of them, in the form that `import_labels` reads."""
@@ -163,6 +163,20 @@ class Scores:
         with open_store(self._location) as store:
             add_ratings(store, ratings, replace=replace)
         return len(ratings)
+
+    def import_factchecks(
+        self,
+        path: Location,
+        *,
+        replace: bool = False,
+        encoder: Location | None = None,
+        min_similarity: float | None = None,
+    ) -> factchecking.Imported:
+        """As `import factchecks` does. `stories()` then shows the matches, for a person to confirm."""
+        named = fspath(encoder) if encoder else None
+        return factchecking.import_factchecks(
+            self._location, Path(path), replace=replace, encoder=named, min_similarity=min_similarity
+        )
 
     def score_texts(self, texts: Any, **options: Any) -> pa.Table:
         """As `credstream.score_texts`, with this store's models."""

@@ -10,6 +10,7 @@ import pytest
 import credstream
 from credstream.daemon.demo.sample import sample_lines
 from tests import tales, town
+from tests.factchecks.made_up import BRIDGE_CHECK, write_encoder, write_table
 from tests.made_up import write
 from tests.rig import Rig
 
@@ -90,6 +91,13 @@ def test_stories_come_in_the_order_of_the_command(tmp_store, rows):
     assert (firsts["posts"][0], firsts["rise"][0]) == ("1", "20")
     with pytest.raises(credstream.CredstreamError, match="Choose from posts"):
         scores.stories(by="size")
+
+
+def test_fact_checks_show_on_stories(tmp_store, tmp_path):
+    Rig(tmp_store).feed(*tales.EVERYTHING).settle()
+    scores, checks = credstream.read(tmp_store.name), write_table(Path("checks.csv"), BRIDGE_CHECK)
+    assert scores.import_factchecks(checks, encoder=write_encoder(tmp_path, seed=0)).matched == 1
+    assert scores.stories()["factcheck_verdict"].to_pylist()[:2] == ["False", None]
 
 
 def test_mistakes_raise_our_error():
