@@ -53,7 +53,7 @@ from .inputs import STOCKNET, TWEETS
 from .measuring import heading, show
 
 PHEME = [*sorted((TWEETS / "pheme").glob("*.zst")), TWEETS / "pheme-retweets.jsonl.zst"]
-HELD_OUT_SEEDS = (201, 202, 203, 204)
+HELD_OUT_SEEDS = (301, 302, 303, 304)
 QUT = os.environ.get("QUT") or shutil.which("compute_networks")
 _BATCH, _TRANSACTION = 12_000, 2000
 

@@ -6,6 +6,9 @@ pair is the sum of -ln(chance) over its shared acts, less the logarithm of the n
 many of A's shared posts. So rare things count for much, and busy accounts for little.
 
 A second test finds those who do popular things at one moment. Its k counts only the posts as close as B's.
+
+In a large campaign whose members skip rounds, few pairs share enough. So an account that is left over is also
+weighed against each cluster of tied accounts as a whole, with the things that the cluster did in place of A's.
 """
 
 from collections.abc import Iterator
@@ -14,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Ints, among, codes, expand, firsts, portions, ranks
+from ..arrays import Ints, Mask, among, codes, components, expand, firsts, portions, ranks
 from .acts import ACCOUNT, KEYS, LONGEST_GAP, POST, TIME, Acts, deeds_of, go_together, keys_in
 from .recent import RecentActs
 
@@ -32,7 +35,8 @@ _ACTS_AT_A_TIME = 20_000
 _TIME_BITS = 39
 """Seconds up to the year 9999, and as many again, fit below a key's number."""
 _ABOVE_ANY_RARITY = 64
-_LOG_FACTORIAL = np.concatenate([[0], np.log(np.arange(1, 2**16)).cumsum()])
+_MOST_POSTS = 2**16 - 1
+_LOG_FACTORIAL = np.concatenate([[0], np.log(np.arange(1, _MOST_POSTS + 1)).cumsum()])
 
 
 class Tie(NamedTuple):
@@ -67,7 +71,7 @@ def _posts_to_weigh(recent: RecentActs, new: Ints) -> Ints:
     age = recent.next_serial - recent.serials(slots)
     order = np.argsort(author * (recent.capacity + 1) + age)
     new_posts = np.bincount(author, age <= len(new))
-    return slots[order][ranks(author[order]) < np.minimum(new_posts[author[order]] + _RECALL, 2**16 - 1)]
+    return slots[order][ranks(author[order]) < np.minimum(new_posts[author[order]] + _RECALL, _MOST_POSTS)]
 
 
 class _Comparison:
@@ -99,6 +103,7 @@ class _Comparison:
         _, posts = np.unique(acts[ACCOUNT][among(acts[ACCOUNT], self._accounts)], return_counts=True)
         stream = max(int(np.count_nonzero(acts[POST])), _SMALLEST_STREAM)
         self._share, self._bar = posts / stream, _SURPRISE_PER_LOG_POSTS * np.log(stream)
+        self._joining_bar = np.log(stream)  # Clusters are far fewer than partners.
 
     def findings(self) -> Iterator[Findings]:
         author, thing = self._author, self._moment >> _TIME_BITS
@@ -142,8 +147,9 @@ class _Comparison:
         first = firsts(pairs)
         account, partner = author[ones[first]], author[others[first]]
         gaps = np.abs(self._moment[others] - self._moment[ones])
-        slow = self._weigh(ones, others, pairs, LONGEST_GAP // 1000)
-        quick = self._weigh(ones, others, pairs, gaps)
+        posts = self._shared_posts[account]
+        slow = self._weigh(ones, others, pairs, posts, LONGEST_GAP // 1000)
+        quick = self._weigh(ones, others, pairs, posts, gaps)
         surprise, shared = np.where(quick[0] > slow[0], quick, slow)
 
         tied = np.flatnonzero(surprise > 0)
@@ -151,12 +157,33 @@ class _Comparison:
         bars = self._bars(account[tied], surprise[tied])
         tied = tied[surprise[tied] >= bars[account[tied]]]
         evidence = np.isin(pairs, tied)
+        joining = self._joining(ones, others, pairs, evidence)
+        evidence |= np.isin(pairs, joining)
         # The strongest few of each account hold a group together, if no partner is left without any.
         tied = tied[(ranks(account[tied]) < _TIES_PER_ACCOUNT) | firsts(partner[tied])]
         needed = np.ceil(shared[tied] * bars[account[tied]] / surprise[tied]).clip(LEAST_SHARED).astype(int)
+        tied, needed = np.append(tied, joining), np.append(needed, np.full(len(joining), LEAST_SHARED))
         columns = self._accounts[account[tied]], self._accounts[partner[tied]], needed
         ties = list(map(Tie, *(column.tolist() for column in columns)))
         return Findings(ties, slot[np.append(ones[evidence], others[evidence])])
+
+    def _joining(self, ones: Ints, others: Ints, pairs: Ints, is_tied: Mask) -> Ints:
+        """For each account that is untied but acts with a cluster beyond chance, its closest pair in that."""
+        one, other, thing = self._author[ones], self._author[others], self._moment[ones] >> _TIME_BITS
+        roots = components(len(self._accounts), one[is_tied], other[is_tied])
+        sizes, done = np.bincount(roots)[roots], roots[one] << 32 | thing
+        done_together = np.unique(done[is_tied])
+        rows = np.flatnonzero(
+            (sizes[one] >= LEAST_SHARED) & (sizes[other] == 1) & np.isin(done, done_together)
+        )
+        candidates = codes(roots[one[rows]] << 32 | other[rows])
+        things = np.bincount(done_together >> 32)[roots[one[rows[firsts(candidates)]]]]
+        surprise, _ = self._weigh(
+            ones[rows], others[rows], candidates, things.clip(max=_MOST_POSTS), LONGEST_GAP // 1000
+        )
+        closest = np.argsort(-np.bincount(pairs[rows])[pairs[rows]], stable=True)
+        closest = closest[firsts(candidates[closest])]
+        return pairs[rows[closest[surprise[candidates[closest]] >= self._joining_bar]]]
 
     def _bars(self, account: Ints, surprise: NDArray[np.float64]) -> NDArray[np.float64]:
         """By account. Many partners need less surprise each than one alone, by Benjamini and Hochberg's rule.
@@ -167,8 +194,13 @@ class _Comparison:
         np.minimum.at(bars, account[surprise >= lowered], lowered[surprise >= lowered])
         return bars
 
-    def _weigh(self, ones: Ints, others: Ints, pairs: Ints, within: Ints | int) -> NDArray[np.float64]:
-        """Two rows: each pair's surprise, and how many of its shared acts, the rarest, give that."""
+    def _weigh(
+        self, ones: Ints, others: Ints, pairs: Ints, tries: Ints, within: Ints | int
+    ) -> NDArray[np.float64]:
+        """Two rows: each pair's surprise, and how many of its shared acts, the rarest, give that.
+
+        `tries` has, for each pair, the number of acts that it could have shared.
+        """
         moments, moment = self._moment, self._moment[ones]
         crowd = moments.searchsorted(moment + within, "right") - moments.searchsorted(moment - within) - 1
         rarity = -np.log(crowd.clip(1) * self._share[self._author[others]])
@@ -181,7 +213,7 @@ class _Comparison:
 
         pair, shared, sums = pairs[rows], ranks(pairs[rows]) + 1, np.append(0, rarity[rows].cumsum())
         total = sums[1:] - sums[np.arange(len(rows)) + 1 - shared]
-        posts = self._shared_posts[self._author[ones[rows]]]
+        posts = tries[pair]
         surprise = total - _LOG_FACTORIAL[posts] + _LOG_FACTORIAL[shared] + _LOG_FACTORIAL[posts - shared]
         if not isinstance(within, int):  # Of many gaps some are short by luck, as in Fisher's method.
             surprise -= np.maximum((shared - 1) * np.log(total) - _LOG_FACTORIAL[shared - 1], 0)
