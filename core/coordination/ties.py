@@ -8,7 +8,7 @@ many of A's shared posts. So rare things count for much, and busy accounts for l
 A second test finds those who do popular things at one moment. Its k counts only the posts as close as B's.
 
 In a large campaign whose members skip rounds, few pairs share enough. So an account that is left over is also
-weighed against each cluster of tied accounts as a whole, with the things that the cluster did in place of A's.
+weighed against each cluster of tied accounts as a whole, with the cluster's shared acts in place of A's.
 """
 
 from collections.abc import Iterator
