@@ -9,12 +9,13 @@ from pathlib import Path
 from ..core.errors import CredstreamError
 from .part import MANIFEST, SHIPPED, Part
 from .registry import PARTS
+from .trust.files import completed
 
 
 def read_parts(folder: Path, names: Iterable[str] = PARTS) -> dict[str, Part]:
     if not is_bundle(folder):
         raise CredstreamError(f"There is no model bundle in {folder}. `credstream train` makes one.")
-    return {name: Part.read(source_of(name, folder) / name) for name in names}
+    return _completed({name: Part.read(source_of(name, folder) / name) for name in names})
 
 
 def source_of(name: str, folder: Path) -> Path:
@@ -39,9 +40,16 @@ def parts_from_files(files: Mapping[str, bytes]) -> dict[str, Part]:
     present = {path.partition("/")[0] for path in files}
     if present.isdisjoint(PARTS):
         raise CredstreamError("The stored bundle is damaged: it has no part.")
-    return {
-        name: Part.read(Path(name), read) if name in present else Part.read(SHIPPED / name) for name in PARTS
-    }
+    return _completed(
+        {
+            name: Part.read(Path(name), read) if name in present else Part.read(SHIPPED / name)
+            for name in PARTS
+        }
+    )
+
+
+def _completed(parts: dict[str, Part]) -> dict[str, Part]:
+    return {name: completed(part) if name == "trust" else part for name, part in parts.items()}
 
 
 def version_of(parts: Mapping[str, Part]) -> str:

@@ -36,4 +36,7 @@ class Platt:
         return cls(line.coef_.item(), line.intercept_.item())
 
     def __call__(self, margins: ArrayLike) -> Floats:
-        return sigmoid(self.slope * np.asarray(margins, np.float64) + self.intercept)
+        return sigmoid(self.log_odds(margins))
+
+    def log_odds(self, margins: ArrayLike) -> Floats:
+        return self.slope * np.asarray(margins, np.float64) + self.intercept

@@ -125,12 +125,13 @@ class Part:
         return Network(self.files[name])
 
     def data(self, name: str, shape: type[T]) -> T:
-        """A file made by `pack`, which is compressed if its name ends in `.gz`."""
-        content = self.files[name]
-        return msgspec.json.decode(gzip.decompress(content) if name.endswith(".gz") else content, type=shape)
+        """A file made by `pack`. Its name says how: `.json` or `.msgpack`, and then perhaps `.gz`."""
+        content = gzip.decompress(self.files[name]) if name.endswith(".gz") else self.files[name]
+        return (msgspec.msgpack if ".msgpack" in name else msgspec.json).decode(content, type=shape)
 
 
-def pack(value: object, *, compress: bool = False) -> bytes:
-    """Plain data as JSON. The same value always gives the same bytes."""
-    content = msgspec.json.encode(value, order="deterministic")
-    return gzip.compress(content, mtime=0) if compress else content
+def pack(value: object, *, compress: bool = False, binary: bool = False) -> bytes:
+    """Plain data as JSON, or as MessagePack if `binary`. The same value always gives the same bytes."""
+    content = (msgspec.msgpack if binary else msgspec.json).encode(value, order="deterministic")
+    # For tables of numbers, the highest level takes many times as long and gains nothing.
+    return gzip.compress(content, 6 if binary else 9, mtime=0) if compress else content

@@ -1,1 +1,1 @@
-"""`text_trust`: the probability, from its text alone, that a post is of the trustworthy kind."""
+"""Four scores from one pass over a post's text: `text_trust`, `unconfirmed`, `checkworthy` and `stance`."""

@@ -1,6 +1,7 @@
 """The figures of the model card."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 from sklearn.pipeline import Pipeline
@@ -31,7 +32,7 @@ def cross_validated(name: str, examples: Sequence[Example], learn: Learner) -> l
         ours.append(weights.calibration(margins(weights.tokens, fold.held_out)))
         base_rates.append(np.full(len(fold.held_out), labels_of(fold.training).mean()))
     theirs = {
-        rival: np.concatenate([_rival_scores(pipeline, fold) for fold in outer])
+        rival: np.concatenate([rival_scores(pipeline, fold) for fold in outer])
         for rival, pipeline in rivals.items()
     }
     unseen = [each for fold in outer for each in fold.held_out]
@@ -41,27 +42,32 @@ def cross_validated(name: str, examples: Sequence[Example], learn: Learner) -> l
 def compared(
     name: str, examples: Sequence[Example], ours: Floats, theirs: Mapping[str, Floats]
 ) -> list[Figure]:
-    def figure(data: str, metric: str, measure: Measure, size: int = len(examples)) -> Figure:
-        others = {rival: round(measure(scores), 4) for rival, scores in theirs.items()}
-        return Figure(data, metric, round(measure(ours), 4), others, size)
+    def figure(metric: str, measure: Measure) -> Figure:
+        return measured(name, metric, measure, ours, theirs)
 
     def within(event: str) -> Figure:
         own = np.array([each.event == event for each in examples])
-        return figure(f"{name}, {event}", "AUC", lambda scores: auc(labels[own], scores[own]), int(own.sum()))
+        others = {rival: scores[own] for rival, scores in theirs.items()}
+        return measured(f"{name}, {event}", "AUC", partial(auc, labels[own]), ours[own], others)
 
     labels, events = labels_of(examples), telling_events(examples)
-    figures = [figure(name, "AUC", lambda scores: auc(labels, scores))]
+    figures = [figure("AUC", partial(auc, labels))]
     if len(events) > 1:
-        figures.insert(0, figure(name, "mean AUC within an event", lambda scores: mean_auc(examples, scores)))
+        figures.insert(0, figure("mean AUC within an event", partial(mean_auc, examples)))
         figures += map(within, events if len(events) <= MOST_EVENTS_LISTED else [])
     return [
         *figures,
-        figure(name, "Brier score (lower is better)", lambda scores: brier(labels, scores)),
-        figure(name, "calibration error (lower is better)", lambda scores: calibration_error(labels, scores)),
+        figure("Brier score (lower is better)", partial(brier, labels)),
+        figure("calibration error (lower is better)", partial(calibration_error, labels)),
     ]
 
 
-def _rival_scores(pipeline: Pipeline, fold: Fold) -> Floats:
+def measured(data: str, metric: str, measure: Measure, ours: Floats, theirs: Mapping[str, Floats]) -> Figure:
+    others = {rival: round(measure(scores), 4) for rival, scores in theirs.items()}
+    return Figure(data, metric, round(measure(ours), 4), others, len(ours))
+
+
+def rival_scores(pipeline: Pipeline, fold: Fold) -> Floats:
     try:
         pipeline.fit([each.text for each in fold.training], labels_of(fold.training))
     except ValueError:  # No term recurs, so it has nothing to go by.

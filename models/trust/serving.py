@@ -1,73 +1,103 @@
-"""Answers with a calibrated probability, for the posts whose language the model knows."""
+"""Answers with the four scores, for the posts whose language the models know."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
+from typing import Any
 
 import msgspec
+import numpy as np
+from numpy.typing import NDArray
 
 from ...core.records import Badge, StoredPost
-from ...core.scores import Timeline
-from ..calibration import Platt
-from ..interface import Estimate, PostModel
+from ...core.scores import Stance, Timeline
+from ..adaptation import ADAPTED_FILE
+from ..calibration import Floats, Platt, sigmoid
+from ..interface import PostModel
 from ..part import Part
-from .scorer import Scorer
+from .adapted import Adapted, AdaptedScorer, Unadapted
+from .files import WEIGHTS_FILE, WORDING_FILE
+from .languages import READ, REASONS, read_posts
+from .reader import Indexes, Reader
+from .vectors import Vectors
+from .wording import STANCES, Wording, WordingScorer, likeliest
 
-WEIGHTS_FILE = "weights.json.gz"
+SHIPPED_LANGUAGES = ("en",)
 
-# The share of a post's letters that must stand in known words. A tag can be wrong: Bluesky's is a setting.
-KNOWN_IF_TAGGED, KNOWN_IF_UNTAGGED = 0.25, 0.7
+TextRow = tuple[float | None, str | None, float | None, float | None, Stance | None, str | None]
 
-NO_WORDS = Estimate(None, "the post has no words")
-UNFAMILIAR = Estimate(None, "the text is not in a language that the model was trained on")
-_SHOWS_ITS_ORIGINALS = Estimate(None)
-
-# X's tags for undetermined, and for nothing but mentions, cashtags, hashtags, media or a very short text.
-_NOT_LANGUAGES = frozenset({"und", "qam", "qct", "qht", "qme", "qst", "zxx"})
+_SHOWS_ITS_ORIGINALS: TextRow = (None,) * 6
+_STANCES, _REASONS = np.array(STANCES, object), np.array(REASONS, object)
 
 
 class Weights(msgspec.Struct, frozen=True):
+    """A `text_trust` that the user trained, which takes the place of the shipped one."""
+
     tokens: dict[str, float]
     calibration: Platt
     languages: frozenset[str] = frozenset()
     """Empty if the training data did not say: then the vocabulary alone decides."""
 
 
-def language_of(tag: str | None) -> str | None:
-    """`en` for `en-GB`."""
-    language = (tag or "").replace("_", "-").partition("-")[0].lower()
-    return language if language and language not in _NOT_LANGUAGES else None
+class _OwnScorer:
+    def __init__(self, weights: Weights) -> None:
+        self._read, self._weights = Reader(weights.tokens), np.fromiter(weights.tokens.values(), np.float64)
+        self._calibration, self._languages = weights.calibration, weights.languages
+
+    def __call__(self, posts: Sequence[StoredPost]) -> tuple[Floats, Indexes]:
+        reading, outcomes = read_posts(self._read, posts, self._languages)
+        return self._calibration.log_odds(reading.tokens @ self._weights), outcomes
 
 
 class TrustModel(PostModel):
-    columns = ("text_trust", "text_trust_reason")
+    columns = ("text_trust", "text_trust_reason", "unconfirmed", "checkworthy", "stance", "wording_reason")
 
     def __init__(self, part: Part) -> None:
-        weights = part.data(WEIGHTS_FILE, Weights)
-        self._scorer = Scorer(weights.tokens)
-        self._calibration, self._languages = weights.calibration, weights.languages
+        self._wording = WordingScorer(part.data(WORDING_FILE, Wording))
+        self._own = _OwnScorer(part.data(WEIGHTS_FILE, Weights)) if WEIGHTS_FILE in part.files else None
+        self._adapted = None
+        if ADAPTED_FILE in part.files:
+            self._adapted = AdaptedScorer(part.data(ADAPTED_FILE, Adapted), Vectors.of_part(part))
 
-    def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[Estimate]:
+    def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[TextRow]:
         posts = [timeline.posts[index] for timeline in timelines for index in timeline.wanted]
         has_own_text = [bool(post.content.text or not post.retweet_of) for post in posts]
-        estimates = iter(self.predict(list(compress(posts, has_own_text))))
-        return [next(estimates) if own else _SHOWS_ITS_ORIGINALS for own in has_own_text]
+        rows = iter(self.predict(list(compress(posts, has_own_text))))
+        return [next(rows) if own else _SHOWS_ITS_ORIGINALS for own in has_own_text]
 
-    def predict(self, posts: Sequence[StoredPost]) -> list[Estimate]:
-        needed = {tag: self._needed_share(tag) for tag in {post.lang for post in posts}}
-        margins, letters, known = self._scorer([post.content.text for post in posts if needed[post.lang]])
-        scored = zip(self._calibration(margins).tolist(), letters.tolist(), known.tolist(), strict=True)
-        return [
-            _estimate(share, *next(scored)) if (share := needed[post.lang]) else UNFAMILIAR for post in posts
-        ]
+    def predict(self, posts: Sequence[StoredPost]) -> list[TextRow]:
+        reading, outcomes = read_posts(self._wording.read, posts, SHIPPED_LANGUAGES)
+        margins, is_read = self._wording(reading), outcomes == READ
+        trust, trust_outcomes = self._trust(posts, margins.text_trust, outcomes)
+        if self._adapted:
+            trust = self._adapted(posts, Unadapted(reading.tokens, trust))
+        contents = (post.content for post in posts)
+        answers = np.array([bool(c.reply_to or c.reply_to_post or c.quote_of) for c in contents], bool)
+        return list(
+            zip(
+                _only(~np.isnan(trust), sigmoid(trust)),
+                _only(np.isnan(trust), _REASONS[trust_outcomes]),
+                _only(is_read, sigmoid(margins.unconfirmed)),
+                _only(is_read, sigmoid(margins.checkworthy)),
+                _only(is_read & answers, _STANCES[likeliest(margins.stance)]),
+                _REASONS[outcomes].tolist(),
+                strict=True,
+            )
+        )
 
-    def _needed_share(self, tag: str | None) -> float | None:
-        language = language_of(tag)
-        if language is None or not self._languages:
-            return KNOWN_IF_UNTAGGED
-        return KNOWN_IF_TAGGED if language in self._languages else None
+    def unadapted(self, posts: Sequence[StoredPost]) -> Unadapted:
+        """What an adaptation of `text_trust` starts from."""
+        reading, outcomes = read_posts(self._wording.read, posts, SHIPPED_LANGUAGES)
+        return Unadapted(reading.tokens, self._trust(posts, self._wording(reading).text_trust, outcomes)[0])
+
+    def _trust(
+        self, posts: Sequence[StoredPost], margins: Floats, outcomes: Indexes
+    ) -> tuple[Floats, Indexes]:
+        if self._own:
+            margins, outcomes = self._own(posts)
+        return np.where(outcomes == READ, margins, np.nan), outcomes
 
 
-def _estimate(needed_share: float, value: float, letters: float, known: float) -> Estimate:
-    if not letters:
-        return NO_WORDS
-    return Estimate(value) if known >= needed_share * letters else UNFAMILIAR
+def _only(present: NDArray[np.bool_], values: NDArray[Any]) -> list[Any]:
+    column = values.astype(object)
+    column[~present] = None
+    return list(column.tolist())

@@ -3,16 +3,10 @@
 import re
 import unicodedata
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
 from ..text.words import words
 
 LINK, MENTION, HASHTAG, NUMBER = "<link>", "<mention>", "<hashtag>", "<number>"
 CAPITALS, CAPITALISED = "<capitals>", "<capitalised>"
-
-FULL_POST = 30
-"""Distinct tokens in a long post of the training data."""
 
 # Bluesky shows links without their scheme.
 _TOKEN = re.compile(
@@ -55,12 +49,6 @@ def word_tokens(encoded: bytes) -> list[str]:
         else:
             tokens.append(_PLACEHOLDERS[match.lastgroup] if match.lastgroup else match[0].lower())
     return tokens
-
-
-def divisor(tokens: ArrayLike) -> NDArray[np.float64]:
-    """Of a text's summed weights, by its known tokens. Past a full post, the sum becomes a mean."""
-    count = np.maximum(tokens, 1.0)
-    return np.asarray(np.maximum(np.sqrt(count), count / FULL_POST**0.5))
 
 
 def _cased(word: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Trains the trust part, and measures it on events that it did not see."""
+"""Trains `text_trust` on the user's file of labels, and measures it on events that it did not see."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,31 +9,24 @@ import numpy as np
 from ...core.errors import CredstreamError
 from ...core.post import Content
 from ...core.records import StoredPost
-from ..part import Card, Figure, Part, ReadArchives, pack
-from ..text.pipeline import large_english_pipeline
-from . import public
+from ..interface import Estimate
+from ..part import Card, Figure, Part, pack
+from .files import WEIGHTS_FILE, completed
 from .examples import Example, read_examples
 from .figures import compared, cross_validated
-from .serving import WEIGHTS_FILE, TrustModel, Weights, language_of
+from .languages import language_of
+from .serving import TrustModel, Weights
+from .shipping import train_shipped as train_shipped
 from .validation import Learner, labels_of, looks_english, rarer_label_count, splits_by_event
-from .vectors import VECTORS_FILE, Vectors
+from .vectors import VECTORS_CREDIT, Vectors
 
 FEWEST_OF_A_LABEL = 10
 FEWEST_OF_A_LANGUAGE = 20
-MEDIAEVAL_WEIGHT = 0.1
-"""Of PHEME's. Its labels describe the picture, of which the text says little."""
 
 _SUMMARY = "The probability that a text is of the trustworthy kind: logistic regression on words and vectors."
-_VECTORS_CREDIT = "Word vectors: Explosion, CC0, from spaCy's en_core_web_lg"
 _LIMITS = [
     "It reads wording, not facts: it cannot tell whether a claim is true. Word order is ignored.",
     "It is calibrated to the training data's share of trusted posts, which differs between events.",
-]
-_SHIPPED_LIMITS = [
-    "English only, and taught by breaking news of 2012-2015. On other subjects it is untested.",
-    "A rumour is a claim that was unverified when posted. True reports score low, and opinions high.",
-    "On real against fake use of pictures in an event that it has not seen, it is no better than chance.",
-    "The features and MediaEval's weight were chosen on these same events, so expect a little less.",
 ]
 
 
@@ -48,38 +41,16 @@ def train(data: Path, seed: int) -> Part:
         seed=seed,
         figures=cross_validated("your posts", examples, learn),
         limits=_LIMITS,
-        credits=[_VECTORS_CREDIT],
+        credits=[VECTORS_CREDIT],
     )
-    return Part(card, {WEIGHTS_FILE: _packed(learn(examples), _languages(examples, learn.vectors))})
-
-
-def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
-    vectors = Vectors.of_pipeline(large_english_pipeline())
-    pheme = public.pheme(folder, read)
-    mediaeval = public.mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme))
-    learn = Learner(vectors, seed, mediaeval)
-    card = Card(
-        score="text_trust",
-        summary=_SUMMARY,
-        data=f"{len(pheme):,} opening posts of PHEME, non-rumour against rumour; and with little weight, "
-        f"{len(mediaeval):,} distinct English posts of MediaEval 2016, real against fake.",
-        split=_split(pheme),
-        seed=seed,
-        figures=[
-            *cross_validated("PHEME", pheme, learn),
-            *cross_validated("MediaEval", mediaeval, Learner(vectors, seed, pheme)),
-        ],
-        limits=_LIMITS + _SHIPPED_LIMITS,
-        credits=[*public.CREDITS, _VECTORS_CREDIT],
-    )
-    return Part(card, {WEIGHTS_FILE: _packed(learn(pheme), {"en"}), VECTORS_FILE: vectors.packed()})
+    own = _packed(learn(examples), _languages(examples, learn.vectors))
+    return completed(Part(card, {WEIGHTS_FILE: own}))
 
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
     examples = _read(data, fewest=1)
-    estimates = TrustModel(part).predict(
-        [StoredPost("", content=Content(each.text), lang=each.lang) for each in examples]
-    )
+    posts = [StoredPost("", content=Content(each.text), lang=each.lang) for each in examples]
+    estimates = [Estimate(*row[:2]) for row in TrustModel(part).predict(posts)]
     scored = [each for each, estimate in zip(examples, estimates, strict=True) if estimate.value is not None]
     if not rarer_label_count(scored):
         reason = next(estimate.reason for estimate in estimates if estimate.reason)

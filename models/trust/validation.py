@@ -1,8 +1,9 @@
 """Cross-validation that keeps each event, and each set of copies of a text, on one side."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,14 +12,16 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 from ..calibration import Floats, Platt
 from ..metrics import auc
 from .examples import Example
-from .regression import fit
-from .scorer import Scorer
-from .serving import KNOWN_IF_UNTAGGED, Weights
+from .reader import Reader
+from .regression import solve
+from .languages import KNOWN_IF_UNTAGGED
+from .serving import Weights
 from .vectors import Vectors
 
 FOLDS = 5
 PENALTIES = (1.0, 2.5, 6.0, 15.0)
 FEWEST_OF_A_LABEL = 5
+FEWEST_POSTS = FEWEST_EVENTS = 3
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def labels_of(examples: Sequence[Example]) -> NDArray[np.bool_]:
 
 
 def margins(tokens: dict[str, float], examples: Sequence[Example]) -> Floats:
-    return Scorer(tokens)([each.text for each in examples]).margins
+    return np.asarray(Reader(tokens)([each.text for each in examples]).tokens @ list(tokens.values()))
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,32 @@ class Learner:
         return Weights(self._fit(examples, best), calibration)
 
     def _fit(self, examples: Sequence[Example], penalty: float) -> dict[str, float]:
-        return fit([*examples, *self.background], self.vectors, penalty)
+        """A weight for each token of the vocabulary. There is no intercept: calibration sets the level."""
+        examples, table = [*examples, *self.background], self.vectors.table
+        vocabulary = self.vectors.words + _recurring(examples, self.vectors)
+        is_name = np.pad(~table.any(axis=1), (0, len(vocabulary) - len(table)))
+        fit = solve(
+            Reader(vocabulary)([each.text for each in examples]).tokens,
+            labels_of(examples),
+            shares=[each.weight for each in examples],
+            table=table,
+            freedom=1.0 - is_name,
+            penalty=penalty,
+        )
+        return dict(zip(vocabulary, fit.folded(table).tolist(), strict=True))
+
+
+def _recurring(examples: Sequence[Example], vectors: Vectors) -> list[str]:
+    """Tokens without a vector: punctuation, placeholders, new words. One event's own names stay out."""
+    posts: dict[str, Counter[str]] = defaultdict(Counter)
+    for each in examples:
+        for token in each.tokens:
+            if token not in vectors.rows:
+                posts[token][each.event] += 1
+    events = min(FEWEST_EVENTS, ceil(len({each.event for each in examples}) / 2))
+    return sorted(
+        token for token, seen in posts.items() if seen.total() >= FEWEST_POSTS and len(seen) >= events
+    )
 
 
 def mean_auc(examples: Sequence[Example], scores: Floats) -> float:
@@ -109,5 +137,5 @@ def _picked(examples: Sequence[Example], splits: Iterator[tuple[list[int], list[
 
 
 def looks_english(texts: Sequence[str], vectors: Vectors) -> NDArray[np.bool_]:
-    _, letters, known = Scorer(dict.fromkeys(vectors.words, 0.0))(texts)
-    return (letters > 0) & (known >= KNOWN_IF_UNTAGGED * letters)
+    reading = Reader(vectors.words)(texts)
+    return (reading.letters > 0) & (reading.known_letters >= KNOWN_IF_UNTAGGED * reading.letters)

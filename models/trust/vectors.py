@@ -1,6 +1,5 @@
 """English word vectors, through which a weight learnt for "reportedly" also reaches "allegedly"."""
 
-import gzip
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -12,11 +11,11 @@ from typing import Self
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.preprocessing import normalize
 
-from ..part import SHIPPED, Part
+from ..part import SHIPPED, Part, pack
+from .files import VECTORS_FILE
 
-VECTORS_FILE = "vectors.msgpack.gz"
+VECTORS_CREDIT = "Word vectors: Explosion, CC0, from spaCy's en_core_web_lg"
 
 WORDS = 60_000
 PACKED_WORDS = 30_000
@@ -63,15 +62,18 @@ class Vectors:
     @classmethod
     def shipped(cls) -> Self:
         """The coarse copy in the shipped part, with which training needs no download."""
-        content = gzip.decompress(Part.read(SHIPPED / "trust").files[VECTORS_FILE])
-        packed = msgspec.msgpack.decode(content, type=_Packed)
+        return cls.of_part(Part.read(SHIPPED / "trust"))
+
+    @classmethod
+    def of_part(cls, part: Part) -> Self:
+        packed = part.data(VECTORS_FILE, _Packed)
         table = np.frombuffer(packed.coordinates, np.int8).reshape(len(packed.words), -1)
         return cls(packed.words, _unit(table.astype(np.float32)))
 
     def packed(self) -> bytes:
         steps = self.table[:PACKED_WORDS] * self.table.shape[1] ** 0.5 / _PACKING_STEP
         packed = _Packed(self.words[:PACKED_WORDS], steps.round().astype(np.int8).tobytes())
-        return gzip.compress(msgspec.msgpack.encode(packed), compresslevel=6, mtime=0)
+        return pack(packed, compress=True, binary=True)
 
     @cached_property
     def rows(self) -> dict[str, int]:
@@ -79,4 +81,5 @@ class Vectors:
 
 
 def _unit(table: NDArray[np.float32]) -> NDArray[np.float32]:
-    return np.asarray(normalize(table), np.float32)
+    lengths = np.linalg.norm(table, axis=1, keepdims=True)
+    return np.asarray(table / np.where(lengths, lengths, 1), np.float32)

@@ -1,0 +1,120 @@
+"""`text_trust` as the user's labels correct it: by runs of characters, which need no spaces or vocabulary."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+from scipy import sparse
+
+from ...core.records import StoredPost
+from ..calibration import Floats
+from .languages import language_of
+from .reader import distinct, hashed, sparse_rows
+from .vectors import Vectors
+
+RUN_BITS = 20
+LONGEST_RUN = 4
+LONGEST_TEXT = 1000
+"""In characters. The rest is not read."""
+SAME_SCRIPT = 0.2
+"""Without a tag to go by, this share of a post's runs must have occurred in labelled posts."""
+
+FAMILIAR, UNTAGGED = "*", ""
+"""In place of a language: the posts that the unadapted model scores, and the others without a tag."""
+
+_LINK = re.compile(r"https?:\S+")
+_WORD = re.compile(r"(?<!\S)(?![@#]|https?:)\S*?[^\W\d_]")
+_TEXTS_AT_ONCE = 500  # Each character takes some hundred bytes on the way.
+
+
+class Unadapted(NamedTuple):
+    tokens: sparse.csr_array
+    margins: Floats
+    """NaN for a post without a score."""
+
+
+class Adapted(msgspec.Struct, frozen=True):
+    languages: frozenset[str]
+    """Those with enough labels. Posts in others keep the score that they have."""
+    intercept: float
+    slope: float
+    """Of the unadapted margin."""
+    direction: list[float]
+    """In the space of the English word vectors."""
+    runs: list[int]
+    """Hashed."""
+    weights: list[float]
+
+
+class AdaptedScorer:
+    def __init__(self, adapted: Adapted, vectors: Vectors) -> None:
+        self._adapted = adapted
+        self._by_word = vectors.table @ np.array(adapted.direction, np.float32)
+        self._by_run = np.zeros(2**RUN_BITS, np.float32)
+        self._by_run[adapted.runs] = adapted.weights
+
+    def __call__(self, posts: Sequence[StoredPost], base: Unadapted) -> Floats:
+        """Margins, or NaN."""
+        adapted, languages = self._adapted, languages_of(posts, base)
+        labelled = np.array([each in adapted.languages for each in languages], bool)
+        places = np.flatnonzero(labelled | np.array(list(map(self._may_be_labelled, languages)), bool))
+        runs = character_runs([posts[at].content.text for at in places])
+        margins = (
+            adapted.intercept
+            + adapted.slope * np.nan_to_num(base.margins[places])
+            + base.tokens[places, : len(self._by_word)] @ self._by_word
+            + runs @ self._by_run
+        )
+        applies = labelled[places]
+        if not applies.all():
+            applies |= runs @ (self._by_run != 0) >= SAME_SCRIPT * runs.sum(axis=1)
+        result = base.margins.copy()
+        result[places[applies]] = margins[applies]
+        return result
+
+    def _may_be_labelled(self, language: str | None) -> bool:
+        """Whether its language may be that of some labels, since the post or those labels have no tag."""
+        others = self._adapted.languages - {FAMILIAR}
+        return language not in (None, FAMILIAR) and bool(others) and UNTAGGED in (language, *others)
+
+
+def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | None]:
+    """None for a post without words."""
+    return [
+        FAMILIAR
+        if scored
+        else (language_of(post.lang) or UNTAGGED)
+        if _WORD.search(post.content.text)
+        else None
+        for post, scored in zip(posts, ~np.isnan(base.margins), strict=True)
+    ]
+
+
+def character_runs(texts: Sequence[str]) -> sparse.csr_array:
+    """For each text, a row of length 1 with its distinct runs."""
+    starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
+    return sparse.vstack([_runs(texts[at : at + _TEXTS_AT_ONCE]) for at in starts], format="csr")
+
+
+def _runs(texts: Sequence[str]) -> sparse.csr_array:
+    plain = list(map(_plain, texts))
+    characters = np.frombuffer("".join(plain).encode("utf-32-le", "replace"), "<u4").astype(np.intp)
+    characters[(characters > ord("0")) & (characters <= ord("9"))] = ord("0")
+    owners = np.repeat(np.arange(len(plain)), list(map(len, plain)))
+    keys, all_owners, all_columns = characters, [owners], [hashed(characters, RUN_BITS)]
+    for extra in range(1, LONGEST_RUN):
+        keys = keys[:-1] * 0x110003 + characters[extra:]
+        within = owners[:-extra] == owners[extra:]
+        all_owners.append(owners[extra:][within])
+        all_columns.append(hashed(keys[within], RUN_BITS))
+    owners, columns = distinct(np.concatenate(all_owners), np.concatenate(all_columns))
+    sizes = np.bincount(owners, minlength=len(plain))
+    return sparse_rows(sizes, columns, np.sqrt(sizes), 2**RUN_BITS)
+
+
+def _plain(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", text[:LONGEST_TEXT]).lower()
+    return f" {' '.join(_LINK.sub('http:', folded).split())} "

@@ -1,0 +1,57 @@
+"""The features that the shipped scores share, and fitting a score to them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from ..calibration import Floats
+from .reader import PAIR_COLUMNS, Reader, pair_columns
+from .regression import solve
+from .vectors import Vectors
+from .wording import Head
+
+FEWEST_POSTS = 4
+
+
+class Space:
+    """A column for each token, and then the hashed pairs."""
+
+    def __init__(self, vectors: Vectors, other_tokens: Iterable[str]) -> None:
+        self.vocabulary = list(dict.fromkeys([*vectors.words, *other_tokens]))
+        self._read, self._table = Reader(self.vocabulary), vectors.table
+        self._names = np.flatnonzero(~vectors.table.any(axis=1))
+
+    def features(self, texts: Sequence[str], *, damp_short: bool = True) -> sparse.csr_array:
+        reading = self._read(texts)
+        features = sparse.hstack([reading.tokens, reading.pairs], format="csr")
+        return features.multiply(reading.fullness[:, None]).tocsr() if damp_short else features
+
+    def weights(self, by_phrase: Mapping[str, float]) -> Floats:
+        """A phrase is a token, or two with a space between."""
+        weights = np.zeros(len(self.vocabulary) + PAIR_COLUMNS)
+        for phrase, weight in by_phrase.items():
+            codes = np.array([self._read.columns[token] for token in phrase.split(" ")])
+            column = codes if len(codes) == 1 else len(self.vocabulary) + pair_columns(codes[:1], codes[1:])
+            weights[column] = weight
+        return weights
+
+    def fit(
+        self,
+        features: sparse.csr_array,
+        labels: ArrayLike,
+        shares: ArrayLike,
+        *,
+        penalty: float,
+        pair_freedom: float,
+        prior: Floats | None = None,
+    ) -> Head:
+        """Names and rare features get no weight of their own: they would not carry over to another event."""
+        freedom = 1.0 * (np.bincount(features.indices, minlength=features.shape[1]) >= FEWEST_POSTS)
+        freedom[self._names] = 0
+        freedom[len(self.vocabulary) :] *= pair_freedom
+        fit = solve(
+            features, labels, shares=shares, table=self._table, freedom=freedom, penalty=penalty, prior=prior
+        )
+        return Head(fit.folded(self._table), fit.intercept)
