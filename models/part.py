@@ -127,7 +127,8 @@ class Part:
     def data(self, name: str, shape: type[T]) -> T:
         """A file made by `pack`. Its name says how: `.json` or `.msgpack`, and then perhaps `.gz`."""
         content = gzip.decompress(self.files[name]) if name.endswith(".gz") else self.files[name]
-        return (msgspec.msgpack if ".msgpack" in name else msgspec.json).decode(content, type=shape)
+        decode = msgspec.msgpack.decode if ".msgpack" in name else msgspec.json.decode
+        return decode(content, type=shape)
 
 
 def pack(value: object, *, compress: bool = False, binary: bool = False) -> bytes:

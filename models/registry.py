@@ -1,7 +1,7 @@
 """The parts of a bundle. The command line reads this for its help, so it imports no model until asked.
 
 A part is a package of `models/`, named here. Its `serving.py` has a class as in `interface.py`, and imports
-no TensorFlow, scikit-learn or matplotlib. Its `training.py` is seeded, and has the functions of `Training`.
+nothing as slow to load as scikit-learn. Its `training.py` is seeded, and has the functions of `Training`.
 """
 
 from dataclasses import dataclass

@@ -9,12 +9,15 @@ from ..core.info import FormatMark
 from ..core.merging import as_retweet
 from ..core.post import Content, Mention, Profile, Value
 from ..core.records import UNDATED, Account, Audience, Badge, StoredPost, Totals
+from ..core.scores import PostScore
 from ..core.topics import Topic
 from ..core.workspace import idle_since
 from .schema import Table
 
 SHIPPED_MODELS = "f2b2aef0059f"
 """The version of the bundle that came with format 1. Scores of any other are from the user's own."""
+
+NOT_RESCORED = "it was scored before the upgrade, and waits for `credstream rescore`"
 
 _NOT_IN_A_TOPIC_NAME = re.compile(r"[/\x00-\x1f]")
 
@@ -97,6 +100,23 @@ class OldAccount(Value):
         return account
 
 
+class OldPostScore(Value):
+    id: str
+    model: str
+    next_mention_verified: float | None = None
+    text_trust: float | None = None
+    text_trust_reason: str | None = None
+
+    def upgraded(self) -> PostScore:
+        """The shipped `text_trust` was `unconfirmed`, reversed. A user's bundle may have held a copy of it."""
+        score = PostScore(self.id, model=self.model, next_mention_verified=self.next_mention_verified)
+        reason = self.text_trust_reason if self.text_trust is None else NOT_RESCORED
+        score.text_trust_reason = score.wording_reason = reason
+        if self.text_trust is not None and self.model == SHIPPED_MODELS:
+            score.unconfirmed = 1 - self.text_trust
+        return score
+
+
 class Job(Value):
     """What a batch left for the scorer: accounts, each with its posts to score, or None for all."""
 
@@ -108,6 +128,7 @@ class Job(Value):
 INFO = Table("info", OldInfo)
 POSTS = Table("posts", OldPost)
 ACCOUNTS = Table("accounts", OldAccount)
+POST_SCORES = Table("post_scores", OldPostScore)
 JOBS = Table("jobs", Job, page=8)
 RANKINGS = replace(JOBS, name="rankings")
 

@@ -27,7 +27,18 @@ from .counters import Additions, forget_totals
 from .inputs import add_inputs
 from .opening import INFO_ID, read_info, update_info
 from .positions import fence_ingest
-from .schema import ACCOUNT_SCORES, ACCOUNTS, COUNTERS, FORMAT_MARK, INFO, POSTS, REJECTS, SNAPSHOTS, Table
+from .schema import (
+    ACCOUNT_SCORES,
+    ACCOUNTS,
+    COUNTERS,
+    FORMAT_MARK,
+    INFO,
+    POST_SCORES,
+    POSTS,
+    REJECTS,
+    SNAPSHOTS,
+    Table,
+)
 from .snapshots import save_snapshot
 
 logger = logging.getLogger(__name__)
@@ -46,7 +57,7 @@ def migrate(store: Store, reopen: Callable[[], Store]) -> None:
     logger.info("Upgrading %s to format 2. This is done once, and is safe to interrupt.", store.name)
     if not store.atomically(partial(_shut_out_format_1, store)):
         _wait_while_another_works(store)
-    total = 2 * store.estimate(ACCOUNTS) + store.estimate(POSTS)
+    total = 2 * store.estimate(ACCOUNTS) + store.estimate(POSTS) + store.estimate(POST_SCORES)
     with reopen() as reader, progress_bar("Upgrading the store", total) as advance:
         migration = _Migration(store, reader, advance)
         while step := read_info(store).migration:
@@ -92,6 +103,7 @@ class _Migration:
             "jobs": partial(self._rewrite, format_1.JOBS, self._jobs),
             "accounts": partial(self._rewrite, format_1.ACCOUNTS, self._accounts),
             "posts": partial(self._rewrite, format_1.POSTS, self._posts),
+            "scores": partial(self._rewrite, format_1.POST_SCORES, self._scores),
             "rejects": partial(self._rewrite, REJECTS, self._rejects),
             "standings": self._standings,
             "finish": self._finish,
@@ -134,6 +146,8 @@ class _Migration:
             info.bundle = own
             log.enrol(store, log.SCORER)
             log.enrol(store, log.RANKER)
+            if not own:  # Or the shipped models would overwrite the scores of the user's own.
+                log.start_rebuild(store, log.SCORER)
 
         update_info(store, change)
 
@@ -161,6 +175,9 @@ class _Migration:
         posts = [each.upgraded() for each in old]
         hours = Counter((each.network, on, each.created_at // HOUR) for each in posts for on in each.topics)
         return self._writer(POSTS, posts, lambda counters: counters.volume(hours))
+
+    def _scores(self, old: list[format_1.OldPostScore]) -> _Write:
+        return partial(self._store.put, POST_SCORES, [each.upgraded() for each in old])
 
     def _rejects(self, kept: list[Any]) -> _Write:
         return self._writer(REJECTS, [], partial(rejects.index, self._store, kept))

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import msgspec
@@ -19,8 +20,8 @@ RUN_BITS = 20
 LONGEST_RUN = 4
 LONGEST_TEXT = 1000
 """In characters. The rest is not read."""
-SAME_SCRIPT = 0.2
-"""Without a tag to go by, this share of a post's runs must have occurred in labelled posts."""
+SAME_SCRIPT = 0.5
+"""Without a tag to go by, this share of a post's distinct characters must have occurred in labelled posts."""
 
 FAMILIAR, UNTAGGED = "*", ""
 """In place of a language: the posts that the unadapted model scores, and the others without a tag."""
@@ -53,26 +54,26 @@ class AdaptedScorer:
     def __init__(self, adapted: Adapted, vectors: Vectors) -> None:
         self._adapted = adapted
         self._by_word = vectors.table @ np.array(adapted.direction, np.float32)
-        self._by_run = np.zeros(2**RUN_BITS, np.float32)
+        self._by_run = np.zeros(2**RUN_BITS)
         self._by_run[adapted.runs] = adapted.weights
+        self._is_known = self._by_run != 0
 
     def __call__(self, posts: Sequence[StoredPost], base: Unadapted) -> Floats:
         """Margins, or NaN."""
         adapted, languages = self._adapted, languages_of(posts, base)
-        labelled = np.array([each in adapted.languages for each in languages], bool)
-        places = np.flatnonzero(labelled | np.array(list(map(self._may_be_labelled, languages)), bool))
-        runs = character_runs([posts[at].content.text for at in places])
-        margins = (
-            adapted.intercept
-            + adapted.slope * np.nan_to_num(base.margins[places])
-            + base.tokens[places, : len(self._by_word)] @ self._by_word
-            + runs @ self._by_run
-        )
-        applies = labelled[places]
-        if not applies.all():
-            applies |= runs @ (self._by_run != 0) >= SAME_SCRIPT * runs.sum(axis=1)
+        applies = np.array([each != UNTAGGED and each in adapted.languages for each in languages], bool)
+        may_apply = {each: self._may_be_labelled(each) for each in set(languages)}
+        doubtful = [at for at, each in enumerate(languages) if may_apply[each] and not applies[at]]
+        characters = character_runs([posts[at].content.text for at in doubtful], longest=1)
+        applies[doubtful] = characters @ self._is_known >= SAME_SCRIPT * characters.sum(axis=1)
+
         result = base.margins.copy()
-        result[places[applies]] = margins[applies]
+        result[applies] = (
+            adapted.intercept
+            + adapted.slope * np.nan_to_num(base.margins[applies])
+            + base.tokens[applies, : len(self._by_word)] @ self._by_word
+            + character_runs([post.content.text for post in compress(posts, applies)]) @ self._by_run
+        )
         return result
 
     def _may_be_labelled(self, language: str | None) -> bool:
@@ -93,19 +94,19 @@ def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | Non
     ]
 
 
-def character_runs(texts: Sequence[str]) -> sparse.csr_array:
+def character_runs(texts: Sequence[str], longest: int = LONGEST_RUN) -> sparse.csr_array:
     """For each text, a row of length 1 with its distinct runs."""
     starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
-    return sparse.vstack([_runs(texts[at : at + _TEXTS_AT_ONCE]) for at in starts], format="csr")
+    return sparse.vstack([_runs(texts[at : at + _TEXTS_AT_ONCE], longest) for at in starts], format="csr")
 
 
-def _runs(texts: Sequence[str]) -> sparse.csr_array:
+def _runs(texts: Sequence[str], longest: int) -> sparse.csr_array:
     plain = list(map(_plain, texts))
     characters = np.frombuffer("".join(plain).encode("utf-32-le", "replace"), "<u4").astype(np.intp)
     characters[(characters > ord("0")) & (characters <= ord("9"))] = ord("0")
     owners = np.repeat(np.arange(len(plain)), list(map(len, plain)))
     keys, all_owners, all_columns = characters, [owners], [hashed(characters, RUN_BITS)]
-    for extra in range(1, LONGEST_RUN):
+    for extra in range(1, longest):
         keys = keys[:-1] * 0x110003 + characters[extra:]
         within = owners[:-extra] == owners[extra:]
         all_owners.append(owners[extra:][within])

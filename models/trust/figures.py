@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
 from ..calibration import Floats
@@ -15,7 +17,8 @@ from .validation import Fold, Learner, folds, labels_of, margins, mean_auc, tell
 
 MOST_EVENTS_LISTED = 8
 
-Measure = Callable[[Floats], float]
+Answers = NDArray[Any]
+Measure = Callable[[Answers], float]
 
 
 def cross_validated(name: str, examples: Sequence[Example], learn: Learner) -> list[Figure]:
@@ -62,7 +65,9 @@ def compared(
     ]
 
 
-def measured(data: str, metric: str, measure: Measure, ours: Floats, theirs: Mapping[str, Floats]) -> Figure:
+def measured(
+    data: str, metric: str, measure: Measure, ours: Answers, theirs: Mapping[str, Answers]
+) -> Figure:
     others = {rival: round(measure(scores), 4) for rival, scores in theirs.items()}
     return Figure(data, metric, round(measure(ours), 4), others, len(ours))
 

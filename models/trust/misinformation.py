@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import compress
+from math import log
 from pathlib import Path
 
 import numpy as np
@@ -37,6 +38,8 @@ SHARES = {
     "ordinary posts": 0.2,
 }
 """What each label of a set weighs in all, in thousands of examples."""
+BASE_RATE = 0.7
+"""The score of a text that says nothing: about the share of the sets' posts that are not labelled false."""
 PRIOR = dict.fromkeys(cues.CORRECTING, 6.0) | dict.fromkeys(cues.CONSPIRING, -4.0)
 
 
@@ -69,8 +72,7 @@ class Misinformation:
             }
             measure = partial(auc, labels_of(fold.held_out))
             figures[name] = measured(f"text_trust: {name}", "AUC", measure, unseen[name], rivals)
-        calibration = self._calibration(unseen)
-        head = Head(self.fit(self._examples) * calibration.slope, calibration.intercept)
+        head = Head(self.fit(self._examples) * self._slope(unseen), log(BASE_RATE / (1 - BASE_RATE)))
         return head, [_mean([figures[name] for name in FALSE_OR_TRUE]), *figures.values()]
 
     def without(self, name: str) -> Fold:
@@ -94,14 +96,14 @@ class Misinformation:
     def _margins(self, weights: Floats, examples: Sequence[Example]) -> Floats:
         return np.asarray(self._space.features(_texts(examples)) @ weights)
 
-    def _calibration(self, unseen: dict[str, Floats]) -> Platt:
+    def _slope(self, unseen: dict[str, Floats]) -> float:
         """On sets that the weights did not see, so it is as unsure as a new subject warrants."""
         names = [name for name in FALSE_OR_TRUE if SHARES[name]]
         return Platt.fit(
             np.concatenate([labels_of(self._tests[name]) for name in names]),
             np.concatenate([unseen[name] for name in names]),
             np.concatenate([np.full(len(unseen[name]), 1000 / len(unseen[name])) for name in names]),
-        )
+        ).slope
 
 
 def _judged(folder: Path, name: str) -> list[Example]:

@@ -47,7 +47,7 @@ class Reader:
         unknown_letters = np.bincount(owners[unknown], ~codes[unknown], size)
         known = np.flatnonzero(codes >= 0)
         owners, codes = owners[known], codes[known]
-        known_letters = np.bincount(owners, self._letters[codes])[:size]
+        known_letters = np.bincount(owners, self._letters[codes])[:size].astype(np.float64)
         return Reading(self, owners, codes, known_letters + unknown_letters, known_letters)
 
     def _pack(self, word: bytes) -> bytes:
@@ -88,7 +88,7 @@ class Reading:
     @property
     def fullness(self) -> Floats:
         """Under 1 for a short text. As a factor, it keeps a single word from deciding a score."""
-        return np.sqrt(np.minimum(np.diff(self.tokens.indptr) / SHORT_POST, 1))
+        return np.asarray(np.sqrt(np.minimum(np.diff(self.tokens.indptr) / SHORT_POST, 1)))
 
 
 def pair_columns(first: Indexes, second: Indexes) -> Indexes:

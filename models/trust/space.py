@@ -48,7 +48,9 @@ class Space:
         prior: Floats | None = None,
     ) -> Head:
         """Names and rare features get no weight of their own: they would not carry over to another event."""
-        freedom = 1.0 * (np.bincount(features.indices, minlength=features.shape[1]) >= FEWEST_POSTS)
+        freedom = np.where(
+            np.bincount(features.indices, minlength=features.shape[1]) >= FEWEST_POSTS, 1.0, 0.0
+        )
         freedom[self._names] = 0
         freedom[len(self.vocabulary) :] *= pair_freedom
         fit = solve(

@@ -53,7 +53,7 @@ def train(folder: Path, space: Space) -> tuple[list[Head], list[Figure]]:
     rival.fit([each.text for each in taught], stances)
 
     def figure(name: str, replies: Sequence[Reply]) -> Figure:
-        def measure(said: Floats) -> float:
+        def measure(said: Indexes) -> float:
             """An opening post has no stance. The task's labels call most of them support."""
             return _macro_f1(
                 _stances(replies), np.where([each.opens_thread for each in replies], SUPPORT, said)

@@ -11,9 +11,9 @@ from ...core.post import Content
 from ...core.records import StoredPost
 from ..interface import Estimate
 from ..part import Card, Figure, Part, pack
-from .files import WEIGHTS_FILE, completed
 from .examples import Example, read_examples
 from .figures import compared, cross_validated
+from .files import WEIGHTS_FILE, completed
 from .languages import language_of
 from .serving import TrustModel, Weights
 from .shipping import train_shipped as train_shipped

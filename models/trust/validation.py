@@ -12,9 +12,9 @@ from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 from ..calibration import Floats, Platt
 from ..metrics import auc
 from .examples import Example
+from .languages import KNOWN_IF_UNTAGGED
 from .reader import Reader
 from .regression import solve
-from .languages import KNOWN_IF_UNTAGGED
 from .serving import Weights
 from .vectors import Vectors
 
@@ -98,7 +98,7 @@ class Learner:
             labels_of(examples),
             shares=[each.weight for each in examples],
             table=table,
-            freedom=1.0 - is_name,
+            freedom=np.where(is_name, 0.0, 1.0),
             penalty=penalty,
         )
         return dict(zip(vocabulary, fit.folded(table).tolist(), strict=True))

@@ -129,10 +129,6 @@ def test_a_damaged_bundle_is_refused_and_the_old_one_kept(folder, caplog, damage
     assert f"Keeping models {old.version}" in caplog.text
 
 
-def test_the_shipped_bundle_has_the_version_that_stored_scores_carry():
-    assert version_of(read_parts(SHIPPED)) == "f2b2aef0059f"
-
-
 def test_a_part_that_a_bundle_lacks_comes_from_the_shipped_one(tmp_path):
     parts = another_bundle()
     write_bundle({"account": parts["account"]}, tmp_path / "mine")

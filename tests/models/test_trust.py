@@ -1,8 +1,10 @@
 """All texts here are made up."""
 
 import csv
+import gzip
 import subprocess
 import sys
+from collections import namedtuple
 from random import Random
 
 import numpy as np
@@ -13,13 +15,21 @@ from hypothesis import strategies as st
 from credstream.core.errors import CredstreamError
 from credstream.core.post import Content
 from credstream.core.records import StoredPost
+from credstream.models.adaptation import ADAPTED_FILE, adapt
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import words
-from credstream.models.trust import regression, scorer, training, validation
+from credstream.models.trust import languages, training, validation
+from credstream.models.trust.adapting import TextLearner
 from credstream.models.trust.examples import Example, read_examples
-from credstream.models.trust.serving import NO_WORDS, UNFAMILIAR, WEIGHTS_FILE, TrustModel, Weights
-from credstream.models.trust.tokens import divisor, text_tokens
+from credstream.models.trust.files import WORDING_FILE
+from credstream.models.trust.reader import Reader
+from credstream.models.trust.serving import TrustModel
+from credstream.models.trust.tokens import text_tokens
 from credstream.models.trust.vectors import Vectors
+from credstream.models.trust.wording import Wording
+
+Scores = namedtuple("Scores", TrustModel.columns)
+NO_WORDS, UNFAMILIAR = languages.REASONS[1:]
 
 RUMOUR = "BREAKING: unconfirmed reports say two people are missing, sources claim"
 OPINION = "Our thoughts are with everyone tonight. We stand together for freedom"
@@ -36,13 +46,16 @@ def model(part):
     return TrustModel(part)
 
 
-@pytest.fixture(scope="module")
-def weights(part):
-    return part.data(WEIGHTS_FILE, Weights).tokens
+def post(text, lang="en", **content):
+    return StoredPost("1", content=Content(text, **content), lang=lang)
 
 
-def score(model, text, lang="en"):
-    return model.predict([StoredPost("1", content=Content(text), lang=lang)])[0]
+def score(model, text, lang="en", **content):
+    return Scores(*model.predict([post(text, lang, **content)])[0])
+
+
+def trust(model, text, lang="en"):
+    return score(model, text, lang).text_trust
 
 
 def made_up(trusted="official confirmed verified", untrusted="allegedly supposedly rumoured", filler=FILLER):
@@ -63,8 +76,48 @@ def saved(path, examples, lang=""):
     return path
 
 
-def test_unverified_reporting_scores_below_opinion(model):
-    assert 0 < score(model, RUMOUR).value < 0.4 < 0.7 < score(model, OPINION).value < 1
+def test_unverified_reporting_is_unconfirmed_and_an_opinion_is_not(model):
+    assert 0 < score(model, OPINION).unconfirmed < 0.3 < 0.6 < score(model, RUMOUR).unconfirmed < 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fact check: this video does not show soldiers burning ballots",
+        "Correction: an earlier post wrongly said that the mayor had been arrested",
+        "Police confirm the suspect has been arrested",
+    ],
+)
+def test_a_newsroom_is_not_flagged_and_a_conspiracy_is(model, text):
+    assert (
+        trust(model, "Vaccines cause autism and the government is hiding it") < 0.4 < 0.5 < trust(model, text)
+    )
+
+
+def test_where_wording_says_little_text_trust_stays_near_its_base_rate(model):
+    values = [trust(model, text) for text in ("ok", "Good morning", "what a day", "the blue door", "tea?")]
+    assert 0.5 < min(values) <= max(values) < 0.8
+
+
+def test_a_claim_is_worth_checking_and_a_greeting_is_not(model):
+    claim = "The new vaccine has killed 4,000 people in 3 months, and 90% of doctors have refused it, says a report"
+    assert score(model, "Good morning everyone, have a lovely day").checkworthy < 0.1
+    assert score(model, claim).checkworthy > 0.4
+
+
+@pytest.mark.parametrize(
+    ("text", "stance"),
+    [
+        ("@a This is not true, the picture is fake", "deny"),
+        ("@a Is this confirmed? Where is the source?", "query"),
+        ("@a @b I hope you all get home soon", "comment"),
+    ],
+)
+def test_only_a_reply_or_a_quote_has_a_stance(model, text, stance):
+    assert {
+        score(model, text, **{link: "2"}).stance for link in ("reply_to", "reply_to_post", "quote_of")
+    } == {stance}
+    assert score(model, text).stance is None
 
 
 @pytest.mark.parametrize("lang", ["en", "en-GB", "EN_us", "und", None])
@@ -83,7 +136,7 @@ def test_english_is_scored_however_it_is_tagged(model, lang):
     ],
 )
 def test_what_cannot_be_scored_has_a_reason(model, text, lang, expected):
-    assert score(model, text, lang) == expected
+    assert score(model, text, lang, reply_to="2") == (None, expected, None, None, None, expected)
 
 
 def test_batch_mates_do_not_change_a_score(model):
@@ -101,7 +154,8 @@ def test_names_and_repetition_do_not_move_a_score(model):
         "Crowds gather in Paris #one @a https://a.org/1",
         "Crowds gather in Sydney #two @b.org b.org/2",
     )
-    assert score(model, first) == score(model, second) == score(model, f"{first} " * 50)
+    assert len({score(model, text).unconfirmed for text in (first, second, f"{first} " * 50)}) == 1
+    assert score(model, f"{first} " * 2) == score(model, f"{first} " * 50)
 
 
 PIECES = [
@@ -123,11 +177,13 @@ PIECES = [
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), min_size=1, max_size=4))
-def test_serving_counts_the_tokens_that_training_counts(texts):
-    tokens = sorted({token for text in texts for token in text_tokens(text)})[::2]
-    table = {token: float(number) for number, token in enumerate(tokens)}
-    trained = regression._counts([Example(text, True) for text in texts], tokens) @ np.arange(len(tokens))
-    assert scorer.Scorer(table)(texts).margins == pytest.approx(trained)
+def test_a_batch_is_read_as_the_known_tokens_of_each_text(texts):
+    vocabulary = sorted({token for text in texts for token in text_tokens(text)})[::2]
+    reading = Reader(vocabulary)(texts)
+    for at, text in enumerate(texts):
+        read = {vocabulary[column] for column in reading.tokens[[at]].indices}
+        assert read == set(text_tokens(text)).intersection(vocabulary)
+        assert (reading.pairs[[at]] != Reader(vocabulary)([text]).pairs).nnz == 0
 
 
 def test_a_mark_at_either_end_of_a_word_is_a_token_of_its_own():
@@ -138,30 +194,31 @@ def test_a_mark_at_either_end_of_a_word_is_a_token_of_its_own():
 
 
 def test_length_alone_does_not_make_a_score_more_certain():
-    assert 1000 / divisor(1000) == pytest.approx(100 / divisor(100))
+    vocabulary = Vectors.shipped().words[:1000]
+    long, short = Reader(vocabulary)([" ".join(vocabulary), " ".join(vocabulary[:100])]).tokens.sum(axis=1)
+    assert long == pytest.approx(short)
 
 
-def test_the_word_cache_is_bounded(weights, monkeypatch):
+def test_the_word_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(words, "CACHED_WORDS", 5)
-    bounded = scorer.Scorer(weights)
-    assert bounded([RUMOUR, OPINION, RUMOUR]).margins[0] == bounded([RUMOUR]).margins[0]
-    assert len(bounded._codes) <= 5
+    read = Reader(text_tokens(RUMOUR))
+    assert read([RUMOUR, OPINION, RUMOUR]).tokens[[2]].nnz == len(text_tokens(RUMOUR))
+    assert len(read._codes) <= 5
 
 
-def test_the_shipped_part_is_small_and_holds_single_words_only(part, weights):
-    assert sum(map(len, part.files.values())) < 4_000_000
-    others = {token for token in weights if not token.isalpha() and len(token) > 3}
+def test_the_shipped_part_is_small_and_holds_single_words_only(part):
+    assert sum(map(len, part.files.values())) < 4_500_000
+    vocabulary = part.data(WORDING_FILE, Wording).vocabulary
+    others = {token for token in vocabulary if not token.isalpha() and len(token) > 3}
     assert others == {"<link>", "<mention>", "<hashtag>", "<number>", "<capitals>", "<capitalised>"}
 
 
 def test_serving_imports_no_training_library():
-    code = (
-        "import sys, credstream.models.trust.serving; print({'sklearn', 'scipy', 'spacy'} & set(sys.modules))"
-    )
+    code = "import sys, credstream.models.trust.serving; print({'sklearn', 'spacy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
-def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path):
+def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path, part):
     labels = saved(tmp_path / "labels.csv", made_up())
     trained = training.train(labels, seed=1)
     assert trained == training.train(labels, seed=1)
@@ -169,8 +226,9 @@ def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path):
     assert trained.card.figures[0].value > 0.95
     assert trained.card.figures[0].baselines["base rate"] == 0.5
     model = TrustModel(trained)
-    assert score(model, "purportedly at the bridge").value < score(model, "approved at the bridge").value
-    assert score(model, "official", "fr") == UNFAMILIAR
+    assert trust(model, "purportedly at the bridge") < trust(model, "approved at the bridge")
+    assert score(model, RUMOUR)[2:] == score(TrustModel(part), RUMOUR)[2:]
+    assert score(model, "official", "fr").text_trust_reason == UNFAMILIAR
     assert training.evaluate(trained, labels)[0].value > 0.95
 
 
@@ -186,9 +244,58 @@ def test_random_labels_earn_no_credit(tmp_path):
 def test_a_model_speaks_the_language_of_its_labels(tmp_path, lang):
     examples = made_up("официально точно", "якобы вроде", "мост река рынок утро улица сад школа башня музей")
     model = TrustModel(training.train(saved(tmp_path / "labels.csv", examples, lang), seed=0))
-    assert score(model, "якобы мост", "ru").value < 0.5 < score(model, "точно мост", "ru").value
+    assert trust(model, "якобы мост", "ru") < 0.5 < trust(model, "точно мост", "ru")
     if lang:
-        assert score(model, OPINION) == UNFAMILIAR
+        assert score(model, OPINION).text_trust_reason == UNFAMILIAR
+
+
+SPANISH = (
+    "oficialmente confirmado",
+    "supuestamente ocultan",
+    "puente río mercado calle jardín escuela torre valle",
+)
+JAPANESE = ("公式に発表 確認された", "らしいよ 隠している", "橋 川 市場 駅前 朝 港 通り 学校")
+
+
+def adapted(part, examples, lang):
+    posts = [post(each.text.replace(" ", "") if lang == "ja" else each.text, lang) for each in examples]
+    return adapt(TextLearner, part, posts, [each.trusted for each in examples]), posts
+
+
+@pytest.mark.parametrize(
+    ("cues", "lang", "untrusted", "trusted"),
+    [
+        (SPANISH, "es", "supuestamente cerca del río", "confirmado cerca del río"),
+        (SPANISH, None, "supuestamente cerca del río", "confirmado cerca del río"),
+        (JAPANESE, "ja", "市場の橋を隠している", "市場の橋が確認された"),
+    ],
+)
+def test_labels_bring_a_text_trust_to_their_language_and_leave_the_others(
+    part, model, cues, lang, untrusted, trusted
+):
+    adaptation, _ = adapted(part, made_up(*cues), lang)
+    assert (adaptation.before, adaptation.after > 0.95) == (0.5, True)
+    taught = TrustModel(adaptation.part)
+    for tag in {lang or "es", None}:
+        assert trust(taught, untrusted, tag) < 0.5 < trust(taught, trusted, tag)
+    assert score(taught, trusted, lang)[1:] == (None, None, None, None, UNFAMILIAR)
+    for text, tag in (RUMOUR, "en"), ("якобы мост", "ru"), ("якобы мост", None), ("@a https://a.org", lang):
+        assert score(taught, text, tag) == score(model, text, tag)
+    assert taught.predict([]) == []
+
+
+def test_an_adaptation_is_served_as_it_was_measured_and_holds_no_word(part):
+    examples = made_up("quietly calmly", "loudly angrily")
+    adaptation, posts = adapted(part, examples, "en")
+    learner, everything = TextLearner(part, posts), np.arange(len(posts))
+    measured = learner.predict(learner.fit(everything, validation.labels_of(examples)), everything)
+    assert [row[0] for row in TrustModel(adaptation.part).predict(posts)] == pytest.approx(measured)
+    assert b"loud" not in gzip.decompress(adaptation.part.files[ADAPTED_FILE])
+
+
+def test_labels_on_posts_without_words_adapt_nothing(part):
+    posts = [post(f"@a{number} {'#b' * number}") for number in range(40)]
+    assert not adapt(TextLearner, part, posts, [True, False] * 20).is_adapted
 
 
 def test_folds_share_neither_an_event_nor_a_copy():

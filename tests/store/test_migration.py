@@ -72,8 +72,10 @@ class Written:
 
 
 def assert_kept(old, new):
+    """All but `text_trust`, which changed its meaning."""
     assert len(old) > 10
-    assert [{name: row[name] for name in old[0]} for row in new] == old
+    kept = [name for name in old[0] if not name.startswith("text_trust")]
+    assert [[row[name] for name in kept] for row in new] == [[row[name] for name in kept] for row in old]
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +129,22 @@ def test_every_field_keeps_its_value_through_kills(request, release, archive, ki
     ]
     assert '"5004' in run("rejects", "--raw", "--store", location).stdout
     assert "Upgrade credstream" in release.run("top", "--store", location, status=1)
+
+
+def test_the_old_text_trust_becomes_unconfirmed_and_the_scorer_fills_in_the_rest(
+    on_sqlite, old_file, tmp_path
+):
+    was = {row["post_id"]: row["text_trust"] for row in on_sqlite.posts if row["text_trust"] is not None}
+    assert len(was) > 10
+    waiting = [row for row in export("posts", old_file) if row["post_id"] in was]
+    assert {(row["text_trust"], row["text_trust_reason"]) for row in waiting} == {
+        (None, format_1.NOT_RESCORED)
+    }
+    replay(write(tmp_path / "later.jsonl", [tweet(8000)]), *WITH_TOPICS, "--store", old_file)
+    scored = [row for row in export("posts", old_file) if row["post_id"] in was]
+    assert all(row["text_trust"] and row["checkworthy"] for row in scored)
+    for rows in waiting, scored:
+        assert {row["post_id"]: 1 - row["unconfirmed"] for row in rows} == pytest.approx(was, abs=0.01)
 
 
 def test_several_commands_may_meet_on_it(on_sqlite, old_file, monkeypatch):
@@ -224,9 +242,26 @@ def test_a_users_bundle_keeps_giving_its_scores_until_they_say_otherwise(release
     command("rescore", *store)
     for what, old_rows in old.items():
         for was, row in zip(old_rows, rows("export", what, *store), strict=True):
-            assert [row[name] for name in was] == [pytest.approx(value) for value in was.values()]
+            kept = was.keys() - {"text_trust", "model"}  # Its trust part was a copy of the shipped one.
+            assert [row[name] for name in kept] == [pytest.approx(was[name]) for name in kept]
+    own = rows("export", "accounts", *store)[0]["model"]
     command("rescore", "--bundle", "shipped", *store)
-    assert rows("export", "accounts", *store)[0]["model"] != old["accounts"][0]["model"]
+    assert rows("export", "accounts", *store)[0]["model"] != own
+
+
+def test_a_text_trust_that_a_user_trained_scores_as_before(release, tmp_path, command, rows):
+    labels, bundle, store = tmp_path / "labels.csv", tmp_path / "own", ["--store", tmp_path / "old.db"]
+    words = ["road", "bridge", "school", "market", "river", "train", "storm", "city", "night", "people"]
+    lines = [f"{drink} by the {word},{int(drink == 'tea')}" for drink in ("tea", "coffee") for word in words]
+    labels.write_text("\n".join(["text,label", *lines]))
+    release.run("train", "--trust-labels", labels, "-o", bundle)
+    release.run("replay", write(tmp_path / "a.jsonl", RECORDS), "--bundle", bundle, *store)
+    was = [row["text_trust"] for row in release.export("posts", store[1])]
+    assert len(set(was)) > 2
+    command("rescore", "--bundle", bundle, *store)
+    posts = rows("export", "posts", *store)
+    assert [row["text_trust"] for row in posts] == pytest.approx(was)
+    assert any(row["unconfirmed"] and row["checkworthy"] for row in posts)
 
 
 def test_what_the_old_release_let_in_by_mistake_is_mended(release, tmp_path):
