@@ -108,7 +108,7 @@ class OldPostScore(Value):
     text_trust_reason: str | None = None
 
     def upgraded(self) -> PostScore:
-        """The shipped `text_trust` was `unconfirmed`, reversed. A user's bundle may have held a copy of it."""
+        """The shipped `text_trust` was `unconfirmed`, reversed. A user's bundle may hold a copy of it."""
         score = PostScore(self.id, model=self.model, next_mention_verified=self.next_mention_verified)
         reason = self.text_trust_reason if self.text_trust is None else NOT_RESCORED
         score.text_trust_reason = score.wording_reason = reason

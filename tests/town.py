@@ -7,7 +7,7 @@ TOPICS = ["tea=tea", "rain & #wind=rain"]
 MARKUP = '<img src="/static/icon.svg" onload="document.title=\'hacked\'"><b>tea</b> [bold red]x[/]'
 ESCAPES = "tea \x1b[2J\x1b]0;title\x07 \x9b31m \u202eevil"
 FORMULAS = ["=1+1 tea", "+1 tea", "-1 tea", "@SUM(A1) tea", "'tea", "\ttea", "\rtea"]
-RUMOUR = "BREAKING: reports that hostages were taken in the tea shop, police say gunman dead"
+RUMOUR = "BREAKING: the elites are secretly hiding poison in our tea, the whole hoax is staged"
 
 STAR = user(1, 90_000, 10, verified=True)
 PRANKSTER = user(2, 500, 400) | {"screen_name": "<i>\x1b[31m[/]", "name": f"{MARKUP}{ESCAPES}"}

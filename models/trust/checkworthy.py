@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from ..calibration import Floats
 from ..metrics import auc
 from ..part import Figure

@@ -8,20 +8,20 @@ def _phrases(listed: str) -> list[str]:
 CORRECTING = _phrases("""
     baseless, clarification, correction, debunk, debunked, debunking, debunks, disinformation, disproved,
     disproven, doctored, erroneously, fabricated, fact check, fact checked, fact checkers, fact checking,
-    fact checks, factcheck, false, falsely, inaccurate, incorrect, incorrectly, miscaptioned, misinformation,
-    misleading, myth, myths, no evidence, not true, politifact, retracted, retraction, snopes, unfounded,
-    unproven, unsubstantiated, untrue, wrongly
+    fact checks, factcheck, false, falsely, inaccurate, incorrect, incorrectly, miscaptioned,
+    misinformation, misleading, myth, myths, no evidence, not true, politifact, retracted, retraction,
+    snopes, unfounded, unproven, unsubstantiated, untrue, wrongly
 """)
 CONSPIRING = _phrases("""
     agenda, bioweapon, brainwashed, cabal, coincidence, conveniently, cover up, coverup, deep state,
-    depopulation, elites, exposed, false flag, fearmongering, globalist, globalists, hiding, hoax, mainstream,
-    msm, narrative, nwo, plandemic, poison, propaganda, psyop, puppet, rigged, scam, scamdemic, secretly, sheep,
-    sheeple, staged, treason, tyranny
+    depopulation, elites, exposed, false flag, fearmongering, globalist, globalists, hiding, hoax,
+    mainstream, msm, narrative, nwo, plandemic, poison, propaganda, psyop, puppet, rigged, scam, scamdemic,
+    secretly, sheep, sheeple, staged, treason, tyranny
 """)
 DENYING = _phrases("""
-    bogus, bs, bullshit, debunked, fabricated, fake, faked, false, hoax, inaccurate, incorrect, liar, liars, lie,
-    lied, lies, lying, misinformation, misleading, never happened, no evidence, nonsense, nope, not real, not true,
-    photoshop, photoshopped, rubbish, satire, snopes, untrue, wrong
+    bogus, bs, bullshit, debunked, fabricated, fake, faked, false, hoax, inaccurate, incorrect, liar, liars,
+    lie, lied, lies, lying, misinformation, misleading, never happened, no evidence, nonsense, nope,
+    not real, not true, photoshop, photoshopped, rubbish, satire, snopes, untrue, wrong
 """)
 
 WORDS = [word for phrase in CORRECTING + CONSPIRING + DENYING for word in phrase.split()]

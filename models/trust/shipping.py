@@ -30,8 +30,8 @@ _SPLIT = (
 _LIMITS = [
     "It reads wording, not facts: it cannot tell whether a claim is true. English only.",
     "Most of text_trust's and checkworthy's labels are on epidemics. On other subjects expect less.",
-    "text_trust's settings were chosen on the same sets but infodemic-en and the rumours, and unconfirmed's on "
-    "the same events, so expect a little less.",
+    "text_trust's settings were chosen on the same sets but infodemic-en and the rumours, and unconfirmed's "
+    "on the same events, so expect a little less.",
     "stance does not see the post that is answered. In the whole test part, opening posts count as support.",
 ]
 

@@ -126,7 +126,7 @@ def test_without_the_train_extra_it_says_what_to_install(store, monkeypatch):
 
 def test_a_store_is_evaluated_without_the_train_extra(store):
     script = (
-        "import sys; sys.modules.update(dict.fromkeys(['snowballstemmer', 'matplotlib', 'keras', 'tensorflow', 'onnx'])); "
+        "import sys; sys.modules.update(dict.fromkeys(['matplotlib', 'keras', 'tensorflow', 'onnx'])); "
         "from credstream.daemon.cli import main; main()"
     )
     output = subprocess.check_output([sys.executable, "-c", script, "evaluate", "--store", store, "--json"])

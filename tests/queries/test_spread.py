@@ -87,7 +87,7 @@ def test_the_public_sees_nothing_of_an_account_that_asks_for_a_signed_in_reader(
 def test_explain_finds_a_post_and_counts_the_responses_to_its_original(rows, command, typed):
     [found] = rows("explain", typed, "--json")
     assert (found["post"]["text"], found["stored_retweets"], found["retweeters"]) == (town.RUMOUR, 1, 1)
-    assert "hostages" in command("explain", typed).stdout
+    assert "poison" in command("explain", typed).stdout
 
 
 def test_explain_takes_links_to_bluesky_and_to_profiles(rows, command, sky):
