@@ -41,7 +41,7 @@ class PostScores(Value, kw_only=True):
         float | None,
         Meaning(
             "The probability that a post is worded like a report that is not yet confirmed.",
-            "Breaking news is worded so too, and most of it turns out true.",
+            "Breaking news is worded so too, and most of it is confirmed later.",
             of_text=True,
         ),
     ] = None
@@ -49,7 +49,7 @@ class PostScores(Value, kw_only=True):
         float | None,
         Meaning(
             "The probability that a post makes a claim which a fact checker would want to check.",
-            "It does not say whether the claim is true.",
+            "It does not say whether the claim holds.",
             of_text=True,
         ),
     ] = None
@@ -57,7 +57,7 @@ class PostScores(Value, kw_only=True):
         Stance | None,
         Meaning(
             "Whether a reply or quote supports, denies, queries or only comments on what it answers.",
-            "True reports are denied too, so a count of denials is no verdict.",
+            "Sound reports are denied too, so a count of denials is no verdict.",
         ),
     ] = None
     wording_reason: str | None = None
@@ -76,7 +76,7 @@ class AccountScores(Value, kw_only=True):
     authenticity: Annotated[
         float | None,
         Meaning(
-            "The probability, from its profile, that the account is genuine and not automated or bought.",
+            "The probability, from its profile and newest posts, that it is not automated or bought.",
             "It proves nothing: openly automated feeds and new accounts can score low.",
         ),
     ] = None
@@ -84,8 +84,8 @@ class AccountScores(Value, kw_only=True):
     openly_automated: Annotated[
         bool | None,
         Meaning(
-            "Whether the account is a feed or a bot that makes no secret of it.",
-            "Such an account has a low authenticity, but poses as nobody.",
+            "Whether an account of low authenticity shows that it is a feed, by its profile or its tools.",
+            "A feed poses as nobody. An account that hides its automation may be a fake person, or harmless.",
         ),
     ] = None
     model: str | None = None

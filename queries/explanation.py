@@ -16,6 +16,7 @@ from ..core.scores import AccountScores
 from ..store.reading import read_accounts
 from . import derivation
 from .account_rows import AccountRow
+from .authenticity import authenticity_reasons
 from .columns import Columns
 from .derivation import Deviation, Share, Step
 from .feeds import timeline_page
@@ -66,6 +67,7 @@ class Explanation(AccountScores, omit_defaults=False):
     verified: bool | None
     posts: Annotated[int, Meta(description="Stored posts, on all topics.")]
     recent_text_trust: Annotated[float | None, Meta(description=f"The mean over its last {RECENT} posts.")]
+    authenticity_reasons: Annotated[list[str], Meta(description="Sentences on what weighed most in it.")]
     group_id: Annotated[str | None, Meta(description="Of the accounts with which it acts together.")]
     means_taken_at: datetime
     topics: list[Standing]
@@ -98,6 +100,7 @@ def explain(columns: Columns, id_or_handle: str, wanted: Filter, recent: int = 5
         verified=first.verified,
         posts=account.totals.posts,
         recent_text_trust=trust,
+        authenticity_reasons=authenticity_reasons(store, stored, first.authenticity),
         group_id=first.group_id,
         means_taken_at=to_datetime(snapshot.taken_at),
         topics=[_standing(columns, account, row, trust) for row in sorted(rows, key=lambda row: -row.posts)],
@@ -134,7 +137,7 @@ def _disagreements(authenticity: float | None, trust: float | None) -> Iterator[
     if trust is not None and trust < LOW_TRUST:
         yield "It stands out, but its recent posts have low text trust."
     if authenticity is not None and authenticity < LOW_AUTHENTICITY:
-        yield "It stands out, but its profile resembles those of automated or bought accounts."
+        yield "It stands out, but it resembles automated or bought accounts."
 
 
 def _cautions(standing: Standing, population: int) -> list[str]:

@@ -66,9 +66,11 @@ def _parts(found: Explanation) -> Iterator[RenderableType]:
         yield from _reach(standing)
         yield from _standing(standing)
     yield heading("Model scores", f"version {printable(found.model)}" if found.model else "not scored yet")
-    reason = f" ({found.authenticity_reason})" if found.authenticity is None and found.model else ""
     yield f"predicted_class  {number(found.predicted_class)}"
-    yield f"authenticity     {probability(found.authenticity)}{reason}"
+    note = "openly automated" if found.openly_automated else found.model and found.authenticity_reason
+    yield f"authenticity     {probability(found.authenticity)}{f' ({note})' if note else ''}"
+    for reason in found.authenticity_reasons:
+        yield Text(f"  {printable(reason)}", "dim")
     yield f"text_trust       {probability(found.recent_text_trust)} on average over its recent posts"
     if found.recent_posts:
         yield heading("Recent posts")
@@ -85,6 +87,10 @@ def _parts_of_post(found: PostExplanation) -> Iterator[RenderableType]:
         (printable(post.url or post.post_id), "dim"),
     )
     yield from _post(post)
+    stance = f" · stance {post.stance}" if post.stance else ""
+    yield f"unconfirmed {probability(post.unconfirmed)} · checkworthy {probability(post.checkworthy)}{stance}"
+    if post.wording_reason:
+        yield Text(f"No unconfirmed, checkworthy or stance: {post.wording_reason}.", "dim")
     if post.text_trust_reason:
         yield Text(f"No text_trust: {post.text_trust_reason}.", "dim")
     if post.story_id:

@@ -1,1 +1,1 @@
-"""`authenticity`: whether an account is genuine, and not automated or bought, from its profile alone."""
+"""`authenticity`: whether an account is genuine, and not automated or bought, from its profile and posts."""

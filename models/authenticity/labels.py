@@ -11,7 +11,7 @@ from ...core.errors import CredstreamError
 from ...core.fields import to_millis
 from ...core.post import Profile
 from ..table import Row, read_table
-from .features import REQUIRED
+from .features import COUNTS
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,10 @@ _COLUMNS = {
     "favourites": ["favourites_count", "favorites", "favorites_count", "like_count"],
     "listed": ["listed_count"],
     "verified": [],
+    "description_length": ["bio_length"],
+    "description": ["bio"],
+    "default_image": ["default_profile_image"],
+    "id": [],
     "created_at": ["account_created_at"],
     "as_of": ["crawled_at", "updated"],
     "family": [],
@@ -32,7 +36,7 @@ _COLUMNS = {
     "bot": ["is_bot"],
 }
 _UNKNOWN = {"", "null", "none", "na", "n/a", "nan"}
-_FLAGS = dict.fromkeys(["true", "yes", "1"], True) | dict.fromkeys(["false", "no", "0"], False)
+_FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0"], False)
 _LABELS = {"genuine": True, "human": True, "bot": False, "automated": False, "fake": False, "bought": False}
 _WHOLE_NUMBER = re.compile(r"(-?\d{1,12}|[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,3})(?:[.,]00?)?")
 
@@ -40,17 +44,23 @@ _WHOLE_NUMBER = re.compile(r"(-?\d{1,12}|[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,3})(?:[.
 class Labelled(NamedTuple):
     profile: Profile
     genuine: bool
-    family: str
+    family: str = ""
     """Bots that one operator or tool made. Empty if unknown."""
+    account_id: str = ""
 
 
-def read_labelled(path: Path, *, genuine: bool | None = None, family: str = "") -> list[Labelled]:
-    """Rows that could not be scored are left out. `genuine` and `family` label a file that has no labels."""
+def read_labelled(path: Path, *, genuine: bool | None = None) -> list[Labelled]:
+    """Rows that could not be scored are left out. `genuine` labels a file that has no labels."""
     labelled = [
-        Labelled(_profile(row), _label(row) if genuine is None else genuine, _family(row) or family)
-        for row in read_table(path, _COLUMNS, REQUIRED)
+        Labelled(
+            _profile(row),
+            _label(row) if genuine is None else genuine,
+            _family(row) or "",
+            row.cells.get("id", ""),
+        )
+        for row in read_table(path, _COLUMNS, COUNTS)
     ]
-    kept = [each for each in labelled if all(getattr(each.profile, name) is not None for name in REQUIRED)]
+    kept = [each for each in labelled if all(getattr(each.profile, name) is not None for name in COUNTS)]
     if left_out := len(labelled) - len(kept):
         log.warning("Left out %d rows of %s that lack a follower, friend or post count.", left_out, path)
     return kept
@@ -64,6 +74,7 @@ def _profile(row: Row) -> Profile:
         return _cell(row, column, _time, "a date such as 2019-12-31")
 
     created_at, as_of = time("created_at"), time("as_of")
+    description = _cell(row, "description", str, "text") or ""
     return Profile(
         as_of or 0,
         followers=count("followers"),
@@ -73,6 +84,8 @@ def _profile(row: Row) -> Profile:
         listed=count("listed"),
         verified=_word(row, "verified", _FLAGS),
         created_at=None if as_of is None else created_at,
+        bio_length=len(description) if "description" in row.cells else count("description_length"),
+        default_image=_word(row, "default_image", _FLAGS),
     )
 
 

@@ -1,8 +1,7 @@
-"""Labelled profiles as arrays, in folds that keep each bot family whole."""
+"""Labelled profiles as arrays, in folds that keep each bot family or each collection whole."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from pathlib import Path
 from typing import Self
 
@@ -10,66 +9,97 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.errors import CredstreamError
-from ...core.post import Profile
 from ..calibration import Floats
-from .features import OPTIONAL, fields, having
+from .features import OPTIONAL, Mask, fields, hiding, known
 from .labels import Labelled
-
-Mask = NDArray[np.bool_]
 
 _FEWEST_OF_A_KIND = 30
 _FEWEST_FAMILIES, _MOST_FOLDS, _RANDOM_FOLDS = 3, 10, 5
 _USABLE_SHARE = 0.9
+_HALF_WEIGHT_AT = 100
 
 
 @dataclass(frozen=True)
 class Sample:
     table: Floats
     genuine: Mask
-    optional: tuple[str, ...]
-    """The optional fields that every row has."""
+    accounts: NDArray[np.intp]
+    """Rows of one account have one number."""
     folds: NDArray[np.intp]
-    families: list[str]
-    """The bot families of each fold. Empty if too few are named, and the folds are random."""
-    public: Floats
-    """Further genuine accounts, of organisations and public figures. They train, and are never measured."""
+    names: list[str]
+    """Of each fold. Empty if the folds are random."""
+    ridge: float = 0.03
+    """How little its weights are trusted to carry over to other accounts."""
 
     @classmethod
-    def of(
-        cls, labelled: Sequence[Labelled], source: Path, seed: int, public: Sequence[Profile] = ()
-    ) -> Self:
-        table = fields(each.profile for each in labelled)
+    def by_family(cls, labelled: Sequence[Labelled], source: Path, seed: int) -> Self:
         genuine = labels_of(labelled, source, _FEWEST_OF_A_KIND)
-        # A field that one class mostly lacks would only teach where the labels came from.
-        optional = tuple(
-            name
-            for name in OPTIONAL
-            if all(having(table[kind], [name]).mean() >= _USABLE_SHARE for kind in (genuine, ~genuine))
-        )
-        kept = having(table, optional)
-        table, genuine = table[kept], genuine[kept]
-        bots = [each.family or "unnamed" for each in compress(labelled, kept) if not each.genuine]
-        names, family = np.unique(bots, return_inverse=True)
-        by_family = len(names) >= _FEWEST_FAMILIES
-        count = min(len(names), _MOST_FOLDS) if by_family else _RANDOM_FOLDS
-        random, folds = np.random.default_rng(seed), np.zeros(len(table), np.intp)
+        bots = [each.family or "unnamed" for each in labelled if not each.genuine]
+        families, family = np.unique(bots, return_inverse=True)
+        by_family = len(families) >= _FEWEST_FAMILIES
+        count = min(len(families), _MOST_FOLDS) if by_family else _RANDOM_FOLDS
+        random, folds = np.random.default_rng(seed), np.zeros(len(labelled), np.intp)
         folds[genuine] = random.permutation(int(genuine.sum())) % count
         folds[~genuine] = (family if by_family else random.permutation(len(bots))) % count
-        families = [", ".join(names[fold::count]) for fold in range(count)] if by_family else []
-        return cls(table, genuine, optional, folds, families, fields(public))
+        names = [", ".join(families[fold::count]) for fold in range(count)] if by_family else []
+        return cls(comparable_fields(labelled), genuine, np.arange(len(labelled)), folds, names)
+
+    @classmethod
+    def by_collection(cls, collections: Mapping[str, Sequence[Labelled]]) -> Self:
+        rows = [each for collection in collections.values() for each in collection]
+        ids = [each.account_id or f"row {at}" for at, each in enumerate(rows)]
+        return cls(
+            np.vstack([comparable_fields(each) for each in collections.values()]),
+            np.array([each.genuine for each in rows]),
+            np.unique(ids, return_inverse=True)[1],
+            np.repeat(np.arange(len(collections)), [len(each) for each in collections.values()]),
+            list(collections),
+            ridge=0.15,
+        )
 
     def __getitem__(self, rows: Mask) -> Self:
-        return replace(self, table=self.table[rows], genuine=self.genuine[rows], folds=self.folds[rows])
+        return replace(
+            self,
+            table=self.table[rows],
+            genuine=self.genuine[rows],
+            accounts=self.accounts[rows],
+            folds=self.folds[rows],
+        )
+
+    def without(self, rows: Mask) -> Self:
+        """Also without other rows of the same accounts."""
+        return self[~np.isin(self.accounts, self.accounts[rows])]
+
+    def hiding(self, names: Iterable[str]) -> Self:
+        return replace(self, table=hiding(self.table, names))
 
     def held_out(self) -> Iterator[Mask]:
         return (self.folds == fold for fold in np.unique(self.folds))
 
     def weights(self) -> Floats:
-        """Each class weighs half, and a small bot family as much as a large one."""
-        weights: Floats = self.genuine / self.genuine.sum() / 2
-        _, fold, sizes = np.unique(self.folds[~self.genuine], return_inverse=True, return_counts=True)
-        weights[~self.genuine] = 1 / sizes[fold] / len(sizes) / 2
-        return weights
+        return fold_weights(self.folds, self.genuine)
+
+
+def fold_weights(folds: NDArray[np.intp], genuine: Mask) -> Floats:
+    """In each fold the classes weigh the same, so what tells folds apart says nothing of the label.
+
+    Folds weigh alike, except for small ones.
+    """
+    sizes = np.zeros((folds.max() + 1, 2))
+    np.add.at(sizes, (folds, genuine.astype(int)), 1)
+    smaller = sizes.min(axis=1)[folds]
+    weights: Floats = smaller / (smaller + _HALF_WEIGHT_AT) / sizes[folds, genuine.astype(int)]
+    weights /= weights.sum()
+    return weights
+
+
+def comparable_fields(labelled: Sequence[Labelled]) -> Floats:
+    """A field that one class often lacks is hidden: it would only teach where the labels came from."""
+    table, genuine = fields(each.profile for each in labelled), np.array([each.genuine for each in labelled])
+    shares = np.minimum(*(known(table[kind], OPTIONAL).mean(axis=0) for kind in (genuine, ~genuine)))
+    return hiding(
+        table, [name for name, share in zip(OPTIONAL, shares, strict=True) if share < _USABLE_SHARE]
+    )
 
 
 def labels_of(labelled: Sequence[Labelled], source: Path, fewest: int) -> Mask:

@@ -1,57 +1,162 @@
-"""Scores accounts with a trained authenticity part."""
+"""Scores accounts with a trained authenticity part.
 
-from collections.abc import Sequence
+An account can fail to be genuine in two ways, as a fake or as a feed. A line gives the log-odds against each,
+and their odds add up. So posting by hand does not clear a bought account, nor an audience a feed.
+"""
+
+import gzip
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.post import Profile
-from ...core.records import Account
 from ...core.scores import AccountView
+from ..adaptation import ADAPTED_FILE
 from ..calibration import Floats, sigmoid
-from ..interface import AccountModel, Estimate
+from ..interface import AccountModel
 from ..part import Part
-from .features import OPTIONAL, REQUIRED, fields, having, signals
+from .behaviour import HISTORY_DEPTH, habit_columns, habit_signals, habits_of
+from .disclosure import is_named_like_a_feed
+from .features import COUNTS, OPTIONAL, ORDINARY, PROFILE_SIGNALS, Mask, distances, fields, known
 
+Kind = Literal["fake", "feed"]
+Verdict = tuple[float | None, str | None, bool | None]
+
+KINDS: tuple[Kind, ...] = ("fake", "feed")
 WEIGHTS = "weights.json"
+BEHAVIOUR = "behaviour.json"
+"""Lines that add to those of the profile, for an account seen posting. Parts of release 0.1.0 have none."""
 
+_FEWEST_COUNTS, _FEWEST_POSTS = 2, 3
+_TOO_LITTLE = (
+    f"too little evidence: it needs {_FEWEST_COUNTS} of a profile's counts, or {_FEWEST_POSTS} posts"
+)
+_NO_COUNTS = "follower, friend or post count unknown"
 _NO_PROFILE = Profile(0)
-_TOO_LITTLE = Estimate(None, "follower, friend or post count unknown")
+SIGNALS = (*PROFILE_SIGNALS, *habit_signals(habit_columns([])))
 
 
 class Line(msgspec.Struct, frozen=True):
-    """The log-odds of being genuine, for profiles that have just these optional fields."""
+    """The log-odds of being genuine and not of this kind, for profiles that have these optional fields."""
 
     optional: tuple[str, ...]
     intercept: float
     weights: dict[str, float]
+    kind: Kind = "fake"
 
-    def margins(self, table: Floats) -> Floats:
-        values = signals(table)
-        terms = (weight * values[name] for name, weight in self.weights.items())
-        return sum(terms, np.full(len(table), self.intercept))
+    @classmethod
+    def of(cls, optional: tuple[str, ...], kind: Kind, at_ordinary: float, slopes: Floats) -> "Line":
+        """`slopes` are those of the first SIGNALS."""
+        weights = {name: slope for name, slope in zip(SIGNALS, slopes.tolist(), strict=False) if slope}
+        return cls(optional, float(at_ordinary - slopes[: len(ORDINARY)] @ ORDINARY), weights, kind)
 
 
-def probabilities(lines: Sequence[Line], table: Floats) -> Floats:
-    """NaN for a row that lacks a required field."""
-    margins = np.full(len(table), np.nan)
-    has, enough = np.column_stack([having(table, [name]) for name in OPTIONAL]), having(table, REQUIRED)
-    for line in lines:
-        rows = enough & (has == [name in line.optional for name in OPTIONAL]).all(axis=1)
-        if rows.any():
-            margins[rows] = line.margins(table[rows])
-    return sigmoid(margins)
+class Correction(msgspec.Struct, frozen=True):
+    """What the user's labels taught: a line on the log-odds and the signals."""
+
+    slope: float = 1.0
+    intercept: float = 0.0
+    weights: dict[str, float] = {}
+
+    def __call__(self, log_odds: Floats, distances: Floats) -> Floats:
+        return self.slope * log_odds + self.intercept + _weighed(distances, by_signal(self.weights))
+
+
+class Evidence(NamedTuple):
+    """A row for each account."""
+
+    distances: Floats
+    """Of each of SIGNALS from an ordinary account's."""
+    formats: NDArray[np.intp]
+    """Which optional fields are known, and whether there is any behaviour, as bits."""
+    habits: dict[str, Floats]
+    is_enough: Mask
+
+
+def by_signal(values: Mapping[str, float]) -> Floats:
+    return np.array([values.get(name, 0.0) for name in SIGNALS])
+
+
+def _weighed(values: Floats, weights: Floats) -> Floats:
+    """Not a matrix product, whose last digit depends on the size of the batch."""
+    return np.asarray(np.multiply(values, weights, order="C").sum(axis=-1))
+
+
+def combined(margins: Floats) -> Floats:
+    """The log-odds of being genuine, from a column for each kind."""
+    return np.asarray(-np.logaddexp.reduce(-margins, axis=1))
 
 
 class AuthenticityModel(AccountModel):
-    columns = ("authenticity", "authenticity_reason")
+    columns = ("authenticity", "authenticity_reason", "openly_automated")
+    history_depth = HISTORY_DEPTH
 
     def __init__(self, part: Part) -> None:
-        self.lines = part.data(WEIGHTS, list[Line])
+        lines = part.data(WEIGHTS, list[Line])
+        self.reads_posts = BEHAVIOUR in part.files
+        self._optional = [name for name in OPTIONAL if any(name in line.optional for line in lines)]
+        self._bits = 2 ** np.arange(len(self._optional) + 1)
+        self._intercepts = np.zeros((2 * self._bits[-1], len(KINDS)))
+        self._weights = np.zeros((*self._intercepts.shape, len(SIGNALS)))
+        for line in lines:
+            self._add(line, has_behaviour=False)
+        for line in lines + (part.data(BEHAVIOUR, list[Line]) if self.reads_posts else []):
+            self._add(line, has_behaviour=True)
+        self._intercepts[:, [all(line.kind != kind for line in lines) for kind in KINDS]] = np.inf
+        self._correction = Correction()
+        if ADAPTED_FILE in part.files:
+            adapted = gzip.decompress(part.files[ADAPTED_FILE])
+            self._correction = msgspec.msgpack.decode(adapted, type=Correction)
 
-    def score(self, views: Sequence[AccountView]) -> list[Estimate]:
-        return self.predict([view.account for view in views])
+    def score(self, views: Sequence[AccountView]) -> list[Verdict]:
+        evidence = self.evidence(views)
+        values = self.probabilities(evidence)
+        if not self.reads_posts:
+            return [(each, None, None) if each >= 0 else (None, _NO_COUNTS, None) for each in values.tolist()]
+        is_open = self._openly_automated(views, evidence, values < 0.5)
+        return [
+            (value, None, openly) if value >= 0 else (None, _TOO_LITTLE, None)
+            for value, openly in zip(values.tolist(), is_open.tolist(), strict=True)
+        ]
 
-    def predict(self, accounts: Sequence[Account]) -> list[Estimate]:
-        values = probabilities(self.lines, fields(account.profile or _NO_PROFILE for account in accounts))
-        return [Estimate(value) if value >= 0 else _TOO_LITTLE for value in values.tolist()]
+    def evidence(self, views: Sequence[AccountView]) -> Evidence:
+        table = fields(view.account.profile or _NO_PROFILE for view in views)
+        habits = habit_columns(list(map(habits_of, views)))
+        found = np.column_stack([distances(table), *habit_signals(habits).values()])
+        has = np.column_stack([known(table, self._optional), habits["posts"] + habits["declared"] > 0])
+        counts = known(table, COUNTS).sum(axis=1)
+        is_enough = counts == len(COUNTS)
+        if self.reads_posts:
+            is_enough = (counts >= _FEWEST_COUNTS) | (habits["posts"] >= _FEWEST_POSTS)
+            is_enough |= (habits["feed_tool"] > 0) | (habits["declared"] > 0)
+        return Evidence(found, has @ self._bits, habits, is_enough)
+
+    def margins(self, evidence: Evidence) -> Floats:
+        """A column for each of KINDS."""
+        terms = _weighed(evidence.distances[:, None], self._weights[evidence.formats])
+        return np.asarray(self._intercepts[evidence.formats] + terms)
+
+    def log_odds(self, evidence: Evidence) -> Floats:
+        return self._correction(combined(self.margins(evidence)), evidence.distances)
+
+    def probabilities(self, evidence: Evidence) -> Floats:
+        """NaN where the evidence is too little."""
+        return np.where(evidence.is_enough, sigmoid(self.log_odds(evidence)), np.nan)
+
+    def _add(self, line: Line, *, has_behaviour: bool) -> None:
+        has = [*(name in line.optional for name in self._optional), has_behaviour]
+        place, weights = (self._bits @ has, KINDS.index(line.kind)), by_signal(line.weights)
+        self._intercepts[place] += line.intercept + weights[: len(ORDINARY)] @ ORDINARY
+        self._weights[place] += weights
+
+    def _openly_automated(self, views: Sequence[AccountView], evidence: Evidence, is_low: Mask) -> Mask:
+        habits, (fake, feed) = evidence.habits, self.margins(evidence).T
+        through_own_app = np.minimum(habits["other_client"], habits["links"])
+        fed = np.maximum.reduce([habits["feed_tool"], habits["feed_links"], through_own_app])
+        is_open: Mask = is_low & ((habits["declared"] > 0) | (fed > habits["posts"] / 2))
+        for at in np.flatnonzero(is_low & ~is_open & (feed < fake)).tolist():
+            is_open[at] = is_named_like_a_feed(views[at].account.profile or _NO_PROFILE)
+        return is_open

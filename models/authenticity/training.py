@@ -1,128 +1,157 @@
-"""Trains the authenticity part, and measures it on bot families that it did not see."""
+"""Trains the authenticity part, and measures it on bot families, sets and accounts that it did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 from msgspec import structs
 
-from ...core.corpus import Corpus
-from ...core.post import Profile
 from ...core.records import Account
+from ...core.scores import AccountView
 from ..calibration import Floats
 from ..metrics import auc, calibration_error
-from ..part import Card, Figure, Part, ReadArchives, pack
-from .features import FIELDS, fields
-from .fitting import cross_validate, fit
-from .labels import read_labelled
-from .sample import Mask, Sample, labels_of
-from .serving import WEIGHTS, AuthenticityModel
+from ..part import SHIPPED, Card, Figure, Part, ReadArchives, pack
+from . import public
+from .features import FIELDS, Mask, fields
+from .fitting import BOT_SHARE, FORMATS, at_bot_share, fit, fit_behaviour, score_unseen
+from .labels import Labelled, read_labelled
+from .public import Stream
+from .sample import Sample, fold_weights, labels_of
+from .serving import BEHAVIOUR, WEIGHTS, AuthenticityModel, Line
 
 _FOLLOWERS_ALONE = "follower count alone"
-_CALIBRATION = "calibration error, classes weighed equally"
 _BY_FAMILY = "Each bot family, with a share of the genuine accounts, is scored by a model made without them."
 _AT_RANDOM = "Five random folds. Bots of one family may be on both sides, which flatters the figures."
+_BY_SET = (
+    "Each profile set is scored by a model made without it and its accounts, but all except "
+    f"{' and '.join(public.ONLY_TESTED)} guided the choice of signals. "
+    "Half of each stream's accounts are kept for testing."
+)
 _LIMITS = [
-    "It sees the profile only, so a bot that likes posts and has an audience passes.",
-    "It is calibrated for a population that is half bots. Where bots are rarer, it is too low.",
-    "New and silent accounts look like bought ones. Without the count of likes it is much weaker.",
+    "A fake that likes posts, has an audience and posts from a phone passes.",
+    f"It is calibrated for {BOT_SHARE:.0%} bots. Among an account's bought followers, it is too high.",
+    "New and silent accounts look like bought ones. Without the count of likes it is weaker.",
 ]
-_CREDITS = ["Cresci et al. 2017", "PHEME: Zubiaga et al. 2016", "StockNet: Xu and Cohen, ACL 2018"]
 
 
 def train(data: Path, seed: int) -> Part:
-    return _train(Sample.of(read_labelled(data), data, seed), "your labelled profiles", seed)
+    """A file of profiles shows no behaviour, so the lines for that stay as they ship."""
+    sample = Sample.by_family(read_labelled(data), data, seed)
+    held_out = "held-out bot families" if sample.names else "held-out profiles"
+    folds = [
+        _measured(
+            f"{sample.names[fold]} held out" if sample.names else "", sample.without(held), sample[held]
+        )
+        for fold, held in enumerate(sample.held_out())
+    ]
+    figures = _means(held_out, folds) + [each for each, _ in folds if sample.names]
+    card = _card("your labelled profiles", _BY_FAMILY if sample.names else _AT_RANDOM, seed, figures)
+    behaviour = Part.read(SHIPPED / "authenticity").files[BEHAVIOUR]
+    return Part(card, {WEIGHTS: pack(fit(sample)), BEHAVIOUR: behaviour})
 
 
 def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
-    source = folder / "labels" / "cresci2017"
-    labelled = []
-    for file in sorted(source.glob("*.csv.gz")):
-        name = file.name.removesuffix(".csv.gz")
-        labelled += read_labelled(file, genuine=name == "genuine_users", family=name)
-    # Cresci's genuine accounts are private people. Taught by them alone, the model takes newsrooms for bots.
-    verified = _verified(read([folder / "tweets" / "pheme"]))
-    public = [*verified.values(), *map(_without_badge, verified.values())]
-    data = f"Cresci 2017's profiles, with {len(verified):,} verified accounts of PHEME as genuine"
-    part = _train(Sample.of(labelled, source, seed, public), data, seed)
-
-    others = _verified(read([folder / "tweets" / "stocknet.jsonl.zst"]))
-    said = _served(part, [_without_badge(each) for key, each in others.items() if key not in verified])
-    check = Figure(
-        "StockNet's other verified accounts, badge hidden",
-        "called genuine",
-        float(np.mean(said >= 0.5)),
-        {},
-        len(said),
-    )
-    return Part(structs.replace(part.card, figures=[*part.card.figures, check], credits=_CREDITS), part.files)
+    sets, lessons, tests = public.profile_sets(folder), {}, {}
+    for name, taught, tested in public.streams(folder, read):
+        lessons[name], tests[name] = taught.lessons(seed), tested
+    tested_ids = {view.account.id for stream in tests.values() for views in stream for view in views}
+    collections = {
+        name: public.thinned([each for each in rows if each.account_id not in tested_ids], seed)
+        for name, rows in sets.items()
+        if name not in public.ONLY_TESTED
+    }
+    for name, views in lessons.items():
+        collections[name] = [
+            Labelled(view.account.profile, genuine, account_id=view.account.id)
+            for view, genuine in views
+            if view.account.profile
+        ]
+    folds = [_left_out(name, rows, collections) for name, rows in sets.items() if name != public.CRESCI]
+    figures = _means(f"{len(folds)} profile sets, each left out", folds) + [each for each, _ in folds]
+    data = f"the profiles of {', '.join(collections)}"
+    card = structs.replace(_card(data, _BY_SET, seed, figures), credits=public.CREDITS)
+    files = {WEIGHTS: pack(fit(Sample.by_collection(collections))), BEHAVIOUR: pack([])}
+    files[BEHAVIOUR] = pack(list(_behaviour(AuthenticityModel(Part(card, files)), list(lessons.values()))))
+    figures += _on_streams(AuthenticityModel(Part(card, files)), tests)
+    return Part(structs.replace(card, figures=figures), files)
 
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
     labelled = read_labelled(data)
     genuine, profiles = labels_of(labelled, data, fewest=1), [each.profile for each in labelled]
-    said = _served(part, profiles)
-    error = calibration_error(genuine, said, weights=1 / np.bincount(genuine)[genuine.astype(int)])
-    return [
-        _auc("your profiles", genuine, said, fields(profiles)),
-        Figure("your profiles", _CALIBRATION, error, {}, len(said)),
-    ]
+    said = _served(AuthenticityModel(part), [AccountView(Account("", profile=each), []) for each in profiles])
+    return _figures("your profiles", genuine, said, fields(profiles))
 
 
-def _train(sample: Sample, data: str, seed: int) -> Part:
-    held_out = "held-out bot families" if sample.families else "held-out profiles"
-    said = cross_validate(sample, sample.optional)
-    error = calibration_error(sample.genuine, said, weights=sample.weights())
-    figures = [_mean_auc(held_out, sample, said), Figure(held_out, _CALIBRATION, error, {}, len(said))]
-    if "favourites" in sample.optional:
-        bare = cross_validate(sample, [name for name in sample.optional if name == "age"])
-        figures.append(_mean_auc(f"{held_out}, likes and lists unknown", sample, bare))
-    if sample.families:
-        figures += _auc_by_fold(sample, said)
-    card = Card(
+def _card(data: str, split: str, seed: int, figures: list[Figure]) -> Card:
+    summary = (
+        "The probability that the account is neither a fake nor a feed, from its profile and newest posts."
+    )
+    return Card(
         score="authenticity",
-        summary="The probability that the account is genuine: a monotonic logistic model of its profile.",
-        data=f"{data}. Optional fields: {', '.join(sample.optional) or 'none'}.",
-        split=_BY_FAMILY if sample.families else _AT_RANDOM,
+        summary=summary,
+        data=data,
+        split=split,
         seed=seed,
         figures=figures,
         limits=_LIMITS,
     )
-    return Part(card, {WEIGHTS: pack(fit(sample))})
 
 
-def _auc(data: str, genuine: Mask, said: Floats, table: Floats) -> Figure:
-    baseline = auc(genuine, table[:, FIELDS.index("followers")])
-    return Figure(data, "AUC", auc(genuine, said), {_FOLLOWERS_ALONE: baseline}, len(said))
+def _behaviour(
+    model: AuthenticityModel, streams: Sequence[Sequence[tuple[AccountView, bool]]]
+) -> Iterator[Line]:
+    views, labels = zip(*(lesson for lessons in streams for lesson in lessons), strict=True)
+    genuine = np.array(labels)
+    weights = fold_weights(np.repeat(np.arange(len(streams)), [len(each) for each in streams]), genuine)
+    for optional in FORMATS:
+        evidence = model.evidence([public.with_only(view, optional) for view in views])
+        yield from fit_behaviour(optional, evidence.distances, model.margins(evidence), genuine, weights)
 
 
-def _auc_by_fold(sample: Sample, said: Floats) -> list[Figure]:
+def _on_streams(model: AuthenticityModel, streams: Mapping[str, Stream]) -> Iterator[Figure]:
+    for name, stream in streams.items():
+        for kind, views, hide, hidden in (
+            ("feed tools only", stream.feeds, public.without_client, "client hidden"),
+            ("phones only", stream.phones, public.without_client, "client hidden"),
+            ("verified", stream.verified, public.without_badge, "badge hidden"),
+        ):
+            for shown, note in (views, ""), (list(map(hide, views)), f", {hidden}"):
+                low = float(np.mean(_served(model, shown) < 0.5))
+                yield Figure(f"{name}, {kind}{note}", "share under 0.5", low, {}, len(views))
+
+
+def _left_out(name: str, rows: Sequence[Labelled], collections: Mapping[str, list[Labelled]]) -> list[Figure]:
+    sample = Sample.by_collection({**collections, name: rows})
+    held = sample.folds == sample.names.index(name)
+    return _measured(f"{name} left out", sample.without(held), sample[held])
+
+
+def _measured(data: str, taught: Sample, tested: Sample) -> list[Figure]:
+    return _figures(data, tested.genuine, score_unseen(taught, tested.table), tested.table)
+
+
+def _figures(data: str, genuine: Mask, said: Floats, table: Floats) -> list[Figure]:
+    baseline = {_FOLLOWERS_ALONE: auc(genuine, table[:, FIELDS.index("followers")])}
+    error = calibration_error(genuine, said, at_bot_share(genuine))
     return [
-        _auc(
-            f"{sample.families[fold]} held out" if sample.families else "",
-            sample.genuine[held],
-            said[held],
-            sample.table[held],
-        )
-        for fold, held in enumerate(sample.held_out())
+        Figure(data, "AUC", auc(genuine, said), baseline, len(said)),
+        Figure(data, f"calibration error at {BOT_SHARE:.0%} bots", error, {}, len(said)),
     ]
 
 
-def _mean_auc(data: str, sample: Sample, said: Floats) -> Figure:
-    pairs = [(each.value, each.baselines[_FOLLOWERS_ALONE]) for each in _auc_by_fold(sample, said)]
-    ours, baseline = np.mean(pairs, axis=0).tolist()
-    return Figure(data, "mean AUC", ours, {_FOLLOWERS_ALONE: baseline}, len(said))
+def _means(data: str, folds: Sequence[Sequence[Figure]]) -> list[Figure]:
+    return [
+        Figure(
+            data,
+            f"mean {alike[0].metric}",
+            float(np.mean([each.value for each in alike])),
+            {name: float(np.mean([each.baselines[name] for each in alike])) for name in alike[0].baselines},
+            sum(each.examples for each in alike),
+        )
+        for alike in zip(*folds, strict=True)
+    ]
 
 
-def _served(part: Part, profiles: Sequence[Profile]) -> Floats:
-    estimates = AuthenticityModel(part).predict([Account("", profile=each) for each in profiles])
-    return np.array([each.value for each in estimates], np.float64)
-
-
-def _verified(corpus: Corpus) -> dict[str, Profile]:
-    profiles = {key: account.profile for key, account in sorted(corpus.accounts.items())}
-    return {key: each for key, each in profiles.items() if each and each.verified}
-
-
-def _without_badge(profile: Profile) -> Profile:
-    return structs.replace(profile, verified=None)
+def _served(model: AuthenticityModel, views: Sequence[AccountView]) -> Floats:
+    return model.probabilities(model.evidence(views))

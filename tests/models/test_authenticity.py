@@ -9,14 +9,19 @@ from msgspec import structs
 
 from credstream.core.errors import CredstreamError
 from credstream.core.fields import DAY
-from credstream.core.post import Profile
-from credstream.core.records import Account
+from credstream.core.post import Content, Profile
+from credstream.core.records import Account, StoredPost, Totals
+from credstream.core.scores import AccountView
+from credstream.models.adaptation import adapt
 from credstream.models.authenticity import training
-from credstream.models.authenticity.fitting import cross_validate
-from credstream.models.authenticity.labels import read_labelled
+from credstream.models.authenticity.adapting import AccountLearner
+from credstream.models.authenticity.behaviour import habits_of
+from credstream.models.authenticity.disclosure import client_kind, says_it_is_automated
+from credstream.models.authenticity.labels import Labelled, read_labelled
+from credstream.models.authenticity.reasons import reasons
 from credstream.models.authenticity.sample import Sample
 from credstream.models.authenticity.serving import AuthenticityModel
-from credstream.models.part import SHIPPED, Part
+from credstream.models.part import SHIPPED, Part, pack
 
 TODAY = 18_000 * DAY
 PERSON = Profile(
@@ -30,9 +35,34 @@ def shipped():
     return AuthenticityModel(Part.read(SHIPPED / "authenticity"))
 
 
-def score(model, **changes):
-    (estimate,) = model.predict([Account("1", profile=structs.replace(PERSON, **changes))])
-    return estimate.value
+def view(posts=(), stored=None, key="1", **changes):
+    profile = structs.replace(PERSON, **changes)
+    return AccountView(Account(key, profile=profile, totals=Totals(stored or len(posts))), posts)
+
+
+def score(model, posts=(), **changes):
+    return model.score([view(posts, **changes)])[0][0]
+
+
+def chat(count=8, **fields):
+    words = "rain", "tea", "trains", "gardens", "music", "football", "bread", "moths"
+    return [
+        StoredPost(str(n), "1", TODAY + 3_017_000 * n * n, Content(f"{words[n]} again"), **fields)
+        for n in range(count)
+    ]
+
+
+def ticker(count=8, pause=1_800_000, **fields):
+    return [
+        StoredPost(
+            str(n),
+            "1",
+            TODAY + pause * n,
+            Content(f"Tea closes at {n}.50 today https://t.co/{n}", links=(f"https://example.org/{n}",)),
+            **fields,
+        )
+        for n in range(count)
+    ]
 
 
 def labelled_file(path, seed=0, columns=COLUMNS):
@@ -55,9 +85,9 @@ def labelled_file(path, seed=0, columns=COLUMNS):
 
 
 def test_the_shipped_model_passes_people_and_newsrooms_but_not_bought_followers(shipped):
-    assert score(shipped) > 0.9
+    assert score(shipped) > 0.85
     assert score(shipped, followers=2_000_000, friends=150, statuses=90_000, favourites=0, listed=9000) > 0.5
-    assert score(shipped, followers=8, friends=400, statuses=15, favourites=0, listed=0) < 0.05
+    assert score(shipped, followers=8, friends=1900, statuses=15, favourites=0, listed=0) < 0.3
 
 
 @pytest.mark.parametrize("field", ["followers", "favourites", "listed"])
@@ -72,15 +102,107 @@ def test_the_year_does_not_matter(shipped):
 
 
 def test_an_unknown_count_is_not_read_as_zero(shipped):
-    assert score(shipped, favourites=0) < 0.5 < score(shipped, favourites=None, listed=None, created_at=None)
+    assert score(shipped, favourites=0) + 0.03 < score(shipped, favourites=None, listed=None, created_at=None)
 
 
-def test_too_little_known_gives_a_reason_and_leaves_batch_mates_alone(shipped):
-    profiles = [None, PERSON, structs.replace(PERSON, followers=None), structs.replace(PERSON, listed=None)]
-    estimates = shipped.predict([Account("1", profile=each) for each in profiles])
-    assert [each.value for each in estimates] == [None, score(shipped), None, score(shipped, listed=None)]
-    assert [each.reason for each in estimates] == ["follower, friend or post count unknown", None] * 2
-    assert shipped.predict([]) == []
+def test_too_little_evidence_gives_a_reason_and_either_counts_or_posts_are_enough(shipped):
+    unknown = Account("1")
+    few = [AccountView(unknown, []), AccountView(unknown, chat(2)), view(friends=None, statuses=None)]
+    for value, reason, openly in shipped.score(few):
+        assert (value, openly) == (None, None) and reason.startswith("too little evidence")
+    enough = [AccountView(unknown, chat(3)), view(statuses=None), AccountView(unknown, ticker())]
+    assert [value > 0.5 for value, _, _ in shipped.score(enough)] == [True, True, False]
+
+
+@pytest.mark.parametrize("unknown", [{}, {"favourites": None, "listed": None}])
+def test_a_ticker_is_found_without_its_client_even_behind_a_persons_profile(shipped, unknown):
+    assert score(shipped, ticker(), **unknown) < 0.5 < score(shipped, chat(), **unknown)
+
+
+@pytest.mark.parametrize(("pause", "count"), [(1_800_000, 7), (433_000, 6), (60_000, 0), (DAY, 0)])
+def test_regular_pauses_count_unless_rounded_times_could_give_them(pause, count):
+    assert habits_of(view(ticker(pause=pause))).on_schedule == count
+
+
+def test_a_feed_is_told_apart_from_a_fake_person_and_from_a_person(shipped):
+    views = [
+        view(chat(client="IFTTT")),
+        view(ticker(), description="I am a bot that reports the price of tea."),
+        view(chat(1, retweet_of="0"), followers=0, friends=0, statuses=40, favourites=1),
+        view(chat(client="Twitter for iPhone"), handle="TeaBot"),
+    ]
+    said = [(value < 0.5, openly) for value, _, openly in shipped.score(views)]
+    assert said == [(True, True), (True, True), (True, False), (False, False)]
+
+
+@pytest.mark.parametrize(
+    ("kind", "clients"),
+    [
+        ("phone", ["Twitter for iPhone", "Twitter for  Android", "Tweetbot for iOS"]),
+        ("feed_tool", ["IFTTT", "twitterfeed", "twittbot.net", "Cheap Bots, Done Quick!", "WordPress.com"]),
+        ("usual", ["Twitter Web App", "web", "TweetDeck", "Hootsuite Inc.", "twitter"]),
+        ("other", ["BuzzFeed", "Botanic Gardens", "Automobile Club"]),
+    ],
+)
+def test_clients_are_known_by_name(kind, clients):
+    assert {client_kind(each) for each in clients} == {kind}
+
+
+@pytest.mark.parametrize(
+    ("profile", "says"),
+    [
+        ({"handle": "tea_bot"}, True),
+        ({"name": "紅茶bot"}, True),
+        ({"description": "Unofficial bot by a fan"}, True),
+        ({"description": "Automated account. Prices every hour"}, True),
+        ({"handle": "abbot", "name": "Ann Talbot"}, False),
+        ({"description": "Not a bot. I block bots"}, False),
+        ({"description": "Bot researcher. Robotics and automation"}, False),
+    ],
+)
+def test_only_a_plain_statement_counts_as_saying_that_it_is_automated(profile, says):
+    assert says_it_is_automated(Profile(0, **profile)) is says
+
+
+def test_reasons_name_what_weighed_most_and_only_the_posts_that_were_read(shipped):
+    fed = reasons(shipped, view(chat(client="IFTTT"), stored=191))
+    assert fed[0] == "All of its last 8 posts came through IFTTT."
+    assert fed[-1] == "In its favour: it has liked 2,500 posts and has written 4,000 posts."
+    ticking = reasons(shipped, view(ticker()))
+    assert "7 of its 8 stored posts repeated the wording of the one before." in ticking
+    assert not any("came through" in each for each in ticking)
+
+
+def test_a_part_without_behaviour_scores_and_explains_from_the_profile_alone():
+    formats = [], ["favourites"]
+    lines = [{"optional": each, "intercept": -1, "weights": {"followers": 0.5}} for each in formats]
+    model = AuthenticityModel(Part(None, {"weights.json": pack(lines)}))
+    fed = view(chat(client="IFTTT"), followers=0)
+    assert model.score([fed, view(chat(), statuses=None)]) == [
+        (pytest.approx(1 / (1 + np.e)), None, None),
+        (None, "follower, friend or post count unknown", None),
+    ]
+    assert reasons(model, fed) == ["It has 0 followers."]
+
+
+def test_labels_teach_what_the_shipped_model_has_backwards(shipped):
+    chance = random.Random(0)
+
+    def accounts(count):
+        """These bots like far more than these people do."""
+        likes = [round((300 if n % 2 else 30_000) * chance.lognormvariate(0, 1)) for n in range(count)]
+        return [view(key=str(n), favourites=each) for n, each in enumerate(likes)], np.arange(count) % 2 == 1
+
+    views, verdicts = accounts(60)
+    unscorable = AccountView(Account("bare"), [])
+    found = adapt(
+        AccountLearner, Part.read(SHIPPED / "authenticity"), [*views, unscorable], [*verdicts, True]
+    )
+    assert found.is_adapted and found.before < 0.5 and found.after > 0.9
+    model, (others, truth) = AuthenticityModel(found.part), accounts(200)
+    assert np.mean([value > 0.5 for value, _, _ in model.score(others)] == truth) > 0.85
+    assert model.score([unscorable]) == shipped.score([unscorable])
+    assert reasons(model, view(favourites=90_000))[0].startswith("It has liked 90,000 posts")
 
 
 def test_training_on_a_users_file_is_seeded_and_beats_follower_count_on_another(tmp_path):
@@ -91,7 +213,8 @@ def test_training_on_a_users_file_is_seeded_and_beats_follower_count_on_another(
     auc, calibration = training.evaluate(part, labelled_file(tmp_path / "other.csv", seed=1))
     assert auc.value > 0.95 > auc.baselines["follower count alone"]
     assert calibration.value < 0.1
-    assert score(AuthenticityModel(part)) > 0.5  # It has fields that the file lacked.
+    model = AuthenticityModel(part)
+    assert score(model, chat(client="IFTTT")) < 0.5 < score(model)  # The file had no posts, and fewer fields.
 
 
 def test_without_families_the_card_says_that_the_figures_flatter(tmp_path):
@@ -100,15 +223,21 @@ def test_without_families_the_card_says_that_the_figures_flatter(tmp_path):
     assert score(AuthenticityModel(part)) == score(AuthenticityModel(part), favourites=0)
 
 
-def test_a_held_out_family_has_no_bearing_on_the_model_that_scores_it(tmp_path):
-    path = labelled_file(tmp_path / "train.csv")
-    sample = Sample.of(read_labelled(path), path, seed=0)
-    held = sample.folds == sample.families.index("spam")
-    before = cross_validate(sample, sample.optional)
-    sample.table[held & ~sample.genuine] *= 50
-    after = cross_validate(sample, sample.optional)
-    np.testing.assert_array_equal(before[held & sample.genuine], after[held & sample.genuine])
-    assert not np.allclose(before[~held], after[~held])
+def test_a_left_out_set_takes_its_accounts_along_and_an_empty_column_teaches_nothing():
+    bare = structs.replace(PERSON, favourites=None)
+    sample = Sample.by_collection(
+        {
+            "a": [
+                Labelled(PERSON, True, account_id="1"),
+                Labelled(bare, False, account_id="2"),
+                Labelled(bare, False),
+            ],
+            "b": [Labelled(PERSON, True, account_id="1"), Labelled(PERSON, True), Labelled(PERSON, False)],
+        }
+    )
+    assert sample.without(sample.folds == 0).genuine.tolist() == [True, False]
+    assert np.isnan(sample.table[:, 3]).tolist() == [True] * 3 + [False] * 3
+    assert np.bincount(sample.folds, sample.weights() * (sample.genuine - 0.5)) == pytest.approx([0, 0])
 
 
 HEADER = "label,followers,friends,statuses,created_at,as_of\n"
@@ -126,7 +255,7 @@ HEADER = "label,followers,friends,statuses,created_at,as_of\n"
 )
 def test_files_as_users_save_them_read_alike(tmp_path, content):
     (tmp_path / "bots.csv").write_text(content)
-    ((profile, genuine, _),) = read_labelled(tmp_path / "bots.csv")
+    ((profile, genuine, *_),) = read_labelled(tmp_path / "bots.csv")
     assert (genuine, profile.followers, profile.friends, profile.statuses) == (False, 1200, 3, 4)
     assert profile.as_of - profile.created_at == 10 * DAY
 

@@ -99,7 +99,9 @@ def test_rows_hold_plain_finite_values_of_the_declared_types_and_a_reason_only_w
         msgspec.convert(values, PostScores if isinstance(model, PostModel) else AccountScores)
         for column, value in values.items():
             assert (
-                value is None or type(value) is str or (type(value) in (int, float) and math.isfinite(value))
+                value is None
+                or type(value) is str
+                or (type(value) in (bool, int, float) and math.isfinite(value))
             )
             assert value is None or values.get(f"{column}_reason") is None
 

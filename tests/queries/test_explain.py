@@ -6,8 +6,13 @@ from contextlib import suppress
 from statistics import fmean, median
 
 import pytest
+from msgspec import structs
 
+from credstream.daemon.views.cells import probability
+from credstream.store.opening import open_store
+from credstream.store.schema import ACCOUNT_SCORES
 from tests import commands
+from tests.made_up import tweet, user, write
 
 
 def test_the_explanation_arrives_at_the_exported_scores(rows):
@@ -71,6 +76,33 @@ def test_each_term_stands_beside_the_median_account(command, rows):
 def test_a_high_class_beside_low_text_trust_gets_a_caution(rows):
     (found,) = rows("explain", "5", "--json")
     assert "It stands out, but its recent posts have low text trust." in found["topics"][0]["cautions"]
+
+
+def test_authenticity_has_reasons_from_the_model_that_scored_it(command, rows, tmp_path):
+    feed = user(1, 90) | {"statuses_count": 50_000, "favourites_count": 0}
+    posts = [tweet(n, feed, second=n) | {"source": "IFTTT"} for n in range(1, 13)]
+    store = "--store", tmp_path / "feed.db"
+    command("replay", write(tmp_path / "feed.jsonl", posts), *store)
+    (found,) = rows("explain", "1", "--json", *store)
+    assert found["authenticity"] < 0.5 and found["openly_automated"] is True
+    assert found["authenticity_reasons"][0] == "All of its last 8 posts came through IFTTT."
+    shown = command("explain", "1", *store).stdout
+    assert "(openly automated)" in shown and all(each in shown for each in found["authenticity_reasons"])
+
+    with open_store(str(store[1])) as opened:
+        older = structs.replace(opened.one(ACCOUNT_SCORES, "1"), authenticity=0.9)
+        opened.atomically(lambda: opened.put(ACCOUNT_SCORES, [older]))
+    (reason,) = rows("explain", "1", "--json", *store)[0]["authenticity_reasons"]
+    assert "credstream rescore" in reason
+
+
+def test_a_post_shows_what_its_wording_says(command, rows):
+    post = rows("export", "posts")[0]
+    shown = command("explain", post["url"]).stdout
+    assert (
+        f"unconfirmed {probability(post['unconfirmed'])} · checkworthy {probability(post['checkworthy'])}"
+        in shown
+    )
 
 
 def test_an_account_without_a_credibility_gets_the_reason(command):

@@ -156,6 +156,7 @@ def test_several_commands_may_meet_on_it(on_sqlite, old_file, monkeypatch):
 
 def test_replaying_the_archive_again_fills_in_the_new_fields(archive, old_file, tmp_path):
     assert replay(archive, *WITH_TOPICS, "--store", old_file)["stored"] == 0
+    run("rescore", "--store", old_file)  # The shipped models have changed since.
     fresh = tmp_path / "fresh.db"
     replay(archive, *WITH_TOPICS, "--store", fresh, "--alpha", 2)
     run("purge", "--post", "1003", "--account", "3", "--store", fresh)

@@ -1,0 +1,57 @@
+"""What the names of posting programs, links and profiles give away. These lists are rules, and not learnt."""
+
+import re
+from functools import lru_cache
+from typing import Literal
+
+from ...core.post import Profile
+
+ClientKind = Literal["phone", "feed_tool", "usual", "other"]
+
+_CLIENTS: dict[ClientKind, str] = {
+    "phone": r" for\s+(iphone|ipad|i.s|android|blackberry|windows phone|nokia)|^(ios|iphone|android|ipad)$"
+    r"|tweetbot|echofon|twitterrific|tweetlogix|twicca|ubersocial|ubertwitter|graysky|skeets",
+    "feed_tool": r"ifttt|dlvr\.it|feed\b(?<!buzzfeed)|roundteam|tweetadder|zapier|wordpress|socialoomph"
+    r"|jukebox|integromat|make\.com|n8n|revive ?(old|social)|tweet old post|paper\.li|^google$|rss"
+    r"|auto ?(post|tweet)|bot(s|ize|bird|maker)?(?![a-z])",
+    "usual": r"^(twitter|x|bluesky)\b|\bweb\b|^txt$| for (mac|windows)|tweetdeck|tweet button|tweetie"
+    r"|janetter|tokimeki|bridgy|hootsuite|buffer|socialflow|sprout|sprinklr|echobox|hubspot|facebook"
+    r"|instagram|linkedin|tumblr|flipboard",
+}
+"""The first match holds. Browsers and schedulers serve people and scripts alike, so they say nothing."""
+_CLIENT_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _CLIENTS.items()}
+
+FEED_SHORTENERS = frozenset({"ift.tt", "dlvr.it", "zpr.io", "wp.me", "feeds.feedburner.com"})
+SHORTENERS = frozenset({"bit.ly", "goo.gl", "tinyurl.com", "j.mp", "is.gd", "adf.ly"})
+
+_BOT_NAME = re.compile(
+    r"(?:[\W_](?:[bB]ot|BOT)|[a-z](?:Bot|BOT)|[^\x00-\x7f]bot)[\W\d_]*$|bot\.bsky\.social$"
+)
+_BOT_DESCRIPTION = re.compile(
+    r"(?:^|[.!|] |i'?m |i am |this is )(?:an? |just an? )?(?:[\w-]+ )?(?<!not )(?<!no )(?<!not a )bot\b"
+    r"(?! ?(?:hunt|research|develop|maker|detect|block|account))"
+    r"|\bbot (?:that|which|by|made|run)\b|bot。|botで|非公式bot|^(?:unofficial )?rss\b"
+    r"|\bautomated (?:account|feed|bot|posts|tweets|updates|alerts|news)|\bauto-?(?:posts|tweets|posted)\b"
+)
+_FEED_NAME = re.compile(r"news|feed|alert|headline|update|jobs|deals|ticker|digest|bot", re.IGNORECASE)
+
+
+@lru_cache(4096)
+def client_kind(client: str) -> ClientKind:
+    name = client.lower()
+    return next((kind for kind, pattern in _CLIENT_PATTERNS.items() if pattern.search(name)), "other")
+
+
+def says_it_is_automated(profile: Profile) -> bool:
+    text = f"{profile.handle} {profile.name} {profile.description}".lower()
+    if "bot" not in text and "auto" not in text and "rss" not in text:  # most, and far quicker than a pattern
+        return False
+    return bool(
+        _BOT_NAME.search(profile.handle or "")
+        or _BOT_NAME.search(profile.name or "")
+        or _BOT_DESCRIPTION.search((profile.description or "").lower())
+    )
+
+
+def is_named_like_a_feed(profile: Profile) -> bool:
+    return bool(_FEED_NAME.search(f"{profile.handle} {profile.name}"))

@@ -1,0 +1,112 @@
+"""An account's authenticity in words: the facts without which the model would score it most differently."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...core.fields import DAY
+from ...core.post import Profile
+from ...core.scores import AccountView
+from .behaviour import HISTORY_DEPTH, habits_of
+from .disclosure import ClientKind, client_kind
+from .serving import SIGNALS, AuthenticityModel
+
+_MOST = 4
+_LEAST_EFFECT = 0.2
+"""In log-odds."""
+
+Fact = tuple[str, tuple[str, ...]]
+"""A clause, and the signals that rest on it."""
+
+
+def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
+    """Those for the side of 0.5 that the score is on, strongest first. Then the strongest for the other."""
+    facts = [*_of_profile(view.account.profile or Profile(0)), *_of_behaviour(view)]
+    evidence = model.evidence([view] * (1 + len(facts)))
+    for row, (_, signals) in enumerate(facts, 1):
+        evidence.distances[row, np.isin(SIGNALS, signals)] = 0
+    log_odds, *without = model.log_odds(evidence).tolist()
+    side = 1 if log_odds >= 0 else -1
+    effects = sorted(
+        ((side * (log_odds - other), clause) for other, (clause, _) in zip(without, facts, strict=True)),
+        reverse=True,
+    )
+    found = [f"{clause[0].upper()}{clause[1:]}." for effect, clause in effects if effect >= _LEAST_EFFECT]
+    found = found[:_MOST] or ["Nothing sets it far apart from an ordinary account."]
+    if effects and effects[-1][0] <= -_LEAST_EFFECT:
+        found.append(f"{'Against it' if side > 0 else 'In its favour'}: {effects[-1][1]}.")
+    return found
+
+
+def _of_profile(profile: Profile) -> Iterator[Fact]:
+    followers, friends, posts, likes = (
+        profile.followers,
+        profile.friends,
+        profile.statuses,
+        profile.favourites,
+    )
+    written = "" if posts is None else f" and has written {_some(posts, 'post')}"
+    if followers is not None:
+        signals = "followers", "first_followers", "large_audience", "followers_per_post"
+        yield f"it has {_some(followers, 'follower')}", signals
+    if friends is not None:
+        follows = f"it follows {_some(friends, 'account')}"
+        back = "" if followers is None else f" and is followed by {followers:,}"
+        yield follows + back, ("followed_back", "no_mass_following")
+        yield follows, ("few_friends", "follows_slowly")
+        yield follows + written, ("first_friends", "friends_per_post", "posts_per_friend")
+    if posts is not None:
+        yield f"it has written {_some(posts, 'post')} in all", ("posts",)
+    if likes is not None:
+        yield f"it has liked {_some(likes, 'post')}{written}", ("likes", "first_likes", "likes_per_post")
+    if profile.listed is not None:
+        yield f"it is on {_some(profile.listed, 'list')}", ("listed",)
+    if profile.created_at is not None:
+        days = max(profile.as_of - profile.created_at, 0) // DAY
+        yield f"it was {_some(days, 'day')} old when last seen", ("age",)
+        if posts is not None:
+            yield (
+                f"it has posted {posts / max(days, 1):,.0f} times a day since it was made",
+                ("posts_slowly",),
+            )
+    if profile.bio_length is not None:
+        yield (
+            f"its profile has {'a very short' if profile.bio_length else 'no'} description",
+            ("description",),
+        )
+    yield "it has no profile picture", ("picture",)
+    yield "it has a verified badge", ("badge",)
+
+
+def _of_behaviour(view: AccountView) -> Iterator[Fact]:
+    habits = habits_of(view)
+
+    def of_posts(count: int) -> str:
+        whole = habits.posts >= view.account.totals.posts
+        if habits.posts == 1:
+            return "its only stored post" if whole else "its last post"
+        posts = f"its {habits.posts} stored posts" if whole else f"its last {habits.posts} posts"
+        return f"all of {posts}" if count == habits.posts else f"{count} of {posts}"
+
+    def through(kind: ClientKind) -> str:
+        clients = (post.client for post in view.recent[-HISTORY_DEPTH:])
+        used = Counter(each for each in clients if each and client_kind(each) == kind)
+        return f"{of_posts(used.total())} came through {' or '.join(name for name, _ in used.most_common())}"
+
+    yield through("feed_tool"), ("no_feed_tool",)
+    yield through("phone"), ("phone",)
+    yield f"{through('other')}, which is not a common app", ("no_other_client",)
+    yield f"{of_posts(habits.answers)} answered or quoted someone", ("answers",)
+    yield f"{of_posts(habits.links)} had a link", ("no_links",)
+    yield f"{of_posts(habits.short_links)} had a link through a shortener", ("no_short_links",)
+    yield f"{of_posts(habits.feed_links)} had a link made by a feed tool", ("no_feed_links",)
+    yield f"{of_posts(habits.same_site)} linked to the same site as the one before", ("varied_sites",)
+    yield f"{of_posts(habits.templates)} repeated the wording of the one before", ("varied_wording",)
+    yield f"{of_posts(habits.on_schedule)} came after a regular pause", ("irregular",)
+    yield "its profile says that it is automated", ("undeclared",)
+    yield "its recent posts are all retweets, for next to no followers", ("no_boosting",)
+
+
+def _some(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
