@@ -23,6 +23,7 @@ from ..store.counters import forget_run, read_ledger, read_too_old
 from ..store.log import Cursors
 from ..store.opening import open_store
 from ..store.positions import forget_bus, stored_offsets
+from ..web.audience import Audience
 from .connecting import open_bus, prepare_to_write
 from .consuming import run_ingest
 from .supervision.child import ChildRole
@@ -56,12 +57,12 @@ class Pipeline:
         else:
             self.supervisor.add(ThreadRole("ingest", partial(run_ingest, self.settings, shared_bus=self.bus)))
 
-    def start_web(self, *, with_data: bool) -> None:
+    def start_web(self, *, with_data: bool, audience: Audience | None = None) -> None:
         """Metrics and health, and `with_data` also the API and the pages. Nothing if no port is set."""
         if self.settings.port is not None:
             from ..web.server import web_role
 
-            work = web_role(self.settings, self.supervisor.reports, with_data=with_data)
+            work = web_role(self.settings, self.supervisor.reports, with_data=with_data, audience=audience)
             self.supervisor.add(ThreadRole("web", work, may_wait=True))
 
     def publish(self, source: Source, publisher: Publisher, *, may_wait: bool = False) -> bool:

@@ -20,6 +20,7 @@ from ..sources.archives.thinning import Thinning
 from ..sources.pacing import paced
 from ..sources.publisher import Publisher
 from ..store.inputs import add_inputs
+from ..web.audience import Audience
 from .pipeline import open_pipeline
 
 log = logging.getLogger(__name__)
@@ -74,7 +75,8 @@ class Replay:
             add_inputs(pipeline.store, planned)
             publisher = pipeline.new_publisher(self.selection)
             on_start(publisher)
-            pipeline.start_web(with_data=not self.publish_only)
+            audience = Audience()
+            pipeline.start_web(with_data=not self.publish_only, audience=audience)
             if self.publish_only:
                 pipeline.publish(source, publisher, may_wait=True)
                 ledger: Ledger | None = publisher.ledger
@@ -83,6 +85,8 @@ class Replay:
             if pipeline.supervisor.signal or ledger is None:
                 raise Interrupted(pipeline.supervisor.signal or 0)
             add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
+            audience.announce_end()
+            pipeline.supervisor.watch(audience.has_seen_the_end)
         return Replayed(ledger, publisher.reject_reasons, thinning)
 
     def _with_selection(self, inputs: list[Input]) -> list[Input]:

@@ -1,6 +1,8 @@
 """Lists of posts, newest first: those that are spreading, an account's own, and those that pass a filter."""
 
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -8,19 +10,39 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
+from ..core.arrays import Mask, among
 from ..core.fields import FOREVER, to_datetime, to_millis
+from ..core.links import canonical
+from ..core.stories.members import parse_story_id
+from ..store import post_table
 from ..store.base import Store
+from ..store.labels import scan_labels
+from ..store.ratings import site_of
 from ..store.reading import read_posts, read_rising, read_timeline
-from .arrays import as_mask
+from .arrays import as_mask, is_in
 from .filters import BadQuery, Filter
 from .lookup import require_account, require_topics
+from .post_explanation import rows_by_id
 from .post_rows import PostRow, post_rows
 from .search import candidates, post_selector
+from .stories.census import Census
 
 WINDOW = 3000
 """The feed looks at this many posts: the last whose retweet counts rose, on any topic."""
 LOOKED_AT = 4000
 """The most posts that are read to fill one page."""
+_NEWEST_FIRST = [("created_at", "descending"), ("id", "descending")]
+
+
+class PostChoice(Struct, frozen=True, kw_only=True):
+    """The posts behind a row of another list."""
+
+    story: str | None = None
+    link: str | None = None
+    domain: str | None = None
+
+
+ANY_POST = PostChoice()
 
 
 class Spreading(Struct):
@@ -35,6 +57,10 @@ class Timeline(Struct):
 
     posts: list[PostRow]
     next_cursor: Annotated[str | None, Meta(description="Null on the last page.")]
+
+
+class PostPage(Timeline):
+    originals: Annotated[list[PostRow], Meta(description="Of the retweets, where they are stored.")]
 
 
 def spreading(store: Store, wanted: Filter, below: float, min_retweets: int, limit: int) -> list[Spreading]:
@@ -64,23 +90,83 @@ def timeline_page(
     return Timeline(post_rows(store, page._replace(posts=shown), public=wanted.public), following)
 
 
-def posts_page(store: Store, wanted: Filter, cursor: str | None, limit: int) -> Timeline:
+def posts_page(
+    store: Store, wanted: Filter, cursor: str | None, limit: int, choice: PostChoice = ANY_POST
+) -> PostPage:
     """Those that pass the filter. If few do, a page may be short although more follow."""
-    require_topics(store, wanted.topics)
-    one = require_account(store, wanted.account, public=wanted.public).id if wanted.account else None
-    places, select = (
-        _newest(candidates(store, wanted, one), _start(wanted, cursor)),
-        post_selector(store, wanted),
-    )
+    places = _newest(_candidates(store, wanted, choice), _start(wanted, cursor))
+    select = post_selector(store, wanted)
     rows: list[PostRow] = []
+    following: str | None
     done = 0
     while len(rows) <= limit and done < min(len(places), LOOKED_AT):
         end = min(2 * done + limit + 1, LOOKED_AT)
         rows += select(read_posts(store, [post_id for _, post_id in places[done:end]]))
         done = end
     if len(rows) > limit:
-        return Timeline(rows[:limit], f"{to_millis(rows[limit - 1].created_at)}_{rows[limit - 1].post_id}")
-    return Timeline(rows, "{}_{}".format(*places[done - 1]) if done < len(places) else None)
+        rows, following = rows[:limit], f"{to_millis(rows[limit - 1].created_at)}_{rows[limit - 1].post_id}"
+    else:
+        following = "{}_{}".format(*places[done - 1]) if done < len(places) else None
+    originals = rows_by_id(store, {row.retweet_of for row in rows}, wanted)
+    return PostPage(rows, following, list(originals.values()))
+
+
+def post_batches(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[list[PostRow]]:
+    """All the pages of `posts_page`."""
+    found = _candidates(store, wanted, choice).sort_by(_NEWEST_FIRST)
+    select = post_selector(store, wanted)
+    return (select(read_posts(store, batch["id"].to_pylist())) for batch in found.to_batches(LOOKED_AT))
+
+
+def _candidates(store: Store, wanted: Filter, choice: PostChoice) -> pa.Table:
+    require_topics(store, wanted.topics)
+    one = require_account(store, wanted.account, public=wanted.public).id if wanted.account else None
+    found = candidates(store, wanted, one)
+    for ids in _chosen_ids(store, wanted, choice):
+        found = found.filter(as_mask(pc.is_in(found["id"], ids)))
+    return found
+
+
+def _chosen_ids(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[pa.Array]:
+    """A post must be in each of these."""
+    if choice.story:
+        yield pa.array(_in_story(store, choice.story, wanted), pa.string())
+    if choice.link:
+        yield _with_retweets(store, "links", partial(_hold, canonical(choice.link)))
+    if choice.domain:
+        yield _with_retweets(store, "domains", partial(_hold, site_of(canonical(choice.domain))))
+    if any(each.field == "label" for each in wanted.conditions):  # so few that a page might find none
+        labelled = [label.id for labels in scan_labels(store, "post") for label in labels]
+        yield _with_retweets(store, "id", partial(is_in, wanted=labelled))
+
+
+def _in_story(store: Store, story_id: str, wanted: Filter) -> list[str]:
+    census, label = Census(store, wanted, min_posts=1), np.array([parse_story_id(story_id) or 0], np.uint64)
+    return census.members(census.places(label), lambda rows: rows["story"] == label[0]).post_ids()
+
+
+def _with_retweets(store: Store, column: str, test: Callable[[pa.ChunkedArray], Mask]) -> pa.Array:
+    """The ids of the posts whose value in that column passes the test, and of their retweets."""
+
+    def tested(rows: pa.Table) -> pa.Table:
+        return rows.select(names).append_column("passes", pa.array(test(rows[column])))
+
+    names = ["id", "key", "retweet_of"]
+    posts = post_table.read(store, list({*names, column}), tested)
+    passes = as_mask(posts["passes"])
+    originals = posts["key"].to_numpy()[passes]
+    return (
+        posts["id"]
+        .filter(passes | among(posts["retweet_of"].fill_null(0).to_numpy(), originals))
+        .combine_chunks()
+    )
+
+
+def _hold(value: str, column: pa.ChunkedArray) -> Mask:
+    """Whether each list of the column has the value."""
+    lists, found = column.combine_chunks(), np.zeros(len(column), np.bool_)
+    found[pc.list_parent_indices(lists).filter(pc.equal(lists.flatten(), value)).to_numpy()] = True
+    return found
 
 
 def _newest(posts: pa.Table, before: tuple[int, str]) -> list[tuple[int, str]]:
@@ -89,9 +175,7 @@ def _newest(posts: pa.Table, before: tuple[int, str]) -> list[tuple[int, str]]:
     passes = (times < before[0]) | ((times == before[0]) & as_mask(pc.less(posts["id"], before[1])))
     if passes.sum() > LOOKED_AT:
         passes &= times >= np.sort(times[passes])[-LOOKED_AT - 1]
-    newest = posts.filter(passes).sort_by([("created_at", "descending"), ("id", "descending")])[
-        : LOOKED_AT + 1
-    ]
+    newest = posts.filter(passes).sort_by(_NEWEST_FIRST)[: LOOKED_AT + 1]
     return list(zip(newest["created_at"].to_pylist(), newest["id"].to_pylist(), strict=True))
 
 

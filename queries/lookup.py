@@ -15,7 +15,7 @@ from ..store.reading import find_account
 _X = r"(?:https?://)?(?:(?:www|mobile)\.)?(?:x|twitter)\.com"
 _BLUESKY = r"(?:https?://)?(?:www\.)?bsky\.app/profile"
 _REST = r"(?:[/?#].*)?"
-_X_POST = re.compile(rf"{_X}/(?:\w+|i/web)/status(?:es)?/([0-9]+){_REST}", re.IGNORECASE)
+_X_POST = re.compile(rf"{_X}/(?:(\w+)|i/web)/status(?:es)?/([0-9]+){_REST}", re.IGNORECASE)
 _BLUESKY_POST = re.compile(rf"{_BLUESKY}/([^/]+)/post/([^/?#]+){_REST}", re.IGNORECASE)
 _PROFILE = re.compile(
     rf"(?:(?:{_X}/i/user|{_BLUESKY})/(?P<name>[^/?#]+)|{_X}/@?(?P<handle>\w+)){_REST}", re.I
@@ -35,7 +35,16 @@ def find_post_id(store: Store, id_or_link: str) -> str:
     if link := _BLUESKY_POST.fullmatch(typed):
         author = find_account(store, link[1])
         return f"at://{author.id if author else link[1]}/app.bsky.feed.post/{link[2]}"
-    return link[1] if (link := _X_POST.fullmatch(typed)) else typed
+    return link[2] if (link := _X_POST.fullmatch(typed)) else typed
+
+
+def handle_in(typed: str) -> str:
+    """The one in a link to a post or a profile; or else the text itself, without an @."""
+    typed = typed.strip().encode(errors="replace").decode()
+    if link := _X_POST.fullmatch(typed) or _BLUESKY_POST.fullmatch(typed):
+        return "" if link[1] in (None, "i") else link[1]
+    link = _PROFILE.fullmatch(typed)
+    return (link["name"] or link["handle"]) if link else typed.removeprefix("@")
 
 
 def require_account(store: Store, id_or_handle: str, *, public: bool = False) -> Account:

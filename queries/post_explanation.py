@@ -1,5 +1,6 @@
 """One post with its scores, its author, what it refers to and how others responded."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
 import numpy as np
@@ -9,6 +10,7 @@ from msgspec import Meta, Struct
 
 from ..core.scores import POST_COLUMNS
 from ..store import post_table
+from ..store.base import Store
 from ..store.reading import read_accounts, read_posts
 from . import reach
 from .account_rows import AccountRow
@@ -45,16 +47,22 @@ class PostExplanation(Struct):
     meanings: tuple[Meaning, ...] = tuple(each for each in MEANINGS if each.score in POST_COLUMNS)
 
 
+def rows_by_id(store: Store, ids: Iterable[str | None], wanted: Filter) -> dict[str | None, PostRow]:
+    """Of those that are stored and that this reader may see, in their order."""
+    page = read_posts(store, list(filter(None, ids)))
+    return {row.post_id: row for row in post_rows(store, page, public=wanted.public)}
+
+
+def require_post(store: Store, id_or_link: str, wanted: Filter) -> PostRow:
+    for post in rows_by_id(store, [find_post_id(store, id_or_link)], wanted).values():
+        return post
+    raise NotFound(f"The store has no post with the id or link {id_or_link!r}.")
+
+
 def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: int = 5) -> PostExplanation:
     """A window applies to the author's scores and to the responses."""
-
-    def rows(*ids: str | None) -> dict[str | None, PostRow]:
-        page = read_posts(columns.store, list(filter(None, ids)))
-        return {row.post_id: row for row in post_rows(columns.store, page, public=wanted.public)}
-
-    if not (post := next(iter(rows(find_post_id(columns.store, id_or_link)).values()), None)):
-        raise NotFound(f"The store has no post with the id or link {id_or_link!r}.")
-    related = rows(post.retweet_of, post.reply_to_post, post.quote_of)
+    post = require_post(columns.store, id_or_link, wanted)
+    related = rows_by_id(columns.store, [post.retweet_of, post.reply_to_post, post.quote_of], wanted)
     subject = related.get(post.retweet_of, post)
     posts = _with_responses(columns, subject.post_id, wanted)
     is_subject = is_in(posts["id"], [subject.post_id])
@@ -81,7 +89,7 @@ def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: i
         stored_quotes=int((quotes & is_own).sum()),
         retweeters=reached[0].get("retweeters", 0),
         inauthentic_retweeters=reached[0].get("inauthentic_retweeters"),
-        responses=list(rows(*answers["id"][:responses].to_pylist()).values()),
+        responses=list(rows_by_id(columns.store, answers["id"][:responses].to_pylist(), wanted).values()),
     )
 
 

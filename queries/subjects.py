@@ -1,32 +1,52 @@
-"""Tells what `explain` was asked about."""
+"""Tells what `explain` or the search box was asked about."""
 
 from contextlib import suppress
+from typing import Literal
+
+from msgspec import Struct
 
 from ..core.stories.members import parse_story_id
+from ..store.base import Store
 from .columns import Columns
 from .explanation import Explanation, explain
 from .filters import Filter
 from .group_evidence import GroupDetail, explain_group
 from .groups import is_group_id
 from .lookup import NotFound, is_link_to_post, require_account
-from .post_explanation import PostExplanation, explain_post
+from .post_explanation import PostExplanation, explain_post, require_post
 from .stories.detail import Story, explain_story
 
 Subject = Explanation | PostExplanation | Story | GroupDetail
 
 
-def explain_subject(columns: Columns, typed: str, wanted: Filter, recent: int = 5) -> Subject:
+class Named(Struct):
+    kind: Literal["account", "post", "story", "group"]
+    id: str
+
+
+def identify(store: Store, typed: str, wanted: Filter) -> Named:
     """An id may be both an account's and a post's. It then means the account, and a link means the post."""
     if parse_story_id(typed) is not None:
-        return explain_story(columns.store, typed, wanted, recent)
+        return Named("story", typed.strip())
     if is_group_id(typed):
-        return explain_group(columns.store, typed, wanted, limit=recent)
+        return Named("group", typed.strip())
     if is_link_to_post(typed):
-        return explain_post(columns, typed, wanted, recent)
+        return Named("post", require_post(store, typed, wanted).post_id)
     try:
-        require_account(columns.store, typed, public=wanted.public)
+        return Named("account", require_account(store, typed, public=wanted.public).id)
     except NotFound as no_account:
         with suppress(NotFound):
-            return explain_post(columns, typed, wanted, recent)
+            return Named("post", require_post(store, typed, wanted).post_id)
         raise NotFound(f"{no_account} Nor is that the id of a stored post.") from None
-    return explain(columns, typed, wanted, recent)
+
+
+def explain_subject(columns: Columns, typed: str, wanted: Filter, recent: int = 5) -> Subject:
+    match identify(columns.store, typed, wanted).kind:
+        case "story":
+            return explain_story(columns.store, typed, wanted, recent)
+        case "group":
+            return explain_group(columns.store, typed, wanted, limit=recent)
+        case "post":
+            return explain_post(columns, typed, wanted, recent)
+        case "account":
+            return explain(columns, typed, wanted, recent)

@@ -3,6 +3,7 @@
 import json
 import socket
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack
 from http.client import HTTPConnection
 from typing import NamedTuple
@@ -57,14 +58,15 @@ def rows(command):
 
 class Site(NamedTuple):
     port: int
+    stop: Callable[[], None]
 
     @property
     def url(self):
         return f"http://127.0.0.1:{self.port}"
 
-    def request(self, path, method="GET", **headers):
+    def request(self, path, method="GET", body=None, **headers):
         connection = HTTPConnection("127.0.0.1", self.port, timeout=30)
-        connection.request(method, path, headers=headers)
+        connection.request(method, path, body, headers)
         response = connection.getresponse()
         response.body = response.read()
         connection.close()
@@ -87,8 +89,12 @@ def serve(town_store):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
             thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
             thread.start()
-            stack.callback(thread.join, 10)
-            stack.callback(setattr, server, "should_exit", True)
-            return Site(listener.getsockname()[1])
+
+            def stop():
+                server.should_exit = True
+                thread.join(30)
+
+            stack.callback(stop)
+            return Site(listener.getsockname()[1], stop)
 
         yield start

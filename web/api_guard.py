@@ -1,4 +1,4 @@
-"""Who may read what."""
+"""Who may read and write what."""
 
 import hmac
 import re
@@ -53,6 +53,14 @@ class Guard:
             self._require_token(request, "on an address other than loopback")
         elif _is_forwarded(request):
             self._require_token(request, "through a proxy")
+
+    async def writing(self, request: Request, declared: _DeclaresToken) -> None:
+        """A browser says which site sent a request. Other programs say nothing, and need not."""
+        await self.accounts_and_posts(request, declared)
+        site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
+        is_own = origin is None or origin.partition("://")[2] == request.headers.get("host")
+        if not (site == "same-origin" if site else is_own):
+            raise HTTPException(HTTPStatus.FORBIDDEN, "Another site may not write to this store.")
 
     def _require_token(self, request: Request, where: str) -> None:
         if not self._token:

@@ -17,36 +17,34 @@ class Problem(msgspec.Struct):
 _PROBLEMS = {
     400: "A parameter makes no sense.",
     401: "The token is missing or wrong.",
-    403: "A token is needed here, and the server has none.",
+    403: "A token is needed here, and the server has none; or another site tried to write.",
     404: "The store has no such account, post, story, group or topic.",
     503: "The store does not answer, or its posts are not analysed yet.",
 }
+_components: dict[str, Any] = {}
 
 
-class Schemas:
-    def __init__(self, app: FastAPI) -> None:
-        self._components: dict[str, Any] = {}
-        without_ours = app.openapi
+def responses(answer: Any) -> dict[int | str, dict[str, Any]]:
+    return {
+        200: _content(answer),
+        **{status: {"description": why, **_content(Problem)} for status, why in _PROBLEMS.items()},
+    }
 
-        def openapi() -> dict[str, Any]:
-            document = without_ours()
-            document.setdefault("components", {}).setdefault("schemas", {}).update(self._components)
-            return document
 
-        app.openapi = openapi  # type: ignore[method-assign]
+def add_schemas(app: FastAPI) -> None:
+    """Those that the routes' `responses` refer to."""
+    without_ours = app.openapi
 
-    def responses(self, answer: Any, *problems: int) -> dict[int | str, dict[str, Any]]:
-        """Besides these `problems`, any route may be refused or find the store down."""
-        return {
-            200: self._content(answer),
-            **{
-                status: {"description": _PROBLEMS[status], **self._content(Problem)}
-                for status in sorted((*problems, 401, 403, 503))
-            },
-        }
+    def openapi() -> dict[str, Any]:
+        document = without_ours()
+        document.setdefault("components", {}).setdefault("schemas", {}).update(_components)
+        return document
 
-    def _content(self, answer: Any) -> dict[str, Any]:
-        (schema,), components = msgspec.json.schema_components([answer], ref_template=_REFERENCE)
-        for name, component in components.items():
-            assert self._components.setdefault(name, component) == component, f"two types are named {name}"
-        return {"content": {"application/json": {"schema": schema}}}
+    app.openapi = openapi  # type: ignore[method-assign]
+
+
+def _content(answer: Any) -> dict[str, Any]:
+    (schema,), components = msgspec.json.schema_components([answer], ref_template=_REFERENCE)
+    for name, component in components.items():
+        assert _components.setdefault(name, component) == component, f"two types are named {name}"
+    return {"content": {"application/json": {"schema": schema}}}

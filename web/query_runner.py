@@ -1,44 +1,89 @@
-"""The API's one connection to the store, with the columns that it has read. It never writes."""
+"""Runs the routes' queries on the store, and turns their results and failures into responses."""
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
-from typing import TypeVar
+from tempfile import TemporaryFile
+from typing import IO
 
-from fastapi import HTTPException
+import msgspec
+from fastapi import HTTPException, Response
+from fastapi.responses import StreamingResponse
 
 from ..core.errors import CredstreamError
 from ..queries.columns import Columns
+from ..queries.exports.arrow import write_csv
+from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
 from ..queries.lookup import NotFound
 from ..store.base import Store
 from ..store.opening import open_store
 from ..store.post_segments import NotAnalysed
+from ..store.snapshots import is_current
 from .api_guard import HEADERS
+from .audience import Audience
 
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 _PATIENCE = 5.0
+_CHUNK_BYTES = 2**18
+
+
+def as_json(answer: object) -> Response:
+    return Response(msgspec.json.encode(answer), 200, HEADERS, "application/json")
 
 
 class QueryRunner:
-    def __init__(self, location: str) -> None:
-        self._location = location
+    """Queries take turns on one connection, and share the columns that it has read."""
+
+    def __init__(self, location: str, audience: Audience | None) -> None:
+        self._location, self._audience = location, audience
         self._turn = threading.Lock()
         self._store: Store | None = None
         self._columns: Columns | None = None
         self._last_problem = ""
 
-    def read(self, query: Callable[[Columns], T]) -> T:
-        """Raises HTTPException for whatever goes wrong."""
+    def json(self, query: Callable[[Columns], object]) -> Response:
         if not self._turn.acquire(timeout=_PATIENCE):
             raise _unavailable()
         try:
-            self._store = self._store or open_store(self._location)
-            self._columns = self._columns.renewed() if self._columns else Columns(self._store)
-            return query(self._columns)
+            with self._explaining_failures():
+                return as_json(query(self._renewed_columns()))
+        finally:
+            self._turn.release()
+
+    def csv(self, name: str, select: Callable[[Columns], Rows]) -> Response:
+        """On a connection of its own, as it may take long. It is whole before its first byte is sent."""
+        file = TemporaryFile()  # noqa: SIM115 - sending closes it
+        with self._explaining_failures(), open_store(self._location) as store:
+            write_csv(select(Columns(store)), file)
+        about = {
+            "Content-Disposition": f'attachment; filename="{name}.csv"',
+            "Content-Length": str(file.tell()),
+        }
+        return StreamingResponse(_chunks(file), 200, HEADERS | about, "text/csv")
+
+    def close(self) -> None:
+        with self._turn:
+            if self._store:
+                self._store.close()
+            self._store = self._columns = None
+
+    def _renewed_columns(self) -> Columns:
+        """A large store's may be some seconds old, but not when they are a replay's last word."""
+        self._store = self._store or open_store(self._location)
+        is_final = self._audience and self._audience.has_ended
+        if not self._columns or (is_final and not is_current(self._store, self._columns.snapshot)):
+            self._columns = Columns(self._store)
+        self._columns = self._columns.renewed()
+        return self._columns
+
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        try:
+            yield
         except NotFound as error:
             raise HTTPException(HTTPStatus.NOT_FOUND, str(error), HEADERS) from None
         except BadQuery as error:
@@ -51,14 +96,13 @@ class QueryRunner:
                 log.warning("%s", error)
             self._last_problem = str(error)
             raise _unavailable() from None
-        finally:
-            self._turn.release()
 
-    def close(self) -> None:
-        with self._turn:
-            if self._store:
-                self._store.close()
-            self._store = self._columns = None
+
+def _chunks(file: IO[bytes]) -> Iterator[bytes]:
+    with file:
+        file.seek(0)
+        while chunk := file.read(_CHUNK_BYTES):
+            yield chunk
 
 
 def _unavailable() -> HTTPException:

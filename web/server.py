@@ -11,6 +11,7 @@ from fastapi import FastAPI
 from ..core.errors import CredstreamError
 from ..runtime.heartbeat import Heartbeat, Report
 from ..runtime.settings import Settings
+from .audience import Audience
 from .health import add_health_routes
 from .metrics import add_metrics_route
 
@@ -18,11 +19,15 @@ log = logging.getLogger(__name__)
 
 
 def web_role(
-    settings: Settings, reports: Callable[[], list[Report]], *, with_data: bool
+    settings: Settings,
+    reports: Callable[[], list[Report]],
+    *,
+    with_data: bool,
+    audience: Audience | None = None,
 ) -> Callable[[Heartbeat], None]:
     """Takes the port at once. The result serves until its heartbeat is stopping."""
     config = uvicorn.Config(
-        create_app(settings, reports, with_data=with_data),
+        create_app(settings, reports, with_data=with_data, audience=audience),
         log_config=None,
         access_log=False,  # a query may name an account
         server_header=False,
@@ -35,7 +40,13 @@ def web_role(
     return lambda heartbeat: _Server(config, heartbeat).run([listener])
 
 
-def create_app(settings: Settings, reports: Callable[[], list[Report]], *, with_data: bool) -> FastAPI:
+def create_app(
+    settings: Settings,
+    reports: Callable[[], list[Report]],
+    *,
+    with_data: bool,
+    audience: Audience | None = None,
+) -> FastAPI:
     # The Swagger and ReDoc pages would load their scripts from other sites.
     app = FastAPI(title="credstream", version=version("credstream"), docs_url=None, redoc_url=None)
     add_health_routes(app, settings, reports)
@@ -43,7 +54,7 @@ def create_app(settings: Settings, reports: Callable[[], list[Report]], *, with_
     if with_data:
         from .api import add_data_routes
 
-        add_data_routes(app, settings)
+        add_data_routes(app, settings, audience)
     return app
 
 

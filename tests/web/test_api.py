@@ -19,7 +19,16 @@ from tests.made_up import delete, tweet, user
 from tests.rig import Rig
 
 ROUTES = {
+    "/api/state": "/api/state",
+    "/api/meanings": "/api/meanings",
     "/api/topics": "/api/topics",
+    "/api/topics/{topic}/activity": "/api/topics/tea/activity",
+    "/api/find": "/api/find?text=made",
+    "/api/accounts/{account}/profile": "/api/accounts/1/profile",
+    "/api/accounts/{account}/activity": "/api/accounts/1/activity",
+    "/api/accounts/{account}/amplifiers": "/api/accounts/5/amplifiers",
+    "/api/threads/{post}": "/api/threads/200",
+    "/api/suggestions": "/api/suggestions",
     "/api/topics/{topic}/accounts": "/api/topics/tea/accounts",
     "/api/accounts/{account}": "/api/accounts/1",
     "/api/accounts/{account}/posts": "/api/accounts/3/posts",
@@ -30,7 +39,7 @@ ROUTES = {
     "/api/links": "/api/links",
     "/api/spreading": "/api/spreading",
 }
-PRIVATE = list(ROUTES.values())[1:]
+PRIVATE = list(ROUTES.values())[4:]
 TOKEN = "made-up-token"
 
 
@@ -42,8 +51,10 @@ def test_openapi_describes_every_answer(serve, tmp_store):
     routes = ROUTES | {
         "/api/stories/{story_id}": f"/api/stories/{story['story_id']}",
         "/api/groups/{group_id}": f"/api/groups/{group['group_id']}",
+        "/api/groups/{group_id}/drawing": f"/api/groups/{group['group_id']}/drawing",
     }
-    assert {path for path in document["paths"] if path.startswith("/api")} == set(routes)
+    reading = {path for path, methods in document["paths"].items() if "get" in methods}
+    assert {path for path in reading if path.startswith("/api")} == set(routes)
     for route, path in routes.items():
         schema = document["paths"][route]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
         validator = jsonschema.Draft202012Validator(schema | {"components": document["components"]})

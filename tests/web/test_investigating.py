@@ -1,0 +1,179 @@
+"""From a topic to its stories, posts, accounts and groups, in Chromium."""
+
+import re
+
+from playwright.sync_api import expect
+
+from credstream.store.opening import open_store
+from tests import commands, town
+from tests.made_up import tweet
+from tests.web import gazette
+from tests.web.browsing import button, card, link, names, search, settled, stat, visit
+
+
+def test_from_a_story_to_its_thread_and_its_author(page, serve, gazette_store):
+    visit(page, serve(gazette_store), "topic/x/dam")
+    link(page, gazette.CLAIM).click()
+    expect(stat(page, "Posts")).to_have_text("65")
+    expect(card(page, "Denying replies").locator(".text")).to_have_text([gazette.DENIAL])
+    expect(card(page, "Asking replies").locator(".text")).to_have_text([gazette.QUESTION])
+    expect(names(card(page, "Spreaders")).first).to_have_text("@made_up_50")
+    expect(card(page, "How it grew").get_by_role("slider")).to_be_visible()
+
+    card(page, "First post").locator(".post").click(position={"x": 300, "y": 20})
+    replies = card(page, "Replies and quotes").locator(".text")
+    expect(replies).to_have_text([gazette.DENIAL, gazette.ANSWER, gazette.QUESTION])
+    expect(link(page.locator(".focus"), "Open on X")).to_have_attribute(
+        "href", "https://x.com/made_up_50/status/5000"
+    )
+    expect(card(page, "Scores")).to_contain_text(re.compile(r"Text trust[<>]?0\.\d\d"))
+    replies.nth(1).click()
+    expect(page.get_by_label("The post", exact=True).locator(".text")).to_have_text(
+        [gazette.CLAIM, gazette.DENIAL, gazette.ANSWER]
+    )
+
+    link(page, "@made_up_50").click()
+    standing, automation, amplifiers, group = (page.locator(".sentences li").nth(n) for n in range(4))
+    expect(standing).to_contain_text("On “dam” it stands out most: class 5 of 5, and rank 1 of")
+    expect(standing).to_contain_text("mostly from its retweets: 75 per post")
+    expect(automation).to_contain_text(re.compile(r"It looks .*its authenticity is"))
+    expect(amplifiers).to_contain_text("retweets by 60 accounts, most of all @made_up_500 (2 times)")
+    expect(group).to_have_text("It was not found in any group.")
+    expect(link(page.locator(".heading"), "Open on X")).to_have_attribute("href", "https://x.com/made_up_50")
+    expect(page.locator(".equation").first).to_be_hidden()
+    link(card(page, "Amplifiers"), "@made_up_500").click()
+    expect(page.locator(".post .retweeted")).to_have_text([f"retweeted @made_up_{n}" for n in (50, 49, 50)])
+
+
+def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, gazette_store):
+    visit(page, serve(gazette_store), "topic/x/tea?show=groups")
+    page.get_by_role("link", name="share the same links").click()
+    expect(page.locator("h1")).to_have_text("4 accounts that act together")
+    expect(page.locator(".ring circle")).to_have_count(4)
+    expect(page.locator(".ring line")).to_have_count(6)
+    expect(page.locator(".lanes circle")).to_have_count(20)
+    expect(card(page, "Shared acts").locator(".item")).to_contain_text(["4 accounts within 3 seconds"] * 5)
+    link(page.locator(".ring"), "@made_up_ann").locator("circle").click()
+    expect(page.locator(".sentences")).to_contain_text("in a group of 4 accounts with 5 shared acts")
+
+    page.get_by_label("Topics").get_by_text("tea").click()
+    link(page, "Links").click()
+    link(page, "example.org/c-2").click()
+    expect(page.locator("h1")).to_have_text("Posts that link to example.org/c-2")
+    expect(page.locator(".post")).to_have_count(4)
+
+
+def test_links_to_bluesky_have_its_form(page, serve, gazette_store):
+    visit(page, serve(gazette_store), "topic/bluesky/sky?show=posts")
+    expect(page.locator(".post")).to_have_count(2)  # without the account that asks for a signed-in reader
+    expect(page.locator(".retweeted")).to_have_text("retweeted @wren.example")
+    address = f"https://bsky.app/profile/{gazette.WREN}"
+    expect(link(page, "Open on Bluesky")).to_have_attribute("href", f"{address}/post/3kone")
+    search(page, "https://bsky.app/profile/wren.example/post/3kone")
+    expect(page.locator("h1")).to_have_text("Post by @wren.example")
+    search(page, address)
+    expect(page.locator(".sentences")).to_contain_text("retweets by 1 account")
+    expect(link(page.locator(".heading"), "Open on Bluesky")).to_have_attribute("href", address)
+
+
+def test_the_search_box_finds_the_thing_or_near_matches(page, serve, gazette_store):
+    visit(page, serve(gazette_store))
+    for pasted, heading in (
+        ("https://x.com/MADE_UP_50?s=20", "@made_up_50"),
+        ("twitter.com/anyone/status/5001", "Post by @made_up_5001"),
+        ("@made_up_49", "@made_up_49"),
+    ):
+        search(page, pasted)
+        expect(page.locator("h1")).to_have_text(heading)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Post by @made_up_5001")
+    for typed, found in (
+        ("up_an", "@made_up_ann"),
+        ("https://x.com/made_up_bbo", "@made_up_bob"),
+        ("https://x.com/made_up_cat/status/1", "@made_up_cat"),
+    ):
+        search(page, typed)
+        expect(names(page).first).to_have_text(found)
+        expect(page.get_by_label("Search, or paste a link")).to_have_value(typed)
+    search(page, '"pellin dam" burst')
+    expect(page.locator(".story .text")).to_have_text([gazette.CLAIM])
+    page.get_by_label("Filter").select_option("Without retweets")
+    expect(page.locator(".post .text")).to_have_text([gazette.CLAIM])
+    search(page, "http://www.news.example/dam/")
+    expect(card(page, "Posts that link to it").locator(".post")).to_have_count(20)
+
+
+def test_labels_are_set_noted_and_removed(page, serve, store, store_location, rows):
+    def labelled(kind):
+        exported = rows("export", f"{kind}s", "--store", store_location)
+        return {(row[f"{kind}_id"], row["label"], row["label_note"]) for row in exported if row["label"]}
+
+    town.fill(store)
+    site = serve(store_location, api_token="made-up")
+    page.goto(f"{site.url}/#/account/5")
+    page.get_by_label("API token").fill("made-up")
+    page.keyboard.press("Enter")
+    button(page, "Bot").click()
+    with page.expect_response(
+        lambda response: response.request.method == "PUT" and "note" in response.request.post_data
+    ):
+        page.get_by_label("Note on your label").fill("posts all night")
+        page.keyboard.press("Enter")
+    assert labelled("account") == {("5", "bot", "posts all night")}
+    button(page, "Bot").click()
+    expect(button(page, "Bot")).to_have_attribute("aria-pressed", "false")
+    assert labelled("account") == set()
+
+    visit(page, site, "topic/x/tea?show=labelling")
+    offered = page.locator(".post").filter(has_text=town.RUMOUR)
+    button(offered, "Untrusted").click()
+    expect(offered).to_have_count(0)
+    assert labelled("post") == {("103", "untrusted", None), ("200", "untrusted", None)}
+    link(page, "Posts").click()
+    page.get_by_label("Filter").select_option("Labelled untrusted")
+    expect(page.locator(".post .own")).to_have_text(["labelled untrusted"] * 2)
+
+
+def test_the_equations_draw_each_deviation_on_its_side(page, serve):
+    site = serve()
+    for account, direction, side in (("5", "above", 1), ("4", "below", -1)):
+        visit(page, site, f"account/{account}/tea")
+        page.get_by_text("How its credibility is computed").click()
+        expect(page.locator(".equation")).to_have_count(8)
+        track = page.locator(f".deviation.{direction}").last
+        whole, bar = track.bounding_box(), track.locator("i").bounding_box()
+        assert side * (bar["x"] + bar["width"] / 2 - whole["x"] - whole["width"] / 2) > 0
+    expect(page.locator(".sentences")).to_contain_text("below the formula's reference value")
+    visit(page, site, "account/3")
+    expect(page.locator(".sentences")).to_contain_text("no credibility: the account has no followers")
+
+
+def test_markup_stays_text_and_only_web_addresses_become_links(page, serve):
+    text = "tea javascript:alert(1) (https://ok.example/a?b=1). http://cut.example/ab…"
+    with open_store("odd.db", create=True) as store:
+        urls = [{"url": "javascript:alert(1)", "expanded_url": "javascript:alert(1)"}]
+        town.fill(store).feed(tweet(900, town.PRANKSTER, text, entities={"urls": urls})).settle()
+    site = serve("odd.db")
+    for place in ("post/900", "post/110", "search?q=%3Ci%3E", "topic/x/tea?show=links", "account/2"):
+        visit(page, site, place)
+        assert page.locator("main img, main .text b, main [href^=javascript]").count() == 0
+    expect(page.locator("h1")).to_contain_text(town.MARKUP)
+    expect(page.locator(".post .text").last).to_have_text(town.MARKUP)
+    expect(page.locator(".post .text a")).to_have_text(["https://ok.example/a?b=1"])
+
+
+def test_a_real_event_can_be_followed_from_its_timeline(page, serve, shared_data):
+    commands.replay(shared_data / "tweets/pheme/germanwings-crash.jsonl.zst", "--store", "crash.db")
+    visit(page, serve("crash.db"), "topic/x/all")
+    expect(page.locator(".readout")).to_contain_text(re.compile(r"Busiest 2\d Mar 2015, \d\d:\d\d–"))
+    page.get_by_role("slider").press("Enter")
+    expect(page.locator(".range")).to_be_visible()
+    settled(page)
+    page.locator(".story .text").first.click()
+    card(page, "First post").locator(".when").click()
+    expect(card(page, "Replies and quotes").locator(".post").first).to_be_visible()
+    expect(link(page.locator(".focus"), "Open on X")).to_have_attribute(
+        "href", re.compile(r"^https://x\.com/\w+/status/\d{18}$")
+    )
+    page.locator(".focus .who a").click()
+    expect(page.locator(".sentences")).to_contain_text("Its score comes mostly from")

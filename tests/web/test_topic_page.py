@@ -1,0 +1,139 @@
+"""A topic's timeline and lists, in Chromium."""
+
+import csv
+import re
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from credstream.queries.filters import ACCOUNT_NUMBERS
+from credstream.queries.meanings import STANDINGS
+from tests.web import gazette
+from tests.web.browsing import button, card, link, names, settled, stat, visit
+
+DAM, TEA_ACCOUNTS = "topic/x/dam", "topic/x/tea?show=accounts"
+
+
+def test_an_old_embedded_post_does_not_flatten_the_event(page, serve, gazette_store):
+    visit(page, serve(gazette_store), DAM)
+    chart, readout = page.get_by_role("slider"), page.locator(".readout")
+    expect(readout).to_contain_text("Busiest 1 Jan 2020, 00:01–00:02 9 posts, with 6 retweets")
+    expect(page.locator(".ticks span").nth(1)).to_have_text("00:30" + "1 Jan 2020")
+    expect(page.locator(".under-timeline")).to_contain_text("Not drawn: 1 earlier post, back to 2 Jun 2010")
+
+    first_minute = "1 Jan 2020, 00:00–00:01 4 posts, with 2 retweets"
+    for point in (chart.hover, chart.tap):
+        point(position={"x": 2, "y": 20})
+        expect(readout).to_contain_text(first_minute)
+        page.locator("h1").click()
+        expect(readout).to_contain_text("Busiest")
+    chart.press("ArrowLeft")
+    expect(readout).to_contain_text(first_minute)
+
+    link(page, "Draw all").click()
+    expect(page.locator(".ticks")).to_contain_text("Jan 2012")
+    expect(stat(page, "Posts")).to_have_text(str(gazette.EVENT_POSTS))
+
+
+def test_a_chosen_range_filters_all_below_it(page, serve, gazette_store):
+    site = serve(gazette_store)
+    visit(page, site, DAM)
+    chart = page.get_by_role("slider")
+    for key in ("Home", "Shift+ArrowRight", "Enter"):
+        chart.press(key)
+    expect(page).to_have_url(re.compile(r"since=2020-01-01T00:00:00Z&until=2020-01-01T00:02:00Z$"))
+    expect(stat(page, "Posts")).to_have_text("13")
+    expect(card(page, "Stories").locator(".size .value")).to_have_text(["10", "3"])
+    expect(card(page, "Most shared sites").locator("td").last).to_have_text("7")
+    link(page, "Accounts").click()
+    expect(names(page)).to_have_count(13)
+    link(page, "Posts").click()
+    expect(page.locator(".post")).to_have_count(13)
+
+    page.get_by_role("link", name="Show the whole period").click()
+    expect(stat(page, "Posts")).to_have_text(str(gazette.EVENT_POSTS))
+    width = chart.bounding_box()["width"]
+    chart.drag_to(chart, source_position={"x": 2, "y": 20}, target_position={"x": width / 4, "y": 20})
+    expect(page.locator(".range")).to_contain_text("1 Jan 2020, 00:00–00:30")
+
+    page.get_by_text("Type a range").click()
+    page.get_by_label("From", exact=True).fill("2020-01-01T00:15")
+    button(page, "Apply").click()
+    expect(page.locator(".range")).to_contain_text("1 Jan 2020, 00:15–00:30")
+
+
+def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, gazette_store):
+    visit(page, serve(gazette_store), "topic/x/dam?show=accounts")
+    button(page, "Followers").click()
+    button(page, "Followers").click()
+    page.get_by_label("Filter").select_option("Class 1")
+    page.get_by_label("Search handles").fill("UP_5")
+    expect(page).to_have_url(re.compile("search=UP_5"))
+    settled(page)
+    button(page, "Next").click()
+    expect(page.locator(".pager")).to_contain_text("21–40 of")
+    settled(page)
+    shown = names(page).all_inner_texts()
+
+    page.reload()
+    expect(names(page)).to_have_text(shown)
+    expect(page.get_by_label("Search handles")).to_have_value("UP_5")
+    expect(page.get_by_label("Filter")).to_have_value("credibility_class=1")
+    expect(page.locator("th[aria-sort=ascending]")).to_have_text("Followers")
+    with page.expect_download() as saved:
+        page.get_by_role("button", name="download the accounts").click()
+    rows = list(csv.DictReader(Path(saved.value.path()).read_text().splitlines()))
+    assert [f"@{row['handle']}" for row in rows[20:40]] == shown
+    expect(page.locator(".pager")).to_contain_text(f"of {len(rows)}")
+
+
+def test_paging_ends_on_the_last_page_and_a_search_keeps_the_rank(page, serve, gazette_store):
+    site = serve(gazette_store)
+    visit(page, site, f"{TEA_ACCOUNTS}&by=followers")
+    button(page, "Next").dblclick()
+    expect(page.locator(".pager")).to_contain_text("21–40 of 40")
+    visit(page, site, f"{TEA_ACCOUNTS}&by=followers&offset=900")
+    expect(page).to_have_url(re.compile("offset=20$"))
+    page.get_by_label("Search handles").fill("made_up_5")
+    expect(names(page)).to_have_text(["@made_up_5"])
+    expect(page.locator(".rank")).to_have_text(["2"])
+
+
+def test_a_score_agrees_with_its_class_and_a_missing_one_says_why(page, serve):
+    visit(page, serve(), f"{TEA_ACCOUNTS}&search=made_up_3&by=followers&ascending=true")
+    expect(page.locator("[data-label=Credibility]").first).to_have_text("The account has no followers")
+    written = page.evaluate(
+        "import('/static/lib/format.js').then(({score}) => [0.7999, 0.8, 0.6].map(score))"
+    )
+    assert written == ["0.79", "0.80", "0.60"]
+    standings, columns = page.evaluate(
+        "import('/static/parts/accounts.js').then((each) => [each.STANDINGS, Object.keys(each.COLUMNS)])"
+    )
+    assert (tuple(standings), set(columns)) == (STANDINGS, set(ACCOUNT_NUMBERS))
+
+
+def test_every_story_worth_checking_can_be_reached(page, serve, gazette_file):
+    site = serve(gazette_file)
+    worth = [row["text"] for row in site.get("/api/stories?by=checkworthy&limit=500")["stories"]]
+    assert len(worth) > 10
+    visit(page, site)
+    for start in range(0, len(worth), 10):
+        expect(page.locator(".story .text")).to_have_text(worth[start : start + 10])
+        button(page, "Next").click(force=True)
+
+
+def test_an_address_that_makes_no_sense_is_explained(page, serve):
+    site = serve()
+    for place, told in (
+        ("topic/x/snow", "no posts on this topic"),
+        ("topic/x/tea?since=soon", "Write 'soon' as"),
+        ("topic/x/tea?show=accounts&by=constructor", "Cannot rank by"),
+        ("topic/x/tea?show=constructor&by=x", "not valid"),
+        ("story/%ff", "No story"),
+        ("group/none", "no group"),
+        ("post/1", "no post"),
+        ("account/nobody", "Search for it"),
+        ("topic", "Topics"),
+    ):
+        visit(page, site, place)
+        expect(page.locator("main")).to_contain_text(told)

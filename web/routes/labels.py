@@ -1,0 +1,58 @@
+"""The user's labels. These are the only routes that write."""
+
+from http import HTTPStatus
+from typing import Annotated
+
+from fastapi import APIRouter, Body, HTTPException, Path, Response
+
+from ...core.labels import MAX_NOTE_LENGTH, VERDICTS, Kind, Label, Verdict
+from ...queries.columns import Columns
+from ...queries.filters import BadQuery, Filter
+from ...queries.labels import set_label
+from ...queries.lookup import require_account
+from ...queries.post_explanation import require_post
+from ...store.base import Store
+from ...store.labels import remove_label
+from ..api_guard import HEADERS
+from ..api_schemas import responses
+from .parameters import Runner, Window
+
+router = APIRouter()
+
+Subject = Annotated[str, Path(max_length=2048, description="An id, a handle or a link.")]
+
+
+@router.put("/labels/{kind}/{subject:path}", responses=responses(Label))
+def put_label(
+    runner: Runner,
+    window: Window,
+    kind: Kind,
+    subject: Subject,
+    label: Annotated[Verdict, Body()],
+    note: Annotated[str | None, Body(max_length=MAX_NOTE_LENGTH)] = None,
+) -> Response:
+    """Labels a post `trusted` or `untrusted`, or an account `genuine` or `bot`."""
+
+    def write(columns: Columns) -> Label | None:
+        if label not in VERDICTS[kind]:
+            raise BadQuery(f"Label the {kind} {' or '.join(VERDICTS[kind])}.")
+        return set_label(columns.store, _writable_id(columns.store, kind, subject, window), label, note)[1]
+
+    return runner.json(write)
+
+
+@router.delete("/labels/{kind}/{subject:path}", responses=responses(None))
+def delete_label(runner: Runner, window: Window, kind: Kind, subject: Subject) -> Response:
+    """Removes a label."""
+    return runner.json(
+        lambda columns: remove_label(columns.store, kind, _writable_id(columns.store, kind, subject, window))
+    )
+
+
+def _writable_id(store: Store, kind: Kind, typed: str, wanted: Filter) -> str:
+    """What a reader may not see, it may not label."""
+    if store.is_read_only:
+        raise HTTPException(HTTPStatus.FORBIDDEN, "The server may only read this store.", HEADERS)
+    if kind == "post":
+        return require_post(store, typed, wanted).post_id
+    return require_account(store, typed, public=wanted.public).id

@@ -1,0 +1,49 @@
+"""What several routes are given."""
+
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Query, Request
+from msgspec.structs import replace
+
+from ...core.fields import Network
+from ...queries.filters import BadQuery, Filter, parse_moment
+from ..api_guard import HEADERS
+from ..query_runner import QueryRunner
+
+EVERY_ROW = 10**9
+"""The limit of a download."""
+
+Limit = Annotated[int, Query(ge=1, le=500)]
+Recent = Annotated[int, Query(ge=0, le=500)]
+Offset = Annotated[int, Query(ge=0, le=10**12)]
+Csv = Annotated[bool, Query(description="Download the rows of all pages.")]
+Words = Annotated[str, Query(max_length=256, description='Every word or "quoted phrase".')]
+OneAccount = Annotated[str | None, Query(max_length=1025, description="Only the posts of this id or handle.")]
+Conditions = Annotated[tuple[str, ...], Query(max_length=20, description="Such as `authenticity<0.3`.")]
+_Moment = Annotated[str | None, Query(description="ISO 8601, in UTC unless it says otherwise.")]
+
+
+async def _runner(request: Request) -> QueryRunner:
+    runner: QueryRunner = request.app.state.runner
+    return runner
+
+
+async def _window(request: Request, since: _Moment = None, until: _Moment = None) -> Filter:
+    """The token is the only way to sign in."""
+    public = not request.app.state.guard.proved_token(request)
+    try:
+        return Filter(public=public).during(parse_moment(since), parse_moment(until))
+    except BadQuery as error:
+        raise HTTPException(400, str(error), HEADERS) from None
+
+
+Runner = Annotated[QueryRunner, Depends(_runner)]
+Window = Annotated[Filter, Depends(_window)]
+"""What every route starts its filter from."""
+
+
+async def _narrowed(window: Window, topic: str | None = None, network: Network | None = None) -> Filter:
+    return replace(window, topics=(topic,) if topic else (), network=network)
+
+
+Narrowed = Annotated[Filter, Depends(_narrowed)]

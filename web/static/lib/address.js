@@ -1,0 +1,83 @@
+// A view's whole state is its address, such as `#/topic/x/storm?show=accounts&by=followers`.
+
+import { redraw } from "./dom.js";
+
+/** `{ path, query }`: the parts before the question mark, and the parameters after it. */
+export function here() {
+  const [, path, query] = location.hash.match(/^#?\/?([^?]*)\??(.*)/s);
+  return {
+    path: path.split("/").filter(Boolean).map(decoded),
+    query: Object.fromEntries(new URLSearchParams(query)),
+  };
+}
+
+function decoded(part) {
+  try {
+    return decodeURIComponent(part);
+  } catch {
+    return part;
+  }
+}
+
+/** `path` and `query` as a URL has them. Empty parameters are left out, and times stay readable. */
+export function written(path, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value != null && value !== "" && value !== false);
+  const parameters = new URLSearchParams(given).toString();
+  return `${path.map(encodeURIComponent).join("/")}${parameters && "?"}${parameters}`.replaceAll("%3A", ":");
+}
+
+export const address = (path, query) => `#/${written(path, query)}`;
+
+/** This page with other parameters. Its lists go back to their first rows, unless it is they that turn. */
+export function changed(changes, { keepPlaces = false } = {}) {
+  const { path, query } = here();
+  const kept = Object.entries(query).filter(([name]) => keepPlaces || !/(offset|cursor)$/.test(name));
+  return address(path, { ...Object.fromEntries(kept), ...changes });
+}
+
+/** The chosen range of time, as the API takes it. */
+export function range() {
+  const { since, until } = here().query;
+  return { since, until };
+}
+
+export function go(to, { replace = false } = {}) {
+  if (to === location.hash) return;
+  if (replace) history.replaceState(null, "", to);
+  else history.pushState(null, "", to);
+  arrive();
+}
+
+// The browser would restore the scroll position before the rows are there, so it is kept here.
+history.scrollRestoration = "manual";
+let visit, page, wantedScroll;
+
+function rememberScroll() {
+  if (visit) sessionStorage.setItem(visit, scrollY);
+}
+
+function enter() {
+  if (!history.state) history.replaceState(`scroll-${Math.random()}`, "");
+  const formerPage = page;
+  [visit, page] = [history.state, here().path.join("/")];
+  wantedScroll = sessionStorage.getItem(visit);
+  if (page === formerPage) return;
+  scrollTo(0, 0);
+  document.querySelector("main")?.focus({ preventScroll: true });
+}
+
+function arrive() {
+  rememberScroll();
+  enter();
+  redraw();
+}
+
+/** Call after each drawing. The page may still grow while it `isLoading`. */
+export function restoreScroll(isLoading) {
+  if (wantedScroll != null) scrollTo(0, Number(wantedScroll));
+  if (!isLoading) wantedScroll = null;
+}
+
+addEventListener("popstate", arrive);
+addEventListener("pagehide", rememberScroll);
+enter();

@@ -1,0 +1,92 @@
+// The server's answers. A page asks for what it needs while it is drawn, and is drawn again as that arrives.
+// What is on screen is kept up to date, one request at a time, since the server's queries take turns anyway.
+
+import { redraw } from "./dom.js";
+import { apiUrl, request } from "./server.js";
+
+const [SHORTEST_REST, LONGEST_REST] = [4000, 20_000];
+const REST_FACTOR = 10; // A slow answer is kept this many times as long as it took.
+const REMEMBERED = 80; // so that Back finds a page as it was
+const [AT_ONCE, UNDER_WAY] = [0, Infinity];
+
+/** By URL, the most recently shown last. */
+const answers = new Map();
+let [shown, asked] = [new Set(), new Set()];
+let timer;
+let isFetching = false;
+
+/**
+ * `{ data, error, former }`. Both of the first are undefined until the server has answered.
+ * Meanwhile, `former` may hold what the same route gave for other parameters.
+ */
+export function ask(path, query) {
+  const [url, route] = [apiUrl(path, query), apiUrl(path)];
+  const sibling = [...shown].findLast((each) => each.route === route);
+  const answer = answers.get(url) ?? { url, route, former: sibling?.data ?? sibling?.former, dueAt: AT_ONCE };
+  answers.delete(url);
+  answers.set(url, answer);
+  if (answers.size > REMEMBERED + asked.size) answers.delete(answers.keys().next().value);
+  if (!shown.has(answer) && answer.dueAt !== UNDER_WAY) answer.dueAt = AT_ONCE;
+  asked.add(answer);
+  return answer;
+}
+
+/** Runs `draw`, and then fetches what it asked for. */
+export function collecting(draw) {
+  asked = new Set();
+  const view = draw();
+  shown = asked;
+  fetchNext();
+  return view;
+}
+
+const isAwaited = (answer) => answer.data === undefined && !answer.error;
+
+export const isLoading = () => [...shown].some(isAwaited);
+
+/** The failures among the answers that this drawing has asked for so far. */
+export const failures = () => [...asked].flatMap((answer) => answer.error ?? []);
+
+export function refreshAll() {
+  for (const answer of shown) answer.dueAt = AT_ONCE;
+  fetchNext();
+}
+
+/** Whether every answer on screen has arrived since the last `refreshAll`. */
+export function isRefreshed() {
+  return [...shown].every(({ dueAt, error }) => dueAt !== AT_ONCE && dueAt !== UNDER_WAY && !error?.mayPass);
+}
+
+async function fetchNext() {
+  if (isFetching) return;
+  clearTimeout(timer);
+  const byUrgency = [...shown].sort(
+    (one, other) => isAwaited(other) - isAwaited(one) || one.dueAt - other.dueAt,
+  );
+  const [answer] = byUrgency;
+  if (!answer || (document.hidden && answer.dueAt !== AT_ONCE)) return;
+  if (answer.dueAt > Date.now()) {
+    timer = setTimeout(fetchNext, answer.dueAt - Date.now());
+    return;
+  }
+  isFetching = true;
+  await renew(answer);
+  isFetching = false;
+  redraw();
+}
+
+async function renew(answer) {
+  const started = Date.now();
+  answer.dueAt = UNDER_WAY;
+  try {
+    [answer.data, answer.error] = [await request(answer.url), undefined];
+  } catch (error) {
+    answer.error = error;
+    if (!error.mayPass) answer.data = undefined; // It is deleted, or no longer for this reader.
+  }
+  answer.former = undefined;
+  const rest = answer.error ? 0 : Math.min(REST_FACTOR * (Date.now() - started), LONGEST_REST);
+  if (answer.dueAt === UNDER_WAY) answer.dueAt = Date.now() + Math.max(SHORTEST_REST, rest);
+}
+
+document.addEventListener("visibilitychange", fetchNext);

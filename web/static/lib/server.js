@@ -1,0 +1,40 @@
+// Requests to the server, with the token that this tab was given.
+
+import { written } from "./address.js";
+
+const TOKEN = "credstream-token";
+
+export const hasToken = () => sessionStorage.getItem(TOKEN) != null;
+export const setToken = (token) => sessionStorage.setItem(TOKEN, token);
+export const apiUrl = (path, query) => `api/${written(path, query)}`;
+
+class Failure extends Error {
+  /** Without a `status`, the server did not answer at all. */
+  constructor(message, status) {
+    super(message);
+    this.status = status;
+    this.mayPass = !(status < 500);
+  }
+}
+
+/** Gives the body as `read` says: "json" or "blob". Throws only a `Failure`. */
+export async function request(url, { method, body, read = "json", seconds = 30 } = {}) {
+  let response;
+  try {
+    response = await fetch(url, {
+      method,
+      body: JSON.stringify(body),
+      headers: {
+        ...(body && { "Content-Type": "application/json" }),
+        ...(hasToken() && { Authorization: `Bearer ${sessionStorage.getItem(TOKEN)}` }),
+      },
+      signal: AbortSignal.timeout(1000 * seconds),
+    });
+    if (response.ok) return await response[read]();
+  } catch {
+    throw new Failure("The server does not answer.");
+  }
+  const { detail } = await response.json().catch(() => ({}));
+  const general = response.status < 500 ? "This address is not valid." : "The server could not answer.";
+  throw new Failure(typeof detail === "string" ? detail : general, response.status);
+}

@@ -1,0 +1,143 @@
+// One account: a few plain sentences, then its history, and last the equations.
+
+import { address, range } from "../lib/address.js";
+import { ask } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { NETWORKS, accountName, count, date, probability } from "../lib/format.js";
+import { COLUMNS, accountTable, nameColumn } from "../parts/accounts.js";
+import {
+  card,
+  entry,
+  heading,
+  loaded,
+  note,
+  onNetwork,
+  scoreOr,
+  stat,
+  subject,
+  switcher,
+} from "../parts/basics.js";
+import { equations } from "../parts/equations.js";
+import { labelControl } from "../parts/labels.js";
+import { download, paging } from "../parts/lists.js";
+import { postList } from "../parts/posts.js";
+import {
+  amplifierSentences,
+  automationSentences,
+  groupSentence,
+  standingSentences,
+} from "../parts/sentences.js";
+import { term } from "../parts/terms.js";
+import { rangeChip, timeline } from "../parts/timeline.js";
+
+const AMPLIFIERS = 10;
+
+export function accountPage(account, topic = null) {
+  const profile = ask(["accounts", account, "profile"]);
+  const search = h("a.button", { href: address(["search"], { q: account }) }, "Search for it");
+  const title = profile.data ? accountName(profile.data) : account;
+  return { title, body: subject(profile, (found) => accountView(found, topic), search) };
+}
+
+function accountView(profile, topic) {
+  const path = ["accounts", profile.account_id];
+  const explained = ask(path, { recent: 0 });
+  const standingIn = (found) => found.topics.find((each) => each.topic === topic) ?? found.topics[0];
+  const standing = explained.data && standingIn(explained.data);
+  const summary = loaded(explained, (found) => inShort(found, standingIn(found)));
+  const history = loaded(ask([...path, "activity"], range()), (found) =>
+    found ? timeline(found) : note("No post in this range."),
+  );
+  return [
+    identity(profile),
+    h(
+      ".split",
+      card(
+        "In short",
+        explained.data && topicTabs(explained.data, standing),
+        summary,
+        labelControl("account", profile.account_id, profile),
+      ),
+      card(
+        "Scores",
+        null,
+        loaded(explained, (found) => scores(found, standingIn(found))),
+      ),
+    ),
+    card("History", rangeChip(), history),
+    h(".split", postList("Posts", { account: profile.account_id, ...range() }), h(".side", amplifiers(path))),
+    standing?.credibility != null && equations(standing),
+  ];
+}
+
+function identity(profile) {
+  const { name, network, verified, description, created_at } = profile;
+  return heading(
+    `${verified ? "Verified account" : "Account"} on ${NETWORKS[network]}`,
+    h("bdi", name || accountName(profile)),
+    [
+      description && h("p.text", { dir: "auto" }, description),
+      h(
+        ".facts",
+        h("bdi", accountName(profile)),
+        created_at && h("span", `Joined ${date(created_at)}`),
+        onNetwork(profile),
+      ),
+    ],
+    [stat("Followers", count(profile.followers)), stat("Stored posts", count(profile.posts))],
+  );
+}
+
+function topicTabs({ account_id, topics }, shown) {
+  const tab = (each) => [each.topic, address(["account", account_id, each.topic]), each === shown];
+  return topics.length > 1 && switcher(".segments", "The account's topics", topics.map(tab));
+}
+
+function inShort(found, standing) {
+  const keenest = ask(["accounts", found.account_id, "amplifiers"], { limit: AMPLIFIERS }).data;
+  const group = found.group_id && ask(["groups", found.group_id], { limit: 0 }).data;
+  return h(
+    "ul.sentences",
+    h("li", standingSentences(found, standing)),
+    h("li", automationSentences(found)),
+    h("li", keenest ? amplifierSentences(standing, keenest) : "…"),
+    h("li", group === undefined ? "…" : groupSentence(group)),
+  );
+}
+
+function scores(found, standing) {
+  const row = { ...found, ...standing };
+  const names = [
+    "credibility",
+    "predicted_class",
+    "authenticity",
+    "retweets_received",
+    "link_rating",
+    "friends",
+  ];
+  return h(
+    "dl.scores",
+    names.map((name) => entry(term(name, COLUMNS[name].label), COLUMNS[name].cell(row))),
+    entry(
+      [term("text_trust", "Text trust"), " of recent posts"],
+      scoreOr(found.recent_text_trust, probability, "no scored text"),
+    ),
+  );
+}
+
+function amplifiers(accountPath) {
+  const [path, pages] = [[...accountPath, "amplifiers"], paging(AMPLIFIERS)];
+  const columns = [
+    nameColumn(),
+    { label: "Retweets", cell: (row) => count(row.retweets) },
+    COLUMNS.authenticity,
+  ];
+  return card(
+    term("amplifiers", "Amplifiers"),
+    download("amplifiers", path, range()),
+    loaded(ask(path, { ...range(), ...pages.query }), ({ amplifiers, total }) => [
+      total ? accountTable(columns, amplifiers) : note("The store has no retweet of its posts."),
+      pages.pager(total),
+    ]),
+  );
+}

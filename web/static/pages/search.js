@@ -1,0 +1,68 @@
+// What the search box found: the thing that a link or an id names, or else accounts, stories and posts.
+
+import { address, go, here } from "../lib/address.js";
+import { ask } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { NETWORKS } from "../lib/format.js";
+import { COLUMNS, accountTable } from "../parts/accounts.js";
+import { accountLink, card, heading, loaded, note, outsideLink } from "../parts/basics.js";
+import { download, paging } from "../parts/lists.js";
+import { postList } from "../parts/posts.js";
+import { storyList } from "../parts/stories.js";
+
+const [ACCOUNTS, STORIES] = [5, 5];
+const LINK = /^(https?:\/\/|([\w-]+\.)+[a-z]+\/)\S*$/i;
+
+export function searchPage() {
+  const text = here().query.q?.trim() ?? "";
+  const title = text ? `“${text}”` : "Type something to search for";
+  return { title: text || "Search", body: [heading("Search", h("bdi.claim", title)), text && results(text)] };
+}
+
+function results(text) {
+  const pages = paging(ACCOUNTS);
+  const answer = ask(["find"], { text, ...pages.query });
+  const { named, total } = answer.data ?? {};
+  const isLink = LINK.test(text);
+  // A plain word may be a handle, and still be meant as a word.
+  if (named && (isLink || text.startsWith("@") || text === named.id || named.kind !== "account")) {
+    queueMicrotask(() => go(address([named.kind, named.id]), { replace: true }));
+    return null;
+  }
+  if (!answer.data && !answer.former) return loaded(answer);
+  const accounts = total !== 0 && accountMatches(text, answer, pages);
+  if (isLink) {
+    const missing = h(
+      ".card",
+      h(
+        "p",
+        "The store has no post or account at this address. ",
+        outsideLink(text, text.startsWith("http") && "Open it"),
+      ),
+    );
+    return [missing, accounts, postList("Posts that link to it", { link: text })];
+  }
+  const texts = h(
+    ".side.results",
+    storyList({ search: text }, "posts", STORIES),
+    postList("Posts", { search: text }),
+  );
+  return accounts ? h(".split", h(".side", accounts), texts) : texts;
+}
+
+function accountMatches(text, answer, pages) {
+  const cell = (row) => [
+    accountLink(row),
+    note(h("bdi", row.name), row.name && " · ", NETWORKS[row.network]),
+  ];
+  const columns = [{ label: "Account", isName: true, cell }, COLUMNS.posts, COLUMNS.followers];
+  return card(
+    "Accounts",
+    download("accounts", ["find"], { text }),
+    loaded(answer, ({ accounts, are_near, total }) => [
+      are_near && note("No handle holds that. These are spelt like it."),
+      accountTable(columns, accounts),
+      pages.pager(total),
+    ]),
+  );
+}

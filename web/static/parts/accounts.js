@@ -1,0 +1,132 @@
+// An account's scores as the page writes them, and a topic's accounts as a table.
+
+import { changed, here } from "../lib/address.js";
+import { ask } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { compact, count, figure, percent, probability, score, yesOrNo } from "../lib/format.js";
+import { accountLink, card, loaded, note, scoreOr } from "./basics.js";
+import { labelTag } from "./labels.js";
+import { chooser, download, paging, searchField, table } from "./lists.js";
+import { term } from "./terms.js";
+
+export const STANDINGS = [
+  "blends in",
+  "stands out a little",
+  "stands out",
+  "stands out far",
+  "stands out most",
+];
+export const LOW_AUTHENTICITY = 0.5;
+
+const PAGE = 20;
+const FILTERS = {
+  "": "All accounts",
+  "verified=1": "Verified",
+  "posts>=5": "5 posts or more",
+  [`authenticity<${LOW_AUTHENTICITY}`]: "Low authenticity",
+  "openly_automated=1": "Openly automated",
+  "inauthentic_retweeters>=0.5": "Mostly inauthentic retweeters",
+  ...Object.fromEntries(
+    STANDINGS.map((_, place) => [`credibility_class=${place + 1}`, `Class ${place + 1}`]),
+  ),
+};
+
+export function classChip(number) {
+  return h(`span.chip.class${number}`, { role: "img", "aria-label": `class ${number}` }, number);
+}
+
+const credibility = (row) =>
+  scoreOr(
+    row.credibility,
+    (value) => [score(value), classChip(row.credibility_class)],
+    row.credibility_reason,
+  );
+const authenticity = (value) => h(value < LOW_AUTHENTICITY ? "span.low" : "span", probability(value));
+
+const field = (by, label, write, term = by) => [by, { by, label, term, cell: (row) => write(row[by], row) }];
+const equation = (by, number) => field(by, `Eq. ${number}: ${by}`, figure, "equation");
+
+/** A column for each field that accounts can be ranked by. */
+export const COLUMNS = Object.fromEntries([
+  field("retweets_received", "Retweets received", count),
+  field("retweeters", "Retweeters", count),
+  field("inauthentic_retweeters", "Inauthentic retweeters", (value, row) =>
+    scoreOr(value, percent, row.retweeters ? "not scored" : "no retweeters"),
+  ),
+  field("retweet_rate", "Retweets per post", figure),
+  field("credibility", "Credibility", (_, row) => credibility(row)),
+  field("credibility_class", "Class", (value, row) => scoreOr(value, classChip, row.credibility_reason)),
+  field("predicted_class", "Predicted class", (value) => scoreOr(value, classChip, "not scored")),
+  field("authenticity", "Authenticity", (value, row) =>
+    scoreOr(value, authenticity, row.authenticity_reason),
+  ),
+  field("openly_automated", "Openly automated", yesOrNo),
+  field("link_rating", "Link rating", (value) => scoreOr(value, score, "no rated link")),
+  field("posts", "Posts", count, null),
+  field("followers", "Followers", compact, null),
+  field("friends", "Friends", compact),
+  field("statuses", "Posts ever", compact),
+  field("favourites", "Likes given", compact),
+  field("listed", "Lists", compact),
+  field("verified", "Verified", yesOrNo),
+  ...["cred_rt", "utility_rt", "cred_social", "balance_social", "cred_social_topic", "focus"].map(
+    (by, place) => equation(by, place + 1),
+  ),
+]);
+const USUAL = [
+  "retweets_received",
+  "retweeters",
+  "inauthentic_retweeters",
+  "credibility",
+  "authenticity",
+  "posts",
+  "followers",
+];
+
+export function nameColumn(topic) {
+  return { label: "Account", isName: true, cell: (row) => [accountLink(row, topic), labelTag(row)] };
+}
+
+export const accountTable = (columns, rows, order) => table(columns, rows, (row) => row.account_id, order);
+
+export function accountList({ topic, ...filter }, classes) {
+  const { by = USUAL[0], ascending, search, where } = here().query;
+  const [path, pages] = [["topics", topic, "accounts"], paging(PAGE)];
+  const query = { by, ascending, search, where, ...filter };
+  const names = [...new Set([...USUAL, by, where?.match(/^\w+/)?.[0]])].filter((name) =>
+    Object.hasOwn(COLUMNS, name),
+  );
+  const draw = ({ accounts, ranks, total }) => {
+    const rank = { label: "Rank", term: "rank", cell: (_, place) => h("span.rank", count(ranks[place])) };
+    const columns = [rank, nameColumn(topic), ...names.map((name) => COLUMNS[name])];
+    return [
+      total ? accountTable(columns, accounts, { by, ascending }) : note("No account matches."),
+      pages.pager(total),
+    ];
+  };
+  const orders = Object.fromEntries(
+    Object.values(COLUMNS).map(({ by, label }) => [by, `By ${label.toLowerCase()}`]),
+  );
+  return card(
+    "Accounts",
+    [
+      searchField("Search handles"),
+      chooser("Order", "by", orders, by),
+      chooser("Filter", "where", FILTERS),
+      download("accounts", path, query),
+    ],
+    classes?.some(Boolean) && classCounts(classes, where),
+    loaded(ask(path, { ...query, ...pages.query }), draw),
+  );
+}
+
+/** Each is a link that shows only that class. */
+function classCounts(classes, where) {
+  const link = (accounts, place) => {
+    const condition = `credibility_class=${place + 1}`;
+    const href = changed({ where: condition === where ? null : condition });
+    const label = [classChip(place + 1), STANDINGS[place], h("strong", count(accounts))];
+    return h("a", { href, "aria-current": condition === where && "true" }, label);
+  };
+  return h(".classes", h("span", term("credibility_class", "Classes")), classes.map(link).reverse());
+}

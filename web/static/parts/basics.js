@@ -1,0 +1,75 @@
+// The small parts that every page is made of.
+
+import { address, changed, range } from "../lib/address.js";
+import { h } from "../lib/dom.js";
+import { NETWORKS, accountName, capitalised } from "../lib/format.js";
+
+/** `tools` stand beside the title. */
+export function card(title, tools, ...body) {
+  return h("section.card", h("header", h("h2", title), tools && h(".tools", tools)), body);
+}
+
+export function heading(kind, title, details, stats) {
+  return h(
+    ".heading",
+    h(".identity", h(".eyebrow", kind), h("h1", title), details),
+    stats && h(".stats", stats),
+  );
+}
+
+export const stat = (label, value) => h(".stat", h(".note", label), h(".value", value));
+export const entry = (label, value) => h("div", h("dt", label), h("dd", value));
+export const note = (...text) => h("p.note", text);
+export const empty = (title, ...body) => h(".card.empty", h("h1", title), body);
+
+/** A score, or why there is none. */
+export function scoreOr(value, write, reason) {
+  return value == null ? h("span.missing", capitalised(reason ?? "not known")) : write(value);
+}
+
+/** Links that switch between views. Each is `[label, href, isCurrent]`. */
+export function switcher(selector, name, links) {
+  const link = ([label, href, isCurrent]) => h("a", { href, "aria-current": isCurrent && "page" }, label);
+  return h(`nav${selector}`, { "aria-label": name }, links.map(link));
+}
+
+export function accountLink(account, topic) {
+  const href = address(["account", account.account_id, ...(topic ? [topic] : [])]);
+  return h(
+    "span.who",
+    h("a", { href }, h("bdi", accountName(account))),
+    account.verified && h("span.badge", { role: "img", "aria-label": "verified", title: "Verified" }, "✓"),
+  );
+}
+
+/** Only a web address becomes a link. */
+export function outsideLink(url, label) {
+  if (!/^https?:\/\//i.test(url)) return label;
+  return h("a.outside", { href: url, target: "_blank", rel: "noopener noreferrer nofollow" }, label);
+}
+
+export const onNetwork = ({ url, network }) => url && outsideLink(url, `Open on ${NETWORKS[network]}`);
+
+/**
+ * Draws an answer's data, or says why there is none. While other parameters load, the former data holds
+ * its place and fades, so that the page does not jump and nothing wrong stays to be read.
+ */
+export function loaded({ data, error, former }, draw) {
+  if (data !== undefined) return h(".part", draw(data));
+  if (error)
+    return h(".part", h("p.failure", error.status === 401 ? "This needs the token." : error.message));
+  return h(
+    ".part",
+    { "aria-busy": "true" },
+    former !== undefined && draw(former),
+    h("p.loading", "Loading…"),
+  );
+}
+
+/** Like `loaded`, for the one thing that a page is about. */
+export function subject(answer, draw, ...otherwise) {
+  if (answer.error?.status !== 404) return loaded(answer, draw);
+  const { since, until } = range();
+  const whole = h("a.button", { href: changed({ since: null, until: null }) }, "Show the whole period");
+  return empty("Not found", h("p", answer.error.message), (since || until) && whole, otherwise);
+}

@@ -1,0 +1,97 @@
+// What surrounds every page: the topics, the search box, and the form for the token.
+
+import { address, go, here } from "../lib/address.js";
+import { ask, failures, refreshAll } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { NETWORKS } from "../lib/format.js";
+import { hasToken, setToken } from "../lib/server.js";
+import { server } from "../lib/watching.js";
+import { note, switcher } from "./basics.js";
+import { notices } from "./notices.js";
+import { meaningPopover } from "./terms.js";
+
+export function frame(body) {
+  const needsToken = failures().some((error) => error.status === 401);
+  return [
+    h(
+      "header.top",
+      h(
+        "a.brand",
+        { href: "#/" },
+        h("img", { src: "static/icon.svg", alt: "", width: 24, height: 24 }),
+        "credstream",
+      ),
+      topicLinks(ask(["topics"]).data ?? []),
+      server.replay === "running" && !server.error && h("span.tag.live", "Replaying"),
+      searchBox(),
+    ),
+    h("main", { tabindex: -1 }, needsToken && tokenForm(), h(".page", { key: here().path.join("/") }, body)),
+    h(
+      "footer",
+      "Scores describe standing and wording. They check no facts. Times are in UTC. ",
+      h("a", { href: "openapi.json" }, "API"),
+    ),
+    meaningPopover(),
+    notices(),
+  ];
+}
+
+function topicLinks(topics) {
+  const isOnBoth = (name) => topics.filter(({ topic }) => topic === name).length > 1;
+  const link = ({ network, topic }) => [
+    isOnBoth(topic) ? `${topic} · ${NETWORKS[network]}` : topic,
+    address(["topic", network, topic]),
+    address(["topic", network, topic]) === address(here().path),
+  ];
+  return switcher(".topic-links", "Topics", topics.map(link));
+}
+
+function searchBox() {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    go(address(["search"], { q: event.target.elements.q.value.trim() }));
+  };
+  const label = "Search, or paste a link";
+  const input = h("input", {
+    name: "q",
+    type: "search",
+    value: here().query.q,
+    placeholder: label,
+    "aria-label": label,
+    maxlength: 2048,
+    autocomplete: "off",
+    autocapitalize: "none",
+    spellcheck: "false",
+    required: true,
+  });
+  return h("form.find", { role: "search", onsubmit }, input);
+}
+
+function tokenForm() {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    setToken(event.target.elements.token.value.trim());
+    event.target.reset();
+    refreshAll();
+  };
+  const input = h("input", {
+    name: "token",
+    type: "password",
+    "aria-label": "API token",
+    autocomplete: "off",
+    required: true,
+    pattern: "[ -~]+", // all that a header can carry
+  });
+  return h(
+    "form.card.token",
+    { onsubmit },
+    h(
+      "div",
+      h("strong", "Accounts and posts need a token"),
+      hasToken()
+        ? h("p.low", { role: "alert" }, "The server did not accept that token.")
+        : note("It is kept in this tab only."),
+    ),
+    h(".tools", input, h("button", "Unlock")),
+  );
+}

@@ -1,0 +1,69 @@
+// Groups as a list.
+
+import { address, here } from "../lib/address.js";
+import { ask } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { accountName, count, counted, date, listed } from "../lib/format.js";
+import { card, loaded, note } from "./basics.js";
+import { chooser, download, paging } from "./lists.js";
+import { opening } from "./posts.js";
+import { term } from "./terms.js";
+
+export const KINDS = {
+  retweet: "Same retweet",
+  text: "Same text",
+  link: "Same link",
+  reply: "Reply to the same post",
+};
+export const NO_GROUP = "No accounts were found to act together.";
+
+const PAGE = 10;
+const NAMED = 3;
+const ORDERS = {
+  accounts: "Largest",
+  shared_acts: "Most shared acts",
+  last_at: "Last active",
+  first_at: "Newest",
+};
+const DEEDS = {
+  retweet: "retweet the same posts",
+  text: "post the same texts",
+  link: "share the same links",
+  reply: "answer the same posts",
+};
+
+export const deeds = ({ kinds }) => listed(kinds.map((kind) => DEEDS[kind]));
+export const activePeriod = ({ first_at, last_at }) =>
+  [...new Set([first_at, last_at].map(date))].join(" – ");
+
+export function groupItem(group) {
+  const href = address(["group", group.group_id]);
+  const names = group.account_ids
+    .slice(0, NAMED)
+    .map((id, at) => accountName({ account_id: id, handle: group.handles[at] }));
+  const others = group.accounts > NAMED ? [`${count(group.accounts - NAMED)} more`] : [];
+  return h(
+    "li.item.story",
+    { key: group.group_id, onclick: opening(href) },
+    h(".size", h(".value", count(group.accounts)), h(".note", "accounts")),
+    h("a.text", { href }, `${listed([...names, ...others])} ${deeds(group)}`),
+    h(
+      ".facts",
+      h("span", term("shared_acts", counted(group.shared_acts, "shared act"))),
+      h("span", activePeriod(group)),
+    ),
+  );
+}
+
+export function groupList(filter) {
+  const { by = "accounts" } = here().query;
+  const [query, pages] = [{ by, ...filter }, paging(PAGE)];
+  return card(
+    term("group", "Groups"),
+    [chooser("Order", "by", ORDERS, by), download("groups", ["groups"], query)],
+    loaded(ask(["groups"], { ...query, ...pages.query }), ({ groups, total }) => [
+      total ? h("ol.items", groups.map(groupItem)) : note(NO_GROUP),
+      pages.pager(total),
+    ]),
+  );
+}

@@ -1,0 +1,129 @@
+// What lists share: a table, paging, controls that change the address, and the download.
+
+import { changed, go, here } from "../lib/address.js";
+import { h, redraw } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { apiUrl, request } from "../lib/server.js";
+import { report } from "./notices.js";
+import { hint } from "./terms.js";
+
+const TYPING_MILLIS = 250;
+
+/**
+ * A column is `{ label, cell(row, place) }`, with a `term` if its label needs explaining, and a `by` if the
+ * list can be sorted by it. The one that `isName` names the row. `order` is `{ by, ascending }`.
+ */
+export function table(columns, rows, keyOf, order) {
+  const head = ({ label, term, by, isName }) => {
+    const isSorted = by && by === order?.by;
+    const onclick = () => go(changed({ by, ascending: isSorted && !order.ascending }));
+    return h(
+      isName ? "th.name" : "th",
+      { key: label, scope: "col", "aria-sort": isSorted && (order.ascending ? "ascending" : "descending") },
+      by && order ? h("button.sort", { onclick }, label) : h("span", label),
+      term && hint(term, label),
+    );
+  };
+  const cells = (row, place) =>
+    columns.map(({ label, cell, isName }) =>
+      h(isName ? "td.name" : "td", { key: label, "data-label": label }, cell(row, place)),
+    );
+  return h(
+    "table",
+    h("thead", h("tr", columns.map(head))),
+    h(
+      "tbody",
+      rows.map((row, place) => h("tr", { key: keyOf(row) }, cells(row, place))),
+    ),
+  );
+}
+
+/** The place of a list that shows `limit` rows at a time. A page with several lists gives each a `name`. */
+export function paging(limit, name = "offset") {
+  const offset = Math.max(parseInt(here().query[name]) || 0, 0);
+  const at = (place) => changed({ [name]: place || null }, { keepPlaces: true });
+
+  /** `total` is null if it is not known, but more rows follow. */
+  function pager(total) {
+    const last = total == null ? Infinity : Math.max(Math.ceil(total / limit) - 1, 0) * limit;
+    if (offset > 0 && offset >= (total ?? Infinity)) queueMicrotask(() => go(at(last), { replace: true }));
+    if (!offset && !last) return null;
+    const extent = `${count(offset + 1)}–${count(Math.min(offset + limit, total ?? Infinity))}`;
+    return h(
+      ".pager",
+      h("span.note", total == null ? extent : `${extent} of ${count(total)}`),
+      turn("Previous", offset > 0 && at(Math.max(offset - limit, 0))),
+      turn("Next", offset < last && at(offset + limit)),
+    );
+  }
+  return { query: { offset: offset || null, limit }, offset, limit, pager };
+}
+
+/** A button that goes `to` another page of its list, if there is one. Disabling it would drop the focus. */
+export function turn(label, to) {
+  const onclick = ({ currentTarget }) => {
+    if (!to) return;
+    const list = currentTarget.closest(".card");
+    if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
+    go(to);
+  };
+  return h("button", { onclick, "aria-disabled": !to && "true" }, label);
+}
+
+// The second half of a double click on such a button must not open the row that has come under it.
+addEventListener("click", (event) => event.detail > 1 && event.target.closest("a") && event.preventDefault());
+
+/** Sets the parameter `name`. `choices` are labels by value. */
+export function chooser(label, name, choices, chosen = here().query[name] ?? "") {
+  const onchange = ({ target }) =>
+    go(changed({ [name]: target.value, ...(name === "by" && { ascending: null }) }));
+  const options = Object.entries({ ...choices, [chosen]: choices[chosen] ?? chosen });
+  return h(
+    "select",
+    { "aria-label": label, value: chosen, onchange },
+    options.map(([value, text]) => h("option", { key: value, value }, text)),
+  );
+}
+
+let typing;
+
+/** Sets the parameter `name` while the reader types. */
+export function searchField(label, name = "search") {
+  const oninput = ({ target }) => {
+    const search = () => target.isConnected && go(changed({ [name]: target.value }), { replace: true });
+    clearTimeout(typing);
+    typing = setTimeout(search, TYPING_MILLIS);
+  };
+  const value = here().query[name];
+  return h("input", {
+    type: "search",
+    placeholder: label,
+    "aria-label": label,
+    maxlength: 256,
+    value,
+    oninput,
+  });
+}
+
+const preparing = new Set();
+
+/** A link could not carry the token, so the file is fetched and then saved. */
+export function download(name, path, query) {
+  const url = apiUrl(path, { csv: true, ...query });
+  const onclick = async () => {
+    if (preparing.has(url)) return;
+    preparing.add(url);
+    redraw();
+    try {
+      const href = URL.createObjectURL(await request(url, { read: "blob", seconds: 3600 }));
+      Object.assign(document.createElement("a"), { href, download: `${name}.csv` }).click();
+      URL.revokeObjectURL(href);
+    } catch (error) {
+      report(`The download failed. ${error.message}`);
+    }
+    preparing.delete(url);
+    redraw();
+  };
+  const label = preparing.has(url) ? "Preparing…" : "CSV";
+  return h("button.download", { onclick, "aria-label": `${label}: download the ${name}` }, label);
+}

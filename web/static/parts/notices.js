@@ -1,0 +1,38 @@
+// What the reader must know wherever the page is scrolled to: failures, and the end of a replay.
+
+import { failures } from "../lib/answers.js";
+import { h, redraw } from "../lib/dom.js";
+import { server } from "../lib/watching.js";
+
+let reported;
+
+/** For something that the reader asked for, and that is not tried again. */
+export function report(message) {
+  reported = message;
+  redraw();
+}
+
+export function notices() {
+  const serve = h("code", `credstream serve --store ${server.store}`);
+  const failure = [server.error, ...failures()].find((error) => error?.mayPass);
+  const trouble = () =>
+    server.replay && !failure.status
+      ? ["The replay's server has stopped, so these totals may be incomplete. To go on, run ", serve]
+      : [failure.message, " What is shown may be out of date. Trying again…"];
+  return h(
+    ".notices",
+    h(
+      "div",
+      { role: "status" },
+      server.isFinal &&
+        h("p.notice", h("span", "The replay has ended, and its totals are final. To go on, run ", serve)),
+    ),
+    h(
+      "div",
+      { role: "alert" },
+      failure && !server.isFinal && h("p.notice.warn", h("span", trouble())),
+      reported &&
+        h("p.notice.warn", h("span", reported), h("button", { onclick: () => report(null) }, "Dismiss")),
+    ),
+  );
+}

@@ -1,0 +1,120 @@
+// Posts, one by one and as a list.
+
+import { address, changed, go, here } from "../lib/address.js";
+import { ask } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { counted, moment, probability } from "../lib/format.js";
+import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
+import { labelTag } from "./labels.js";
+import { chooser, download, searchField, turn } from "./lists.js";
+import { term } from "./terms.js";
+
+export const LOW_TRUST = 0.4;
+export const STANCES = { support: "Supports", deny: "Denies", query: "Asks", comment: "Comments" };
+
+const PAGE = 20;
+const FILTERS = {
+  "": "All posts",
+  "is_retweet=0": "Without retweets",
+  "retweet_count>=10": "10 retweets or more",
+  "checkworthy>=0.5": "Worth checking",
+  [`text_trust<${LOW_TRUST}`]: "Low text trust",
+  "stance=deny": "Denying replies",
+  "stance=query": "Asking replies",
+  "label=trusted": "Labelled trusted",
+  "label=untrusted": "Labelled untrusted",
+};
+// Without the punctuation after it. One that the network cut short with "…" leads nowhere.
+const WEB_ADDRESS = /(https?:\/\/(?![!-~]*…)[!#-;=?-~]*[\w/#=-])/;
+
+export const postAddress = (post) => address(["post", post.post_id]);
+
+export function postText({ text }) {
+  if (text == null) return note("The original is deleted or not stored.");
+  const parts = text.split(WEB_ADDRESS).map((part, place) => (place % 2 ? outsideLink(part, part) : part));
+  return h("p.text", { dir: "auto" }, parts);
+}
+
+/** Who wrote it and when. Without its `original`, a retweet's first mention names that one's author. */
+export function byline(post, original) {
+  const [mention] = post.mentions;
+  const author = original
+    ? accountLink(original)
+    : mention && accountLink({ account_id: mention, handle: mention });
+  return h(
+    ".byline",
+    accountLink(post),
+    post.is_retweet && h("span.retweeted", h("span.note", "retweeted "), author),
+    h("a.note.when", { href: postAddress(post) }, moment(post.created_at)),
+  );
+}
+
+/** A row that opens `href` wherever it is clicked, unless that was to use a control or to select text. */
+export function opening(href) {
+  return (event) => {
+    if (!event.target.closest("a, button, input") && event.detail < 2 && getSelection().isCollapsed) go(href);
+  };
+}
+
+export function postItem(post, { original, depth = 0, below } = {}) {
+  const { text_trust: trust, stance } = post;
+  const retweets = (original ?? post).retweet_count;
+  return h(
+    "li.item.post",
+    { key: post.post_id, "--depth": depth, onclick: opening(postAddress(post)) },
+    byline(post, original),
+    postText(post),
+    h(
+      ".facts",
+      stance && stance !== "comment" && h(`span.tag.${stance}`, term("stance", STANCES[stance])),
+      labelTag(post),
+      retweets > 0 && h("span", counted(retweets, "retweet")),
+      trust != null &&
+        h(
+          trust < LOW_TRUST ? "span.low" : "span",
+          term("text_trust", "Text trust"),
+          ` ${probability(trust)}`,
+        ),
+      onNetwork(post),
+    ),
+    below,
+  );
+}
+
+export const postItems = (posts) =>
+  h(
+    "ul.items",
+    posts.map((post) => postItem(post)),
+  );
+
+/** The posts that pass `filter`, newest first, with controls to narrow them further. */
+export function postList(title, filter) {
+  const { search, where, cursor } = here().query;
+  const query = { search, where, ...filter };
+  const at = (place) => changed({ cursor: place }, { keepPlaces: true });
+  const draw = ({ posts, originals, next_cursor }) => {
+    const originalOf = (post) => originals.find((each) => each.post_id === post.retweet_of);
+    const none = next_cursor
+      ? "None of the posts looked at so far matches. Older ones may."
+      : "No post matches.";
+    return [
+      posts.length
+        ? h(
+            "ul.items",
+            posts.map((post) => postItem(post, { original: originalOf(post) })),
+          )
+        : note(none),
+      (cursor || next_cursor) &&
+        h(".pager", turn("Newest", cursor && at(null)), turn("Older posts", next_cursor && at(next_cursor))),
+    ];
+  };
+  return card(
+    title,
+    [
+      !filter.search && searchField("Search texts"),
+      chooser("Filter", "where", FILTERS),
+      download("posts", ["posts"], query),
+    ],
+    loaded(ask(["posts"], { ...query, cursor, limit: PAGE }), draw),
+  );
+}

@@ -1,0 +1,109 @@
+// Words that explain themselves when they are pressed. The scores' meanings come from the server.
+
+import { ask } from "../lib/answers.js";
+import { h, redraw } from "../lib/dom.js";
+
+/** What each says, and what it does not. */
+const WORDS = {
+  story: [
+    "Three or more posts that make the same claim, with their retweets, quotes and replies.",
+    "They are matched by their words, so a denial can share a story with what it denies.",
+  ],
+  rise: [
+    "How many more posts a story had in the last period than in the one before.",
+    "The period ends at the newest post, or where the chosen range ends.",
+  ],
+  worth_checking: [
+    "Stories that spread, and whose posts make a claim that a fact checker would want to check.",
+    "It does not say that they are false.",
+  ],
+  denials: ["Replies and quotes that are worded as a denial.", "True reports are denied too."],
+  questions: ["Replies and quotes that ask for a source or for more.", "A question is no verdict."],
+  factcheck: [
+    "An imported fact check whose claim resembles the story's first post.",
+    "Confirm it yourself. Its verdict is on its own claim, and a denial of that claim matches too.",
+  ],
+  spreaders: [
+    "The accounts that wrote the most of a story's posts, or drew the most retweets and replies.",
+    "Those who dispute a story spread it too.",
+  ],
+  group: [
+    "Three or more accounts that do the same things far more often than chance allows.",
+    "That is no offence: a newsroom's accounts do it.",
+  ],
+  shared_acts: [
+    "Things that two or more members did: the same retweet, text or link, or a reply to the same post.",
+    "They show that accounts act together, not why.",
+  ],
+  amplifiers: [
+    "The accounts with a stored retweet of this account's posts.",
+    "A store holds only some retweets.",
+  ],
+  retweeters: [
+    "The accounts with a stored retweet of its posts on the topic.",
+    "A store holds only some retweets.",
+  ],
+  retweet_rate: ["The mean retweet count of its own posts on the topic.", "One viral post can make it high."],
+  credibility_class: [
+    "Credibility in five equal steps: class 1 is under 0.20, and class 5 is 0.80 or more.",
+    "It measures standing, not truthfulness.",
+  ],
+  rank: [
+    "Its place among all accounts on the topic, in this order.",
+    "Searches and filters do not change it.",
+  ],
+  reported: [
+    "The count that the network reported.",
+    "It is as old as the post's last sighting: on a stream, often its first second.",
+  ],
+  friends: ["The accounts that it follows.", "As of its newest stored profile."],
+  statuses: ["All the posts that its profile reports.", "Most of them are not in this store."],
+  favourites: ["The posts that it has liked.", "As of its newest stored profile."],
+  listed: ["The public lists that others have put it on.", "As of its newest stored profile."],
+  verified: ["It has a legacy, business or government badge.", "A bought badge does not count."],
+  top_account_share: [
+    "The part of these posts that comes from the one account that posted it most.",
+    "Near 100%, one account is pushing it alone.",
+  ],
+  equation: ["One of the steps that make up credibility.", "An account's page works them through."],
+  gap: [
+    "A time in which the collector missed posts.",
+    "The counts for it are too low, unless it was filled later.",
+  ],
+  label: [
+    "Your own verdict, kept in the store beside the scores.",
+    "The models learn from labels when you run `credstream rescore`.",
+  ],
+};
+
+let opened;
+
+function open(event, name, label) {
+  opened = { name, label };
+  redraw();
+  const popover = document.querySelector("#meaning");
+  popover.hidePopover();
+  popover.showPopover({ source: event.currentTarget });
+}
+
+export function term(name, label) {
+  return h("button.term", { type: "button", onclick: (event) => open(event, name, label) }, label);
+}
+
+/** A question mark, for where the word itself does something else. */
+export function hint(name, label) {
+  const onclick = (event) => open(event, name, label);
+  return h("button.hint", { type: "button", "aria-label": `What “${label}” means`, onclick }, "?");
+}
+
+export function meaningPopover() {
+  const meaning = ask(["meanings"]).data?.find((each) => each.score === opened?.name);
+  const [says, doesNotSay] = WORDS[opened?.name] ?? [meaning?.says, meaning?.does_not_say];
+  return h(
+    "aside",
+    { id: "meaning", popover: "auto", "aria-label": "Meaning", "aria-live": "polite" },
+    h("strong", opened?.label),
+    h("p", says),
+    h("p.note", doesNotSay),
+  );
+}
