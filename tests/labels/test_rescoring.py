@@ -1,0 +1,93 @@
+import random
+import subprocess
+import sys
+
+from credstream.consumers.bundles import StoreModels
+from credstream.consumers.purging import purge
+from credstream.core.events import Deletion
+from credstream.daemon.label_lists import import_labels
+from credstream.daemon.rescoring import rescore
+from credstream.models.part import SHIPPED
+from credstream.models.serving import load_bundle
+from credstream.runtime.settings import Settings
+from tests.commands import replay
+from tests.made_up import tweet, user, write
+from tests.rig import Rig
+
+# Made-up posts in a language that the shipped model does not know.
+WORDS = {
+    "trusted": ["министерство", "подтвердило", "отчёт", "данные", "исследование", "опубликовано"],
+    "untrusted": ["скрывают", "заговор", "сенсация", "перешлите", "молчат", "шокирующая"],
+}
+FILLERS = ["город", "вода", "мост", "школа", "поезд", "рынок", "река", "завод", "дорога", "больница"]
+
+
+def post(number, verdict):
+    rng = random.Random(number)
+    words = rng.sample(WORDS[verdict], 2) + rng.sample(FILLERS, 5)
+    return tweet(number, user(number), " ".join(rng.sample(words, len(words))), lang="ru")
+
+
+VERDICTS = {number: ("trusted", "untrusted")[number % 2] for number in range(100, 160)}
+POSTS = [post(*each) for each in VERDICTS.items()]
+LABELS = [{"post_id": number, "label": verdict} for number, verdict in VERDICTS.items()]
+
+
+def test_text_trust_learns_another_language_and_a_running_scorer_follows(store, store_location):
+    models = StoreModels(store, str(SHIPPED))
+    rig = Rig(store).feed(*POSTS, post(200, "trusted"), post(201, "untrusted")).score(models)
+    assert rig.posts()["200"]["text_trust"] is None
+    import_labels(store, LABELS)
+
+    done = rescore(Settings(store=store_location))
+    [gain] = done.gains
+    assert (gain.score, gain.labels, gain.before, gain.is_adapted) == ("text_trust", 60, 0.5, True)
+    assert gain.after > 0.9
+    posts = rig.feed(post(202, "trusted"), post(203, "untrusted")).score(models).posts()
+    assert [posts[key]["text_trust"] > 0.5 for key in ("200", "201", "202", "203")] == [True, False] * 2
+    assert {row["model"] for row in posts.values()} == {done.model}
+    assert StoreModels(store, str(SHIPPED))().version == done.model
+    assert rescore(Settings(store=store_location)).model == done.model
+
+    purge(store, [Deletion(str(number)) for number in VERDICTS])
+    assert rescore(Settings(store=store_location)).model == load_bundle().version
+
+
+def test_labels_that_teach_nothing_leave_the_model_alone(tmp_store):
+    Rig(tmp_store).feed(*POSTS).score()
+    import_labels(tmp_store, LABELS[:12])
+    done = rescore(Settings(store=tmp_store.name))
+    assert [(gain.labels, gain.after, gain.is_adapted) for gain in done.gains] == [(12, None, False)]
+
+    rng = random.Random(0)
+    import_labels(tmp_store, [{"post_id": number, "label": rng.choice([*WORDS])} for number in VERDICTS])
+    done = rescore(Settings(store=tmp_store.name))
+    assert done.gains[0].after < 0.65
+    assert done.model == load_bundle().version
+
+
+def test_authenticity_learns_without_tensorflow(tmp_path):
+    """The made-up bots have many followers, which the shipped model takes for a good sign."""
+    rng = random.Random(0)
+    bots = {number: number % 2 == 1 for number in range(1, 61)}
+    authors = [user(number, rng.randint(100, 200) * (50 if is_bot else 1)) for number, is_bot in bots.items()]
+    store, labels = tmp_path / "credstream.db", tmp_path / "labels.csv"
+    replay(
+        write(tmp_path / "a.jsonl", [tweet(1000 + at, each) for at, each in enumerate(authors)]),
+        "--store",
+        store,
+    )
+    labels.write_text(
+        "account_id,label\n" + "".join(f"{n},{'bot' if b else 'human'}\n" for n, b in bots.items())
+    )
+    program = (
+        "import sys; sys.modules.update(keras=None, tensorflow=None); import credstream; "
+        "from credstream.daemon.cli import main; store, labels = sys.argv[1:]; "
+        "main(['import', 'labels', labels, '--store', store], standalone_mode=False); "
+        "main(['rescore', '--store', store])"
+    )
+    said = subprocess.run(
+        [sys.executable, "-c", program, store, labels], capture_output=True, check=True
+    ).stdout
+    assert b"authenticity: adapted to 60 labels (cross-validated AUC 0." in said
+    assert b"1.00 with them" in said
