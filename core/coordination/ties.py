@@ -183,7 +183,8 @@ class _Comparison:
         )
         closest = np.argsort(-np.bincount(pairs[rows])[pairs[rows]], stable=True)
         closest = closest[firsts(candidates[closest])]
-        return pairs.take(rows[closest[surprise[candidates[closest]] >= self._joining_bar]])
+        joining: Ints = pairs[rows[closest[surprise[candidates[closest]] >= self._joining_bar]]]
+        return joining
 
     def _bars(self, account: Ints, surprise: NDArray[np.float64]) -> NDArray[np.float64]:
         """By account. Many partners need less surprise each than one alone, by Benjamini and Hochberg's rule.
