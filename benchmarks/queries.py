@@ -35,6 +35,7 @@ from credstream.daemon.analysing import open_analysed
 from credstream.daemon.views.explanation import print_explanation
 from credstream.daemon.views.links import print_links
 from credstream.daemon.views.ranking import print_rankings
+from credstream.daemon.views.stories import print_stories, print_story
 from credstream.queries.columns import Columns
 from credstream.queries.explanation import explain
 from credstream.queries.exports.rows import open_rows, select_rows
@@ -45,6 +46,8 @@ from credstream.queries.filters import ACCOUNT_NUMBERS, Filter, parse_moment
 from credstream.queries.links import LinkOrder, Links
 from credstream.queries.post_explanation import explain_post
 from credstream.queries.rankings import Order, rankings
+from credstream.queries.stories.detail import explain_story
+from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.threads import collect_garbage_rarely
 from credstream.store.snapshots import current_snapshot
 from deploy.services import MongoDB
@@ -54,6 +57,8 @@ _OF_ROWS = ("jsonl", "csv", "parquet", "pseudonymous")
 EXPORTS = {"accounts": _OF_ROWS, "posts": _OF_ROWS, "links": ("csv",), "edges": ("csv", "gexf")}
 WEEK = ("2015-01-05", "2015-01-12")
 """The busiest of the real archives."""
+EARLY = "2014-02-01"
+"""A month after they begin."""
 
 
 def timed(work):
@@ -76,6 +81,7 @@ def time_commands(store, account, post):
 
     filtered = Filter().where(("followers>=100", "verified=0"), ACCOUNT_NUMBERS)
     week, always = Filter().during(*map(parse_moment, WEEK)), Filter(since=1)
+    story = rank_stories(store, Filter(), limit=1).stories[0].story_id
     commands = {
         "top": partial(top, Filter(), Order()),
         "top, two filters": partial(top, filtered, Order(by="authenticity")),
@@ -83,10 +89,15 @@ def time_commands(store, account, post):
         "top, by reach": partial(top, Filter(), Order(by="retweeters")),
         "top, by link_rating": partial(top, Filter(), Order(by="link_rating")),
         "top, a week": partial(top, week, Order()),
+        "top, a window of most posts": partial(top, Filter(since=parse_moment(EARLY)), Order()),
         "top, a window of all posts": partial(top, always, Order()),
         "links": partial(links, Filter(), LinkOrder()),
         "links --domains": partial(links, Filter(), LinkOrder(domains=True)),
         "links, a week": partial(links, week, LinkOrder()),
+        "stories": lambda: print_stories(rank_stories(store, Filter())),
+        "stories --by checkworthy": lambda: print_stories(rank_stories(store, Filter(), by="checkworthy")),
+        "stories --search": lambda: print_stories(rank_stories(store, Filter(search="police"))),
+        "explain STORY": lambda: print_story(explain_story(store, story, Filter())),
         "explain POST": lambda: print_explanation(explain_post(Columns(store), post, Filter())),
         "explain": lambda: print_explanation(explain(Columns(store), account, Filter())),
     }
@@ -140,6 +151,8 @@ def time_api(location, topic, account, post):
         "ranking, by reach": f"{ranking}&by=retweeters",
         "ranking, a week": f"{ranking}&since={WEEK[0]}&until={WEEK[1]}",
         "/api/links": "/api/links",
+        "/api/stories": "/api/stories",
+        "/api/groups": "/api/groups",
         "/api/posts": "/api/posts",
         "/api/posts/ID": f"/api/posts/{quote(post)}",
         "search, a rare word": "/api/posts?search=zeppelin",

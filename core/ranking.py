@@ -67,7 +67,7 @@ class Summary:
             scale = Scale(lowest, float(raws.max()), float(raws.max(where=verified, initial=lowest)))
             credibility = scale.credibility(raws, verified)
             terms = (np.concatenate([piece[term] for piece in self._own_terms]) for term in range(5))
-            typical = Terms(*(float(np.median(each)) for each in terms))
+            typical = Terms(*(_median(each) for each in terms))
         return TopicSnapshot(
             *self._population,
             accounts=self._accounts,
@@ -81,6 +81,11 @@ class Summary:
             authenticity_histogram=self._authenticity.tolist(),
             typical=typical,
         )
+
+
+def _median(values: NDArray[np.float32]) -> float:
+    ordered = np.sort(values)  # several times quicker than `np.median`
+    return float(ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
 
 
 def _histogram(shares: Column) -> NDArray[np.intp]:

@@ -39,10 +39,9 @@ def as_mask(flags: pa.ChunkedArray) -> Mask:
 
 def referred(posts: pa.Table, reference: str, rows: Ints) -> Ints:
     """The rows of the posts that these rows name in that column, or -1."""
-    keys = posts[reference].fill_null(0).to_numpy()[rows]
-    found, referring = np.full(len(rows), -1), np.flatnonzero(keys)
-    if len(referring):
-        found[referring] = locate(keys[referring], posts["key"].to_numpy())
+    found, refers = np.full(len(rows), -1), as_mask(posts[reference].is_valid())[rows]
+    if refers.any():
+        found[refers] = locate(take(posts[reference], rows[refers]).to_numpy(), posts["key"].to_numpy())
     return found
 
 
@@ -56,7 +55,7 @@ def take(column: pa.ChunkedArray, rows: Ints) -> pa.ChunkedArray:
     """Arrow's own `take` first copies all the chunks into one."""
     is_taken = np.zeros(len(column), np.bool_)
     is_taken[rows] = True
-    return column.filter(is_taken).take(np.unique(rows, return_inverse=True)[1])
+    return column.filter(is_taken).take(np.flatnonzero(is_taken).searchsorted(rows))
 
 
 def items_of(lists: pa.ChunkedArray, rows: Ints) -> tuple[Ints, Ints]:

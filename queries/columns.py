@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from ..core.arrays import Ints, Mask, hashes, locate
+from ..core.arrays import Ints, Mask, among, hashes, locate
 from ..core.equations import EQUATIONS, credibility_class
 from ..core.fields import Network
 from ..core.ranking import Column, ReadColumn, evaluate_all, in_blocks
@@ -95,8 +95,9 @@ class Columns:
 
     @cached_property
     def posts(self) -> pa.Table:
-        """Those in the window."""
-        return self._all_posts
+        """Of all times. Without their words and addresses, so that they may be kept for a while."""
+        names = *reach.COLUMNS, *FILTERED_BY, *(["domains"] if self.ratings else [])
+        return self._timed(lambda: post_table.read(self.store, names))
 
     def of(self, topic: TopicSnapshot) -> TopicColumns:
         if (population := Population(topic.network, topic.topic)) not in self._topics:
@@ -145,13 +146,12 @@ class Columns:
         """A table by `author` with this field and those computed along with it, where there is any."""
         key, is_few = (name in REACH, network, topic), authors is not None and len(authors) <= _FEW
         if (found := self._measured.get(key)) is None:
-            # The links that a retweet shows may be those of a post from before the window.
-            posts = self.posts if name in REACH else self._all_posts
+            posts = self.posts
             counted = admitted(posts, structs.replace(self.window, topics=(topic,), network=network))
             if authors is not None and is_few:
-                counted &= is_in(posts["author"], authors)
+                counted &= among(posts["author"].to_numpy(), authors)
             if name in REACH:
-                found = reach.reach(posts, counted, self.accounts)
+                found = reach.reach(posts, counted, self.accounts, self.window)
             else:
                 found = link_ratings.of_authors(posts, counted, self.ratings)
             if not is_few:
@@ -165,12 +165,6 @@ class Columns:
         is_valid = is_resting or is_current(self.store, self.snapshot)
         return self if is_valid and self.ratings == read_ratings(self.store) else Columns(self.store)
 
-    @cached_property
-    def _all_posts(self) -> pa.Table:
-        """Without their words and addresses, so that they may be kept for a while."""
-        names = *reach.COLUMNS, *FILTERED_BY, *(["domains"] if self.ratings else [])
-        return self._timed(lambda: post_table.read(self.store, names))
-
     def _read_snapshot(self) -> Snapshot:
         return current_snapshot(self.store, lambda: self.accounts)
 
@@ -183,9 +177,8 @@ class Columns:
 
 class _Window(Columns):
     def __init__(self, whole: Columns, window: Filter, is_inside: Mask) -> None:
-        self._whole, self.ratings, self._all_posts = whole, whole.ratings, whole.posts
-        self.posts = whole.posts.select([*reach.COLUMNS, *FILTERED_BY]).filter(is_inside)
-        self.accounts = windows.standings_within(whole.accounts, self.posts)
+        self._whole, self.ratings, self.posts = whole, whole.ratings, whole.posts
+        self.accounts = windows.standings_within(whole.accounts, whole.posts, is_inside)
         super().__init__(whole.store)
         self.window = window
 

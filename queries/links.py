@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
-from ..core.arrays import Ints, hashes, locate, numbered
+from ..core.arrays import Ints, among, hashes, locate, numbered
 from ..core.fields import to_datetime
 from ..core.links import canonical
 from ..core.ranking import Column
@@ -98,6 +98,7 @@ class Links:
         self._links, self._times = links, posts["created_at"].to_numpy()[rows]
         authors = posts["author"].to_numpy()[rows]
         self._authors, self._author_ids = rows[locate(authors, authors)], posts["author_id"].combine_chunks()
+        """An author's number is the row of one of its posts."""
         self._shared, _, self._shares = distinct_pairs(links, self._authors)
         self.posts = self._counted(links)
         self.retweets = self._counted(links[as_mask(posts["retweet_of"].is_valid())[rows]])
@@ -195,8 +196,8 @@ def _shares(columns: Columns, posts: pa.Table, kind: str, wanted: Filter) -> tup
         passes &= is_in(posts["author"], hashes([account.id]))
     rows = np.flatnonzero(passes)
     sources = shown_from(posts, rows)
-    if wanted.public and len(hidden := columns.accounts.signed_in_only.numbers("key")):
-        is_hidden = is_in(posts["author"], hidden)
+    if wanted.public and admitted(posts, Filter(network="bluesky")).any():
+        is_hidden = among(posts["author"].to_numpy(), columns.accounts.signed_in_only.numbers("key"))
         is_shown = ~(is_hidden[rows] | is_hidden[sources])
         rows, sources = rows[is_shown], sources[is_shown]
     owners, items = items_of(posts[kind], sources)

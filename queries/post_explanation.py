@@ -1,17 +1,19 @@
 """One post with its scores, its author, what it refers to and how others responded."""
 
 from collections.abc import Iterable
+from functools import reduce
 from typing import Annotated
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
+from ..core.arrays import Mask
 from ..core.scores import POST_COLUMNS
 from ..store import post_table
 from ..store.base import Store
 from ..store.reading import read_accounts, read_posts
+from ..store.segments import Where
 from . import reach
 from .account_rows import AccountRow
 from .arrays import admitted, as_mask, is_in
@@ -66,7 +68,7 @@ def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: i
     subject = related.get(post.retweet_of, post)
     posts = _with_responses(columns, subject.post_id, wanted)
     is_subject = is_in(posts["id"], [subject.post_id])
-    reached = reach.reach(posts, is_subject, columns.accounts).to_pylist() or [{}]
+    reached = reach.reach(posts, is_subject, columns.accounts, Filter()).to_pylist() or [{}]
     retweets, replies, quotes = (
         is_in(posts[name], [post_table.key_of(subject.post_id)]) for name in _REFERENCES
     )
@@ -95,10 +97,11 @@ def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: i
 
 def _with_responses(columns: Columns, post_id: str, wanted: Filter) -> pa.Table:
     key, window = post_table.key_of(post_id), Filter(since=wanted.since, until=wanted.until)
+    naming = ("key", *_REFERENCES)
 
-    def related(rows: pa.Table) -> pa.Table:
-        refers = np.logical_or.reduce([as_mask(pc.equal(rows[name], key)) for name in _REFERENCES])
-        return rows.filter(as_mask(pc.equal(rows["key"], key)) | (refers & admitted(rows, window)))
+    def names_it(rows: pa.Table) -> Mask:
+        return as_mask(reduce(pc.or_kleene, (pc.equal(rows[name], key) for name in naming)))
 
-    names = dict.fromkeys(("id", "created_at", *reach.COLUMNS, *_REFERENCES))
-    return post_table.read(columns.store, list(names), related)
+    names = dict.fromkeys(("id", "created_at", *reach.COLUMNS, *naming))
+    posts = post_table.read(columns.store, list(names), where=Where(naming, names_it))
+    return posts.filter(is_in(posts["key"], [key]) | admitted(posts, window))

@@ -66,7 +66,9 @@ def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, orde
     if not (topic := columns.snapshot.topic(network, name)):  # It has no post in the window.
         return Ranking(network, name, order.by or "credibility", 0, order.offset, None, [])
     of_topic = columns.of(topic)
-    passes = (of_topic.numbers("signed_in_only") == 0) | (not wanted.public)
+    passes = np.ones(len(of_topic.numbers("posts")), np.bool_)
+    if wanted.public:
+        passes &= of_topic.numbers("signed_in_only") == 0
     for condition in wanted.conditions:
         passes &= condition.holds(of_topic.numbers(condition.field))
     if search := order.search.strip().removeprefix("@").encode(errors="replace").decode():

@@ -6,20 +6,21 @@ import pyarrow as pa
 from ..core.arrays import Ints, Mask, locate, numbered
 from ..core.ranking import Column
 from ..store.standings import Standings
-from .arrays import as_mask, distinct_pairs, means
+from .arrays import admitted, as_mask, distinct_pairs, means
+from .filters import Filter
 from .meanings import LOW_AUTHENTICITY
 
 COLUMNS = ("key", "author", "retweet_of", "retweets")
 """Those of the post table that it needs."""
 
 
-def reach(posts: pa.Table, counted: Mask, accounts: Standings) -> pa.Table:
-    """Of the `counted` posts, summed for each `author` that has any.
+def reach(posts: pa.Table, counted: Mask, accounts: Standings, window: Filter) -> pa.Table:
+    """Of the `counted` posts, summed for each `author` that has any. Only retweets in the `window` count.
 
     A post's retweets are the count that its source reported, or the stored ones if those are more.
     """
     is_retweet = as_mask(posts["retweet_of"].is_valid())
-    retweets = posts.select(["author", "retweet_of"]).filter(is_retweet)
+    retweets = posts.select(["author", "retweet_of"]).filter(is_retweet & admitted(posts, window))
     own = posts.select(["key", "retweets", "author"]).filter(counted & ~is_retweet)
     originals = locate(retweets["retweet_of"].to_numpy(), own["key"].to_numpy())
     retweets, originals = retweets.filter(originals >= 0), originals[originals >= 0]

@@ -19,14 +19,14 @@ _TOTALS = Totals.__struct_fields__
 _ALL = "all_"
 
 
-def standings_within(accounts: Standings, posts: pa.Table) -> Standings:
+def standings_within(accounts: Standings, posts: pa.Table, is_inside: Mask) -> Standings:
     """The rows that have one of these posts, with totals of those. Profiles and model scores stay."""
     keys = accounts.numbers("key")
     # Posts are counted in their author's first row. One who has no row yet is counted past the end.
-    authors = locate(posts["author"].to_numpy(), keys)
+    authors = locate(posts["author"].to_numpy()[is_inside], keys)
     authors[authors < 0] = len(keys)
-    is_original = as_mask(posts["retweet_of"].is_null())
-    weights = None, is_original, posts["retweets"].to_numpy() * is_original
+    is_original = as_mask(posts["retweet_of"].is_null())[is_inside]
+    weights = None, is_original, posts["retweets"].to_numpy()[is_inside] * is_original
     first_rows = np.maximum.accumulate(np.arange(len(keys)) * _is_first(accounts))
 
     def totals(authors: Ints) -> list[Column]:
@@ -37,7 +37,7 @@ def standings_within(accounts: Standings, posts: pa.Table) -> Standings:
 
     in_all = on_topic = totals(authors)
     for topic in pc.unique(accounts.texts("topic")).to_pylist():
-        if not (counted := admitted(posts, Filter(topics=(topic,)))).all():
+        if not (counted := admitted(posts, Filter(topics=(topic,)))[is_inside]).all():
             rows, own = accounts.has("topic", topic), totals(np.where(counted, authors, len(keys)))
             on_topic = [np.where(rows, new, old) for new, old in zip(own, on_topic, strict=True)]
     columns: dict[str, Column] = {}
@@ -87,10 +87,10 @@ def _sums(accounts: Standings, counted: Mask, prefix: str) -> Sums:
     scorable = counted & (column("followers") > 0) & (column("friends") > 0)
     return Sums(
         accounts=int(counted.sum()),
-        posts=int(column(prefix + "posts").sum(where=counted)),
+        posts=int(column(prefix + "posts")[counted].sum()),
         scorable=int(scorable.sum()),
-        scorable_posts=int(column(prefix + "posts").sum(where=scorable)),
-        followers=int(column("followers").sum(where=scorable)),
-        friends=int(column("friends").sum(where=scorable)),
-        scaled_retweet_rate=int(column(prefix + "retweet_rate").sum(where=scorable) * RATE_SCALE),
+        scorable_posts=int(column(prefix + "posts")[scorable].sum()),
+        followers=int(column("followers")[scorable].sum()),
+        friends=int(column("friends")[scorable].sum()),
+        scaled_retweet_rate=int(column(prefix + "retweet_rate")[scorable].sum() * RATE_SCALE),
     )

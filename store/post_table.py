@@ -92,7 +92,12 @@ class Writer:
         self._segments.append(_MANIFEST_ID, rows)
 
 
-def read(store: Store, names: Sequence[str], reduce: segments.Reduce = lambda rows: rows) -> pa.Table:
+def read(
+    store: Store,
+    names: Sequence[str],
+    reduce: segments.Reduce = lambda rows: rows,
+    where: segments.Where | None = None,
+) -> pa.Table:
     """These columns, in no order. Threads give `reduce` a segment at a time, so the whole need not fit."""
     if not is_analysed(store):
         raise NotAnalysed
@@ -107,8 +112,11 @@ def read(store: Store, names: Sequence[str], reduce: segments.Reduce = lambda ro
     def shown(rows: pa.Table) -> pa.Table:
         return reduce((_outlasting(rows, removing) if removing else rows).select(names))
 
-    pieces = segments.read(store, POST_SEGMENTS, needed, lambda rows: shown(segments.without(rows, keys)))
-    return pa.concat_tables([*pieces, shown(to_rows(current, needed))])
+    pieces = segments.read(
+        store, POST_SEGMENTS, needed, lambda rows: shown(segments.without(rows, keys)), where
+    )
+    waiting = to_rows(current, needed)
+    return pa.concat_tables([*pieces, shown(waiting.filter(where.test(waiting)) if where else waiting)])
 
 
 def _waiting_changes(store: Store) -> tuple[set[str], list[StoredPost]]:

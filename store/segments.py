@@ -6,18 +6,27 @@ New rows are appended, and small segments merged. Removing a row rewrites its se
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
 
-from ..core.arrays import Ints, among
+from ..core.arrays import Ints, Mask, among
 from .base import Store
 from .packing import packed, unpacked
 from .schema import Blob, Manifest, Segment, SegmentTables
 
 Reduce = Callable[[pa.Table], pa.Table]
+
+
+class Where(NamedTuple):
+    """Chooses rows by a few columns. The others are unpacked only in segments that have such a row."""
+
+    names: Sequence[str]
+    test: Callable[[pa.Table], Mask]
+
 
 FULL_ROWS = 8192
 _FULL_BYTES, _MAX_BYTES = 2 * 2**20, 8 * 2**20  # A MongoDB document holds 16 MB.
@@ -100,16 +109,23 @@ class Writer:
 
 
 def read(
-    store: Store, tables: SegmentTables, names: Sequence[str], reduce: Reduce = lambda rows: rows
+    store: Store,
+    tables: SegmentTables,
+    names: Sequence[str],
+    reduce: Reduce = lambda rows: rows,
+    where: Where | None = None,
 ) -> list[pa.Table]:
     """What threads make of each segment with `reduce`, so the whole need not fit in memory.
 
     If a segment is rewritten meanwhile, it goes on with the new manifests, and keeps what is still valid.
     """
-    started: dict[tuple[str, ...], Future[pa.Table]] = {}
+    started: dict[tuple[str, ...], Future[pa.Table | None]] = {}
 
-    def unpack(ids: tuple[str, ...], blobs: dict[str, Blob]) -> pa.Table:
-        return reduce(_table(names, ids, blobs))
+    def unpack(ids: tuple[str, ...], blobs: dict[str, Blob]) -> pa.Table | None:
+        if where is None:
+            return reduce(_table(names, ids, blobs))
+        chosen = where.test(_table(where.names, [ids[names.index(name)] for name in where.names], blobs))
+        return reduce(_table(names, ids, blobs).filter(chosen)) if chosen.any() else None
 
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
         while True:
@@ -121,7 +137,7 @@ def read(
                 started |= {ids: pool.submit(unpack, ids, blobs) for ids in some if blobs.keys() >= set(ids)}
                 wait(earlier)  # or the blobs would pile up
             if started.keys() >= set(wanted):
-                return [started[ids].result() for ids in wanted]
+                return [rows for ids in wanted if (rows := started[ids].result()) is not None]
 
 
 def without(rows: pa.Table, keys: Ints) -> pa.Table:

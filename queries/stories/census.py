@@ -86,7 +86,8 @@ class Census:
 
     def shows_words_of(self, post: StoredPost) -> bool:
         """A retweet holds no words, or a copy of another account's."""
-        return bool(post.content.text) and post.created_at > self._removing.get(post.written_by or "", -1)
+        hidden_until = self._removing.get(post.written_by or post.author_id, -1)
+        return bool(post.content.text) and post.created_at > hidden_until
 
     @cached_property
     def clock(self) -> int | None:

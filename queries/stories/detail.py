@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ...core.arrays import locate
 from ...core.fields import DAY, HOUR, to_datetime
 from ...core.links import canonical
-from ...core.stories.members import Members, Role, is_signed, parse_story_id
+from ...core.scores import Stance
+from ...core.stories.members import Members, Role, Rows, is_signed, parse_story_id
 from ...store import stories
 from ...store.base import Store
 from ...store.reading import read_authors, read_posts
@@ -25,6 +26,7 @@ _MINUTE = HOUR // 60
 _STEPS = (*(n * _MINUTE for n in (1, 5, 15, 30)), *(n * HOUR for n in (1, 3, 6, 12)), DAY, 7 * DAY, 28 * DAY)
 _MAX_STEPS = 60
 _LINKING_POSTS = 2000
+_DOUBTS: tuple[Stance, ...] = ("deny", "query")
 
 
 class Interval(Struct):
@@ -68,7 +70,7 @@ class Story(StoryRow, kw_only=True):
     """Of the 2,000 posts with the most of those."""
     denying_posts: list[PostRow]
     asking_posts: list[PostRow]
-    """The first of its `denials` and `questions`, in the order of `top_posts`."""
+    """Of its `denials` and `questions`: first those that answer a claim itself, then by their reactions."""
     factcheck: FactCheckMatch | None
 
 
@@ -81,17 +83,17 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
     members = census.members(census.places(label), lambda rows: rows["story"] == label[0])
     if not (rows and len(members.rows)):
         raise NotFound(f"No story {story_id!r} has a post here. `credstream stories` lists them.")
-    retweets, replies = _received(members)
+    parents = locate(members.rows["parent"], members.rows["key"])
+    retweets, replies = _received(members.rows, parents)
     order = np.argsort(-(retweets + replies), kind="stable")
     order = order[(is_signed(members.rows) | (members.rows["role"] != Role.RETWEET))[order]]
-    keys = members.rows["key"][order]
-    top, denying, asking = (
-        members.take(places[:limit]).post_ids()
-        for places in (
-            order,
-            order[census.scores.have(keys, "deny")],
-            order[census.scores.have(keys, "query")],
-        )
+    top = members.take(order[:limit]).post_ids()
+    # Further down a thread, people mostly contradict each other and not the claim.
+    is_deep = (parents >= 0) & (members.rows["role"][parents] == Role.REPLY)
+    answers = order[np.argsort(is_deep[order], kind="stable")]
+    denying, asking = (
+        members.take(answers[census.scores.have(members.rows["key"][answers], stance)][:limit]).post_ids()
+        for stance in _DOUBTS
     )
     page = read_posts(store, list({rows[0].first_post_id, *top, *denying, *asking}))
     shown = {row.post_id: row for row in post_rows(store, page, public=wanted.public)}
@@ -109,10 +111,8 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
     )
 
 
-def _received(members: Members) -> tuple[Counts, Counts]:
+def _received(rows: Rows, parents: Counts) -> tuple[Counts, Counts]:
     """Each member's retweets, and its replies and quotes, by other accounts."""
-    rows = members.rows
-    parents = locate(rows["parent"], rows["key"])
     counts = (parents >= 0) & (rows["author"][parents] != rows["author"])
     is_retweet = rows["role"] == Role.RETWEET
     return (

@@ -116,13 +116,17 @@ def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
 
     openings = _openings(census, selected.places[firsts])
     posts = stories.read_live(census.store, [post_id for post_id, _ in openings.values()])
+    originals = stories.read_live(
+        census.store, {post.retweet_of for post in posts.values() if post.retweet_of}
+    )
+    shown = {key: post.shown_from(originals) for key, post in posts.items()}
     authors = read_authors(census.store, {post.author_id for post in posts.values()})
     found = []
     for number, label in enumerate(labels.tolist()):
         if label not in openings:  # deleted since the census
             continue
         post_id, author_id = openings[label]
-        post, author = posts.get(post_id), authors.get(author_id)
+        post, author = shown.get(post_id), authors.get(author_id)
         networks, topics = zip(*scopes[number], strict=True)
         found.append(
             StoryRow(

@@ -116,20 +116,25 @@ def test_a_post_that_a_rebuild_scored_before_its_turn_counts_once(store):
 @on_one_store
 def test_a_claim_that_spreads_is_worth_checking_before_chatter_and_a_feed(store, capsys):
     claim = [post(1, BRIDGE), *(post(n, retweet_of="1") for n in (2, 3, 4))]
-    denial = post(5, "no [bold]way", minute=1, reply_to_post="1")
+    denials = [
+        post(5, "really so?", minute=1, reply_to_post="1"),
+        post(6, "no idea", minute=2, reply_to_post="5"),
+        post(7, "no [bold]way", minute=3, reply_to_post="1"),
+    ]
     liked = [post(10, COMET), *(post(n, retweet_of="10") for n in range(11, 50))]
     feed = [post(n, "Council bans umbrellas near Lantern Market", minute=n, by=50) for n in range(50, 60)]
-    rig = Rig(store).feed(*NOISE, *claim, denial, *liked, *feed).analyse()
+    rig = Rig(store).feed(*NOISE, *claim, *denials, *liked, *feed).analyse()
     assert rank_stories(store, Filter(), by="checkworthy").stories == []
 
     ranking = rank_stories(rig.score(ByFirstWord).store, Filter(), by="checkworthy")
     assert [row.first_post_id for row in ranking.stories] == ["1", "10", "50"]
-    denied = Filter().where(["denials>0", "questions=0", "checkworthy>0.5"], NUMBERS["stories"])
+    denied = Filter().where(["denials>0", "questions=1", "checkworthy>0.5"], NUMBERS["stories"])
     assert exported(store, "stories", denied) == ranking.stories[:1]
 
     print_stories(ranking, as_json=True)
-    assert json.loads(capsys.readouterr().out.splitlines()[0])["denials"] == 1
+    assert json.loads(capsys.readouterr().out.splitlines()[0])["denials"] == 2
     print_stories(ranking)
     assert "0.90" in capsys.readouterr().out
-    print_story(explain_story(store, ranking.stories[0].story_id, Filter()))
+    print_story(story := explain_story(store, ranking.stories[0].story_id, Filter()))
+    assert [each.post_id for each in story.denying_posts] == ["7", "6"]
     assert "no [bold]way" in capsys.readouterr().out.partition("Denials")[2]

@@ -63,6 +63,11 @@ def test_only_the_posts_that_pass_the_filter_count(room, wanted, sizes):
     assert room.sizes(wanted) == sizes
 
 
+def test_retweets_show_the_text_of_an_original_from_before_the_window(room):
+    [row] = room.stories(Filter(since=START + 10 * MINUTE, until=START + 20 * MINUTE))
+    assert (row.first_post_id, row.text) == ("10", f"{BRIDGE}, news")
+
+
 @pytest.mark.parametrize(
     ("search", "found"),
     [
@@ -140,6 +145,13 @@ def test_the_public_sees_no_account_that_asks_for_a_signed_in_reader(store):
     assert (room.sizes(), room.sizes(Filter(public=True))) == ({"1": 4}, {"2": 3})
     story = explain_story(store, room.stories()[0].story_id, Filter(public=True))
     assert b"made_up_1" not in msgspec.json.encode(story)
+
+
+@on_one_store
+def test_the_public_is_not_shown_such_an_accounts_words_through_retweets(store):
+    retweets = [post(n, minute=n, network="bluesky", retweet_of="1") for n in (2, 3, 4)]
+    room = Newsroom(store).feed(post(1, COMET, network="bluesky", shy=True), *retweets)
+    assert [row.text for row in room.stories(Filter(public=True))] == [None]
 
 
 @on_one_store
