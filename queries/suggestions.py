@@ -1,6 +1,9 @@
 """The posts whose labels would teach `text_trust` most."""
 
 import math
+from heapq import nlargest
+from itertools import chain
+from operator import attrgetter
 
 import numpy as np
 import pyarrow.compute as pc
@@ -8,29 +11,40 @@ import pyarrow.compute as pc
 from ..core.stories.hashing import mix
 from ..store import post_table
 from ..store.base import Store
+from ..store.labels import scan_labels
 from ..store.reading import read_posts
 from .arrays import FILTERED_BY, admitted, as_mask
 from .filters import Filter
 from .lookup import require_topics
-from .post_rows import PostRow
+from .post_rows import PostRow, post_rows
 from .search import post_selector
 
-_MOST_RETWEETED, _AT_RANDOM = 500, 1500
+_MOST_RETWEETED, _AT_RANDOM, _LABELLED = 300, 900, 1000
 """The posts that are looked at."""
 _MIN_LENGTH = 20
 
 
 def worth_labelling(store: Store, wanted: Filter, limit: int) -> list[PostRow]:
-    """Unlabelled claims on which the model is unsure, and which spread. No two are of one story."""
+    """Claims that are typical of what spreads, and unlike those with a label. No two are of one story."""
+    from ..models.trust.choosing import most_typical  # SciPy is slow to import
+
     require_topics(store, wanted.topics)
     rows = post_selector(store, wanted)(read_posts(store, _candidates(store, wanted)))
-    taken = {_family(row) for row in rows if row.label}
-    chosen: list[PostRow] = []
-    for row in sorted(rows, key=_worth, reverse=True):
-        if len(chosen) < limit and len(row.text or "") >= _MIN_LENGTH and _family(row) not in taken:
-            taken.add(_family(row))
-            chosen.append(row)
-    return chosen
+    labelled = post_rows(store, read_posts(store, _newest_labelled(store)))
+    taken = {_family(row) for row in (*rows, *labelled) if row.label}
+    rows = [row for row in rows if len(row.text or "") >= _MIN_LENGTH and _family(row) not in taken]
+    texts, known = ([row.text or "" for row in each] for each in (rows, labelled))
+    chosen: dict[str, PostRow] = {}
+    for place in most_typical(texts, np.array(list(map(_weight, rows))), known):
+        chosen.setdefault(_family(rows[place]), rows[place])
+        if len(chosen) == limit:
+            break
+    return list(chosen.values())
+
+
+def _newest_labelled(store: Store) -> list[str]:
+    labels = chain.from_iterable(scan_labels(store, "post"))
+    return [label.id for label in nlargest(_LABELLED, labels, key=attrgetter("labelled_at"))]
 
 
 def _candidates(store: Store, wanted: Filter) -> list[str]:
@@ -45,9 +59,9 @@ def _candidates(store: Store, wanted: Filter) -> list[str]:
     return sorted(posts["id"].take(places).to_pylist())
 
 
-def _worth(row: PostRow) -> float:
-    trust, is_claim = (0.5 if each is None else each for each in (row.text_trust, row.checkworthy))
-    return trust * (1 - trust) * is_claim * math.log(math.e + (row.retweet_count or 0))
+def _weight(row: PostRow) -> float:
+    is_claim = 0.5 if row.checkworthy is None else row.checkworthy
+    return is_claim * math.log(math.e + (row.retweet_count or 0))
 
 
 def _family(row: PostRow) -> str:
