@@ -12,7 +12,7 @@ import pyarrow as pa
 from . import lists, scoring
 from .arguments import Location, Moment, Texts, filter_of, lasting, listed, millis
 from .core.ledger import Ledger
-from .daemon import factchecking, label_lists
+from .daemon import factchecking, label_lists, rescoring
 from .daemon.analysing import analyse_once, open_analysed
 from .daemon.rating_lists import read_rating_list
 from .queries.columns import Columns
@@ -27,6 +27,7 @@ from .queries.post_rows import PostRow
 from .queries.stories.ranking import By
 from .queries.subjects import explain_subject
 from .queries.suggestions import worth_labelling
+from .runtime.settings import Settings
 from .sources.archives.objects import as_records
 from .store.base import Store
 from .store.counters import read_ledger
@@ -156,6 +157,10 @@ class Scores:
         wanted = filter_of("posts", topic, where, since, until)
         with open_analysed(self._location) as store:
             return to_table(Rows(PostRow, [worth_labelling(store, wanted, limit)]))
+
+    def rescore(self, *, bundle: Location | None = None) -> rescoring.Rescored:
+        """Adapts the models to the labels where that helps, and scores all again. `gains` says how much."""
+        return rescoring.rescore(Settings(store=self._location, bundle=fspath(bundle) if bundle else None))
 
     def import_ratings(self, path: Location, *, replace: bool = False) -> int:
         """As `import ratings` does. Returns how many domains the file rates."""

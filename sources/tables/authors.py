@@ -69,12 +69,12 @@ def _otherwise(values: Values, row: int, handle: str | None, network: Network) -
     return None
 
 
-def profiles_of(values: Values, handles: Sequence[str | None], times: Sequence[Any]) -> list[Profile | None]:
+def profiles_of(values: Values, handles: Sequence[str | None], times: Sequence[Any]) -> list[Profile]:
     descriptions, links = _or_empty(values, "description"), _or_empty(values, "profile_link")
     verified = values["verified"]
     if "verified_type" in values or "blue" in values:
         verified = list(map(badge, verified, values["verified_type"], values["blue"]))
-    profiles = build(
+    return build(
         Profile,
         as_of=times,
         handle=handles,
@@ -99,7 +99,6 @@ def profiles_of(values: Values, handles: Sequence[str | None], times: Sequence[A
         description=descriptions,
         link=[_expanded(each[0]) if each else None for each in links],
     )
-    return [each if each.handle or each.name or each.followers is not None else None for each in profiles]
 
 
 def _or_empty(values: Values, name: str) -> list[Any]:

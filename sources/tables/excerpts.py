@@ -58,7 +58,7 @@ class Excerpt:
 
     def _from_table(
         self, records: Sequence[Record], rows: Sequence[int], as_of: int
-    ) -> list[tuple[Network, Profile | None]]:
+    ) -> list[tuple[Network, Profile]]:
         columns, given = _by_column(records), dict(self._settings.columns)
         # A user object carries its last post as `status`.
         has_posts = any("text" in meanings(each) and not each.startswith("status.") for each in columns)

@@ -23,13 +23,16 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
     networks = networks_of(values, handles)
     authors = authors_of(values, handles, networks)
     texts = _texts(values, layout, networks)
+    profiles = profiles_of(values, handles, times)
     posts = build(
         Post,
         id=values["id"],
         author_id=authors,
         created_at=times,
         text=texts,
-        profile=profiles_of(values, handles, times),
+        profile=[
+            each if each.handle or each.name or each.followers is not None else None for each in profiles
+        ],
         lang=values["lang"],
         retweet_count=values["retweet_count"],
         reply_to=values["reply_to"],

@@ -11,6 +11,7 @@ import credstream
 from credstream.daemon.demo.sample import sample_lines
 from tests import tales, town
 from tests.factchecks.made_up import BRIDGE_CHECK, write_encoder, write_table
+from tests.labels.test_rescoring import LABELS, POSTS
 from tests.made_up import write
 from tests.rig import Rig
 
@@ -79,6 +80,17 @@ def test_labels_go_in_and_come_back(tmp_store):
     assert scores.labels().equals(labels)
     with pytest.raises(credstream.CredstreamError, match="rounded"):
         scores.import_labels(pd.DataFrame({"post_id": [1633958361080922115.0], "label": "true"}))
+
+
+def test_after_rescoring_texts_get_the_scores_of_the_adapted_models(tmp_store):
+    Rig(tmp_store).feed(*POSTS).score()
+    scores = credstream.read(tmp_store.name)
+    assert scores.score_texts(POSTS)["text_trust"].null_count == len(POSTS)
+    scores.import_labels(LABELS)
+    assert [gain.is_adapted for gain in scores.rescore().gains] == [True]
+    stored = scores.posts()["text_trust"]
+    assert stored.null_count == 0
+    assert scores.score_texts(POSTS)["text_trust"].equals(stored)
 
 
 def test_stories_come_in_the_order_of_the_command(tmp_store, rows):

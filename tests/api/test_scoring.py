@@ -9,13 +9,14 @@ import pyarrow as pa
 import pytest
 
 import credstream
-from credstream.core.scores import ACCOUNT_COLUMNS
+from credstream.core.scores import ACCOUNT_COLUMNS, AccountView
 from credstream.models.bundle import read_parts, write_bundle
 from credstream.models.part import SHIPPED, Part
 from credstream.models.serving import load_bundle
 from credstream.store.bundles import save_bundle
+from credstream.store.schema import ACCOUNTS
 from tests import made_up, town
-from tests.rig import Rig
+from tests.rig import Rig, shipped_models
 
 TEXTS = [town.RUMOUR, "What a lovely morning for a walk &amp; a cup of tea with my friends"]
 SEEN = date(2020, 1, 1)
@@ -47,6 +48,7 @@ def test_texts_get_the_scores_of_stored_posts(tmp_store, caplog):
     direct = credstream.score_texts(texts, lang=[each["lang"] for each in posts], is_reply=replies)
     assert direct.to_pylist() == [{name: row[name] for name in direct.column_names} for row in stored]
     assert direct["text_trust"].null_count == 1
+    assert direct["stance"].to_pylist() == [None, None, "deny", None]
     assert credstream.score_texts(posts).equals(direct)
     assert credstream.score_texts(pd.json_normalize(posts)).equals(direct)
     assert not caplog.records  # such as a model's failure
@@ -87,9 +89,10 @@ def test_what_cannot_be_scored_has_a_reason():
 
 def test_a_profile_scores_alike_in_every_form(tmp_store):
     post = made_up.tweet(1, V1, second=0)
-    [stored] = Rig(tmp_store).feed(post).score().accounts()
+    Rig(tmp_store).feed(post)
+    [stored] = shipped_models().score_accounts([AccountView(tmp_store.one(ACCOUNTS, "1"), [])])
     [expected] = credstream.score_profiles([post]).to_pylist()
-    assert expected["authenticity"] == pytest.approx(stored["authenticity"], abs=0.05)
+    assert expected["authenticity"] == stored.authenticity is not None
     assert set(ACCOUNT_COLUMNS) - set(expected) == {"predicted_class"}
     for profiles in (V1, [V2], [FLAT], pd.DataFrame([V1]), pl.DataFrame([V2]), pd.json_normalize([V2])):
         assert credstream.score_profiles(profiles, as_of=SEEN).to_pylist() == [expected]
