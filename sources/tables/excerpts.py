@@ -26,6 +26,7 @@ from .values import Values
 Record = dict[str, Any]
 
 _SEEN_AT = ("asof", "crawledat", "collectedat", "retrievedat")
+_WORD = re.compile(r"[^\W\d]{2}")
 _OWNER = re.compile("user(?!name)|author|account")
 
 
@@ -47,10 +48,12 @@ class Excerpt:
 
     def profiles(self, records: Sequence[Record], as_of: int) -> list[tuple[Network, Profile | None]]:
         """`as_of` is for those that do not say when they were seen."""
-        found: dict[int, tuple[Network, Profile | None]] = {}
+        found: dict[int, tuple[Network, Profile | None]] = {
+            row: ("x", None) for row, record in enumerate(records) if not record
+        }
         for row, record in enumerate(records):
             with suppress(*UNREADABLE):  # a table's rules are more lenient, and name the cell
-                if user := users.read(record, as_of) if record else ("x", None):
+                if user := users.read(record, as_of):
                     found[row] = user
         if rows := [row for row in range(len(records)) if row not in found]:
             found |= zip(rows, self._from_table([records[row] for row in rows], rows, as_of), strict=True)
@@ -60,8 +63,7 @@ class Excerpt:
         self, records: Sequence[Record], rows: Sequence[int], as_of: int
     ) -> list[tuple[Network, Profile]]:
         columns, given = _by_column(records), dict(self._settings.columns)
-        # A user object carries its last post as `status`.
-        has_posts = any("text" in meanings(each) and not each.startswith("status.") for each in columns)
+        has_posts = any(_holds_posts(*each) for each in columns.items())
         if not has_posts:
             given.setdefault("created_at", next((each for each in columns if squashed(each) in _SEEN_AT), ""))
         renamed = {
@@ -105,6 +107,12 @@ class Excerpt:
 def _by_column(records: Sequence[Record]) -> dict[str, list[Any]]:
     headings = dict.fromkeys(key for keys in dict.fromkeys(map(tuple, records)) for key in keys)
     return {heading: [each.get(heading) for each in records] for heading in headings}
+
+
+def _holds_posts(heading: str, cells: list[Any]) -> bool:
+    """`tweets` may count them, and a user object carries its last one as `status`."""
+    is_named_so = "text" in meanings(heading) and not heading.startswith("status.")
+    return is_named_so and any(isinstance(each, str) and _WORD.search(each) for each in cells)
 
 
 def _of_user(heading: str) -> str:

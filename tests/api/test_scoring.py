@@ -25,7 +25,7 @@ FLAT = {
     "Username": "made_up_1",
     "Followers": "1,520",
     "following_count": 310.0,
-    "tweet_count": 1000,
+    "tweets": 1000,
     "likes": 200,
     "listed": 3,
     "verified": "no",
