@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
 from msgspec import structs
@@ -15,11 +15,13 @@ from ...runtime.terminal import printable
 from .cells import NETWORK_NAMES, account_name, heading, open_console, print_json, probability
 
 if TYPE_CHECKING:
+    from ...queries.activity import Activity
     from ...queries.post_rows import PostRow
-    from ...queries.stories.detail import Curve, Story
+    from ...queries.stories.detail import Story
     from ...queries.stories.ranking import StoryRanking
     from ...queries.stories.rows import StoryRow
 
+_CURVE_WIDTH = 60
 _LEVELS = " ▁▂▃▄▅▆▇█"
 _PERIODS = {1: "hour", 24: "day", 168: "week"}
 _IF_NONE = {
@@ -100,7 +102,6 @@ def _parts(story: "Story") -> Iterator[RenderableType]:
         yield _checked(story, 500)
         source = filter(None, (match.publisher, match.title, match.url, f"similarity {match.similarity:.2f}"))
         yield Text(printable(" · ".join(source)), "dim")
-    yield heading("Posts over time", f"per {_duration(story.curve.step_minutes)}")
     yield from _curve(story.curve)
 
     yield heading("Main spreaders", "with the stored reactions that they drew")
@@ -139,11 +140,14 @@ def _spreaders(story: "Story") -> Table:
     return table
 
 
-def _curve(curve: "Curve") -> Iterator[Text]:
-    peak = max(curve.steps, key=lambda step: step.posts)
-    top = len(_LEVELS) - 1
-    yield Text("".join(_LEVELS[-(-top * step.posts // peak.posts)] for step in curve.steps), "cyan")
-    notes = [f"from {_time(curve.steps[0].start)}", f"peak of {peak.posts:,} at {_time(peak.start)}"]
+def _curve(curve: "Activity") -> Iterator[RenderableType]:
+    joined = -(-len(curve.posts) // _CURVE_WIDTH)
+    posts = [sum(curve.posts[at : at + joined]) for at in range(0, len(curve.posts), joined)]
+    seconds, peak, top = joined * curve.step_seconds, max(posts), len(_LEVELS) - 1
+    yield heading("Posts over time", f"per {_duration(seconds)}")
+    yield Text("".join(_LEVELS[-(-top * count // peak)] for count in posts), "cyan")
+    peak_at = curve.start + timedelta(seconds=seconds * posts.index(peak))
+    notes = [f"from {_time(curve.start)}", f"peak of {peak:,} at {_time(peak_at)}"]
     notes += [f"{count:,} much {side}" for side in ("earlier", "later") if (count := getattr(curve, side))]
     yield Text(" · ".join(notes), "dim")
 
@@ -163,6 +167,7 @@ def _time(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M}"
 
 
-def _duration(minutes: int) -> str:
-    size, unit = next(each for each in ((1440, "day"), (60, "hour"), (1, "minute")) if minutes % each[0] == 0)
-    return unit if minutes == size else f"{minutes // size} {unit}s"
+def _duration(seconds: int) -> str:
+    units = (86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second")
+    size, unit = next(each for each in units if seconds % each[0] == 0)
+    return unit if seconds == size else f"{seconds // size} {unit}s"

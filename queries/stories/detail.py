@@ -5,16 +5,16 @@ from datetime import datetime
 
 import numpy as np
 from msgspec import Struct, structs
-from numpy.typing import NDArray
 
 from ...core.arrays import locate
-from ...core.fields import DAY, HOUR, to_datetime
+from ...core.fields import to_datetime
 from ...core.links import canonical
 from ...core.scores import Stance
 from ...core.stories.members import Members, Role, Rows, is_signed, parse_story_id
 from ...store import stories
 from ...store.base import Store
 from ...store.reading import read_authors, read_posts
+from ..activity import Activity, activity_of
 from ..factchecks import FactCheckMatch, factcheck_matches
 from ..filters import Filter
 from ..lookup import NotFound
@@ -22,25 +22,8 @@ from ..post_rows import PostRow, post_rows
 from .census import Census, Counts
 from .rows import StoryRow, story_rows
 
-_MINUTE = HOUR // 60
-_STEPS = (*(n * _MINUTE for n in (1, 5, 15, 30)), *(n * HOUR for n in (1, 3, 6, 12)), DAY, 7 * DAY, 28 * DAY)
-_MAX_STEPS = 60
 _LINKING_POSTS = 2000
 _DOUBTS: tuple[Stance, ...] = ("deny", "query")
-
-
-class Interval(Struct):
-    start: datetime
-    posts: int
-    retweets: int
-
-
-class Curve(Struct):
-    step_minutes: int
-    steps: list[Interval]
-    earlier: int
-    """Posts that lie so far before the rest that they would flatten the curve, such as an old original."""
-    later: int
 
 
 class Spreader(Struct):
@@ -62,7 +45,7 @@ class StoryLink(Struct):
 
 class Story(StoryRow, kw_only=True):
     first_post: PostRow | None
-    curve: Curve
+    curve: Activity
     spreaders: list[Spreader]
     top_posts: list[PostRow]
     """Those with the most stored retweets, replies and quotes."""
@@ -101,7 +84,7 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
     return Story(
         **structs.asdict(rows[0]),
         first_post=shown.get(rows[0].first_post_id),
-        curve=_curve(members.rows["at"], members.rows["role"] == Role.RETWEET),
+        curve=activity_of(members.rows["at"], members.rows["role"] == Role.RETWEET, wanted),
         spreaders=_spreaders(store, members, retweets, replies, limit),
         top_posts=[shown[post_id] for post_id in top if post_id in shown],
         links=_links(census, members.take(linking), retweets[linking], limit),
@@ -119,22 +102,6 @@ def _received(rows: Rows, parents: Counts) -> tuple[Counts, Counts]:
         np.bincount(parents[counts & is_retweet], minlength=len(rows)),
         np.bincount(parents[counts & ~is_retweet], minlength=len(rows)),
     )
-
-
-def _curve(times: NDArray[np.int64], is_retweet: NDArray[np.bool_]) -> Curve:
-    low, high = np.quantile(times, [0.05, 0.95], method="nearest").tolist()
-    reach = max(high - low, HOUR)
-    near = times[(times >= low - reach) & (times <= high + reach)]
-    first, last = int(near[0]), int(near[-1])
-    least = (last - first) // (_MAX_STEPS - 1) + 1
-    step = next((each for each in _STEPS if each >= least), -(-least // _STEPS[-1]) * _STEPS[-1])
-    numbers, count = times // step - first // step, last // step - first // step + 1
-    is_shown = (numbers >= 0) & (numbers < count)
-    posts, retweets = (
-        np.bincount(numbers[which], minlength=count).tolist() for which in (is_shown, is_shown & is_retweet)
-    )
-    steps = [Interval(to_datetime((first // step + n) * step), posts[n], retweets[n]) for n in range(count)]
-    return Curve(step // _MINUTE, steps, int((numbers < 0).sum()), int((numbers >= count).sum()))
 
 
 def _spreaders(

@@ -103,7 +103,7 @@ def test_the_detail_says_who_spread_it_and_where_it_points(room):
     )
     assert story.first_post == story.top_posts[0]
     assert [(link.url, link.posts) for link in story.links] == [("https://example.org/ban", 5)]
-    assert [step.posts for step in story.curve.steps] == [1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 1, 1, 1]
+    assert (story.curve.step_seconds, story.curve.posts[::6]) == (10, [1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 1, 1, 1])
 
 
 def test_every_post_names_a_story_that_can_be_explained(room):
@@ -159,7 +159,7 @@ def test_an_old_original_does_not_flatten_the_curve_and_its_text_stays_text(stor
     retweets = [post(n, minute=n, retweet_of="1") for n in range(2, 40)]
     room = Newsroom(store).feed(post(1, "[bold]old\x1b[2J", minute=-(10**6)), *retweets)
     story = explain_story(store, room.stories()[0].story_id, Filter())
-    assert (story.curve.earlier, story.curve.step_minutes, len(story.curve.steps)) == (1, 1, 38)
+    assert (story.curve.earlier, story.curve.step_seconds, sum(story.curve.posts)) == (1, 30, 38)
     print_story(story)
     shown = capsys.readouterr().out
     assert "[bold]old" in shown and "\x1b" not in shown and "1 much earlier" in shown

@@ -4,9 +4,12 @@ import re
 
 from playwright.sync_api import expect
 
+from credstream.daemon.factchecking import import_factchecks
 from credstream.store.opening import open_store
-from tests import commands, town
+from tests import commands, tales, town
+from tests.factchecks.made_up import BRIDGE_CHECK, write_encoder, write_table
 from tests.made_up import tweet
+from tests.rig import Rig
 from tests.web import gazette
 from tests.web.browsing import button, card, link, names, search, settled, stat, visit
 
@@ -43,6 +46,17 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, gazette_store):
     expect(page.locator(".equation").first).to_be_hidden()
     link(card(page, "Amplifiers"), "@made_up_500").click()
     expect(page.locator(".post .retweeted")).to_have_text([f"retweeted @made_up_{n}" for n in (50, 49, 50)])
+
+
+def test_a_story_shows_the_fact_check_that_resembles_it(page, serve, tmp_store, tmp_path):
+    Rig(tmp_store).feed(*tales.EVERYTHING).settle()
+    checks = write_table(tmp_path / "checks.csv", BRIDGE_CHECK)
+    import_factchecks(tmp_store.name, checks, encoder=str(write_encoder(tmp_path, seed=0)))
+    visit(page, serve(tmp_store.name), "topic/x/all")
+    page.locator(".story").filter(has_text="Possible fact check").locator(".text").click()
+    _, title, verdict, url = BRIDGE_CHECK
+    expect(page.locator(".factcheck")).to_contain_text(f"“{tales.BRIDGE}”Rated: {verdict}")
+    expect(link(page, title)).to_have_attribute("href", url)
 
 
 def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, gazette_store):

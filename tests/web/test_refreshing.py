@@ -44,7 +44,7 @@ def test_a_refresh_keeps_selection_and_focus_although_rows_move(page, serve, sto
 
 
 def test_older_posts_stay_up_to_date(page, serve, store, store_location):
-    rig = town.fill(store).feed(*(tweet(900 + n, user(7), f"tea {n}") for n in range(23))).settle()
+    rig = town.fill(store).feed(*(tweet(900 + n, user(7), f"tea {n}") for n in range(13))).settle()
     visit(page, serve(store_location), "account/7")
     button(page, "Older posts").click()
     expect(page.locator(".post .text")).to_have_text(["tea 2", "tea 1", "tea 0"])

@@ -30,7 +30,8 @@ import {
 import { term } from "../parts/terms.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
-const AMPLIFIERS = 10;
+const [POSTS, AMPLIFIERS] = [10, 10];
+const WORTH_A_CHART = 3; // posts
 
 export function accountPage(account, topic = null) {
   const profile = ask(["accounts", account, "profile"]);
@@ -45,9 +46,8 @@ function accountView(profile, topic) {
   const standingIn = (found) => found.topics.find((each) => each.topic === topic) ?? found.topics[0];
   const standing = explained.data && standingIn(explained.data);
   const summary = loaded(explained, (found) => inShort(found, standingIn(found)));
-  const history = loaded(ask([...path, "activity"], range()), (found) =>
-    found ? timeline(found) : note("No post in this range."),
-  );
+  const drawHistory = (found) => (found ? timeline(found) : note("No post in this range."));
+  const history = profile.posts >= WORTH_A_CHART && loaded(ask([...path, "activity"], range()), drawHistory);
   return [
     identity(profile),
     h(
@@ -64,8 +64,12 @@ function accountView(profile, topic) {
         loaded(explained, (found) => scores(found, standingIn(found))),
       ),
     ),
-    card("History", rangeChip(), history),
-    h(".split", postList("Posts", { account: profile.account_id, ...range() }), h(".side", amplifiers(path))),
+    history && card("History", rangeChip(), history),
+    h(
+      ".split",
+      postList("Posts", { account: profile.account_id, ...range() }, POSTS),
+      h(".side", amplifiers(path)),
+    ),
     standing?.credibility != null && equations(standing),
   ];
 }

@@ -23,16 +23,17 @@ export function storyPage(id) {
 }
 
 function storyView(story) {
+  const { denials, questions } = story;
   const filter = { story: story.story_id, ...range() };
   const others = story.top_posts.filter((post) => post.post_id !== story.first_post_id);
-  const posts = (title, shown, total, where, none) =>
+  const posts = (title, shown, total, where) =>
     card(
       title,
-      total > 0 && [
+      [
         h("a.more", { href: address(["posts"], { ...filter, where }) }, `All ${count(total)}`),
         download("posts", ["posts"], { ...filter, where }),
       ],
-      shown.length ? postItems(shown.slice(0, POSTS_SHOWN)) : note(none),
+      shown.length ? postItems(shown.slice(0, POSTS_SHOWN)) : note("They are all retweets."),
     );
   return [
     heading(
@@ -42,33 +43,22 @@ function storyView(story) {
       [
         stat("Posts", count(story.posts)),
         stat("Accounts", count(story.accounts)),
-        stat("Retweets", count(story.retweets)),
-        stat(term("denials", "Denials"), count(story.denials)),
-        stat(term("questions", "Questions"), count(story.questions)),
+        stat(term("stored_retweets", "Retweets"), count(story.retweets)),
+        stat(term("denials", "Denials"), count(denials)),
+        stat(term("questions", "Questions"), count(questions)),
       ],
     ),
     story.factcheck && factCheck(story.factcheck),
-    card("How it grew", rangeChip(), timeline(activityOf(story))),
+    card("How it grew", rangeChip(), timeline(story.curve)),
     h(
       ".split",
       h(
         ".side",
         story.first_post && card("First post", null, postItems([story.first_post])),
-        posts(
-          term("denials", "Denying replies"),
-          story.denying_posts,
-          story.denials,
-          "stance=deny",
-          "No stored reply denies it.",
-        ),
-        posts(
-          term("questions", "Asking replies"),
-          story.asking_posts,
-          story.questions,
-          "stance=query",
-          "No stored reply asks about it.",
-        ),
-        posts("Other posts that drew reactions", others, story.posts, null, "The rest are retweets."),
+        denials > 0 && posts(term("denials", "Denying replies"), story.denying_posts, denials, "stance=deny"),
+        questions > 0 &&
+          posts(term("questions", "Asking replies"), story.asking_posts, questions, "stance=query"),
+        story.posts > 1 && posts("Its other posts", others, story.posts),
       ),
       h(
         ".side",
@@ -82,19 +72,6 @@ function storyView(story) {
 
 function topicLinks({ networks, topics }) {
   return topics.map((topic) => h("a.tag", { href: address(["topic", networks[0], topic]) }, topic));
-}
-
-function activityOf({ curve, first_at, last_at }) {
-  const [posts, retweets] = ["posts", "retweets"].map((name) => curve.steps.map((step) => step[name]));
-  return {
-    ...curve,
-    start: curve.steps[0].start,
-    step_seconds: 60 * curve.step_minutes,
-    posts,
-    retweets,
-    first_at,
-    last_at,
-  };
 }
 
 function factCheck({ claim, title, verdict, url, publisher }) {
@@ -111,12 +88,12 @@ function factCheck({ claim, title, verdict, url, publisher }) {
   );
 }
 
-function spreaders({ story_id, spreaders, accounts }) {
+function spreaders({ story_id, spreaders, accounts, retweets }) {
   const counter = (name, label) => ({ label, cell: (row) => count(row[name]) });
   const columns = [
     nameColumn(),
     counter("posts", "Posts"),
-    counter("retweets_received", "Retweets"),
+    ...(retweets ? [counter("retweets_received", "Retweets")] : []),
     counter("replies_received", "Replies"),
   ];
   const hasMore = !here().query.more && accounts > spreaders.length;

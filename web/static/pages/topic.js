@@ -120,7 +120,7 @@ function suggestions(filter) {
   return card(
     "Posts whose labels would help most",
     download("posts", ["suggestions"], filter),
-    note("These claims spread, and the model is unsure of them. A post leaves the list when you label it."),
+    note("These claims are typical of what spreads here. A post leaves the list when you label it."),
     loaded(ask(["suggestions"], filter), (posts) =>
       posts.length ? h("ul.items", posts.map(item)) : note("None is left."),
     ),

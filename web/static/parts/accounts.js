@@ -73,15 +73,16 @@ export const COLUMNS = Object.fromEntries([
     (by, place) => equation(by, place + 1),
   ),
 ]);
-const USUAL = [
-  "retweets_received",
-  "retweeters",
-  "inauthentic_retweeters",
-  "credibility",
-  "authenticity",
-  "posts",
-  "followers",
-];
+const REACH = "retweets_received";
+const OF_RETWEETERS = ["retweeters", "inauthentic_retweeters"];
+const OF_ALL = ["credibility", "authenticity", "posts", "followers"];
+
+/** The usual ones, and those that the list is sorted and filtered by. Many archives hold no retweets. */
+function scoreColumns(accounts, by, where) {
+  const usual = [REACH, ...(accounts.some((row) => row.retweeters) ? OF_RETWEETERS : []), ...OF_ALL];
+  const names = new Set([...usual, by, where?.match(/^\w+/)?.[0]]);
+  return [...names].filter((name) => Object.hasOwn(COLUMNS, name)).map((name) => COLUMNS[name]);
+}
 
 export function nameColumn(topic) {
   return { label: "Account", isName: true, cell: (row) => [accountLink(row, topic), labelTag(row)] };
@@ -90,15 +91,12 @@ export function nameColumn(topic) {
 export const accountTable = (columns, rows, order) => table(columns, rows, (row) => row.account_id, order);
 
 export function accountList({ topic, ...filter }, classes) {
-  const { by = USUAL[0], ascending, search, where } = here().query;
+  const { by = REACH, ascending, search, where } = here().query;
   const [path, pages] = [["topics", topic, "accounts"], paging(PAGE)];
   const query = { by, ascending, search, where, ...filter };
-  const names = [...new Set([...USUAL, by, where?.match(/^\w+/)?.[0]])].filter((name) =>
-    Object.hasOwn(COLUMNS, name),
-  );
   const draw = ({ accounts, ranks, total }) => {
     const rank = { label: "Rank", term: "rank", cell: (_, place) => h("span.rank", count(ranks[place])) };
-    const columns = [rank, nameColumn(topic), ...names.map((name) => COLUMNS[name])];
+    const columns = [rank, nameColumn(topic), ...scoreColumns(accounts, by, where)];
     return [
       total ? accountTable(columns, accounts, { by, ascending }) : note("No account matches."),
       pages.pager(total),

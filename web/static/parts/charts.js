@@ -23,7 +23,7 @@ export function meter(share, tone = "") {
 export function axis(ticks) {
   return h(
     ".ticks",
-    ticks.map(([at, label]) => h("span", { "--at": at }, label)),
+    ticks.map(([at, label]) => [h("i", { "--at": at }), h("span", { "--at": at }, label)]),
   );
 }
 

@@ -60,7 +60,7 @@ export function postItem(post, { original, depth = 0, below } = {}) {
   const { text_trust: trust, stance } = post;
   const retweets = (original ?? post).retweet_count;
   return h(
-    "li.item.post",
+    depth ? "li.item.post.nested" : "li.item.post",
     { key: post.post_id, "--depth": depth, onclick: opening(postAddress(post)) },
     byline(post, original),
     postText(post),
@@ -88,7 +88,7 @@ export const postItems = (posts) =>
   );
 
 /** The posts that pass `filter`, newest first, with controls to narrow them further. */
-export function postList(title, filter) {
+export function postList(title, filter, limit = PAGE) {
   const { search, where, cursor } = here().query;
   const query = { search, where, ...filter };
   const at = (place) => changed({ cursor: place }, { keepPlaces: true });
@@ -115,6 +115,6 @@ export function postList(title, filter) {
       chooser("Filter", "where", FILTERS),
       download("posts", ["posts"], query),
     ],
-    loaded(ask(["posts"], { ...query, cursor, limit: PAGE }), draw),
+    loaded(ask(["posts"], { ...query, cursor, limit }), draw),
   );
 }

@@ -24,9 +24,17 @@ export function standingSentences(account, standing) {
     h("strong", STANDINGS[number - 1]),
     ": ",
     term("credibility_class", `class ${number}`),
-    ` of 5, and rank ${count(rank)} of ${count(population)}. ${cause(account, standing)} `,
-    h("span.note", ["That measures standing, not truthfulness.", ...standing.cautions].join(" ")),
+    ` of 5, and rank ${count(rank)} of ${count(population)}. ${(number > 1 ? cause : noCause)(account, standing)} `,
+    h(
+      "span.note",
+      ["That measures standing, not truthfulness.", ...(number > 1 ? standing.cautions : [])].join(" "),
+    ),
   ];
+}
+
+function noCause({ followers }, { deviations }) {
+  const perPost = figure(deviations.find((each) => each.name === "cred_rt").own);
+  return `Its ${counted(followers, "follower")} and ${perPost} retweets per post do not set it apart.`;
 }
 
 /** The largest of the three terms of Eq. 7, with the account's own numbers. */
@@ -91,7 +99,8 @@ export function amplifierSentences(
     `The store has retweets by ${counted(total, "account")}`,
     keenest.length ? [", most of all ", named, ". "] : ", one each. ",
     inauthentic_retweeters != null && [
-      `Of the ${count(retweeters)} on this topic, ${percent(inauthentic_retweeters)} `,
+      retweeters === total ? "Of these, " : `Of the ${count(retweeters)} on this topic, `,
+      `${percent(inauthentic_retweeters)} `,
       term("inauthentic_retweeters", "look inauthentic"),
       ".",
     ],

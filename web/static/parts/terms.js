@@ -24,7 +24,7 @@ const WORDS = {
     "Confirm it yourself. Its verdict is on its own claim, and a denial of that claim matches too.",
   ],
   spreaders: [
-    "The accounts that wrote the most of a story's posts, or drew the most retweets and replies.",
+    "The accounts that wrote the most of a story's posts, or drew the most stored retweets and replies.",
     "Those who dispute a story spread it too.",
   ],
   group: [
@@ -56,6 +56,7 @@ const WORDS = {
     "The count that the network reported.",
     "It is as old as the post's last sighting: on a stream, often its first second.",
   ],
+  stored_retweets: ["The retweets among its posts in this store.", "The network may report many more."],
   friends: ["The accounts that it follows.", "As of its newest stored profile."],
   statuses: ["All the posts that its profile reports.", "Most of them are not in this store."],
   favourites: ["The posts that it has liked.", "As of its newest stored profile."],

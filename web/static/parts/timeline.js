@@ -60,7 +60,7 @@ export function timeline(activity, gaps = []) {
       h(
         "p.legend.note",
         h("span", h("i"), `posts per ${span(steps.step)}`),
-        h("span", h("i.retweets"), "retweets"),
+        steps.retweets.some(Boolean) && h("span", h("i.retweets"), "retweets"),
       ),
     ),
     h(
@@ -90,9 +90,11 @@ export function timeline(activity, gaps = []) {
   ];
 }
 
+/** To a round number whose half is a whole one. */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(value || 1));
-  return Math.max(2, unit * [1, 2, 4, 6, 8, 10].find((factor) => factor * unit >= value));
+  const tops = [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((factor) => factor * unit);
+  return tops.find((top) => top >= value && top % 2 === 0);
 }
 
 function choose(steps) {
