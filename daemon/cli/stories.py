@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 @command()
-# Not from a variable or the file: there, `by` and `search` are about accounts.
+# Not from a variable or the file: there, `by`, `search` and `where` are about accounts.
 @click.option(
     "--by",
     type=click.Choice(["posts", "rise", "checkworthy"]),
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 )
 @option("-n", "--limit", type=click.IntRange(1, 10_000), default=20, metavar="N", help="Stories to show.")
 @click.option("--search", default="", metavar="TEXT", help='Stories that say every word or "quoted phrase".')
+@click.option("--where", multiple=True, metavar="CONDITION", help="On any number, such as 'denials>=10'.")
 @option("--network", type=click.Choice(["x", "bluesky"], case_sensitive=False), help="Only this network.")
 @option("--json", "as_json", is_flag=True, help="JSON lines, with every field.")
 @with_settings([TOPIC_FILTER], WINDOW)
@@ -28,11 +29,12 @@ def stories(settings: "Settings", by: "By", limit: int, search: str, as_json: bo
     """Rank stories: posts that make the same claim, with their retweets, quotes and replies."""
     from msgspec.structs import replace
 
+    from ...queries.filters import NUMBERS
     from ...queries.stories.ranking import rank_stories
     from ..analysing import open_analysed
     from ..views.stories import print_stories
 
     with open_analysed(settings.store) as store:
-        wanted = replace(read_filter(store, given), search=search.strip())
+        wanted = replace(read_filter(store, given, NUMBERS["stories"]), search=search.strip())
         ranking = rank_stories(store, wanted, by=by, limit=limit)
     print_stories(ranking, as_json=as_json)

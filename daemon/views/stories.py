@@ -27,7 +27,7 @@ _PERIODS = {1: "hour", 24: "day", 168: "week"}
 _IF_NONE = {
     "posts": "No stories found.",
     "rise": "No story is rising.",
-    "checkworthy": "No story with a checkworthy score found. `credstream rescore` scores stored posts.",
+    "checkworthy": "No stories with a checkworthy score found.",
 }
 
 

@@ -72,7 +72,7 @@ def select_rows(
         select = post_selector(store, wanted, None if one else all_story_ids(store))
         return Rows(PostRow, map(select, _posts(store, wanted, one)))
     if kind == "stories":
-        return Rows(StoryRow, map(wanted.meeting, all_stories(store, wanted, stories.by)))
+        return Rows(StoryRow, all_stories(store, wanted, stories.by))
     if kind == "groups":
         return Rows(GroupRow, map(wanted.meeting, group_batches(store, wanted)))
     columns = Columns(store)

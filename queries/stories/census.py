@@ -112,6 +112,10 @@ class Census:
     def scores(self) -> score_columns.ScoreColumns:
         return score_columns.read(self.store)
 
+    @cached_property
+    def rises(self) -> Counts:
+        return self.recent(self.period) - self.recent(self.period, 1)
+
     def recent(self, period: int, back: int = 0) -> Counts:
         """Each story's posts in the last period, or in one that many periods earlier."""
         labels = np.sort(self._last(period, back))

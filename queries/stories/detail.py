@@ -43,7 +43,7 @@ class StoryLink(Struct):
     """Those that hold it, and their retweets."""
 
 
-class Story(StoryRow, kw_only=True):
+class Story(StoryRow):
     first_post: PostRow | None
     curve: Activity
     spreaders: list[Spreader]

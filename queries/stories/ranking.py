@@ -13,8 +13,9 @@ from ...store.base import Store
 from ..filters import Filter
 from ..search import Search
 from .census import Census, Counts
-from .rows import Selection, StoryRow, story_rows
+from .rows import StoryRow, story_rows
 from .search import matching
+from .selection import Selection
 
 By = Literal["posts", "rise", "checkworthy"]
 _BATCH = 5000
@@ -55,12 +56,16 @@ def all_stories(store: Store, wanted: Filter, by: By = "posts") -> Iterator[list
 
 
 def _ranked(census: Census, by: By) -> Counts:
-    by_size = np.argsort(-census.sizes, kind="stable")
-    if by == "posts":
-        return by_size
+    """Those that meet the filter's conditions. Of two that tie, the larger comes first."""
+    ranked = np.argsort(-census.sizes, kind="stable")
+    for condition in census.wanted.conditions:
+        ranked = ranked[condition.holds(getattr(Selection(census, ranked), condition.field))]
+    if by == "rise":
+        rises = census.rises[ranked]
+        return ranked[np.argsort(-rises, kind="stable")[: np.count_nonzero(rises > 0)]]
     if by == "checkworthy":
-        selected = Selection(census, by_size)
-        worth = selected.checkworthy() * np.log(selected.count(selected.distinct("author")))
-        return by_size[np.argsort(-worth, kind="stable")[: np.count_nonzero(~np.isnan(worth))]]
-    rises = (census.recent(census.period) - census.recent(census.period, 1))[by_size]
-    return by_size[np.argsort(-rises, kind="stable")[: np.count_nonzero(rises > 0)]]
+        selected = Selection(census, ranked)
+        # By the accounts themselves, popular chatter would outweigh any claim. One account's feed gets 0.
+        worth = selected.checkworthy * np.log(selected.accounts)
+        return ranked[np.argsort(-worth, kind="stable")[: np.count_nonzero(~np.isnan(worth))]]
+    return ranked

@@ -3,23 +3,23 @@
 from collections import defaultdict
 from datetime import datetime
 from math import isnan
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
-from ...core.arrays import Mask, among, locate, run_starts
+from ...core.arrays import among, locate, run_starts
 from ...core.fields import HOUR, Network, to_datetime
-from ...core.ranking import Column
-from ...core.scores import Stance
 from ...core.stories.hashing import Hashes
-from ...core.stories.members import Role, RowColumns, story_id
+from ...core.stories.members import RowColumns, Scope, story_id
 from ...store import stories
-from ...store.reading import read_authors
-from ..arrays import distinct_pairs, means
+from ...store.reading import Author, read_authors
+from ..arrays import distinct_pairs, spans
 from ..factchecks import factcheck_matches
 from .census import Census, Counts
+from .selection import Selection
+
+_COUNTS = ("posts", "accounts", "retweets", "denials", "questions", "recent_posts", "rise")
 
 
 class StoryRow(Struct):
@@ -52,46 +52,17 @@ class StoryRow(Struct):
     recent_hours: int
     group_ids: tuple[str, ...]
     """The groups of which two or more accounts posted in it."""
-    factcheck_claim: str | None = None
+    factcheck_claim: str | None
     """Of a published fact check that it resembles: a match for a person to confirm."""
-    factcheck_verdict: str | None = None
+    factcheck_verdict: str | None
     """On that claim, which the story may as well deny."""
-    factcheck_url: str | None = None
+    factcheck_url: str | None
 
 
-class Selection:
-    """Some stories of a census, by their places in `census.stories`. Each figure is in that order."""
-
-    def __init__(self, census: Census, chosen: Counts) -> None:
-        self._census, self.labels = census, census.stories[chosen]
-        numbers = locate(census.rows["story"], self.labels)
-        self.places = np.flatnonzero(numbers >= 0)
-        """Of their rows in the census."""
-        self.numbers = numbers[self.places]
-        """Which of the stories each of those rows is in."""
-        self.roles = self.column("role")
-
-    def column(self, name: str) -> NDArray[Any]:
-        return self._census.rows[name].take(self.places)
-
-    def count(self, rows: Mask | Counts) -> Counts:
-        return np.bincount(self.numbers[rows], minlength=len(self.labels))
-
-    def distinct(self, name: str) -> Counts:
-        """One row for each story and value of that column."""
-        pairs = self.column(name) + self.numbers.view(np.uint64)
-        return np.flatnonzero(locate(pairs, pairs) == np.arange(len(pairs)))
-
-    def with_stance(self, stance: Stance) -> Counts:
-        return self.count(
-            self._census.scores.have(self.column("source"), stance) & (self.roles != Role.RETWEET)
-        )
-
-    def checkworthy(self) -> Column:
-        """NaN stands for unknown."""
-        claims = self.roles != Role.REPLY
-        scores = self._census.scores.checkworthy_of(self.column("source")[claims])
-        return means(self.numbers[claims], scores.astype(np.float64), len(self.labels)).round(4)
+class _Opening(NamedTuple):
+    post_id: str
+    author_id: str
+    at: int
 
 
 def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
@@ -99,73 +70,67 @@ def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
     if not len(chosen):
         return []
     selected = Selection(census, chosen)
-    labels, numbers, times = selected.labels, selected.numbers, selected.column("at")
+    numbers, times = selected.numbers, selected.column("at")
     order = np.argsort(3 * numbers + selected.roles, kind="stable")
-    firsts = order[run_starts(numbers[order])]
-    last_at = np.zeros(len(labels), np.int64)
-    np.maximum.at(last_at, numbers, times)
-    posters = selected.distinct("author")
-    accounts, retweets = selected.count(posters), selected.count(selected.roles == Role.RETWEET)
-    denials, questions = selected.with_stance("deny"), selected.with_stance("query")
-    checkworthy = [None if isnan(mean) else mean for mean in selected.checkworthy().tolist()]
-    groups = _groups(census, numbers[posters], selected.column("author")[posters])
-    scopes, scoped = defaultdict(list), selected.distinct("scope")
-    for number, key in zip(numbers[scoped].tolist(), selected.column("scope")[scoped].tolist(), strict=True):
-        scopes[number].append(census.scopes[key])
-    recent, before = (census.recent(census.period, back)[chosen] for back in (0, 1))
-
-    openings = _openings(census, selected.places[firsts])
-    posts = stories.read_live(census.store, [post_id for post_id, _ in openings.values()])
-    originals = stories.read_live(
-        census.store, {post.retweet_of for post in posts.values() if post.retweet_of}
-    )
-    shown = {key: post.shown_from(originals) for key, post in posts.items()}
-    authors = read_authors(census.store, {post.author_id for post in posts.values()})
+    openings = _openings(census, selected.places[order[run_starts(numbers[order])]])
+    last_at = spans(numbers, times, len(chosen))[1].tolist()
+    counts = {name: getattr(selected, name).tolist() for name in _COUNTS}
+    checkworthy = [None if isnan(mean) else mean for mean in selected.checkworthy.tolist()]
+    scopes, groups = _scopes(census, selected), _groups(census, selected)
+    texts = _texts(census, [opening.post_id for opening in openings.values()])
+    authors = read_authors(census.store, {opening.author_id for opening in openings.values()})
+    matches = factcheck_matches(census.store, list(map(story_id, openings)))
     found = []
-    for number, label in enumerate(labels.tolist()):
-        if label not in openings:  # deleted since the census
+    for number, label in enumerate(selected.labels.tolist()):
+        if not (first := openings.get(label)):  # deleted since the census
             continue
-        post_id, author_id = openings[label]
-        post, author = shown.get(post_id), authors.get(author_id)
-        networks, topics = zip(*scopes[number], strict=True)
+        match = matches.get(story_id(label))
         found.append(
             StoryRow(
-                story_id(label),
-                tuple(sorted({topic for some in topics for topic in some})),
-                tuple(sorted(set(networks))),
-                post.content.text if post and census.shows_words_of(post) else None,
-                post_id,
-                author_id,
-                author.handle if author else None,
-                to_datetime(int(times[firsts[number]])),
-                to_datetime(int(last_at[number])),
-                int(census.sizes[chosen[number]]),
-                int(accounts[number]),
-                int(retweets[number]),
-                int(denials[number]),
-                int(questions[number]),
-                checkworthy[number],
-                int(recent[number]),
-                int(recent[number] - before[number]),
-                census.period // HOUR,
-                tuple(groups[number]),
+                story_id=story_id(label),
+                topics=tuple(sorted({topic for _, topics in scopes[number] for topic in topics})),
+                networks=tuple(sorted({network for network, _ in scopes[number]})),
+                text=texts.get(first.post_id),
+                first_post_id=first.post_id,
+                first_account_id=first.author_id,
+                first_handle=authors.get(first.author_id, Author()).handle,
+                first_at=to_datetime(first.at),
+                last_at=to_datetime(last_at[number]),
+                **{name: values[number] for name, values in counts.items()},
+                checkworthy=checkworthy[number],
+                recent_hours=census.period // HOUR,
+                group_ids=tuple(groups[number]),
+                factcheck_claim=match.claim if match else None,
+                factcheck_verdict=match.verdict if match else None,
+                factcheck_url=match.url if match else None,
             )
         )
-    matches = factcheck_matches(census.store, [row.story_id for row in found])
-    for row in found:
-        if match := matches.get(row.story_id):
-            row.factcheck_claim, row.factcheck_verdict, row.factcheck_url = (
-                match.claim,
-                match.verdict,
-                match.url,
-            )
     return found
 
 
-def _groups(census: Census, numbers: Counts, authors: Hashes) -> defaultdict[int, list[str]]:
-    """For each story, given a place for each of its accounts."""
+def _texts(census: Census, post_ids: list[str]) -> dict[str, str]:
+    """Those that may be shown. A retweet shows its original's."""
+    posts = stories.read_live(census.store, post_ids)
+    originals = stories.read_live(census.store, {post.retweet_of or "" for post in posts.values()})
+    shown = {key: post.shown_from(originals) for key, post in posts.items()}
+    return {key: post.content.text for key, post in shown.items() if census.shows_words_of(post)}
+
+
+def _scopes(census: Census, selected: Selection) -> defaultdict[int, list[Scope]]:
+    found, rows = defaultdict(list), selected.distinct("scope")
+    for number, key in zip(
+        selected.numbers[rows].tolist(), selected.column("scope")[rows].tolist(), strict=True
+    ):
+        found[number].append(census.scopes[key])
+    return found
+
+
+def _groups(census: Census, selected: Selection) -> defaultdict[int, list[str]]:
     keys, groups, group_ids = census.groups
-    members = locate(authors, keys)
+    numbers, members = (
+        selected.numbers[selected.posters],
+        locate(selected.column("author")[selected.posters], keys),
+    )
     numbers, groups, counts = distinct_pairs(numbers[members >= 0], groups[members[members >= 0]])
     found = defaultdict(list)
     for number, group in zip(numbers[counts >= 2].tolist(), groups[counts >= 2].tolist(), strict=True):
@@ -173,12 +138,12 @@ def _groups(census: Census, numbers: Counts, authors: Hashes) -> defaultdict[int
     return found
 
 
-def _openings(census: Census, places: Counts) -> dict[int, tuple[str, str]]:
-    """The post and author ids of those rows, by story."""
+def _openings(census: Census, places: Counts) -> dict[int, _Opening]:
+    """Of those rows, by story."""
     wanted = _identities({name: column[places] for name, column in census.rows.items()})
     members = census.members(places, lambda rows: among(_identities(rows), wanted))
-    ids = zip(members.post_ids(), members.author_ids(), strict=True)
-    return dict(reversed(list(zip(members.rows["story"].tolist(), ids, strict=True))))
+    found = map(_Opening, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
+    return dict(reversed(list(zip(members.rows["story"].tolist(), found, strict=True))))
 
 
 def _identities(rows: RowColumns) -> Hashes:

@@ -73,6 +73,9 @@ def check(store):
             members[row.story_id].append(row)
         stories = exported(store, "stories", wanted)
         assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
+        for name in NUMBERS["stories"]:
+            narrower = wanted.where([f"{name}>={getattr(stories[0], name) or 0}"], [name])
+            assert exported(store, "stories", narrower) == narrower.meeting(stories)
         for story in stories:
             posts = members[story.story_id]
             denying, asking = ({p.post_id for p in posts if p.stance == each} for each in ("deny", "query"))

@@ -4,7 +4,6 @@ from collections import Counter
 import msgspec
 import pytest
 from click.testing import CliRunner
-from fastapi import APIRouter, FastAPI, Response
 from fastapi.testclient import TestClient
 
 from credstream.daemon.cli.stories import stories as stories_command
@@ -15,11 +14,10 @@ from credstream.queries.stories.detail import explain_story
 from credstream.queries.stories.ids import all_story_ids, story_ids
 from credstream.queries.stories.ranking import all_stories, rank_stories
 from credstream.queries.stories.surge import read_surge
+from credstream.runtime.settings import Settings
 from credstream.store.opening import open_store
 from credstream.store.reading import scan_posts
-from credstream.web.api_schemas import Schemas
-from credstream.web.query_runner import QueryRunner
-from credstream.web.story_routes import add_story_routes
+from credstream.web.server import create_app
 from tests.rig import Rig
 from tests.tales import BRIDGE, COMET, EVERYTHING, MINUTE, NOISE, START, Newsroom, post
 
@@ -172,25 +170,15 @@ def test_the_command(room, location, monkeypatch):
         return CliRunner().invoke(stories_command, ["--store", location, *arguments], catch_exceptions=False)
 
     assert BRIDGE in run().stdout
+    assert json.loads(run("--json", "--where", "rise>0", "--where", "denials=0").stdout)["posts"] == 3
     row = json.loads(run("--json", "--since", "2020-01-01T01:00", "--search", "comet").stdout)
     assert (row["rank"], row["story_id"]) == (1, room.stories()[1].story_id)
 
 
 def test_the_routes(room, location):
-    app, router, runner = FastAPI(), APIRouter(), QueryRunner(location)
-
-    def answer(query):
-        return Response(msgspec.json.encode(runner.read(query)))
-
-    def narrowed(topic: str = "town"):
-        return Filter(topics=(topic,))
-
-    add_story_routes(router, Schemas(app), answer, narrowed)
-    app.include_router(router, prefix="/api")
-    get = TestClient(app).get
-    [row] = get("/api/stories?search=quill").json()["stories"]
-    assert get(f"/api/stories/{row['story_id']}").json()["first_post"]["post_id"] == "1"
-    wrong = ["?topic=absent", "/story-0", "?search=a*", "?by=text"]
-    assert [get(f"/api/stories{each}").status_code for each in wrong] == [404, 404, 400, 422]
-    assert "Story" in app.openapi()["components"]["schemas"]
-    runner.close()
+    with TestClient(create_app(Settings(store=location, api_token="made-up"), list, with_data=True)) as client:
+        client.headers["Authorization"] = "Bearer made-up"
+        [row] = client.get("/api/stories?search=quill").json()["stories"]
+        assert client.get(f"/api/stories/{row['story_id']}").json()["first_post"]["post_id"] == "1"
+        wrong = ["?topic=absent", "/story-0", "?search=a*", "?by=text"]
+        assert [client.get(f"/api/stories{each}").status_code for each in wrong] == [404, 404, 400, 422]
