@@ -58,32 +58,38 @@ def quality(held_out):
     """The odd-numbered events are for tuning, and the even-numbered ones are held out."""
     with zstandard.open(MIDE, "rt", encoding="utf-8", newline="") as file:
         rows = sorted(csv.DictReader(file), key=lambda row: int(row["id"]))
-    scored = {row["event"] for row in rows if int(row["event"][-2:]) % 2 != held_out}
-    streams = {"only those events": [row for row in rows if row["event"] in scored]}
-    if held_out:
-        streams = {"all 40 events": rows, **streams}
+    scored = sorted({row["event"] for row in rows if int(row["event"][-2:]) % 2 != held_out})
+    streams = {"all 40 events": rows} if held_out else {}
+    for events in scored, scored[::2], scored[1::2]:
+        name = f"{len(events)} events from {events[0]}"
+        streams[name] = [row for row in rows if row["event"] in events]
     heading("Stream", "Method", "B-cubed precision", "Recall", "F1")
     for name, stream in streams.items():
-        events = [row["event"] for row in stream]
+        events, times = [row["event"] for row in stream], [_time_of(row) for row in stream]
+        order = np.random.default_rng(0).permutation(len(stream))
+        shuffled = _clustered([stream[at] for at in order], range(0, 60_000 * len(stream), 60_000), BATCH)
         for method, labels in {
-            "as a replay": _clustered(stream, BATCH),
-            "50 posts at a time": _clustered(stream, 50),
+            "in one batch": _clustered(stream, times, BATCH),
+            "shuffled, a minute apart": np.array(shuffled)[np.argsort(order)].tolist(),
+            "2,000 posts at a time": _clustered(stream, times, 2000),
+            "50 posts at a time": _clustered(stream, times, 50),
             "exact copies": [row["text"] for row in stream],
-            "one story": [0] * len(stream),
         }.items():
-            show(name, method, *(f"{each:.3f}" for each in b_cubed(labels, events, scored)))
+            show(name, method, *(f"{each:.3f}" for each in b_cubed(labels, events, set(scored))))
 
 
-def _clustered(rows, batch):
-    """Dated by their ids."""
+def _time_of(row):
+    return (int(row["id"]) >> 22) + _SNOWFLAKE_EPOCH
+
+
+def _clustered(rows, times, batch):
     clustering, labels = Clustering(), []
     for start in range(0, len(rows), batch):
-        some = rows[start : start + batch]
-        ids = np.array([int(row["id"]) for row in some])
+        some, at = rows[start : start + batch], np.array(times[start : start + batch])
+        keys = np.array([int(row["id"]) for row in some], np.uint64)
         words, languages = words_of([row["text"] for row in some]), [row["lang"] for row in some]
-        labels += clustering.assign(
-            words, languages, (ids >> 22) + _SNOWFLAKE_EPOCH, ids.view(np.uint64)
-        ).tolist()
+        clustering.count(at)
+        labels += clustering.assign(words, languages, at, keys, np.ones_like(at)).tolist()
     return labels
 
 

@@ -13,7 +13,7 @@ from ..core.records import StoredPost
 from ..core.stories.clustering import Clustering
 from ..core.stories.hashing import Hashes, keys_of
 from ..core.stories.members import Members, Role, Rows, is_signed, parent_of, positions, positions_of
-from ..core.stories.threads import Waiting, adopt, tops_of
+from ..core.stories.threads import Waiting, adopt, gains_of, tops_of
 from ..core.stories.words import signatures, words_of
 from ..store import stories
 from ..store.base import Store
@@ -86,8 +86,11 @@ class Stories(Analysis):
         for depth in reversed(range(_MAX_DEPTH)):
             levels.append(members := Members.of(level))
             placed.append(pages.load(positions_of(members.rows)).rows["key"])
-            new = np.flatnonzero(locate(members.rows["key"], np.concatenate(placed)) < 0)
-            wanted = {parent_of(level[row]) for row in new.tolist()} - posts.keys() - {""}
+            keys, above = members.rows["key"], members.rows["parent"]
+            lacking = np.flatnonzero(
+                (above != 0) & ~among(above, keys) & ~among(keys, np.concatenate(placed))
+            )
+            wanted = {parent_of(level[row]) for row in lacking.tolist()} - posts.keys()
             if not (wanted and depth):
                 break
             parents = {key: update.originals[key] for key in wanted & update.originals.keys()}
@@ -113,12 +116,16 @@ class Stories(Analysis):
     def _place(self, rows: Rows, new: NDArray[np.intp], posts: Sequence[StoredPost]) -> None:
         tops = tops_of(rows, new)
         roots = new[tops == new]
-        roots = roots[np.argsort(rows["at"][roots], kind="stable")]
+        roots = roots[np.lexsort((rows["key"][roots], rows["at"][roots]))]
         claims, parents = [posts[row] for row in roots.tolist()], rows["parent"][roots]
         words, languages = words_of([post.content.text for post in claims]), [post.lang for post in claims]
         # Retweets of a missing post stay together even if they have no words.
         keys = np.where((rows["role"][roots] == Role.RETWEET) & (parents != 0), parents, rows["key"][roots])
-        rows["story"][roots] = self._memory.clustering.assign(words, languages, rows["at"][roots], keys)
+        clustering, gains = self._memory.clustering, gains_of(rows, new, tops)
+        clustering.count(rows["at"][new][rows["role"][new] != Role.RETWEET])
+        earlier = np.setdiff1d(np.flatnonzero(gains), roots, assume_unique=True)
+        clustering.grow(rows["story"][earlier], gains[earlier])
+        rows["story"][roots] = clustering.assign(words, languages, rows["at"][roots], keys, gains[roots])
         rows["awaits"][roots], rows["signature"][roots] = parents, signatures(words)
         rows["story"][new], rows["awaits"][new] = rows["story"][tops], rows["awaits"][tops]
 
@@ -139,10 +146,12 @@ class _Memory:
         self.clustering, self.waiting = Clustering(), Waiting()
         recent = Pages(store).load_recent()
         self.waiting.add(recent.rows)
-        claims = recent.where(is_signed(recent.rows))
+        claims, own = recent.where(is_signed(recent.rows)), recent.rows[recent.rows["role"] != Role.RETWEET]
         posts = stories.read_texts(store, claims.post_ids())
         words = words_of([post.content.text for post in posts])
         self.clustering.restore(words, [post.lang for post in posts], claims.rows["at"], claims.rows["story"])
+        self.clustering.count(own["at"])
+        self.clustering.grow(*np.unique(own["story"], return_counts=True))
 
 
 def _carry_over(given: Rows, stored: Rows, found: NDArray[np.intp]) -> None:

@@ -14,6 +14,11 @@ then there these they thing things think this those though thought through time 
 until up us use used ve very via wait wanna want wanted wants was wasn way we well went were what when where
 which while who why will with without won would wouldn yeah year years yes yet you your
 """
+_NEWS_AND_PLATFORM = """
+000 breaking check claim fact factcheck false follow latest live photo read reply report retweet tweet update
+video watch
+january february april june july august september october november december
+"""
 _SPANISH_AND_PORTUGUESE = """
 agora ahora ainda algo aqui aquí bem bien coisa com como con cuando da das de del dia día do dos el ela ele
 em en era es esa ese eso essa esse esta este esto estoy está eu fazer foi gente hace hay hoje hoy isso las
@@ -26,4 +31,4 @@ aber auch auf aus avec bei ce cette dans dass dem den der des die du ein eine el
 il ist je les mais mit moi mon nach nicht noch nous par pas plus pour qui sich sie sind sont suis sur tout
 trop und une von vous wie wir zu ça
 """
-STOPWORDS = _ENGLISH + _SPANISH_AND_PORTUGUESE + _FRENCH_AND_GERMAN
+STOPWORDS = _ENGLISH + _NEWS_AND_PLATFORM + _SPANISH_AND_PORTUGUESE + _FRENCH_AND_GERMAN

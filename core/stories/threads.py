@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from ..arrays import among, locate
 from .hashing import Hashes
-from .members import Rows, positions_of
+from .members import Role, Rows, positions_of
 
 _MAX_WAITING = 200_000
 
@@ -39,6 +39,13 @@ def tops_of(rows: Rows, new: NDArray[np.intp]) -> NDArray[np.intp]:
         tops[new] = tops[tops[new]]
     # Faulty data can make a circle. Its posts then stand alone.
     return np.where(above[tops[new]] == tops[new], tops[new], new)
+
+
+def gains_of(rows: Rows, new: NDArray[np.intp], tops: NDArray[np.intp]) -> NDArray[np.intp]:
+    """How many posts come under each row, retweets aside: new ones, and those that waited for a new one."""
+    is_own = rows["role"] != Role.RETWEET
+    met = locate(rows["awaits"][is_own & (rows["awaits"] != 0)], rows["key"][new])
+    return np.bincount(np.append(tops[is_own[new]], tops[met[met >= 0]]), minlength=len(rows))
 
 
 def adopt(rows: Rows) -> None:

@@ -25,11 +25,10 @@ _HALVING = 200_000
 _LANGUAGES = 1024
 _PRIOR = 20
 """A language is taken to have had this many other texts, or else its first words would all look common."""
-_RARE_SHARE, _RARE_COUNT = 0.033, 300
-"""A word under both has the full weight. Rarer ones get no more, or they would drown those of the claim."""
-_FULL_WEIGHT = 3
-_STEEPNESS = 2.5
-"""A commoner word soon weighs little: it names the stream's subject, and not a story."""
+_RARE = (1000, 5000), (2.5, 3.6)
+"""A word weighs the logarithm of its rarity, up to this, which rises with the number of texts.
+
+Rarer ones get no more, or they would drown those of the claim. Of few texts, one claim is a larger share."""
 
 
 class Vectors(NamedTuple):
@@ -79,9 +78,6 @@ class Vectors(NamedTuple):
         count, width = self.terms.shape
         return Vectors.summed(count, width, np.append(own_rows, rows[numbers]), terms, weights)
 
-    def unit(self) -> "Vectors":
-        return Vectors(self.terms, self.weights / self.norms()[:, None])
-
     def norms(self) -> Weights:
         norms: Weights = np.sqrt(np.einsum("ij,ij->i", self.weights, self.weights)) + np.float32(1e-9)
         return norms
@@ -93,6 +89,12 @@ class Vocabulary:
     def __init__(self) -> None:
         self._frequencies = np.zeros(TERMS, np.float32)
         self._texts = np.zeros(_LANGUAGES, np.float32)
+        self._commonest = 0.0
+
+    @property
+    def focus(self) -> float:
+        """The share of the texts that have the commonest word. It is high in a stream of one subject."""
+        return float(self._commonest / max(self._texts.sum(), 1))
 
     def learn(self, words: Words, languages: Sequence[str | None]) -> Vectors:
         """Counts the texts in, and returns them as vectors."""
@@ -104,14 +106,17 @@ class Vocabulary:
         if self._texts.sum() > _HALVING:
             self._frequencies /= 2
             self._texts /= 2
+            self._commonest /= 2
         np.add.at(self._frequencies, terms, np.float32(1))
         numbers = {each: crc32((each or "").encode(errors="replace")) % _LANGUAGES for each in set(languages)}
         spoken = np.array([numbers[each] for each in languages], np.intp)
         np.add.at(self._texts, spoken, np.float32(1))
         peers = self._texts[spoken] + _PRIOR
-        rarity = np.log(peers[rows] / (self._frequencies.take(terms) + 1))
-        rare = np.log(np.maximum(peers / _RARE_COUNT, 1 / _RARE_SHARE))[rows]
-        weights = _FULL_WEIGHT * np.clip(rarity / rare, 0.3, 1) ** _STEEPNESS * _unpacked(cells)
+        frequencies, saliences = self._frequencies.take(terms), _unpacked(cells)
+        self._commonest = (frequencies * (saliences >= 0.5)).max(initial=self._commonest)
+        rarity = np.log(peers[rows] / (frequencies + 1))
+        rare = float(np.interp(self._texts.sum(), *_RARE))
+        weights = np.clip(rarity / rare, 0.02, 1) * saliences
         return Vectors.summed(words.texts, WIDTH, rows, terms.astype(np.int32), weights)
 
 

@@ -22,6 +22,10 @@ MAX_LENGTH = 2000
 _UNKNOWN, _OTHER, _SPACED, _UNSPACED = range(4)
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]")
 _WORD_CHARACTER = regex.compile(r"[\w--\p{Variation_Selector}]", regex.VERSION1)
+_SCRIPT_ENDS = [0x303F, 0x309F, 0x30FF]
+_PAIR_SALIENCE = np.array([0.45, 0.3, 0.5, 0.75])
+"""Thai and its neighbours, hiragana, katakana and Han. The first three spell a word in many pairs, and
+hiragana spell mostly grammar."""
 
 
 class Words(NamedTuple):
@@ -47,14 +51,16 @@ def words_of(texts: Sequence[str]) -> Words:
     lengths = np.full(len(starts), 2)
     lengths[is_word] = np.flatnonzero(spaced[:-1] & ~spaced[1:]) + 1 - starts[is_word]
 
+    # Without the s of a plural.
+    stems = lengths - ((lengths > 3) & (points[starts + lengths - 1] == ord("s")))
     hashes = np.zeros(len(starts), np.uint64)
     for offset in range(STEM):
-        hashes = hashes * np.uint64(0x100000001B3) + points[starts + offset] * (offset < lengths)
+        hashes = hashes * np.uint64(0x100000001B3) + points[starts + offset] * (offset < stems)
 
-    is_short_word = is_word & (points[starts] > ord("9")) & (points[starts] < 0x1100)  # Hangul is dense
-    salience = np.where(is_short_word, np.minimum(lengths, 4) / 4, 1).astype(np.float32)
-    is_ideographic = points[starts] >= 0x30A0  # or katakana; the other scripts spell a word in many pairs
-    salience[~is_word] = np.where(is_ideographic[~is_word], 0.7, 0.5)
+    first, second = points[starts], points[starts + 1]
+    # Short words and numbers say little, except in Hangul, which is dense.
+    salience = np.where(first < 0x1100, np.minimum(lengths, 4) / 4, 1).astype(np.float32)
+    salience[~is_word] = _PAIR_SALIENCE[np.searchsorted(_SCRIPT_ENDS, np.minimum(first, second)[~is_word])]
     salience[points[starts - 1] == ord("$")] /= 2  # A cashtag names a subject.
     salience[(points[starts - 1] == ord("@")) | _in_address(points, starts)] = 0
     ends = np.cumsum([len(text) + 1 for text in folded], dtype=np.intp)
