@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, cached_property, partial
+from itertools import islice
 from operator import attrgetter
 from typing import Any
 
@@ -119,9 +120,19 @@ def scan(store: Store) -> Iterator[Piece]:
     cursors = Cursors(store)
     changes = changes_in(entry for lane in cursors.heads for entry in cursors.pending(RANKER, lane))
     changed = sorted({*changes.accounts, *changes.rescored})
-    for chunk in _chunks(store):
-        ids = changed[bisect_left(changed, chunk.start) : bisect_left(changed, chunk.id)]
-        yield _patched(store, chunk, ids) if ids else partial(_column, chunk)
+    chunks = _chunks(store)
+    while some := list(islice(chunks, STANDINGS.page)):
+        fresh = _rows(store, changed[_between(changed, some[0].start, some[-1].id)])
+        fresh_ids = fresh["account_id"].to_pylist()
+        for chunk in some:
+            if ids := changed[_between(changed, chunk.start, chunk.id)]:
+                yield _patched(chunk, ids, fresh[_between(fresh_ids, chunk.start, chunk.id)])
+            else:
+                yield partial(_column, chunk)
+
+
+def _between(ordered: list[str], start: str, end: str) -> slice:
+    return slice(bisect_left(ordered, start), bisect_left(ordered, end))
 
 
 def _chunks(store: Store) -> Iterator[StandingsChunk]:
@@ -143,7 +154,7 @@ def _update_chunk(store: Store, ids: list[str]) -> int:
     """Takes those of the sorted ids that belong to the first one's chunk, and returns how many."""
     [chunk] = _chunks_from(store, ids[0], 1)
     ids = ids[: bisect_left(ids, chunk.id)]
-    rows = pa.record_batch(list(map(_patched(store, chunk, ids), _SCHEMA.names)), _SCHEMA)
+    rows = pa.record_batch(list(map(_patched(chunk, ids, _rows(store, ids)), _SCHEMA.names)), _SCHEMA)
     start, split_off = chunk.start, []
     while rows.num_rows > 2 * _CHUNK_ROWS:
         end = rows["account_id"][_CHUNK_ROWS - 1].as_py() + "\x01"  # an account's rows stay together
@@ -154,9 +165,8 @@ def _update_chunk(store: Store, ids: list[str]) -> int:
     return len(ids)
 
 
-def _patched(store: Store, chunk: StandingsChunk, ids: list[str]) -> Piece:
-    """With these accounts as they are now."""
-    fresh = _rows(store, ids)
+def _patched(chunk: StandingsChunk, ids: list[str], fresh: pa.RecordBatch) -> Piece:
+    """With `fresh` in place of the rows of these accounts."""
 
     def both(name: str) -> pa.Array:
         return pa.concat_arrays([_column(chunk, name), fresh[name]])

@@ -176,7 +176,9 @@ def test_the_command(room, location, monkeypatch):
 
 
 def test_the_routes(room, location):
-    with TestClient(create_app(Settings(store=location, api_token="made-up"), list, with_data=True)) as client:
+    with TestClient(
+        create_app(Settings(store=location, api_token="made-up"), list, with_data=True)
+    ) as client:
         client.headers["Authorization"] = "Bearer made-up"
         [row] = client.get("/api/stories?search=quill").json()["stories"]
         assert client.get(f"/api/stories/{row['story_id']}").json()["first_post"]["post_id"] == "1"
