@@ -24,6 +24,8 @@ class Habits(Struct, gc=False):
     """Counts of posts. A retweet's content is another's, so only its time and client count."""
 
     posts: int = 0
+    own: int = 0
+    """Not retweets."""
     answers: int = 0
     """Replies and quotes."""
     links: int = 0
@@ -45,7 +47,7 @@ class Habits(Struct, gc=False):
 
 def habits_of(view: AccountView) -> Habits:
     posts, profile = view.recent[-HISTORY_DEPTH:], view.account.profile
-    habits, retweets, last_site = Habits(len(posts)), 0, None
+    habits, last_site = Habits(len(posts)), None
     habits.declared = profile is not None and says_it_is_automated(profile)
     for post in posts:
         if post.client:
@@ -57,8 +59,8 @@ def habits_of(view: AccountView) -> Habits:
             elif kind == "other":
                 habits.other_client += 1
         if post.retweet_of:
-            retweets += 1
             continue
+        habits.own += 1
         content = post.content
         if content.reply_to or content.reply_to_post or content.quote_of:
             habits.answers += 1
@@ -69,10 +71,12 @@ def habits_of(view: AccountView) -> Habits:
             habits.feed_links += site in FEED_SHORTENERS
             habits.same_site += site == last_site
             last_site = site
-    if 0 < retweets == len(posts) and profile and profile.followers is not None:
+    if posts and not habits.own and profile and profile.followers is not None:
         habits.only_boosts = profile.followers <= _NO_AUDIENCE
-    if len(posts) > 2:
-        habits.templates, habits.on_schedule = _templates(posts), _on_schedule(posts)
+    if habits.own > 2:  # fewer could not exceed what chance is allowed
+        habits.templates = _templates(posts)
+    if len(posts) > 3:
+        habits.on_schedule = _on_schedule(posts)
     return habits
 
 

@@ -27,22 +27,23 @@ _OF_KIND: dict[Kind, set[str]] = {
     },
 }
 _OF_POSTERS = (*_OF_KIND["feed"], "first_likes", "likes", "age")
-REFITTED = ("favourites", "age")
+"""Signals of the profile that weigh more once an account is seen posting."""
+_REFITTED = ("favourites", "age")
 """Without one of these, other signals must take over its weight."""
 _EVEN_WEIGHT = 0.45
 """The ridge draws every weight to this, per standard deviation: those that suit one set fail on the next."""
 _BY_RULE: dict[Kind, dict[str, float]] = {
     "fake": {"phone": 3.5, "no_boosting": 2.5},
-    "feed": {"phone": 3.5, "no_feed_tool": 5.0, "no_other_client": 1.0},
+    "feed": {"phone": 3.5, "no_feed_tool": 5.0, "no_other_client": 1.0, "undeclared": 5.0},
 }
-"""These cannot be learnt from streams: the client is the only label there, and it does not mark fakes."""
+"""Streams cannot teach these: their only label is the client, which misses fakes and home-made bots."""
 _BEHAVIOUR_RIDGE = 0.001
 _STEEPEST, _INTERCEPT_RIDGE = 2.0, 0.005
 """Profiles that are easy to tell apart must not make a line so sure that no behaviour could outweigh it."""
 LEAST_SPREAD = 0.15
 """Or a signal that hardly varies would get a huge weight."""
 
-FORMATS = [tuple(compress(REFITTED, kept)) for kept in product((True, False), repeat=len(REFITTED))]
+FORMATS = [tuple(compress(_REFITTED, kept)) for kept in product((True, False), repeat=len(_REFITTED))]
 
 
 def fit(sample: Sample) -> list[Line]:
@@ -55,7 +56,7 @@ def fit(sample: Sample) -> list[Line]:
 
 def score_unseen(taught: Sample, table: Floats) -> Floats:
     """As the lines from `taught` would score these profiles, if they are of one format."""
-    optional = [name for name in REFITTED if known(table, [name]).any()]
+    optional = [name for name in _REFITTED if known(table, [name]).any()]
     return sigmoid(combined(_design(table) @ _calibrated(_only(taught, optional))))
 
 
@@ -114,7 +115,7 @@ def minimise(
 
 
 def _only(sample: Sample, optional: Iterable[str]) -> Sample:
-    return sample.hiding(set(REFITTED).difference(optional))
+    return sample.hiding(set(_REFITTED).difference(optional))
 
 
 def _design(table: Floats) -> Floats:

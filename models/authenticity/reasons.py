@@ -15,6 +15,8 @@ from .serving import SIGNALS, AuthenticityModel
 _MOST = 4
 _LEAST_EFFECT = 0.2
 """In log-odds."""
+_BY_DEFAULT = "Most accounts are genuine, and too little here says otherwise."
+_IN_SUM = "No one sign stands out."
 
 Fact = tuple[str, tuple[str, ...]]
 """A clause, and the signals that rest on it."""
@@ -33,7 +35,7 @@ def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
         reverse=True,
     )
     found = [f"{clause[0].upper()}{clause[1:]}." for effect, clause in effects if effect >= _LEAST_EFFECT]
-    found = found[:_MOST] or ["Nothing sets it far apart from an ordinary account."]
+    found = found[:_MOST] or [_BY_DEFAULT if side > 0 else _IN_SUM]
     if effects and effects[-1][0] <= -_LEAST_EFFECT:
         found.append(f"{'Against it' if side > 0 else 'In its favour'}: {effects[-1][1]}.")
     return found
@@ -52,9 +54,8 @@ def _of_profile(profile: Profile) -> Iterator[Fact]:
         yield f"it has {_some(followers, 'follower')}", signals
     if friends is not None:
         follows = f"it follows {_some(friends, 'account')}"
-        back = "" if followers is None else f" and is followed by {followers:,}"
-        yield follows + back, ("followed_back", "no_mass_following")
-        yield follows, ("few_friends", "follows_slowly")
+        back = f" and is followed by {followers:,}" if followers is not None and followers < friends else ""
+        yield follows + back, ("few_friends", "follows_slowly", "followed_back", "no_mass_following")
         yield follows + written, ("first_friends", "friends_per_post", "posts_per_friend")
     if posts is not None:
         yield f"it has written {_some(posts, 'post')} in all", ("posts",)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from ...core.errors import CredstreamError
 from ..calibration import Floats
-from .features import OPTIONAL, Mask, fields, hiding, known
+from .features import FIELDS, OPTIONAL, Mask, fields, hiding, known
 from .labels import Labelled
 
 _FEWEST_OF_A_KIND = 30
@@ -96,6 +96,9 @@ def fold_weights(folds: NDArray[np.intp], genuine: Mask) -> Floats:
 def comparable_fields(labelled: Sequence[Labelled]) -> Floats:
     """A field that one class often lacks is hidden: it would only teach where the labels came from."""
     table, genuine = fields(each.profile for each in labelled), np.array([each.genuine for each in labelled])
+    described = table[:, FIELDS.index("bio_length")]
+    if not (np.any(described[genuine] > 0) and np.any(described[~genuine] > 0)):  # empty cells read as 0
+        described[:] = np.nan
     shares = np.minimum(*(known(table[kind], OPTIONAL).mean(axis=0) for kind in (genuine, ~genuine)))
     return hiding(
         table, [name for name, share in zip(OPTIONAL, shares, strict=True) if share < _USABLE_SHARE]

@@ -1,7 +1,7 @@
 """Scores accounts with a trained authenticity part.
 
 An account can fail to be genuine in two ways, as a fake or as a feed. A line gives the log-odds against each,
-and their odds add up. So posting by hand does not clear a bought account, nor an audience a feed.
+and their odds add up. So an account that is plainly one of them is not cleared by being unlike the other.
 """
 
 import gzip
@@ -31,9 +31,7 @@ BEHAVIOUR = "behaviour.json"
 """Lines that add to those of the profile, for an account seen posting. Parts of release 0.1.0 have none."""
 
 _FEWEST_COUNTS, _FEWEST_POSTS = 2, 3
-_TOO_LITTLE = (
-    f"too little evidence: it needs {_FEWEST_COUNTS} of a profile's counts, or {_FEWEST_POSTS} posts"
-)
+_TOO_LITTLE = f"too little evidence: it needs {_FEWEST_COUNTS} profile counts or {_FEWEST_POSTS} own posts"
 _NO_COUNTS = "follower, friend or post count unknown"
 _NO_PROFILE = Profile(0)
 SIGNALS = (*PROFILE_SIGNALS, *habit_signals(habit_columns([])))
@@ -130,7 +128,7 @@ class AuthenticityModel(AccountModel):
         counts = known(table, COUNTS).sum(axis=1)
         is_enough = counts == len(COUNTS)
         if self.reads_posts:
-            is_enough = (counts >= _FEWEST_COUNTS) | (habits["posts"] >= _FEWEST_POSTS)
+            is_enough = (counts >= _FEWEST_COUNTS) | (habits["own"] >= _FEWEST_POSTS)
             is_enough |= (habits["feed_tool"] > 0) | (habits["declared"] > 0)
         return Evidence(found, has @ self._bits, habits, is_enough)
 

@@ -17,6 +17,7 @@ from credstream.models.authenticity import training
 from credstream.models.authenticity.adapting import AccountLearner
 from credstream.models.authenticity.behaviour import habits_of
 from credstream.models.authenticity.disclosure import client_kind, says_it_is_automated
+from credstream.models.authenticity.features import known
 from credstream.models.authenticity.labels import Labelled, read_labelled
 from credstream.models.authenticity.reasons import reasons
 from credstream.models.authenticity.sample import Sample
@@ -108,6 +109,7 @@ def test_an_unknown_count_is_not_read_as_zero(shipped):
 def test_too_little_evidence_gives_a_reason_and_either_counts_or_posts_are_enough(shipped):
     unknown = Account("1")
     few = [AccountView(unknown, []), AccountView(unknown, chat(2)), view(friends=None, statuses=None)]
+    few.append(AccountView(unknown, chat(retweet_of="0")))
     for value, reason, openly in shipped.score(few):
         assert (value, openly) == (None, None) and reason.startswith("too little evidence")
     enough = [AccountView(unknown, chat(3)), view(statuses=None), AccountView(unknown, ticker())]
@@ -127,7 +129,7 @@ def test_regular_pauses_count_unless_rounded_times_could_give_them(pause, count)
 def test_a_feed_is_told_apart_from_a_fake_person_and_from_a_person(shipped):
     views = [
         view(chat(client="IFTTT")),
-        view(ticker(), description="I am a bot that reports the price of tea."),
+        view(description="I am a bot that reports the price of tea.", favourites=None),
         view(chat(1, retweet_of="0"), followers=0, friends=0, statuses=40, favourites=1),
         view(chat(client="Twitter for iPhone"), handle="TeaBot"),
     ]
@@ -224,19 +226,22 @@ def test_without_families_the_card_says_that_the_figures_flatter(tmp_path):
 
 
 def test_a_left_out_set_takes_its_accounts_along_and_an_empty_column_teaches_nothing():
-    bare = structs.replace(PERSON, favourites=None)
+    bare, whole = (
+        structs.replace(PERSON, favourites=None, bio_length=0),
+        structs.replace(PERSON, bio_length=9),
+    )
     sample = Sample.by_collection(
         {
             "a": [
-                Labelled(PERSON, True, account_id="1"),
+                Labelled(whole, True, account_id="1"),
                 Labelled(bare, False, account_id="2"),
                 Labelled(bare, False),
             ],
-            "b": [Labelled(PERSON, True, account_id="1"), Labelled(PERSON, True), Labelled(PERSON, False)],
+            "b": [Labelled(whole, True, account_id="1"), Labelled(whole, True), Labelled(whole, False)],
         }
     )
     assert sample.without(sample.folds == 0).genuine.tolist() == [True, False]
-    assert np.isnan(sample.table[:, 3]).tolist() == [True] * 3 + [False] * 3
+    assert known(sample.table, ["favourites", "bio_length"]).tolist() == [[False] * 2] * 3 + [[True] * 2] * 3
     assert np.bincount(sample.folds, sample.weights() * (sample.genuine - 0.5)) == pytest.approx([0, 0])
 
 
