@@ -12,6 +12,7 @@ import json
 import re
 import zlib
 from collections import defaultdict
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,7 +20,6 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from credstream.models.factchecks.encoder import plain
-from credstream.queries.factchecks import factcheck_matches
 from credstream.queries.filters import Filter
 from credstream.queries.stories.ids import story_ids
 from credstream.queries.stories.ranking import all_stories
@@ -33,63 +33,59 @@ from .measuring import heading, measure, show
 CHECKTHAT = TWEETS.parent / "factchecks"
 CLAIMS = CHECKTHAT / "verified_claims.docs.tsv.zst"
 STREAMS = {"StockNet": STOCKNET, "streamgrab": TWEETS / "streamgrab"}
+_DATE = re.compile(r"(?<=\) )[A-Z][a-z]+ \d\d?, 20\d\d$")
 
 
 def main(folder, shows_pheme):
-    empty = folder / "empty.db"
+    empty, claims = folder / "empty.db", _table(lines([CLAIMS]))
     measure(["import", "factchecks", CLAIMS, "--store", empty])
 
     def replayed(name, archive):
-        """Into a store that has only the fact checks. Returns it with its stories and their matches."""
-        location = folder / f"{name}.db"
-        measure(["copy", empty, location])
-        measure(["replay", archive, "--store", location])
-        with open_store(str(location)) as store:
-            stories = [row for rows in all_stories(store, Filter()) for row in rows]
-            return location, stories, factcheck_matches(store, [row.story_id for row in stories])
+        """Into a store that has only the fact checks. Returns its stories."""
+        measure(["copy", empty, folder / name])
+        measure(["replay", archive, "--store", folder / name])
+        with open_store(str(folder / name)) as store:
+            return [row for rows in all_stories(store, Filter()) for row in rows]
 
-    claims = _table(lines([CLAIMS]))
-    tfidf = TfidfVectorizer(stop_words="english", sublinear_tf=True)
-    vectors = tfidf.fit_transform(f"{title} {claim}" for _, claim, title in claims)
-
-    def nearest(texts):
-        cosines = tfidf.transform(plain(text or "") for text in texts) @ vectors.T
-        return cosines.max(axis=1).toarray().ravel(), np.asarray(cosines.argmax(axis=1)).ravel()
-
-    streams = {name: replayed(name, archive)[1:] for name, archive in STREAMS.items()}
-    cosines = {name: nearest(row.text for row in stories)[0] for name, (stories, _) in streams.items()}
+    streams = {name: replayed(name, archive) for name, archive in STREAMS.items()}
+    cosines = {name: _by_tfidf(claims, [row.text for row in rows])[0] for name, rows in streams.items()}
     cut = max(np.quantile(each, 0.99) for each in cosines.values())  # the best that TF-IDF can do
-    heading("Unrelated stream", "Stories", "Matched", "Of the half that tuning did not see", "TF-IDF")
-    for name, (stories, matches) in streams.items():
-        is_matched = np.array([row.story_id in matches for row in stories])
-        is_unseen = np.array([zlib.crc32(row.first_post_id.encode()) % 2 for row in stories], bool)
-        show(name, len(stories), *map(_share, (is_matched, is_matched[is_unseen], cosines[name] > cut)))
+    heading("Unrelated stream", "Stories", "Matched", "Of those with an odd CRC", "TF-IDF")
+    for name, rows in streams.items():
+        is_matched = np.array([row.factcheck_claim is not None for row in rows])
+        is_odd = np.array([zlib.crc32(row.first_post_id.encode()) % 2 for row in rows], bool)
+        show(name, len(rows), *map(_share, (is_matched, is_matched[is_odd], cosines[name] > cut)))
 
-    heading("Part", "Posts", "Matched right", "Matched wrong", "TF-IDF right", "TF-IDF wrong")
+    heading("Part", "Posts", "Method", "Matched right", "Matched wrong")
     for part in "train", "dev":
         posts, right = _labelled(part, claims)
-        location, _, matches = replayed(part, _archive(folder / f"{part}.jsonl", posts))
-        with open_store(str(location)) as store:
+        stories = {row.story_id: row for row in replayed(part, _archive(folder / f"{part}.jsonl", posts))}
+        with open_store(str(folder / part)) as store:
             story_of = story_ids(store, list(read_live(store, posts).values()))
-        ours = [(match := matches.get(story_of[key])) and match.claim for key in posts]
-        theirs = [
-            claims[at][1] if cosine > cut else None
-            for cosine, at in zip(*nearest(posts.values()), strict=True)
-        ]
-        shares = []
-        for found in ours, theirs:
-            is_right = np.array(
-                [_key(claim or "") in right[key] for key, claim in zip(posts, found, strict=True)]
-            )
-            shares += is_right, np.array(list(map(bool, found))) & ~is_right
-        show(part, len(posts), *map(_share, shares))
+        nearest = zip(posts, *_by_tfidf(claims, posts.values()), strict=True)
+        for method, found in {
+            "each post by its story": {key: stories[story_of[key]].factcheck_claim for key in posts},
+            "stories' first posts": {row.first_post_id: row.factcheck_claim for row in stories.values()},
+            "TF-IDF": {key: claims[at][1] if cosine > cut else None for key, cosine, at in nearest},
+        }.items():
+            is_right = np.array([_key(claim or "") in right[key] for key, claim in found.items()])
+            is_wrong = np.array([*map(bool, found.values())]) & ~is_right
+            show(part, len(found), method, _share(is_right), _share(is_wrong))
 
     if shows_pheme:
-        _, stories, matches = replayed("pheme", TWEETS / "pheme")
-        heading("Similarity", "Story", "Claim")
-        for row in stories:
-            if match := matches.get(row.story_id):
-                show(f"{match.similarity:.2f}", printable(row.text), printable(match.claim))
+        heading("Story", "Claim")
+        for row in replayed("pheme", TWEETS / "pheme"):
+            if row.factcheck_claim:
+                show(printable(row.text), printable(row.factcheck_claim))
+
+
+def _by_tfidf(claims, texts):
+    """For each text, the highest cosine and that claim's place."""
+    checked = [f"{title} {claim}" for _, claim, title in claims]
+    tfidf = TfidfVectorizer(stop_words="english", sublinear_tf=True)
+    vectors = tfidf.fit_transform(checked + [plain(text or "") for text in texts])
+    cosines = vectors[len(checked) :] @ vectors[: len(checked)].T
+    return cosines.max(axis=1).toarray().ravel(), np.asarray(cosines.argmax(axis=1)).ravel()
 
 
 def _table(rows):
@@ -112,21 +108,18 @@ def _labelled(part, claims):
 
 
 def _archive(path, posts):
+    """Nearly every post ends with its date."""
+
     def tweet(number, text):
+        day = _DATE.search(text)
+        at = datetime.strptime(f"{day[0] if day else 'January 1, 2020'} +0000", "%B %d, %Y %z")
         user = {"id_str": str(number), "screen_name": f"made_up_{number}"}
-        return {
-            "id_str": str(number),
-            "created_at": "Mon Jan 06 12:00:00 +0000 2020",
-            "text": text,
-            "user": user,
-        }
+        return {"id_str": str(number), "created_at": f"{at:%a %b %d %T %z %Y}", "text": text, "user": user}
 
     with path.open("w") as file:
         for key, text in posts.items():
             original = tweet(key, text)
-            retweets = [
-                tweet(int(key) + n, f"RT {text}") | {"retweeted_status": original} for n in (10**5, 10**6)
-            ]
+            retweets = [tweet(int(key) + n, text) | {"retweeted_status": original} for n in (10**5, 10**6)]
             file.writelines(json.dumps(each) + "\n" for each in (original, *retweets))
     return path
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
-from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer, Truncation
 
 from ...core.errors import CredstreamError
@@ -56,7 +56,7 @@ def fetch_encoder(name: str) -> EncoderFiles:
     if (folder := Path(name)).is_dir():
         return _read(name, folder.joinpath)
     try:
-        return _read(name, lambda file: Path(hf_hub_download(name, file)))
+        return _read(name, lambda file: Path(huggingface_hub.hf_hub_download(name, file)))
     except CredstreamError:
         raise
     except Exception as error:  # The hub's client lets those of its HTTP library through.
