@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 _BATCH = 128
 _SAMPLE = 2048
-"""Stories by which words are weighed. Until a store has these, all are matched again when they double."""
+"""Stories by which words are weighed."""
 _DROP_BATCH = 2000
 
 
@@ -99,7 +99,7 @@ class Matcher:
         outdated = [key for key, match in stored.items() if current.get(key) != match.rank]
         for start in range(0, len(outdated), _DROP_BATCH):
             store.atomically(partial(factchecks.drop_matches, store, outdated[start : start + _DROP_BATCH]))
-        size = min(len(current), _SAMPLE)
+        size = len(current)
         firsts = {
             key: match.post_id
             for key, match in stored.items()
@@ -117,7 +117,7 @@ class Matcher:
             if (key := story_id(label)) not in firsts:
                 firsts[key] = post_id
                 waiting.append(Match(key, post_id, current[key], catalogue.revision, size))
-        return waiting, [firsts[key] for key in sorted(firsts)[:size]]  # Story ids are hashes.
+        return waiting, [firsts[key] for key in sorted(firsts)[:_SAMPLE]]  # Story ids are hashes.
 
     def _match(self, catalogue: Catalogue, waiting: list[Match], weights: "Weights") -> None:
         from ..models.factchecks.encoder import plain
@@ -154,7 +154,7 @@ class Matcher:
         def is_done(match: Match) -> bool:
             other = stored.get(match.id)
             return bool(
-                other and other.rank <= match.rank and other.is_as_good_as(match.revision, match.sample)
+                other and other.rank <= match.rank and other.is_as_good_as(match.revision, match.stories)
             )
 
         return list(filterfalse(is_done, matches))

@@ -52,14 +52,15 @@ class Match(Value):
     rank: int
     """Of that post, in the order that decides which is first."""
     revision: str
-    sample: int
-    """How many stories the words were weighed by."""
+    stories: int
+    """How many the store had. Which words are rare depends on them."""
     text_digest: str = ""
     check: FactCheck | None = None
     similarity: float = 0.0
 
-    def is_as_good_as(self, revision: str, sample: int) -> bool:
-        return self.revision == revision and 2 * self.sample > sample
+    def is_as_good_as(self, revision: str, stories: int) -> bool:
+        """A story is matched again, by its stored vector, when the stories have doubled."""
+        return self.revision == revision and 2 * self.stories > stories
 
 
 class StoryVector(Value):

@@ -25,7 +25,7 @@ Weights = dict[int, float]
 _CANDIDATES = 10
 _MEANING, _ENOUGH_WORDS = 2 / 3, 6
 """The cosine's part of a similarity, and how many shared words earn all the rest."""
-_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.49, 0.1, 0.45
+_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.515, 0.1, 0.45
 """The cut is for 10,000 fact checks. More of them give more chances to be near one by accident."""
 _SHARE = 0.15
 """How many of a fact check's words a post must have."""

@@ -103,6 +103,13 @@ def test_a_match_and_its_vector_go_with_the_post(store, store_location, take, no
     assert len(store.all(VECTORS)) == 2
 
 
+def test_they_also_go_with_a_text_that_only_its_retweets_held(rig, take):
+    retweets = [post(n, BRIDGE, minute=n, retweet_of="1") for n in (2, 3, 4)]
+    assert take(rig.feed(*retweets).analyse().store.name, BRIDGE_CHECK).matched == 1
+    rig.feed(Deletion("1")).analyse()
+    assert rig.store.all(MATCHES) == rig.store.all(VECTORS) == []
+
+
 def test_a_post_that_is_deleted_while_it_is_encoded_leaves_nothing(rig, take, monkeypatch):
     take(rig.store.name, BRIDGE_CHECK)
     rig.feed(*story(1, BRIDGE)).analyse()
