@@ -2,8 +2,9 @@
 
     python -m benchmarks.factchecks [--show]
 
-Each labelled post is replayed with two retweets, which makes it a story. Tuning saw the train part, and the
-streams' stories whose first post's id has an even CRC. `--show` prints the matches on PHEME.
+Each labelled post is replayed with two retweets, which makes it a story. The weights and the cut were
+chosen on the train part, and on the streams' stories whose first post's id has an even CRC.
+`--show` prints the matches on PHEME.
 """
 
 import argparse

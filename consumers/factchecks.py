@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
-from itertools import filterfalse
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -96,14 +95,14 @@ class Matcher:
         stored = {each.id: each for each in store.all(MATCHES)}
         labels, ranks, pages = _first_posts(store)
         current = dict(zip(map(story_id, labels.tolist()), ranks.tolist(), strict=True))
-        outdated = [key for key, match in stored.items() if current.get(key) != match.rank]
+        outdated = [match for key, match in stored.items() if current.get(key) != match.rank]
         for start in range(0, len(outdated), _DROP_BATCH):
-            store.atomically(partial(factchecks.drop_matches, store, outdated[start : start + _DROP_BATCH]))
+            store.atomically(partial(self._drop, outdated[start : start + _DROP_BATCH]))
         size = len(current)
         firsts = {
             key: match.post_id
             for key, match in stored.items()
-            if current.get(key) == match.rank and match.is_as_good_as(catalogue.revision, size)
+            if current.get(key) == match.rank and match.is_fresh(catalogue.revision, size)
         }
         is_waiting = np.array([key not in firsts for key in current], bool)
         wanted = mix(labels[is_waiting]) + ranks[is_waiting]
@@ -118,6 +117,11 @@ class Matcher:
                 firsts[key] = post_id
                 waiting.append(Match(key, post_id, current[key], catalogue.revision, size))
         return waiting, [firsts[key] for key in sorted(firsts)[:_SAMPLE]]  # Story ids are hashes.
+
+    def _drop(self, matches: list[Match]) -> None:
+        """Unless another matcher has replaced them meanwhile."""
+        stored = self._store.get(MATCHES, [each.id for each in matches])
+        factchecks.drop_matches(self._store, [each.id for each in matches if stored.get(each.id) == each])
 
     def _match(self, catalogue: Catalogue, waiting: list[Match], weights: "Weights") -> None:
         from ..models.factchecks.encoder import plain
@@ -139,9 +143,8 @@ class Matcher:
         def write() -> None:
             factchecks.require_current(store, catalogue)
             live = stories.read_live(store, [each.post_id for each in matches]) if is_analysed(store) else {}
-            valid = factchecks.unchanged(
-                store, [m for m in self._still_waiting(matches) if m.post_id in live]
-            )
+            missing = [each for each in self._still_waiting(matches) if each.post_id in live]
+            valid = factchecks.unchanged(store, missing)
             store.put(MATCHES, valid)
             store.put(VECTORS, [vectors[each.id] for each in valid])
 
@@ -150,14 +153,7 @@ class Matcher:
     def _still_waiting(self, matches: list[Match]) -> list[Match]:
         """Another matcher may have done one meanwhile, perhaps by an earlier post that came late."""
         stored = self._store.get(MATCHES, [each.id for each in matches])
-
-        def is_done(match: Match) -> bool:
-            other = stored.get(match.id)
-            return bool(
-                other and other.rank <= match.rank and other.is_as_good_as(match.revision, match.stories)
-            )
-
-        return list(filterfalse(is_done, matches))
+        return [each for each in matches if not (each.id in stored and stored[each.id].is_as_good_as(each))]
 
     def _index(self, catalogue: Catalogue) -> "Index":
         from ..models.factchecks.index import Index

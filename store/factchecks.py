@@ -58,9 +58,12 @@ class Match(Value):
     check: FactCheck | None = None
     similarity: float = 0.0
 
-    def is_as_good_as(self, revision: str, stories: int) -> bool:
+    def is_fresh(self, revision: str, stories: int) -> bool:
         """A story is matched again, by its stored vector, when the stories have doubled."""
         return self.revision == revision and 2 * self.stories > stories
+
+    def is_as_good_as(self, other: "Match") -> bool:
+        return self.rank <= other.rank and self.is_fresh(other.revision, other.stories)
 
 
 class StoryVector(Value):

@@ -105,9 +105,8 @@ class Index:
 
         def similarity(words: set[int], place: int, cosine: float) -> float:
             shared, size = words & claims[place], len(claims[place])
-            if len(shared) < max(
-                size / 2 if self._is_unread[place] else min(_SHARE * size, _ENOUGH_WORDS), 2
-            ):
+            least = size / 2 if self._is_unread[place] else min(_SHARE * size, _ENOUGH_WORDS)
+            if len(shared) < max(least, 2):
                 return 0
             overlap = min(sum(weights.get(word, 1) for word in shared) / _ENOUGH_WORDS, 1)
             return _MEANING * cosine + (1 - _MEANING) * overlap
