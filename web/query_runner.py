@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http import HTTPStatus
 from tempfile import TemporaryFile
 from typing import IO
@@ -56,9 +56,11 @@ class QueryRunner:
 
     def csv(self, name: str, select: Callable[[Columns], Rows]) -> Response:
         """On a connection of its own, as it may take long. It is whole before its first byte is sent."""
-        file = TemporaryFile()  # noqa: SIM115 - sending closes it
-        with self._explaining_failures(), open_store(self._location) as store:
-            write_csv(select(Columns(store)), file)
+        with ExitStack() as unless_sent:
+            file = unless_sent.enter_context(TemporaryFile())
+            with self._explaining_failures(), open_store(self._location) as store:
+                write_csv(select(Columns(store)), file)
+            unless_sent.pop_all()
         about = {
             "Content-Disposition": f'attachment; filename="{name}.csv"',
             "Content-Length": str(file.tell()),
@@ -75,9 +77,10 @@ class QueryRunner:
         """A large store's may be some seconds old, but not when they are a replay's last word."""
         self._store = self._store or open_store(self._location)
         is_final = self._audience and self._audience.has_ended
-        if not self._columns or (is_final and not is_current(self._store, self._columns.snapshot)):
+        if self._columns and (not is_final or is_current(self._store, self._columns.snapshot)):
+            self._columns = self._columns.renewed()
+        else:
             self._columns = Columns(self._store)
-        self._columns = self._columns.renewed()
         return self._columns
 
     @contextmanager

@@ -1,16 +1,13 @@
 """Groups as readers get them: by query, by command and over HTTP."""
 
 import json
-from types import SimpleNamespace
 
 import msgspec
 import pytest
 from click.testing import CliRunner
-from fastapi import APIRouter, FastAPI, Response
-from starlette.testclient import TestClient
 
 from credstream.core.events import AccountRemoval, Deletion
-from credstream.core.fields import FOREVER
+from credstream.core.fields import FOREVER, to_datetime
 from credstream.daemon.cli.groups import groups as groups_command
 from credstream.daemon.views.groups import print_group
 from credstream.queries.filters import BadQuery, Filter
@@ -18,8 +15,6 @@ from credstream.queries.group_evidence import explain_group
 from credstream.queries.groups import group_batches, group_ids, group_page
 from credstream.queries.lookup import NotFound
 from credstream.store.groups import read_group_totals
-from credstream.web.api_schemas import Schemas
-from credstream.web.group_routes import add_group_routes
 from tests.groups.made_up import CREW, ROUND, START, GroupRig, campaign, post, sentence
 
 OTHERS = ["eve", "fay", "gus"]
@@ -109,20 +104,10 @@ def test_a_terminal_shows_a_posts_text_as_text(embedded, capsys):
     assert "4 accounts linked to https://example.org/c-4  within 3 s" in shown
 
 
-def test_the_routes_page_and_filter(embedded):
-    def narrowed(since: int = 0):
-        return Filter(since=since)
-
-    def answer(query):
-        return Response(msgspec.json.encode(query(SimpleNamespace(store=embedded.store))))
-
+def test_the_routes_page_and_filter(embedded, serve):
     (group,) = embedded.analyse(*campaign("link")).groups()
-    app, router = FastAPI(), APIRouter()
-    add_group_routes(router, Schemas(app), answer, narrowed)
-    app.include_router(router)
-    client = TestClient(app)
-    assert client.get("/groups").json()["groups"][0]["group_id"] == group.group_id
-    assert client.get(f"/groups?since={START + 9 * ROUND}").json()["total"] == 0
-    found = client.get(f"/groups/{group.group_id}?offset=1&limit=2").json()
+    site = serve(embedded.store.name)
+    assert site.get("/api/groups")["groups"][0]["group_id"] == group.group_id
+    assert site.get(f"/api/groups?since={to_datetime(START + 9 * ROUND).date()}")["total"] == 0
+    found = site.get(f"/api/groups/{group.group_id}?offset=1&limit=2")
     assert (len(found["evidence"]), found["total"], found["next_offset"]) == (2, 5, 3)
-    assert "GroupDetail" in app.openapi()["components"]["schemas"]

@@ -101,7 +101,7 @@ function overview(filter, { activity }) {
     term("group", "Groups"),
     all("All groups", "groups"),
     loaded(ask(["groups"], { ...filter, limit: 3 }), ({ groups }) =>
-      groups.length ? h("ol.items", groups.slice(0, 3).map(groupItem)) : note(NO_GROUP),
+      groups.length ? h("ol.items", groups.map(groupItem)) : note(NO_GROUP),
     ),
   );
   const sharers = { label: "Accounts", cell: (row) => count(row.accounts) };

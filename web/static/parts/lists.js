@@ -1,6 +1,7 @@
 // What lists share: a table, paging, controls that change the address, and the download.
 
 import { changed, go, here } from "../lib/address.js";
+import { isLoading } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { apiUrl, request } from "../lib/server.js";
@@ -46,7 +47,9 @@ export function paging(limit, name = "offset") {
   /** `total` is null if it is not known, but more rows follow. */
   function pager(total) {
     const last = total == null ? Infinity : Math.max(Math.ceil(total / limit) - 1, 0) * limit;
-    if (offset > 0 && offset >= (total ?? Infinity)) queueMicrotask(() => go(at(last), { replace: true }));
+    // Not while it loads: the total may still be that of the former list.
+    if (offset > 0 && offset >= (total ?? Infinity))
+      queueMicrotask(() => isLoading() || go(at(last), { replace: true }));
     if (!offset && !last) return null;
     const extent = `${count(offset + 1)}–${count(Math.min(offset + limit, total ?? Infinity))}`;
     return h(
