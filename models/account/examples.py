@@ -1,6 +1,6 @@
 """Accounts with their class on one topic, and how predictions of it are judged."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -73,6 +73,19 @@ def majority(classes: Classes) -> Classes:
 
 def accuracy(classes: Classes, predicted: NDArray[Any]) -> float:
     return float(np.mean(classes == predicted))
+
+
+def importance(topics: Iterable[Examples]) -> NDArray[np.float32]:
+    """Each account's weight in training a network for topics that it will not have seen.
+
+    Where the majority class is seldom wrong, a few errors are enough to fall behind it. So a topic weighs the
+    inverse square of that class's error rate, whatever its size.
+    """
+    weights = []
+    for classes in map(Examples.classes, topics):
+        error_rate = 1 - accuracy(classes, majority(classes))
+        weights.append(np.full(len(classes), error_rate**-2 / len(classes), np.float32))
+    return np.concatenate(weights)
 
 
 def macro_f1(classes: Classes, predicted: NDArray[Any]) -> float:

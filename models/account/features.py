@@ -14,7 +14,7 @@ from ...core.post import Profile
 from ...core.records import Account
 from ...core.scores import AccountView
 from ..text import TAGS, Lemmatizer, Token
-from ..text.words import WordCache, words
+from ..text.words import WordCache, bare_words, words
 
 CLASSES = 5
 
@@ -36,6 +36,8 @@ class Settings(msgspec.Struct, frozen=True):
     """Lemmas, commonest first."""
     history_depth: int
     max_tokens: int
+    known_words_only: bool = False
+    """Whether to skip all that is not in the lexicon. That needs no spaCy, and is several times quicker."""
 
 
 @dataclass(frozen=True)
@@ -98,14 +100,13 @@ class Encoder:
     def __init__(self, lemmatizer: Lemmatizer, settings: Settings) -> None:
         self._lemmatizer, self._settings = lemmatizer, settings
         self._ids = {lemma: number for number, lemma in enumerate(settings.vocabulary, FIRST_WORD)}
-        self._cache = WordCache(self._pack)
+        self._read = self._known_words_reader() if settings.known_words_only else self._token_reader()
 
     def __call__(self, views: Sequence[AccountView]) -> Features:
         depth, width = self._settings.history_depth, self._settings.max_tokens
-        look_up = self._cache.__getitem__
         texts = [_text_of(view, depth) for view in views]
         # Accounts that did nothing but retweet one post have the same text.
-        by_text = {text: b"".join(map(look_up, words(text.lower()))) for text in dict.fromkeys(texts)}
+        by_text = {text: self._read(text) for text in dict.fromkeys(texts)}
         packed = [by_text[text] for text in texts]
         ids, tags = np.frombuffer(b"".join(packed), "<i4").reshape(-1, 2).T
         rows = np.repeat(np.arange(len(views)), [len(each) // _WORD_AND_TAG.size for each in packed])
@@ -117,13 +118,19 @@ class Encoder:
             counts=counts.reshape(-1, len(COUNTS)),
         )
 
-    def _pack(self, word: bytes) -> bytes:
+    def _known_words_reader(self) -> Callable[[str], bytes]:
+        lexicon = self._lemmatizer.lexicon
+        look_up = {word.encode(): self._pack(lexicon.token(word)) for word in lexicon.tags}.get
+        return lambda text: b"".join(filter(None, map(look_up, bare_words(text))))
+
+    def _token_reader(self) -> Callable[[str], bytes]:
+        cache = WordCache(lambda word: b"".join(map(self._pack, self._lemmatizer.split_word(word))))
+        return lambda text: b"".join(map(cache.__getitem__, words(text.lower())))
+
+    def _pack(self, token: Token) -> bytes:
         """Bytes, because a batch of them joins into an array without a Python loop over tokens."""
-        packed = b""
-        for token in self._lemmatizer.split_word(word):
-            number = self._ids.get(token.lemma, RARE_WORD) if _is_content(token) else PADDING
-            packed += _WORD_AND_TAG.pack(number, _TAG_NUMBERS[token.tag])
-        return packed
+        number = self._ids.get(token.lemma, RARE_WORD) if _is_content(token) else PADDING
+        return _WORD_AND_TAG.pack(number, _TAG_NUMBERS[token.tag])
 
 
 def common_lemmas(

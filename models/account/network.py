@@ -64,27 +64,29 @@ class Classifier:
         features: Features,
         classes: NDArray[np.intp],
         *,
+        importance: NDArray[np.float32] | None = None,
         augment: Augment | None = None,
         after_epoch: Callable[[], None] = lambda: None,
     ) -> None:
         """Runs every epoch of the recipe: nothing is stopped early or picked by a held-out figure."""
         steps = self._recipe.epochs * -(-len(features) // self._recipe.batch_size)
         optimizer = self._optimizer(steps)
+        shares = np.ones(len(features), np.float32) if importance is None else importance / importance.mean()
 
-        def learn(inputs: Any, wanted: Any) -> None:
+        def learn(inputs: Any, wanted: Any, share: Any) -> None:
             with tf.GradientTape() as tape:
                 said = self.model(inputs, training=True)
-                loss = tf.reduce_mean(keras.losses.sparse_categorical_crossentropy(wanted, said))
+                loss = tf.reduce_mean(share * keras.losses.sparse_categorical_crossentropy(wanted, said))
             optimizer.apply([tf.convert_to_tensor(each) for each in tape.gradient(loss, weights)], weights)
 
         weights = self.model.trainable_variables
         optimizer.build(weights)
-        signature = [self._signature, tf.TensorSpec((None,), tf.int64)]
+        signature = [self._signature, tf.TensorSpec((None,), tf.int64), tf.TensorSpec((None,), tf.float32)]
         step = tf.function(learn, input_signature=signature, autograph=False)
         for _ in range(self._recipe.epochs):
             shown = augment(features, self._random) if augment else features
             for rows in self._batches(shown):
-                step(shown[rows].inputs(), classes[rows] - 1)
+                step(shown[rows].inputs(), classes[rows] - 1, shares[rows])
             after_epoch()
 
     def _batches(self, features: Features) -> Iterator[NDArray[np.intp]]:

@@ -10,7 +10,8 @@ from ..part import ReadArchives
 from .examples import Examples
 
 ACCOUNTS_OF_A_TOPIC = 3000
-"""The same for each, or the largest topic's scale would be taken for everyone's."""
+POSTS_OF_AN_ACCOUNT = 3
+"""The lexicon is made from all of them, though the network reads fewer."""
 
 CASHTAGS = ("$FB", "$AMZN", "$GOOG", "$BABA", "$MSFT", "$T")
 EVENTS = ("ferguson", "germanwings-crash", "sydneysiege")
@@ -20,6 +21,10 @@ TOPICS = "all of StockNet, six of its cashtags, three PHEME events, and four min
 SPLIT = (
     "The largest cashtag and the largest event are held out whole, and a fifth of StockNet's accounts. "
     "None of their accounts is trained on, in any topic. Settings were chosen by leaving out other topics."
+)
+CAUTION = (
+    "It is weighted to stay ahead of the majority class where nearly all accounts are in class 1. So it says "
+    "1 too often where class 2 is common, and fails where class 2 is the largest."
 )
 CREDITS = [
     "StockNet: Xu and Cohen, ACL 2018, MIT",
@@ -40,12 +45,12 @@ class PublicData:
         )
 
 
-def load(tweets: Path, read: ReadArchives, depth: int, random: np.random.Generator) -> PublicData:
+def load(tweets: Path, read: ReadArchives, random: np.random.Generator) -> PublicData:
     """Each topic is ingested into a store of its own, as a user who follows it would."""
 
     def topic(path: str, cashtag: str | None = None) -> Examples:
         corpus = read([tweets / path], [parse_topic(f"stock={cashtag}")] if cashtag else [])
-        (examples,) = Examples.by_topic(corpus, depth).values()
+        (examples,) = Examples.by_topic(corpus, POSTS_OF_AN_ACCOUNT).values()
         return examples
 
     def event(name: str) -> Examples:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from msgspec import structs
+from numpy.typing import NDArray
 
 from ...core.corpus import Corpus
 from ..part import Card, Figure, Part, ReadArchives, pack
@@ -12,12 +13,12 @@ from ..text import Lemmatizer, Lexicon
 from ..text.lexicon import LEXICON_FILE
 from ..text.pipeline import distil, large_english_pipeline
 from . import public
-from .examples import Examples, accuracy, macro_f1, majority, require_enough
+from .examples import Examples, accuracy, importance, macro_f1, majority, require_enough
 from .features import COUNTS, Encoder, Features, Settings, common_lemmas
 from .serving import NETWORK_FILE, SETTINGS_FILE, ClassModel
 
-HISTORY_DEPTH = 3
-MAX_TOKENS = 16
+HISTORY_DEPTH = 1
+MAX_TOKENS = 8
 VOCABULARY_SIZE = 300
 """Larger ones memorise accounts, and do worse on new ones."""
 FEWEST_ACCOUNTS_OF_A_WORD = 5
@@ -66,7 +67,7 @@ def train(data: Corpus, seed: int) -> Part:
 
 
 def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
-    data = public.load(folder / "tweets", read, HISTORY_DEPTH, np.random.default_rng(seed))
+    data = public.load(folder / "tweets", read, np.random.default_rng(seed))
     card = Card(
         score="predicted_class",
         summary=_SUMMARY,
@@ -74,10 +75,11 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
         split=public.SPLIT,
         seed=seed,
         figures=[],
-        limits=_LIMITS,
+        limits=[public.CAUTION, *_LIMITS],
         credits=public.CREDITS,
     )
-    return _train(data.training, data.tests, distil(large_english_pipeline(), data.texts()), card)
+    lexicon = distil(large_english_pipeline(), data.texts())
+    return _train(data.training, data.tests, lexicon, card, importance(data.training))
 
 
 def evaluate(part: Part, data: Corpus) -> list[Figure]:
@@ -87,7 +89,13 @@ def evaluate(part: Part, data: Corpus) -> list[Figure]:
     return _figures(model, topics)
 
 
-def _train(training: Sequence[Examples], tests: Mapping[str, Examples], lexicon: Lexicon, card: Card) -> Part:
+def _train(
+    training: Sequence[Examples],
+    tests: Mapping[str, Examples],
+    lexicon: Lexicon,
+    card: Card,
+    weights: NDArray[np.float32] | None = None,
+) -> Part:
     # Only now, so that `evaluate` and a refusal do not wait for TensorFlow.
     from ..onnx_export import to_onnx
     from .network import Classifier, Recipe
@@ -97,12 +105,13 @@ def _train(training: Sequence[Examples], tests: Mapping[str, Examples], lexicon:
     # The lexicon's words only, so that no name from the posts enters the bundle.
     common = common_lemmas(lemmatizer, distinct, HISTORY_DEPTH, FEWEST_ACCOUNTS_OF_A_WORD)
     vocabulary = [lemma for lemma in common if lemma in lexicon.tags][:VOCABULARY_SIZE]
-    settings = Settings(vocabulary, HISTORY_DEPTH, MAX_TOKENS)
+    settings = Settings(vocabulary, HISTORY_DEPTH, MAX_TOKENS, known_words_only=True)
     features = Encoder(lemmatizer, settings)(views)
 
     recipe = Recipe(epochs=int(np.clip(EXAMPLES_SHOWN / len(views), 3, 40)))
     classifier = Classifier(recipe, len(vocabulary), features, card.seed)
-    classifier.fit(features, np.concatenate([each.classes() for each in training]), augment=_with_gaps)
+    classes = np.concatenate([each.classes() for each in training])
+    classifier.fit(features, classes, importance=weights, augment=_with_gaps)
     files = {
         NETWORK_FILE: to_onnx(classifier.model),
         SETTINGS_FILE: pack(settings),

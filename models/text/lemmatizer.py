@@ -22,7 +22,7 @@ class Lemmatizer:
     """Text to tokens: in lower case, with every digit as 0, and without links, mentions and hashtags."""
 
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self._cuts = lru_cache(CACHED_WORDS // 5)(self._ask_spacy)
         self._cache = WordCache(self.split_word)
 
@@ -36,7 +36,7 @@ class Lemmatizer:
         # A long word is one unknown token, since spaCy's time grows with the square of the length.
         word = encoded.decode() if len(encoded) <= LONGEST_WORD else "x" * LONGEST_WORD
         if word.isalpha():
-            return (self._lexicon.token(word),)
+            return (self.lexicon.token(word),)
         if not word.isascii() and not _LATIN.search(word) and _LETTER.search(word):
             return (Token(word, "X"),)
         word = LINKS_MENTIONS_HASHTAGS.sub(" ", word)
@@ -44,7 +44,7 @@ class Lemmatizer:
         is_special = word in self._special_cases or _CONTRACTION.search(word)
         parts = [word] if is_special else _LETTERS.split(word)
         cuts = self._cuts(tuple(parts[::2]))
-        return tuple(map(self._lexicon.token, cuts.format(*parts[1::2]).split()))
+        return tuple(map(self.lexicon.token, cuts.format(*parts[1::2]).split()))
 
     def _ask_spacy(self, between_letters: tuple[str, ...]) -> str:
         """A format string: the word with a space at each cut, and {} for each run of letters."""

@@ -1,6 +1,7 @@
 """Words, as runs of characters between spaces, and the cache that lets a model work out each only once."""
 
 from collections.abc import Callable
+from string import ascii_letters, punctuation
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -11,11 +12,20 @@ LONGEST_WORD = 48
 
 _LINK_STARTS = (b"https:", b"http:/")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
+_MARKS = bytes(set(punctuation.encode()) - set(b"@#$/_"))
+_WITHOUT_MARKS = bytes.maketrans(
+    _MARKS + ascii_letters.encode(), b" " * len(_MARKS) + ascii_letters.lower().encode()
+)
 
 
 def words(text: str) -> list[bytes]:
     """Prices and dates are endless, but with every digit as 0 they repeat."""
     return text.encode("utf-8", "replace").translate(_DIGITS_TO_ZERO).split()
+
+
+def bare_words(text: str) -> list[bytes]:
+    """In lower case and cut at punctuation. The marks of links, mentions, hashtags and cashtags stay."""
+    return text.replace("://", "/").encode("utf-8", "replace").translate(_WITHOUT_MARKS).split()
 
 
 class WordCache(dict[bytes, T]):

@@ -11,12 +11,13 @@ from credstream.core.scores import AccountView
 from credstream.daemon.corpus import from_archives
 from credstream.models import onnx_export
 from credstream.models.account import training
-from credstream.models.account.examples import macro_f1
+from credstream.models.account.examples import Examples, importance, macro_f1
 from credstream.models.account.features import COUNTS, Encoder, Settings
 from credstream.models.account.serving import SETTINGS_FILE, ClassModel
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
 
+from ..released import Release
 from .crowd import write_archive
 
 
@@ -46,13 +47,42 @@ def trained(corpus):
         return training.train(corpus, seed=0), networks[0]
 
 
-def test_the_newest_content_words_are_kept_in_order():
-    encode = Encoder(
-        Lemmatizer(Lexicon.shipped()), Settings(["cat", "dog", "bird"], history_depth=2, max_tokens=3)
-    )
+def encoder(known_words_only):
+    return Encoder(Lemmatizer(Lexicon.shipped()), Settings(["cat", "dog", "bird"], 2, 3, known_words_only))
+
+
+@pytest.mark.parametrize("known_words_only", [False, True])
+def test_the_newest_content_words_are_kept_in_order(known_words_only):
+    encode = encoder(known_words_only)
     features = encode([view("birds", "birds, the cats", "dogs and tables"), view(), view("the", "dog!")])
     assert features.words.tolist() == [[2, 3, 1], [0, 0, 0], [3, 0, 0]]
     assert features.tags[:, TAGS.index("NOUN")].tolist() == [4, 0, 1]
+
+
+def test_known_words_are_found_between_marks_but_not_in_links_or_tags():
+    text = "(CATS),dogs @bird #bird $bird a_bird https://bird.example/bird zzyzxq 鳥 \ud800"
+    features = encoder(known_words_only=True)([view(text)])
+    assert features.words.tolist() == [[2, 3, 0]]
+    assert features.tags.sum() == 2
+
+
+def test_a_part_of_the_first_release_scores_as_it_did(tmp_path):
+    release, store = Release(tmp_path), tmp_path / "old.db"
+    archive = write_archive(tmp_path / "posts.jsonl", accounts=300)
+    release.run("replay", archive, "--store", store)
+    then = {row["account_id"]: row["predicted_class"] for row in release.export("accounts", store)}
+    model = ClassModel(Part.read(release.package / "models" / "shipped" / "account"))
+    views = list(from_archives([archive]).account_views(model.history_depth))
+    assert {each.account.id: row[0] for each, row in zip(views, model.score(views), strict=True)} == then
+    assert len(set(then.values())) > 2
+
+
+def test_a_topic_weighs_by_its_majority_class_and_not_by_its_size():
+    def topic(in_class_1, in_class_2):
+        return Examples([view()] * (in_class_1 + in_class_2), np.repeat([0.1, 0.3], [in_class_1, in_class_2]))
+
+    even, large, lopsided = np.split(importance([topic(1, 1), topic(5, 5), topic(3, 1)]), [2, 12])
+    assert [even.sum(), large.sum(), lopsided.sum()] == pytest.approx([4, 4, 16])
 
 
 def test_an_unknown_count_is_not_zero(shipped):

@@ -87,8 +87,8 @@ bundle.score_accounts([AccountView(Account("a"), posts)])
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert "spacy" in modules
-    assert not {"tensorflow", "keras", "sklearn", "matplotlib", "onnx"}.intersection(modules)
+    assert "onnxruntime" in modules
+    assert not {"tensorflow", "keras", "sklearn", "matplotlib", "onnx", "spacy"}.intersection(modules)
 
 
 def test_the_shipped_bundle_is_small_and_says_what_it_is_worth():
