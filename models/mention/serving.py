@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import msgspec
+import numpy as np
 
 from ...core.records import Badge
 from ...core.scores import Timeline
@@ -12,6 +13,9 @@ from ..part import Part
 from .features import HISTORY_DEPTH, windows
 
 NETWORK, SETTINGS = "network.onnx", "settings.json"
+
+_POSTS_PER_RUN = 1024
+"""Larger runs are slower per post."""
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -35,5 +39,7 @@ class MentionModel(PostModel):
         batch = windows(timelines, badges)
         if not len(batch):
             return []
-        probabilities: list[float] = self.settings.calibration(self._network(posts=batch)[:, 0]).tolist()
+        runs = np.array_split(batch, -(-len(batch) // _POSTS_PER_RUN))
+        margins = np.concatenate([self._network(posts=run)[:, 0] for run in runs])
+        probabilities: list[float] = self.settings.calibration(margins).tolist()
         return probabilities
