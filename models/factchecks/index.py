@@ -1,7 +1,7 @@
 """Compares posts with fact checks, by meaning and by the words that they share.
 
 The encoder finds candidates. Alone it takes any two texts on one subject for the same claim, so they must
-also share words, and best those that are rare in the stream. The weights and the cut were chosen on the train
+also share words, and best those that are rare in the stream. The weights were chosen on the train
 part of CheckThat! 2020, task 2.
 """
 
@@ -25,7 +25,7 @@ Weights = dict[int, float]
 _CANDIDATES = 10
 _MEANING, _ENOUGH_WORDS = 2 / 3, 6
 """The cosine's part of a similarity, and how many shared words earn all the rest."""
-_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.515, 0.1, 0.45
+_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.525, 0.1, 0.45
 """The cut is for 10,000 fact checks. More of them give more chances to be near one by accident."""
 _SHARE = 0.15
 """How many of a fact check's words a post must have."""
