@@ -7,6 +7,7 @@ from ..core.changes import Changes, PostRef
 from ..core.errors import Fenced
 from ..core.fields import FOREVER
 from ..store import log
+from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor
 from .analysis import Analysis, Update
@@ -41,11 +42,11 @@ class Analyst(Follower):
     def forget(self) -> None:
         self._analyses = [analysis(self.store) for analysis in self._kinds]
 
-    def apply(self, changes: Changes, lane: str) -> Write:
+    def apply(self, changes: Changes, lane: str, records: Records) -> Write:
         if (revision := read_revision(self.store)) != self._revision:
             self.forget()
         self._revision = revision
-        update = self._read(changes)
+        update = _read(changes, records)
         writes = [analysis.apply(update) for analysis in self._analyses]
 
         def write_all() -> None:
@@ -77,19 +78,18 @@ class Analyst(Follower):
         }
         return Changes(edited=list(posts.values())), ("", last + 1, "")
 
-    def _read(self, changes: Changes) -> Update:
-        ids = {post.id for post in changes.added + changes.edited}
-        known = self.store.get(POSTS, ids | {post.id for post in changes.recounted})
-        posts = sorted(
-            (post for post in known.values() if post.is_live and post.id in ids),
-            key=attrgetter("created_at", "id"),
-        )
-        recounted = [post for post in known.values() if post.is_live and post.id not in ids]
-        wanted = {post.retweet_of for post in posts if post.retweet_of}
-        originals = {key: known[key] for key in wanted & known.keys()} | self.store.get(
-            POSTS, wanted - known.keys()
-        )
-        return Update(posts, recounted, originals, changes)
+
+def _read(changes: Changes, records: Records) -> Update:
+    ids = {post.id for post in changes.added + changes.edited}
+    known = records.posts(ids | {post.id for post in changes.recounted})
+    posts = sorted(
+        (post for post in known.values() if post.is_live and post.id in ids),
+        key=attrgetter("created_at", "id"),
+    )
+    recounted = [post for post in known.values() if post.is_live and post.id not in ids]
+    wanted = {post.retweet_of for post in posts if post.retweet_of}
+    originals = {key: known[key] for key in wanted & known.keys()} | records.posts(wanted - known.keys())
+    return Update(posts, recounted, originals, changes)
 
 
 class Watch:

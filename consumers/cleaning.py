@@ -12,6 +12,7 @@ from ..core.changes import Changes
 from ..core.post import DERIVED
 from ..core.records import Account
 from ..store import rejects
+from ..store.attachments import Records
 from ..store.labels import follow_subjects
 from ..store.reading import holder_of
 from ..store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS
@@ -22,7 +23,7 @@ from .following import Follower, Place
 class Cleaner(Follower):
     name = "cleaning"
 
-    def apply(self, changes: Changes, lane: str) -> None:
+    def apply(self, changes: Changes, lane: str, records: Records) -> None:
         store = self.store
         while store.find(POSTS, BY_ORIGINAL, changes.buried, 1):
             write_directly(store, partial(self._erase_copies_of, changes.buried))

@@ -12,6 +12,7 @@ from ..core.fields import now
 from ..core.post import Value
 from ..runtime import metrics
 from ..store import log
+from ..store.attachments import Records
 from ..store.base import LAST_ID, Store
 from ..store.schema import BY_TIMELINE, FOLLOWERS, POSTS, Enrolment, LogEntry, Table
 
@@ -32,7 +33,7 @@ _POST_KEYS = Table(POSTS.name, _Key, only=("author_id", "created_at"))
 
 
 class Follower(ABC):
-    """It may be given a change twice, and in any order. So it reads the records as they are now."""
+    """It may be given a change twice, and in any order. So it goes by the records, not the changes."""
 
     name: ClassVar[str]
     tables: ClassVar[tuple[Table[Any], ...]] = ()
@@ -46,7 +47,7 @@ class Follower(ABC):
         self.store = store
 
     @abstractmethod
-    def apply(self, changes: Changes, lane: str) -> Write | None:
+    def apply(self, changes: Changes, lane: str, records: Records) -> Write | None:
         """Does the slow work, outside any transaction. What it returns commits with the cursors."""
 
     def erase(self, changes: Changes) -> None:  # noqa: B027
@@ -135,9 +136,7 @@ class Loop:
         entries = list(self._next_entries(cursors, cursors.behind(name, owns)))
         if not entries:
             return 0
-        self._commit(
-            log.changes_in(entries), min(e.lane for e in entries), lambda: cursors.advance(name, entries)
-        )
+        self._commit(log.changes_in(entries), entries, lambda: cursors.advance(name, entries))
         if self._subscription:
             self._subscription.commit(dict(entry.position for entry in entries if entry.position))
             if sent := [entry.sent_at for entry in entries if entry.sent_at]:
@@ -169,12 +168,13 @@ class Loop:
                 raise Fenced
             store.put(FOLLOWERS, [Enrolment(name, reached)])
 
-        self._commit(changes, log.DIRECT_LANE, move_on)
+        self._commit(changes, [], move_on)
         return Enrolment(name, reached)
 
-    def _commit(self, changes: Changes, lane: str, move_cursors: Write) -> None:
+    def _commit(self, changes: Changes, entries: list[LogEntry], move_cursors: Write) -> None:
+        lane = min((entry.lane for entry in entries), default=log.DIRECT_LANE)
         with metrics.BATCH_SECONDS.labels(self._follower.name).time():
-            write = self._follower.apply(changes, lane)
+            write = self._follower.apply(changes, lane, Records(self._store, entries))
 
             def work() -> None:
                 move_cursors()

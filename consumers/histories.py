@@ -1,6 +1,7 @@
 """Reads what the models are given, at a cost that does not grow with an account's past."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from operator import attrgetter
@@ -10,6 +11,7 @@ from ..core.changes import Changes
 from ..core.fields import FOREVER
 from ..core.records import Account, Badge, StoredPost
 from ..core.scores import AccountView, Timeline
+from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 
@@ -33,21 +35,21 @@ class Histories(NamedTuple):
     """Each account's newest posts."""
 
 
-def read_inputs(store: Store, changes: Changes, depth: int) -> Inputs:
+def read_for_models(records: Records, changes: Changes, depth: int) -> Inputs:
     wanted: dict[str, set[PostKey]] = {account_id: set() for account_id in changes.accounts}
     for post in changes.added + changes.edited:
         wanted[post.author_id].add((post.created_at, post.id))
-    accounts = {key: each for key, each in store.get(ACCOUNTS, wanted).items() if each.totals.posts}
-    timelines, recent = read_histories(store, accounts.values(), wanted, depth)
+    accounts = {key: each for key, each in records.accounts(wanted).items() if each.totals.posts}
+    timelines, recent = read_histories(records, accounts.values(), wanted, depth)
 
     posts = {post.id: post for timeline in timelines for post in timeline.posts}
     mentions = (post.content.mentions for post in posts.values())
     mentioned = {each[0].account_id or "" for each in mentions if each}
-    known = accounts | store.get(_BADGES, mentioned - accounts.keys())
+    known = accounts | records.store.get(_BADGES, mentioned - accounts.keys())
     badges = {key: badge for key in mentioned & known.keys() if (badge := known[key].badge)}
 
     originals = {post.retweet_of for newest in recent.values() for post in newest if post.retweet_of}
-    posts |= store.get(POSTS, originals - posts.keys())
+    posts |= records.posts(originals - posts.keys())
     views = [
         AccountView(account, [post.joined(posts) if post.retweet_of else post for post in recent[key]])
         for key, account in accounts.items()
@@ -56,21 +58,26 @@ def read_inputs(store: Store, changes: Changes, depth: int) -> Inputs:
 
 
 def read_histories(
-    store: Store, accounts: Collection[Account], wanted: Mapping[str, set[PostKey]], depth: int
+    records: Records, accounts: Collection[Account], wanted: Mapping[str, set[PostKey]], depth: int
 ) -> Histories:
     """Every wanted post that still exists comes with `depth` predecessors."""
     histories = Histories([], {})
+    store, attached = records.store, defaultdict(list)
+    for post in records.attached_posts():
+        attached[post.author_id].append(post)
     whole: dict[str, list[StoredPost]] = {}
     for account in accounts:
         keys = wanted[account.id]
-        if account.totals.posts <= len(keys) + depth + store.rows_per_query:
+        if account.totals.posts == len(attached.get(account.id, ())):
+            whole[account.id] = attached[account.id]
+        elif account.totals.posts <= len(keys) + depth + store.rows_per_query:
             whole[account.id] = []
         else:
             histories.recent[account.id] = _read_in_part(
                 store, account.id, sorted(keys), depth, histories.timelines
             )
 
-    for post in store.find(POSTS, BY_TIMELINE, whole):
+    for post in store.find(POSTS, BY_TIMELINE, [key for key, posts in whole.items() if not posts]):
         whole[post.author_id].append(post)
     for account_id, posts in whole.items():
         posts.sort(key=_key)

@@ -21,7 +21,7 @@ from ..store.base import Store
 from ..store.counters import Additions
 from ..store.opening import read_info
 from ..store.schema import GAPS
-from ..store.writing import open_batch, save_batch
+from ..store.writing import Logged, open_batch, save_batch
 from .offsets import OffsetTracker
 from .retention import expired_before
 
@@ -87,15 +87,12 @@ class Ingest:
             for each, messages in zip(slices, decoded, strict=True):
                 for message in messages:
                     counters.ledger(message.run, _apply(batch, self._relabelled(message, info, batch)))
-                entries.append((each, batch.work.take_changes(), messages[0].sent_at))
-            save_batch(store, batch, counters)
+                lane, position = log.partition_lane(each.partition), (each.partition, each.end)
+                entries.append(Logged(lane, batch.work.take_changes(), position, messages[0].sent_at))
             store.put(GAPS, {each.id: each for each in every_event if type(each) is events.Gap}.values())
             refused = {each.id: each for each in every_event if type(each) is events.Reject}
-            entries[0][1].rejects = rejects.keep(store, refused.values(), counters)
-            for each, changes, sent_at in entries:
-                log.append(
-                    store, log.partition_lane(each.partition), changes, (each.partition, each.end), sent_at
-                )
+            entries[0].changes.rejects = rejects.keep(store, refused.values(), counters)
+            save_batch(store, batch, counters, entries)
             counters.commit(store, f"ingest-{min(ends)}")
 
         store.atomically(write)

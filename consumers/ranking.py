@@ -2,6 +2,7 @@
 
 from ..core.changes import Changes
 from ..store import log
+from ..store.attachments import Records
 from ..store.schema import STANDINGS
 from .following import Follower
 
@@ -12,7 +13,7 @@ class Ranker(Follower):
     batch_size = 600_000  # Under load every batch rewrites every chunk, so few large ones are cheaper.
     reads_scores = True
 
-    def apply(self, changes: Changes, lane: str) -> None:
+    def apply(self, changes: Changes, lane: str, records: Records) -> None:
         """This also erases: an account that is gone gets no row."""
         if account_ids := changes.accounts + changes.rescored:
             from ..store import standings  # Arrow is slow to import

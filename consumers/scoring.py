@@ -12,10 +12,11 @@ from ..core.fields import now
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore, Models, PostScore, Timeline
 from ..runtime import metrics
 from ..store import log
+from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS, SCORE_COLUMNS
 from .following import Follower, Loop, Write
-from .histories import read_inputs
+from .histories import read_for_models
 
 if TYPE_CHECKING:
     from ..store.score_columns import Writer
@@ -39,9 +40,11 @@ class Scorer(Follower):
         self._models = models
         self._scored = 0, 0
 
-    def apply(self, changes: Changes, lane: str) -> Write:
+    def apply(self, changes: Changes, lane: str, records: Records) -> Write:
         assert self._models
-        scores = self._score(changes, self._models())
+        models = self._models()
+        timelines, badges, views = read_for_models(records, changes, models.history_depth)
+        scores = _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
         self._scored = len(scores.posts), len(scores.accounts)
         return partial(self._write, scores, {post.id for post in changes.added}, log.scores_lane(lane))
 
@@ -71,10 +74,6 @@ class Scorer(Follower):
         from ..store.score_columns import Writer  # Arrow is slow to import
 
         return Writer(self.store)
-
-    def _score(self, changes: Changes, models: Models) -> _Scores:
-        timelines, badges, views = read_inputs(self.store, changes, models.history_depth)
-        return _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
 
     def _write(self, scores: _Scores, unscored: set[str], lane: str) -> None:
         outdated = self._write_accounts(scores.accounts, lane)

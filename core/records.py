@@ -127,6 +127,8 @@ class Account(Value):
     chore: Chore | None = None
     idle_since: int | None = None
     """While it has no post: the time that retention counts from."""
+    lane: str | None = None
+    """The lane of the change log whose attachments may hold it and its posts."""
 
     def forget_profile(self) -> None:
         self.profile = self.handle_key = self.badge = None

@@ -38,6 +38,8 @@ class Store(ABC):
     """Where it is, without any password."""
     rows_per_query: int
     """Reading this many more rows costs about as much as one more query."""
+    is_remote = False
+    """Whether a record costs many times more to read by itself than as part of a blob."""
     is_read_only = False
 
     def atomically(self, work: Callable[[], T]) -> T:

@@ -10,10 +10,20 @@ from ..runtime.threads import read_ahead
 from .base import LAST_ID, Store
 from .counters import with_origin
 from .opening import read_info, update_info
-from .schema import ACCOUNT_SCORES, ACCOUNTS, COUNTERS, INFO, POSITIONS, POST_SCORES, POSTS, Table
+from .schema import (
+    ACCOUNT_SCORES,
+    ACCOUNTS,
+    ATTACHMENTS,
+    COUNTERS,
+    INFO,
+    POSITIONS,
+    POST_SCORES,
+    POSTS,
+    Table,
+)
 
 _LARGE: tuple[Table[Any], ...] = (POSTS, POST_SCORES, ACCOUNTS, ACCOUNT_SCORES)
-_NOT_COPIED = (INFO, POSITIONS)
+_NOT_COPIED = (INFO, POSITIONS, ATTACHMENTS)
 
 
 def estimate_records(store: Store) -> int:

@@ -11,7 +11,7 @@ import msgspec
 from ..core.changes import Changes
 from ..core.errors import Fenced
 from .base import Store
-from .schema import CURSORS, FOLLOWERS, LOG, Cursor, Enrolment, LogEntry
+from .schema import ATTACHMENTS, CURSORS, FOLLOWERS, LOG, Cursor, Enrolment, LogEntry
 
 PARTITION_LANES = 64
 DIRECT_LANE = "direct"
@@ -48,8 +48,8 @@ def append(
     changes: Changes,
     position: tuple[int, int] | None = None,
     sent_at: int | None = None,
-) -> None:
-    """Call inside the transaction that makes the changes."""
+) -> str:
+    """Call inside the transaction that makes the changes. Returns the entry's id."""
     head = store.one(CURSORS, f"{_HEAD}/{lane}") or Cursor(f"{_HEAD}/{lane}")
     head.number, head.total = head.number + 1, head.total + changes.size
     store.put(CURSORS, [head])
@@ -57,6 +57,7 @@ def append(
     store.insert(
         LOG, [LogEntry(entry_id, lane, head.number, head.total, _encode(changes), position, sent_at)]
     )
+    return entry_id
 
 
 def changes_in(entries: Iterable[LogEntry]) -> Changes:
@@ -138,7 +139,8 @@ def trim(store: Store, readers: Callable[[str], Collection[str]]) -> None:
     cursors = Cursors(store)
     for lane in cursors.heads:
         slowest = min(cursors.of(follower, lane).number for follower in readers(lane))
-        store.delete_between(LOG, f"{lane}/", _entry_id(lane, slowest + 1))
+        for table in ATTACHMENTS, LOG:
+            store.delete_between(table, f"{lane}/", _entry_id(lane, slowest + 1))
 
 
 def _entry_id(lane: str, number: int) -> str:

@@ -26,6 +26,7 @@ _Document = dict[str, Any]
 
 class MongoStore(Store):
     rows_per_query = 40
+    is_remote = True
 
     def __init__(self, url: str) -> None:
         self._connection = connection = Connection(url)

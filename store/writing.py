@@ -1,14 +1,15 @@
 """Whoever changes posts or accounts opens a batch here and saves it, inside one transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from ..core.batch import Batch
 from ..core.changes import Changes
 from ..core.fields import now
 from ..core.info import StoreInfo
 from ..core.workspace import Workspace
-from . import log
+from . import attachments, log
 from .base import Store
 from .counters import Additions
 from .opening import read_info
@@ -18,14 +19,26 @@ STEP = 2000
 """The most posts that a direct transaction should take, so that it keeps ingest waiting only briefly."""
 
 
+class Logged(NamedTuple):
+    """What becomes one entry of the change log."""
+
+    lane: str
+    changes: Changes
+    position: tuple[int, int] | None = None
+    sent_at: int | None = None
+
+
 def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
     work = Workspace(partial(store.get, POSTS), partial(store.get, ACCOUNTS), now())
     return Batch(work, info.cutoff, expired_before)
 
 
-def save_batch(store: Store, batch: Batch, counters: Additions) -> None:
-    """The caller then logs the batch's changes, and commits the counters."""
-    work = batch.work
+def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequence[Logged]) -> None:
+    """The `entries` have all the batch's changes. The caller then commits the counters."""
+    work, attaching = batch.work, set()
+    if store.is_remote:
+        outdated = attachments.discard_outdated(store, work, (each[:2] for each in entries))
+        attaching = {each.lane for each in entries} - outdated - {log.DIRECT_LANE}
     counters.sums(work.close())
     counters.volume(work.volume)
     # Stored accounts are what writers meet on. The sooner they are claimed, the less a conflict wastes.
@@ -36,6 +49,10 @@ def save_batch(store: Store, batch: Batch, counters: Additions) -> None:
     store.insert(POSTS, [post for post in posts if post.id not in stored])
     store.put(POSTS, [post for post in posts if post.id in stored])
     store.delete(POSTS, [post_id for post_id, post in work.changed_posts.items() if post is None])
+    for entry in entries:
+        entry_id = log.append(store, *entry)
+        if entry.lane in attaching:
+            attachments.attach(store, entry_id, work, entry.changes)
 
 
 def write_directly(store: Store, change: Callable[[Batch], object], expired_before: int = 0) -> Changes:
@@ -44,9 +61,8 @@ def write_directly(store: Store, change: Callable[[Batch], object], expired_befo
     def work() -> Changes:
         batch, counters = open_batch(store, read_info(store), expired_before), Additions()
         change(batch)
-        save_batch(store, batch, counters)
-        if (changes := batch.work.take_changes()) != Changes():
-            log.append(store, log.DIRECT_LANE, changes)
+        changes = batch.work.take_changes()
+        save_batch(store, batch, counters, [Logged(log.DIRECT_LANE, changes)] if changes != Changes() else [])
         counters.removed(len(changes.deleted))
         counters.commit(store, log.DIRECT_LANE)
         return changes

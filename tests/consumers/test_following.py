@@ -19,7 +19,7 @@ class Lengths(Follower):
     tables = (LENGTHS,)
     forgotten = 0
 
-    def apply(self, changes, lane):
+    def apply(self, changes, lane, records):
         posts = self.store.get(POSTS, [post.id for post in changes.added + changes.edited]).values()
         return partial(
             self.store.put, LENGTHS, [Position(p.id, len(p.content.text)) for p in posts if p.is_live]

@@ -7,6 +7,7 @@ from credstream.consumers import following
 from credstream.consumers.histories import read_histories
 from credstream.consumers.scoring import rescore_all
 from credstream.daemon.corpus import from_store
+from credstream.store.attachments import Records
 from credstream.store.log import read_backlog
 from credstream.store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
 from tests.made_up import retweet, stream, tweet, user
@@ -58,7 +59,7 @@ def test_a_long_history_is_read_only_in_part_but_enough(store, seed):
     keys = {(post.created_at, post.id) for post in chosen}
     gone = (everything[50].created_at, "0")
 
-    timelines, recent = read_histories(store, store.all(ACCOUNTS), {"1": keys | {gone}}, depth)
+    timelines, recent = read_histories(Records(store), store.all(ACCOUNTS), {"1": keys | {gone}}, depth)
 
     windows = [list(each.posts[max(at - depth, 0) : at + 1]) for each in timelines for at in each.wanted]
     places = sorted({everything.index(post) for post in chosen})
