@@ -1,19 +1,21 @@
-"""The scorer. The log only says what to score: the content is read from the store, as it is now."""
+"""The scorer: applies the models to the posts and accounts that the log names."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from operator import attrgetter
 from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import structs
 
 from ..core.changes import Changes
+from ..core.errors import Fenced
 from ..core.fields import now
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore, Models, PostScore, Timeline
 from ..runtime import metrics
 from ..store import log
 from ..store.attachments import Records
 from ..store.base import Store
+from ..store.opening import read_info
 from ..store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS, SCORE_COLUMNS
 from .following import Follower, Loop, Write
 from .histories import read_for_models
@@ -42,11 +44,18 @@ class Scorer(Follower):
 
     def apply(self, changes: Changes, lane: str, records: Records) -> Write:
         assert self._models
-        models = self._models()
+        bundle, models = read_info(self.store).bundle, self._models()
         timelines, badges, views = read_for_models(records, changes, models.history_depth)
         scores = _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
         self._scored = len(scores.posts), len(scores.accounts)
-        return partial(self._write, scores, {post.id for post in changes.added}, log.scores_lane(lane))
+        unscored = {post.id for post in changes.added}
+
+        def write() -> None:
+            if read_info(self.store).bundle != bundle:  # or these might overwrite what `rescore` has made
+                raise Fenced
+            self._write(scores, unscored, log.scores_lane(lane))
+
+        return write
 
     def committed(self) -> None:
         for kind, count in zip(("post", "account"), self._scored, strict=True):
@@ -114,6 +123,6 @@ class Scorer(Follower):
 
 
 def rescore_all(store: Store, models: Models, advance: Callable[[int], None] = lambda _: None) -> None:
-    """A scorer that is running does some of the work, with its own models."""
+    """A scorer that is running does some of the work."""
     store.atomically(lambda: log.start_rebuild(store, Scorer.name))
     Loop(Scorer(store, lambda: models), advance=advance).catch_up()

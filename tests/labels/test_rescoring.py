@@ -2,6 +2,7 @@ import random
 import subprocess
 import sys
 
+from credstream.consumers.adapting import adapt_to_labels
 from credstream.consumers.bundles import StoreModels
 from credstream.consumers.purging import purge
 from credstream.core.events import Deletion
@@ -51,6 +52,19 @@ def test_text_trust_learns_another_language_and_a_running_scorer_follows(store, 
 
     purge(store, [Deletion(str(number)) for number in VERDICTS])
     assert rescore(Settings(store=store_location)).model == load_bundle().version
+
+
+def test_a_batch_that_was_scored_before_a_rescore_does_not_undo_it(tmp_store):
+    models, rig = StoreModels(tmp_store, None), Rig(tmp_store).feed(*POSTS)
+    import_labels(tmp_store, LABELS)
+    adapted, _ = adapt_to_labels(tmp_store, models())
+
+    def overtaken():
+        if (bundle := models()) is not adapted:
+            models.replace(adapted)
+        return bundle
+
+    assert {row["model"] for row in rig.score(overtaken).posts().values()} == {adapted.version}
 
 
 def test_labels_that_teach_nothing_leave_the_model_alone(tmp_store):
