@@ -139,8 +139,9 @@ def trim(store: Store, readers: Callable[[str], Collection[str]]) -> None:
     cursors = Cursors(store)
     for lane in cursors.heads:
         slowest = min(cursors.of(follower, lane).number for follower in readers(lane))
-        for table in ATTACHMENTS, LOG:
-            store.delete_between(table, f"{lane}/", _entry_id(lane, slowest + 1))
+        applied = f"{lane}/", _entry_id(lane, slowest + 1)
+        store.delete_between(ATTACHMENTS, *applied)
+        store.delete_between(LOG, *applied)
 
 
 def _entry_id(lane: str, number: int) -> str:
