@@ -3,6 +3,8 @@
 from functools import cache
 
 import msgspec
+import numpy as np
+from numpy.testing import assert_array_equal
 
 from credstream.bus.inprocess import InProcessBus
 from credstream.consumers.analyst import Analyst
@@ -11,6 +13,7 @@ from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance import Maintenance
 from credstream.consumers.scoring import Scorer
 from credstream.core.items import Entry
+from credstream.core.stories.hashing import keys_of
 from credstream.core.topics import parse_topic
 from credstream.daemon.connecting import prepare_to_write
 from credstream.models.serving import load_bundle
@@ -19,7 +22,9 @@ from credstream.queries.filters import Filter
 from credstream.runtime.settings import Settings
 from credstream.sources.archives import read_bytes
 from credstream.sources.publisher import Publisher
+from credstream.store import score_columns
 from credstream.store.counters import read_ledger
+from credstream.store.schema import POST_SCORES
 from tests.made_up import as_lines
 
 shipped_models = cache(load_bundle)
@@ -88,6 +93,16 @@ def exported_accounts(store):
 
 def exported_posts(store):
     return {row["post_id"]: row for row in _exported(store, "posts")}
+
+
+def assert_score_columns_are_whole(store):
+    scores = [each for each in store.all(POST_SCORES) if each.stance or each.checkworthy is not None]
+    columns, keys = score_columns.read(store), keys_of([each.id for each in scores])
+    assert len(columns.keys) == len(scores)
+    assert_array_equal(
+        columns.checkworthy_of(keys), np.array([each.checkworthy for each in scores], np.float32)
+    )
+    assert columns.have(keys, "deny").tolist() == [each.stance == "deny" for each in scores]
 
 
 def _exported(store, kind):

@@ -16,7 +16,7 @@ from credstream.core.topics import parse_topic
 from credstream.store.counters import read_ledger, read_sums, read_volume
 from credstream.store.schema import POST_SCORES
 from tests.raw import everything_at
-from tests.rig import Rig
+from tests.rig import Rig, assert_score_columns_are_whole
 
 WORDS = ("tea", "rain", "snow", "news")
 START = now() - 400 * DAY
@@ -243,6 +243,7 @@ class History:
             assert read_sums(self.store)["x", topic].posts == count
             assert sum(n for _, n in read_volume(self.store, "x", topic)) == count
         assert {score.id for score in self.store.all(POST_SCORES)} == self.reference.posts.keys()
+        assert_score_columns_are_whole(self.store)
         assert read_ledger(self.store).read == self.read
         held = {post.text.rpartition(" ")[2] for post in (*posts, *self.reference.waiting.values())}
         everything = everything_at(location)

@@ -17,9 +17,9 @@ from credstream.queries.exports.rows import select_rows
 from credstream.queries.filters import NUMBERS, Filter
 from credstream.queries.stories.detail import explain_story
 from credstream.queries.stories.ranking import rank_stories
-from credstream.store import log, score_columns
-from credstream.store.schema import FOLLOWERS, POST_SCORES
-from tests.rig import Rig
+from credstream.store import log
+from credstream.store.schema import FOLLOWERS
+from tests.rig import Rig, assert_score_columns_are_whole
 from tests.tales import BRIDGE, COMET, MINUTE, NOISE, START, chatter, post
 
 on_one_store = pytest.mark.parametrize("store_location", ["sqlite"], indirect=True)
@@ -86,8 +86,7 @@ def check(store):
             detail = explain_story(store, story.story_id, wanted, 100)
             assert {each.post_id for each in detail.denying_posts} == denying
             assert {each.post_id for each in detail.asking_posts} == asking
-    scored = [each for each in store.all(POST_SCORES) if each.stance or each.checkworthy is not None]
-    assert len(score_columns.read(store).keys) == len(scored)
+    assert_score_columns_are_whole(store)
 
 
 def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypatch):

@@ -166,9 +166,13 @@ def check_search(store, plain, wanted):
 @pytest.mark.parametrize("is_behind", [False, True], ids=["analysed", "the last changes still in the log"])
 def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, monkeypatch, is_behind):
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 30)
+    monkeypatch.setattr("credstream.store.standings._CHUNK_ROWS", 3)
+    monkeypatch.setattr("credstream.core.ranking._BLOCK_ROWS", 7)
     records, rig = list(map(enriched, stream(5, 200))), Rig(store, TOPIC_SPECS)
     for start in range(0, len(records), 25):
         rig.analyse().feed(*records[start : start + 25])
+        if start == 100:
+            rig.score().maintenance.refresh()
     rig.score() if is_behind else rig.settle()
     add_ratings(store, RATINGS)
     plain = Plain(records)
@@ -179,6 +183,7 @@ def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, m
         check_search(store, plain, wanted)
         edges = exported(store, "edges", wanted)
         assert {(row["source"], row["target"], row["kind"]): row["weight"] for row in edges} == plain.edges()
+    assert exported(store, "accounts", Filter(since=1)) == exported(store, "accounts", Filter())
     for row in exported(store, "posts", Filter()):
         rated = [RATING_OF[link] for link in plain.links(row["post_id"]) if link in RATING_OF]
         assert row["link_rating"] == min(rated, default=None)
