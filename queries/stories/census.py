@@ -62,10 +62,8 @@ class Census:
         rows, self._page_ends = stories.join_tallies(pages), np.array([page.end for page in pages], np.uint64)
         self._pages = np.arange(len(pages), dtype=np.int32).repeat([page.size for page in pages])
         if not (admitted := self.admits(rows)).all():
-            rows, self._pages = (
-                {name: column[admitted] for name, column in rows.items()},
-                self._pages[admitted],
-            )
+            rows = {name: column[admitted] for name, column in rows.items()}
+            self._pages = self._pages[admitted]
         self.rows = rows
         """In order of time."""
         self._labels, self._times = rows["story"], rows["at"]
