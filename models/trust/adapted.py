@@ -8,16 +8,18 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from ...core.records import StoredPost
 from ..calibration import Floats
+from ..part import Part
 from .languages import language_of
 from .reader import distinct, hashed, sparse_rows
 from .vectors import Vectors
 
 RUN_BITS = 20
-LONGEST_RUN = 4
+LONGEST_RUN = 5
 LONGEST_TEXT = 1000
 """In characters. The rest is not read."""
 SAME_SCRIPT = 0.5
@@ -28,6 +30,8 @@ FAMILIAR, UNTAGGED = "*", ""
 
 _LINK = re.compile(r"https?:\S+")
 _WORD = re.compile(r"(?<!\S)(?![@#]|https?:)\S*?[^\W\d_]")
+_VECTOR_SCALE = np.float32(0.075)
+_RUNS_IN_A_POST = 400
 _TEXTS_AT_ONCE = 500  # Each character takes some hundred bytes on the way.
 
 
@@ -41,8 +45,8 @@ class Adapted(msgspec.Struct, frozen=True):
     languages: frozenset[str]
     """Those with enough labels. Posts in others keep the score that they have."""
     intercept: float
-    slope: float
-    """Of the unadapted margin."""
+    slopes: list[float]
+    """Of the unadapted margin, and of the length."""
     direction: list[float]
     """In the space of the English word vectors."""
     runs: list[int]
@@ -51,9 +55,9 @@ class Adapted(msgspec.Struct, frozen=True):
 
 
 class AdaptedScorer:
-    def __init__(self, adapted: Adapted, vectors: Vectors) -> None:
+    def __init__(self, adapted: Adapted, vectors: NDArray[np.float32]) -> None:
         self._adapted = adapted
-        self._by_word = vectors.table @ np.array(adapted.direction, np.float32)
+        self._by_word = vectors @ np.array(adapted.direction, np.float32)
         self._by_run = np.zeros(2**RUN_BITS)
         self._by_run[adapted.runs] = adapted.weights
         self._is_known = self._by_run != 0
@@ -67,12 +71,13 @@ class AdaptedScorer:
         characters = character_runs([posts[at].content.text for at in doubtful], longest=1)
         applies[doubtful] = characters @ self._is_known >= SAME_SCRIPT * characters.sum(axis=1)
 
+        runs = character_runs([post.content.text for post in compress(posts, applies)])
         result = base.margins.copy()
         result[applies] = (
             adapted.intercept
-            + adapted.slope * np.nan_to_num(base.margins[applies])
             + base.tokens[applies, : len(self._by_word)] @ self._by_word
-            + character_runs([post.content.text for post in compress(posts, applies)]) @ self._by_run
+            + runs @ self._by_run
+            + margin_and_length(base.margins[applies], runs) @ adapted.slopes
         )
         return result
 
@@ -92,6 +97,16 @@ def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | Non
         else None
         for post, scored in zip(posts, ~np.isnan(base.margins), strict=True)
     ]
+
+
+def word_vectors(part: Part) -> NDArray[np.float32]:
+    """The rarer a word, the more it counts."""
+    table = Vectors.of_part(part).table
+    return table * _VECTOR_SCALE * np.log(np.arange(len(table), dtype=np.float32) + 3)[:, None]
+
+
+def margin_and_length(margins: Floats, runs: sparse.csr_array) -> Floats:
+    return np.column_stack([np.nan_to_num(margins), np.log(np.diff(runs.indptr) / _RUNS_IN_A_POST)])
 
 
 def character_runs(texts: Sequence[str], longest: int = LONGEST_RUN) -> sparse.csr_array:

@@ -10,33 +10,35 @@ from ...core.records import StoredPost
 from ..adaptation import Learner, Places, Verdicts
 from ..calibration import Floats, sigmoid
 from ..part import Part, pack
-from .adapted import RUN_BITS, Adapted, AdaptedScorer, Unadapted, character_runs, languages_of
+from .adapted import (
+    RUN_BITS,
+    Adapted,
+    AdaptedScorer,
+    Unadapted,
+    character_runs,
+    languages_of,
+    margin_and_length,
+    word_vectors,
+)
 from .examples import Example
 from .regression import solve
 from .serving import TrustModel
-from .vectors import Vectors
 
 FEWEST_OF_A_LANGUAGE = 3
 """Of each verdict."""
-PENALTY = 0.1
-VECTOR_SCALE = 0.45
-SLOPE, SLOPE_FREEDOM = 0.6, 0.2
-"""How much of the unadapted margin is kept, unless the labels say otherwise."""
+PENALTY = 0.04
+SLOPE, SLOPE_FREEDOM, LENGTH_FREEDOM = 0.7, 0.05, 0.4
+"""`SLOPE` is how much of the unadapted margin is kept, unless many labels say otherwise."""
 
 
 class TextLearner(Learner[StoredPost, Adapted]):
     def __init__(self, part: Part, examples: Sequence[StoredPost]) -> None:
-        self._posts, self._vectors = examples, Vectors.of_part(part)
+        self._posts, self._vectors = examples, word_vectors(part)
         self._base = TrustModel(part).unadapted(examples)
         self._languages = languages_of(examples, self._base)
-        self._features = sparse.hstack(
-            [
-                self._base.tokens[:, : len(self._vectors.words)] * VECTOR_SCALE,
-                character_runs([post.content.text for post in examples]),
-                sparse.csr_array(np.nan_to_num(self._base.margins)[:, None]),
-            ],
-            format="csr",
-        )
+        runs = character_runs([post.content.text for post in examples])
+        numbers = sparse.csr_array(margin_and_length(self._base.margins, runs))
+        self._features = sparse.hstack([self._base.tokens[:, : len(self._vectors)], runs, numbers], "csr")
 
     def families(self) -> list[str]:
         return [Example(post.content.text, True).wording for post in self._posts]
@@ -45,7 +47,7 @@ class TextLearner(Learner[StoredPost, Adapted]):
         return sigmoid(self._base.margins)
 
     def fit(self, places: Places, verdicts: Verdicts) -> Adapted:
-        languages, table = [self._languages[at] for at in places], self._vectors.table
+        languages, table = [self._languages[at] for at in places], self._vectors
         sizes = Counter(zip(languages, verdicts.tolist(), strict=True))
         labelled = frozenset(
             language
@@ -54,21 +56,21 @@ class TextLearner(Learner[StoredPost, Adapted]):
             and min(sizes[language, True], sizes[language, False]) >= FEWEST_OF_A_LANGUAGE
         )
         kept = np.array([language in labelled for language in languages])
-        widths = len(table), 2**RUN_BITS, 1
+        widths = len(table), 2**RUN_BITS, 1, 1
         fit = solve(
             self._features[places[kept]],
             verdicts[kept],
             shares=1.0,
             table=table,
-            freedom=np.repeat([0, 1, SLOPE_FREEDOM], widths),
+            freedom=np.repeat([0, 1, SLOPE_FREEDOM, LENGTH_FREEDOM], widths),
             penalty=PENALTY,
-            prior=np.repeat([0, 0, SLOPE], widths),
+            prior=np.repeat([0, 0, SLOPE, 0], widths),
         )
-        by_run = fit.own[len(table) : -1].round(5)
+        by_run, slopes = fit.own[len(table) : -2].round(5), fit.own[-2:].tolist()
         runs = np.flatnonzero(by_run)
-        direction = (fit.direction * VECTOR_SCALE).tolist()
-        slope = fit.own[-1].item()
-        return Adapted(labelled, fit.intercept, slope, direction, runs.tolist(), by_run[runs].tolist())
+        return Adapted(
+            labelled, fit.intercept, slopes, fit.direction.tolist(), runs.tolist(), by_run[runs].tolist()
+        )
 
     def predict(self, fit: Adapted, places: Places) -> Floats:
         base = Unadapted(self._base.tokens[places], self._base.margins[places])

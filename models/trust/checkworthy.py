@@ -37,7 +37,7 @@ def train(folder: Path, space: Space, ordinary: Sequence[str]) -> tuple[Head, li
     def fit(examples: Sequence[Example]) -> Head:
         features = space.features([each.text for each in examples])
         shares = [each.weight for each in examples]
-        return space.fit(features, labels_of(examples), shares, penalty=1, pair_freedom=1)
+        return space.fit(features, labels_of(examples), shares, penalty=1, pair_freedom=1.6)
 
     def figure(name: str, head: Head, fold: Fold) -> Figure:
         ours: Floats = space.features([each.text for each in fold.held_out]) @ head.weights

@@ -14,7 +14,7 @@ CORRECTING = _phrases("""
 """)
 CONSPIRING = _phrases("""
     agenda, bioweapon, brainwashed, cabal, coincidence, conveniently, cover up, coverup, deep state,
-    depopulation, elites, exposed, false flag, fearmongering, globalist, globalists, hiding, hoax,
+    depopulation, elites, false flag, fearmongering, globalist, globalists, is hiding, are hiding, hoax,
     mainstream, msm, narrative, nwo, plandemic, poison, propaganda, psyop, puppet, rigged, scam, scamdemic,
     secretly, sheep, sheeple, staged, treason, tyranny
 """)

@@ -8,6 +8,8 @@ from html import unescape
 from pathlib import Path
 
 from ...core.errors import CredstreamError
+from ...core.post import Content
+from ...core.records import StoredPost
 from ..table import Row, read_table
 from .tokens import text_tokens
 
@@ -30,6 +32,10 @@ class Example:
     """What must stay on one side of a split. Empty if unknown."""
     lang: str | None = None
     weight: float = 1.0
+
+    @property
+    def post(self) -> StoredPost:
+        return StoredPost("", content=Content(self.text), lang=self.lang)
 
     @cached_property
     def tokens(self) -> list[str]:

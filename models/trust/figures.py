@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,14 @@ def measured(
 ) -> Figure:
     others = {rival: round(measure(scores), 4) for rival, scores in theirs.items()}
     return Figure(data, metric, round(measure(ours), 4), others, len(ours))
+
+
+def mean_figure(data: str, metric: str, figures: Sequence[Figure]) -> Figure:
+    rivals = {
+        name: round(fmean(each.baselines[name] for each in figures), 4) for name in figures[0].baselines
+    }
+    value = round(fmean(each.value for each in figures), 4)
+    return Figure(data, metric, value, rivals, sum(each.examples for each in figures))
 
 
 def rival_scores(pipeline: Pipeline, fold: Fold) -> Floats:

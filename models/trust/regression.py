@@ -35,6 +35,7 @@ def solve(
     freedom: Floats,
     penalty: float,
     prior: Floats | None = None,
+    with_intercept: bool = True,
 ) -> Fit:
     """`shares` weighs the examples, and `table` has the vectors of the first features.
 
@@ -55,7 +56,7 @@ def solve(
         slope = np.concatenate([(errors @ by_vector).astype(np.float32) @ vectors, errors @ by_own])
         value = np.sum(weight * (np.logaddexp(0, margins) - truth * margins))
         value += penalty / 2 * parameters[1:] @ parameters[1:]
-        return value, np.concatenate([[errors.sum()], slope + penalty * parameters[1:]])
+        return value, np.concatenate([[errors.sum() * with_intercept], slope + penalty * parameters[1:]])
 
     start = np.zeros(cuts[-1] + len(free))
     best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x

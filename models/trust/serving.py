@@ -14,11 +14,10 @@ from ..adaptation import ADAPTED_FILE
 from ..calibration import Floats, Platt, sigmoid
 from ..interface import PostModel
 from ..part import Part
-from .adapted import Adapted, AdaptedScorer, Unadapted
+from .adapted import Adapted, AdaptedScorer, Unadapted, word_vectors
 from .files import WEIGHTS_FILE, WORDING_FILE
 from .languages import READ, REASONS, read_posts
 from .reader import Indexes, Reader
-from .vectors import Vectors
 from .wording import STANCES, Wording, WordingScorer, likeliest
 
 SHIPPED_LANGUAGES = ("en",)
@@ -56,7 +55,7 @@ class TrustModel(PostModel):
         self._own = _OwnScorer(part.data(WEIGHTS_FILE, Weights)) if WEIGHTS_FILE in part.files else None
         self._adapted = None
         if ADAPTED_FILE in part.files:
-            self._adapted = AdaptedScorer(part.data(ADAPTED_FILE, Adapted), Vectors.of_part(part))
+            self._adapted = AdaptedScorer(part.data(ADAPTED_FILE, Adapted), word_vectors(part))
 
     def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[TextRow]:
         posts = [timeline.posts[index] for timeline in timelines for index in timeline.wanted]

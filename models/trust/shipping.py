@@ -1,18 +1,31 @@
 """Trains the four shipped scores from public data, into one table."""
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from random import Random
 
-from ..part import Card, Part, ReadArchives, pack
+import numpy as np
+from msgspec import structs
+
+from ..adaptation import adapt
+from ..calibration import Floats
+from ..metrics import auc
+from ..part import Card, Figure, Part, ReadArchives, pack
 from ..text.pipeline import large_english_pipeline
-from . import checkworthy, cues, public, stance
-from .figures import cross_validated
+from . import baselines, checkworthy, cues, public, stance
+from .adapting import TextLearner
+from .examples import Example
+from .figures import cross_validated, mean_figure, measured, rival_scores
 from .files import VECTORS_FILE, WORDING_FILE
-from .misinformation import Misinformation
+from .misinformation import ALL_SETS, FALSE_OR_TRUE, Misinformation
+from .serving import TrustModel
 from .space import Space
-from .validation import Learner
+from .validation import Fold, Learner, labels_of, margins
 from .vectors import VECTORS_CREDIT, Vectors
 from .wording import Head, Wording
 
+LABELS, DRAWS = 200, 5
 MEDIAEVAL_WEIGHT = 0.1
 """Of PHEME's. Its labels describe the picture, of which the text says little."""
 
@@ -30,8 +43,10 @@ _SPLIT = (
 _LIMITS = [
     "It reads wording, not facts: it cannot tell whether a claim is true. English only.",
     "Most of text_trust's and checkworthy's labels are on epidemics. On other subjects expect less.",
+    "text_trust cannot tell a true rumour from a false one. It is calibrated for 30 % misinformation.",
     "text_trust's settings were chosen on the same sets but infodemic-en and the rumours, and unconfirmed's "
     "on the same events, so expect a little less.",
+    "The words of corrections, conspiracies and denials were listed by a model that knew what the sets hold.",
     "stance does not see the post that is answered. In the whole test part, opening posts count as support.",
 ]
 
@@ -48,21 +63,65 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     line = confirmed.calibration
     unconfirmed = Head(-line.slope * space.weights(confirmed.tokens), -line.intercept)
     misinformation = Misinformation(folder, space, public.verified_openers(threads), ordinary)
-    trust, trust_figures = misinformation.train(confirmed.tokens)
+    trust, without_each_set, trust_figures = misinformation.train(confirmed.tokens)
     claims, claim_figures = checkworthy.train(folder, space, ordinary)
     stances, stance_figures = stance.train(folder, space)
-    unconfirmed_figures = cross_validated("unconfirmed: PHEME", pheme, learn)
     card = Card(
         score="text_trust",
         summary=_SUMMARY,
         data=_DATA,
         split=_SPLIT,
         seed=seed,
-        figures=trust_figures + unconfirmed_figures + claim_figures + stance_figures,
+        figures=[],
         limits=_LIMITS,
         credits=[*public.CREDITS, VECTORS_CREDIT],
     )
-    wording = Wording.of(space.vocabulary, [trust, unconfirmed, claims, *stances])
-    return Part(
-        card, {WORDING_FILE: pack(wording, compress=True, binary=True), VECTORS_FILE: vectors.packed()}
+    packed_vectors = vectors.packed()
+
+    def part_with(trust: Head) -> Part:
+        wording = Wording.of(space.vocabulary, [trust, unconfirmed, claims, *stances])
+        return Part(
+            card, {WORDING_FILE: pack(wording, compress=True, binary=True), VECTORS_FILE: packed_vectors}
+        )
+
+    adapted = [
+        after_labels(name, part_with(without_each_set[name]), misinformation.tests[name], seed)
+        for name in FALSE_OR_TRUE
+    ]
+    card.figures.extend(
+        [
+            *trust_figures,
+            mean_figure(ALL_SETS, f"mean AUC after {LABELS} labels", adapted),
+            *adapted,
+            *cross_validated("unconfirmed: PHEME", pheme, learn),
+            *claim_figures,
+            *stance_figures,
+        ]
     )
+    return part_with(trust)
+
+
+def after_labels(name: str, part: Part, examples: Sequence[Example], seed: int) -> Figure:
+    """Adapts `part` to some random examples as `rescore` would, and measures it on the others."""
+    data, metric, random = f"text_trust: {name}", f"AUC after {LABELS} labels", Random(seed)
+    learn_as_released = Learner(Vectors.of_part(part), seed)
+
+    def scores(model: Part, posts: Sequence[Example]) -> Floats:
+        return np.array([row[0] or 0.5 for row in TrustModel(model).predict([each.post for each in posts])])
+
+    def draw() -> Figure:
+        taught = random.sample(examples, LABELS)
+        wordings = {each.wording for each in taught}
+        fold = Fold(taught, [each for each in examples if each.wording not in wordings])
+        adaptation = adapt(
+            TextLearner, part, [each.post for each in taught], [each.trusted for each in taught]
+        )
+        rivals = {
+            "release 0.1.0's train": margins(learn_as_released(taught).tokens, fold.held_out),
+            "TF-IDF and logistic regression": rival_scores(baselines.tf_idf(), fold),
+        }
+        ours = scores(adaptation.part, fold.held_out)
+        return measured(data, metric, partial(auc, labels_of(fold.held_out)), ours, rivals)
+
+    mean = mean_figure(data, metric, [draw() for _ in range(DRAWS)])
+    return structs.replace(mean, examples=mean.examples // DRAWS)

@@ -46,14 +46,24 @@ class Space:
         penalty: float,
         pair_freedom: float,
         prior: Floats | None = None,
+        with_intercept: bool = True,
     ) -> Head:
         """Names and rare features get no weight of their own: they would not carry over to another event."""
-        freedom = np.where(
-            np.bincount(features.indices, minlength=features.shape[1]) >= FEWEST_POSTS, 1.0, 0.0
-        )
+        posts = np.bincount(features.indices, minlength=features.shape[1])
+        freedom = np.where(posts >= FEWEST_POSTS, 1.0, 0.0)
         freedom[self._names] = 0
         freedom[len(self.vocabulary) :] *= pair_freedom
+        # As in TF-IDF, a feature counts for less the more posts have it.
+        rarity = 1 + np.log(features.shape[0] / np.maximum(posts, FEWEST_POSTS))
+        rarity /= rarity[features.indices].mean()
         fit = solve(
-            features, labels, shares=shares, table=self._table, freedom=freedom, penalty=penalty, prior=prior
+            features.multiply(rarity).tocsr(),
+            labels,
+            shares=shares,
+            table=self._table,
+            freedom=freedom,
+            penalty=penalty,
+            prior=None if prior is None else prior / rarity,
+            with_intercept=with_intercept,
         )
-        return Head(fit.folded(self._table), fit.intercept)
+        return Head(fit.folded(self._table) * rarity, fit.intercept)

@@ -96,9 +96,9 @@ def _fit(space: Space, rumoureval: list[Reply], covid: list[Reply]) -> list[Head
             features,
             stances == stance,
             np.repeat([1, share], [len(rumoureval), len(covid)]) * np.where(stances == stance, RARE_SHARE, 1),
-            penalty=4,
+            penalty=2,
             pair_freedom=1,
-            prior=space.weights(dict.fromkeys(cues.DENYING, 4.0) if stance == DENY else {}),
+            prior=space.weights(dict.fromkeys(cues.DENYING, 3.0) if stance == DENY else {}),
         )
         for stance, share in COVID_SHARES.items()
     ]

@@ -40,8 +40,10 @@ def word_tokens(encoded: bytes) -> list[str]:
         return [word[0], *_cased(word[1:])]
     if word[-1:] in _MARKS and word[:-1].isalpha():
         return [*_cased(word[:-1]), word[-1]]
-    if word[:1] == "@" and word[1:].isalnum():
+    if word[:1] == "@" and word[1:].replace("_", "").isalnum():
         return [MENTION]
+    if word[:1] == "#" and word[1:].isalnum():
+        return [HASHTAG]
     tokens = []
     for match in _TOKEN.finditer(word):
         if match.lastgroup == "word":

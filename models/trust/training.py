@@ -7,8 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import CredstreamError
-from ...core.post import Content
-from ...core.records import StoredPost
 from ..interface import Estimate
 from ..part import Card, Figure, Part, pack
 from .examples import Example, read_examples
@@ -49,8 +47,7 @@ def train(data: Path, seed: int) -> Part:
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
     examples = _read(data, fewest=1)
-    posts = [StoredPost("", content=Content(each.text), lang=each.lang) for each in examples]
-    estimates = [Estimate(*row[:2]) for row in TrustModel(part).predict(posts)]
+    estimates = [Estimate(*row[:2]) for row in TrustModel(part).predict([each.post for each in examples])]
     scored = [each for each, estimate in zip(examples, estimates, strict=True) if estimate.value is not None]
     if not rarer_label_count(scored):
         reason = next(estimate.reason for estimate in estimates if estimate.reason)
