@@ -107,13 +107,16 @@ class OldPostScore(Value):
     text_trust: float | None = None
     text_trust_reason: str | None = None
 
-    def upgraded(self) -> PostScore:
-        """The shipped `text_trust` was `unconfirmed`, reversed. A user's bundle may hold a copy of it."""
+    def upgraded(self, is_own_trust: bool) -> PostScore:
+        """Unless the user trained it, `text_trust` was `unconfirmed`, reversed."""
         score = PostScore(self.id, model=self.model, next_mention_verified=self.next_mention_verified)
-        reason = self.text_trust_reason if self.text_trust is None else NOT_RESCORED
-        score.text_trust_reason = score.wording_reason = reason
-        if self.text_trust is not None and self.model == SHIPPED_MODELS:
+        if self.text_trust is None:
+            score.text_trust_reason = score.wording_reason = self.text_trust_reason
+        elif is_own_trust:
+            score.text_trust, score.wording_reason = self.text_trust, NOT_RESCORED
+        else:
             score.unconfirmed = 1 - self.text_trust
+            score.text_trust_reason = score.wording_reason = NOT_RESCORED
         return score
 
 

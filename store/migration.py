@@ -44,6 +44,7 @@ from .snapshots import save_snapshot
 logger = logging.getLogger(__name__)
 
 _TAKE_OVER_SECONDS = 5.0
+_ROUNDING = 0.002
 _Write = Callable[[], None]
 
 
@@ -97,6 +98,7 @@ class _Migration:
     def __init__(self, store: Store, reader: Store, advance: Callable[[int], None]) -> None:
         self._store, self._reader, self._advance = store, reader, advance
         self._step = Step("")
+        self._has_own_trust = {format_1.SHIPPED_MODELS: False}  # By the version of a bundle.
         # Jobs go first, so that no old scorer is left with work. It cannot read an upgraded account either.
         self._stages: dict[str, Callable[[], None]] = {
             "prepare": self._prepare,
@@ -177,7 +179,23 @@ class _Migration:
         return self._writer(POSTS, posts, lambda counters: counters.volume(hours))
 
     def _scores(self, old: list[format_1.OldPostScore]) -> _Write:
-        return partial(self._store.put, POST_SCORES, [each.upgraded() for each in old])
+        is_own = self._has_own_trust
+        for model in {each.model for each in old if each.text_trust is not None} - is_own.keys():
+            values = {each.id: each.text_trust for each in old if each.model == model and each.text_trust}
+            is_own[model] = not self._are_unconfirmed_reversed(values)
+        return partial(
+            self._store.put, POST_SCORES, [each.upgraded(is_own.get(each.model, False)) for each in old]
+        )
+
+    def _are_unconfirmed_reversed(self, values: dict[str, float]) -> bool:
+        """Format 1 recorded only a bundle's version, and most bundles held a copy of the shipped text model."""
+        from ..models.part import SHIPPED, Part
+        from ..models.trust.serving import TrustModel
+
+        posts = self._reader.get(POSTS, values)
+        rows = TrustModel(Part.read(SHIPPED / "trust")).predict(list(posts.values()))
+        gaps = [abs(1 - (row[2] or 0) - values[key]) for key, row in zip(posts, rows, strict=True)]
+        return sum(gap < _ROUNDING for gap in gaps) > len(gaps) / 2
 
     def _rejects(self, kept: list[Any]) -> _Write:
         return self._writer(REJECTS, [], partial(rejects.index, self._store, kept))

@@ -64,6 +64,7 @@ class TextLearner(Learner[StoredPost, Adapted]):
             table=table,
             freedom=np.repeat([0, 1, SLOPE_FREEDOM, LENGTH_FREEDOM], widths),
             penalty=PENALTY,
+            tolerance=1e-4,
             prior=np.repeat([0, 0, SLOPE, 0], widths),
         )
         by_run, slopes = fit.own[len(table) : -2].round(5), fit.own[-2:].tolist()

@@ -24,4 +24,6 @@ DENYING = _phrases("""
     not real, not true, photoshop, photoshopped, rubbish, satire, snopes, untrue, wrong
 """)
 
-WORDS = [word for phrase in CORRECTING + CONSPIRING + DENYING for word in phrase.split()]
+_ALL = CORRECTING + CONSPIRING + DENYING
+WORDS = [word for phrase in _ALL for word in phrase.split()]
+PAIRS = sorted({phrase for phrase in _ALL if " " in phrase})

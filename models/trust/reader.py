@@ -26,7 +26,8 @@ _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Reader:
-    def __init__(self, vocabulary: Iterable[str]) -> None:
+    def __init__(self, vocabulary: Iterable[str], phrases: Iterable[str] = ()) -> None:
+        """`phrases` are pairs of tokens that weigh too much to share their hashed column with others."""
         tokens = list(vocabulary)
         self.columns = dict(zip(tokens, range(len(tokens)), strict=True))
         # The code after the last column stands before and after each text.
@@ -37,6 +38,13 @@ class Reader:
         lengths = np.fromiter(map(len, tokens), np.float64)
         self._letters = np.append(lengths * np.fromiter(map(str.isalpha, tokens), np.bool_), 0)
         self._codes = WordCache(self._pack)
+        self.reserved_for = np.zeros(PAIR_COLUMNS, np.intp)
+        keys = np.array(list(map(self.key_of, phrases)), np.intp)
+        self.reserved_for[hashed(keys, PAIR_BITS)] = keys
+
+    def key_of(self, phrase: str) -> int:
+        first, second = phrase.split(" ")
+        return self.columns[first] << 32 | self.columns[second]
 
     def __call__(self, texts: Sequence[str]) -> "Reading":
         look_up, size = self._codes.__getitem__, len(texts)
@@ -81,7 +89,11 @@ class Reading:
         """Neighbouring tokens, hashed. The first and the last token also pair with the text's edge."""
         paired = np.flatnonzero(self.reader.in_pairs[self.codes])
         codes = self.codes[paired]
-        owners, columns = distinct(self.owners[paired[:-1]], pair_columns(codes[:-1], codes[1:]))
+        keys = codes[:-1] << 32 | codes[1:]
+        columns = hashed(keys, PAIR_BITS)
+        reserved_for = self.reader.reserved_for[columns]
+        kept = np.flatnonzero((reserved_for == 0) | (reserved_for == keys))
+        owners, columns = distinct(self.owners[paired[kept]], columns[kept])
         sizes = np.bincount(owners, minlength=len(self.letters))
         return sparse_rows(sizes, columns, _divisor(np.diff(self.tokens.indptr)), PAIR_COLUMNS)
 
@@ -89,10 +101,6 @@ class Reading:
     def fullness(self) -> Floats:
         """Under 1 for a short text. As a factor, it keeps a single word from deciding a score."""
         return np.asarray(np.sqrt(np.minimum(np.diff(self.tokens.indptr) / SHORT_POST, 1)))
-
-
-def pair_columns(first: Indexes, second: Indexes) -> Indexes:
-    return hashed(first << 32 | second, PAIR_BITS)
 
 
 def hashed(keys: NDArray[np.integer], bits: int) -> Indexes:

@@ -36,6 +36,7 @@ def solve(
     penalty: float,
     prior: Floats | None = None,
     with_intercept: bool = True,
+    tolerance: float = 1e-7,
 ) -> Fit:
     """`shares` weighs the examples, and `table` has the vectors of the first features.
 
@@ -59,7 +60,7 @@ def solve(
         return value, np.concatenate([[errors.sum() * with_intercept], slope + penalty * parameters[1:]])
 
     start = np.zeros(cuts[-1] + len(free))
-    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x
+    best = optimize.minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": tolerance}).x
     intercept, direction, moves = np.split(best, cuts)
     own[free] += freedom[free] * moves
     return Fit(intercept.item(), direction, own)

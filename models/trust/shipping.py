@@ -46,7 +46,7 @@ _LIMITS = [
     "text_trust cannot tell a true rumour from a false one. It is calibrated for 30 % misinformation.",
     "text_trust's settings were chosen on the same sets but infodemic-en and the rumours, and unconfirmed's "
     "on the same events, so expect a little less.",
-    "The words of corrections, conspiracies and denials were listed by a model that knew what the sets hold.",
+    "The words of corrections, conspiracies and denials were listed by a language model that knew these sets.",
     "stance does not see the post that is answered. In the whole test part, opening posts count as support.",
 ]
 
@@ -59,7 +59,7 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     pheme = public.pheme(folder, threads)
     learn = Learner(vectors, seed, public.mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme)))
     confirmed = learn(pheme)
-    space = Space(vectors, [*confirmed.tokens, *cues.WORDS])
+    space = Space(vectors, confirmed.tokens)
     line = confirmed.calibration
     unconfirmed = Head(-line.slope * space.weights(confirmed.tokens), -line.intercept)
     misinformation = Misinformation(folder, space, public.verified_openers(threads), ordinary)
@@ -79,7 +79,7 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     packed_vectors = vectors.packed()
 
     def part_with(trust: Head) -> Part:
-        wording = Wording.of(space.vocabulary, [trust, unconfirmed, claims, *stances])
+        wording = Wording.of(space.vocabulary, cues.PAIRS, [trust, unconfirmed, claims, *stances])
         return Part(
             card, {WORDING_FILE: pack(wording, compress=True, binary=True), VECTORS_FILE: packed_vectors}
         )

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from ..calibration import Floats
-from .reader import PAIR_COLUMNS, Reader, pair_columns
+from . import cues
+from .reader import PAIR_BITS, PAIR_COLUMNS, Reader, hashed
 from .regression import solve
 from .vectors import Vectors
 from .wording import Head
@@ -19,8 +20,8 @@ class Space:
     """A column for each token, and then the hashed pairs."""
 
     def __init__(self, vectors: Vectors, other_tokens: Iterable[str]) -> None:
-        self.vocabulary = list(dict.fromkeys([*vectors.words, *other_tokens]))
-        self._read, self._table = Reader(self.vocabulary), vectors.table
+        self.vocabulary = list(dict.fromkeys([*vectors.words, *other_tokens, *cues.WORDS]))
+        self._read, self._table = Reader(self.vocabulary, cues.PAIRS), vectors.table
         self._names = np.flatnonzero(~vectors.table.any(axis=1))
 
     def features(self, texts: Sequence[str], *, damp_short: bool = True) -> sparse.csr_array:
@@ -32,9 +33,11 @@ class Space:
         """A phrase is a token, or two with a space between."""
         weights = np.zeros(len(self.vocabulary) + PAIR_COLUMNS)
         for phrase, weight in by_phrase.items():
-            codes = np.array([self._read.columns[token] for token in phrase.split(" ")])
-            column = codes if len(codes) == 1 else len(self.vocabulary) + pair_columns(codes[:1], codes[1:])
-            weights[column] = weight
+            if " " in phrase:
+                pair = hashed(np.array([self._read.key_of(phrase)]), PAIR_BITS)
+                weights[len(self.vocabulary) + pair] = weight
+            else:
+                weights[self._read.columns[phrase]] = weight
         return weights
 
     def fit(

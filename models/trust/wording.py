@@ -33,19 +33,20 @@ class Margins(NamedTuple):
 
 class Wording(msgspec.Struct, frozen=True):
     vocabulary: list[str]
+    phrases: list[str]
     weights: bytes
     intercepts: list[float]
 
     @classmethod
-    def of(cls, vocabulary: list[str], heads: Sequence[Head]) -> Self:
+    def of(cls, vocabulary: list[str], phrases: list[str], heads: Sequence[Head]) -> Self:
         """`heads` are in the order of `Margins`."""
         weights = np.array([head.weights for head in heads], "<f2")
-        return cls(vocabulary, weights.tobytes(), [round(head.intercept, 4) for head in heads])
+        return cls(vocabulary, phrases, weights.tobytes(), [round(head.intercept, 4) for head in heads])
 
 
 class WordingScorer:
     def __init__(self, wording: Wording) -> None:
-        self.read = Reader(wording.vocabulary)
+        self.read = Reader(wording.vocabulary, wording.phrases)
         self._intercepts = np.array(wording.intercepts)
         table = np.frombuffer(wording.weights, "<f2").reshape(len(self._intercepts), -1).T
         self._tokens, self._pairs = np.split(table.astype(np.float64, order="C"), [len(wording.vocabulary)])

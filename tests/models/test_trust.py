@@ -193,6 +193,15 @@ def test_a_mark_at_either_end_of_a_word_is_a_token_of_its_own():
     ]
 
 
+def test_no_other_pair_gets_the_column_of_a_phrase():
+    vocabulary = Vectors.shipped().words[:700]
+    texts = [f"{first} ".join(["", *(f"{word} " for word in vocabulary)]) for first in vocabulary]
+    shared, reserved = (Reader(vocabulary, phrases)(texts).pairs for phrases in ([], ["not true"]))
+    (column,) = np.flatnonzero(Reader(vocabulary, ["not true"]).reserved_for)
+    assert shared[:, [column]].nnz > 2
+    assert {vocabulary[at] for at in reserved[:, [column]].nonzero()[0]} == {"not", "true"}
+
+
 def test_length_alone_does_not_make_a_score_more_certain():
     vocabulary = Vectors.shipped().words[:1000]
     long, short = Reader(vocabulary)([" ".join(vocabulary), " ".join(vocabulary[:100])]).tokens.sum(axis=1)

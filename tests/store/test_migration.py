@@ -237,6 +237,9 @@ def test_a_users_bundle_keeps_giving_its_scores_until_they_say_otherwise(release
     release.run("replay", write(tmp_path / "a.jsonl", RECORDS), "--bundle", bundle, *store)
     release.run("rescore", "--bundle", bundle, *store)
     old = {what: release.export(what, store[1]) for what in ("accounts", "posts")}
+    assert [(row["text_trust"], row["unconfirmed"]) for row in rows("export", "posts", *store)] == [
+        (None, row["text_trust"] and 1 - row["text_trust"]) for row in old["posts"]
+    ]
     assert "Give --bundle FOLDER" in command("rescore", *store, status=1).stderr
     command("rescore", "--bundle", bundle, *store)
     shutil.rmtree(bundle)
@@ -259,6 +262,9 @@ def test_a_text_trust_that_a_user_trained_scores_as_before(release, tmp_path, co
     release.run("replay", write(tmp_path / "a.jsonl", RECORDS), "--bundle", bundle, *store)
     was = [row["text_trust"] for row in release.export("posts", store[1])]
     assert len(set(was)) > 2
+    assert [(row["text_trust"], row["unconfirmed"]) for row in rows("export", "posts", *store)] == [
+        (value, None) for value in was
+    ]
     command("rescore", "--bundle", bundle, *store)
     posts = rows("export", "posts", *store)
     assert [row["text_trust"] for row in posts] == pytest.approx(was)
