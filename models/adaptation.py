@@ -7,6 +7,7 @@ every adaptation starts from the same model, and keeps nothing of a label that i
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from math import sqrt
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -90,10 +91,15 @@ def adapt(
     ):
         unseen[tested] = learner.predict(learner.fit(taught, truth[taught]), tested)
     before, after = (float(roc_auc_score(truth, _filled(each))) for each in (learner.unadapted(), unseen))
-    if after >= max(before, 0.5) + MIN_GAIN:
+    if after >= max(before + MIN_GAIN, _best_by_chance(truth)):
         fit = learner.fit(np.arange(len(truth)), truth)
         part = replace(part, files={**part.files, ADAPTED_FILE: learner.packed(fit)})
     return Adaptation(part, before, after)
+
+
+def _best_by_chance(truth: Verdicts) -> float:
+    """Two standard errors above the AUC of scores that know nothing."""
+    return 0.5 + 2 * sqrt((len(truth) + 1) / (12 * truth.sum() * (~truth).sum()))
 
 
 def _filled(scores: Floats) -> Floats:

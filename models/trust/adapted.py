@@ -30,7 +30,7 @@ FAMILIAR, UNTAGGED = "*", ""
 
 _LINK = re.compile(r"https?:\S+")
 _WORD = re.compile(r"(?<!\S)(?![@#]|https?:)\S*?[^\W\d_]")
-_VECTOR_SCALE = np.float32(0.075)
+_VECTOR_SCALE = 0.075
 _RUNS_IN_A_POST = 400
 _TEXTS_AT_ONCE = 500  # Each character takes some hundred bytes on the way.
 
@@ -102,7 +102,7 @@ def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | Non
 def word_vectors(part: Part) -> NDArray[np.float32]:
     """The rarer a word, the more it counts."""
     table = Vectors.of_part(part).table
-    return table * _VECTOR_SCALE * np.log(np.arange(len(table), dtype=np.float32) + 3)[:, None]
+    return np.asarray(table * _VECTOR_SCALE * np.log(np.arange(len(table)) + 3)[:, None], np.float32)
 
 
 def margin_and_length(margins: Floats, runs: sparse.csr_array) -> Floats:
