@@ -188,7 +188,7 @@ class _Migration:
         )
 
     def _are_unconfirmed_reversed(self, values: dict[str, float]) -> bool:
-        """Format 1 recorded only a bundle's version, and most bundles held a copy of the shipped text model."""
+        """Format 1 recorded only a bundle's version, and most held a copy of the shipped text model."""
         from ..models.part import SHIPPED, Part
         from ..models.trust.serving import TrustModel
 

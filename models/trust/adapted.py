@@ -89,14 +89,12 @@ class AdaptedScorer:
 
 def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | None]:
     """None for a post without words."""
-    return [
-        FAMILIAR
-        if scored
-        else (language_of(post.lang) or UNTAGGED)
-        if _WORD.search(post.content.text)
-        else None
-        for post, scored in zip(posts, ~np.isnan(base.margins), strict=True)
-    ]
+
+    def language(post: StoredPost) -> str | None:
+        return (language_of(post.lang) or UNTAGGED) if _WORD.search(post.content.text) else None
+
+    unscored = np.isnan(base.margins)
+    return [language(post) if other else FAMILIAR for post, other in zip(posts, unscored, strict=True)]
 
 
 def word_vectors(part: Part) -> NDArray[np.float32]:

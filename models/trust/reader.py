@@ -109,7 +109,7 @@ def hashed(keys: NDArray[np.integer], bits: int) -> Indexes:
 
 
 def distinct(owners: Indexes, columns: Indexes) -> tuple[Indexes, Indexes]:
-    """Several times quicker than `np.unique`."""
+    """Each column once for each text, in order."""
     cells = np.sort(owners << 32 | columns)
     cells = cells[np.diff(cells, prepend=-1) != 0]
     return cells >> 32, cells & 0xFFFFFFFF

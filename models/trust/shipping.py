@@ -46,7 +46,7 @@ _LIMITS = [
     "text_trust cannot tell a true rumour from a false one. It is calibrated for 30 % misinformation.",
     "text_trust's settings were chosen on the same sets but infodemic-en and the rumours, and unconfirmed's "
     "on the same events, so expect a little less.",
-    "The words of corrections, conspiracies and denials were listed by a language model that knew these sets.",
+    "The words of corrections, conspiracies and denials were listed by a language model, knowing the sets.",
     "stance does not see the post that is answered. In the whole test part, opening posts count as support.",
 ]
 
