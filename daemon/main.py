@@ -19,8 +19,10 @@ def main() -> None:
             signal.signal(signal.SIGINT, interrupt)
         if sys.stdout is None:  # started with it closed
             sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
+        from ..runtime.imports import keep_pandas_out
         from . import cli
 
+        keep_pandas_out()
         cli.main()
     except (KeyboardInterrupt, Exception) as error:
         # A library that is interrupted while it loads may raise an error of its own instead.

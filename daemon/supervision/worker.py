@@ -12,6 +12,7 @@ from prometheus_client import generate_latest
 from ...core.errors import CredstreamError
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat, Report, Stopped
+from ...runtime.imports import keep_pandas_out
 from ...runtime.logs import configure_logs
 from ...runtime.settings import Settings
 from ...runtime.threads import collect_garbage_rarely, in_background
@@ -28,6 +29,7 @@ def main(name: str) -> int:
     settings = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
     configure_logs(name, settings.log_level, settings.log_format)
     collect_garbage_rarely()
+    keep_pandas_out()
     # A service manager may signal the whole group. The parent then lets this role drain before it stops it.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     heartbeat = Heartbeat()
