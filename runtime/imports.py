@@ -12,4 +12,4 @@ class _WithoutPandas:
 
 def keep_pandas_out() -> None:
     """Arrow imports it if it is installed, which costs each process 0.3 s and 40 MB."""
-    sys.meta_path.insert(0, _WithoutPandas)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutPandas)
