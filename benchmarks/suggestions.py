@@ -13,9 +13,9 @@ from credstream.core.post import Content
 from credstream.core.records import StoredPost
 from credstream.models.bundle import read_parts
 from credstream.models.part import SHIPPED
-from credstream.models.table import read_table
 from credstream.models.trust.adapting import TextLearner
 from credstream.models.trust.choosing import most_typical
+from credstream.runtime.lists import read_table
 
 from .inputs import TWEETS
 from .measuring import heading, show

@@ -1,7 +1,6 @@
 """Reads fact checks: ClaimReview JSON in any wrapping, or a table."""
 
 import html
-import io
 import json
 import re
 from collections import Counter
@@ -10,12 +9,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import pyarrow as pa
 
 from ..core.errors import CredstreamError
 from ..core.factchecks import MAX_CHECKS, MAX_TEXT, FactCheck
 from ..core.links import canonical
-from ..models.table import MAX_BYTES, read_table
+from ..runtime.lists import read_table, unpacked
 from ..store.ratings import site_of
 
 _COLUMNS = {
@@ -65,15 +63,9 @@ def _tidy(text: str) -> str | None:
 
 def _read_reviews(path: Path) -> list[Mapping[str, str]] | None:
     """None if the file is not ClaimReview JSON."""
-    try:
-        with pa.input_stream(str(path)) as file:
-            data = io.BufferedReader(file).read(MAX_BYTES + 1)
+    with unpacked(path) as data:
         text = data.decode(json.detect_encoding(data), "replace")
-        if len(data) > MAX_BYTES or not _REVIEWS.match(text):
-            return None
-        return list(_reviews_in(msgspec.json.Decoder().decode_lines(text)))
-    except (OSError, ValueError, RecursionError, msgspec.MsgspecError) as error:
-        raise CredstreamError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+        return list(_reviews_in(msgspec.json.Decoder().decode_lines(text))) if _REVIEWS.match(text) else None
 
 
 def _reviews_in(value: Any) -> Iterator[Mapping[str, str]]:

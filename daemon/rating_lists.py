@@ -1,6 +1,5 @@
 """Reads a table of domains and their ratings, as published lists have it."""
 
-import csv
 import math
 import re
 from collections import Counter
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 from ..core.errors import CredstreamError
 from ..core.links import canonical
-from ..core.separators import separator_of
+from ..runtime.lists import read_lines
 from ..store.ratings import site_of
 
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+")
@@ -49,18 +48,15 @@ def read_rating_list(path: Path, column: str | None = None) -> RatingList:
 
 def _read_table(path: Path) -> tuple[list[str], list[list[str]]]:
     """Columns without headings are numbered."""
-    try:
-        data = path.read_bytes()
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-        lines = text.strip().splitlines(keepends=True) or ["-"]
-        first, *rows = csv.reader(lines, delimiter=separator_of(lines[0]))
-    except (OSError, csv.Error) as error:
-        raise CredstreamError(
-            f"Cannot read {path} as a table: {getattr(error, 'strerror', error)}."
-        ) from None
+    first, *rows = [cells for _, cells in read_lines(path, _likeness) if "".join(cells).strip()] or [["-"]]
     if any(_number(cell) is not None for cell in first):
         first, rows = [f"column {place}" for place in range(1, len(first) + 1)], [first, *rows]
     return [cell.strip() for cell in first], [row + [""] * (len(first) - len(row)) for row in rows if row]
+
+
+def _likeness(cells: list[str]) -> int:
+    """A title above the header has one cell."""
+    return sum(bool(cell.strip()) for cell in cells) > 1
 
 
 def _score_column(path: Path, headings: list[str], rows: list[list[str]], named: str | None) -> int:
