@@ -23,6 +23,7 @@ def replay(
     topics: Mapping[str, Texts] | Texts = (),
     store: Location | None = None,
     bundle: Location | None = None,
+    readers: int | None = None,
     columns: Mapping[str, str] | None = None,
     date_order: str | None = None,
     thousands: str | None = None,
@@ -35,7 +36,7 @@ def replay(
     or generator of records: an API's objects, or flat rows.
 
     `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts as
-    long as the result. The last five say how to read a table, like the options of the same names.
+    long as the result. The rest are the options of the same names; the last five say how to read a table.
     """
     tables, parsed = TableSettings(columns or {}, date_order, thousands, encoding, author), _topics(topics)
     with TemporaryDirectory(prefix="credstream-") as saved:
@@ -49,7 +50,9 @@ def replay(
         if store is None:
             folder = TemporaryDirectory(prefix="credstream-")
             store = Path(folder.name, "credstream.db")
-        settings = Settings(store=lasting(store), topics=parsed, bundle=fspath(bundle) if bundle else None)
+        settings = Settings(
+            store=lasting(store), topics=parsed, bundle=fspath(bundle) if bundle else None, readers=readers
+        )
         scores = Scores(settings.store, folder)
         try:
             replayed = Replay(settings).run(archives)

@@ -1,7 +1,13 @@
 """What a source reads: an archive or a live stream is a sequence of entries."""
 
+from collections import deque
+
+from msgspec import field
+
 from .events import AccountRemoval, Deletion, Gap, ProfileSeen, RetweetCount
+from .ledger import Ledger
 from .post import Post, Value
+from .thinning import Thinning
 
 
 class Delivery(Value):
@@ -25,7 +31,21 @@ class Damaged(Value):
     reason: str
 
 
-Item = Delivery | Notice | Damaged | Deletion | AccountRemoval | ProfileSeen | RetweetCount | Gap
+class Parcel(Value):
+    """Many items, ready for the bus."""
+
+    events: deque[tuple[int | None, bytes]] = field(default_factory=deque)
+    """Each is encoded, and has the hash that picks its partition, or None if it goes to all."""
+    counts: Ledger = field(default_factory=Ledger)
+    thinning: Thinning = field(default_factory=Thinning)
+
+    def add(self, other: "Parcel") -> None:
+        self.events += other.events
+        self.counts += other.counts
+        self.thinning.add(other.thinning)
+
+
+Item = Delivery | Notice | Damaged | Parcel | Deletion | AccountRemoval | ProfileSeen | RetweetCount | Gap
 """The last three are our own observations. The ledger counts the others."""
 
 

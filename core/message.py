@@ -57,7 +57,7 @@ def encode_event(event: Event) -> bytes:
 
 def encode(events: Iterable[bytes], run: str, sent_at: int, topics_revision: int = 0) -> bytes:
     """`events` come from `encode_event`."""
-    raw = [msgspec.Raw(event) for event in events]
+    raw = [msgspec.Raw(b",".join(events))]
     return _encode(Message(MESSAGE_FORMAT, run, sent_at, raw, topics_revision))  # type: ignore[arg-type]
 
 

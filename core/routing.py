@@ -1,6 +1,7 @@
 """Which topics a post is on, and so what goes on the bus."""
 
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -47,7 +48,7 @@ def sightings(delivery: Delivery, match: Matcher, since: int = 0) -> list[Sighti
         on, is_left_out = match(embedded.text), embedded.created_at < since
         if embedded.id == post.retweet_of:
             topics = on = _union(on, tags)
-            post = _with_content(post, embedded.content if is_left_out else _NO_CONTENT)
+            post = structs.replace(post, **_copy_of(embedded.content) if is_left_out else _NO_COPY)
         if not is_left_out and (on or embedded.edit):
             found.append(Sighting(embedded, on))
     if topics is None:
@@ -73,11 +74,12 @@ class Relabeller:
         return tuple(sorted(set(topics) - self._outdated | set(self._match(text))))
 
 
-_NO_CONTENT = Content()
+def _copy_of(content: Content) -> dict[str, Any]:
+    """The fields that a retweet takes from its original. Its mentions are its own."""
+    return {name: value for name, value in structs.asdict(content).items() if name != "mentions"}
 
 
-def _with_content(retweet: Post, content: Content) -> Post:
-    return structs.replace(retweet, **structs.asdict(content) | {"mentions": retweet.mentions})
+_NO_COPY = _copy_of(Content())
 
 
 def _union(matched: tuple[str, ...], tags: tuple[str, ...]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
 
@@ -10,18 +11,19 @@ from msgspec import structs
 
 from ..core.errors import CredstreamError
 from ..core.inputs import Input
-from ..core.items import Delivery, Entry
+from ..core.items import Entry
 from ..core.ledger import Ledger
 from ..core.routing import Selection
+from ..core.thinning import Thinning
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.settings import Settings
 from ..sources.archives import Archives
-from ..sources.archives.thinning import Thinning
 from ..sources.pacing import paced
 from ..sources.publisher import Publisher
 from ..store.inputs import add_inputs
 from ..web.audience import Audience
 from .pipeline import open_pipeline
+from .supervision.readers import ReaderPool
 
 log = logging.getLogger(__name__)
 
@@ -59,16 +61,17 @@ class Replay:
             raise CredstreamError("--publish-only needs --kafka: the in-process bus ends with this command.")
 
         archives = entries if isinstance(entries, Archives) else Archives([])
-        entries, thinning = chain(entries, then), Thinning()
+        entries = chain(entries, then)
 
         def source(publisher: Publisher, heartbeat: Heartbeat) -> None:
             stopping = heartbeat.stopping
-            for entry in paced(entries, self.speed, self.selection, stopping) if self.speed else entries:
-                if stopping.is_set():
-                    return
-                publisher.publish(entry)
-                if type(entry.item) is Delivery:
-                    thinning.count(entry.item.post)
+            with closing(ReaderPool(publisher.packer, self.settings.readers, pipeline.supervisor)) as readers:
+                if not self.speed:
+                    archives.pack_with(readers)
+                for entry in paced(entries, self.speed, self.selection, stopping) if self.speed else entries:
+                    if stopping.is_set():
+                        return
+                    publisher.publish(entry)
 
         with open_pipeline(self.settings) as pipeline:
             planned = self._with_selection(archives.planned())
@@ -87,7 +90,7 @@ class Replay:
             add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
             audience.announce_end()
             pipeline.supervisor.watch(audience.has_seen_the_end)
-        return Replayed(ledger, publisher.reject_reasons, thinning)
+        return Replayed(ledger, publisher.reject_reasons, publisher.thinning)
 
     def _with_selection(self, inputs: list[Input]) -> list[Input]:
         return [structs.replace(each, options=each.options | self.selection.given()) for each in inputs]

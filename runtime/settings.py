@@ -35,6 +35,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     """A weight that is given replaces the store's."""
     retention_days: float | None = None
     bundle: str | None = None
+    readers: int | None = None
+    """Processes that read large archives. None lets the cores decide."""
     host: str = "127.0.0.1"
     port: int | None = None
     api_token: str | None = None

@@ -31,6 +31,12 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     help="Follow the posts' clock, N times as fast.",
 )
 @option("--publish-only", is_flag=True, help="Only send to Kafka, for consumers that run elsewhere.")
+@option(
+    "--readers",
+    type=click.IntRange(0, 64),
+    metavar="N",
+    help="Processes that help to read large files.  [default: 0 to 4, by the cores]",
+)
 @option("--dry-run", is_flag=True, help="Show the first posts as they would be read, and store nothing.")
 @option(
     "--column",

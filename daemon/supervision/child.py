@@ -1,6 +1,5 @@
 """A role in a child process. Settings go down its stdin, out of sight of `ps`; reports come up its stdout."""
 
-import logging
 import subprocess
 import sys
 import time
@@ -9,22 +8,18 @@ from contextlib import suppress
 import msgspec
 
 from ...core.errors import CredstreamError
-from ...runtime import metrics
 from ...runtime.heartbeat import Report
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
+from .restarts import Restarts
 from .role import Role
-
-log = logging.getLogger(__name__)
-
-MAX_RESTARTS, RESTART_WINDOW = 5, 60.0
 
 
 class ChildRole(Role):
     def __init__(self, name: str, settings: Settings) -> None:
         self.name = name
         self._settings = settings
-        self._restarts: list[float] = []
+        self._restarts = Restarts(name)
         self._start()
 
     def report(self) -> Report:
@@ -72,14 +67,7 @@ class ChildRole(Role):
 
     def _restart(self, reason: str) -> None:
         self.join(0)
-        now = time.monotonic()
-        self._restarts = [*(at for at in self._restarts if at > now - RESTART_WINDOW), now]
-        if len(self._restarts) > MAX_RESTARTS:
-            raise CredstreamError(
-                f"The {self.name} role {reason}, and keeps failing. All that it committed is safe."
-            )
-        log.warning("The %s role %s. Starting it again.", self.name, reason)
-        metrics.RESTARTS.labels(self.name).inc()
+        self._restarts.count(reason)
         self._start()
 
     def _tell(self, line: bytes) -> None:

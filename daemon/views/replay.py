@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager
 
 from msgspec import structs
 
+from ...core.thinning import COSTS
 from ...runtime.terminal import printable
 from ...runtime.threads import in_background
 from ...sources.archives import Archives
-from ...sources.archives.thinning import COSTS
 from ...sources.publisher import Publisher
 from ..replaying import Replayed
 

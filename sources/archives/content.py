@@ -15,6 +15,7 @@ from . import binary
 from .flat_json import RecordsAndRows, with_rows_read
 from .json_values import JsonValues
 from .limits import MAX_TITLE_LINES
+from .lines import Blocks, Readers
 from .stream import CHUNK_BYTES, Stream, as_utf8
 from .tables import CsvRows, Header, as_header, in_utf8, read_table
 
@@ -29,6 +30,8 @@ class Contents:
     def __init__(self, settings: TableSettings | None = None, report: Report | None = None) -> None:
         self._settings, self._report = settings or TableSettings(), report or Report()
         self._records = RecordsAndRows(self._settings)
+        self.readers: Readers | None = None
+        """With these, JSON lines come as parcels, unless they are from a pipe."""
 
     def entries(
         self, stream: Stream, origin: str, path: Path | None, is_pipe: bool = False
@@ -56,8 +59,10 @@ class Contents:
                 return self._csv_entries(stream, origin, lines, *table, is_pipe)
         except NoPosts as error:
             what = str(error)
+        if self.readers and not is_pipe:
+            stream = Blocks(stream, self._records, self.readers)
         watched = _Watched(stream) if is_pipe else None
-        values = iter(JsonValues(watched or stream, origin, self._records))
+        values = iter(JsonValues(watched or stream, origin, self._records, is_pipe))
         entries = read_rows(values, is_pause=watched.ends_with) if watched else read_rows(values)
         return _described(entries, what) if what else entries
 

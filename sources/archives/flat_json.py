@@ -40,8 +40,12 @@ class RecordsAndRows(RecordReader):
 
     def start_file(self, *, is_table: bool = False, is_padded: bool = False) -> None:
         """The format of the last file might accept this file's rows, and miss most of their columns."""
-        self._last, self._keys = v1.read, set()
+        self.format, self._keys = v1.read, set()
         self._is_table, self._is_padded = is_table, is_padded
+
+    @property
+    def reads_posts(self) -> bool:
+        return not (self._keys or self._is_table or self._is_padded)
 
     def read(self, raw: bytes) -> Item | Page:
         if self._is_table and (row := self._row(repairs.without_nan(raw))):

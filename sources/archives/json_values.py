@@ -13,9 +13,10 @@ from ..formats.values import Foreign
 from .cursor import Cursor
 from .json_extent import Malformed, size_of_value
 from .limits import MAX_RECORD_BYTES, TOO_LARGE
+from .lines import BRACE, Blocks, whole_lines
 from .stream import Stream
 
-_BRACE, _CLOSING_BRACKET = b"{]"
+_CLOSING_BRACKET = ord("]")
 _MAX_OPEN_ARRAYS = 8
 _MAX_INDENT = 64
 _TRUNCATED = "the record is truncated"
@@ -31,9 +32,10 @@ _NEXT_ELEMENT = re.compile(rb'\n|,(?<=[}l],) ?(?=\{")')
 
 
 class JsonValues:
-    def __init__(self, stream: Stream, origin: str, records: ReadsRecords) -> None:
+    def __init__(self, stream: Stream, origin: str, records: ReadsRecords, is_pipe: bool = False) -> None:
         self._stream, self._origin, self._read = stream, origin, records.read
         self._cursor = Cursor(stream)
+        self._is_pipe = is_pipe
         self._open_arrays = 0
 
     def __iter__(self) -> Iterator[Entry]:
@@ -50,28 +52,24 @@ class JsonValues:
             )
 
     def _whole_lines(self) -> Iterator[Entry]:
-        """The fast way, for as long as each line is one object: it is parsed once, and not measured first."""
-        cursor, read, origin = self._cursor, self._read, self._origin
+        cursor, origin = self._cursor, self._origin
         while True:
-            buffer, start = cursor.buffer, cursor.at
-            end = buffer.find(b"\n", start) + 1
-            if not end:
-                if cursor.pending < MAX_RECORD_BYTES and not buffer.endswith(b"}") and cursor.fill():
-                    continue
+            for result, raw in whole_lines(cursor.buffer, cursor.at, self._read):
+                if isinstance(result, list):
+                    yield from [Entry(item, origin, cursor.line, part) for item, part in result]
+                else:
+                    yield Entry(result, origin, cursor.line, raw)
+                cursor.at += len(raw)
+                cursor.line += 1
+            if not cursor.pending and isinstance(self._stream, Blocks):
+                while packed := self._stream.next_packed(origin, cursor.line):
+                    yield from packed.entries
+                    cursor.line += packed.lines
+            may_be_whole = cursor.buffer.find(b"\n", cursor.at) >= 0 or (
+                self._is_pipe and cursor.buffer.endswith(b"}")
+            )
+            if may_be_whole or cursor.pending >= MAX_RECORD_BYTES or not cursor.fill():
                 return
-            if buffer[start] != _BRACE or end - start > MAX_RECORD_BYTES:
-                return
-            raw = buffer[start:end]
-            try:
-                result = read(raw)
-            except NotJson:
-                return
-            if isinstance(result, list):
-                yield from [Entry(item, origin, cursor.line, part) for item, part in result]
-            else:
-                yield Entry(result, origin, cursor.line, raw)
-            cursor.at = end
-            cursor.line += 1
 
     def _one_value(self) -> list[Entry]:
         line = self._cursor.line
@@ -98,7 +96,7 @@ class JsonValues:
             if first == _CLOSING_BRACKET:
                 closed = len(cursor.take(cursor.match(_CLOSING_BRACKETS)))
                 self._open_arrays = max(self._open_arrays - closed, 0)
-            elif first != _BRACE and self._open_arrays < _MAX_OPEN_ARRAYS and cursor.match(_ARRAY_OF_RECORDS):
+            elif first != BRACE and self._open_arrays < _MAX_OPEN_ARRAYS and cursor.match(_ARRAY_OF_RECORDS):
                 self._open_arrays += 1
                 cursor.skip(1)
             else:

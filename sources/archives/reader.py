@@ -18,6 +18,7 @@ from . import companions, inputs, workbooks
 from .containers import Damage, Leaf, Unpacker
 from .content import Contents
 from .limits import Refused
+from .lines import Readers
 from .stream import CHUNK_BYTES, Broken, Stream
 from .triage import Triage, as_reject
 
@@ -57,6 +58,10 @@ class Archives:
     def planned(self) -> list[Input]:
         """What is about to be read."""
         return [structs.replace(self._described(source), is_unfinished=True) for source in self._inputs]
+
+    def pack_with(self, readers: Readers) -> None:
+        """From now on, one entry may be a parcel of many items."""
+        self._contents.readers = readers
 
     def __iter__(self) -> Iterator[Entry]:
         for source in self._inputs:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from ...core.events import MAX_REJECT_BYTES
-from ...core.items import Damaged, Delivery, Entry
+from ...core.items import Damaged, Delivery, Entry, Parcel
 from ..formats.values import Foreign
 from .limits import MAX_LEADING_BYTES, MAX_LEADING_RECORDS, OTHER_RECORD_BYTES
 
@@ -20,7 +20,10 @@ class Triage:
     def __iter__(self) -> Iterator[Entry]:
         yield from map(as_reject, self._leading())
         for entry in self._entries:
-            if type(entry.item) is not Delivery:
+            if type(entry.item) is Parcel:
+                if notices := entry.item.counts.notices:
+                    self._spend(OTHER_RECORD_BYTES * notices)
+            elif type(entry.item) is not Delivery:
                 self._spend(OTHER_RECORD_BYTES)
                 as_reject(entry)
             yield entry

@@ -25,6 +25,8 @@ _KINDS = (
     "meta",
     "info",
 )
+DELETE = b'{"delete":{"status":'
+"""How a third or more of the lines of a v1.1 sample stream begin."""
 _DISORDER_MILLIS = 1_000
 _RECONNECT_MILLIS = 60_000
 
@@ -62,6 +64,15 @@ def kind_of(keys: Set[str]) -> str | None:
     return next((kind for kind in _KINDS if kind in keys), None)
 
 
+def read_delete(raw: bytes) -> Item:
+    delete = _decode(raw).delete
+    if not (post := delete.status or delete.tweet):
+        return Notice("delete")
+    return Deletion(
+        x_id(post.id_str or post.id), optional_id(post.user_id_str or post.user_id or post.author_id)
+    )
+
+
 class Notices:
     """Has state, because a limit notice counts all the posts withheld since its connection began."""
 
@@ -72,12 +83,7 @@ class Notices:
     def read(self, kind: str, raw: bytes) -> Item:
         if kind == "limit":
             return Notice(kind, self._increase(_decode(raw).limit))
-        if kind == "delete":
-            delete = _decode(raw).delete
-            if post := delete.status or delete.tweet:
-                author = post.user_id_str or post.user_id or post.author_id
-                return Deletion(x_id(post.id_str or post.id), optional_id(author))
-        return Notice(kind)
+        return read_delete(raw) if kind == "delete" else Notice(kind)
 
     def _increase(self, limit: Limit) -> int:
         if not 0 <= limit.track <= 10**10:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Set
-from functools import cache
+from dataclasses import dataclass
 from typing import Protocol
 
 import msgspec
@@ -81,14 +81,19 @@ _FORMATS: tuple[tuple[set[str], Read], ...] = (
 class RecordReader:
     """Tries the format of the last post first, so a file in one format pays for recognition once."""
 
-    def __init__(self) -> None:
-        self._last: Read = v1.read
+    def __init__(self, last: Read = v1.read) -> None:
+        self.format = last
         self._notices = notices.Notices()
+
+    @property
+    def reads_posts(self) -> bool:
+        """Whether a new reader with the same `format` would read the next post as this one does."""
+        return True
 
     def read(self, raw: bytes) -> Item | Page:
         """Raises NotJson, and nothing else."""
         try:
-            result = self._last(raw)
+            result = notices.read_delete(raw) if raw.startswith(notices.DELETE) else self.format(raw)
             if not isinstance(result[0][0] if isinstance(result, list) else result, Damaged):
                 return result
         except UNREADABLE:
@@ -114,7 +119,7 @@ class RecordReader:
             return self._recognise(bared)
 
         if read := _format_of(fields):
-            self._last = read if plain == raw else _from_mongo(read)
+            self.format = read if plain == raw else _FromMongo(read)
             return read(plain)
         if posts := list(timelines.posts_in(plain)):
             return self._page(posts)
@@ -207,6 +212,9 @@ def _is_json(raw: bytes) -> bool:
     return True
 
 
-@cache
-def _from_mongo(read: Read) -> Read:
-    return lambda raw: read(mongo.from_extended_json(raw))
+@dataclass(frozen=True)
+class _FromMongo:
+    read: Read
+
+    def __call__(self, raw: bytes) -> Item | Page:
+        return self.read(mongo.from_extended_json(raw))

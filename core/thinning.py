@@ -1,6 +1,8 @@
 """Counts what the posts of an archive lack, so that a replay can say which scores that costs."""
 
-from ...core.post import Post
+from msgspec import field
+
+from .post import Post, Value
 
 COSTS = {
     "followers": "no follower count: credibility and authenticity need one for each account",
@@ -9,10 +11,14 @@ COSTS = {
 }
 
 
-class Thinning:
-    def __init__(self) -> None:
-        self.posts = 0
-        self.lacking = dict.fromkeys(COSTS, 0)
+class Thinning(Value):
+    posts: int = 0
+    lacking: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COSTS, 0))
+
+    def add(self, other: "Thinning") -> None:
+        self.posts += other.posts
+        for what, posts in other.lacking.items():
+            self.lacking[what] += posts
 
     def count(self, post: Post) -> None:
         self.posts += 1
@@ -22,5 +28,5 @@ class Thinning:
             return
         if post.retweet_count is None:
             self.lacking["retweet_count"] += 1
-        if post.links and all("://t.co/" in link for link in post.links):
+        if post.links and "://t.co/" in post.links[0] and all("://t.co/" in link for link in post.links):
             self.lacking["links"] += 1

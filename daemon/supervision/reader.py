@@ -1,0 +1,25 @@
+"""The main program of a `ReaderRole`. A packer and then blocks come down stdin; results go up stdout."""
+
+import pickle
+import signal
+import sys
+from contextlib import suppress
+
+from ...runtime.threads import collect_garbage_rarely
+from ...sources.archives.lines import pack_block
+
+
+def main() -> None:
+    collect_garbage_rarely()
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service manager may signal the whole group
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    with suppress(EOFError, pickle.UnpicklingError):  # the parent is gone
+        packer = pickle.load(sys.stdin.buffer)
+        while True:
+            packed = pack_block(pickle.load(sys.stdin.buffer), packer)
+            sys.stdout.buffer.write(pickle.dumps(packed))
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,128 @@
+"""Child processes that read a large archive's blocks. They keep nothing, so a new one can redo a block."""
+
+import pickle
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from queue import SimpleQueue
+
+from ...runtime.cores import usable_cores
+from ...runtime.heartbeat import Report, Stopped
+from ...sources.archives.lines import Block, Packed, Readers
+from ...sources.packing import Packer
+from .restarts import Restarts
+from .role import Role
+from .supervisor import Supervisor
+
+START_AFTER_BYTES = 32 * 2**20
+"""Reading this much takes about as long as starting a process."""
+
+
+def readers_for(cores: int) -> int:
+    """The consumers need two cores. More than four readers would wait for the process that feeds them."""
+    return 0 if cores <= 2 else min(cores // 2, 4)
+
+
+class ReaderPool(Readers):
+    """Reads in this process until the input turns out to be large."""
+
+    def __init__(self, packer: Packer, count: int | None, supervisor: Supervisor) -> None:
+        """Without a `count`, the cores decide."""
+        super().__init__(packer)
+        self._count, self._supervisor = count, supervisor
+        self._bytes_read = 0
+        self._roles: list[ReaderRole] = []
+        self._idle: SimpleQueue[ReaderRole] = SimpleQueue()
+        self._threads: ThreadPoolExecutor | None = None
+
+    def submit(self, block: Block) -> Callable[[], Packed]:
+        if self._bytes_read <= START_AFTER_BYTES < self._bytes_read + len(block.data):
+            self._start(readers_for(usable_cores()) if self._count is None else self._count)
+        self._bytes_read += len(block.data)
+        return self._threads.submit(self._pack, block).result if self._threads else super().submit(block)
+
+    def close(self) -> None:
+        for role in self._roles:
+            role.ask_to_stop()
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
+
+    def _start(self, count: int) -> None:
+        for number in range(1, count + 1):
+            self._roles.append(self._supervisor.add(ReaderRole(f"read-{number}", self.packer)))
+            self._idle.put(self._roles[-1])
+        if count > 0:
+            self._threads = ThreadPoolExecutor(count, "readers")
+            self.blocks_at_once = 2 * count + 1
+
+    def _pack(self, block: Block) -> Packed:
+        role = self._idle.get()
+        try:
+            return role.pack(block)
+        finally:
+            self._idle.put(role)
+
+
+class ReaderRole(Role):
+    def __init__(self, name: str, packer: Packer) -> None:
+        self.name = name
+        self._packer = packer
+        self._restarts = Restarts(name)
+        self._busy_since: float | None = None
+        self._is_stopping = False
+        self._start()
+
+    def pack(self, block: Block) -> Packed:
+        while True:
+            self._busy_since = time.monotonic()
+            try:
+                self._tell(block)
+                packed: Packed = pickle.load(self._results)
+                return packed
+            except (EOFError, ValueError, pickle.UnpicklingError):
+                self.join(0)
+            finally:
+                self._busy_since = None
+            if self._is_stopping:
+                raise Stopped
+            self._restarts.count(f"ended with status {self._process.returncode}")
+            self._start()
+
+    def report(self) -> Report:
+        since = self._busy_since
+        return Report(self.name, 0 if since is None else time.monotonic() - since)
+
+    def check(self, hang_timeout: float) -> None:
+        if self.report().silent_for > hang_timeout:
+            self._process.kill()  # `pack` starts another
+
+    def ask_to_stop(self) -> None:
+        self._is_stopping = True
+        self._process.kill()
+
+    def join(self, seconds: float) -> None:
+        self._process.kill()
+        self._process.wait()
+        self._results.close()
+        with suppress(BrokenPipeError):
+            self._orders.close()
+
+    def _start(self) -> None:
+        # Not by multiprocessing, which would run the caller's script again. Ctrl-C is for the parent alone.
+        self._process = process = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.reader"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+        )
+        assert process.stdin and process.stdout
+        self._orders, self._results = process.stdin, process.stdout
+        self._tell(self._packer)
+
+    def _tell(self, value: Packer | Block) -> None:
+        with suppress(BrokenPipeError):  # its answer will be missing too
+            pickle.dump(value, self._orders)
+            self._orders.flush()

@@ -1,0 +1,144 @@
+"""JSON lines, the usual form of a large archive. They are read in blocks, which other processes can take."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ...core.items import Delivery, Entry, Item, Notice, Parcel
+from ...core.message import BadMessage
+from ..formats.posts import Page
+from ..formats.records import NotJson, Read, RecordReader, as_page
+from ..formats.values import Foreign
+from ..packing import Packer
+from .limits import MAX_RECORD_BYTES, Refused
+from .stream import Stream
+
+BLOCK_BYTES = 512 * 1024
+BRACE = ord("{")
+
+
+def whole_lines(data: bytes, start: int, read: Read) -> Iterator[tuple[Item | Page, bytes]]:
+    """For as long as each line is blank or one object: it is parsed once, and not measured first."""
+    while end := data.find(b"\n", start) + 1:
+        raw = data[start:end]
+        if raw[0] == BRACE and len(raw) <= MAX_RECORD_BYTES:
+            try:
+                yield read(raw), raw
+            except NotJson:
+                return
+        elif raw.isspace():
+            yield [], raw
+        else:
+            return
+        start = end
+
+
+class Block(NamedTuple):
+    data: bytes
+    format: Read
+    """That of the last post before it."""
+
+
+class Packed(NamedTuple):
+    """What was made of the first lines of a block, which are usually all."""
+
+    size: int
+    lines: int
+    entries: list[Entry]
+    """Parcels, and between them whatever needs its place in the file. The first line is 0."""
+
+
+def pack_block(block: Block, packer: Packer) -> Packed:
+    """Stops at a line that may change how later ones are read: of another format, of a table, or broken."""
+    records, parcel = RecordReader(block.format), Parcel()
+    entries, size, lines = [Entry(parcel, "")], 0, 0
+    for result, raw in whole_lines(block.data, 0, records.read):
+        page = as_page(result, raw)
+        if records.format != block.format or (type(result) is not Delivery and _has_foreign(page)):
+            break
+        for item, part in page:
+            try:
+                if not _is_limit(item):
+                    packer.pack(item, parcel)
+                    continue
+            except BadMessage:
+                pass  # the publisher fails on it too, and knows the file and line
+            parcel = Parcel()
+            entries += Entry(item, "", lines, part), Entry(parcel, "", lines)
+        size += len(raw)
+        lines += 1
+    return Packed(size, lines, [each for each in entries if each.item != Parcel()])
+
+
+def _has_foreign(page: Page) -> bool:
+    return any(isinstance(item, Foreign) for item, _ in page)
+
+
+def _is_limit(item: Item) -> bool:
+    """What such a notice means depends on those before it."""
+    return type(item) is Notice and item.kind == "limit"
+
+
+class Readers:
+    """Packs blocks in this process, each when its result is wanted."""
+
+    def __init__(self, packer: Packer) -> None:
+        self.packer = packer
+        self.blocks_at_once = 1
+
+    def submit(self, block: Block) -> Callable[[], Packed]:
+        return partial(pack_block, block, self.packer)
+
+
+class Blocks(Stream):
+    """A stream whose chunks end with a line. The next ones can be taken as entries instead of as bytes."""
+
+    def __init__(self, stream: Stream, records: RecordReader, readers: Readers) -> None:
+        super().__init__(iter(self._take, b""))
+        self._stream, self._records, self._readers = stream, records, readers
+        self._ahead: deque[tuple[Block, Callable[[], Packed]]] = deque()
+        self._refusal: Refused | None = None
+
+    def next_packed(self, origin: str, line: int) -> Packed | None:
+        """Call it when all bytes so far are used, and end a line. None if the next must be read as bytes."""
+        records, ahead = self._records, self._ahead
+        if self._buffer or not records.reads_posts:
+            return None
+        while len(ahead) < self._readers.blocks_at_once and (data := self._cut(BLOCK_BYTES)):
+            block = Block(data, records.format)
+            ahead.append((block, self._readers.submit(block)))
+        if not ahead or ahead[0][0].format != records.format:
+            return None
+        block, result = ahead.popleft()
+        packed = result()
+        self.unread(block.data[packed.size :])
+        for entry in packed.entries:
+            entry.origin, entry.line = origin, line + entry.line
+            if _is_limit(entry.item):
+                entry.item = as_page(records.read(entry.raw), entry.raw)[0][0]
+        return packed
+
+    def _take(self) -> bytes:
+        data = self._ahead.popleft()[0].data if self._ahead else self._cut(0)
+        if not data and self._refusal:
+            raise self._refusal
+        self.damage = self._stream.damage
+        return data
+
+    def _cut(self, wanted: int) -> bytes:
+        """At least that much. A refusal waits until all that came before it has been read."""
+        parts: list[bytes] = []
+        size = 0
+        try:
+            while not self._refusal and (chunk := self._stream.chunk()):
+                size += len(chunk)
+                if size >= wanted and (end := chunk.rfind(b"\n") + 1):
+                    self._stream.unread(chunk[end:])
+                    return b"".join([*parts, chunk[:end]])
+                parts.append(chunk)
+                if size >= MAX_RECORD_BYTES or not wanted:
+                    break
+        except Refused as error:
+            self._refusal = error
+        return b"".join(parts)
