@@ -18,7 +18,7 @@ _REST = r"(?:[/?#].*)?"
 _X_POST = re.compile(rf"{_X}/(?:(\w+)|i/web)/status(?:es)?/([0-9]+){_REST}", re.IGNORECASE)
 _BLUESKY_POST = re.compile(rf"{_BLUESKY}/([^/]+)/post/([^/?#]+){_REST}", re.IGNORECASE)
 _PROFILE = re.compile(
-    rf"(?:(?:{_X}/i/user|{_BLUESKY})/(?P<name>[^/?#]+)|{_X}/@?(?P<handle>\w+)){_REST}", re.I
+    rf"(?:(?:{_X}/i/user|{_BLUESKY})/(?P<name>[^/?#]+)|{_X}/@?(?P<handle>[\w-]+)){_REST}", re.I
 )
 
 

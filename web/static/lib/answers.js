@@ -40,7 +40,7 @@ export function collecting(draw) {
   return view;
 }
 
-const isAwaited = (answer) => answer.data === undefined && !answer.error;
+export const isAwaited = (answer) => answer.data === undefined && !answer.error;
 
 export const isLoading = () => [...shown].some(isAwaited);
 

@@ -4,7 +4,7 @@ import { address, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS, accountName, count, date, probability } from "../lib/format.js";
-import { COLUMNS, accountTable, nameColumn } from "../parts/accounts.js";
+import { COLUMNS, accountTable, nameColumn, scoreEntries } from "../parts/accounts.js";
 import {
   card,
   entry,
@@ -19,7 +19,7 @@ import {
 } from "../parts/basics.js";
 import { equations } from "../parts/equations.js";
 import { labelControl } from "../parts/labels.js";
-import { download, paging } from "../parts/lists.js";
+import { countColumn, download, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
 import {
   amplifierSentences,
@@ -110,18 +110,10 @@ function inShort(found, standing) {
 }
 
 function scores(found, standing) {
-  const row = { ...found, ...standing };
-  const names = [
-    "credibility",
-    "predicted_class",
-    "authenticity",
-    "retweets_received",
-    "link_rating",
-    "friends",
-  ];
+  const fields = ["credibility", "predicted_class", "authenticity", "retweets_received", "link_rating"];
   return h(
     "dl.scores",
-    names.map((name) => entry(term(name, COLUMNS[name].label), COLUMNS[name].cell(row))),
+    scoreEntries({ ...found, ...standing }, fields),
     entry(
       [term("text_trust", "Text trust"), " of recent posts"],
       scoreOr(found.recent_text_trust, probability, "no scored text"),
@@ -131,11 +123,7 @@ function scores(found, standing) {
 
 function amplifiers(accountPath) {
   const [path, pages] = [[...accountPath, "amplifiers"], paging(AMPLIFIERS)];
-  const columns = [
-    nameColumn(),
-    { label: "Retweets", cell: (row) => count(row.retweets) },
-    COLUMNS.authenticity,
-  ];
+  const columns = [nameColumn(), countColumn("retweets", "Retweets"), COLUMNS.authenticity];
   return card(
     term("amplifiers", "Amplifiers"),
     download("amplifiers", path, range()),

@@ -1,6 +1,6 @@
 // One group: its members drawn, and the shared acts that made it.
 
-import { address, range } from "../lib/address.js";
+import { range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS, count, counted, date, duration, exactClock, millis, moment } from "../lib/format.js";
@@ -15,15 +15,17 @@ import {
   outsideLink,
   stat,
   subject,
+  topicTags,
 } from "../parts/basics.js";
 import { lanes, ring } from "../parts/drawings.js";
 import { KINDS, activePeriod, deeds } from "../parts/groups.js";
-import { download, paging } from "../parts/lists.js";
+import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postAddress, postText } from "../parts/posts.js";
 import { term } from "../parts/terms.js";
 import { rangeChip } from "../parts/timeline.js";
 
 const [ACTS, MEMBERS] = [8, 15];
+const NO_ACT = "They shared no act in this range.";
 
 export function groupPage(id) {
   const pages = paging(ACTS);
@@ -36,13 +38,11 @@ function groupView(group, pages) {
   const drawing = ask([...path, "drawing"], range());
   const drawn = (draw) =>
     loaded(drawing, (found) => [
-      found.acts.length ? draw(found) : note("They shared no act in this range."),
+      found.acts.length ? draw(found) : note(NO_ACT),
       found.members.length < group.accounts &&
         note(`The ${found.members.length} most active members are drawn.`),
     ]);
-  const topics = group.topics.map((topic) =>
-    h("a.tag", { href: address(["topic", group.network, topic]) }, topic),
-  );
+  const topics = topicTags(group.network, group.topics);
   return [
     heading(
       [term("group", "Group"), ` on ${NETWORKS[group.network]}`],
@@ -66,10 +66,7 @@ function groupView(group, pages) {
       card(
         term("shared_acts", "Shared acts"),
         download("shared acts", path, { ...range(), csv: "evidence" }),
-        h(
-          "ol.items",
-          group.evidence.map((act) => actItem(act, group.network)),
-        ),
+        items(group.evidence, (act) => actItem(act, group.network), NO_ACT),
         pages.pager(group.total),
       ),
       h(".side", memberList(group, path)),
@@ -101,23 +98,20 @@ function actItem({ kind, subject, accounts, first_at, last_at, posts }, network)
       h("span.note.when", moment(first_at)),
     ),
     postText(posts[0]),
-    kind === "link" && h("p.facts", outsideLink(subject, subject)),
-    (kind === "retweet" || kind === "reply") &&
-      h(
-        "p.facts",
-        h(
-          "a.more",
-          { href: postAddress({ post_id: subject }) },
-          kind === "reply" ? "The post that they answer" : "The original",
-        ),
-      ),
+    h("p.facts", subjectLink(kind, subject)),
     h("details", h("summary.note", counted(posts.length, "post")), h("ul.cited", posts.map(part))),
   );
 }
 
+function subjectLink(kind, subject) {
+  if (kind === "link") return outsideLink(subject, subject);
+  const label = { retweet: "The original", reply: "The post that they answer" }[kind];
+  return label && h("a.more", { href: postAddress({ post_id: subject }) }, label);
+}
+
 function memberList({ members }, path) {
   const { offset, limit, pager } = paging(MEMBERS, "member_offset");
-  const columns = [nameColumn(), { label: "Shared acts", cell: (row) => count(row.shared_acts) }];
+  const columns = [nameColumn(), countColumn("shared_acts", "Shared acts")];
   return card(
     "Members",
     download("members", path, { csv: "members" }),

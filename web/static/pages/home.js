@@ -3,7 +3,7 @@
 import { address } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, SECOND, counted, date, millis, moment, DAY } from "../lib/format.js";
+import { DAY, NETWORKS, SECOND, counted, date, millis, moment } from "../lib/format.js";
 import { server } from "../lib/watching.js";
 import { empty, loaded } from "../parts/basics.js";
 import { column } from "../parts/charts.js";
@@ -35,7 +35,7 @@ function topicCard({ network, topic, posts, accounts, gaps }) {
 
 function sparkline({ start, step_seconds, posts }) {
   const length = SECOND * step_seconds * posts.length;
-  const [top, write] = [Math.max(...posts), length < 3 * DAY ? moment : date];
+  const [top, write] = [Math.max(...posts), length < 2 * DAY ? moment : date];
   return [
     h(
       ".columns",

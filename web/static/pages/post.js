@@ -4,7 +4,7 @@ import { address } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS, accountName, count, counted, percent, probability } from "../lib/format.js";
-import { COLUMNS } from "../parts/accounts.js";
+import { scoreEntries } from "../parts/accounts.js";
 import {
   accountLink,
   card,
@@ -16,11 +16,12 @@ import {
   scoreOr,
   stat,
   subject,
+  topicTags,
 } from "../parts/basics.js";
 import { meter } from "../parts/charts.js";
 import { labelControl } from "../parts/labels.js";
 import { linkColumn, linkTable, ratingColumns } from "../parts/links.js";
-import { download, paging } from "../parts/lists.js";
+import { download, items, paging } from "../parts/lists.js";
 import { STANCES, byline, postItem, postItems, postText } from "../parts/posts.js";
 import { term } from "../parts/terms.js";
 
@@ -34,68 +35,69 @@ export function postPage(id) {
 }
 
 function postView(found) {
-  const { post, original, quoted } = found;
+  const { post, original } = found;
   const said = original ?? post; // A retweet's words, label and thread are those of its original.
   const [path, pages] = [["threads", said.post_id], paging(REPLIES)];
   const thread = ask(path, pages.query);
-  const ancestors = (thread.data ?? thread.former)?.ancestors ?? [];
-  const first = ancestors[0] ?? said;
-  const replies = ({ replies, total }) => [
-    total
-      ? h(
-          "ul.items",
-          replies.map(({ post, depth }) => postItem(post, { depth: Math.min(depth - 1, MAX_INDENT) })),
-        )
-      : note("The store has none."),
+  const reply = ({ post, depth }) => postItem(post, { depth: Math.min(depth - 1, MAX_INDENT) });
+  const replies = loaded(thread, ({ replies, total }) => [
+    items(replies, reply, "The store has none."),
     pages.pager(total),
-  ];
+  ]);
+  const above = ancestors(said, thread.data ?? thread.former);
   return [
-    heading(
-      `On ${NETWORKS[post.network]}`,
-      [post.is_retweet ? "Retweet by " : "Post by ", h("bdi", accountName(post))],
-      h(
-        ".facts",
-        post.topics.map((topic) => h("a.tag", { href: address(["topic", post.network, topic]) }, topic)),
-      ),
-      [
-        said.retweet_count != null &&
-          stat(term("reported", "Retweets"), count(Math.max(said.retweet_count, found.stored_retweets))),
-        said.like_count != null && stat(term("reported", "Likes"), count(said.like_count)),
-        stat("Stored replies", count(found.stored_replies)),
-        stat("Stored quotes", count(found.stored_quotes)),
-      ],
-    ),
+    identity(found, said),
     h(
       ".split",
       h(
         ".side",
-        h(
-          "section.card",
-          { "aria-label": "The post" },
-          thread.data &&
-            (first.reply_to_post ?? first.quote_of) &&
-            note("The thread begins earlier, with a post that is not shown."),
-          ancestors.length > 0 && postItems(ancestors),
-          h(
-            ".focus",
-            byline(post, original),
-            postText(post),
-            quoted && post.reply_to_post && h(".quoted", note("It also quotes"), postItems([quoted])),
-            h(
-              ".facts",
-              post.story_id && h("a.more", { href: address(["story", post.story_id]) }, "Its story"),
-              original && h("a.more", { href: address(["post", original.post_id]) }, "The original"),
-              post.client && h("span", `Sent with ${post.client}`),
-              onNetwork(post),
-            ),
-            labelControl("post", said.post_id, said),
-          ),
-        ),
-        card("Replies and quotes", download("replies", path), loaded(thread, replies)),
+        h("section.card", { "aria-label": "The post" }, above, focus(found, said)),
+        card("Replies and quotes", download("replies", path), replies),
       ),
       h(".side", scores(post, found), author(found), found.links.length > 0 && links(found)),
     ),
   ];
+}
+
+function identity({ post, stored_retweets, stored_replies, stored_quotes }, { retweet_count, like_count }) {
+  return heading(
+    `On ${NETWORKS[post.network]}`,
+    [post.is_retweet ? "Retweet by " : "Post by ", h("bdi", accountName(post))],
+    h(".facts", topicTags(post.network, post.topics)),
+    [
+      retweet_count != null &&
+        stat(term("reported", "Retweets"), count(Math.max(retweet_count, stored_retweets))),
+      like_count != null && stat(term("reported", "Likes"), count(like_count)),
+      stat("Stored replies", count(stored_replies)),
+      stat("Stored quotes", count(stored_quotes)),
+    ],
+  );
+}
+
+function ancestors(post, thread) {
+  if (!thread) return null;
+  const { reply_to_post, quote_of } = thread.ancestors[0] ?? post;
+  return [
+    (reply_to_post ?? quote_of) && note("The thread begins earlier, with a post that is not shown."),
+    thread.ancestors.length > 0 && postItems(thread.ancestors),
+  ];
+}
+
+function focus({ post, original, quoted }, said) {
+  return h(
+    ".focus",
+    byline(post, original),
+    postText(post),
+    quoted && post.reply_to_post && h(".quoted", note("It also quotes"), postItems([quoted])),
+    h(
+      ".facts",
+      post.story_id && h("a.more", { href: address(["story", post.story_id]) }, "Its story"),
+      original && h("a.more", { href: address(["post", original.post_id]) }, "The original"),
+      post.client && h("span", `Sent with ${post.client}`),
+      onNetwork(post),
+    ),
+    labelControl("post", said.post_id, said),
+  );
 }
 
 function scores(post, { retweeters, inauthentic_retweeters }) {
@@ -129,15 +131,11 @@ function scores(post, { retweeters, inauthentic_retweeters }) {
 
 function author({ author: [row] }) {
   if (!row) return null;
-  const field = ({ term: name, label, cell }) => entry(name ? term(name, label) : label, cell(row));
   return card(
     accountLink(row, row.topic),
     onNetwork(row),
     row.description && h("p.text", { dir: "auto" }, row.description),
-    h(
-      "dl.scores",
-      ["followers", "credibility", "authenticity"].map((name) => field(COLUMNS[name])),
-    ),
+    h("dl.scores", scoreEntries(row, ["followers", "credibility", "authenticity"])),
     note(`${counted(row.posts, "post")} on the topic “${row.topic}”`),
   );
 }

@@ -5,7 +5,7 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS } from "../lib/format.js";
 import { COLUMNS, accountTable } from "../parts/accounts.js";
-import { accountLink, card, heading, loaded, note, outsideLink } from "../parts/basics.js";
+import { accountLink, card, heading, isWebAddress, loaded, note, outsideLink } from "../parts/basics.js";
 import { download, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
 import { storyList } from "../parts/stories.js";
@@ -32,14 +32,8 @@ function results(text) {
   if (!answer.data && !answer.former) return loaded(answer);
   const accounts = total !== 0 && accountMatches(text, answer, pages);
   if (isLink) {
-    const missing = h(
-      ".card",
-      h(
-        "p",
-        "The store has no post or account at this address. ",
-        outsideLink(text, text.startsWith("http") && "Open it"),
-      ),
-    );
+    const outside = isWebAddress(text) && outsideLink(text, "Open it");
+    const missing = h(".card", h("p", "The store has no post or account at this address. ", outside));
     return [missing, accounts, postList("Posts that link to it", { link: text })];
   }
   const texts = h(

@@ -3,18 +3,19 @@
 import { address, changed, here, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, count, counted, listed, moment } from "../lib/format.js";
+import { NETWORKS, count, listed, moment } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
-import { card, heading, note, outsideLink, stat, subject } from "../parts/basics.js";
+import { card, heading, note, outsideLink, stat, subject, topicTags } from "../parts/basics.js";
+import { groupItem } from "../parts/groups.js";
 import { linkColumn, linkTable } from "../parts/links.js";
-import { download } from "../parts/lists.js";
+import { countColumn, download, items } from "../parts/lists.js";
 import { postItems } from "../parts/posts.js";
 import { storyText } from "../parts/stories.js";
 import { term } from "../parts/terms.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
 const [SPREADERS, MORE_SPREADERS] = [10, 50];
-const POSTS_SHOWN = 4;
+const [POSTS_SHOWN, GROUPS_SHOWN] = [4, 5];
 
 export function storyPage(id) {
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
@@ -33,13 +34,17 @@ function storyView(story) {
         h("a.more", { href: address(["posts"], { ...filter, where }) }, `All ${count(total)}`),
         download("posts", ["posts"], { ...filter, where }),
       ],
-      shown.length ? postItems(shown.slice(0, POSTS_SHOWN)) : note("They are all retweets."),
+      postItems(shown.slice(0, POSTS_SHOWN), "They are all retweets."),
     );
   return [
     heading(
       [term("story", "Story"), ` on ${listed(story.networks.map((each) => NETWORKS[each]))}`],
       h("span.claim", { dir: "auto" }, storyText(story)),
-      h(".facts", topicLinks(story), h("span", `${moment(story.first_at)} to ${moment(story.last_at)}`)),
+      h(
+        ".facts",
+        topicTags(story.networks[0], story.topics),
+        h("span", `${moment(story.first_at)} to ${moment(story.last_at)}`),
+      ),
       [
         stat("Posts", count(story.posts)),
         stat("Accounts", count(story.accounts)),
@@ -70,10 +75,6 @@ function storyView(story) {
   ];
 }
 
-function topicLinks({ networks, topics }) {
-  return topics.map((topic) => h("a.tag", { href: address(["topic", networks[0], topic]) }, topic));
-}
-
 function factCheck({ claim, title, verdict, url, publisher }) {
   return h(
     "section.card.factcheck",
@@ -89,12 +90,11 @@ function factCheck({ claim, title, verdict, url, publisher }) {
 }
 
 function spreaders({ story_id, spreaders, accounts, retweets }) {
-  const counter = (name, label) => ({ label, cell: (row) => count(row[name]) });
   const columns = [
     nameColumn(),
-    counter("posts", "Posts"),
-    ...(retweets ? [counter("retweets_received", "Retweets")] : []),
-    counter("replies_received", "Replies"),
+    countColumn("posts", "Posts"),
+    ...(retweets ? [countColumn("retweets_received", "Retweets")] : []),
+    countColumn("replies_received", "Replies"),
   ];
   const hasMore = !here().query.more && accounts > spreaders.length;
   return card(
@@ -106,12 +106,14 @@ function spreaders({ story_id, spreaders, accounts, retweets }) {
 }
 
 function groups({ group_ids }) {
-  const link = (id) => h("li", h("a.more", { href: address(["group", id]) }, id));
+  const known = group_ids
+    .slice(0, GROUPS_SHOWN)
+    .flatMap((id) => ask(["groups", id], { limit: 0 }).data ?? []);
   return card(
-    term("group", "Groups"),
+    term("group", "Groups that post in it"),
     null,
-    note(`Members of ${counted(group_ids.length, "group")} posted in it.`),
-    h("ul", group_ids.map(link)),
+    items(known, groupItem, "Loading…"),
+    group_ids.length > GROUPS_SHOWN && note(`and ${count(group_ids.length - GROUPS_SHOWN)} more`),
   );
 }
 
@@ -120,6 +122,6 @@ function links({ story_id, links }, filter) {
   return card(
     "Links",
     download("links", ["stories", story_id], { ...range(), csv: "links" }),
-    linkTable([linkColumn(filter), { label: "Posts", cell: (row) => count(row.posts) }], rows),
+    linkTable([linkColumn(filter), countColumn("posts", "Posts")], rows),
   );
 }

@@ -1,17 +1,17 @@
 // One topic: its timeline, and below it the stories, accounts, posts, groups and links of the chosen range.
 
-import { address, here, range } from "../lib/address.js";
+import { here, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { DAY, NETWORKS, count, counted, duration, millis, moment } from "../lib/format.js";
-import { COLUMNS, accountList, accountTable, nameColumn } from "../parts/accounts.js";
+import { NETWORKS, count, counted, duration, millis, moment } from "../lib/format.js";
+import { accountList } from "../parts/accounts.js";
 import { card, empty, heading, loaded, note, stat, switcher } from "../parts/basics.js";
-import { NO_GROUP, groupItem, groupList } from "../parts/groups.js";
+import { groupList } from "../parts/groups.js";
 import { labelControl } from "../parts/labels.js";
-import { NO_LINK, linkColumn, linkList, linkTable } from "../parts/links.js";
-import { download } from "../parts/lists.js";
+import { linkList } from "../parts/links.js";
+import { download, items } from "../parts/lists.js";
+import { overview, tabAddress } from "../parts/overview.js";
 import { postItem, postList } from "../parts/posts.js";
-import { storyList } from "../parts/stories.js";
 import { term } from "../parts/terms.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
@@ -20,7 +20,7 @@ const TERMS_SHOWN = 12;
 
 /** By the parameter `show`. Each is given the filter, and what else the page knows. */
 const TABS = {
-  stories: { label: "Stories", draw: overview },
+  stories: { label: "Stories", draw: (filter, { activity }) => overview(filter, activity) },
   accounts: { label: "Accounts", draw: (filter, { totals }) => accountList(filter, totals?.classes) },
   posts: { label: "Posts", draw: (filter) => postList("Posts", filter) },
   groups: { label: "Groups", draw: groupList },
@@ -44,17 +44,10 @@ function topicView({ network, topic, terms, gaps }, among) {
   const shown = Object.hasOwn(TABS, here().query.show) ? here().query.show : "stories";
   const tab = ([name, { label }]) => [label, tabAddress(name), name === shown];
   return [
-    heading(
-      `Topic on ${NETWORKS[network]}`,
-      topic,
-      terms.length > 0 &&
-        h(
-          ".facts",
-          terms.slice(0, TERMS_SHOWN).map((each) => h("span.tag", each)),
-          terms.length > TERMS_SHOWN && `and ${terms.length - TERMS_SHOWN} more`,
-        ),
-      [stat("Posts", count(totals?.posts)), stat("Accounts", count(totals?.accounts))],
-    ),
+    heading(`Topic on ${NETWORKS[network]}`, topic, termTags(terms), [
+      stat("Posts", count(totals?.posts)),
+      stat("Accounts", count(totals?.accounts)),
+    ]),
     card(
       "Timeline",
       rangeChip(),
@@ -66,8 +59,10 @@ function topicView({ network, topic, terms, gaps }, among) {
   ];
 }
 
-const tabAddress = (show, more) =>
-  address(here().path, { ...range(), show: show !== "stories" && show, ...more });
+function termTags(terms) {
+  const tags = terms.slice(0, TERMS_SHOWN).map((each) => h("span.tag", each));
+  return h(".facts", tags, terms.length > TERMS_SHOWN && `and ${terms.length - TERMS_SHOWN} more`);
+}
 
 function gapList({ gaps, gap_count }) {
   const item = (gap) =>
@@ -81,48 +76,12 @@ function gapList({ gaps, gap_count }) {
   return h("ul.gaps", gaps.slice(0, GAPS_SHOWN).map(item), more);
 }
 
-/** The stories, and beside them the first rows of the other lists. */
-function overview(filter, { activity }) {
-  if (activity.data === undefined && activity.former === undefined && !activity.error) return null;
-  // What rose at the very end of an archive is of no interest.
-  const isLive = !filter.until && Date.now() - millis((activity.data ?? activity.former)?.last_at) < DAY;
-  const { topic, ...others } = filter;
-  const all = (text, show, more) => h("a.more", { href: tabAddress(show, more) }, text);
-  const stories = storyList(filter, isLive ? "rise" : "posts");
-  const reach = { ...COLUMNS.retweets_received, label: "Retweets" };
-  const accounts = card(
-    "Most retweeted",
-    all("All accounts", "accounts"),
-    loaded(ask(["topics", topic, "accounts"], { ...others, by: reach.by, limit: 8 }), ({ accounts }) =>
-      accounts.length ? accountTable([nameColumn(topic), reach], accounts) : note("No account posted."),
-    ),
-  );
-  const groups = card(
-    term("group", "Groups"),
-    all("All groups", "groups"),
-    loaded(ask(["groups"], { ...filter, limit: 3 }), ({ groups }) =>
-      groups.length ? h("ol.items", groups.map(groupItem)) : note(NO_GROUP),
-    ),
-  );
-  const sharers = { label: "Accounts", cell: (row) => count(row.accounts) };
-  const sites = card(
-    "Most shared sites",
-    all("All links", "links"),
-    loaded(ask(["links"], { ...filter, domains: true, limit: 6 }), ({ links }) =>
-      links.length ? linkTable([{ ...linkColumn(filter), label: "Site" }, sharers], links) : note(NO_LINK),
-    ),
-  );
-  return h(".split", stories, h(".side", accounts, groups, sites));
-}
-
 function suggestions(filter) {
   const item = (post) => postItem(post, { below: labelControl("post", post.post_id, post) });
   return card(
     "Posts whose labels would help most",
     download("posts", ["suggestions"], filter),
     note("These claims are typical of what spreads here. A post leaves the list when you label it."),
-    loaded(ask(["suggestions"], filter), (posts) =>
-      posts.length ? h("ul.items", posts.map(item)) : note("None is left."),
-    ),
+    loaded(ask(["suggestions"], filter), (posts) => items(posts, item, "None is left.")),
   );
 }

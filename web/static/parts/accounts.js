@@ -4,7 +4,7 @@ import { changed, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { compact, count, figure, percent, probability, score, yesOrNo } from "../lib/format.js";
-import { accountLink, card, loaded, note, scoreOr } from "./basics.js";
+import { accountLink, card, entry, loaded, note, scoreOr } from "./basics.js";
 import { labelTag } from "./labels.js";
 import { chooser, download, paging, searchField, table } from "./lists.js";
 import { term } from "./terms.js";
@@ -82,6 +82,12 @@ function scoreColumns(accounts, by, where) {
   const usual = [REACH, ...(accounts.some((row) => row.retweeters) ? OF_RETWEETERS : []), ...OF_ALL];
   const names = new Set([...usual, by, where?.match(/^\w+/)?.[0]]);
   return [...names].filter((name) => Object.hasOwn(COLUMNS, name)).map((name) => COLUMNS[name]);
+}
+
+/** Those fields of one account, as entries of a list of scores. */
+export function scoreEntries(row, fields) {
+  const columns = fields.map((name) => COLUMNS[name]);
+  return columns.map((each) => entry(each.term ? term(each.term, each.label) : each.label, each.cell(row)));
 }
 
 export function nameColumn(topic) {

@@ -42,9 +42,15 @@ export function accountLink(account, topic) {
   );
 }
 
+export function topicTags(network, topics, query) {
+  return topics.map((topic) => h("a.tag", { href: address(["topic", network, topic], query) }, topic));
+}
+
+export const isWebAddress = (url) => /^https?:\/\//i.test(url);
+
 /** Only a web address becomes a link. */
 export function outsideLink(url, label) {
-  if (!/^https?:\/\//i.test(url)) return label;
+  if (!isWebAddress(url)) return label;
   return h("a.outside", { href: url, target: "_blank", rel: "noopener noreferrer nofollow" }, label);
 }
 

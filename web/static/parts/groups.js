@@ -4,8 +4,8 @@ import { address, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { accountName, count, counted, date, listed } from "../lib/format.js";
-import { card, loaded, note } from "./basics.js";
-import { chooser, download, paging } from "./lists.js";
+import { card, loaded } from "./basics.js";
+import { chooser, download, items, paging } from "./lists.js";
 import { opening } from "./posts.js";
 import { term } from "./terms.js";
 
@@ -62,7 +62,7 @@ export function groupList(filter) {
     term("group", "Groups"),
     [chooser("Order", "by", ORDERS, by), download("groups", ["groups"], query)],
     loaded(ask(["groups"], { ...query, ...pages.query }), ({ groups, total }) => [
-      total ? h("ol.items", groups.map(groupItem)) : note(NO_GROUP),
+      items(groups, groupItem, NO_GROUP),
       pages.pager(total),
     ]),
   );

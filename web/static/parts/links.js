@@ -3,14 +3,13 @@
 import { address, changed, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { count, date, percent, score } from "../lib/format.js";
-import { card, loaded, note, outsideLink, scoreOr, switcher } from "./basics.js";
-import { download, paging, searchField, table } from "./lists.js";
+import { date, percent, score } from "../lib/format.js";
+import { card, isWebAddress, loaded, note, outsideLink, scoreOr, switcher } from "./basics.js";
+import { countColumn, download, paging, searchField, table } from "./lists.js";
 
 export const NO_LINK = "No post has a link.";
 
 const PAGE = 20;
-const counter = (by, label) => ({ by, label, cell: (row) => count(row[by]) });
 const RATING = {
   by: "link_rating",
   label: "Link rating",
@@ -29,7 +28,7 @@ export function linkColumn(filter) {
     return h(
       "span.address",
       h("a", { href, title: name }, name),
-      link?.startsWith("http") && outsideLink(link, "Open"),
+      isWebAddress(link) && outsideLink(link, "Open"),
     );
   };
   return { label: "Address", isName: true, cell };
@@ -44,7 +43,9 @@ export function linkList(filter) {
   const draw = ({ links, total }) => {
     const columns = [
       linkColumn(filter),
-      ...[counter("accounts", "Accounts"), counter("posts", "Posts"), counter("retweets", "Retweets")],
+      countColumn("accounts", "Accounts"),
+      countColumn("posts", "Posts"),
+      countColumn("retweets", "Retweets"),
       {
         by: "top_account_share",
         term: "top_account_share",

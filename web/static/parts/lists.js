@@ -5,10 +5,23 @@ import { isLoading } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { apiUrl, request } from "../lib/server.js";
+import { note } from "./basics.js";
 import { report } from "./notices.js";
 import { hint } from "./terms.js";
 
 const TYPING_MILLIS = 250;
+
+/** Each of the `rows` as `draw` makes it, or a note that there are `none`. */
+export function items(rows, draw, none) {
+  return rows.length
+    ? h(
+        "ul.items",
+        rows.map((row) => draw(row)),
+      )
+    : note(none);
+}
+
+export const countColumn = (by, label) => ({ by, label, cell: (row) => count(row[by]) });
 
 /**
  * A column is `{ label, cell(row, place) }`, with a `term` if its label needs explaining, and a `by` if the

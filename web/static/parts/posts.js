@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { counted, moment, probability } from "../lib/format.js";
 import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
 import { labelTag } from "./labels.js";
-import { chooser, download, searchField, turn } from "./lists.js";
+import { chooser, download, items, searchField, turn } from "./lists.js";
 import { term } from "./terms.js";
 
 export const LOW_TRUST = 0.4;
@@ -81,11 +81,7 @@ export function postItem(post, { original, depth = 0, below } = {}) {
   );
 }
 
-export const postItems = (posts) =>
-  h(
-    "ul.items",
-    posts.map((post) => postItem(post)),
-  );
+export const postItems = (posts, none) => items(posts, postItem, none);
 
 /** The posts that pass `filter`, newest first, with controls to narrow them further. */
 export function postList(title, filter, limit = PAGE) {
@@ -98,12 +94,7 @@ export function postList(title, filter, limit = PAGE) {
       ? "None of the posts looked at so far matches. Older ones may."
       : "No post matches.";
     return [
-      posts.length
-        ? h(
-            "ul.items",
-            posts.map((post) => postItem(post, { original: originalOf(post) })),
-          )
-        : note(none),
+      items(posts, (post) => postItem(post, { original: originalOf(post) }), none),
       (cursor || next_cursor) &&
         h(".pager", turn("Newest", cursor && at(null)), turn("Older posts", next_cursor && at(next_cursor))),
     ];

@@ -3,9 +3,9 @@
 import { address, changed, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { HOUR, count, counted, moment, span } from "../lib/format.js";
+import { HOUR, count, counted, moment, probability, span } from "../lib/format.js";
 import { accountLink, card, loaded, note, switcher } from "./basics.js";
-import { download, paging, searchField } from "./lists.js";
+import { download, items, paging, searchField } from "./lists.js";
 import { opening } from "./posts.js";
 import { hint, term } from "./terms.js";
 
@@ -25,12 +25,7 @@ export function storyList(filter, usual = "posts", limit = PAGE) {
   const [query, pages] = [{ by, search, ...filter }, paging(limit, "story_offset")];
   const orders = Object.entries(ORDERS).map(([name, label]) => [label, changed({ by: name }), name === by]);
   const draw = ({ stories, total }) => [
-    stories.length
-      ? h(
-          "ol.items",
-          stories.map((story) => storyItem(story, by)),
-        )
-      : note(NONE[by]),
+    items(stories, (story) => storyItem(story, by), NONE[by]),
     pages.pager(total),
   ];
   return card(
@@ -59,6 +54,8 @@ function storyItem(story, by) {
       ".facts",
       by === "rise" &&
         h("span.tag.support", `▲ ${count(rise)} in the last ${span(story.recent_hours * HOUR)}`),
+      by === "checkworthy" &&
+        h("span.tag", term("checkworthy", "Worth checking"), ` ${probability(story.checkworthy)}`),
       story.factcheck_claim && h("span.tag.deny", term("factcheck", "Possible fact check")),
       group_ids.length > 0 && h("span.tag.query", term("group", "A group posts in it")),
       accountLink({ account_id: story.first_account_id, handle: story.first_handle }),

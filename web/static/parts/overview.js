@@ -1,0 +1,47 @@
+// A topic's first tab: its stories, and beside them the first rows of the other lists.
+
+import { address, here, range } from "../lib/address.js";
+import { ask, isAwaited } from "../lib/answers.js";
+import { h } from "../lib/dom.js";
+import { DAY, millis } from "../lib/format.js";
+import { COLUMNS, accountTable, nameColumn } from "./accounts.js";
+import { card, loaded, note } from "./basics.js";
+import { NO_GROUP, groupItem } from "./groups.js";
+import { NO_LINK, linkColumn, linkTable } from "./links.js";
+import { countColumn, items } from "./lists.js";
+import { storyList } from "./stories.js";
+import { term } from "./terms.js";
+
+/** Another tab of this topic, in the same range. */
+export const tabAddress = (show) => address(here().path, { ...range(), show });
+
+const more = (text, tab) => h("a.more", { href: tabAddress(tab) }, text);
+
+export function overview(filter, activity) {
+  if (isAwaited(activity) && activity.former === undefined) return null;
+  // What rose at the very end of an archive is of no interest.
+  const isLive = !filter.until && Date.now() - millis((activity.data ?? activity.former)?.last_at) < DAY;
+  const stories = storyList(filter, isLive ? "rise" : "posts");
+  return h(".split", stories, h(".side", mostRetweeted(filter), largestGroups(filter), mostShared(filter)));
+}
+
+function mostRetweeted({ topic, ...filter }) {
+  const reach = { ...COLUMNS.retweets_received, label: "Retweets" };
+  const answer = ask(["topics", topic, "accounts"], { ...filter, by: reach.by, limit: 8 });
+  const draw = ({ accounts, total }) =>
+    total ? accountTable([nameColumn(topic), reach], accounts) : note("No account posted.");
+  return card("Most retweeted", more("All accounts", "accounts"), loaded(answer, draw));
+}
+
+function largestGroups(filter) {
+  const answer = ask(["groups"], { ...filter, limit: 3 });
+  const draw = ({ groups }) => items(groups, groupItem, NO_GROUP);
+  return card(term("group", "Groups"), more("All groups", "groups"), loaded(answer, draw));
+}
+
+function mostShared(filter) {
+  const answer = ask(["links"], { ...filter, domains: true, limit: 6 });
+  const columns = [{ ...linkColumn(filter), label: "Site" }, countColumn("accounts", "Accounts")];
+  const draw = ({ links, total }) => (total ? linkTable(columns, links) : note(NO_LINK));
+  return card("Most shared sites", more("All links", "links"), loaded(answer, draw));
+}
