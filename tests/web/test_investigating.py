@@ -157,7 +157,7 @@ def test_the_equations_draw_each_deviation_on_its_side(page, serve):
         track = page.locator(f".deviation.{direction}").last
         whole, bar = track.bounding_box(), track.locator("i").bounding_box()
         assert side * (bar["x"] + bar["width"] / 2 - whole["x"] - whole["width"] / 2) > 0
-    expect(page.locator(".sentences")).to_contain_text("below the formula's reference value")
+    expect(page.locator(".folded")).to_contain_text("It gains from being below the formula's reference value")
     visit(page, site, "account/3")
     expect(page.locator(".sentences")).to_contain_text("no credibility: the account has no followers")
 

@@ -9,12 +9,13 @@ const DIRECTIONS = { above: "▲ above", below: "▼ below", at: "at" };
 const SHARE_TONES = [5, 3, 1];
 const DECADES = 5;
 
-export function equations({ topic, credibility, histogram, deviations, steps, shares }) {
+export function equations({ topic, credibility, histogram, deviations, steps, shares, cautions }) {
   return h(
     "details.card.folded",
     h("summary", h("h2", "How its credibility is computed")),
     note(`The accounts on “${topic}”, by credibility`),
     distribution(histogram, credibility),
+    cautions.map((caution) => h("p.low", caution)),
     note(
       "Eq. 1–5 are distances from the formula's values. Bars start at the median account; a mark is a factor of ten.",
     ),

@@ -27,7 +27,7 @@ export function standingSentences(account, standing) {
     ` of 5, and rank ${count(rank)} of ${count(population)}. ${(number > 1 ? cause : noCause)(account, standing)} `,
     h(
       "span.note",
-      ["That measures standing, not truthfulness.", ...(number > 1 ? standing.cautions : [])].join(" "),
+      ["That measures standing, not truthfulness.", ...(number >= 3 ? standing.cautions : [])].join(" "),
     ),
   ];
 }
