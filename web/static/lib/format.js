@@ -42,6 +42,8 @@ export function period(start, end) {
   if (from % DAY === 0 && to % DAY === 0)
     return to - from === DAY ? date(from) : `${date(from)} – ${date(to - 1)}`;
   const time = from % MINUTE || to % MINUTE ? exactClock : clock;
+  const endsAtMidnight = to % DAY === 0 && date(from) === date(to - 1);
+  if (endsAtMidnight) return `${date(start)}, ${time(start)}–24:00`;
   const until = date(start) === date(end) ? `–${time(end)}` : ` – ${date(end)}, ${time(end)}`;
   return `${date(start)}, ${time(start)}${until}`;
 }

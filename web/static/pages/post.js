@@ -113,7 +113,7 @@ function scores(post, { retweeters, inauthentic_retweeters }) {
     h(
       "dl.scores",
       chance("text_trust", "Text trust", post.text_trust_reason),
-      chance("checkworthy", "Worth checking", post.wording_reason),
+      chance("checkworthy", "Check-worthiness", post.wording_reason),
       chance("unconfirmed", "Unconfirmed", post.wording_reason),
       entry(
         term("stance", "Stance"),

@@ -51,7 +51,7 @@ export const COLUMNS = Object.fromEntries([
   field("retweets_received", "Retweets received", count),
   field("retweeters", "Retweeters", count),
   field("inauthentic_retweeters", "Inauthentic retweeters", (value, row) =>
-    scoreOr(value, percent, row.retweeters ? "not scored" : "no retweeters"),
+    scoreOr(value, percent, row.retweeters ? "not scored" : "none stored"),
   ),
   field("retweet_rate", "Retweets per post", figure),
   field("credibility", "Credibility", (_, row) => credibility(row)),

@@ -2,7 +2,7 @@
 
 import { address } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { count, counted, figure, percent, probability } from "../lib/format.js";
+import { capitalised, count, counted, figure, percent, probability } from "../lib/format.js";
 import { LOW_AUTHENTICITY, STANDINGS } from "./accounts.js";
 import { accountLink } from "./basics.js";
 import { term } from "./terms.js";
@@ -60,7 +60,11 @@ export function automationSentences({
   openly_automated,
 }) {
   if (authenticity == null)
-    return ["It has no ", term("authenticity", "authenticity"), ` score: ${authenticity_reason}.`];
+    return [
+      "It has no ",
+      term("authenticity", "authenticity"),
+      ` score. ${capitalised(authenticity_reason)}.`,
+    ];
   const verdict = openly_automated
     ? "is openly automated"
     : authenticity < LOW_AUTHENTICITY

@@ -55,7 +55,7 @@ function storyItem(story, by) {
       by === "rise" &&
         h("span.tag.support", `▲ ${count(rise)} in the last ${span(story.recent_hours * HOUR)}`),
       by === "checkworthy" &&
-        h("span.tag", term("checkworthy", "Worth checking"), ` ${probability(story.checkworthy)}`),
+        h("span.tag", term("checkworthy", "Check-worthiness"), ` ${probability(story.checkworthy)}`),
       story.factcheck_claim && h("span.tag.deny", term("factcheck", "Possible fact check")),
       group_ids.length > 0 && h("span.tag.query", term("group", "A group posts in it")),
       accountLink({ account_id: story.first_account_id, handle: story.first_handle }),
