@@ -57,7 +57,8 @@ def test_loading_and_a_stopped_server_show_and_no_wrong_rows_do(page, serve):
     site, held = serve(), []
     visit(page, site, "topic/x/tea?show=accounts")
     page.route("**/accounts?*where*", lambda route: held.append(route), times=1)
-    page.get_by_label("Filter").select_option("Verified")
+    with page.expect_request("**/accounts?*where*"):
+        page.get_by_label("Filter").select_option("Verified")
     expect(page.locator(".loading")).to_have_css("opacity", "1")
     expect(page.locator("table")).to_have_css("opacity", "0")
     held[0].continue_()
