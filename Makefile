@@ -63,11 +63,13 @@ chaos: .venv/.developing
 bench: .venv/.developing
 	$(BIN)/python -m compileall -q $(SOURCE)
 	$(BIN)/python -m benchmarks.firehose
+	$(BIN)/python -m benchmarks.firehose --churning
 	$(BIN)/python -m benchmarks.responsiveness
 	$(BIN)/python -m benchmarks.stages
 
 soak: .venv/.developing
 	$(BIN)/python -m benchmarks.soak
+	$(BIN)/python -m benchmarks.commands
 	$(BIN)/python -m benchmarks.retention
 	$(BIN)/python -m benchmarks.moving
 	$(BIN)/python -m benchmarks.reposts

@@ -8,7 +8,7 @@ from multiprocessing import get_context
 
 from deploy.services.install import large_english_model
 
-from .inputs import real_archives
+from .inputs import churning, real_archives
 from .measuring import back_ends, heading, measure, show
 from .peers import twitwi_rate, usual_stack_rate
 
@@ -22,9 +22,11 @@ def alone(function, *arguments):
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3)
-    rounds, archives = parser.parse_args().rounds, real_archives()
+    parser.add_argument("--churning", action="store_true", help="Many languages, retweets and deletes.")
+    options = parser.parse_args()
+    rounds, archives = options.rounds, churning() if options.churning else real_archives()
     with back_ends() as (embedded, deployed):
-        usual = alone(usual_stack_rate, archives, deployed.new_store(), large_english_model())
+        usual = alone(usual_stack_rate, real_archives(), deployed.new_store(), large_english_model())
         peer_rates, runs = [], {embedded.name: [], deployed.name: []}
         for _ in range(rounds):
             peer_rates.append(alone(twitwi_rate, archives))

@@ -1,5 +1,6 @@
 """The real v1.1 archives, and larger inputs made from them."""
 
+import bz2
 import random
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ import zstandard
 ROOT = Path(__file__).resolve().parents[1]
 TWEETS = ROOT.parent / "shared" / "data" / "tweets"
 CACHE = ROOT / "build" / "inputs"
-STOCKNET = TWEETS / "stocknet.jsonl.zst"
+STOCKNET, STREAMGRAB = TWEETS / "stocknet.jsonl.zst", TWEETS / "streamgrab"
 
 _POST_ID_STEP, _ACCOUNT_ID_STEP = 4 * 10**17, 10**10
 _LINK = re.compile(r"(?<=://t\.co/)\w+")
@@ -34,6 +35,29 @@ def enlarged(times: int) -> list[Path]:
     return [*real_archives(), *(_copy(number) for number in range(1, times))]
 
 
+def churning() -> list[Path]:
+    """Twelve copies of four minutes of the 1 % sample: many languages, and half of it retweets.
+
+    Its own delete notices name posts from before those minutes, so one in twenty of its posts is deleted too.
+    """
+    path = CACHE / "churning.jsonl.zst"
+    if not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        sample = b"".join(bz2.decompress(each.read_bytes()) for each in sorted(STREAMGRAB.iterdir()))
+        rng, posted = random.Random(0), []
+        with zstandard.open(unfinished := path.with_suffix(".part"), "wb") as file:
+            for number in range(12):
+                for record in msgspec.json.Decoder().decode_lines(sample):
+                    records = [record]
+                    if "user" in record:
+                        _refreshed(record, number)
+                        posted.append({"id_str": record["id_str"], "user_id_str": record["user"]["id_str"]})
+                        records += [{"delete": {"status": rng.choice(posted)}}] * (rng.random() < 0.05)
+                    file.write(msgspec.json.Encoder().encode_lines(records))
+        unfinished.rename(path)
+    return [path]
+
+
 def _copy(number: int) -> Path:
     path = CACHE / f"copy-{number:02}.jsonl.zst"
     if not path.exists():
@@ -53,6 +77,8 @@ def _refreshed(tweet: dict, number: int) -> dict:
     # Seeded by the id, so that every sighting of a post has the same text.
     word = "".join(random.Random(tweet["id"]).choices("abcdefghijklmnopqrstuvwxyz", k=8))
     tweet["text"] = f"{_LINK.sub(word, tweet['text'])} {word}"
+    if whole := tweet.get("extended_tweet"):
+        whole["full_text"] = f"{_LINK.sub(word, whole['full_text'])} {word}"
     for key in "retweeted_status", "quoted_status":
         if tweet.get(key):
             _refreshed(tweet[key], number)

@@ -22,7 +22,7 @@ def twitwi_rate(archives: Sequence[Path]) -> float:
     count, started = 0, time.perf_counter()
     for line in lines(archives):
         count += 1
-        with suppress(ValueError):  # it cannot read a `source` that is not a link
+        with suppress(ValueError, KeyError):  # it cannot read a notice, or a `source` that is not a link
             twitwi.normalize_tweet(json.loads(line), extract_referenced_tweets=True)
     return count / (time.perf_counter() - started)
 

@@ -12,10 +12,10 @@ from credstream.store.base import Store
 from credstream.store.opening import open_store
 from credstream.store.schema import POST_SCORES
 
-from .inputs import CACHE, STOCKNET, lines
+from .inputs import CACHE, STOCKNET, lines, real_archives
 from .measuring import CREDSTREAM, BackEnd, back_ends, heading, measure, show, total
 
-RATE, SECONDS, TICKS_PER_SECOND, IDLE_SECONDS = 1000, 30, 50, 30
+RATE, SECONDS, TICKS_PER_SECOND, IDLE_SECONDS = 5000, 30, 50, 30
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def main() -> None:
         for each in both:
             replays = [measure(["replay", small, *each.options(each.new_store())]).seconds for _ in range(5)]
             with waiting_daemon(each) as (command, store):
-                posts = lines([STOCKNET])
+                posts = iter(list(lines(real_archives())))
                 latencies(command, store, posts, seconds=1)  # until every role has started
                 percentiles = statistics.quantiles(latencies(command, store, posts, SECONDS), n=100)
                 times = statistics.median(replays), percentiles[49], percentiles[98]
