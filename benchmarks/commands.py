@@ -30,7 +30,10 @@ def seconds_of_each(source, store):
     story, account = first("stories"), first("top", "--by", "posts")["account_id"]
     post = story["first_post_id"]
     commands = {
-        **{name: name.split() for name in ("status", "topics", "rejects", "top", "stories", "groups", "links")},
+        **{
+            name: name.split()
+            for name in ("status", "topics", "rejects", "top", "stories", "groups", "links")
+        },
         "explain ACCOUNT": ["explain", account],
         "explain POST": ["explain", post],
         "explain STORY": ["explain", story["story_id"]],

@@ -182,5 +182,6 @@ def test_the_routes(room, location):
         client.headers["Authorization"] = "Bearer made-up"
         [row] = client.get("/api/stories?search=quill").json()["stories"]
         assert client.get(f"/api/stories/{row['story_id']}").json()["first_post"]["post_id"] == "1"
+        assert client.get("/api/stories?search=quill&where=denials>999").json()["stories"] == []
         wrong = ["?topic=absent", "/story-0", "?search=a*", "?by=text"]
         assert [client.get(f"/api/stories{each}").status_code for each in wrong] == [404, 404, 400, 422]

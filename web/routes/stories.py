@@ -8,12 +8,13 @@ from msgspec.structs import replace
 
 from ...queries.columns import Columns
 from ...queries.exports.rows import Rows
+from ...queries.filters import NUMBERS
 from ...queries.lookup import require_topics
 from ...queries.stories.detail import Spreader, Story, StoryLink, explain_story
 from ...queries.stories.ranking import By, StoryRanking, rank_stories
 from ...queries.stories.rows import StoryRow
 from ..api_schemas import responses
-from .parameters import EVERY_ROW, Csv, Limit, Narrowed, Offset, Runner, Words
+from .parameters import EVERY_ROW, Conditions, Csv, Limit, Narrowed, Offset, Runner, Words
 
 router = APIRouter()
 
@@ -26,6 +27,7 @@ def stories(
     wanted: Narrowed,
     by: By = "posts",
     search: Words = "",
+    where: Conditions = (),
     offset: Offset = 0,
     limit: Limit = 20,
     csv: Csv = False,
@@ -34,7 +36,7 @@ def stories(
 
     def ranked(columns: Columns, offset: int, limit: int) -> StoryRanking:
         require_topics(columns.store, wanted.topics)
-        searching = replace(wanted, search=search.strip())
+        searching = replace(wanted, search=search.strip()).where(where, NUMBERS["stories"])
         return rank_stories(columns.store, searching, by=by, offset=offset, limit=limit)
 
     if csv:
