@@ -27,6 +27,7 @@ from credstream.consumers.ingest import Ingest
 from credstream.consumers.stories import Stories
 from credstream.core.changes import Changes
 from credstream.core.fields import DAY
+from credstream.core.post_columns import PostColumns
 from credstream.core.records import StoredPost
 from credstream.core.stories.clustering import Clustering
 from credstream.core.stories.words import words_of
@@ -42,6 +43,7 @@ from credstream.runtime.terminal import printable
 from credstream.runtime.threads import collect_garbage_rarely
 from credstream.sources.archives import Archives
 from credstream.sources.publisher import Publisher
+from credstream.store.attachments import Records
 from credstream.store.opening import open_store
 from credstream.store.schema import POSTS
 from deploy.services import MongoDB
@@ -147,8 +149,12 @@ def analyse(stories, posts):
     """CPU seconds, with the reads and writes of the analysis, but not the analyst's reading of the batch."""
     started = time.process_time()
     for start in range(0, len(posts), BATCH):
-        stories.store.atomically(stories.apply(Update(posts[start : start + BATCH], [], {}, Changes())))
+        stories.store.atomically(stories.apply(_update(stories.store, posts[start : start + BATCH])))
     return time.process_time() - started
+
+
+def _update(store, posts):
+    return Update(PostColumns(posts), PostColumns([]), Records(store), Changes())
 
 
 def scale(total, on_mongodb):
@@ -225,7 +231,7 @@ def _time_queries(store, real):
         "story ids of 5,000 posts": lambda: story_ids(store, page),
         "surge": lambda: read_surge(store),
         "all stories": lambda: list(all_stories(store, everything)),
-        "restart": lambda: Stories(store).apply(Update([], [], {}, Changes())),
+        "restart": lambda: Stories(store).apply(_update(store, [])),
     }.items():
         timings = []
         for _ in range(3):

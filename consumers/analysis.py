@@ -1,11 +1,11 @@
 """What the analyses have in common: each is given the same posts, read once, and all commit together."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ..core.changes import Changes
-from ..core.records import StoredPost
+from ..core.post_columns import PostColumns
+from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import Table
 from .following import Write
@@ -14,12 +14,12 @@ from .following import Write
 class Update(NamedTuple):
     """The posts are live, and as they are now. Any of them may have been given before."""
 
-    posts: Sequence[StoredPost]
-    """New or edited, oldest first. An edit can also change the author or the time."""
-    recounted: Sequence[StoredPost]
+    posts: PostColumns
+    """New, edited or stored again, oldest first. An edit can also change the author or the time."""
+    recounted: PostColumns
     """Changed only in counts or topics."""
-    originals: Mapping[str, StoredPost]
-    """Of the retweets among `posts`, where the store has a record."""
+    records: Records
+    """For reading other posts."""
     changes: Changes
 
 

@@ -6,6 +6,7 @@ from operator import attrgetter
 from ..core.changes import Changes, PostRef
 from ..core.errors import Fenced
 from ..core.fields import FOREVER
+from ..core.post_columns import PostColumns
 from ..store import log
 from ..store.attachments import Records
 from ..store.base import Store
@@ -80,16 +81,13 @@ class Analyst(Follower):
 
 
 def _read(changes: Changes, records: Records) -> Update:
-    ids = {post.id for post in changes.added + changes.edited}
-    known = records.posts(ids | {post.id for post in changes.recounted})
-    posts = sorted(
-        (post for post in known.values() if post.is_live and post.id in ids),
-        key=attrgetter("created_at", "id"),
-    )
-    recounted = [post for post in known.values() if post.is_live and post.id not in ids]
-    wanted = {post.retweet_of for post in posts if post.retweet_of}
-    originals = {key: known[key] for key in wanted & known.keys()} | records.posts(wanted - known.keys())
-    return Update(posts, recounted, originals, changes)
+    found = records.posts({post.id for post in changes.added + changes.edited})
+    # A post can be deleted and stored again, and the log may tell of the two in either order.
+    found |= records.store.get(POSTS, {post.id for post in changes.deleted})
+    posts = sorted((post for post in found.values() if post.is_live), key=attrgetter("created_at", "id"))
+    others = records.posts({post.id for post in changes.recounted if post.id not in found})
+    recounted = [post for post in others.values() if post.is_live]
+    return Update(PostColumns(posts), PostColumns(recounted), records, changes)
 
 
 class Watch:

@@ -1,15 +1,23 @@
-"""The analysis that finds groups."""
+"""The analysis that finds groups: it takes posts into the ring of recent acts, and their ties into groups."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
-from ..core.changes import Changes
-from ..store import groups
+import numpy as np
+
+from ..core.arrays import Ints, Mask
+from ..core.changes import Changes, PostRef
+from ..core.coordination.acts import ACCOUNT, POST, Acts, acts_of
+from ..core.coordination.recent import SEGMENT, RecentActs
+from ..core.coordination.ties import find_ties
+from ..core.post import DERIVED
+from ..core.stories.hashing import keys_of
+from ..store import groups, recent_acts
+from ..store.schema import ACCOUNTS
 from .analysis import Analysis, Update
 from .following import Write
-
-if TYPE_CHECKING:
-    from .group_finder import GroupFinder
+from .roster import Roster
 
 
 class Grouping(Analysis):
@@ -18,14 +26,64 @@ class Grouping(Analysis):
     """A new post is compared with these. Each takes 80 bytes of memory."""
 
     def apply(self, update: Update) -> Write:
-        return self._finder.apply(update)
+        store, recent, changes = self.store, self._recent, update.changes
+        newest = slice(SEGMENT - recent.capacity, None)
+        acts = acts_of(update.posts)[:, newest]
+
+        deleted = recent.slots_of(keys_of([ref.id for ref in changes.deleted]).view(np.int64))
+        cleared = recent.serials(deleted)
+        recent.clear(deleted)
+        outdated, is_new = self._compare(acts)
+        cleared, former_authors = np.append(cleared, recent.serials(outdated)), recent.acts[ACCOUNT][outdated]
+        recent.clear(outdated)
+
+        first_serial, acts = recent.next_serial, acts[:, is_new]
+        post_ids = update.posts.ids[newest].filter(is_new)
+        ties, cited = find_ties(recent, recent.add(acts))
+        changed = _by_author(changes.edited + changes.recounted)
+
+        def write() -> None:
+            recent_acts.clear(store, cleared)
+            if post_ids:
+                recent_acts.append(store, first_serial, post_ids, acts)
+                recent_acts.trim(store, recent.oldest_segment)
+            roster = Roster(store)
+            unsure = roster.meet(set(former_authors.tolist())) + self._joined(changes.accounts)
+            roster.recheck({**changed, **dict.fromkeys(unsure)})
+            roster.meet({key for tie in ties for key in (tie.account, tie.partner)})
+            missing = cited[roster.lacks(recent.acts[POST][cited])]
+            roster.add(ties, recent_acts.read_post_ids(store, recent.serials(missing)))
+            roster.commit()
+
+        return write
 
     def erase(self, changes: Changes) -> None:
-        if changes.deleted:
-            self._finder.erase(changes)
+        """The ring is left to `apply`, since a transaction may run again and must not change memory."""
+        roster = Roster(self.store)
+        roster.recheck(_by_author(changes.deleted))
+        roster.commit()
 
     @cached_property
-    def _finder(self) -> "GroupFinder":
-        from .group_finder import GroupFinder  # numpy and Arrow are slow to import
+    def _recent(self) -> RecentActs:
+        return recent_acts.load(self.store, self.remembered_posts)
 
-        return GroupFinder(self.store, self.remembered_posts)
+    def _compare(self, acts: Acts) -> tuple[Ints, Mask]:
+        """The slots that hold another version of these posts, and which of the posts the ring lacks."""
+        slots, order = self._recent.slots_of(acts[POST]), np.argsort(acts[POST])
+        held = self._recent.acts[:, slots]
+        places = order[acts[POST].searchsorted(held[POST], sorter=order)]
+        is_same, is_new = (held == acts[:, places]).all(axis=0), np.ones(len(order), np.bool_)
+        is_new[places[is_same]] = False
+        return slots[~is_same], is_new
+
+    def _joined(self, account_ids: Sequence[str]) -> list[str]:
+        """The members that were known by handle, and whose posts now move to their real ids."""
+        by_handle = groups.read_clusters(self.store, {key for key in account_ids if key.startswith(DERIVED)})
+        return [key for key, account in self.store.get(ACCOUNTS, by_handle).items() if account.same_as]
+
+
+def _by_author(posts: Iterable[PostRef]) -> dict[str, Collection[str]]:
+    grouped = defaultdict(list)
+    for post in posts:
+        grouped[post.author_id].append(post.id)
+    return dict(grouped)

@@ -12,6 +12,7 @@ from ..core.coordination.evidence import as_one_of, count_shared, revise, unpack
 from ..core.coordination.groups import clusters, describe
 from ..core.coordination.records import Evidence, Group, Member
 from ..core.coordination.ties import Tie
+from ..core.post_columns import PostColumns
 from ..core.records import StoredPost
 from ..store.base import Store
 from ..store.groups import BY_CLUSTER, BY_KEY, EVIDENCE, GROUP_TOTALS, GROUPS, MEMBERS, GroupTotals
@@ -108,7 +109,7 @@ class Roster:
         """Returns the accounts whose evidence changed."""
         if not posts and not any(dropped.values()):
             return set()
-        acts, places = acts_of(posts), defaultdict(list)
+        acts, places = acts_of(PostColumns(posts)), defaultdict(list)
         for at, post in enumerate(posts):
             places[post.author_id].append(at)
             if post.network and post.author_id not in self._members:

@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ..core.arrays import among, locate
 from ..core.changes import Changes, PostRef
 from ..core.fields import DAY, FOREVER
+from ..core.post_columns import PostColumns
 from ..core.records import StoredPost
 from ..core.stories.clustering import Clustering
 from ..core.stories.hashing import Hashes, keys_of
-from ..core.stories.members import Members, Role, Rows, is_signed, parent_of, positions, positions_of
+from ..core.stories.members import NOBODY, Members, Role, Rows, is_signed, parents_of, positions, positions_of
 from ..core.stories.threads import Waiting, adopt, gains_of, tops_of
-from ..core.stories.words import signatures, words_of
+from ..core.stories.words import Words, signatures, words_of, words_of_folded
+from ..core.terms import fold
 from ..store import stories
 from ..store.base import Store
-from ..store.schema import POSTS
 from ..store.stories import Pages
 from .analysis import Analysis, Update
 from .following import Write
@@ -26,6 +29,21 @@ REMEMBERED_PAGES = 48
 """After a restart, new posts can join the stories of these pages' posts."""
 _MAX_DEPTH = 16
 """How far up a thread it reads ahead of the log. The rest joins when the log gives it."""
+
+
+class _Texts(NamedTuple):
+    """By row. The new and edited posts come first, and their texts are folded already."""
+
+    changed: PostColumns
+    posts: Sequence[StoredPost]
+
+    def words(self, rows: NDArray[np.intp]) -> Words:
+        folded, posts = self.changed.folded_texts, self.posts
+        texts = [folded[row] if row < len(folded) else fold(posts[row].content.text) for row in rows.tolist()]
+        return words_of_folded(texts)
+
+    def languages(self, rows: NDArray[np.intp]) -> list[str | None]:
+        return [self.posts[row].lang for row in rows.tolist()]
 
 
 class Stories(Analysis):
@@ -37,25 +55,20 @@ class Stories(Analysis):
 
     def apply(self, update: Update) -> Write:
         pages, changes = Pages(self.store), update.changes
-        posts = {post.id: post for post in (*update.posts, *update.recounted)}
-        given = self._with_parents(pages, posts, update)
+        texts, given = self._with_parents(pages, update)
         pages.load(_positions(changes.deleted))
         self._load_redated(pages, changes)
         pages.load(self._memory.waiting.take(given.rows["key"]))
         stored = pages.members()
 
-        listed = list(posts.values())
-        given.rows["scope"] = pages.scope_keys([(post.network or "x", post.topics) for post in listed])
         found = locate(given.rows["key"], stored.rows["key"])
         _carry_over(given.rows, stored.rows, found)
-        is_kept = ~among(
-            stored.rows["key"], _keys([each for each in changes.deleted if each.id not in posts])
-        )
+        is_kept = ~among(stored.rows["key"], _keys(changes.deleted))
         is_kept[found[found >= 0]] = False
         members = Members.joined([given, stored.where(is_kept)])
 
-        self._place(members.rows, np.flatnonzero(found < 0), listed)
-        self._sign_edits(members.rows, np.flatnonzero(found >= 0), listed, changes)
+        self._place(members.rows, np.flatnonzero(found < 0), texts)
+        _sign_edits(members.rows, np.flatnonzero(found >= 0), texts)
         awaited = members.rows["awaits"].copy()
         adopt(members.rows)
         is_news = members.rows["awaits"] != awaited
@@ -78,33 +91,33 @@ class Stories(Analysis):
     def _memory(self) -> "_Memory":
         return _Memory(self.store)
 
-    def _with_parents(self, pages: Pages, posts: dict[str, StoredPost], update: Update) -> Members:
-        """Loads the pages of these posts, and adds to them their parents, up to those that have a story."""
-        # A post that was deleted may be stored again, in the same changes or in those of another lane.
-        posts |= stories.read_live(self.store, _ids(update.changes.deleted) - posts.keys())
-        levels, placed, level = [], [], list(posts.values())
+    def _with_parents(self, pages: Pages, update: Update) -> tuple[_Texts, Members]:
+        """Loads the pages of the posts, and adds to them their parents, up to those that have a story."""
+        batches = [update.posts, update.recounted]
+        given, placed, done = NOBODY, [], 0
         for depth in reversed(range(_MAX_DEPTH)):
-            levels.append(members := Members.of(level))
+            level, done = batches[done:], len(batches)
+            members = Members.joined(map(Members.of, level))
+            given = Members.joined([given, members])
+            pages.learn(scope for batch in level for scope in batch.scopes[1])
             placed.append(pages.load(positions_of(members.rows)).rows["key"])
             keys, above = members.rows["key"], members.rows["parent"]
-            lacking = np.flatnonzero(
-                (above != 0) & ~among(above, keys) & ~among(keys, np.concatenate(placed))
-            )
-            wanted = {parent_of(level[row]) for row in lacking.tolist()} - posts.keys()
-            if not (wanted and depth):
+            lacks = (above != 0) & ~among(above, given.rows["key"]) & ~among(keys, np.concatenate(placed))
+            if not (lacks.any() and depth):
                 break
-            parents = {key: update.originals[key] for key in wanted & update.originals.keys()}
-            parents |= self.store.get(POSTS, wanted - parents.keys())
-            level = [parent for parent in parents.values() if parent.is_live]
-            posts |= {parent.id: parent for parent in level}
-        return Members.joined(levels)
+            wanted = pa.concat_arrays(map(parents_of, level)).filter(lacks).unique().to_pylist()
+            batches.append(
+                PostColumns([post for post in update.records.posts(wanted).values() if post.is_live])
+            )
+        return _Texts(update.posts, [post for batch in batches for post in batch.posts]), given
 
     def _load_redated(self, pages: Pages, changes: Changes) -> None:
         """A post is dated by its earliest version, so an edit can leave its row up to a day later."""
+        # A rebuild names no accounts, and its posts have not moved.
+        if not (changes.edited and changes.accounts):
+            return
         added = _ids(changes.added)
         edited = [each for each in changes.edited if each.id not in added]
-        if not (edited and changes.accounts):  # A rebuild names no accounts, and its posts have not moved.
-            return
         pages.load(_positions(edited))
         missing = np.flatnonzero(locate(_keys(edited), pages.members().rows["key"]) < 0)
         keys, reached = _keys(edited)[missing], 0
@@ -113,12 +126,11 @@ class Stories(Analysis):
             moved = stories.scan_members(self.store, first, reached, lambda rows: among(rows["key"], keys))
             pages.load(positions_of(moved.rows))
 
-    def _place(self, rows: Rows, new: NDArray[np.intp], posts: Sequence[StoredPost]) -> None:
+    def _place(self, rows: Rows, new: NDArray[np.intp], texts: _Texts) -> None:
         tops = tops_of(rows, new)
         roots = new[tops == new]
         roots = roots[np.lexsort((rows["key"][roots], rows["at"][roots]))]
-        claims, parents = [posts[row] for row in roots.tolist()], rows["parent"][roots]
-        words, languages = words_of([post.content.text for post in claims]), [post.lang for post in claims]
+        words, languages, parents = texts.words(roots), texts.languages(roots), rows["parent"][roots]
         # Retweets of a missing post stay together even if they have no words.
         keys = np.where((rows["role"][roots] == Role.RETWEET) & (parents != 0), parents, rows["key"][roots])
         clustering, gains = self._memory.clustering, gains_of(rows, new, tops)
@@ -128,15 +140,6 @@ class Stories(Analysis):
         rows["story"][roots] = clustering.assign(words, languages, rows["at"][roots], keys, gains[roots])
         rows["awaits"][roots], rows["signature"][roots] = parents, signatures(words)
         rows["story"][new], rows["awaits"][new] = rows["story"][tops], rows["awaits"][tops]
-
-    def _sign_edits(
-        self, rows: Rows, known: NDArray[np.intp], posts: Sequence[StoredPost], changes: Changes
-    ) -> None:
-        """An edited post keeps its story. Its former words must go, as must those of an erased copy."""
-        edited = _ids(changes.edited) | _ids(changes.added)
-        signed = known[is_signed(rows)[known]].tolist()
-        stale = [row for row in signed if posts[row].id in edited or posts[row].retweet_of]
-        rows["signature"][stale] = signatures(words_of([posts[row].content.text for row in stale]))
 
 
 class _Memory:
@@ -152,6 +155,13 @@ class _Memory:
         self.clustering.restore(words, [post.lang for post in posts], claims.rows["at"], claims.rows["story"])
         self.clustering.count(own["at"])
         self.clustering.grow(*np.unique(own["story"], return_counts=True))
+
+
+def _sign_edits(rows: Rows, known: NDArray[np.intp], texts: _Texts) -> None:
+    """An edited post keeps its story. Its former words must go, as must those of an erased copy."""
+    signed = known[is_signed(rows)[known]]
+    stale = signed[(signed < len(texts.changed)) | (rows["role"][signed] == Role.RETWEET)]
+    rows["signature"][stale] = signatures(texts.words(stale))
 
 
 def _carry_over(given: Rows, stored: Rows, found: NDArray[np.intp]) -> None:

@@ -1,6 +1,6 @@
 """Set operations on integer columns that numpy lacks, or does by sorting."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import pairwise
 
 import numpy as np
@@ -17,6 +17,12 @@ Keys = NDArray[np.int64] | NDArray[np.uint64]
 def hashes(texts: Iterable[str]) -> Ints:
     """The same in every process and release, since they are stored."""
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64).view(np.int64)
+
+
+def lists_of(texts: Sequence[str | None], shapes: Sequence[Sized]) -> pa.ListArray:
+    """Cuts the texts into lists as long as the `shapes`. Arrow is slow to convert many small lists."""
+    offsets = np.append(0, np.fromiter(map(len, shapes), np.int32, len(shapes)).cumsum())
+    return pa.ListArray.from_arrays(offsets, pa.array(texts, pa.string()))
 
 
 def locate(keys: Keys, column: Keys) -> NDArray[np.intp]:

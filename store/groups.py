@@ -14,9 +14,9 @@ class ActSegment(Value):
     """The acts of posts that arrived in a row. A post that is gone leaves an empty id, and zeros."""
 
     id: str
-    post_ids: list[str]
+    post_ids: bytes
     acts: bytes
-    """Compressed."""
+    """Compressed, and without the posts' keys, which follow from their ids."""
 
 
 class GroupTotals(Value):
@@ -37,7 +37,7 @@ class _Membership(Value):
 BY_KEY: Index = ("key",)
 BY_CLUSTER: Index = ("cluster",)
 
-ACT_SEGMENTS = Table("recent_acts", ActSegment, page=64)
+ACT_SEGMENTS = Table("recent_acts", ActSegment, page=64, is_binary=True)
 MEMBERS = Table("group_members", Member, (BY_KEY, BY_CLUSTER))
 EVIDENCE = Table("group_evidence", Evidence, page=100)
 GROUPS = Table("account_groups", Group, page=500)

@@ -3,17 +3,15 @@
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from hashlib import blake2b
-from operator import attrgetter
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, hashes
-from ..core.links import canonical
+from ..core.arrays import Ints, lists_of
+from ..core.post import Mention
+from ..core.post_columns import PostColumns, Scope
 from ..core.records import StoredPost
-from ..core.terms import fold
 from . import log, segments
 from .base import Store
 from .post_segments import POST_SEGMENTS, NotAnalysed, is_analysed
@@ -21,32 +19,30 @@ from .ratings import site_of
 from .reading import being_removed
 from .schema import POSTS
 
-_handle = attrgetter("handle")
-_STRINGS = pa.list_(pa.string())
-_COLUMNS: dict[str, tuple[pa.DataType, Callable[[Sequence[StoredPost]], Any]]] = {
-    "key": (pa.int64(), lambda posts: [key_of(p.id) for p in posts]),
-    "id": (pa.string(), lambda posts: [p.id for p in posts]),
-    "author": (pa.int64(), lambda posts: hashes([p.author_id for p in posts])),
-    "author_id": (pa.string(), lambda posts: [p.author_id for p in posts]),
-    "created_at": (pa.int64(), lambda posts: [p.created_at for p in posts]),
-    "network": (pa.dictionary(pa.int8(), pa.string()), lambda posts: [p.network for p in posts]),
-    "topics": (pa.dictionary(pa.int32(), pa.string()), lambda posts: ["/".join(p.topics) for p in posts]),
-    "retweets": (pa.int64(), lambda posts: [p.retweets or 0 for p in posts]),
-    "retweet_of": (pa.int64(), lambda posts: _keys([p.retweet_of for p in posts])),
-    "quote_of": (pa.int64(), lambda posts: _keys([p.content.quote_of for p in posts])),
-    "reply_to_post": (pa.int64(), lambda posts: _keys([p.content.reply_to_post for p in posts])),
-    "reply_to": (pa.string(), lambda posts: [p.content.reply_to for p in posts]),
-    "mentions": (_STRINGS, lambda posts: [p.content.mentions and _mentioned(p) for p in posts]),
-    "handles": (_STRINGS, lambda posts: [[*map(_handle, p.content.mentions)] for p in posts]),
-    "written_by": (pa.string(), lambda posts: [p.written_by for p in posts]),
-    "text": (pa.string(), lambda posts: [fold(p.content.text) for p in posts]),
-    "links": (
-        _STRINGS,
-        lambda posts: [p.content.links and [*map(canonical, p.content.links)] for p in posts],
+_COLUMNS: dict[str, Callable[[PostColumns], pa.Array]] = {
+    "key": lambda batch: _keys(batch.ids),
+    "id": lambda batch: batch.ids,
+    "author": lambda batch: pa.array(batch.authors),
+    "author_id": lambda batch: batch.author_ids,
+    "created_at": lambda batch: pa.array(batch.times),
+    "network": lambda batch: _by_scope(batch, pa.int8(), lambda scope: scope[0]),
+    "topics": lambda batch: _by_scope(batch, pa.int32(), lambda scope: "/".join(scope[1])),
+    "retweets": lambda batch: pa.array([post.retweets or 0 for post in batch.posts], pa.int64()),
+    "retweet_of": lambda batch: _keys(batch.retweet_of),
+    "quote_of": lambda batch: _keys(batch.quote_of),
+    "reply_to_post": lambda batch: _keys(batch.reply_to_post),
+    "reply_to": lambda batch: pa.array([content.reply_to for content in batch.contents], pa.string()),
+    "mentions": lambda batch: lists_of(_mentioned(batch), _mentions(batch)),
+    "handles": lambda batch: lists_of(
+        [m.handle for some in _mentions(batch) for m in some], _mentions(batch)
     ),
+    "written_by": lambda batch: pa.array([post.written_by for post in batch.posts], pa.string()),
+    "text": lambda batch: pa.array(batch.folded_texts, pa.string()),
+    "links": lambda batch: batch.links,
+    "domains": lambda batch: _sites(batch.links),
 }
 """`author` is the account's key in the standings. No topic's name has a slash. `handles` are those of the
-`mentions`. One more column, `domains`, has the sites of the `links`."""
+`mentions`, and `domains` the sites of the `links`."""
 _RECOUNTED = ("retweets", "topics")
 
 _MAX_OVERLAY = 50_000
@@ -62,17 +58,11 @@ def key_of(post_id: str) -> int:
     return ~(int.from_bytes(blake2b(post_id.encode(), digest_size=8).digest()) >> 1)
 
 
-def to_rows(posts: Sequence[StoredPost], names: Collection[str] = (*_COLUMNS, "domains")) -> pa.Table:
-    needed = {*names, "links"} if "domains" in names else names
-    values = {name: read(posts) for name, (_, read) in _COLUMNS.items() if name in needed}
-    columns = {name: pa.array(each, _COLUMNS[name][0]) for name, each in values.items()}
-    if "domains" in names:
-        sites = pa.array([site_of(link) for links in values["links"] for link in links], pa.string())
-        columns["domains"] = pa.ListArray.from_arrays(columns["links"].offsets, sites)
-    return pa.table({name: columns[name] for name in names})
+def to_rows(posts: PostColumns, names: Iterable[str] = _COLUMNS) -> pa.Table:
+    return pa.table({name: _COLUMNS[name](posts) for name in names})
 
 
-def to_counts(posts: Sequence[StoredPost]) -> pa.Table:
+def to_counts(posts: PostColumns) -> pa.Table:
     return to_rows(posts, ("key", *_RECOUNTED))
 
 
@@ -115,7 +105,7 @@ def read(
     pieces = segments.read(
         store, POST_SEGMENTS, needed, lambda rows: shown(segments.without(rows, keys)), where
     )
-    waiting = to_rows(current, needed)
+    waiting = to_rows(PostColumns(current), needed)
     return pa.concat_tables([*pieces, shown(waiting.filter(where.test(waiting)) if where else waiting)])
 
 
@@ -150,10 +140,33 @@ def _key_array(post_ids: Iterable[str]) -> Ints:
     return np.fromiter(map(key_of, post_ids), np.int64)
 
 
-def _keys(post_ids: Iterable[str | None]) -> list[int | None]:
-    return [key_of(each) if each else None for each in post_ids]
+def _keys(post_ids: pa.Array) -> pa.Array:
+    """`key_of` each. Arrow casts the plain numbers: those up to 18 digits, or 19 that begin below 9."""
+    lengths = pc.binary_length(post_ids)
+    fits = pc.or_(pc.less(lengths, 19), pc.and_(pc.equal(lengths, 19), pc.less(post_ids, "9")))
+    is_number = pc.and_(pc.and_(pc.ascii_is_decimal(post_ids), pc.greater_equal(post_ids, "1")), fits)
+    is_other = pc.invert(is_number)
+    others = _key_array(post_ids.filter(is_other).to_pylist())
+    return pc.replace_with_mask(pc.if_else(is_number, post_ids, None).cast(pa.int64()), is_other, others)
 
 
-def _mentioned(post: StoredPost) -> list[str | None]:
-    assert post.network
-    return [each.account_id or each.id_on(post.network) for each in post.content.mentions]
+def _by_scope(batch: PostColumns, index: pa.DataType, value: Callable[[Scope], str]) -> pa.Array:
+    numbers, scopes = batch.scopes
+    return pa.array([*map(value, scopes)], pa.dictionary(index, pa.string())).take(numbers)
+
+
+def _mentions(batch: PostColumns) -> list[tuple[Mention, ...]]:
+    return [content.mentions for content in batch.contents]
+
+
+def _mentioned(batch: PostColumns) -> list[str | None]:
+    return [
+        each.account_id or each.id_on(post.network or "x")
+        for post in batch.posts
+        for each in post.content.mentions
+    ]
+
+
+def _sites(links: pa.ListArray) -> pa.ListArray:
+    sites = pa.array([*map(site_of, links.values.to_pylist())], pa.string())
+    return pa.ListArray.from_arrays(links.offsets, sites)

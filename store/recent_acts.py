@@ -1,16 +1,17 @@
 """The ring of recent acts as it is stored: a record for each segment, and none beyond the ring."""
 
-from collections.abc import Sequence
-
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import zstandard
 
-from ..core.arrays import Ints
-from ..core.coordination.acts import HEIGHT, Acts
-from ..core.coordination.evidence import pack, unpack
+from ..core.arrays import Ints, run_starts
+from ..core.coordination.acts import HEIGHT, POST, Acts
 from ..core.coordination.recent import SEGMENT, RecentActs
+from ..core.stories.hashing import keys_of
 from .base import Store
 from .groups import ACT_SEGMENTS, ActSegment
+from .packing import packed_ids, unpacked_ids
 
 
 def load(store: Store, capacity: int) -> RecentActs:
@@ -18,22 +19,21 @@ def load(store: Store, capacity: int) -> RecentActs:
     for segments in store.scan(ACT_SEGMENTS):
         for segment in segments:
             recent.next_serial = int(segment.id) * SEGMENT
-            recent.add(_acts(segment))
+            recent.add(_unpacked(segment)[1])
     return recent
 
 
 def read_post_ids(store: Store, serials: Ints) -> list[str]:
-    segments = store.get(ACT_SEGMENTS, set(map(_segment_id, serials.tolist())))
-    found = ((segments.get(_segment_id(serial)), serial % SEGMENT) for serial in serials.tolist())
-    return [key for segment, at in found if segment and (key := segment.post_ids[at])]
+    found = (unpacked_ids(segment.post_ids).take(places) for segment, places in _holding(store, serials))
+    return [key for post_ids in found for key in post_ids.to_pylist() if key]
 
 
-def append(store: Store, first_serial: int, post_ids: Sequence[str], acts: Acts) -> None:
+def append(store: Store, first_serial: int, post_ids: pa.Array, acts: Acts) -> None:
     if filled := first_serial % SEGMENT:
+        earlier_ids, earlier = pa.repeat("", filled), np.zeros((HEIGHT, filled), np.int64)
         if tail := store.one(ACT_SEGMENTS, _segment_id(first_serial)):
-            post_ids, acts = [*tail.post_ids, *post_ids], np.hstack([_acts(tail), acts])
-        else:
-            post_ids, acts = [*[""] * filled, *post_ids], np.hstack([np.zeros((HEIGHT, filled), int), acts])
+            earlier_ids, earlier = _unpacked(tail)
+        post_ids, acts = pa.concat_arrays([earlier_ids, post_ids]), np.hstack([earlier, acts])
     segments = [
         _segment(_segment_id(first_serial + at), post_ids[at : at + SEGMENT], acts[:, at : at + SEGMENT])
         for at in range(0, len(post_ids), SEGMENT)
@@ -42,18 +42,16 @@ def append(store: Store, first_serial: int, post_ids: Sequence[str], acts: Acts)
 
 
 def clear(store: Store, serials: Ints) -> None:
-    places: dict[str, list[int]] = {}
-    for serial in serials.tolist():
-        places.setdefault(_segment_id(serial), []).append(serial % SEGMENT)
-    segments = []
-    for segment in store.get(ACT_SEGMENTS, places).values():
-        acts = _acts(segment).copy()
-        for at in places[segment.id]:
-            if at < len(segment.post_ids):
-                acts[:, at], segment.post_ids[at] = 0, ""
-        segments.append(_segment(segment.id, segment.post_ids, acts))
-    store.put(ACT_SEGMENTS, [each for each in segments if any(each.post_ids)])
-    store.delete(ACT_SEGMENTS, [each.id for each in segments if not any(each.post_ids)])
+    kept, emptied = [], []
+    for segment, places in _holding(store, serials):
+        post_ids, acts = _unpacked(segment)
+        acts[:, places[places < len(post_ids)]] = 0
+        if acts.any():
+            kept.append(_segment(segment.id, pc.if_else(acts[POST] != 0, post_ids, ""), acts))
+        else:
+            emptied.append(segment.id)
+    store.put(ACT_SEGMENTS, kept)
+    store.delete(ACT_SEGMENTS, emptied)
 
 
 def trim(store: Store, oldest_segment: int) -> None:
@@ -64,9 +62,20 @@ def _segment_id(serial: int) -> str:
     return f"{serial // SEGMENT:012}"
 
 
-def _segment(segment_id: str, post_ids: Sequence[str], acts: Acts) -> ActSegment:
-    return ActSegment(segment_id, list(post_ids), zstandard.compress(pack(acts), 1))
+def _holding(store: Store, serials: Ints) -> list[tuple[ActSegment, Ints]]:
+    """The stored segments that have some of these posts, and their places in each."""
+    serials = np.sort(serials)
+    parts = np.split(serials, run_starts(serials // SEGMENT))[1:]
+    places = {_segment_id(part[0]): part % SEGMENT for part in parts}
+    return [(segment, places[key]) for key, segment in store.get(ACT_SEGMENTS, places).items()]
 
 
-def _acts(segment: ActSegment) -> Acts:
-    return unpack(zstandard.decompress(segment.acts))
+def _segment(segment_id: str, post_ids: pa.Array, acts: Acts) -> ActSegment:
+    data = np.delete(acts, POST, axis=0).astype("<i8").tobytes()
+    return ActSegment(segment_id, packed_ids(post_ids), zstandard.compress(data, 1))
+
+
+def _unpacked(segment: ActSegment) -> tuple[pa.Array, Acts]:
+    post_ids = unpacked_ids(segment.post_ids)
+    acts = np.frombuffer(zstandard.decompress(segment.acts), "<i8").reshape(HEIGHT - 1, -1)
+    return post_ids, np.insert(acts, POST, keys_of(post_ids).view(np.int64), axis=0)

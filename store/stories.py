@@ -3,7 +3,7 @@
 Nothing is kept for a story as such. Readers count its members, so every figure follows a deletion.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from msgspec import field
 from numpy.typing import NDArray
 
 from ..core.post import Value
+from ..core.post_columns import Scope
 from ..core.records import StoredPost
 from ..core.stories.hashing import Hashes
 from ..core.stories.members import (
@@ -21,12 +22,12 @@ from ..core.stories.members import (
     Members,
     RowColumns,
     Rows,
-    Scope,
     positions_of,
     scope_key,
     tally_of,
 )
 from .base import LAST_ID, Store
+from .packing import packed_ids, unpacked_ids
 from .schema import BY_ID, POSTS, Table
 
 PAGE_ROWS = 1024
@@ -164,7 +165,7 @@ class Pages:
         loaded = []
         for page_record in _covering(self._store, wanted):
             if (end := int(page_record.id, 16)) not in self._read:
-                self._scopes |= {scope_key(scope): scope for scope in page_record.scopes}
+                self.learn(page_record.scopes)
                 self._read[end] = members = _members(page_record)
                 self._starts[end] = int(positions_of(members.rows[:1])[0])
                 loaded.append(members)
@@ -177,10 +178,9 @@ class Pages:
         """A copy of all that was loaded."""
         return Members.joined(self._read.values())
 
-    def scope_keys(self, scopes: list[Scope]) -> list[int]:
-        keys = {scope: scope_key(scope) for scope in set(scopes)}
-        self._scopes |= {key: scope for scope, key in keys.items()}
-        return [keys[scope] for scope in scopes]
+    def learn(self, scopes: Iterable[Scope]) -> None:
+        """Those of the members that will be added."""
+        self._scopes |= {scope_key(scope): scope for scope in scopes}
 
     def replacing(self, members: Members, remembered: int) -> "Rewrite":
         """What makes these the content of the loaded pages. The head will name up to `remembered` pages."""
@@ -205,10 +205,9 @@ class Pages:
 
     def _pack(self, rewrite: "Rewrite", end: int, members: Members) -> None:
         scopes = [self._scopes[key] for key in np.unique(members.rows["scope"]).tolist()]
-        ids = zstandard.compress("\n".join(members.ids.tolist()).encode(), 1)
         tally, columns = _pack(tally_of(members.rows), TALLY), _pack(members.rows, ROW)
         rewrite.tallies.append(TallyPage(_page_id(end), scopes, tally))
-        rewrite.pages.append(MemberPage(_page_id(end), scopes, columns, ids))
+        rewrite.pages.append(MemberPage(_page_id(end), scopes, columns, packed_ids(members.ids)))
 
 
 class Rewrite:
@@ -265,15 +264,13 @@ def _chosen(pages: Iterator[MemberPage], chosen: Choice) -> Members:
     for page in pages:
         rows = _unpack(page.columns, ROW)
         if len(places := np.flatnonzero(chosen(rows))):
-            ids = zstandard.decompress(page.ids).split(b"\n")
-            theirs = np.array([ids[at].decode() for at in places.tolist()], object)
-            found.append(Members(_take(rows, places), theirs))
+            found.append(Members(_take(rows, places), unpacked_ids(page.ids).take(places)))
     return Members.joined(found)
 
 
 def _members(page: MemberPage) -> Members:
-    ids = zstandard.decompress(page.ids).decode().split("\n")
-    return Members(_take(_unpack(page.columns, ROW), np.arange(len(ids))), np.array(ids, object))
+    ids = unpacked_ids(page.ids)
+    return Members(_take(_unpack(page.columns, ROW), np.arange(len(ids))), ids)
 
 
 def _pack(rows: Rows | RowColumns, layout: np.dtype[Any]) -> bytes:

@@ -3,17 +3,17 @@
 `Acts` is a matrix with a column for each post. A key names one thing done, such as a retweet of one post.
 """
 
-from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow.compute as pc
 
-from ..arrays import Ints, Mask, hashes
+from ..arrays import Ints, Mask, hashes, is_run_start, ranks
 from ..fields import DAY
-from ..links import canonical
 from ..post import UNKNOWN_POST
-from ..records import StoredPost
-from .records import KINDS, Kind
+from ..post_columns import PostColumns
+from ..stories.hashing import keys_of
+from .records import KINDS
 from .wording import BANDS, Wordings, are_alike
 
 _RETWEET, _REPLY, _LINK, _TEXT = range(len(KINDS))
@@ -30,41 +30,32 @@ KEYS = slice(_TARGET, HEIGHT)
 """0 stands for no key."""
 
 
-def acts_of(posts: Sequence[StoredPost]) -> Acts:
-    acts = np.zeros((HEIGHT, len(posts)), np.int64)
-    acts[POST] = hashes([post.id for post in posts])
-    acts[ACCOUNT] = hashes([post.author_id for post in posts])
-    acts[TIME] = [post.created_at for post in posts]
-    networks = hashes([post.network or "" for post in posts])
-    for kind in _RETWEET, _REPLY, _LINK:
-        places, things = _things_done(posts, KINDS[kind])
-        if kind == _LINK:
-            nth = np.arange(len(places)) - places.searchsorted(places)
-            places, things, nth = (each[nth < _LINKS_PER_POST] for each in (places, things, nth))
-        acts[_FIRST_LINK + nth if kind == _LINK else _TARGET, places] = _keys(things, networks[places], kind)
-    wordings = Wordings(["" if post.retweet_of else post.content.text for post in posts])
+def acts_of(batch: PostColumns) -> Acts:
+    """A retweet only retweets."""
+    acts = np.zeros((HEIGHT, len(batch)), np.int64)
+    acts[POST], acts[ACCOUNT], acts[TIME] = batch.keys, batch.authors, batch.times
+    numbers, scopes = batch.scopes
+    networks = hashes(network for network, _ in scopes)[numbers]
+
+    targets = keys_of(pc.coalesce(batch.retweet_of, batch.reply_to_post))
+    targets[targets == keys_of([UNKNOWN_POST])] = 0
+    acts[_TARGET] = _keys(targets.view(np.int64), networks, np.where(batch.is_retweet, _RETWEET, _REPLY))
+
+    places, links = _distinct_links(batch)
+    kept = (ranks(places) < _LINKS_PER_POST) & ~batch.is_retweet[places]
+    acts[_FIRST_LINK + ranks(places)[kept], places[kept]] = _keys(links, networks[places], _LINK)[kept]
+
+    wordings = Wordings(["" if post.retweet_of else post.content.text for post in batch.posts])
     acts[SKETCH], acts[_FIRST_BAND:] = wordings.sketches(), _keys(wordings.bands(), networks, _TEXT)
     return acts
 
 
-def _things_done(posts: Sequence[StoredPost], kind: Kind) -> tuple[Ints, Ints]:
-    """The places of the posts that do it, and a hash of what they do it to. A retweet only retweets."""
-    if kind == "retweet":
-        done = [(at, to) for at, post in enumerate(posts) if (to := post.retweet_of) and to != UNKNOWN_POST]
-    elif kind == "reply":
-        done = [
-            (at, to)
-            for at, post in enumerate(posts)
-            if (to := post.content.reply_to_post) and not post.retweet_of
-        ]
-    else:
-        done = [
-            (at, link)
-            for at, post in enumerate(posts)
-            if post.content.links and not post.retweet_of
-            for link in sorted(set(map(canonical, post.content.links)))
-        ]
-    return np.array([at for at, _ in done], np.int64), hashes([thing for _, thing in done])
+def _distinct_links(batch: PostColumns) -> tuple[Ints, Ints]:
+    """The place of each link's post, and its hash. Their order within a post does not depend on its text."""
+    places, links = np.asarray(pc.list_parent_indices(batch.links)), hashes(batch.links.values.to_pylist())
+    links = links[np.lexsort((links, places))]
+    is_first = is_run_start(places) | is_run_start(links)
+    return places[is_first], links[is_first]
 
 
 def link_key(link: str, network: str) -> int:
@@ -96,6 +87,6 @@ def go_together(acts: Acts, keys: Ints, ones: Ints, others: Ints) -> Mask:
     )
 
 
-def _keys(things: Ints, networks: Ints, kind: int) -> Ints:
+def _keys(things: Ints, networks: Ints, kind: Ints | int) -> Ints:
     """The kind is in the lowest bits. With the network mixed in, no group spans two."""
     return np.where(things != 0, (things ^ networks) & ~3 | kind, 0)

@@ -15,6 +15,7 @@ _SHORTEST_WORD, _SHORTEST_TEXT = 4, 20
 """In bytes. Shorter words are mostly function words, and shorter texts coincide by themselves."""
 _NO_WORD = r"^[^\pL]*[@#$]|://|[0-9]"
 """Mentions, tags, links and numbers are the cheapest things to vary."""
+_NO_WORD_STARTS = "@", "http://", "https://"
 _PERMUTATIONS = hashes(map(str, range(BANDS * _HASHES_PER_BAND))).reshape(BANDS, -1) | 1
 
 
@@ -60,8 +61,13 @@ def are_alike(sketches: Ints, others: Ints) -> Mask:
 
 def _as_words(tokens: pa.Array) -> tuple[Ints, Ints]:
     """The hash and size of each token's letters. The size is 0 if it is no word."""
-    places = np.flatnonzero(~np.asarray(pc.match_substring_regex(tokens, _NO_WORD)))
-    words = pc.replace_substring_regex(pc.utf8_lower(tokens.take(places)), r"[^\pL\pM]+", "")
     word_hashes, sizes = np.zeros((2, len(tokens)), np.int64)
-    word_hashes[places], sizes[places] = hashes(words.to_pylist()), pc.binary_length(words)
+    # Most tokens are all letters, or a mention or a link. Only the others need the slow patterns.
+    is_plain = np.asarray(pc.ascii_is_alpha(tokens))
+    is_none = np.any([np.asarray(pc.starts_with(tokens, start)) for start in _NO_WORD_STARTS], axis=0)
+    plain, mixed = np.flatnonzero(is_plain), np.flatnonzero(~is_plain & ~is_none)
+    mixed = mixed[~np.asarray(pc.match_substring_regex(tokens.take(mixed), _NO_WORD))]
+    letters = pc.replace_substring_regex(pc.utf8_lower(tokens.take(mixed)), r"[^\pL\pM]+", "")
+    for places, words in (plain, pc.ascii_lower(tokens.take(plain))), (mixed, letters):
+        word_hashes[places], sizes[places] = hashes(words.to_pylist()), pc.binary_length(words)
     return word_hashes, sizes * (sizes >= _SHORTEST_WORD)

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Hashes = NDArray[np.uint64]
@@ -15,10 +17,12 @@ def mix(values: Hashes) -> Hashes:
     return values ^ (values >> np.uint64(31))
 
 
-def keys_of(ids: Sequence[str]) -> Hashes:
-    """Of ASCII ids. The empty one has the key 0."""
-    width = max(map(len, ids), default=0) // 8 + 1
-    words = np.array(ids, f"S{8 * width}").view("<u8").reshape(len(ids), width)
+def keys_of(ids: Sequence[str] | pa.Array) -> Hashes:
+    """Of ASCII ids. An empty or null one has the key 0."""
+    ids = pa.array(ids, pa.string()).fill_null("")
+    width = (pc.max(pc.binary_length(ids)).as_py() or 0) // 8 + 1
+    padded = pc.ascii_rpad(ids, 8 * width, "\0").buffers()[-1]
+    words = np.frombuffer(padded, "<u8", len(ids) * width).reshape(len(ids), width)
     keys = np.zeros(len(ids), np.uint64)
     for column in words.T[::-1]:  # from the end, so that padding adds nothing
         keys = mix(keys ^ column)

@@ -7,18 +7,17 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..fields import Network
 from ..post import UNKNOWN_POST
-from ..records import StoredPost
+from ..post_columns import PostColumns, Scope
 from .hashing import Hashes, keys_of
 
 Rows = NDArray[Any]
 RowColumns = Mapping[str, NDArray[Any]]
 """The same, field by field."""
-Scope = tuple[Network, tuple[str, ...]]
-"""A network and topics. Few posts differ in them, so a row holds only a key."""
 
 MIN_POSTS = 3
 """Fewer are not yet a story."""
@@ -49,25 +48,25 @@ ROW = np.dtype(
 
 class Members(NamedTuple):
     rows: Rows
-    ids: NDArray[np.object_]
+    ids: pa.Array
     """Of each post and its author, with a space between."""
 
     @classmethod
-    def of(cls, posts: Sequence[StoredPost]) -> "Members":
+    def of(cls, posts: PostColumns) -> "Members":
         """Not yet in any story."""
-        rows = np.zeros(len(posts), ROW)
-        rows["key"] = keys_of([post.id for post in posts])
-        rows["at"] = [post.created_at for post in posts]
-        rows["author"] = keys_of([post.author_id for post in posts])
-        rows["parent"] = keys_of([parent_of(post) for post in posts])
-        rows["role"][rows["parent"] != 0] = Role.REPLY
-        rows["role"][[post.retweet_of is not None for post in posts]] = Role.RETWEET
-        return cls(rows, np.array([f"{post.id} {post.author_id}" for post in posts], object))
+        rows, parents = np.zeros(len(posts), ROW), keys_of(parents_of(posts))
+        parents[(parents == posts.keys) | (parents == keys_of([UNKNOWN_POST]))] = 0
+        rows["key"], rows["parent"] = posts.keys, parents
+        rows["at"], rows["author"] = posts.times, keys_of(posts.author_ids)
+        rows["role"] = np.select([posts.is_retweet, parents != 0], [Role.RETWEET, Role.REPLY], Role.ORIGINAL)
+        numbers, scopes = posts.scopes
+        rows["scope"] = np.array([*map(scope_key, scopes)], np.uint64)[numbers]
+        return cls(rows, pc.binary_join_element_wise(posts.ids, posts.author_ids, " "))
 
     @classmethod
     def joined(cls, several: Iterable["Members"]) -> "Members":
         rows, ids = zip(NOBODY, *several, strict=True)
-        return cls(join_rows(rows), np.concatenate(ids))
+        return cls(join_rows(rows), pa.concat_arrays(ids))
 
     def where(self, which: NDArray[np.bool_]) -> "Members":
         return self.take(np.flatnonzero(which))
@@ -76,13 +75,13 @@ class Members(NamedTuple):
         return Members(self.rows.take(places), self.ids.take(places))
 
     def post_ids(self) -> list[str]:
-        return [ids.partition(" ")[0] for ids in self.ids]
+        return [ids.partition(" ")[0] for ids in self.ids.to_pylist()]
 
     def author_ids(self) -> list[str]:
-        return [ids.partition(" ")[2] for ids in self.ids]
+        return [ids.partition(" ")[2] for ids in self.ids.to_pylist()]
 
 
-NOBODY = Members(np.zeros(0, ROW), np.zeros(0, object))
+NOBODY = Members(np.zeros(0, ROW), pa.nulls(0, pa.string()))
 
 
 def join_rows(several: Sequence[Rows]) -> Rows:
@@ -90,10 +89,9 @@ def join_rows(several: Sequence[Rows]) -> Rows:
     return np.concatenate([rows.view(np.uint8) for rows in several]).view(several[0].dtype)
 
 
-def parent_of(post: StoredPost) -> str:
-    """The post that it retweets, answers or quotes; or the empty string."""
-    parent = post.retweet_of or post.content.reply_to_post or post.content.quote_of or ""
-    return "" if parent in (UNKNOWN_POST, post.id) else parent
+def parents_of(posts: PostColumns) -> pa.Array:
+    """The post that each retweets, answers or quotes."""
+    return pc.coalesce(posts.retweet_of, posts.reply_to_post, posts.quote_of)
 
 
 def is_signed(rows: Rows | RowColumns) -> NDArray[np.bool_]:
@@ -110,6 +108,7 @@ def tally_of(rows: Rows) -> RowColumns:
 
 
 def scope_key(scope: Scope) -> int:
+    """Few posts differ in their scope, so a row holds only this."""
     return int.from_bytes(blake2b("/".join((scope[0], *scope[1])).encode(), digest_size=8).digest())
 
 

@@ -39,7 +39,11 @@ class Words(NamedTuple):
 
 
 def words_of(texts: Sequence[str]) -> Words:
-    folded = [fold(text[:MAX_LENGTH]) for text in texts]
+    return words_of_folded([*map(fold, texts)])
+
+
+def words_of_folded(texts: Sequence[str]) -> Words:
+    folded = [text[:MAX_LENGTH] for text in texts]
     joined = " " + " ".join(folded) + " " * STEM
     points = np.frombuffer(joined.encode("utf-32-le"), "<u4")
     classes = _classify(points)
@@ -63,7 +67,7 @@ def words_of(texts: Sequence[str]) -> Words:
     salience[~is_word] = _PAIR_SALIENCE[np.searchsorted(_SCRIPT_ENDS, np.minimum(first, second)[~is_word])]
     salience[points[starts - 1] == ord("$")] /= 2  # A cashtag names a subject.
     salience[(points[starts - 1] == ord("@")) | _in_address(points, starts)] = 0
-    ends = np.cumsum([len(text) + 1 for text in folded], dtype=np.intp)
+    ends = np.cumsum(np.fromiter(map(len, folded), np.intp, len(folded)) + 1)
     counts = np.diff(np.searchsorted(starts, ends), prepend=0)
     return Words(len(texts), np.repeat(np.arange(len(texts)), counts), mix(hashes), salience)
 

@@ -10,8 +10,9 @@ from msgspec import Struct
 
 from ...core.arrays import among, locate, run_starts
 from ...core.fields import HOUR, Network, to_datetime
+from ...core.post_columns import Scope
 from ...core.stories.hashing import Hashes
-from ...core.stories.members import RowColumns, Scope, story_id
+from ...core.stories.members import RowColumns, story_id
 from ...store import stories
 from ...store.reading import Author, read_authors
 from ..arrays import distinct_pairs, spans
