@@ -49,12 +49,15 @@ class Pipeline:
     def new_publisher(self, selection: Selection | None = None) -> Publisher:
         return Publisher(self.bus, self.settings.topics, selection, self.topics_revision)
 
-    def start_consumers(self) -> None:
-        self.supervisor.add(ChildRole("score", self.settings))
+    def start_consumers(self, count: int = 1) -> None:
+        """Only Kafka shares its partitions out. Without it, the one writer of posts sets the pace anyway."""
         self.supervisor.add(ChildRole("analyse", self.settings))
         if self.settings.kafka:
-            self.supervisor.add(ChildRole("ingest", self.settings))
+            for number in range(1, min(count, self.bus.partition_count()) + 1):
+                self.supervisor.add(ChildRole("score", self.settings, number))
+                self.supervisor.add(ChildRole("ingest", self.settings, number))
         else:
+            self.supervisor.add(ChildRole("score", self.settings))
             self.supervisor.add(ThreadRole("ingest", partial(run_ingest, self.settings, shared_bus=self.bus)))
 
     def start_web(self, *, with_data: bool, audience: Audience | None = None) -> None:
@@ -107,9 +110,11 @@ class Pipeline:
         self.supervisor.watch(lambda: role.finished, draining=True, every=_CHECK_SECONDS)
         return ledgers[0] if ledgers else None
 
-    def run(self, source: Source, publisher: Publisher, *, may_wait: bool = False) -> Ledger | None:
+    def run(
+        self, source: Source, publisher: Publisher, *, may_wait: bool = False, consumers: int = 1
+    ) -> Ledger | None:
         """The whole flow, with consumers. Returns the run's ledger, or None if it had to stop early."""
-        self.start_consumers()
+        self.start_consumers(consumers)
         if not self.publish(source, publisher, may_wait=may_wait):
             return None
         return self.settle(self.bus.published(), publisher.run)

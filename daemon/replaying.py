@@ -15,6 +15,7 @@ from ..core.items import Entry
 from ..core.ledger import Ledger
 from ..core.routing import Selection
 from ..core.thinning import Thinning
+from ..runtime.cores import usable_cores
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.settings import Settings
 from ..sources.archives import Archives
@@ -26,6 +27,11 @@ from .pipeline import open_pipeline
 from .supervision.readers import ReaderPool
 
 log = logging.getLogger(__name__)
+
+_LARGE_BYTES = 32 * 2**20
+"""A smaller input is done before more consumers have started and shared out the partitions."""
+_CORES_PER_CONSUMER = 4
+"""One to ingest and one to score. The others are for the readers, the analyst and the servers."""
 
 
 class Interrupted(CredstreamError):
@@ -84,13 +90,19 @@ class Replay:
                 pipeline.publish(source, publisher, may_wait=True)
                 ledger: Ledger | None = publisher.ledger
             else:
-                ledger = pipeline.run(source, publisher, may_wait=True)
+                ledger = pipeline.run(source, publisher, may_wait=True, consumers=self._consumers(archives))
             if pipeline.supervisor.signal or ledger is None:
                 raise Interrupted(pipeline.supervisor.signal or 0)
             add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
             audience.announce_end()
             pipeline.supervisor.watch(audience.has_seen_the_end)
         return Replayed(ledger, publisher.reject_reasons, publisher.thinning)
+
+    def _consumers(self, archives: Archives) -> int:
+        if (kafka := self.settings.kafka) and kafka.consumers:
+            return kafka.consumers
+        is_large = (archives.size or 0) > _LARGE_BYTES and not self.speed
+        return max(usable_cores() // _CORES_PER_CONSUMER, 1) if kafka and is_large else 1
 
     def _with_selection(self, inputs: list[Input]) -> list[Input]:
         return [structs.replace(each, options=each.options | self.selection.given()) for each in inputs]

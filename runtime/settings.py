@@ -11,6 +11,8 @@ class KafkaSettings(Struct, frozen=True, kw_only=True):
     partitions: int = 4
     replicas: int | None = None
     """Both are for a topic that has to be created. None is three, or as many as there are brokers."""
+    consumers: int | None = None
+    """Of ingest, and of scoring, in one command. None lets the cores and the input decide."""
     security: str = "PLAINTEXT"
     ca_file: str | None = None
     cert_file: str | None = None

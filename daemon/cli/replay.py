@@ -37,6 +37,12 @@ def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dic
     metavar="N",
     help="Processes that help to read large files.  [default: 0 to 4, by the cores]",
 )
+@option(
+    "--kafka-consumers",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    help="Processes that ingest, and as many that score.  [default: one for each four cores]",
+)
 @option("--dry-run", is_flag=True, help="Show the first posts as they would be read, and store nothing.")
 @option(
     "--column",

@@ -16,10 +16,10 @@ from .role import Role
 
 
 class ChildRole(Role):
-    def __init__(self, name: str, settings: Settings) -> None:
-        self.name = name
+    def __init__(self, role: str, settings: Settings, number: int = 1) -> None:
+        self.name = role if number == 1 else f"{role}-{number}"
         self._settings = settings
-        self._restarts = Restarts(name)
+        self._restarts = Restarts(self.name)
         self._start()
 
     def report(self) -> Report:

@@ -34,7 +34,7 @@ def main(name: str) -> int:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     heartbeat = Heartbeat()
     in_background("orders", lambda: _obey_parent(heartbeat))
-    outcome = in_background(name, lambda: CONSUMERS[name](settings, heartbeat))
+    outcome = in_background(name, lambda: CONSUMERS[name.partition("-")[0]](settings, heartbeat))
 
     def report(error: str | None = None) -> None:
         exposition = generate_latest(metrics.REGISTRY).decode() if settings.port is not None else ""

@@ -56,6 +56,13 @@ def test_topics_from_stdin_with_weights(store_location):
     assert "tea=earl grey,tea" in refused.stderr
 
 
+def test_several_consumers_give_the_same_result(kafka, mongodb_location, tmp_path):
+    records, options = stream(4, size=600), ["--kafka", kafka.address, "--kafka-consumers", 2]
+    replay(write(tmp_path / "a.jsonl", records), "--store", mongodb_location, *options, *TOPIC_OPTIONS)
+    assert Oracle(records, TOPICS).disagreements(export("accounts", mongodb_location)) == []
+    assert all(row["model"] for row in export("posts", mongodb_location))
+
+
 def test_publish_only_then_separate_consumers(kafka, tmp_path):
     records, options = stream(2), ["--kafka", kafka.address]
     ledger = replay(write(tmp_path / "a.jsonl", records), "--publish-only", *options)
