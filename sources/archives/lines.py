@@ -14,7 +14,7 @@ from ..packing import Packer
 from .limits import MAX_RECORD_BYTES, Refused
 from .stream import Stream
 
-BLOCK_BYTES = 512 * 1024
+BLOCK_BYTES = 256 * 1024
 BRACE = ord("{")
 
 
