@@ -66,6 +66,7 @@ bench: .venv/.developing
 	$(BIN)/python -m benchmarks.firehose --churning
 	$(BIN)/python -m benchmarks.responsiveness
 	$(BIN)/python -m benchmarks.stages
+	$(BIN)/python -m benchmarks.reading
 
 soak: .venv/.developing
 	$(BIN)/python -m benchmarks.soak

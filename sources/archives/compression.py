@@ -5,20 +5,16 @@ take damage in a later stream for trailing junk.
 """
 
 import bz2
-import io
 import lzma
 import re
 import zlib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import indexed_bzip2
 import zstandard
 
-from .limits import MAX_DECOMPRESSOR_BYTES, MIB
+from .limits import MAX_DECOMPRESSOR_BYTES
 from .stream import CHUNK_BYTES, Broken, Stream
-
-_SMALL_BZIP2_BYTES, _SMALL_BZIP2_UNPACKED_BYTES = 6 * MIB, 64 * MIB
 
 
 class Codec(NamedTuple):
@@ -50,10 +46,6 @@ def codec_of(start: bytes) -> Codec | None:
 
 def decompress(codec: Codec, stream: Stream) -> Iterator[bytes]:
     """Reads streams one after another, as `cat` and parallel compressors write them."""
-    if codec.name == "bzip2" and (whole := _small_bzip2(stream.peek(_SMALL_BZIP2_BYTES))):
-        stream.read(_SMALL_BZIP2_BYTES)
-        yield from (whole[start : start + CHUNK_BYTES] for start in range(0, len(whole), CHUNK_BYTES))
-        return
     decompressor = None
     try:
         for chunk in stream:
@@ -69,22 +61,6 @@ def decompress(codec: Codec, stream: Stream) -> Iterator[bytes]:
         raise Broken(f"the {codec.name} data is damaged ({error})") from None
     if decompressor:
         raise Broken(f"the {codec.name} data is truncated")
-
-
-def _small_bzip2(data: bytes) -> bytes | None:
-    """For intact files like the minutes of the Internet Archive's streams. None for any other.
-
-    This library is five times as fast as `bz2`, but it cannot stream, and gives out damaged blocks.
-    """
-    if len(data) == _SMALL_BZIP2_BYTES:
-        return None
-    try:
-        with indexed_bzip2.open(io.BytesIO(data), parallelization=1) as file:
-            whole: bytes = file.read(_SMALL_BZIP2_UNPACKED_BYTES)
-            has_ended = len(whole) < _SMALL_BZIP2_UNPACKED_BYTES and file.tell_compressed() == 8 * len(data)
-    except (RuntimeError, ValueError):
-        return None
-    return whole if has_ended else None
 
 
 def _output(decompressor: Any, data: bytes) -> Iterator[bytes]:

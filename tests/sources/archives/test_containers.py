@@ -76,13 +76,6 @@ def test_damage_in_a_later_stream_is_not_taken_for_the_end(read, name):
     assert numbers(read(good + b"??" + good[2:])) == [0, 1, 2, None]
 
 
-@pytest.mark.parametrize("limit", ["_SMALL_BZIP2_BYTES", "_SMALL_BZIP2_UNPACKED_BYTES"])
-def test_a_bzip2_file_too_large_to_unpack_at_once_is_read_whole(read, monkeypatch, limit):
-    half = COMPRESSORS["bzip2"](FEW)
-    monkeypatch.setattr(f"credstream.sources.archives.compression.{limit}", len(half))
-    assert numbers(read(half * 2)) == [0, 1, 2] * 2
-
-
 def test_a_damaged_member_does_not_cost_the_next(read):
     assert numbers(read(as_tar({"a": gzip.compress(FEW)[:12], "b": FEW}))) == [None, 0, 1, 2]
 
