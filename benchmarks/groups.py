@@ -1,4 +1,6 @@
-"""How well groups are found, and at what cost: `python -m benchmarks.groups [accuracy] [speed] [stocknet]`.
+"""How well groups are found, and at what cost.
+
+`python -m benchmarks.groups [accuracy] [alone] [speed] [stocknet]`
 
 Set QUT to the `compute_networks` command of coordination-network-toolkit, to run it on the same posts.
 """
@@ -24,10 +26,11 @@ import numpy as np
 from msgspec import structs
 
 from credstream.consumers.analysis import Analysis
-from credstream.consumers.analyst import Analyst
+from credstream.consumers.analyst import ANALYSES, Analyst
 from credstream.consumers.followers import enrol_followers
 from credstream.consumers.following import Loop
 from credstream.consumers.grouping import Grouping
+from credstream.consumers.stories import Stories
 from credstream.consumers.tabulation import Tabulation
 from credstream.core.arrays import components
 from credstream.core.changes import Changes, PostRef
@@ -41,6 +44,7 @@ from credstream.queries import groups
 from credstream.queries.coactions import coactions
 from credstream.queries.filters import Filter
 from credstream.queries.group_evidence import explain_group
+from credstream.runtime.threads import collect_garbage_rarely
 from credstream.store import log
 from credstream.store.base import Store
 from credstream.store.groups import read_group_totals
@@ -99,12 +103,25 @@ def accuracy() -> None:
         show(row, counts[row, ""], *(f"{counts[row, name] / counts[row, '']:.1%}" for name in finders))
 
 
+def alone() -> None:
+    """Each starts from its own filled database, and uses one core. QUT starts a process for each network."""
+    posts = arriving(read([*PHEME, STOCKNET]), 0)
+    taken = {}
+    for name, analyses in ("stories and groups", (Stories, Grouping)), ("with the post table", ANALYSES):
+        with TemporaryDirectory() as folder, open_store(f"{folder}/alone.db", create=True) as store:
+            enrol_followers(store)
+            _store(store, posts)
+            taken[name] = _milliseconds(Loop(Analyst(store, analyses)).catch_up)
+    if QUT:
+        with _filled_qut(posts) as networks:
+            taken["QUT, four networks"] = _milliseconds(lambda: [_compute(*each) for each in networks])
+    heading(f"{len(posts):,} stored posts", "Posts/s", "CPU µs a post")
+    for name, (elapsed, used) in taken.items():
+        show(name, 1000 * len(posts) / elapsed, f"{1000 * used / len(posts):.1f}")
+
+
 def speed() -> None:
     real = arriving(read([*PHEME, STOCKNET]), 0)
-    if QUT:
-        before = _children_seconds()
-        in_qut_components(real)
-        print(f"QUT, four networks: {1e6 * (_children_seconds() - before) / len(real):.0f} µs of CPU a post")
     heading("One post's retweets", "µs of CPU a post")
     for count in 10_000, 100_000:
         viral = [
@@ -138,7 +155,18 @@ def arriving(posts: Iterable[StoredPost], seed: int) -> list[StoredPost]:
 
 
 def feed(store: Store, loop: Loop, posts: Sequence[StoredPost]) -> float:
-    """Stores them as ingest would, and returns the CPU time that their follower then takes."""
+    """Stores them, and returns the CPU time that their follower takes."""
+    seconds = 0.0
+    for at in range(0, len(posts), _BATCH):
+        _store(store, posts[at : at + _BATCH])
+        started = time.process_time()
+        loop.catch_up()
+        seconds += time.process_time() - started
+    return seconds
+
+
+def _store(store: Store, posts: Sequence[StoredPost]) -> None:
+    """As ingest would."""
 
     def write(batch: Sequence[StoredPost]) -> None:
         authors = list({post.author_id for post in batch})
@@ -147,14 +175,8 @@ def feed(store: Store, loop: Loop, posts: Sequence[StoredPost]) -> float:
         added = [PostRef(post.id, post.author_id, post.created_at) for post in batch]
         log.append(store, log.DIRECT_LANE, Changes(added, accounts=authors))
 
-    seconds = 0.0
-    for at in range(0, len(posts), _BATCH):
-        for start in range(at, min(at + _BATCH, len(posts)), _TRANSACTION):
-            store.atomically(partial(write, posts[start : start + _TRANSACTION]))
-        started = time.process_time()
-        loop.catch_up()
-        seconds += time.process_time() - started
-    return seconds
+    for start in range(0, len(posts), _TRANSACTION):
+        store.atomically(partial(write, posts[start : start + _TRANSACTION]))
 
 
 @contextmanager
@@ -173,33 +195,42 @@ def in_groups(posts: Sequence[StoredPost]) -> set[str]:
 
 def in_qut_components(posts: Sequence[StoredPost]) -> set[str]:
     """In components of three or more of its four exact networks together, at 60 s and a weight of 2."""
-    # The toolkit takes an empty cell for a link, or a text, that all such posts share.
-    linking = [post for post in posts if post.content.links]
-    worded = [post for post in posts if post.retweet_of or post.content.text]
-    edges = _qut_edges(worded, ["co_retweet", "co_tweet", "co_reply"]) + _qut_edges(linking, ["co_link"])
+    edges = []
+    with _filled_qut(posts) as networks:
+        for database, network in networks:
+            _compute(database, network)
+            with closing(sqlite3.connect(database)) as db:
+                edges += db.execute(f"SELECT user_1, user_2 FROM {network}_network WHERE user_1 != user_2")
     accounts, ends = np.unique(np.array(edges, str), return_inverse=True)
     roots = components(len(accounts), *ends.reshape(-1, 2).T)
     return set(accounts[np.bincount(roots)[roots] >= 3].tolist())
 
 
-def _qut_edges(posts: Sequence[StoredPost], networks: Sequence[str]) -> list[tuple[str, str]]:
+@contextmanager
+def _filled_qut(posts: Sequence[StoredPost]) -> Iterator[list[tuple[Path, str]]]:
+    """Each exact network, after its database."""
     with TemporaryDirectory() as folder:
-        table, database = Path(folder, "posts.csv"), Path(folder, "posts.db")
-        with table.open("w", newline="") as file:
-            writer = csv.writer(file)
-            writer.writerow("message_id user_id username repost_id reply_id message timestamp urls".split())  # noqa: SIM905
-            for post in posts:
-                said, author = post.content, post.author_id
-                does = post.retweet_of, said.reply_to_post, said.text
-                writer.writerow(
-                    [post.id, author, author, *does, post.created_at // 1000, " ".join(said.links)]
-                )
-        settings = ["--time_window", "60", "--min_edge_weight", "2", "--n_cpus", "1"]
-        for step in ["preprocess", "--format", "csv", table], *(["compute", n, *settings] for n in networks):
-            subprocess.run([QUT, database, *step], check=True, capture_output=True)
-        with closing(sqlite3.connect(database)) as db:
-            query = "SELECT user_1, user_2 FROM {}_network WHERE user_1 != user_2"
-            return [edge for network in networks for edge in db.execute(query.format(network))]
+        # The toolkit takes an empty cell for a link, or a text, that all such posts share.
+        worded, linking = Path(folder, "worded.db"), Path(folder, "linking.db")
+        _preprocess(worded, [post for post in posts if post.retweet_of or post.content.text])
+        _preprocess(linking, [post for post in posts if post.content.links])
+        yield [(worded, "co_retweet"), (worded, "co_tweet"), (worded, "co_reply"), (linking, "co_link")]
+
+
+def _preprocess(database: Path, posts: Sequence[StoredPost]) -> None:
+    with (table := database.with_suffix(".csv")).open("w", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow("message_id user_id username repost_id reply_id message timestamp urls".split())  # noqa: SIM905
+        for post in posts:
+            said, author = post.content, post.author_id
+            does = post.retweet_of, said.reply_to_post, said.text
+            writer.writerow([post.id, author, author, *does, post.created_at // 1000, " ".join(said.links)])
+    subprocess.run([QUT, database, "preprocess", "--format", "csv", table], check=True, capture_output=True)
+
+
+def _compute(database: Path, network: str) -> None:
+    settings = "--time_window", "60", "--min_edge_weight", "2", "--n_cpus", "1"
+    subprocess.run([QUT, database, "compute", network, *settings], check=True, capture_output=True)
 
 
 def _start(store: Store, *others: type[Analysis]) -> Loop:
@@ -260,17 +291,19 @@ def _copied(post: StoredPost, copy: int) -> StoredPost:
 
 
 def _milliseconds(work: Callable[[], object]) -> tuple[float, float]:
-    started, used = time.perf_counter(), time.process_time()
+    """On the clock, and of CPU with that of child processes."""
+    started, used = time.perf_counter(), _cpu_seconds()
     work()
-    return 1000 * (time.perf_counter() - started), 1000 * (time.process_time() - used)
+    return 1000 * (time.perf_counter() - started), 1000 * (_cpu_seconds() - used)
 
 
-def _children_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (accuracy, speed, stocknet)}
+    collect_garbage_rarely()
+    parts = {part.__name__: part for part in (accuracy, alone, speed, stocknet)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()

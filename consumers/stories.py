@@ -59,11 +59,12 @@ class Stories(Analysis):
         pages.load(_positions(changes.deleted))
         self._load_redated(pages, changes)
         pages.load(self._memory.waiting.take(given.rows["key"]))
-        stored = pages.members()
+        deleted = _keys(changes.deleted)
+        stored = pages.take(np.concatenate([given.rows["key"], given.rows["parent"], deleted]))
 
         found = locate(given.rows["key"], stored.rows["key"])
         _carry_over(given.rows, stored.rows, found)
-        is_kept = ~among(stored.rows["key"], _keys(changes.deleted))
+        is_kept = ~among(stored.rows["key"], deleted)
         is_kept[found[found >= 0]] = False
         members = Members.joined([given, stored.where(is_kept)])
 
@@ -83,7 +84,8 @@ class Stories(Analysis):
             return
         live = stories.read_live(self.store, _ids(changes.deleted))
         gone, pages = [each for each in changes.deleted if each.id not in live], Pages(self.store)
-        members = pages.load(_positions(gone))
+        pages.load(_positions(gone))
+        members = pages.take(_keys(gone))
         kept = members.where(~among(members.rows["key"], _keys(gone)))
         pages.replacing(kept, REMEMBERED_PAGES).write(self.store)
 
@@ -94,15 +96,15 @@ class Stories(Analysis):
     def _with_parents(self, pages: Pages, update: Update) -> tuple[_Texts, Members]:
         """Loads the pages of the posts, and adds to them their parents, up to those that have a story."""
         batches = [update.posts, update.recounted]
-        given, placed, done = NOBODY, [], 0
+        given, done = NOBODY, 0
         for depth in reversed(range(_MAX_DEPTH)):
             level, done = batches[done:], len(batches)
             members = Members.joined(map(Members.of, level))
             given = Members.joined([given, members])
             pages.learn(scope for batch in level for scope in batch.scopes[1])
-            placed.append(pages.load(positions_of(members.rows)).rows["key"])
+            pages.load(positions_of(members.rows))
             keys, above = members.rows["key"], members.rows["parent"]
-            lacks = (above != 0) & ~among(above, given.rows["key"]) & ~among(keys, np.concatenate(placed))
+            lacks = (above != 0) & ~among(above, given.rows["key"]) & (locate(keys, pages.keys()) < 0)
             if not (lacks.any() and depth):
                 break
             wanted = pa.concat_arrays(map(parents_of, level)).filter(lacks).unique().to_pylist()
@@ -119,7 +121,7 @@ class Stories(Analysis):
         added = _ids(changes.added)
         edited = [each for each in changes.edited if each.id not in added]
         pages.load(_positions(edited))
-        missing = np.flatnonzero(locate(_keys(edited), pages.members().rows["key"]) < 0)
+        missing = np.flatnonzero(locate(_keys(edited), pages.keys()) < 0)
         keys, reached = _keys(edited)[missing], 0
         for time in sorted(edited[row].created_at for row in missing):
             first, reached = max(time << 16, reached), min(time + DAY, FOREVER) << 16
@@ -147,7 +149,7 @@ class _Memory:
 
     def __init__(self, store: Store) -> None:
         self.clustering, self.waiting = Clustering(), Waiting()
-        recent = Pages(store).load_recent()
+        recent = Pages(store).recent()
         self.waiting.add(recent.rows)
         claims, own = recent.where(is_signed(recent.rows)), recent.rows[recent.rows["role"] != Role.RETWEET]
         posts = stories.read_texts(store, claims.post_ids())

@@ -5,23 +5,26 @@ Nothing is kept for a story as such. Readers count its members, so every figure 
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import zstandard
 from msgspec import field
 from numpy.typing import NDArray
 
+from ..core.arrays import among
 from ..core.post import Value
 from ..core.post_columns import Scope
 from ..core.records import StoredPost
 from ..core.stories.hashing import Hashes
 from ..core.stories.members import (
+    NOBODY,
     ROW,
     TALLY,
     Members,
     RowColumns,
     Rows,
+    positions,
     positions_of,
     scope_key,
     tally_of,
@@ -145,63 +148,90 @@ def read_texts(store: Store, ids: Sequence[str]) -> list[PostText]:
     return [posts.get(key) or PostText(key) for key in ids]
 
 
+class _Loaded(NamedTuple):
+    page: MemberPage
+    start: int
+    keys: Hashes
+    awaits: Hashes
+
+
 class Pages:
-    """Some pages, read to be changed as one table."""
+    """Some pages, read so that members can be taken out, changed and put back.
+
+    Retweets of old posts make it read many and change few, so they stay packed.
+    """
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._head = store.one(HEAD, _HEAD_ID) or Head(_HEAD_ID)
         self._scopes: dict[int, Scope] = {}
-        self._read: dict[int, Members] = {}
-        self._starts: dict[int, int] = {}
+        self._read: dict[int, _Loaded] = {}
+        self._taken: dict[int, tuple[NDArray[np.intp], Rows]] = {}
 
-    def load(self, wanted: Hashes) -> Members:
-        """The pages for those positions. Returns the members that had not been loaded before."""
+    def load(self, wanted: Hashes) -> None:
+        """The pages for those positions."""
         if self._read:
             ends = np.array(sorted(self._read), np.uint64)
-            starts = np.array([self._starts[end] for end in ends.tolist()], np.uint64)
+            starts = np.array([self._read[end].start for end in ends.tolist()], np.uint64)
             page = np.minimum(np.searchsorted(ends, wanted), len(ends) - 1)
             wanted = wanted[(wanted < starts[page]) | (wanted > ends[page])]
-        loaded = []
-        for page_record in _covering(self._store, wanted):
-            if (end := int(page_record.id, 16)) not in self._read:
-                self.learn(page_record.scopes)
-                self._read[end] = members = _members(page_record)
-                self._starts[end] = int(positions_of(members.rows[:1])[0])
-                loaded.append(members)
-        return Members.joined(loaded)
+        for record in _covering(self._store, wanted):
+            rows = _unpack(record.columns, ROW)
+            start = int(positions(rows["at"][:1], rows["key"][:1])[0])
+            self._read[int(record.id, 16)] = _Loaded(record, start, rows["key"].copy(), rows["awaits"].copy())
 
-    def load_recent(self) -> Members:
-        return self.load(np.array([int(page_id, 16) for page_id in self._head.recent], np.uint64))
+    def keys(self) -> Hashes:
+        """Of all members of the loaded pages."""
+        return np.concatenate([NOBODY.rows["key"], *(each.keys for each in self._read.values())])
 
-    def members(self) -> Members:
-        """A copy of all that was loaded."""
-        return Members.joined(self._read.values())
+    def take(self, keys: Hashes) -> Members:
+        """Once: the loaded members with these keys, those that wait, and those that they wait for."""
+        awaits = np.concatenate([keys[:0], *(each.awaits for each in self._read.values())])
+        is_taken = (awaits != 0) | among(self.keys(), np.append(keys, awaits[awaits != 0]))
+        taken, start = [], 0
+        for end, loaded in self._read.items():
+            if len(places := np.flatnonzero(is_taken[start : start + len(loaded.keys)])):
+                taken.append(members := _members(loaded.page, _unpack(loaded.page.columns, ROW), places))
+                self._taken[end] = places, members.rows
+                self.learn(loaded.page.scopes)
+            start += len(loaded.keys)
+        return Members.joined(taken)
+
+    def recent(self) -> Members:
+        ends = [int(page_id, 16) for page_id in self._head.recent]
+        return read_members(self._store, ends, lambda rows: np.ones(len(rows["key"]), np.bool_))
 
     def learn(self, scopes: Iterable[Scope]) -> None:
         """Those of the members that will be added."""
         self._scopes |= {scope_key(scope): scope for scope in scopes}
 
     def replacing(self, members: Members, remembered: int) -> "Rewrite":
-        """What makes these the content of the loaded pages. The head will name up to `remembered` pages."""
-        members = members.take(np.argsort(positions_of(members.rows), kind="stable"))
-        places, ends = positions_of(members.rows), sorted({*self._read, END})
-        bounds = [0, *np.searchsorted(places, np.array(ends, np.uint64), "right").tolist()]
+        """What puts these in place of those taken. The head will name up to `remembered` pages."""
+        members, ends = _in_order(members), sorted({*self._read, END})
+        bounds = np.searchsorted(positions_of(members.rows), np.array(ends, np.uint64), "right").tolist()
         rewrite, grown = Rewrite(), []
-        for end, (start, stop) in zip(ends, pairwise(bounds), strict=True):
-            before = self._read[end].rows if end in self._read else members.rows[:0]
+        for end, (start, stop) in zip(ends, pairwise([0, *bounds]), strict=True):
+            taken, before = self._taken.get(end, (np.zeros(0, np.intp), NOBODY.rows))
             if members.rows[start:stop].tobytes() == before.tobytes():
                 continue
-            if start == stop:
+            whole = _in_order(Members.joined([members.part(start, stop), self._left_in(end, taken)]))
+            if not len(places := positions_of(whole.rows)):
                 rewrite.dropped.append(_page_id(end))
                 continue
-            for first, after in pairwise(_cuts(places, start, stop)):
-                page_end = end if after == stop else int(places[after - 1])
-                self._pack(rewrite, page_end, Members(members.rows[first:after], members.ids[first:after]))
+            for first, after in pairwise(_cuts(places)):
+                page_end = end if after == len(places) else int(places[after - 1])
+                self._pack(rewrite, page_end, whole.part(first, after))
                 if stop - start > len(before):
                     grown.append(_page_id(page_end))
         rewrite.recent = list(dict.fromkeys([*reversed(grown), *self._head.recent]))[:remembered]
         return rewrite
+
+    def _left_in(self, end: int, taken: NDArray[np.intp]) -> Members:
+        if not (loaded := self._read.get(end)):
+            return NOBODY
+        self.learn(loaded.page.scopes)
+        places = np.delete(np.arange(len(loaded.keys)), taken)
+        return _members(loaded.page, _unpack(loaded.page.columns, ROW), places)
 
     def _pack(self, rewrite: "Rewrite", end: int, members: Members) -> None:
         scopes = [self._scopes[key] for key in np.unique(members.rows["scope"]).tolist()]
@@ -249,10 +279,14 @@ def _scan(store: Store, table: Table[P], first: int, last: int) -> Iterator[P]:
     yield from store.between(table, start, LAST_ID, 1)
 
 
-def _cuts(places: Hashes, start: int, stop: int) -> list[int]:
+def _in_order(members: Members) -> Members:
+    return members.take(np.argsort(positions_of(members.rows), kind="stable"))
+
+
+def _cuts(places: Hashes) -> list[int]:
     """Into equal pages, but never between equal positions."""
-    even = np.linspace(start, stop, -(-(stop - start) // PAGE_ROWS), endpoint=False).astype(np.intp)
-    return [*np.unique(np.searchsorted(places, places[even])).tolist(), stop]
+    size, pages = len(places), -(-len(places) // PAGE_ROWS)
+    return sorted({size, *places.searchsorted(places[np.arange(pages) * size // pages]).tolist()})
 
 
 def _page_id(end: int) -> str:
@@ -264,13 +298,15 @@ def _chosen(pages: Iterator[MemberPage], chosen: Choice) -> Members:
     for page in pages:
         rows = _unpack(page.columns, ROW)
         if len(places := np.flatnonzero(chosen(rows))):
-            found.append(Members(_take(rows, places), unpacked_ids(page.ids).take(places)))
+            found.append(_members(page, rows, places))
     return Members.joined(found)
 
 
-def _members(page: MemberPage) -> Members:
-    ids = unpacked_ids(page.ids)
-    return Members(_take(_unpack(page.columns, ROW), np.arange(len(ids))), ids)
+def _members(page: MemberPage, columns: RowColumns, places: NDArray[np.intp]) -> Members:
+    rows = np.empty(len(places), ROW)
+    for name, column in columns.items():
+        rows[name] = column.take(places, axis=0)
+    return Members(rows, unpacked_ids(page.ids).take(places))
 
 
 def _pack(rows: Rows | RowColumns, layout: np.dtype[Any]) -> bytes:
@@ -284,10 +320,3 @@ def _unpack(packed: bytes, layout: np.dtype[Any]) -> RowColumns:
         columns[name] = np.frombuffer(data, layout[name], len(data) // layout.itemsize, offset)
         offset += columns[name].nbytes
     return columns
-
-
-def _take(columns: RowColumns, places: NDArray[np.intp]) -> Rows:
-    rows = np.empty(len(places), ROW)
-    for name, column in columns.items():
-        rows[name] = column.take(places, axis=0)
-    return rows

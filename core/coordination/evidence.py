@@ -67,7 +67,8 @@ class SharedActs:
     """The things that two or more of these accounts did. Each row is one post's part in one of them."""
 
     def __init__(self, evidence: Sequence[Evidence]) -> None:
-        self._posts = [Cited(key, each.id) for each in evidence for key in each.post_ids]
+        self._post_ids = list(chain.from_iterable(each.post_ids for each in evidence))
+        self._authors = list(chain.from_iterable([each.id] * len(each.post_ids) for each in evidence))
         self._topics = list(chain.from_iterable(each.topics for each in evidence))
         acts = unpack(b"".join(each.acts for each in evidence))
         post, key = keys_in(acts)
@@ -91,7 +92,7 @@ class SharedActs:
         """How many took part in each."""
 
     def cited(self, rows: Ints) -> list[Cited]:
-        return [self._posts[post] for post in self._post[rows].tolist()]
+        return [Cited(self._post_ids[post], self._authors[post]) for post in self._post[rows].tolist()]
 
     def rows_by_topic(self) -> Mapping[str, Ints]:
         rows: dict[str, list[int]] = {}

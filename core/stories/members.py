@@ -74,6 +74,9 @@ class Members(NamedTuple):
     def take(self, places: NDArray[np.intp]) -> "Members":
         return Members(self.rows.take(places), self.ids.take(places))
 
+    def part(self, start: int, stop: int) -> "Members":
+        return Members(self.rows[start:stop], self.ids[start:stop])
+
     def post_ids(self) -> list[str]:
         return [ids.partition(" ")[0] for ids in self.ids.to_pylist()]
 
