@@ -1,4 +1,4 @@
-"""An Arrow column as the bytes that a store keeps."""
+"""Arrow columns as the bytes that a store keeps."""
 
 import numpy as np
 import pyarrow as pa

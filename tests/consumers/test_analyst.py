@@ -10,6 +10,8 @@ from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile, handle_id
+from credstream.core.post_columns import PostColumns
+from credstream.core.records import StoredPost
 from credstream.daemon import consuming
 from credstream.daemon.analysing import analyse_once
 from credstream.runtime.heartbeat import Heartbeat, Stopped
@@ -64,6 +66,13 @@ def test_edits_and_moved_authors_are_followed(store):
     assert column(store, "author_id") == {"3": "8", "4": "9", "5": "9"}
     assert column(store, "text")["3"] == "mended"
     assert "harmless" not in held(store)
+
+
+def test_a_column_of_ids_gets_the_keys_that_each_gets_alone():
+    ids = ["1", "0", "07", "-", "1e3", "at://a/b", "9" * 18, "9" * 19, "1" * 20, str(2**63 - 1), str(2**63)]
+    posts = PostColumns([StoredPost("5", "7", retweet_of=each) for each in (None, *ids)])
+    keys = post_table.to_rows(posts, ["retweet_of"])["retweet_of"].to_pylist()
+    assert keys == [None, *map(post_table.key_of, ids)]
 
 
 def test_the_work_for_a_viral_post_follows_its_new_retweets(tmp_path, monkeypatch):
