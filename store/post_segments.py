@@ -1,4 +1,4 @@
-"""The tables that hold the post table. They are apart from its code, which needs Arrow."""
+"""The tables that hold the post table."""
 
 from ..core.errors import CredstreamError
 from .base import Store
