@@ -28,7 +28,7 @@ class Analyst(Follower):
     name = log.ANALYST
     tables = tuple(table for analysis in ANALYSES for table in analysis.tables)
     batch_size = 16_000
-    """A batch takes about 7 kB of memory a post, and 40 ms however small it is."""
+    """A batch takes about 5 kB of memory a post, and 40 ms however small it is."""
 
     def __init__(self, store: Store, analyses: tuple[type[Analysis], ...] = ANALYSES) -> None:
         super().__init__(store)
