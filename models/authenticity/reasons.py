@@ -49,14 +49,15 @@ def _of_profile(profile: Profile) -> Iterator[Fact]:
         profile.favourites,
     )
     written = "" if posts is None else f" and has written {_some(posts, 'post')}"
+    of_followers = "followers", "first_followers", "large_audience", "followers_per_post"
+    of_friends = (
+        *("few_friends", "follows_slowly", "followed_back", "no_mass_following"),
+        *("first_friends", "friends_per_post", "posts_per_friend"),
+    )
     if followers is not None:
-        signals = "followers", "first_followers", "large_audience", "followers_per_post"
-        yield f"it has {_some(followers, 'follower')}", signals
+        yield f"it has {_some(followers, 'follower')}", of_followers
     if friends is not None:
-        follows = f"it follows {_some(friends, 'account')}"
-        back = f" and is followed by {followers:,}" if followers is not None and followers < friends else ""
-        yield follows + back, ("few_friends", "follows_slowly", "followed_back", "no_mass_following")
-        yield follows + written, ("first_friends", "friends_per_post", "posts_per_friend")
+        yield f"it follows {_some(friends, 'account')}{written}", of_friends
     if posts is not None:
         yield f"it has written {_some(posts, 'post')} in all", ("posts",)
     if likes is not None:
