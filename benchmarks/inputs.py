@@ -4,6 +4,7 @@ import bz2
 import random
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import msgspec
@@ -15,6 +16,8 @@ CACHE = ROOT / "build" / "inputs"
 STOCKNET, STREAMGRAB = TWEETS / "stocknet.jsonl.zst", TWEETS / "streamgrab"
 
 _POST_ID_STEP, _ACCOUNT_ID_STEP = 4 * 10**17, 10**10
+_COPY_STEP, _SAMPLE_STEP = timedelta(days=100), timedelta(days=2)
+_DATE = "%a %b %d %H:%M:%S %z %Y"
 _LINK = re.compile(r"(?<=://t\.co/)\w+")
 
 
@@ -31,7 +34,10 @@ def lines(paths: Iterable[Path]) -> Iterator[str]:
 
 
 def enlarged(times: int) -> list[Path]:
-    """The real archives, then copies with new post ids, account ids and text, so that nothing is a repeat."""
+    """The real archives, then copies with new ids and text, so that nothing is a repeat.
+
+    Each copy is 100 days later, or every busy account and its twins would act together as a group.
+    """
     return [*real_archives(), *(_copy(number) for number in range(1, times))]
 
 
@@ -50,7 +56,7 @@ def churning() -> list[Path]:
                 for record in msgspec.json.Decoder().decode_lines(sample):
                     records = [record]
                     if "user" in record:
-                        _refreshed(record, number)
+                        _refreshed(record, number, _SAMPLE_STEP)
                         posted.append({"id_str": record["id_str"], "user_id_str": record["user"]["id_str"]})
                         records += [{"delete": {"status": rng.choice(posted)}}] * (rng.random() < 0.05)
                     file.write(msgspec.json.Encoder().encode_lines(records))
@@ -64,12 +70,15 @@ def _copy(number: int) -> Path:
         CACHE.mkdir(parents=True, exist_ok=True)
         with zstandard.open(unfinished := path.with_suffix(".part"), "wb") as file:
             for line in lines(real_archives()):
-                file.write(msgspec.json.encode(_refreshed(msgspec.json.decode(line), number)) + b"\n")
+                file.write(
+                    msgspec.json.encode(_refreshed(msgspec.json.decode(line), number, _COPY_STEP)) + b"\n"
+                )
         unfinished.rename(path)
     return path
 
 
-def _refreshed(tweet: dict, number: int) -> dict:
+def _refreshed(tweet: dict, number: int, later: timedelta) -> dict:
+    tweet["created_at"] = (datetime.strptime(tweet["created_at"], _DATE) + number * later).strftime(_DATE)
     _shift(tweet, number * _POST_ID_STEP)
     for account in tweet["user"], *tweet["entities"]["user_mentions"]:
         _shift(account, number * _ACCOUNT_ID_STEP)
@@ -81,7 +90,7 @@ def _refreshed(tweet: dict, number: int) -> dict:
         whole["full_text"] = f"{_LINK.sub(word, whole['full_text'])} {word}"
     for key in "retweeted_status", "quoted_status":
         if tweet.get(key):
-            _refreshed(tweet[key], number)
+            _refreshed(tweet[key], number, later)
     return tweet
 
 

@@ -42,6 +42,7 @@ class Follower(ABC):
     """About this many changed posts and accounts at a time."""
     reads_scores: ClassVar[bool] = False
     """Whether it is also told of new scores."""
+    changes_in = staticmethod(log.changes_in)
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -136,7 +137,7 @@ class Loop:
         entries = list(self._next_entries(cursors, cursors.behind(name, owns)))
         if not entries:
             return 0
-        self._commit(log.changes_in(entries), entries, lambda: cursors.advance(name, entries))
+        self._commit(self._follower.changes_in(entries), entries, lambda: cursors.advance(name, entries))
         if self._subscription:
             self._subscription.commit(dict(entry.position for entry in entries if entry.position))
             if sent := [entry.sent_at for entry in entries if entry.sent_at]:

@@ -1,9 +1,8 @@
 """The scorer: applies the models to the posts and accounts that the log names."""
 
 from collections.abc import Callable
-from functools import cached_property
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from msgspec import structs
 
@@ -12,16 +11,13 @@ from ..core.errors import Fenced
 from ..core.fields import now
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore, Models, PostScore, Timeline
 from ..runtime import metrics
-from ..store import log
+from ..store import log, score_columns
 from ..store.attachments import Records
 from ..store.base import Store
 from ..store.opening import read_info
 from ..store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS, SCORE_COLUMNS
 from .following import Follower, Loop, Write
 from .histories import read_for_models
-
-if TYPE_CHECKING:
-    from ..store.score_columns import Writer
 
 _values = attrgetter(*ACCOUNT_COLUMNS)
 
@@ -41,6 +37,7 @@ class Scorer(Follower):
         super().__init__(store)
         self._models = models
         self._scored = 0, 0
+        self._columns = score_columns.Writer(store)
 
     def apply(self, changes: Changes, lane: str, records: Records) -> Write:
         assert self._models
@@ -77,12 +74,6 @@ class Scorer(Follower):
                 for key, author in authors.items()
             ],
         )
-
-    @cached_property
-    def _columns(self) -> "Writer":
-        from ..store.score_columns import Writer  # Arrow is slow to import
-
-        return Writer(self.store)
 
     def _write(self, scores: _Scores, unscored: set[str], lane: str) -> None:
         outdated = self._write_accounts(scores.accounts, lane)

@@ -20,8 +20,15 @@ SCORER, RANKER, ANALYST = "score", "ranking", "analyse"
 _SCORES = "scores-"
 _HEAD = "head"
 
+
+class _Accounts(msgspec.Struct):
+    accounts: list[str] = []
+    rescored: list[str] = []
+
+
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Changes).decode
+_decode_accounts = msgspec.msgpack.Decoder(_Accounts).decode
 
 
 def partition_lane(partition: int) -> str:
@@ -62,6 +69,12 @@ def append(
 
 def changes_in(entries: Iterable[LogEntry]) -> Changes:
     return Changes.of(_decode(entry.changes) for entry in entries)
+
+
+def accounts_in(entries: Iterable[LogEntry]) -> Changes:
+    """All that changed or have a new score. Without the posts, a long backlog takes little memory."""
+    named = (_decode_accounts(entry.changes) for entry in entries)
+    return Changes(accounts=list({key for each in named for key in (*each.accounts, *each.rescored)}))
 
 
 class Cursors:

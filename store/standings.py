@@ -21,7 +21,7 @@ from ..core.arrays import Mask, hashes
 from ..core.post import Profile, Value
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore
 from .base import LAST_ID, Store
-from .log import RANKER, Cursors, changes_in
+from .log import RANKER, Cursors, accounts_in
 from .packing import packed, unpacked
 from .schema import ACCOUNT_SCORES, ACCOUNTS, FOLLOWERS, STANDINGS, StandingsChunk, Table
 
@@ -118,8 +118,8 @@ def scan(store: Store) -> Iterator[Piece]:
         return
     # The log first: what is trimmed from it meanwhile has reached the chunks.
     cursors = Cursors(store)
-    changes = changes_in(entry for lane in cursors.heads for entry in cursors.pending(RANKER, lane))
-    changed = sorted({*changes.accounts, *changes.rescored})
+    waiting = (entry for lane in cursors.heads for entry in cursors.pending(RANKER, lane))
+    changed = sorted(accounts_in(waiting).accounts)
     chunks = _chunks(store)
     while some := list(islice(chunks, STANDINGS.page)):
         fresh = _rows(store, changed[_between(changed, some[0].start, some[-1].id)])

@@ -33,7 +33,6 @@ class MongoDB(Service):
             "--nounixsocket",
             f"--replSet={REPLICA_SET}",
             "--oplogSize=512",
-            "--wiredTigerCacheSizeGB=1",
             "--quiet",
             # The transaction of a killed client holds its locks for this long.
             "--setParameter=transactionLifetimeLimitSeconds=10",
