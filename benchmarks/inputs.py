@@ -17,7 +17,6 @@ STOCKNET, STREAMGRAB = TWEETS / "stocknet.jsonl.zst", TWEETS / "streamgrab"
 
 _POST_ID_STEP, _ACCOUNT_ID_STEP = 4 * 10**17, 10**10
 _COPY_STEP, _SAMPLE_STEP = timedelta(days=100), timedelta(days=2)
-_DATE = "%a %b %d %H:%M:%S %z %Y"
 _LINK = re.compile(r"(?<=://t\.co/)\w+")
 
 
@@ -78,7 +77,8 @@ def _copy(number: int) -> Path:
 
 
 def _refreshed(tweet: dict, number: int, later: timedelta) -> dict:
-    tweet["created_at"] = (datetime.strptime(tweet["created_at"], _DATE) + number * later).strftime(_DATE)
+    moved = datetime.strptime(tweet["created_at"], "%a %b %d %H:%M:%S %z %Y") + number * later
+    tweet["created_at"] = f"{moved:%a %b %d %H:%M:%S %z %Y}"
     _shift(tweet, number * _POST_ID_STEP)
     for account in tweet["user"], *tweet["entities"]["user_mentions"]:
         _shift(account, number * _ACCOUNT_ID_STEP)
