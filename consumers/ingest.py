@@ -26,7 +26,7 @@ from .offsets import OffsetTracker
 from .retention import expired_before
 
 BATCH_SECONDS = 0.2
-BATCH_BYTES = 4 * 2**20
+BATCH_BYTES = 8 * 2**20
 LARGE_BATCH = 1500
 BUS_CHECK_SECONDS = 5.0
 

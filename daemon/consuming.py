@@ -11,7 +11,7 @@ from ..consumers.analyst import Analyst, Watch, read_revision
 from ..consumers.factchecks import Matcher
 from ..consumers.followers import dismiss_analyst, enrol_followers
 from ..consumers.following import Loop
-from ..consumers.ingest import BATCH_SECONDS, Ingest
+from ..consumers.ingest import BATCH_SECONDS, LARGE_BATCH, Ingest
 from ..consumers.maintenance import Maintenance
 from ..consumers.scoring import Scorer
 from ..runtime import metrics
@@ -20,6 +20,7 @@ from ..runtime.settings import Settings
 from ..runtime.threads import in_background
 from ..store.base import Store
 from ..store.factchecks import read_catalogue
+from ..store.log import read_backlog
 from ..store.opening import open_store
 from ..store.post_segments import is_analysed
 from .connecting import open_bus
@@ -153,14 +154,19 @@ def _run_maintenance(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -
     with heartbeat.retry(lambda: open_store(settings.store)) as store:
         maintenance = Maintenance(store, settings.retention_days)
         analyst = heartbeat.retry(lambda: Watch(store))
-        is_busy, refreshed_at, took = False, time.monotonic(), 0.0
+        is_busy, refreshed_at, behind_at, took = False, time.monotonic(), 0.0, 0.0
         while not heartbeat.stopping.wait(0 if is_busy else MAINTENANCE_PAUSE):
             is_busy = ingest.leads and heartbeat.retry(maintenance.step)
-            rest = max(
-                REFRESH_SECONDS_WHEN_BEHIND if ingest.is_behind else REFRESH_SECONDS,
-                REFRESH_REST_FACTOR * took,
+            started = time.monotonic()
+            if ingest.leads and (
+                ingest.is_behind or heartbeat.retry(lambda: read_backlog(store)) > LARGE_BATCH
+            ):
+                behind_at = started
+            # Counting from the end of a backlog leaves the last refresh of a replay to the replay.
+            due = min(
+                refreshed_at + REFRESH_SECONDS_WHEN_BEHIND, max(refreshed_at, behind_at) + REFRESH_SECONDS
             )
-            if ingest.leads and (started := time.monotonic()) > refreshed_at + rest:
+            if ingest.leads and started > max(due, refreshed_at + REFRESH_REST_FACTOR * took):
                 with metrics.BATCH_SECONDS.labels("snapshot").time():
                     heartbeat.retry(maintenance.refresh)
                 refreshed_at = time.monotonic()

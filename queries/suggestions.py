@@ -6,6 +6,7 @@ from itertools import chain
 from operator import attrgetter
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..core.stories.hashing import mix
@@ -19,7 +20,7 @@ from .lookup import require_topics
 from .post_rows import PostRow, post_rows
 from .search import post_selector
 
-_MOST_RETWEETED, _AT_RANDOM, _LABELLED = 300, 900, 1000
+_MOST_RETWEETED, _AT_RANDOM, _LABELLED = 200, 600, 1000
 """The posts that are looked at."""
 _MIN_LENGTH = 20
 
@@ -48,15 +49,21 @@ def _newest_labelled(store: Store) -> list[str]:
 
 
 def _candidates(store: Store, wanted: Filter) -> list[str]:
-    posts = post_table.read(store, ["id", "key", "retweet_of", "retweets", *FILTERED_BY])
-    places = np.flatnonzero(admitted(posts, wanted) & as_mask(pc.is_null(posts["retweet_of"])))
-    if len(places) > _MOST_RETWEETED + _AT_RANDOM:
-        # By a hash of the id, so that the same store gives the same offer.
-        lots = mix(posts["key"].to_numpy()[places].view(np.uint64))
-        drawn = np.argpartition(lots, _AT_RANDOM)[:_AT_RANDOM]
-        retweeted = np.argpartition(-posts["retweets"].to_numpy()[places], _MOST_RETWEETED)[:_MOST_RETWEETED]
-        places = places[np.union1d(drawn, retweeted)]
-    return sorted(posts["id"].take(places).to_pylist())
+    def of_segment(rows: pa.Table) -> pa.Table:
+        return _drawn(rows.filter(admitted(rows, wanted) & as_mask(pc.is_null(rows["retweet_of"]))))
+
+    posts = post_table.read(store, ["id", "key", "retweet_of", "retweets", *FILTERED_BY], of_segment)
+    return sorted(_drawn(posts)["id"].to_pylist())
+
+
+def _drawn(posts: pa.Table) -> pa.Table:
+    """The most retweeted, and others by a hash of the id, so that the same store gives the same offer."""
+    if posts.num_rows <= _MOST_RETWEETED + _AT_RANDOM:
+        return posts
+    lots = mix(posts["key"].to_numpy().view(np.uint64))
+    by_lot = np.argpartition(lots, _AT_RANDOM)[:_AT_RANDOM]
+    retweets = posts["retweets"].to_numpy() + lots / 2.0**64  # The lots settle ties.
+    return posts.take(np.union1d(by_lot, np.argpartition(-retweets, _MOST_RETWEETED)[:_MOST_RETWEETED]))
 
 
 def _weight(row: PostRow) -> float:
