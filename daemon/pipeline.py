@@ -51,14 +51,15 @@ class Pipeline:
 
     def start_consumers(self, count: int = 1) -> None:
         """Only Kafka shares its partitions out. Without it, the one writer of posts sets the pace anyway."""
+        self.supervisor.add(ChildRole("score", self.settings))
         self.supervisor.add(ChildRole("analyse", self.settings))
-        if self.settings.kafka:
-            for number in range(1, min(count, self.bus.partition_count()) + 1):
-                self.supervisor.add(ChildRole("score", self.settings, number))
-                self.supervisor.add(ChildRole("ingest", self.settings, number))
-        else:
-            self.supervisor.add(ChildRole("score", self.settings))
+        if not self.settings.kafka:
             self.supervisor.add(ThreadRole("ingest", partial(run_ingest, self.settings, shared_bus=self.bus)))
+            return
+        self.supervisor.add(ChildRole("ingest", self.settings))
+        for number in range(2, min(count, self.bus.partition_count()) + 1):
+            self.supervisor.add(ChildRole("score", self.settings, number))
+            self.supervisor.add(ChildRole("ingest", self.settings, number))
 
     def start_web(self, *, with_data: bool, audience: Audience | None = None) -> None:
         """Metrics and health, and `with_data` also the API and the pages. Nothing if no port is set."""
