@@ -1,7 +1,6 @@
 """Adds fact checks to a store, and has its stories matched to them."""
 
 import dataclasses
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ from ..core.errors import CredstreamError, Fenced
 from ..core.factchecks import MAX_CHECKS, Collected, EncoderFiles, FactCheck, Vectors
 from ..models.factchecks.encoder import DEFAULT_ENCODER, Encoder, fetch_encoder
 from ..models.factchecks.index import text_of
+from ..runtime.cores import usable_cores
 from ..runtime.progress import progress_bar
 from ..store import factchecks
 from ..store.base import Store
@@ -116,7 +116,7 @@ def _vectors(checks: list[FactCheck], files: EncoderFiles, earlier: Sequence[Col
     }
     encoder, texts = Encoder(files), list(map(text_of, checks))
     missing = list(set(texts) - known.keys())
-    threads = ThreadPoolExecutor(os.cpu_count())
+    threads = ThreadPoolExecutor(usable_cores())
     try:
         with progress_bar("Encoding", len(missing)) as advance:
             for text, vector in zip(missing, threads.map(encoder, missing), strict=True):
