@@ -5,7 +5,7 @@ from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
 
-from .queries.filters import NUMBERS, Filter, parse_moment
+from .queries.filters import CONDITION_FIELDS, Filter, parse_moment
 
 Location = str | PathLike[str]
 Texts = str | Iterable[str]
@@ -31,5 +31,5 @@ def millis(moment: Moment | None) -> int | None:
 def filter_of(
     kind: str, topic: Texts, where: Texts, since: Moment | None, until: Moment | None, search: str = ""
 ) -> Filter:
-    wanted = Filter(topics=listed(topic), search=search).where(listed(where), NUMBERS[kind])
+    wanted = Filter(topics=listed(topic), search=search).where(listed(where), CONDITION_FIELDS[kind])
     return wanted.during(millis(since), millis(until))

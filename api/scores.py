@@ -16,17 +16,17 @@ from .daemon import factchecking, label_lists, rescoring
 from .daemon.analysing import analyse_once, open_analysed
 from .daemon.rating_lists import read_rating_list
 from .queries.columns import Columns
-from .queries.edges import EdgeChoice
+from .queries.explain import explain_subject
 from .queries.exports import provenance
 from .queries.exports.arrow import to_table
+from .queries.exports.edges import EdgeChoice
 from .queries.exports.rows import Rows, StoryOrder, open_rows, select_rows
 from .queries.filters import Filter
 from .queries.labels import set_label
-from .queries.links import LinkOrder
-from .queries.post_rows import PostRow
+from .queries.links.ranking import LinkOrder
+from .queries.posts.rows import PostRow
+from .queries.posts.suggestions import worth_labelling
 from .queries.stories.ranking import By
-from .queries.subjects import explain_subject
-from .queries.suggestions import worth_labelling
 from .runtime.settings import Settings
 from .sources.archives.objects import as_records
 from .store.base import Store

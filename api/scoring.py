@@ -20,7 +20,7 @@ from .core.post import UNKNOWN_POST, Post, Profile
 from .core.records import Account
 from .core.scores import AccountScores, AccountView, PostScores, Timeline
 from .models.serving import Bundle, BundleWatcher
-from .queries.account_rows import unscored
+from .queries.accounts.rows import unscored
 from .queries.exports.arrow import to_table
 from .queries.exports.provenance import of_models
 from .queries.exports.rows import Rows

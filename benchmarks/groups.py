@@ -40,10 +40,10 @@ from credstream.core.post import Profile
 from credstream.core.records import Account, StoredPost, Totals
 from credstream.daemon.corpus import from_archives
 from credstream.daemon.views.groups import print_group, print_groups
-from credstream.queries import groups
-from credstream.queries.coactions import coactions
+from credstream.queries.exports.coactions import coactions
 from credstream.queries.filters import Filter
-from credstream.queries.group_evidence import explain_group
+from credstream.queries.groups import rows as groups
+from credstream.queries.groups.explanation import explain_group
 from credstream.runtime.threads import collect_garbage_rarely
 from credstream.store import log
 from credstream.store.base import Store

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from credstream.queries.lookup import stored_posts
+from credstream.queries.resolving import stored_posts
 from credstream.store.opening import open_store
 from tests.released import Release
 

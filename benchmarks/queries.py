@@ -36,17 +36,17 @@ from credstream.daemon.views.explanation import print_explanation
 from credstream.daemon.views.links import print_links
 from credstream.daemon.views.ranking import print_rankings
 from credstream.daemon.views.stories import print_stories, print_story
+from credstream.queries.accounts.explanation import explain_account
+from credstream.queries.accounts.ranking import Order, rankings
 from credstream.queries.columns import Columns
-from credstream.queries.explanation import explain
 from credstream.queries.exports.rows import open_rows, select_rows
 from credstream.queries.exports.sharing import Pseudonyms
 from credstream.queries.exports.writing import write_rows
-from credstream.queries.feeds import timeline_page
 from credstream.queries.filters import ACCOUNT_NUMBERS, Filter, parse_moment
-from credstream.queries.links import LinkOrder, Links
-from credstream.queries.post_explanation import explain_post
-from credstream.queries.rankings import Order, rankings
-from credstream.queries.stories.detail import explain_story
+from credstream.queries.links.ranking import LinkOrder, Links
+from credstream.queries.posts.explanation import explain_post
+from credstream.queries.posts.lists import timeline_page
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.threads import collect_garbage_rarely
 from credstream.store.snapshots import current_snapshot
@@ -99,7 +99,7 @@ def time_commands(store, account, post):
         "stories --search": lambda: print_stories(rank_stories(store, Filter(search="police"))),
         "explain STORY": lambda: print_story(explain_story(store, story, Filter())),
         "explain POST": lambda: print_explanation(explain_post(Columns(store), post, Filter())),
-        "explain": lambda: print_explanation(explain(Columns(store), account, Filter())),
+        "explain": lambda: print_explanation(explain_account(Columns(store), account, Filter())),
     }
     for name, command in commands.items():
         with redirect_stdout(io.StringIO()):

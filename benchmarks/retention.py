@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 import pymongo
 
-from credstream.queries.lookup import stored_posts
+from credstream.queries.resolving import stored_posts
 from credstream.store.opening import open_store
 from tests.raw import count_records
 

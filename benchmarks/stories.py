@@ -34,7 +34,7 @@ from credstream.core.stories.words import words_of
 from credstream.core.topics import parse_topic
 from credstream.daemon.connecting import prepare_to_write
 from credstream.queries.filters import Filter
-from credstream.queries.stories.detail import explain_story
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ids import story_ids
 from credstream.queries.stories.ranking import all_stories, rank_stories
 from credstream.queries.stories.surge import read_surge

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from ..core.errors import CredstreamError, Unavailable
-from ..queries.lookup import stored_posts
+from ..queries.resolving import stored_posts
 from ..runtime.progress import progress_bar
 from ..store.base import Store
 from ..store.opening import open_store

@@ -6,7 +6,7 @@ from ..consumers.following import Loop
 from ..consumers.maintenance import Maintenance
 from ..consumers.scoring import Scorer
 from ..core.errors import CredstreamError
-from ..queries.lookup import stored_posts
+from ..queries.resolving import stored_posts
 from ..runtime.progress import progress_bar
 from ..store import cloning
 from ..store.base import Store

@@ -9,7 +9,7 @@ from ..bus.inprocess import InProcessBus
 from ..consumers.ingest import Ingest
 from ..core.corpus import Corpus
 from ..core.topics import Topic
-from ..queries.account_rows import account_rows
+from ..queries.accounts.rows import account_rows
 from ..sources.archives import Archives
 from ..sources.publisher import Publisher
 from ..store.base import Store

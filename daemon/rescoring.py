@@ -7,7 +7,7 @@ from ..consumers.adapting import Gain, adapt_to_labels
 from ..consumers.bundles import StoreModels
 from ..consumers.maintenance import Maintenance
 from ..consumers.scoring import rescore_all
-from ..queries.lookup import stored_posts
+from ..queries.resolving import stored_posts
 from ..runtime.progress import progress_bar
 from ..runtime.settings import Settings
 from ..store.opening import open_store

@@ -22,11 +22,12 @@ from ..store.ratings import Ratings, read_ratings
 from ..store.reading import ScoredAccounts
 from ..store.snapshots import current_snapshot, is_current
 from ..store.standings import Standings
-from . import link_ratings, reach, windows
-from .account_rows import AccountRow, account_rows
+from .accounts import reach, windows
+from .accounts.rows import AccountRow, account_rows
 from .arrays import FILTERED_BY, admitted, is_in
 from .filters import REACH, Filter
-from .groups import group_ids
+from .groups.rows import group_ids
+from .links import ratings as link_ratings
 
 T = TypeVar("T")
 

@@ -23,16 +23,16 @@ ACCOUNT_NUMBERS = (
     *("credibility", "credibility_class", "posts", "followers", "friends", "verified", "retweet_rate"),
     *("statuses", "favourites", "listed", *REACH, "link_rating", *ACCOUNT_COLUMNS, *EQUATIONS),
 )
-POST_NUMBERS = (
+POST_FIELDS = (
     *POST_COLUMNS,
     *("retweet_count", "like_count", "reply_count", "quote_count", "is_retweet", "has_media", "link_rating"),
     "label",
 )
 EDGE_NUMBERS = ("weight",)
 LINK_NUMBERS = ("accounts", "posts", "retweets", "link_rating", "top_account_share")
-NUMBERS = {
+CONDITION_FIELDS = {
     "accounts": (*ACCOUNT_NUMBERS, "label"),
-    "posts": POST_NUMBERS,
+    "posts": POST_FIELDS,
     "stories": (
         "posts",
         "accounts",

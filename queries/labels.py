@@ -11,7 +11,7 @@ from ..core.labels import KINDS, VERDICTS, Kind, Label, Verdict, meanings_of
 from ..store.base import Store
 from ..store.labels import current_ids, read_labels, remove_label, write_labels
 from ..store.reading import read_accounts
-from .lookup import NotFound, find_post_id, is_link_to_post, require_account
+from .resolving import NotFound, find_post_id, is_link_to_post, require_account
 
 NO_LABEL = "none"
 

@@ -10,7 +10,7 @@ from fastapi import FastAPI, Response
 from prometheus_client import Metric, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from ..queries.status import IngestLag, Status
+from ..queries.summaries.status import IngestLag, Status
 from ..runtime.heartbeat import Report
 from ..runtime.metrics import REGISTRY
 from ..runtime.settings import Settings
@@ -20,7 +20,7 @@ from .probe import Answer, Probe
 from .store_metrics import analysis_metrics, lag_metrics, store_metrics
 
 if TYPE_CHECKING:
-    from ..queries.analysis_status import AnalysisStatus
+    from ..queries.summaries.analysis_status import AnalysisStatus
 
 _Reading = tuple[Status, "AnalysisStatus | None"]
 
@@ -57,7 +57,7 @@ class _Collected:
 
 
 def _read_store(store: Store) -> _Reading:
-    from ..queries.analysis_status import AnalysisStatus  # A role without data is spared numpy.
+    from ..queries.summaries.analysis_status import AnalysisStatus  # A role without data is spared numpy.
 
     return Status.read(store), AnalysisStatus.read(store)
 

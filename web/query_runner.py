@@ -17,7 +17,7 @@ from ..queries.columns import Columns
 from ..queries.exports.arrow import write_csv
 from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
-from ..queries.lookup import NotFound
+from ..queries.resolving import NotFound
 from ..store.base import Store
 from ..store.opening import open_store
 from ..store.post_segments import NotAnalysed

@@ -9,11 +9,11 @@ from prometheus_client import Metric
 
 from ..core.fields import Network
 from ..core.snapshot import HISTOGRAM_BINS, TopicSnapshot
-from ..queries.status import Status
+from ..queries.summaries.status import Status
 from .families import Values, counter, gauge
 
 if TYPE_CHECKING:
-    from ..queries.analysis_status import AnalysisStatus
+    from ..queries.summaries.analysis_status import AnalysisStatus
 
 
 def lag_metrics(status: Status, unstored: int | None) -> Iterator[Metric]:

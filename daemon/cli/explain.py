@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 def explain(settings: "Settings", subject: str, recent: int, as_json: bool, **given: Any) -> None:
     """Show the evidence on an account, post, story or group. Give an id, a handle or a link."""
     from ...queries.columns import Columns
-    from ...queries.subjects import explain_subject
+    from ...queries.explain import explain_subject
     from ..analysing import open_analysed
     from ..views.explanation import print_explanation
 

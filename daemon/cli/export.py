@@ -81,10 +81,10 @@ def export(
     **given: Any,
 ) -> None:
     """Write rows of one kind as JSON lines, CSV or Parquet; edges also as GEXF."""
-    from ...queries.edges import EdgeChoice
     from ...queries.exports import sharing, writing
+    from ...queries.exports.edges import EdgeChoice
     from ...queries.exports.rows import Rows, open_rows, select_rows
-    from ...queries.links import LinkOrder
+    from ...queries.links.ranking import LinkOrder
 
     if given["ids_only"] and given["pseudonymous"]:
         raise click.UsageError("Choose one of --ids-only and --pseudonymous.")
@@ -141,7 +141,7 @@ def _filter(location: str, kind: str, given: dict[str, Any]) -> "Filter":
     from msgspec import structs
 
     from ...core.routing import Selection
-    from ...queries.filters import NUMBERS
+    from ...queries.filters import CONDITION_FIELDS
     from ...store.opening import open_store
     from ..analysing import analyse_once
 
@@ -161,7 +161,7 @@ def _filter(location: str, kind: str, given: dict[str, Any]) -> "Filter":
     given = given | dict.fromkeys(foreign)
     with open_store(location) as store:
         wanted = structs.replace(
-            read_filter(store, given, NUMBERS[kind]),
+            read_filter(store, given, CONDITION_FIELDS[kind]),
             public=given["ids_only"] or given["pseudonymous"],
             search=given["search"] or "",
             languages=Selection.of(None, None, given["languages"] or ()).languages,

@@ -51,7 +51,7 @@ ACCOUNT_SHORTHANDS = {"min_posts": "posts>=", "min_followers": "followers>=", "v
 def read_filter(store: "Store", given: dict[str, Any], fields: Sequence[str] = ()) -> "Filter":
     """`fields` are those that a condition may name."""
     from ...queries.filters import Filter
-    from ...queries.lookup import topic_names
+    from ...queries.resolving import topic_names
 
     short = [
         f"{start}{given[name]}" for name, start in ACCOUNT_SHORTHANDS.items() if given.get(name) is not None

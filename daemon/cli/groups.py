@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 @with_settings([TOPIC_FILTER, ONE_ACCOUNT])
 def groups(settings: "Settings", by: str, limit: int, as_json: bool, **given: Any) -> None:
     """List accounts that act together far more often than chance allows."""
-    from ...queries.groups import group_page
+    from ...queries.groups.rows import group_page
     from ..analysing import open_analysed
     from ..views.groups import print_groups
 

@@ -33,7 +33,7 @@ def label(
     With no arguments, it offers the posts whose labels would help most.
     """
     from ...queries.labels import set_label
-    from ...queries.suggestions import worth_labelling
+    from ...queries.posts.suggestions import worth_labelling
     from ...store.opening import open_store
     from ..analysing import open_analysed
     from ..views.suggestions import print_suggestions

@@ -23,7 +23,7 @@ def links(settings: "Settings", by: str, ascending: bool, limit: int, as_json: b
     """Rank the addresses or domains that posts link to, with who shares them."""
     from ...queries.columns import Columns
     from ...queries.filters import LINK_NUMBERS
-    from ...queries.links import LinkOrder, Links
+    from ...queries.links.ranking import LinkOrder, Links
     from ..analysing import open_analysed
     from ..views.links import print_links
 

@@ -17,7 +17,7 @@ def status(settings: "Settings", as_json: bool) -> None:
     """
     from contextlib import closing
 
-    from ...queries.status import IngestLag, Status
+    from ...queries.summaries.status import IngestLag, Status
     from ...store.opening import open_store
     from ..views.status import print_json, print_text
 

@@ -29,12 +29,12 @@ def stories(settings: "Settings", by: "By", limit: int, search: str, as_json: bo
     """Rank stories: posts that make the same claim, with their retweets, quotes and replies."""
     from msgspec.structs import replace
 
-    from ...queries.filters import NUMBERS
+    from ...queries.filters import CONDITION_FIELDS
     from ...queries.stories.ranking import rank_stories
     from ..analysing import open_analysed
     from ..views.stories import print_stories
 
     with open_analysed(settings.store) as store:
-        wanted = replace(read_filter(store, given, NUMBERS["stories"]), search=search.strip())
+        wanted = replace(read_filter(store, given, CONDITION_FIELDS["stories"]), search=search.strip())
         ranking = rank_stories(store, wanted, by=by, limit=limit)
     print_stories(ranking, as_json=as_json)

@@ -31,9 +31,9 @@ def top(
     **given: Any,
 ) -> None:
     """Rank each topic's accounts by any score."""
+    from ...queries.accounts.ranking import Order, rankings
     from ...queries.columns import Columns
     from ...queries.filters import ACCOUNT_NUMBERS
-    from ...queries.rankings import Order, rankings
     from ..analysing import open_analysed
     from ..views.ranking import print_rankings
 

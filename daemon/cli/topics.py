@@ -31,7 +31,7 @@ def topics(
     credstream topics drop all
     """
     from ...core.topics import parse_topic
-    from ...queries.lookup import topic_names
+    from ...queries.resolving import topic_names
     from ...store.opening import open_store
 
     if action and not specs:
@@ -49,7 +49,7 @@ def _change(store: "Store", changed: "TopicChanges", is_confirmed: bool) -> None
     from ...consumers.maintenance import Maintenance
     from ...consumers.purging import complete
     from ...consumers.relabelling import change_topics, count_left_on_no_topic
-    from ...queries.lookup import posts_by_topic
+    from ...queries.resolving import posts_by_topic
     from ...runtime.progress import progress_bar
     from ...store.reading import estimate_posts
 
@@ -73,7 +73,7 @@ def _confirm(problem: str) -> None:
 
 
 def _show(store: "Store", as_json: bool) -> None:
-    from ...queries.lookup import posts_by_topic
+    from ...queries.resolving import posts_by_topic
     from ...runtime.terminal import printable
     from ...store.opening import read_info
 

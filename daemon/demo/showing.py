@@ -12,10 +12,10 @@ from ...core.events import Gap
 from ...core.fields import HOUR, to_millis
 from ...core.items import Entry
 from ...core.topics import parse_topic
+from ...queries.accounts.ranking import Order, rankings
 from ...queries.columns import Columns
 from ...queries.filters import Filter
-from ...queries.groups import group_page
-from ...queries.rankings import Order, rankings
+from ...queries.groups.rows import group_page
 from ...queries.stories.ranking import rank_stories
 from ...runtime.settings import Settings
 from ...sources.archives import Archives

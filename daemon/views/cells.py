@@ -7,7 +7,7 @@ import msgspec
 from rich.console import Console
 from rich.text import Text
 
-from ...queries.derivation import figure
+from ...queries.accounts.equation_steps import figure
 from ...runtime.terminal import printable
 
 UNKNOWN = "–"

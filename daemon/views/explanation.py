@@ -7,13 +7,13 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from ...queries.explanation import Explanation, Standing
-from ...queries.group_evidence import GroupDetail
-from ...queries.meanings import Meaning
-from ...queries.post_explanation import PostExplanation
-from ...queries.post_rows import PostRow
-from ...queries.stories.detail import Story
-from ...queries.subjects import Subject
+from ...queries.accounts.explanation import Explanation, Standing
+from ...queries.explain import Subject
+from ...queries.groups.explanation import GroupDetail
+from ...queries.posts.explanation import PostExplanation
+from ...queries.posts.rows import PostRow
+from ...queries.score_meanings import Meaning
+from ...queries.stories.explanation import Story
 from ...runtime.terminal import printable
 from .cells import (
     NETWORK_NAMES,

@@ -10,8 +10,8 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...queries.group_evidence import GroupDetail, SharedAct
-from ...queries.groups import GroupPage, GroupRow
+from ...queries.groups.explanation import GroupDetail, SharedAct
+from ...queries.groups.rows import GroupPage, GroupRow
 from ...runtime.terminal import printable
 from .cells import NETWORK_NAMES, account_name, bar, heading, open_console, print_json
 

@@ -7,7 +7,7 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from ...queries.links import LinkPage, LinkRow
+from ...queries.links.ranking import LinkPage, LinkRow
 from ...runtime.terminal import printable
 from .cells import number, open_console, print_json, score
 

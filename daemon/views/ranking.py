@@ -8,8 +8,8 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
+from ...queries.accounts.ranking import Ranking
 from ...queries.filters import REACH
-from ...queries.rankings import Ranking
 from ...runtime.terminal import printable
 from .cells import (
     NETWORK_NAMES,

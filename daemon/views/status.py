@@ -8,7 +8,7 @@ from msgspec import structs
 from ...core.events import Gap
 from ...core.fields import to_datetime
 from ...core.snapshot import TopicSnapshot
-from ...queries.status import Status
+from ...queries.summaries.status import Status
 from ...runtime.terminal import printable
 
 _GAPS_SHOWN = 5

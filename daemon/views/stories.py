@@ -15,11 +15,11 @@ from ...runtime.terminal import printable
 from .cells import NETWORK_NAMES, account_name, heading, open_console, print_json, probability
 
 if TYPE_CHECKING:
-    from ...queries.activity import Activity
-    from ...queries.post_rows import PostRow
-    from ...queries.stories.detail import Story
+    from ...queries.posts.rows import PostRow
+    from ...queries.stories.explanation import Story
     from ...queries.stories.ranking import StoryRanking
     from ...queries.stories.rows import StoryRow
+    from ...queries.summaries.activity import Activity
 
 _CURVE_WIDTH = 60
 _LEVELS = " ▁▂▃▄▅▆▇█"

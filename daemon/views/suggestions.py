@@ -4,7 +4,7 @@ import sys
 
 from rich.text import Text
 
-from ...queries.post_rows import PostRow
+from ...queries.posts.rows import PostRow
 from ...runtime.terminal import printable
 from .cells import account_name, number, open_console, print_json, probability
 

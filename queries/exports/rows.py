@@ -10,18 +10,18 @@ from ...runtime.threads import read_ahead
 from ...store import reading
 from ...store.base import Store
 from ...store.opening import open_store
-from ..account_rows import AccountRow
+from ..accounts.rows import AccountRow
 from ..columns import Columns
-from ..edges import EdgeChoice, EdgeRow, edge_batches
 from ..filters import BadQuery, Filter
-from ..groups import GroupRow, group_batches
-from ..links import LinkOrder, LinkRow, Links
-from ..lookup import require_account, require_topics
-from ..post_rows import PostRow
-from ..search import candidates, post_selector
+from ..groups.rows import GroupRow, group_batches
+from ..links.ranking import LinkOrder, LinkRow, Links
+from ..posts.rows import PostRow
+from ..posts.search import candidates, post_selector
+from ..resolving import require_account, require_topics
 from ..stories.ids import all_story_ids
 from ..stories.ranking import By, all_stories
 from ..stories.rows import StoryRow
+from .edges import EdgeChoice, EdgeRow, edge_batches
 
 _BATCH = 5000
 

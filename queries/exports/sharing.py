@@ -14,9 +14,9 @@ from msgspec import Struct, structs
 from ...core.errors import CredstreamError
 from ...core.fields import Network
 from ...core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, AccountScores, PostScores
-from ..account_rows import AccountRow
-from ..edges import EdgeRow
-from ..post_rows import PostRow
+from ..accounts.rows import AccountRow
+from ..posts.rows import PostRow
+from .edges import EdgeRow
 from .rows import Rows
 
 MIN_KEY_LENGTH = 16

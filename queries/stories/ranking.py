@@ -11,11 +11,11 @@ from msgspec import Struct
 from ...core.fields import to_datetime
 from ...store.base import Store
 from ..filters import Filter
-from ..search import Search
-from .census import Census, Counts
+from ..posts.search import Search
+from .figures import StoryFigures
+from .member_table import Counts, MemberTable
 from .rows import StoryRow, story_rows
 from .search import matching
-from .selection import Selection
 
 By = Literal["posts", "rise", "checkworthy"]
 _BATCH = 5000
@@ -35,36 +35,36 @@ def rank_stories(
     store: Store, wanted: Filter, *, by: By = "posts", offset: int = 0, limit: int = 20
 ) -> StoryRanking:
     """By `rise`, only the stories that are rising. By `checkworthy`, only those that have that score."""
-    search, census = wanted.search and Search(wanted.search), Census(store, wanted)
-    ranked = _ranked(census, by)
+    search, table = wanted.search and Search(wanted.search), MemberTable(store, wanted)
+    ranked = _ranked(table, by)
     total: int | None = len(ranked)
     if search:
-        ranked = np.fromiter(islice(matching(census, ranked, search), offset + limit + 1), np.intp)
+        ranked = np.fromiter(islice(matching(table, ranked, search), offset + limit + 1), np.intp)
         total = len(ranked) if len(ranked) <= offset + limit else None
-    as_of = None if census.clock is None else to_datetime(census.clock)
-    return StoryRanking(by, total, offset, as_of, story_rows(census, ranked[offset : offset + limit]))
+    as_of = None if table.clock is None else to_datetime(table.clock)
+    return StoryRanking(by, total, offset, as_of, story_rows(table, ranked[offset : offset + limit]))
 
 
 def all_stories(store: Store, wanted: Filter, by: By = "posts") -> Iterator[list[StoryRow]]:
     """In batches."""
-    search, census = wanted.search and Search(wanted.search), Census(store, wanted)
-    ranked = _ranked(census, by)
+    search, table = wanted.search and Search(wanted.search), MemberTable(store, wanted)
+    ranked = _ranked(table, by)
     if search:
-        ranked = np.fromiter(matching(census, ranked, search), np.intp)
+        ranked = np.fromiter(matching(table, ranked, search), np.intp)
     for start in range(0, len(ranked), _BATCH):
-        yield story_rows(census, ranked[start : start + _BATCH])
+        yield story_rows(table, ranked[start : start + _BATCH])
 
 
-def _ranked(census: Census, by: By) -> Counts:
+def _ranked(table: MemberTable, by: By) -> Counts:
     """Those that meet the filter's conditions. Of two that tie, the larger comes first."""
-    ranked = np.argsort(-census.sizes, kind="stable")
-    for condition in census.wanted.conditions:
-        ranked = ranked[condition.holds(getattr(Selection(census, ranked), condition.field))]
+    ranked = np.argsort(-table.sizes, kind="stable")
+    for condition in table.wanted.conditions:
+        ranked = ranked[condition.holds(getattr(StoryFigures(table, ranked), condition.field))]
     if by == "rise":
-        rises = census.rises[ranked]
+        rises = table.rises[ranked]
         return ranked[np.argsort(-rises, kind="stable")[: np.count_nonzero(rises > 0)]]
     if by == "checkworthy":
-        selected = Selection(census, ranked)
+        selected = StoryFigures(table, ranked)
         # By the accounts themselves, popular chatter would outweigh any claim. One account's feed gets 0.
         worth = selected.checkworthy * np.log(selected.accounts)
         return ranked[np.argsort(-worth, kind="stable")[: np.count_nonzero(~np.isnan(worth))]]

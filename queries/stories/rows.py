@@ -16,9 +16,9 @@ from ...core.stories.members import RowColumns, story_id
 from ...store import stories
 from ...store.reading import Author, read_authors
 from ..arrays import distinct_pairs, spans
-from ..factchecks import factcheck_matches
-from .census import Census, Counts
-from .selection import Selection
+from .factchecks import factcheck_matches
+from .figures import StoryFigures
+from .member_table import Counts, MemberTable
 
 _COUNTS = ("posts", "accounts", "retweets", "denials", "questions", "recent_posts", "rise")
 
@@ -66,24 +66,24 @@ class _Opening(NamedTuple):
     at: int
 
 
-def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
-    """Of those places in `census.stories`, in their order."""
+def story_rows(table: MemberTable, chosen: Counts) -> list[StoryRow]:
+    """Of those places in `table.stories`, in their order."""
     if not len(chosen):
         return []
-    selected = Selection(census, chosen)
+    selected = StoryFigures(table, chosen)
     numbers, times = selected.numbers, selected.column("at")
     order = np.argsort(3 * numbers + selected.roles, kind="stable")
-    openings = _openings(census, selected.places[order[run_starts(numbers[order])]])
+    openings = _openings(table, selected.places[order[run_starts(numbers[order])]])
     last_at = spans(numbers, times, len(chosen))[1].tolist()
     counts = {name: getattr(selected, name).tolist() for name in _COUNTS}
     checkworthy = [None if isnan(mean) else mean for mean in selected.checkworthy.tolist()]
-    scopes, groups = _scopes(census, selected), _groups(census, selected)
-    texts = _texts(census, [opening.post_id for opening in openings.values()])
-    authors = read_authors(census.store, {opening.author_id for opening in openings.values()})
-    matches = factcheck_matches(census.store, list(map(story_id, openings)))
+    scopes, groups = _scopes(table, selected), _groups(table, selected)
+    texts = _texts(table, [opening.post_id for opening in openings.values()])
+    authors = read_authors(table.store, {opening.author_id for opening in openings.values()})
+    matches = factcheck_matches(table.store, list(map(story_id, openings)))
     found = []
     for number, label in enumerate(selected.labels.tolist()):
-        if not (first := openings.get(label)):  # deleted since the census
+        if not (first := openings.get(label)):  # deleted since the table
             continue
         match = matches.get(story_id(label))
         found.append(
@@ -99,7 +99,7 @@ def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
                 last_at=to_datetime(last_at[number]),
                 **{name: values[number] for name, values in counts.items()},
                 checkworthy=checkworthy[number],
-                recent_hours=census.period // HOUR,
+                recent_hours=table.period // HOUR,
                 group_ids=tuple(groups[number]),
                 factcheck_claim=match.claim if match else None,
                 factcheck_verdict=match.verdict if match else None,
@@ -109,25 +109,25 @@ def story_rows(census: Census, chosen: Counts) -> list[StoryRow]:
     return found
 
 
-def _texts(census: Census, post_ids: list[str]) -> dict[str, str]:
+def _texts(table: MemberTable, post_ids: list[str]) -> dict[str, str]:
     """Those that may be shown. A retweet shows its original's."""
-    posts = stories.read_live(census.store, post_ids)
-    originals = stories.read_live(census.store, {post.retweet_of or "" for post in posts.values()})
+    posts = stories.read_live(table.store, post_ids)
+    originals = stories.read_live(table.store, {post.retweet_of or "" for post in posts.values()})
     shown = {key: post.shown_from(originals) for key, post in posts.items()}
-    return {key: post.content.text for key, post in shown.items() if census.shows_words_of(post)}
+    return {key: post.content.text for key, post in shown.items() if table.shows_words_of(post)}
 
 
-def _scopes(census: Census, selected: Selection) -> defaultdict[int, list[Scope]]:
+def _scopes(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list[Scope]]:
     found, rows = defaultdict(list), selected.distinct("scope")
     for number, key in zip(
         selected.numbers[rows].tolist(), selected.column("scope")[rows].tolist(), strict=True
     ):
-        found[number].append(census.scopes[key])
+        found[number].append(table.scopes[key])
     return found
 
 
-def _groups(census: Census, selected: Selection) -> defaultdict[int, list[str]]:
-    keys, groups, group_ids = census.groups
+def _groups(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list[str]]:
+    keys, groups, group_ids = table.groups
     numbers, members = (
         selected.numbers[selected.posters],
         locate(selected.column("author")[selected.posters], keys),
@@ -139,10 +139,10 @@ def _groups(census: Census, selected: Selection) -> defaultdict[int, list[str]]:
     return found
 
 
-def _openings(census: Census, places: Counts) -> dict[int, _Opening]:
+def _openings(table: MemberTable, places: Counts) -> dict[int, _Opening]:
     """Of those rows, by story."""
-    wanted = _identities({name: column[places] for name, column in census.rows.items()})
-    members = census.members(places, lambda rows: among(_identities(rows), wanted))
+    wanted = _identities({name: column[places] for name, column in table.rows.items()})
+    members = table.members(places, lambda rows: among(_identities(rows), wanted))
     found = map(_Opening, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
     return dict(reversed(list(zip(members.rows["story"].tolist(), found, strict=True))))
 

@@ -11,14 +11,14 @@ from ...core.arrays import locate
 from ...core.stories.members import RowColumns, is_signed
 from ...core.stories.words import MAX_LENGTH, signatures, words_of
 from ...store import stories
-from ..search import Search
-from .census import Census, Counts
+from ..posts.search import Search
+from .member_table import Counts, MemberTable
 
 _TEXTS_PER_READ = 1000
 
 
-def matching(census: Census, ranked: Counts, search: Search) -> Iterator[int]:
-    """Those of these places in `census.stories`, in their order. Texts are read only as far as needed."""
+def matching(table: MemberTable, ranked: Counts, search: Search) -> Iterator[int]:
+    """Those of these places in `table.stories`, in their order. Texts are read only as far as needed."""
     if not len(ranked):
         return
     masks = signatures(words_of([" ".join(term.required) for term in search.terms]))
@@ -26,17 +26,17 @@ def matching(census: Census, ranked: Counts, search: Search) -> Iterator[int]:
     def may_match(rows: RowColumns) -> NDArray[np.bool_]:
         low, high = rows["signature"].T
         has_bits = reduce(or_, ((low & mask[0] == mask[0]) & (high & mask[1] == mask[1]) for mask in masks))
-        chosen: NDArray[np.bool_] = has_bits & is_signed(rows) & census.admits(rows)
+        chosen: NDArray[np.bool_] = has_bits & is_signed(rows) & table.admits(rows)
         return chosen
 
-    claims = stories.scan_members(census.store, *census.span, may_match)
-    ranks = locate(claims.rows["story"], census.stories[ranked])
+    claims = stories.scan_members(table.store, *table.span, may_match)
+    ranks = locate(claims.rows["story"], table.stories[ranked])
     order = np.argsort(ranks, kind="stable")[np.count_nonzero(ranks < 0) :]
     ranks, ids = ranks[order], claims.take(order).post_ids()
     start = 0
     while start < len(ids):
         stop, found = start + _TEXTS_PER_READ, -1
-        posts = stories.read_texts(census.store, ids[start:stop])
+        posts = stories.read_texts(table.store, ids[start:stop])
         for rank, post in zip(ranks[start:stop].tolist(), posts, strict=True):
             if rank != found and search.matches(post.content.text[:MAX_LENGTH]):
                 yield int(ranked[found := rank])

@@ -7,7 +7,7 @@ from ...core.stories.members import story_id
 from ...store import stories
 from ...store.base import Store
 from ..filters import Filter
-from .census import Census
+from .member_table import MemberTable
 
 _PAGES = 16
 
@@ -28,17 +28,17 @@ class Surge(Struct):
 def read_surge(store: Store) -> Surge | None:
     """None if no story is rising."""
     pages = stories.last_tallies(store, _PAGES) if stories.has_stories(store) else []
-    census = Census(store, Filter(), pages)
-    if census.clock is None or not len(census.stories):
+    table = MemberTable(store, Filter(), pages)
+    if table.clock is None or not len(table.stories):
         return None
-    times = census.rows["at"]
-    period = min(HOUR, (census.clock - int(times[0])) // 2) if len(pages) == _PAGES else HOUR
-    recent, earlier = census.recent(period), census.recent(period, 1)
+    times = table.rows["at"]
+    period = min(HOUR, (table.clock - int(times[0])) // 2) if len(pages) == _PAGES else HOUR
+    recent, earlier = table.recent(period), table.recent(period, 1)
     best = (recent - earlier).argmax()
     if recent[best] <= earlier[best]:
         return None
-    everything = int(((times > census.clock - period) & (times <= census.clock)).sum())
-    label = int(census.stories[best])
+    everything = int(((times > table.clock - period) & (times <= table.clock)).sum())
+    label = int(table.stories[best])
     return Surge(
-        story_id(label), int(recent[best]), int(earlier[best]), everything, period / 1000, census.clock
+        story_id(label), int(recent[best]), int(earlier[best]), everything, period / 1000, table.clock
     )

@@ -10,8 +10,8 @@ from credstream.daemon.demo.plots import DENIAL, RUMOUR
 from credstream.daemon.demo.sample import sample_lines
 from credstream.daemon.demo.statuses import OUTAGE_HOUR
 from credstream.queries.filters import Filter
-from credstream.queries.groups import group_page
-from credstream.queries.stories.detail import explain_story
+from credstream.queries.groups.rows import group_page
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.sources.formats import v1
 from credstream.store.opening import open_store

@@ -7,8 +7,8 @@ import re
 import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
-from credstream.queries.factchecks import factcheck_matches
 from credstream.queries.filters import Filter
+from credstream.queries.stories.factchecks import factcheck_matches
 from credstream.queries.stories.ranking import rank_stories
 from tests.tales import BRIDGE, COMET, post
 

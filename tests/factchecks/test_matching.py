@@ -12,8 +12,8 @@ from credstream.core.fields import FOREVER
 from credstream.daemon import consuming, factchecking
 from credstream.daemon.copying import copy_store
 from credstream.models.factchecks.encoder import Encoder
-from credstream.queries.factchecks import FactCheckMatch
 from credstream.queries.filters import Filter
+from credstream.queries.stories.factchecks import FactCheckMatch
 from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings

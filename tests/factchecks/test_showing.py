@@ -1,7 +1,7 @@
 from credstream.daemon.factchecking import import_factchecks
 from credstream.daemon.views.stories import print_stories, print_story
 from credstream.queries.filters import Filter
-from credstream.queries.stories.detail import explain_story
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from tests.rig import Rig
 from tests.tales import BRIDGE

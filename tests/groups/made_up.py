@@ -11,7 +11,7 @@ from credstream.consumers.grouping import Grouping
 from credstream.core.items import Delivery
 from credstream.core.post import Post, Profile
 from credstream.queries.filters import Filter
-from credstream.queries.groups import group_page
+from credstream.queries.groups.rows import group_page
 from tests.rig import Rig
 
 START = 1_600_000_000_000

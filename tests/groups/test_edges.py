@@ -10,7 +10,7 @@ from credstream.core.fields import FOREVER
 from credstream.core.items import Delivery, Entry
 from credstream.core.post import Post
 from credstream.queries.columns import Columns
-from credstream.queries.edges import EdgeChoice, edge_batches
+from credstream.queries.exports.edges import EdgeChoice, edge_batches
 from credstream.queries.filters import BadQuery, Filter
 from tests.groups.made_up import ROUND, START, campaign, post
 from tests.rig import Rig

@@ -10,7 +10,7 @@ from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER, to_millis
 from credstream.core.post import handle_id
 from credstream.core.topics import parse_topic
-from credstream.queries.groups import group_ids, require_group
+from credstream.queries.groups.rows import group_ids, require_group
 from credstream.store import log, recent_acts
 from credstream.store.groups import ACT_SEGMENTS, GroupTotals, read_group_totals
 from tests.groups.made_up import CREW, ROUND, START, GroupRig, campaign, chatter, post, sentence

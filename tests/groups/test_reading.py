@@ -11,9 +11,9 @@ from credstream.core.fields import FOREVER, to_datetime
 from credstream.daemon.cli.groups import groups as groups_command
 from credstream.daemon.views.groups import print_group
 from credstream.queries.filters import BadQuery, Filter
-from credstream.queries.group_evidence import explain_group
-from credstream.queries.groups import group_batches, group_ids, group_page
-from credstream.queries.lookup import NotFound
+from credstream.queries.groups.explanation import explain_group
+from credstream.queries.groups.rows import group_batches, group_ids, group_page
+from credstream.queries.resolving import NotFound
 from credstream.store.groups import read_group_totals
 from tests.groups.made_up import CREW, ROUND, START, GroupRig, campaign, post, sentence
 

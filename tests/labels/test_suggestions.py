@@ -2,7 +2,7 @@ import json
 
 from credstream.queries.filters import Filter
 from credstream.queries.labels import set_label
-from credstream.queries.suggestions import worth_labelling
+from credstream.queries.posts.suggestions import worth_labelling
 from tests.commands import replay, run
 from tests.made_up import retweet, tweet, user, write
 from tests.rig import Rig

@@ -14,8 +14,8 @@ from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.scores import AccountScore, PostScore
 from credstream.daemon.views.stories import print_stories, print_story
 from credstream.queries.exports.rows import select_rows
-from credstream.queries.filters import NUMBERS, Filter
-from credstream.queries.stories.detail import explain_story
+from credstream.queries.filters import CONDITION_FIELDS, Filter
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.store import log
 from credstream.store.schema import FOLLOWERS
@@ -73,7 +73,7 @@ def check(store):
             members[row.story_id].append(row)
         stories = exported(store, "stories", wanted)
         assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
-        for name in NUMBERS["stories"]:
+        for name in CONDITION_FIELDS["stories"]:
             narrower = wanted.where([f"{name}>={getattr(stories[0], name) or 0}"], [name])
             assert exported(store, "stories", narrower) == narrower.meeting(stories)
         for story in stories:
@@ -130,7 +130,7 @@ def test_a_claim_that_spreads_is_worth_checking_before_chatter_and_a_feed(store,
 
     ranking = rank_stories(rig.score(ByFirstWord).store, Filter(), by="checkworthy")
     assert [row.first_post_id for row in ranking.stories] == ["1", "10", "50"]
-    denied = Filter().where(["denials>0", "questions=1", "checkworthy>0.5"], NUMBERS["stories"])
+    denied = Filter().where(["denials>0", "questions=1", "checkworthy>0.5"], CONDITION_FIELDS["stories"])
     assert exported(store, "stories", denied) == ranking.stories[:1]
 
     print_stories(ranking, as_json=True)

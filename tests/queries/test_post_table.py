@@ -8,12 +8,12 @@ from statistics import fmean
 import msgspec
 import pytest
 
+from credstream.queries.accounts.ranking import Order, rankings
 from credstream.queries.columns import Columns
 from credstream.queries.exports.rows import select_rows
-from credstream.queries.feeds import posts_page
 from credstream.queries.filters import Filter, parse_moment
-from credstream.queries.links import LinkOrder
-from credstream.queries.rankings import Order, rankings
+from credstream.queries.links.ranking import LinkOrder
+from credstream.queries.posts.lists import posts_page
 from credstream.store.ratings import add_ratings
 from tests.made_up import START, TOPIC_SPECS, TOPICS, stream
 from tests.oracle import Oracle

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from credstream.queries.accounts.ranking import Order, ranking_of
 from credstream.queries.arrays import sorted_slice
 from credstream.queries.columns import Columns
 from credstream.queries.filters import ACCOUNT_NUMBERS, Filter
-from credstream.queries.rankings import Order, ranking_of
 from credstream.store.opening import open_store
 from credstream.store.schema import TABLES
 from tests import town

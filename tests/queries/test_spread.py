@@ -10,7 +10,7 @@ import credstream
 from credstream.consumers.followers import dismiss_analyst
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
-from credstream.queries.search import Search
+from credstream.queries.posts.search import Search
 from credstream.store.opening import open_store
 from tests import town
 from tests.rig import Rig

@@ -6,7 +6,7 @@ from kafka import KafkaAdminClient
 
 from credstream.core.events import Gap
 from credstream.core.fields import now, to_datetime
-from credstream.queries.status import Status
+from credstream.queries.summaries.status import Status
 from credstream.store.opening import open_store
 from credstream.store.schema import GAPS, SOURCES, SourceState
 from tests.commands import run

@@ -9,8 +9,8 @@ from fastapi.testclient import TestClient
 from credstream.daemon.cli.stories import stories as stories_command
 from credstream.daemon.views.stories import print_story
 from credstream.queries.filters import BadQuery, Filter
-from credstream.queries.lookup import NotFound
-from credstream.queries.stories.detail import explain_story
+from credstream.queries.resolving import NotFound
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ids import all_story_ids, story_ids
 from credstream.queries.stories.ranking import all_stories, rank_stories
 from credstream.queries.stories.surge import read_surge

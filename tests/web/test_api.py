@@ -9,7 +9,7 @@ from credstream.core.events import Gap
 from credstream.core.fields import DAY, HOUR
 from credstream.core.items import Delivery
 from credstream.core.post import Post, Profile
-from credstream.queries.overview import MAX_STEPS
+from credstream.queries.summaries.topics import MAX_STEPS
 from credstream.runtime.settings import Settings
 from credstream.store.snapshots import read_snapshot
 from credstream.web.api_guard import Guard

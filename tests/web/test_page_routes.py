@@ -9,11 +9,10 @@ import numpy as np
 import pytest
 
 from credstream.core.fields import DAY, HOUR, now
-from credstream.queries.activity import MAX_STEPS, activity_of
+from credstream.queries.accounts.ranking import Order, ranked_accounts
 from credstream.queries.columns import Columns
 from credstream.queries.filters import Filter
-from credstream.queries.rankings import Order
-from credstream.queries.ranks import ranked_accounts
+from credstream.queries.summaries.activity import MAX_STEPS, activity_of
 from tests import town
 from tests.made_up import tweet, user
 from tests.web import gazette

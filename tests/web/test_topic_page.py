@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from credstream.queries.filters import ACCOUNT_NUMBERS
-from credstream.queries.meanings import STANDINGS
+from credstream.queries.score_meanings import STANDINGS
 from tests.web import gazette
 from tests.web.browsing import button, card, link, names, settled, stat, visit
 

@@ -7,19 +7,18 @@ from fastapi import APIRouter, Path, Query, Response
 from msgspec.structs import replace
 
 from ...core.fields import Network
-from ...queries import feeds
-from ...queries.account_rows import AccountRow
-from ...queries.activity import Activity, read_activity
-from ...queries.amplifiers import Amplifier, Amplifiers, read_amplifiers
+from ...queries.accounts.amplifiers import Amplifier, Amplifiers, read_amplifiers
+from ...queries.accounts.explanation import Explanation, explain_account
+from ...queries.accounts.profiles import ProfileRow, profile_rows
+from ...queries.accounts.ranking import Order, RankedAccounts, ranked_accounts, ranking_of
+from ...queries.accounts.rows import AccountRow
+from ...queries.accounts.search import Found, find
 from ...queries.columns import Columns
-from ...queries.explanation import Explanation, explain
 from ...queries.exports.rows import Rows
 from ...queries.filters import ACCOUNT_NUMBERS, Filter
-from ...queries.finding import Found, find
-from ...queries.lookup import require_account
-from ...queries.profiles import ProfileRow, profile_rows
-from ...queries.rankings import Order, ranking_of
-from ...queries.ranks import RankedAccounts, ranked_accounts
+from ...queries.posts import lists
+from ...queries.resolving import require_account
+from ...queries.summaries.activity import Activity, read_activity
 from ..api_schemas import responses
 from .parameters import EVERY_ROW, Conditions, Csv, Limit, Offset, Recent, Runner, Window
 
@@ -84,7 +83,7 @@ def found(
 @router.get("/accounts/{account}", responses=responses(Explanation))
 def account(runner: Runner, window: Window, account: Account, recent: Recent = 10) -> Response:
     """An account's scores, and how they come about."""
-    return runner.json(lambda columns: explain(columns, account, window, recent))
+    return runner.json(lambda columns: explain_account(columns, account, window, recent))
 
 
 @router.get("/accounts/{account}/profile", responses=responses(ProfileRow))
@@ -98,12 +97,12 @@ def profile(runner: Runner, window: Window, account: Account) -> Response:
     return runner.json(query)
 
 
-@router.get("/accounts/{account}/posts", responses=responses(feeds.Timeline))
+@router.get("/accounts/{account}/posts", responses=responses(lists.Timeline))
 def account_posts(
     runner: Runner, window: Window, account: Account, cursor: str | None = None, limit: Limit = 50
 ) -> Response:
     """An account's posts, newest first."""
-    return runner.json(lambda columns: feeds.timeline_page(columns.store, account, window, cursor, limit))
+    return runner.json(lambda columns: lists.timeline_page(columns.store, account, window, cursor, limit))
 
 
 @router.get("/accounts/{account}/activity", responses=responses(Activity | None))

@@ -7,9 +7,9 @@ from msgspec import structs
 
 from ...queries.columns import Columns
 from ...queries.exports.rows import Rows
-from ...queries.group_drawing import GroupDrawing, draw_group
-from ...queries.group_evidence import CitedPost, GroupDetail, GroupMember, explain_group
-from ...queries.groups import ORDERS, GroupPage, GroupRow, group_page
+from ...queries.groups.drawing import GroupDrawing, draw_group
+from ...queries.groups.explanation import CitedPost, GroupDetail, GroupMember, explain_group
+from ...queries.groups.rows import ORDERS, GroupPage, GroupRow, group_page
 from ..api_schemas import responses
 from .parameters import EVERY_ROW, Csv, Limit, Narrowed, Offset, Runner, Window
 

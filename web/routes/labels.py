@@ -9,8 +9,8 @@ from ...core.labels import MAX_NOTE_LENGTH, VERDICTS, Kind, Label, Verdict
 from ...queries.columns import Columns
 from ...queries.filters import BadQuery, Filter
 from ...queries.labels import set_label
-from ...queries.lookup import require_account
-from ...queries.post_explanation import require_post
+from ...queries.posts.explanation import require_post
+from ...queries.resolving import require_account
 from ...store.base import Store
 from ...store.labels import remove_label
 from ..api_guard import HEADERS

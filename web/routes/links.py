@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ...queries.columns import Columns
 from ...queries.exports.rows import Rows
 from ...queries.filters import LINK_NUMBERS
-from ...queries.links import LinkOrder, LinkPage, LinkRow, Links
+from ...queries.links.ranking import LinkOrder, LinkPage, LinkRow, Links
 from ..api_schemas import responses
 from .parameters import Conditions, Csv, Limit, Narrowed, Offset, OneAccount, Runner
 

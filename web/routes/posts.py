@@ -5,16 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from msgspec.structs import replace
 
-from ...queries import feeds
 from ...queries.columns import Columns
 from ...queries.exports.rows import Rows
-from ...queries.filters import POST_NUMBERS, Filter
-from ...queries.lookup import require_topics
-from ...queries.meanings import LOW_TRUST
-from ...queries.post_explanation import PostExplanation, explain_post
-from ...queries.post_rows import PostRow
-from ...queries.suggestions import worth_labelling
-from ...queries.threads import Thread, read_thread
+from ...queries.filters import POST_FIELDS, Filter
+from ...queries.posts import lists
+from ...queries.posts.explanation import PostExplanation, explain_post
+from ...queries.posts.rows import PostRow
+from ...queries.posts.suggestions import worth_labelling
+from ...queries.posts.threads import Thread, read_thread
+from ...queries.resolving import require_topics
+from ...queries.score_meanings import LOW_TRUST
 from ..api_schemas import responses
 from .parameters import (
     EVERY_ROW,
@@ -35,7 +35,7 @@ router = APIRouter()
 Post = Annotated[str, Path(max_length=2048, description="An id, or a link to the post.")]
 
 
-@router.get("/posts", responses=responses(feeds.PostPage))
+@router.get("/posts", responses=responses(lists.PostPage))
 def posts(
     runner: Runner,
     narrowed: Narrowed,
@@ -50,16 +50,16 @@ def posts(
     csv: Csv = False,
 ) -> Response:
     """Posts, newest first. If few meet the conditions, a page may be short although more follow."""
-    choice = feeds.PostChoice(story=story, link=link, domain=domain)
+    choice = lists.PostChoice(story=story, link=link, domain=domain)
 
     def wanted() -> Filter:
-        return replace(narrowed, search=search.strip(), account=account).where(where, POST_NUMBERS)
+        return replace(narrowed, search=search.strip(), account=account).where(where, POST_FIELDS)
 
     if csv:
         return runner.csv(
-            "posts", lambda columns: Rows(PostRow, feeds.post_batches(columns.store, wanted(), choice))
+            "posts", lambda columns: Rows(PostRow, lists.post_batches(columns.store, wanted(), choice))
         )
-    return runner.json(lambda columns: feeds.posts_page(columns.store, wanted(), cursor, limit, choice))
+    return runner.json(lambda columns: lists.posts_page(columns.store, wanted(), cursor, limit, choice))
 
 
 @router.get("/posts/{post:path}", responses=responses(PostExplanation))
@@ -94,7 +94,7 @@ def suggestions(runner: Runner, wanted: Narrowed, limit: Limit = 20, csv: Csv = 
     return runner.json(lambda columns: worth_labelling(columns.store, wanted, limit))
 
 
-@router.get("/spreading", responses=responses(list[feeds.Spreading]))
+@router.get("/spreading", responses=responses(list[lists.Spreading]))
 def spreading(
     runner: Runner,
     wanted: Narrowed,
@@ -104,8 +104,8 @@ def spreading(
 ) -> Response:
     """Posts of low text trust, with those first whose retweet count rose last."""
 
-    def query(columns: Columns) -> list[feeds.Spreading]:
+    def query(columns: Columns) -> list[lists.Spreading]:
         require_topics(columns.store, wanted.topics)
-        return feeds.spreading(columns.store, wanted, below, min_retweets, limit)
+        return lists.spreading(columns.store, wanted, below, min_retweets, limit)
 
     return runner.json(query)

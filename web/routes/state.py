@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, HTTPException, Query, Request, Response
 from msgspec import Meta, Struct
 
-from ...queries.meanings import MEANINGS, Meaning
+from ...queries.score_meanings import MEANINGS, Meaning
 from ...store.addresses import is_mongodb
 from ..api_schemas import responses
 from ..audience import Audience

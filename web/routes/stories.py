@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from ...queries.columns import Columns
 from ...queries.exports.rows import Rows
-from ...queries.filters import NUMBERS
-from ...queries.lookup import require_topics
-from ...queries.stories.detail import Spreader, Story, StoryLink, explain_story
+from ...queries.filters import CONDITION_FIELDS
+from ...queries.resolving import require_topics
+from ...queries.stories.explanation import Spreader, Story, StoryLink, explain_story
 from ...queries.stories.ranking import By, StoryRanking, rank_stories
 from ...queries.stories.rows import StoryRow
 from ..api_schemas import responses
@@ -36,7 +36,7 @@ def stories(
 
     def ranked(columns: Columns, offset: int, limit: int) -> StoryRanking:
         require_topics(columns.store, wanted.topics)
-        searching = replace(wanted, search=search.strip()).where(where, NUMBERS["stories"])
+        searching = replace(wanted, search=search.strip()).where(where, CONDITION_FIELDS["stories"])
         return rank_stories(columns.store, searching, by=by, offset=offset, limit=limit)
 
     if csv:

@@ -4,8 +4,8 @@ from fastapi import APIRouter, Response
 from msgspec.structs import replace
 
 from ...core.fields import Network
-from ...queries.activity import Activity, read_activity
-from ...queries.overview import TopicOverview, overviews
+from ...queries.summaries.activity import Activity, read_activity
+from ...queries.summaries.topics import TopicOverview, overviews
 from ..api_schemas import responses
 from .parameters import Runner, Window
 

@@ -1,0 +1,5 @@
+"""Reading accounts. Start with `rows.py`, the fields of an account, and `ranking.py`, which orders them.
+
+`explanation.py` and `equation_steps.py` explain one account. `reach.py` and `windows.py` compute columns
+from the table of posts. `search.py`, `amplifiers.py` and `profiles.py` list accounts without their equations.
+"""

@@ -1,0 +1,113 @@
+"""A topic's accounts in the order of any score. Only the page that is shown is read in full."""
+
+from typing import Annotated
+
+import numpy as np
+import pyarrow.compute as pc
+from msgspec import Meta, Struct, structs
+
+from ...core.fields import Network
+from ...store.post_segments import is_analysed
+from ...store.reading import read_accounts
+from ..arrays import sorted_slice
+from ..columns import Columns
+from ..filters import ACCOUNT_NUMBERS, BadQuery, Filter
+from ..resolving import NotFound, require_topics
+from .rows import AccountRow
+
+ROUNDING = 1e-12
+"""Scores this close are a tie: numpy's arithmetic may differ from Python's in the last digit."""
+
+
+class Order(Struct, frozen=True, kw_only=True):
+    by: str | None = None
+    """By default credibility; or, where no account has one, the retweets received."""
+    ascending: bool = False
+    search: str = ""
+    """A part of the handle."""
+    offset: int = 0
+    limit: int = 20
+
+    def __post_init__(self) -> None:
+        if self.by is not None and self.by not in ACCOUNT_NUMBERS:
+            raise BadQuery(f"Cannot rank by {self.by!r}. The fields are {', '.join(ACCOUNT_NUMBERS)}.")
+
+
+class Ranking(Struct):
+    """One page of a topic's accounts. Unknown values come last, and ties in order of id."""
+
+    network: Network
+    topic: str
+    by: str
+    total: Annotated[int, Meta(description="Accounts that pass the filters, on all pages.")]
+    offset: int
+    next_offset: Annotated[int | None, Meta(description="Null on the last page.")]
+    accounts: list[AccountRow]
+
+
+def rankings(columns: Columns, wanted: Filter, order: Order) -> list[Ranking]:
+    """One for each topic on each network, since scores of different populations do not compare."""
+    require_topics(columns.store, wanted.topics)
+    return [
+        _ranking(columns.within(wanted), topic.network, topic.topic, wanted, order)
+        for topic in columns.snapshot.topics
+        if wanted.admits_topic(topic.network, topic.topic)
+    ]
+
+
+def ranking_of(columns: Columns, wanted: Filter, order: Order) -> Ranking:
+    """For a filter that names one topic."""
+    found = rankings(columns, wanted, order)
+    if not found:
+        raise NotFound(f"The topic has no posts on {wanted.network or 'any network'} yet.")
+    if len(found) > 1:
+        raise BadQuery("The topic is on X and on Bluesky, whose scores do not compare. Name the network.")
+    return found[0]
+
+
+def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, order: Order) -> Ranking:
+    if not (topic := columns.snapshot.topic(network, name)):  # It has no post in the window.
+        return Ranking(network, name, order.by or "credibility", 0, order.offset, None, [])
+    of_topic = columns.of(topic)
+    passes = np.ones(len(of_topic.numbers("posts")), np.bool_)
+    if wanted.public:
+        passes &= of_topic.numbers("signed_in_only") == 0
+    for condition in wanted.conditions:
+        passes &= condition.holds(of_topic.numbers(condition.field))
+    if search := order.search.strip().removeprefix("@").encode(errors="replace").decode():
+        handles = pc.utf8_lower(of_topic.accounts.texts("handle"))
+        passes &= pc.match_substring(handles, search.lower()).fill_null(False).to_numpy()
+    rows, end = np.flatnonzero(passes), order.offset + order.limit
+    by = order.by or (
+        "credibility" if topic.scorable or not is_analysed(columns.store) else "retweets_received"
+    )
+    values = of_topic.numbers(by)[rows]
+    page = rows[sorted_slice(values if order.ascending else -values, order.offset, end)]
+    ids = of_topic.accounts.texts("account_id")
+    accounts = columns.rows(
+        read_accounts(columns.store, [ids[row].as_py() for row in page.tolist()]), [topic.topic]
+    )
+    following = end if end < len(rows) else None
+    return Ranking(topic.network, topic.topic, by, len(rows), order.offset, following, accounts)
+
+
+class RankedAccounts(Ranking):
+    ranks: Annotated[
+        list[int | None],
+        Meta(description="Of each, among all accounts on the topic. Ties share one; null if unknown."),
+    ]
+
+
+def ranked_accounts(columns: Columns, wanted: Filter, order: Order) -> RankedAccounts:
+    page, sign = ranking_of(columns, wanted, order), 1 if order.ascending else -1
+    known = [row for row in page.accounts if getattr(row, page.by) is not None]
+    unknown = [row for row in page.accounts if getattr(row, page.by) is None]
+    # During ingest the rows are newer than the columns that chose them.
+    known.sort(key=lambda row: sign * getattr(row, page.by))
+    page.accounts, ranks = known + unknown, []
+    if known and (topic := (within := columns.within(wanted)).snapshot.topic(page.network, page.topic)):
+        everyone = np.sort(sign * within.of(topic).numbers(page.by))
+        values = np.array([sign * getattr(row, page.by) for row in known], np.float64)
+        better = values - ROUNDING * np.maximum(abs(values), 1)
+        ranks = (np.maximum(everyone.searchsorted(better), values.searchsorted(better)) + 1).tolist()
+    return RankedAccounts(**structs.asdict(page), ranks=ranks + [None] * len(unknown))

@@ -1,0 +1,50 @@
+"""How far an account's posts were retweeted, and by whom."""
+
+import numpy as np
+import pyarrow as pa
+
+from ...core.arrays import Ints, Mask, locate, numbered
+from ...core.ranking import Column
+from ...store.standings import Standings
+from ..arrays import admitted, as_mask, distinct_pairs, means
+from ..filters import Filter
+from ..score_meanings import LOW_AUTHENTICITY
+
+COLUMNS = ("key", "author", "retweet_of", "retweets")
+"""Those of the post table that it needs."""
+
+
+def reach(posts: pa.Table, counted: Mask, accounts: Standings, window: Filter) -> pa.Table:
+    """Of the `counted` posts, summed for each `author` that has any. Only retweets in the `window` count.
+
+    A post's retweets are the count that its source reported, or the stored ones if those are more.
+    """
+    is_retweet = as_mask(posts["retweet_of"].is_valid())
+    retweets = posts.select(["author", "retweet_of"]).filter(is_retweet & admitted(posts, window))
+    own = posts.select(["key", "retweets", "author"]).filter(counted & ~is_retweet)
+    originals = locate(retweets["retweet_of"].to_numpy(), own["key"].to_numpy())
+    retweets, originals = retweets.filter(originals >= 0), originals[originals >= 0]
+    received = np.maximum(own["retweets"].to_numpy(), np.bincount(originals, minlength=own.num_rows))
+
+    spread = received > 0
+    groups = np.zeros(own.num_rows, np.int64)
+    groups[spread], authors = numbered(own["author"].filter(spread))
+    retweeters, retweeter_keys = numbered(retweets["author"])
+    reached, retweeters, _ = distinct_pairs(groups[originals], retweeters)
+    is_low = _is_inauthentic(retweeter_keys.to_numpy(), accounts)[retweeters]
+    return pa.table(
+        {
+            "author": authors,
+            "retweets_received": np.bincount(groups[spread], received[spread]).astype(np.int64),
+            "retweeters": np.bincount(reached, minlength=len(authors)),
+            "inauthentic_retweeters": pa.array(means(reached, is_low, len(authors)), from_pandas=True),
+        }
+    )
+
+
+def _is_inauthentic(keys: Ints, accounts: Standings) -> Column:
+    """1, 0, or NaN for one that has no score."""
+    if not len(keys):  # spares unpacking two columns
+        return np.empty(0)
+    authenticity = np.append(accounts.numbers("authenticity"), np.nan)[locate(keys, accounts.numbers("key"))]
+    return np.where(np.isnan(authenticity), np.nan, authenticity < LOW_AUTHENTICITY)

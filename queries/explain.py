@@ -1,0 +1,52 @@
+"""Tells what `explain` or the search box was asked about."""
+
+from contextlib import suppress
+from typing import Literal
+
+from msgspec import Struct
+
+from ..core.stories.members import parse_story_id
+from ..store.base import Store
+from .accounts.explanation import Explanation, explain_account
+from .columns import Columns
+from .filters import Filter
+from .groups.explanation import GroupDetail, explain_group
+from .groups.rows import is_group_id
+from .posts.explanation import PostExplanation, explain_post, require_post
+from .resolving import NotFound, is_link_to_post, require_account
+from .stories.explanation import Story, explain_story
+
+Subject = Explanation | PostExplanation | Story | GroupDetail
+
+
+class Named(Struct):
+    kind: Literal["account", "post", "story", "group"]
+    id: str
+
+
+def identify(store: Store, typed: str, wanted: Filter) -> Named:
+    """An id may be both an account's and a post's. It then means the account, and a link means the post."""
+    if parse_story_id(typed) is not None:
+        return Named("story", typed.strip())
+    if is_group_id(typed):
+        return Named("group", typed.strip())
+    if is_link_to_post(typed):
+        return Named("post", require_post(store, typed, wanted).post_id)
+    try:
+        return Named("account", require_account(store, typed, public=wanted.public).id)
+    except NotFound as no_account:
+        with suppress(NotFound):
+            return Named("post", require_post(store, typed, wanted).post_id)
+        raise NotFound(f"{no_account} Nor is that the id of a stored post.") from None
+
+
+def explain_subject(columns: Columns, typed: str, wanted: Filter, recent: int = 5) -> Subject:
+    match identify(columns.store, typed, wanted).kind:
+        case "story":
+            return explain_story(columns.store, typed, wanted, recent)
+        case "group":
+            return explain_group(columns.store, typed, wanted, limit=recent)
+        case "post":
+            return explain_post(columns, typed, wanted, recent)
+        case "account":
+            return explain_account(columns, typed, wanted, recent)

@@ -1,0 +1,90 @@
+"""Finding posts by their words. Every word or "quoted phrase" must match, by the rules of topic terms."""
+
+import re
+from collections.abc import Callable
+from functools import reduce
+from operator import and_, or_
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...core.arrays import Mask, hashes
+from ...core.errors import CredstreamError
+from ...core.terms import Term, fold, parse_terms
+from ...core.topics import Matcher, Topic
+from ...store import post_table
+from ...store.base import Store
+from ...store.reading import ScoredPosts
+from ..arrays import FILTERED_BY, admitted, as_mask, is_in, shown_from
+from ..filters import BadQuery, Filter
+from ..stories.ids import StoryIds
+from .rows import PostRow, post_rows
+
+
+class Search:
+    def __init__(self, typed: str) -> None:
+        quoted = {fold(phrase) for phrase in re.findall(r'"([^"]+)"', typed)}
+
+        def parts(phrase: str) -> list[str]:
+            return [phrase] if phrase in quoted else phrase.split()
+
+        try:
+            self.terms = [
+                Term(tuple(word for phrase in term.required for word in parts(phrase)), term.excluded)
+                for term in parse_terms(typed)
+            ]
+        except CredstreamError as error:
+            raise BadQuery(str(error)) from None
+        if not self.terms:
+            raise BadQuery(f"{typed!r} has no word to search for.")
+        self._match = Matcher([Topic("search", tuple(term.kept() for term in self.terms))])
+
+    def matches(self, text: str | None) -> bool:
+        return bool(text and self._match(text))
+
+    def may_match(self, folded: pa.ChunkedArray) -> Mask:
+        """True wherever `matches` is, and seldom elsewhere."""
+        return reduce(or_, (reduce(and_, (_holds(folded, p) for p in term.required)) for term in self.terms))
+
+
+def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa.Table:
+    """The `id` and `created_at` of the posts that may pass the filter. Their rows have the last word."""
+    names = ["id", *FILTERED_BY, *["author"] * bool(author_id)]
+    if wanted.search:
+        search = Search(wanted.search)
+
+        def without_text(rows: pa.Table) -> pa.Table:
+            return rows.drop_columns("text").append_column("hit", pa.array(search.may_match(rows["text"])))
+
+        posts = post_table.read(store, [*names, "key", "retweet_of", "text"], without_text)
+        passes = admitted(posts, wanted)
+        passes[passes] = as_mask(posts["hit"])[shown_from(posts, np.flatnonzero(passes))]
+    else:
+        posts = post_table.read(store, names)
+        passes = admitted(posts, wanted)
+    if author_id:
+        passes &= is_in(posts["author"], hashes([author_id]))
+    return posts.select(["id", "created_at"]).filter(passes)
+
+
+def post_selector(
+    store: Store, wanted: Filter, stories: StoryIds | None = None
+) -> Callable[[ScoredPosts], list[PostRow]]:
+    """Gives the rows of those posts that pass the filter."""
+    search = Search(wanted.search) if wanted.search else None
+
+    def select(page: ScoredPosts) -> list[PostRow]:
+        page = page._replace(posts=list(filter(wanted.admits_post, page.posts)))
+        rows = post_rows(store, page, public=wanted.public, stories=stories)
+        if wanted.languages:
+            rows = [row for row in rows if row.lang in wanted.languages]
+        return wanted.meeting([row for row in rows if search.matches(row.text)] if search else rows)
+
+    return select
+
+
+def _holds(folded: pa.ChunkedArray, phrase: str) -> Mask:
+    # RE2 knows only ASCII's word boundaries, which include every one that the matcher accepts there.
+    start, end = (r"\b" if each.isascii() and each.isalnum() else "" for each in (phrase[0], phrase[-1]))
+    return as_mask(pc.match_substring_regex(folded, start + re.escape(phrase) + end))

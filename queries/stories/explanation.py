@@ -1,0 +1,131 @@
+"""One story: how it grew, who spread it, and where it pointed."""
+
+from collections import Counter
+from datetime import datetime
+
+import numpy as np
+from msgspec import Struct, structs
+
+from ...core.arrays import locate
+from ...core.fields import to_datetime
+from ...core.links import canonical
+from ...core.scores import Stance
+from ...core.stories.members import Members, Role, Rows, is_signed, parse_story_id
+from ...store import stories
+from ...store.base import Store
+from ...store.reading import read_authors, read_posts
+from ..filters import Filter
+from ..posts.rows import PostRow, post_rows
+from ..resolving import NotFound
+from ..summaries.activity import Activity, activity_of
+from .factchecks import FactCheckMatch, factcheck_matches
+from .member_table import Counts, MemberTable
+from .rows import StoryRow, story_rows
+
+_LINKING_POSTS = 2000
+_DOUBTS: tuple[Stance, ...] = ("deny", "query")
+
+
+class Spreader(Struct):
+    account_id: str
+    handle: str | None
+    posts: int
+    """Its own in the story, with its retweets."""
+    retweets_received: int
+    replies_received: int
+    """Replies and quotes. Like the retweets, only stored ones by other accounts."""
+    first_at: datetime
+
+
+class StoryLink(Struct):
+    url: str
+    posts: int
+    """Those that hold it, and their retweets."""
+
+
+class Story(StoryRow):
+    first_post: PostRow | None
+    curve: Activity
+    spreaders: list[Spreader]
+    top_posts: list[PostRow]
+    """Those with the most stored retweets, replies and quotes."""
+    links: list[StoryLink]
+    """Of the 2,000 posts with the most of those."""
+    denying_posts: list[PostRow]
+    asking_posts: list[PostRow]
+    """Of its `denials` and `questions`: first those that answer a claim itself, then by their reactions."""
+    factcheck: FactCheckMatch | None
+
+
+def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) -> Story:
+    """Also one that is too small to be listed, since a post's row names it."""
+    table = MemberTable(store, wanted, min_posts=1)
+    label = np.array([parse_story_id(story_id) or 0], np.uint64)
+    places = locate(label, table.stories)
+    rows = story_rows(table, places[places >= 0])
+    members = table.members(table.places(label), lambda rows: rows["story"] == label[0])
+    if not (rows and len(members.rows)):
+        raise NotFound(f"No story {story_id!r} has a post here. `credstream stories` lists them.")
+    parents = locate(members.rows["parent"], members.rows["key"])
+    retweets, replies = _received(members.rows, parents)
+    order = np.argsort(-(retweets + replies), kind="stable")
+    order = order[(is_signed(members.rows) | (members.rows["role"] != Role.RETWEET))[order]]
+    top = members.take(order[:limit]).post_ids()
+    # Further down a thread, people mostly contradict each other and not the claim.
+    is_deep = (parents >= 0) & (members.rows["role"][parents] == Role.REPLY)
+    answers = order[np.argsort(is_deep[order], kind="stable")]
+    denying, asking = (
+        members.take(answers[table.scores.have(members.rows["key"][answers], stance)][:limit]).post_ids()
+        for stance in _DOUBTS
+    )
+    page = read_posts(store, list({rows[0].first_post_id, *top, *denying, *asking}))
+    shown = {row.post_id: row for row in post_rows(store, page, public=wanted.public)}
+    linking = order[:_LINKING_POSTS]
+    return Story(
+        **structs.asdict(rows[0]),
+        first_post=shown.get(rows[0].first_post_id),
+        curve=activity_of(members.rows["at"], members.rows["role"] == Role.RETWEET, wanted),
+        spreaders=_spreaders(store, members, retweets, replies, limit),
+        top_posts=[shown[post_id] for post_id in top if post_id in shown],
+        links=_links(table, members.take(linking), retweets[linking], limit),
+        denying_posts=[shown[post_id] for post_id in denying if post_id in shown],
+        asking_posts=[shown[post_id] for post_id in asking if post_id in shown],
+        factcheck=factcheck_matches(store, [rows[0].story_id]).get(rows[0].story_id),
+    )
+
+
+def _received(rows: Rows, parents: Counts) -> tuple[Counts, Counts]:
+    """Each member's retweets, and its replies and quotes, by other accounts."""
+    counts = (parents >= 0) & (rows["author"][parents] != rows["author"])
+    is_retweet = rows["role"] == Role.RETWEET
+    return (
+        np.bincount(parents[counts & is_retweet], minlength=len(rows)),
+        np.bincount(parents[counts & ~is_retweet], minlength=len(rows)),
+    )
+
+
+def _spreaders(
+    store: Store, members: Members, retweets: Counts, replies: Counts, limit: int
+) -> list[Spreader]:
+    """By the posts that each wrote or drew."""
+    _, firsts, numbers = np.unique(members.rows["author"], return_index=True, return_inverse=True)
+    figures = np.array([np.bincount(numbers, each) for each in (None, retweets, replies)], np.intp)
+    best = np.lexsort((firsts, -figures.sum(axis=0)))[:limit]
+    openings = members.take(firsts[best])
+    authors = read_authors(store, ids := openings.author_ids())
+    return [
+        Spreader(
+            key, authors[key].handle if key in authors else None, posts, shared, answered, to_datetime(at)
+        )
+        for key, (posts, shared, answered), at in zip(
+            ids, figures.T[best].tolist(), openings.rows["at"].tolist(), strict=True
+        )
+    ]
+
+
+def _links(table: MemberTable, members: Members, retweets: Counts, limit: int) -> list[StoryLink]:
+    posts, counts = stories.read_live(table.store, ids := members.post_ids()), Counter[str]()
+    for post_id, shared in zip(ids, retweets.tolist(), strict=True):
+        if (post := posts.get(post_id)) and post.content.links and table.shows_words_of(post):
+            counts.update(dict.fromkeys(map(canonical, post.content.links), 1 + shared))
+    return [StoryLink(url, count) for url, count in counts.most_common(limit)]

@@ -1,0 +1,101 @@
+"""Posts over time, in round steps that suit the period in which most of them were written."""
+
+from datetime import datetime
+from typing import Annotated
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from ...core.arrays import Ints, Mask, hashes
+from ...core.fields import DAY, FOREVER, HOUR, now, to_datetime
+from ..arrays import admitted, as_mask, is_in
+from ..columns import Columns
+from ..filters import Filter
+from ..resolving import require_account, require_topics
+
+MAX_STEPS, _MIN_STEPS = 120, 24
+_STEPS = (
+    *(1000 * seconds for seconds in (1, 2, 5, 10, 15, 30)),
+    *(60_000 * minutes for minutes in (1, 2, 5, 10, 15, 30)),
+    *(HOUR * hours for hours in (1, 2, 3, 6, 12)),
+    *(DAY * days for days in (1, 2, 7, 14, 28)),
+)
+_QUIET_POSTS, _QUIET_SHARE = 3, 0.02
+"""A step is quiet with this few posts, or this share of the busiest step's."""
+
+
+class Activity(Struct):
+    """Without a window, stray posts far from the rest, such as old originals, are only counted."""
+
+    start: datetime
+    step_seconds: int
+    posts: Annotated[list[int], Meta(description="In each step, with the retweets.")]
+    retweets: list[int]
+    earlier: Annotated[int, Meta(description="Posts before the first step.")]
+    later: int
+    first_at: Annotated[datetime, Meta(description="Of all the posts, with the earlier and later ones.")]
+    last_at: datetime
+
+
+def read_activity(columns: Columns, wanted: Filter) -> Activity | None:
+    """None if no post passes the filter."""
+    require_topics(columns.store, wanted.topics)
+    posts = columns.posts
+    passes = admitted(posts, wanted)
+    if wanted.account:
+        account = require_account(columns.store, wanted.account, public=wanted.public)
+        passes &= is_in(posts["author"], hashes([account.id]))
+    times, is_retweet = posts["created_at"].to_numpy(), as_mask(posts["retweet_of"].is_valid())
+    return activity_of(times[passes], is_retweet[passes], wanted) if passes.any() else None
+
+
+def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
+    first_at, last_at = int(times.min()), int(times.max())
+    if window.has_window:
+        first, last = window.since or first_at, window.until - 1 if window.until <= FOREVER else last_at
+    else:
+        first, last = _busy_period(times)
+        if abs(now() - last_at) < DAY:  # On a live stream the newest posts matter, however few they are.
+            last = last_at
+    step = _step_for(last - first)
+    start, steps = first - first % step, last // step - first // step + 1
+    if not window.has_window:
+        steps = max(steps, _MIN_STEPS)
+    places = (times - start) // step
+    is_shown = (places >= 0) & (places < steps)
+    return Activity(
+        start=to_datetime(start),
+        step_seconds=step // 1000,
+        posts=np.bincount(places[is_shown], minlength=steps).tolist(),
+        retweets=np.bincount(places[is_shown & is_retweet], minlength=steps).tolist(),
+        earlier=int((places < 0).sum()),
+        later=int((places >= steps).sum()),
+        first_at=to_datetime(first_at),
+        last_at=to_datetime(last_at),
+    )
+
+
+def _busy_period(times: Ints) -> tuple[int, int]:
+    """Without quiet ends, if they take up half of the period and hold less than half of the posts."""
+    busy = times
+    while len(narrower := _without_quiet_ends(busy)) >= len(times) / 2 and np.ptp(narrower) < 0.9 * np.ptp(
+        busy
+    ):
+        busy = narrower
+    shown = busy if 2 * np.ptp(busy) < np.ptp(times) else times
+    return int(shown.min()), int(shown.max())
+
+
+def _without_quiet_ends(times: Ints) -> Ints:
+    places = (times - times.min()) // (np.ptp(times) // MAX_STEPS + 1)
+    counts = np.bincount(places)
+    busy = np.flatnonzero(counts > max(_QUIET_POSTS, _QUIET_SHARE * counts.max()))
+    if not len(busy):
+        return times
+    margin = (busy[-1] - busy[0]) // 10 + 1
+    return times.compress((places >= busy[0] - margin) & (places <= busy[-1] + margin))
+
+
+def _step_for(period: int) -> int:
+    least = period // (MAX_STEPS - 1) + 1
+    return next((each for each in _STEPS if each >= least), -(-least // _STEPS[-1]) * _STEPS[-1])

@@ -1,0 +1,36 @@
+"""Groups and the fastest-rising story, in a few numbers. Apart from `Status`, because it needs numpy."""
+
+from typing import Self
+
+from msgspec import Struct
+
+from ...store.base import Store
+from ...store.groups import GroupTotals, read_group_totals
+from ...store.post_segments import NotAnalysed, is_analysed
+from ..filters import Filter
+from ..stories.member_table import MemberTable
+from ..stories.surge import Surge, read_surge
+
+
+class AnalysisStatus(Struct):
+    groups: list[GroupTotals]
+    surge: Surge | None
+    all_earlier_posts: int | None
+    """In the surge's earlier period. When a stream starts or resumes every story rises, but no share does."""
+
+    @classmethod
+    def read(cls, store: Store) -> Self | None:
+        """None until the analyses are whole: a rebuild finds old groups and old surges again."""
+        if not is_analysed(store):
+            return None
+        surge = read_surge(store)
+        try:
+            status = cls(read_group_totals(store), surge, _earlier_posts(store, surge) if surge else None)
+        except NotAnalysed:
+            return None
+        return status if is_analysed(store) else None  # They may have been dropped meanwhile.
+
+
+def _earlier_posts(store: Store, surge: Surge) -> int:
+    period, end = round(surge.period_seconds * 1000), surge.as_of + 1
+    return len(MemberTable(store, Filter(since=end - 2 * period, until=end - period)).rows["at"])

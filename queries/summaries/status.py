@@ -1,0 +1,100 @@
+"""One summary of a store. `credstream status` prints it, and the store's metrics are made from it."""
+
+from typing import Self
+
+from msgspec import Struct, structs
+
+from ...bus.base import Bus
+from ...core.errors import CredstreamError
+from ...core.events import Gap
+from ...core.fields import now, to_datetime
+from ...core.info import StoreInfo
+from ...core.ledger import OUTCOMES, Ledger
+from ...core.snapshot import Snapshot
+from ...core.sources import SourceState
+from ...runtime.settings import KafkaSettings
+from ...store.base import Store
+from ...store.counters import read_last_post_time, read_ledger
+from ...store.log import ANALYST, read_backlog
+from ...store.opening import read_info
+from ...store.positions import read_gaps, read_source_states, stored_offsets
+from ...store.post_segments import is_analysed
+from ...store.snapshots import is_current, read_snapshot
+from ..resolving import stored_posts
+
+
+class Status(Struct):
+    info: StoreInfo
+    ledger: Ledger
+    last_post_at: int | None
+    unscored: int
+    """Posts and accounts that wait for the scorer."""
+    unanalysed: int
+    """Those that wait for the analyst. While it has to rebuild, that is every post."""
+    gaps: list[Gap]
+    sources: list[SourceState]
+    """With what they have spent today."""
+    snapshot: Snapshot | None
+    snapshot_is_current: bool
+
+    @property
+    def outcomes(self) -> dict[str, int]:
+        """What became of the items that were read."""
+        return {name: getattr(self.ledger, name) for name in OUTCOMES}
+
+    @classmethod
+    def read(cls, store: Store) -> Self:
+        """Reads a few small records, whatever the size of the store, and writes nothing."""
+        snapshot = read_snapshot(store)
+        return cls(
+            info=read_info(store),
+            ledger=read_ledger(store),
+            last_post_at=read_last_post_time(store),
+            unscored=read_backlog(store),
+            unanalysed=read_backlog(store, ANALYST) if is_analysed(store) else stored_posts(store),
+            gaps=read_gaps(store),
+            sources=[_as_of_today(source) for source in read_source_states(store)],
+            snapshot=snapshot,
+            snapshot_is_current=is_current(store, snapshot),
+        )
+
+
+class IngestLag:
+    """Looks at the store's own Kafka topic, and neither creates nor rebinds one."""
+
+    def __init__(self, kafka: KafkaSettings) -> None:
+        self._kafka = kafka
+        self._bus: Bus | None = None  # kept, to spare each scrape a new client and login
+        self._topic: str | None = None
+
+    def read(self, store: Store) -> int | None:
+        """Messages that wait for ingest. None if the store has never been connected to Kafka."""
+        info = read_info(store)
+        if info.kafka_topic is None or info.kafka_topic_id is None:
+            return None
+        bus = self._bus_for(info.kafka_topic)
+        if bus.identity() != info.kafka_topic_id:
+            raise CredstreamError(
+                f"Kafka at {self._kafka.hosts} does not have this store's topic {info.kafka_topic}: "
+                "it was deleted, or it is in another cluster."
+            )
+        extents, offsets = bus.extents(), stored_offsets(store, info.kafka_topic_id)
+        return sum(max(held.stop - offsets.get(partition, 0), 0) for partition, held in extents.items())
+
+    def close(self) -> None:
+        if self._bus:
+            self._bus.close()
+            self._bus = None
+
+    def _bus_for(self, topic: str) -> Bus:
+        from ...bus.kafka.bus import KafkaBus
+
+        if self._bus is None or topic != self._topic:
+            self.close()
+            self._bus, self._topic = KafkaBus(self._kafka, topic, group_prefix=""), topic
+        return self._bus
+
+
+def _as_of_today(source: SourceState) -> SourceState:
+    today = to_datetime(now()).date().isoformat()
+    return source if source.day == today else structs.replace(source, day=today, spent=0)
