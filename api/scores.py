@@ -12,8 +12,9 @@ import pyarrow as pa
 from . import lists, scoring
 from .arguments import Location, Moment, Texts, filter_of, lasting, listed, millis
 from .core.ledger import Ledger
-from .daemon import factchecking, label_lists, rescoring
-from .daemon.analysing import analyse_once, open_analysed
+from .daemon import label_lists, rescoring
+from .daemon.jobs import factchecking
+from .daemon.jobs.analysing import analyse_once, open_analysed
 from .daemon.rating_lists import read_rating_list
 from .queries.columns import Columns
 from .queries.explain import explain_subject

@@ -38,7 +38,7 @@ from credstream.core.coordination.records import KINDS
 from credstream.core.fields import DAY
 from credstream.core.post import Profile
 from credstream.core.records import Account, StoredPost, Totals
-from credstream.daemon.corpus import from_archives
+from credstream.daemon.jobs.corpus import from_archives
 from credstream.daemon.views.groups import print_group, print_groups
 from credstream.queries.exports.coactions import coactions
 from credstream.queries.filters import Filter

@@ -31,7 +31,7 @@ import psutil
 
 import credstream.daemon.cli  # noqa: F401 - for its choice of Arrow's allocator
 from benchmarks import inputs
-from credstream.daemon.analysing import open_analysed
+from credstream.daemon.jobs.analysing import open_analysed
 from credstream.daemon.views.explanation import print_explanation
 from credstream.daemon.views.links import print_links
 from credstream.daemon.views.ranking import print_rankings

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from credstream.core.errors import CredstreamError
-from credstream.daemon.corpus import from_archives
+from credstream.daemon.jobs.corpus import from_archives
 from credstream.daemon.views.cards import print_card
 from credstream.models.bundle import write_bundle
 from credstream.models.part import SHIPPED, Part

@@ -20,6 +20,6 @@ def copy(settings: "Settings", source: str, target: str) -> None:
 
     FROM and TO are each a SQLite file or a mongodb:// address. FROM may be in use.
     """
-    from ..copying import copy_store
+    from ..jobs.copying import copy_store
 
     print(copy_store(source, target))

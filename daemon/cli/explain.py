@@ -19,7 +19,7 @@ def explain(settings: "Settings", subject: str, recent: int, as_json: bool, **gi
     """Show the evidence on an account, post, story or group. Give an id, a handle or a link."""
     from ...queries.columns import Columns
     from ...queries.explain import explain_subject
-    from ..analysing import open_analysed
+    from ..jobs.analysing import open_analysed
     from ..views.explanation import print_explanation
 
     with open_analysed(settings.store) as store:

@@ -143,7 +143,7 @@ def _filter(location: str, kind: str, given: dict[str, Any]) -> "Filter":
     from ...core.routing import Selection
     from ...queries.filters import CONDITION_FIELDS
     from ...store.opening import open_store
-    from ..analysing import analyse_once
+    from ..jobs.analysing import analyse_once
 
     context = click.get_current_context()
     foreign = [name for names in _OWN_OPTIONS.values() for name in names if name not in _OWN_OPTIONS[kind]]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 def groups(settings: "Settings", by: str, limit: int, as_json: bool, **given: Any) -> None:
     """List accounts that act together far more often than chance allows."""
     from ...queries.groups.rows import group_page
-    from ..analysing import open_analysed
+    from ..jobs.analysing import open_analysed
     from ..views.groups import print_groups
 
     with open_analysed(settings.store) as store:

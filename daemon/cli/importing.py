@@ -75,7 +75,7 @@ def factchecks(
 
     The first import fetches a sentence encoder from the Hugging Face Hub. Later stories are matched too.
     """
-    from ..factchecking import import_factchecks
+    from ..jobs.factchecking import import_factchecks
 
     taken, total, matched, stories, problems = import_factchecks(
         settings.store, file, replace=replace, encoder=encoder, min_similarity=min_similarity

@@ -35,7 +35,7 @@ def label(
     from ...queries.labels import set_label
     from ...queries.posts.suggestions import worth_labelling
     from ...store.opening import open_store
-    from ..analysing import open_analysed
+    from ..jobs.analysing import open_analysed
     from ..views.suggestions import print_suggestions
 
     if subject is None:

@@ -71,7 +71,7 @@ class Sources:
 
     @cached_property
     def _corpus(self) -> "Corpus":
-        from ..corpus import from_store
+        from ..jobs.corpus import from_store
 
         return from_store(self._store)
 

@@ -24,7 +24,7 @@ def links(settings: "Settings", by: str, ascending: bool, limit: int, as_json: b
     from ...queries.columns import Columns
     from ...queries.filters import LINK_NUMBERS
     from ...queries.links.ranking import LinkOrder, Links
-    from ..analysing import open_analysed
+    from ..jobs.analysing import open_analysed
     from ..views.links import print_links
 
     order = LinkOrder(domains=given["domains"], domain=given["domain"], by=by, ascending=ascending)

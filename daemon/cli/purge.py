@@ -35,7 +35,7 @@ def purge(
 ) -> None:
     """Delete posts or accounts for good. A later replay does not bring them back."""
     from ...store.opening import open_store
-    from ..purge_request import PurgeRequest
+    from ..jobs.purging import PurgeRequest
 
     if not (posts or accounts or posts_from or accounts_from or before):
         raise click.UsageError(

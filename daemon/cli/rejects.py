@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @with_settings(TOPICS, KAFKA, BUNDLE)
 def rejects(settings: "Settings", as_json: bool, raw: bool, retry: bool, clear: bool) -> None:
     """List the records that could not be used, or feed them in again."""
-    from .. import reject_handling
+    from ..jobs import rejects as reject_handling
     from ..views.replay import print_ledger
 
     if raw + retry + clear > 1:

@@ -42,7 +42,7 @@ def serve(settings: "Settings") -> None:
     """
     from ...store.opening import open_store
     from ...web.server import web_role
-    from ..analysing import analyse_once
+    from ..jobs.analysing import analyse_once
     from ..supervision.role import ThreadRole
     from ..supervision.supervisor import Supervisor
 

@@ -31,7 +31,7 @@ def stories(settings: "Settings", by: "By", limit: int, search: str, as_json: bo
 
     from ...queries.filters import CONDITION_FIELDS
     from ...queries.stories.ranking import rank_stories
-    from ..analysing import open_analysed
+    from ..jobs.analysing import open_analysed
     from ..views.stories import print_stories
 
     with open_analysed(settings.store) as store:

@@ -63,7 +63,7 @@ def lyras(store: str, topic: str | None, full: bool, seed: int, output: Path) ->
     _require_train_extra("keras", "tensorflow")
     from ...models.account.examples import Examples, require_enough
     from ...models.account.features import PAPER_TOKENS
-    from ..corpus import from_store
+    from ..jobs.corpus import from_store
 
     topics = Examples.by_topic(from_store(store), depth=PAPER_TOKENS)
     require_enough(max(map(len, topics.values()), default=0), FEWEST_ACCOUNTS)
@@ -84,7 +84,7 @@ def lyras(store: str, topic: str | None, full: bool, seed: int, output: Path) ->
 def kyriazidou(store: str, full: bool, seed: int, output: Path) -> None:
     """Predict mentions of verified accounts: the paper's models beside ours."""
     _require_train_extra("keras", "tensorflow")
-    from ..corpus import from_store
+    from ..jobs.corpus import from_store
 
     corpus = from_store(store)
     from ...models.studies.kyriazidou import run

@@ -34,7 +34,7 @@ def top(
     from ...queries.accounts.ranking import Order, rankings
     from ...queries.columns import Columns
     from ...queries.filters import ACCOUNT_NUMBERS
-    from ..analysing import open_analysed
+    from ..jobs.analysing import open_analysed
     from ..views.ranking import print_rankings
 
     order = Order(by=by, ascending=ascending, search=search, limit=limit)

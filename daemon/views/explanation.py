@@ -15,7 +15,7 @@ from ...queries.posts.rows import PostRow
 from ...queries.score_meanings import Meaning
 from ...queries.stories.explanation import Story
 from ...runtime.terminal import printable
-from .cells import (
+from .formatting import (
     NETWORK_NAMES,
     account_name,
     bar,

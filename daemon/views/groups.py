@@ -13,7 +13,7 @@ from rich.text import Text
 from ...queries.groups.explanation import GroupDetail, SharedAct
 from ...queries.groups.rows import GroupPage, GroupRow
 from ...runtime.terminal import printable
-from .cells import NETWORK_NAMES, account_name, bar, heading, open_console, print_json
+from .formatting import NETWORK_NAMES, account_name, bar, heading, open_console, print_json
 
 _CAVEAT = "Acting together is no offence: a newsroom's accounts do it. Judge by the evidence."
 _VERBS = {"retweet": "retweeted", "reply": "answered", "link": "linked to", "text": "posted a similar text"}

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ...queries.links.ranking import LinkPage, LinkRow
 from ...runtime.terminal import printable
-from .cells import number, open_console, print_json, score
+from .formatting import number, open_console, print_json, score
 
 
 def print_links(page: LinkPage, *, as_json: bool = False) -> None:

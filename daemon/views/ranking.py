@@ -11,7 +11,7 @@ from rich.text import Text
 from ...queries.accounts.ranking import Ranking
 from ...queries.filters import REACH
 from ...runtime.terminal import printable
-from .cells import (
+from .formatting import (
     NETWORK_NAMES,
     account_name,
     bar,

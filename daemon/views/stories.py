@@ -12,7 +12,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from ...runtime.terminal import printable
-from .cells import NETWORK_NAMES, account_name, heading, open_console, print_json, probability
+from .formatting import NETWORK_NAMES, account_name, heading, open_console, print_json, probability
 
 if TYPE_CHECKING:
     from ...queries.posts.rows import PostRow

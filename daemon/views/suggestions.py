@@ -6,7 +6,7 @@ from rich.text import Text
 
 from ...queries.posts.rows import PostRow
 from ...runtime.terminal import printable
-from .cells import account_name, number, open_console, print_json, probability
+from .formatting import account_name, number, open_console, print_json, probability
 
 
 def print_suggestions(posts: list[PostRow], *, as_json: bool = False) -> None:

@@ -13,7 +13,7 @@ from credstream.core.post import Mention, Post, Profile, handle_id
 from credstream.core.post_columns import PostColumns
 from credstream.core.records import StoredPost
 from credstream.daemon import consuming
-from credstream.daemon.analysing import analyse_once
+from credstream.daemon.jobs.analysing import analyse_once
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
 from credstream.runtime.threads import in_background

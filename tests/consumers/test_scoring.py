@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from credstream.consumers import following
 from credstream.consumers.histories import read_histories
 from credstream.consumers.scoring import rescore_all
-from credstream.daemon.corpus import from_store
+from credstream.daemon.jobs.corpus import from_store
 from credstream.store.attachments import Records
 from credstream.store.log import read_backlog
 from credstream.store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS

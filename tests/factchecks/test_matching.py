@@ -9,8 +9,9 @@ from credstream.consumers.purging import purge
 from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER
-from credstream.daemon import consuming, factchecking
-from credstream.daemon.copying import copy_store
+from credstream.daemon import consuming
+from credstream.daemon.jobs import factchecking
+from credstream.daemon.jobs.copying import copy_store
 from credstream.models.factchecks.encoder import Encoder
 from credstream.queries.filters import Filter
 from credstream.queries.stories.factchecks import FactCheckMatch

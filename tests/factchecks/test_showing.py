@@ -1,4 +1,4 @@
-from credstream.daemon.factchecking import import_factchecks
+from credstream.daemon.jobs.factchecking import import_factchecks
 from credstream.daemon.views.stories import print_stories, print_story
 from credstream.queries.filters import Filter
 from credstream.queries.stories.explanation import explain_story

@@ -8,7 +8,7 @@ from credstream.consumers.purging import purge
 from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER
-from credstream.daemon.copying import copy_store
+from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.label_lists import import_labels
 from credstream.queries.labels import set_label
 from credstream.store.opening import open_store

@@ -8,7 +8,7 @@ from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Profile
 from credstream.core.records import Account, StoredPost, Totals
 from credstream.core.scores import AccountView
-from credstream.daemon.corpus import from_archives
+from credstream.daemon.jobs.corpus import from_archives
 from credstream.models import onnx_export
 from credstream.models.account import training
 from credstream.models.account.examples import Examples, importance, macro_f1

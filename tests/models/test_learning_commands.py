@@ -11,7 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from credstream.daemon.cli import main
-from credstream.daemon.corpus import from_store
+from credstream.daemon.jobs.corpus import from_store
 from credstream.models.account.examples import Examples, class_sizes
 from credstream.models.bundle import read_parts, write_bundle
 from credstream.models.part import SHIPPED

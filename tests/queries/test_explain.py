@@ -8,7 +8,7 @@ from statistics import fmean, median
 import pytest
 from msgspec import structs
 
-from credstream.daemon.views.cells import probability
+from credstream.daemon.views.formatting import probability
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNT_SCORES
 from tests import commands

@@ -13,7 +13,7 @@ import credstream
 from credstream.core.inputs import Input
 from credstream.core.routing import Selection
 from credstream.core.topics import parse_topic
-from credstream.daemon.copying import copy_store
+from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.replaying import Replay
 from credstream.runtime.settings import Settings
 from credstream.sources.archives import Archives

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from credstream.daemon.factchecking import import_factchecks
+from credstream.daemon.jobs.factchecking import import_factchecks
 from credstream.store.opening import open_store
 from tests import commands, tales, town
 from tests.factchecks.made_up import BRIDGE_CHECK, write_encoder, write_table

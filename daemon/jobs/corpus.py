@@ -4,18 +4,18 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..bus.base import MAX_UNCONFIRMED_BYTES
-from ..bus.inprocess import InProcessBus
-from ..consumers.ingest import Ingest
-from ..core.corpus import Corpus
-from ..core.topics import Topic
-from ..queries.accounts.rows import account_rows
-from ..sources.archives import Archives
-from ..sources.publisher import Publisher
-from ..store.base import Store
-from ..store.opening import open_store
-from ..store.reading import scan_accounts, scan_posts
-from ..store.snapshots import current_snapshot
+from ...bus.base import MAX_UNCONFIRMED_BYTES
+from ...bus.inprocess import InProcessBus
+from ...consumers.ingest import Ingest
+from ...core.corpus import Corpus
+from ...core.topics import Topic
+from ...queries.accounts.rows import account_rows
+from ...sources.archives import Archives
+from ...sources.publisher import Publisher
+from ...store.base import Store
+from ...store.opening import open_store
+from ...store.reading import scan_accounts, scan_posts
+from ...store.snapshots import current_snapshot
 
 
 def from_store(location: str) -> Corpus:

@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ..consumers.purging import purge
-from ..core.errors import CredstreamError
-from ..core.events import AccountRemoval, Deletion
-from ..core.fields import now
-from ..core.items import Damaged
-from ..sources.formats import compliance
-from ..sources.formats.values import UNREADABLE
-from ..sources.x.purging import purge_spool
-from ..store.base import Store
-from ..store.reading import find_account
+from ...consumers.purging import purge
+from ...core.errors import CredstreamError
+from ...core.events import AccountRemoval, Deletion
+from ...core.fields import now
+from ...core.items import Damaged
+from ...sources.formats import compliance
+from ...sources.formats.values import UNREADABLE
+from ...sources.x.purging import purge_spool
+from ...store.base import Store
+from ...store.reading import find_account
 
 _POST_ID = re.compile(r"[0-9]{1,20}|at://[!-~]{1,500}|~[0-9a-f]{20}")
 _ACCOUNT_ID = re.compile(r"[0-9]{1,20}|did:[!-~]{1,500}|~[0-9a-f]{20}")

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from msgspec import structs
 
-from ..core.events import Reject
-from ..core.fields import now, to_datetime
-from ..core.items import Damaged, Entry
-from ..runtime.settings import Settings
-from ..runtime.terminal import printable
-from ..sources.archives import read_bytes
-from ..store.opening import open_store, read_info
-from ..store.rejects import discard, read_rejects
-from .replaying import Replay, Replayed
+from ...core.events import Reject
+from ...core.fields import now, to_datetime
+from ...core.items import Damaged, Entry
+from ...runtime.settings import Settings
+from ...runtime.terminal import printable
+from ...sources.archives import read_bytes
+from ...store.opening import open_store, read_info
+from ...store.rejects import discard, read_rejects
+from ..replaying import Replay, Replayed
 
 
 def print_list(location: str, *, as_json: bool) -> None:

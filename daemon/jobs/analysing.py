@@ -4,22 +4,22 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ..core.errors import CredstreamError, Unavailable
-from ..queries.resolving import stored_posts
-from ..runtime.progress import progress_bar
-from ..store.base import Store
-from ..store.opening import open_store
-from ..store.post_segments import is_analysed
+from ...core.errors import CredstreamError, Unavailable
+from ...queries.resolving import stored_posts
+from ...runtime.progress import progress_bar
+from ...store.base import Store
+from ...store.opening import open_store
+from ...store.post_segments import is_analysed
 
 log = logging.getLogger(__name__)
 
 
 def analyse(store: Store, posts: int) -> None:
     """Returns when all that the store holds now is analysed and matched. About this many `posts` wait."""
-    from ..consumers.analyst import Analyst
-    from ..consumers.factchecks import Matcher
-    from ..consumers.followers import enrol_followers
-    from ..consumers.following import Loop
+    from ...consumers.analyst import Analyst
+    from ...consumers.factchecks import Matcher
+    from ...consumers.followers import enrol_followers
+    from ...consumers.following import Loop
 
     enrol_followers(store)
     with progress_bar("Analysing", posts) as advance:
