@@ -15,7 +15,6 @@ from .core.ledger import Ledger
 from .daemon import label_lists, rescoring
 from .daemon.jobs import factchecking
 from .daemon.jobs.analysing import analyse_once, open_analysed
-from .daemon.rating_lists import read_rating_list
 from .queries.columns import Columns
 from .queries.explain import explain_subject
 from .queries.exports import provenance
@@ -30,6 +29,7 @@ from .queries.posts.suggestions import worth_labelling
 from .queries.stories.ranking import By
 from .runtime.settings import Settings
 from .sources.archives.objects import as_records
+from .sources.lists.ratings import read_rating_list
 from .store.base import Store
 from .store.counters import read_ledger
 from .store.opening import open_store

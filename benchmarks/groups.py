@@ -44,7 +44,7 @@ from credstream.queries.exports.coactions import coactions
 from credstream.queries.filters import Filter
 from credstream.queries.groups import rows as groups
 from credstream.queries.groups.explanation import explain_group
-from credstream.runtime.threads import collect_garbage_rarely
+from credstream.runtime.process import collect_garbage_rarely
 from credstream.store import log
 from credstream.store.base import Store
 from credstream.store.groups import read_group_totals

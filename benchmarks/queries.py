@@ -48,7 +48,7 @@ from credstream.queries.posts.explanation import explain_post
 from credstream.queries.posts.lists import timeline_page
 from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
-from credstream.runtime.threads import collect_garbage_rarely
+from credstream.runtime.process import collect_garbage_rarely
 from credstream.store.snapshots import current_snapshot
 from deploy.services import MongoDB
 

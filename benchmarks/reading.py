@@ -9,7 +9,7 @@ from credstream.bus.inprocess import InProcessBus
 from credstream.core.topics import Topic, parse_topic
 from credstream.daemon.supervision.readers import ReaderPool
 from credstream.daemon.supervision.supervisor import Supervisor
-from credstream.runtime.threads import collect_garbage_rarely
+from credstream.runtime.process import collect_garbage_rarely
 from credstream.sources.archives import Archives
 from credstream.sources.publisher import Publisher
 

@@ -17,8 +17,8 @@ from credstream.consumers.maintenance import Maintenance
 from credstream.consumers.scoring import Scorer
 from credstream.daemon.connecting import open_bus
 from credstream.models.serving import load_bundle
+from credstream.runtime.process import collect_garbage_rarely
 from credstream.runtime.settings import KafkaSettings, Settings
-from credstream.runtime.threads import collect_garbage_rarely
 from credstream.sources.archives import Archives
 from credstream.sources.publisher import Publisher
 from credstream.store.counters import read_ledger

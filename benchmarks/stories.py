@@ -38,9 +38,9 @@ from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ids import story_ids
 from credstream.queries.stories.ranking import all_stories, rank_stories
 from credstream.queries.stories.surge import read_surge
+from credstream.runtime.process import collect_garbage_rarely
 from credstream.runtime.settings import Settings
 from credstream.runtime.terminal import printable
-from credstream.runtime.threads import collect_garbage_rarely
 from credstream.sources.archives import Archives
 from credstream.sources.publisher import Publisher
 from credstream.store.attachments import Records

@@ -15,7 +15,7 @@ from credstream.models.bundle import read_parts
 from credstream.models.part import SHIPPED
 from credstream.models.trust.adapting import TextLearner
 from credstream.models.trust.choosing import most_typical
-from credstream.runtime.lists import read_table
+from credstream.runtime.table_files import read_table
 
 from .inputs import TWEETS
 from .measuring import heading, show

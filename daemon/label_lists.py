@@ -10,7 +10,7 @@ from ..core.errors import CredstreamError
 from ..core.fields import now
 from ..core.labels import KINDS, Kind, Label, meanings_of
 from ..queries.labels import NO_LABEL, find_subjects
-from ..runtime.lists import read_records, read_table
+from ..runtime.table_files import read_records, read_table
 from ..sources.formats.times import read_time
 from ..sources.formats.values import BadRecord
 from ..sources.tables.cells import MISSING

@@ -19,7 +19,7 @@ def main() -> None:
             signal.signal(signal.SIGINT, interrupt)
         if sys.stdout is None:  # started with it closed
             sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
-        from ..runtime.imports import keep_pandas_out
+        from ..runtime.process import keep_pandas_out
         from . import cli
 
         keep_pandas_out()

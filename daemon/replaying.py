@@ -15,8 +15,8 @@ from ..core.items import Entry
 from ..core.ledger import Ledger
 from ..core.routing import Selection
 from ..core.thinning import Thinning
-from ..runtime.cores import usable_cores
 from ..runtime.heartbeat import Heartbeat
+from ..runtime.process import usable_cores
 from ..runtime.settings import Settings
 from ..sources.archives import Archives
 from ..sources.pacing import paced

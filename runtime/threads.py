@@ -1,6 +1,5 @@
 """How a role's process runs its work."""
 
-import gc
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -40,8 +39,3 @@ def read_ahead(pages: Iterator[T]) -> Iterator[Iterator[T]]:
         yield ahead()
     finally:
         thread.shutdown(cancel_futures=True)
-
-
-def collect_garbage_rarely() -> None:
-    # A batch allocates many short-lived containers and no cycles, so frequent collections find nothing.
-    gc.set_threshold(200_000, 20, 20)

@@ -23,9 +23,9 @@ def ratings(settings: "Settings", file: Path, column: str | None, replace: bool)
     A rating also holds for subdomains that have none of their own.
     """
     from ...runtime.terminal import printable
+    from ...sources.lists.ratings import read_rating_list
     from ...store.opening import open_store
     from ...store.ratings import add_ratings, read_ratings
-    from ..rating_lists import read_rating_list
 
     found = read_rating_list(file, column)
     with open_store(settings.store, create=True) as store:

@@ -126,7 +126,7 @@ def with_settings(*groups: Sequence[Decorator], store: bool = True) -> Decorator
         @wraps(function)
         def call(**arguments: Any) -> Any:
             from ...runtime.logs import configure_logs
-            from ...runtime.threads import collect_garbage_rarely
+            from ...runtime.process import collect_garbage_rarely
 
             settings = _take_settings(arguments)
             configure_logs(function.__name__, settings.log_level, settings.log_format)

@@ -15,12 +15,12 @@ from ...core.errors import CredstreamError, Fenced
 from ...core.factchecks import MAX_CHECKS, Collected, EncoderFiles, FactCheck, Vectors
 from ...models.factchecks.encoder import DEFAULT_ENCODER, Encoder, fetch_encoder
 from ...models.factchecks.index import text_of
-from ...runtime.cores import usable_cores
+from ...runtime.process import usable_cores
 from ...runtime.progress import progress_bar
+from ...sources.lists.factchecks import read_factcheck_list
 from ...store import factchecks
 from ...store.base import Store
 from ...store.opening import open_store
-from ..factcheck_lists import read_factcheck_list
 from .analysing import analyse_once
 
 

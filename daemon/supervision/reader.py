@@ -5,7 +5,7 @@ import signal
 import sys
 from contextlib import suppress
 
-from ...runtime.threads import collect_garbage_rarely
+from ...runtime.process import collect_garbage_rarely
 from ...sources.archives.lines import pack_block
 
 

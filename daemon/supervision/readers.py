@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
 
-from ...runtime.cores import usable_cores
 from ...runtime.heartbeat import Report, Stopped
+from ...runtime.process import usable_cores
 from ...sources.archives.lines import Block, Packed, Readers
 from ...sources.packing import Packer
 from .restarts import Restarts

@@ -12,10 +12,10 @@ from prometheus_client import generate_latest
 from ...core.errors import CredstreamError
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat, Report, Stopped
-from ...runtime.imports import keep_pandas_out
 from ...runtime.logs import configure_logs
+from ...runtime.process import collect_garbage_rarely, keep_pandas_out
 from ...runtime.settings import Settings
-from ...runtime.threads import collect_garbage_rarely, in_background
+from ...runtime.threads import in_background
 from ..consuming import CONSUMERS
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from ...core.errors import CredstreamError
 from ...core.fields import to_millis
 from ...core.post import Profile
-from ...runtime.lists import Row, read_table
+from ...runtime.table_files import Row, read_table
 from .features import COUNTS
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...core.errors import CredstreamError
 from ...core.post import Content
 from ...core.records import StoredPost
-from ...runtime.lists import Row, read_table
+from ...runtime.table_files import Row, read_table
 from .tokens import text_tokens
 
 _COLUMNS = {

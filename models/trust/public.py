@@ -9,7 +9,7 @@ from itertools import compress
 from pathlib import Path
 
 from ...core.corpus import Corpus
-from ...runtime.lists import read_table
+from ...runtime.table_files import read_table
 from .examples import Example
 from .validation import looks_english
 from .vectors import Vectors

@@ -7,7 +7,7 @@ import pytest
 
 from credstream.core.errors import CredstreamError
 from credstream.core.factchecks import FactCheck
-from credstream.daemon.factcheck_lists import read_factcheck_list
+from credstream.sources.lists.factchecks import read_factcheck_list
 
 from .made_up import write_table
 
@@ -89,7 +89,7 @@ def test_a_bad_file_is_named_with_the_cause(tmp_path, data, cause):
 
 
 def test_too_many_are_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("credstream.daemon.factcheck_lists.MAX_CHECKS", 2)
+    monkeypatch.setattr("credstream.sources.lists.factchecks.MAX_CHECKS", 2)
     with pytest.raises(CredstreamError, match="more fact checks than the 2"):
         read(tmp_path, b"claim\none\ntwo\nthree\n")
 

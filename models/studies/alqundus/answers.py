@@ -12,7 +12,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from ....core.errors import CredstreamError
-from ....runtime.lists import Row, read_table
+from ....runtime.table_files import Row, read_table
 
 _ANSWER, _BODY_EDIT = "2", "5"
 _TAG = re.compile(r"<[^<>]*>")

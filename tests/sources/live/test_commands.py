@@ -162,7 +162,7 @@ def test_stream_survives_being_killed(bench, credstream, kafka, mongodb_location
 )
 def test_a_mistake_is_named_before_anything_starts(bench, monkeypatch, arguments, unset, message):
     monkeypatch.setattr("credstream.runtime.logs.configure_logs", lambda *_: None)
-    monkeypatch.setattr("credstream.runtime.threads.collect_garbage_rarely", lambda: None)
+    monkeypatch.setattr("credstream.runtime.process.collect_garbage_rarely", lambda: None)
     result = CliRunner().invoke(main, arguments, env=loopback(bench) | {f"CREDSTREAM_{unset}": None})
     assert result.exit_code == 1
     assert message in result.stderr

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from ..core.errors import CredstreamError
-from ..core.factchecks import MAX_CHECKS, MAX_TEXT, FactCheck
-from ..core.links import canonical
-from ..runtime.lists import read_table, unpacked
-from ..store.ratings import site_of
+from ...core.errors import CredstreamError
+from ...core.factchecks import MAX_CHECKS, MAX_TEXT, FactCheck
+from ...core.links import canonical
+from ...runtime.table_files import read_table, unpacked
+from ...store.ratings import site_of
 
 _COLUMNS = {
     "claim": ("vclaim", "claimreviewed", "claim_reviewed", "claim_text", "statement", "text"),

@@ -6,10 +6,10 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.errors import CredstreamError
-from ..core.links import canonical
-from ..runtime.lists import read_lines
-from ..store.ratings import site_of
+from ...core.errors import CredstreamError
+from ...core.links import canonical
+from ...runtime.table_files import read_lines
+from ...store.ratings import site_of
 
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+")
 _SCORE_HEADING = re.compile(r"rating|score|quality|credib|trust|pc1", re.IGNORECASE)

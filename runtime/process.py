@@ -1,0 +1,28 @@
+"""Tunes the Python process that runs a role, and tells how many cores it has."""
+
+import gc
+import sys
+
+
+def usable_cores() -> int:
+    """The number of cores that the process's CPU affinity and its container's quota allow."""
+    from joblib import cpu_count  # slow to import
+
+    return int(cpu_count())
+
+
+def collect_garbage_rarely() -> None:
+    """A batch allocates many short-lived containers and no cycles, so frequent collections find nothing."""
+    gc.set_threshold(200_000, 20, 20)
+
+
+def keep_pandas_out() -> None:
+    """Makes `import pandas` fail. Arrow would import it if installed, at a cost of 0.3 s and 40 MB."""
+    sys.meta_path.insert(0, _PandasBlocker)
+
+
+class _PandasBlocker:
+    @staticmethod
+    def find_spec(name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("credstream's own processes do without pandas", name=name)
