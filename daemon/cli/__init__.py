@@ -1,62 +1,57 @@
-"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+"""The command line. `COMMANDS_BY_TASK` lists every command, and so says which module holds it.
+
+`command.py` and `options.py` declare commands and options. `settings.py` and `filters.py` hold the options
+that several commands share. A command imports what it needs only when it runs, so that `--help` is instant.
+"""
 
 import os
 import sys
-from importlib import import_module
-from keyword import iskeyword
+from itertools import chain
 from typing import Any, NoReturn
 
 import click
 
 from ...core.errors import CredstreamError
+from . import annotate, export, investigate, live, manage, replay, roles, study, train
+from .command import discard_stdout
 
 # Arrow reads this when it is imported. With its own allocator, a large query spends most of its time in the
 # kernel, on pages that were given back a moment before.
 os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
-COMMANDS = {
-    "demo": "demo",
-    "replay": "replay",
-    "run": "run",
-    "stream": "stream",
-    "consume": "roles",
-    "serve": "roles",
-    "export": "export",
-    "top": "top",
-    "stories": "stories",
-    "groups": "groups",
-    "links": "links",
-    "explain": "explain",
-    "status": "status",
-    "topics": "topics",
-    "label": "label",
-    "import": "importing",
-    "copy": "copy",
-    "purge": "purge",
-    "rejects": "rejects",
-    "rescore": "rescore",
-    "train": "train",
-    "evaluate": "evaluate",
-    "study": "study",
+COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
+    "Collect posts": [replay.demo, replay.replay, live.run],
+    "See what spreads, and who drives it": [
+        investigate.stories,
+        investigate.top,
+        investigate.groups,
+        investigate.links,
+        investigate.explain,
+        roles.serve,
+        export.export,
+    ],
+    "Add what you know": [annotate.label, annotate.import_group, annotate.rescore],
+    "Look after a store": [manage.status, manage.topics, manage.copy, manage.purge, manage.rejects],
+    "Spread the work over machines, with Kafka": [live.stream, roles.consume],
+    "Work on the models": [train.train, train.evaluate, study.study],
 }
-"""Each command, in the order of `--help`, and the module that holds it under its name, or else its own."""
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+class _Program(click.Group):
+    """Lists the commands by task, and turns the failures that a user can put right into one line."""
 
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, COMMANDS[cmd_name] if iskeyword(cmd_name) else cmd_name)
-        return command
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for task, commands in COMMANDS_BY_TASK.items():
+            with formatter.section(task):
+                formatter.write_dl(
+                    [(f"{each.name:{width}}", each.get_short_help_str(sys.maxsize)) for each in commands]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             result = super().invoke(ctx)
-            sys.stdout.flush()  # At exit, a failure could no longer be reported.
+            sys.stdout.flush()  # A write that fails during Python's exit could not be reported.
             return result
         except CredstreamError as error:
             _fail(str(error), error.exit_code)
@@ -64,8 +59,7 @@ class _Commands(click.Group):
     def main(self, *args: Any, **kwargs: Any) -> Any:
         try:
             return super().main(*args, **kwargs)
-        except OSError as error:
-            # A full disk or a refused file is the user's to put right, whichever command meets it.
+        except OSError as error:  # such as a full disk or a forbidden file
             reason = error.strerror or str(error)
             _fail(f"{error.filename}: {reason}." if error.filename else f"{reason}.", 1)
 
@@ -76,15 +70,21 @@ def _fail(message: str, exit_code: int) -> NoReturn:
     try:
         sys.stdout.flush()
     except OSError:
-        # Python would try again at exit, and complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard_stdout()
     print(f"Error: {printable(message, keep_newlines=True)}", file=sys.stderr)
     sys.exit(exit_code)
 
 
 @click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+    cls=_Program,
+    commands=list(chain.from_iterable(COMMANDS_BY_TASK.values())),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="`credstream COMMAND --help` gives examples and options. Most options can also be set in "
+    "./credstream.toml, or as a variable: --store is CREDSTREAM_STORE.",
 )
 @click.version_option(package_name="credstream")
 def main() -> None:
-    """What is spreading on a topic, who drives it, and how far to trust them."""
+    """Find out what is spreading on a topic, who drives it, and how far to trust them.
+
+    If you are new here, start with `credstream demo`.
+    """

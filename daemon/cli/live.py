@@ -1,76 +1,134 @@
-"""The options of a live source, which `run` and `stream` share."""
+"""The commands that follow X or Bluesky: `run` and `stream`."""
 
-from collections.abc import Callable
-from functools import wraps
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...sources.options import BlueskyOptions, LiveOptions, XOptions
-from .options import Number, option
+from .command import command
+from .options import Number, option, pop_prefixed, with_options
+from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, TOPICS, web_options, with_settings
+
+if TYPE_CHECKING:
+    from ...runtime.settings import Settings
 
 _POSITIVE = Number(0, min_open=True)
-_OPTIONS = [
-    option("--source", type=click.Choice(["x", "bluesky"], case_sensitive=False), required=True),
+_x = partial(option, section="X")
+_bluesky = partial(option, section="Bluesky")
+_SOURCE = with_options(
     option(
-        "--rule", "rules", multiple=True, metavar="NAME=RULE", help="A topic in X's rule syntax. Repeatable."
+        "--source",
+        type=click.Choice(["x", "bluesky"], case_sensitive=False),
+        required=True,
+        help="Follow this network.",
     ),
-    option("--max-posts", type=click.IntRange(1), metavar="N", help="End after this many posts."),
-    option("--x-bearer-token", metavar="TOKEN", help="Safer as CREDSTREAM_X_BEARER_TOKEN."),
-    option("--x-api-url", default=XOptions.api_url, metavar="URL"),
+    TOPICS,
     option(
+        "--max-posts",
+        type=click.IntRange(1),
+        metavar="N",
+        help="End after N posts. Bluesky's reposts are stored but not counted.",
+        default_text="run until stopped",
+    ),
+    _x(
+        "--rule",
+        "rules",
+        multiple=True,
+        metavar="NAME=RULE",
+        help="Define a topic in X's own rule syntax. Repeat it for more.",
+        default_text="none",
+    ),
+    _x(
+        "--x-bearer-token",
+        metavar="TOKEN",
+        help="Log in to X with this token. It is safer to set CREDSTREAM_X_BEARER_TOKEN.",
+        default_text="none",
+    ),
+    _x("--x-api-url", default=XOptions.api_url, metavar="URL", help="Reach X's API at this address."),
+    _x(
         "--x-daily-budget",
         type=click.IntRange(0),
         default=XOptions.daily_budget,
         metavar="POSTS",
-        help="Pause until midnight UTC after this many, at $0.005 each. A user counts as 2. 0: no limit.",
+        help="Pause until midnight UTC after paying for this many posts, at $0.005 each. A user's profile "
+        "counts as 2. 0 lifts the limit.",
     ),
-    option(
+    _x(
         "--x-compliance/--no-x-compliance",
         default=XOptions.compliance,
         help="Ask X daily which stored posts and accounts are gone, and delete them.",
+        default_text="on",
     ),
-    option("--x-fill-gaps", is_flag=True, help="Fill gaps from recent search, within the budget."),
-    option(
+    _x(
+        "--x-fill-gaps",
+        is_flag=True,
+        help="After a lost connection, fetch the missed posts by search, within the budget.",
+    ),
+    _x(
         "--x-spool-dir",
         type=click.Path(file_okay=False),
-        help="Posts wait here.  [default: beside a SQLite store, else ~/.local/state/credstream]",
+        metavar="FOLDER",
+        help="Keep received posts in this folder until they are safely passed on.",
+        default_text="beside a SQLite store, or else ~/.local/state/credstream",
     ),
-    option(
+    _x(
         "--x-spool-megabytes",
         type=_POSITIVE,
         default=XOptions.spool_megabytes,
         metavar="N",
-        help="Pause while this much waits.",
+        help="Disconnect when N megabytes wait in that folder, until half of them are passed on.",
     ),
-    option("--bluesky-jetstream-url", default=BlueskyOptions.jetstream_url, metavar="URL"),
-    option("--bluesky-api-url", default=BlueskyOptions.api_url, metavar="URL"),
-    option(
+    _bluesky(
+        "--bluesky-jetstream-url",
+        default=BlueskyOptions.jetstream_url,
+        metavar="URL",
+        help="Receive posts from this Jetstream server.",
+    ),
+    _bluesky(
+        "--bluesky-api-url",
+        default=BlueskyOptions.api_url,
+        metavar="URL",
+        help="Look up profiles and takedowns at this address.",
+    ),
+    _bluesky(
         "--bluesky-requests-per-second",
         type=_POSITIVE,
         default=BlueskyOptions.requests_per_second,
         metavar="N",
-        help="For profiles and the search for takedowns together.",
+        help="Make at most N such look-ups a second.",
     ),
-]
+)
 
 
-def with_source(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds these options. The command gets them all as `live`."""
+@command(
+    "run --source bluesky --topic 'climate=cop26,#climate,global warming'",
+    "run --source x --rule 'storm=#storm has:media' --x-daily-budget 2000",
+)
+@_SOURCE
+@with_settings(STORE, web_options(DEFAULT_PORT), CONSUMERS, KAFKA)
+def run(settings: "Settings", **given: Any) -> None:
+    """Follow X or Bluesky live: store, score and serve the pages.
 
-    @wraps(function)
-    def call(source: str, rules: tuple[str, ...], max_posts: int | None, **rest: Any) -> Any:
-        def take(prefix: str) -> dict[str, Any]:
-            return {
-                name.removeprefix(prefix): rest.pop(name) for name in list(rest) if name.startswith(prefix)
-            }
+    It runs until you stop it with Ctrl-C. Bluesky needs no account. X needs a token, and charges for each
+    post.
+    """
+    from ..live import follow
 
-        live = LiveOptions(
-            source, rules, max_posts, XOptions(**take("x_")), BlueskyOptions(**take("bluesky_"))
-        )
-        return function(live=live, **rest)
+    follow(settings, _live_options(given), with_consumers=True)
 
-    decorated: Callable[..., Any] = call
-    for add_option in reversed(_OPTIONS):
-        decorated = add_option(decorated)
-    return decorated
+
+@command("stream --source bluesky --topic climate=cop26 --kafka kafka:9092 --store mongodb://db/posts")
+@_SOURCE
+@with_settings(STORE, KAFKA, web_options(None))
+def stream(settings: "Settings", **given: Any) -> None:
+    """Send posts from X or Bluesky to Kafka, for `consume` to store."""
+    from ..live import follow
+
+    follow(settings, _live_options(given), with_consumers=False)
+
+
+def _live_options(given: dict[str, Any]) -> LiveOptions:
+    x = XOptions(**pop_prefixed(given, "x_"))
+    bluesky = BlueskyOptions(**pop_prefixed(given, "bluesky_"))
+    return LiveOptions(**given, x=x, bluesky=bluesky)

@@ -1,7 +1,4 @@
-"""Options and the types of their values.
-
-An option can also come from a CREDSTREAM_* variable or a TOML file, in that order of precedence.
-"""
+"""Declares an option, and finds its value: on the command line, else in a variable, else in a TOML file."""
 
 import math
 import tomllib
@@ -11,14 +8,19 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+from click.types import OptionHelpExtra
 
 F = TypeVar("F", bound=Callable[..., Any])
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 DEFAULT_CONFIG = Path("credstream.toml")
+GENERAL = "General options"
+"""The last heading in a command's help."""
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class Moment(click.ParamType[int]):
-    """ISO 8601, in UTC unless it says otherwise. The command gets milliseconds."""
+    """A time in ISO 8601, taken as UTC unless it has an offset. The command gets milliseconds since 1970."""
 
     name = "date"
 
@@ -32,7 +34,7 @@ class Moment(click.ParamType[int]):
 
 
 class Number(click.FloatRange):
-    """Click's own range lets nan through, and infinity where it has no upper end."""
+    """A finite number in a range. Click's own range accepts nan, and infinity if it has no upper end."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         number: float = super().convert(value, param, ctx)
@@ -41,13 +43,28 @@ class Number(click.FloatRange):
         return number
 
 
-class _Option(click.Option):
-    """`--kafka-topic` is also CREDSTREAM_KAFKA_TOPIC, and `kafka-topic` in the file."""
+class Option(click.Option):
+    """An option such as `--kafka-topic`, which is also CREDSTREAM_KAFKA_TOPIC and the file's `kafka-topic`.
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
+    `section` is its heading in the help. `default_text` describes a default that is not a plain value.
+    With `command_line_only`, variables and the file do not set it.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        section: str = "Options",
+        default_text: str | None = None,
+        command_line_only: bool = False,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(*args, **kwargs)
-        self.key = max(self.opts, key=len).lstrip("-")
-        self.envvar = "CREDSTREAM_" + self.key.upper().replace("-", "_")
+        self.show_default = True
+        self.section = section
+        self.default_text = default_text
+        self.config_key = None if command_line_only else max(self.opts, key=len).lstrip("-")
+        if self.config_key:
+            self.envvar = "CREDSTREAM_" + self.config_key.upper().replace("-", "_")
 
     def value_from_envvar(self, ctx: click.Context) -> Any:
         value = self.resolve_envvar_value(ctx)
@@ -56,31 +73,46 @@ class _Option(click.Option):
             return [part for part in value.split(";") if part.strip()]
         return super().value_from_envvar(ctx)
 
+    def get_help_extra(self, ctx: click.Context) -> OptionHelpExtra:
+        extra = super().get_help_extra(ctx)
+        extra.pop("range", None)  # The limits are wide, and the error for a value beyond them names them.
+        if self.default_text:
+            extra["default"] = self.default_text
+        return extra
+
 
 def option(*names: str, **attributes: Any) -> Callable[[F], F]:
-    attributes.setdefault("show_default", True)
-    return click.option(*names, cls=_Option, **attributes)
+    """Like `click.option`, with the further arguments of `Option`."""
+    return click.option(*names, cls=Option, **attributes)
 
 
-def command(name: str | None = None, **attributes: Any) -> Callable[[Callable[..., Any]], click.Command]:
-    """`click.command`, with `--config`."""
+def json_option(says: str = "Print each row as a line of JSON, with every field.") -> Callable[[F], F]:
+    return option("--json", "as_json", is_flag=True, help=says)
 
-    def decorate(function: Callable[..., Any]) -> click.Command:
-        config = option(
-            "--config",
-            type=click.Path(exists=True, dir_okay=False, path_type=Path),
-            is_eager=True,
-            expose_value=False,
-            callback=_load_config,
-            help=f"TOML file of options.  [default: ./{DEFAULT_CONFIG}, if it exists]",
-        )
-        made: click.Command = click.command(name, **attributes)(config(function))
-        return made
+
+def limit_option(says: str, most: int = 10_000) -> Callable[[F], F]:
+    return option("-n", "--limit", type=click.IntRange(1, most), default=20, metavar="N", help=says)
+
+
+def with_options(*options: Decorator) -> Decorator:
+    """Adds several options to a command, in this order."""
+
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        for add_option in reversed(options):
+            function = add_option(function)
+        return function
 
     return decorate
 
 
+def pop_prefixed(arguments: dict[str, Any], prefix: str) -> dict[str, Any]:
+    """Removes the arguments whose names have the prefix, and returns them without it."""
+    names = [name for name in arguments if name.startswith(prefix)]
+    return {name.removeprefix(prefix): arguments.pop(name) for name in names}
+
+
 def _load_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> None:
+    """Makes the file's values the command's defaults. One file serves all commands."""
     if path is None and not DEFAULT_CONFIG.is_file():
         return
     path = path or DEFAULT_CONFIG
@@ -89,13 +121,12 @@ def _load_config(ctx: click.Context, _: click.Parameter, path: Path | None) -> N
     except (tomllib.TOMLDecodeError, UnicodeError) as error:
         raise click.BadParameter(f"{path} is not TOML: {error}") from error
     values = {key.replace("_", "-"): value for key, value in parsed.items()}
-    root = ctx.find_root()
-    if unknown := values.keys() - _all_keys(root, root.command):
-        raise click.BadParameter(f"{path} sets {', '.join(sorted(unknown))}, which no command takes.")
+    if unknown := values.keys() - _config_keys(ctx.find_root().command):
+        raise click.BadParameter(f"{path} sets {', '.join(sorted(unknown))}, which no command reads from it.")
     ctx.default_map = {
-        param.name: _as_typed(values[param.key], param.multiple)
+        param.name: _as_typed(values[param.config_key], param.multiple)
         for param in ctx.command.params
-        if isinstance(param, _Option) and param.name and param.key in values
+        if isinstance(param, Option) and param.name and param.config_key and param.config_key in values
     }
 
 
@@ -106,10 +137,20 @@ def _as_typed(value: Any, multiple: bool) -> str | list[str]:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
-def _all_keys(ctx: click.Context, of: click.Command) -> set[str]:
-    keys = {param.key for param in of.params if isinstance(param, _Option)}
-    if isinstance(of, click.Group):
-        for name in of.list_commands(ctx):
-            if child := of.get_command(ctx, name):
-                keys |= _all_keys(ctx, child)
+def _config_keys(command: click.Command) -> set[str]:
+    keys = {param.config_key for param in command.params if isinstance(param, Option) and param.config_key}
+    if isinstance(command, click.Group):
+        keys.update(*map(_config_keys, command.commands.values()))
     return keys
+
+
+config_option: Decorator = option(
+    "--config",
+    type=EXISTING_FILE,
+    is_eager=True,
+    expose_value=False,
+    callback=_load_config,
+    section=GENERAL,
+    help="Read options from this TOML file.",
+    default_text=f"./{DEFAULT_CONFIG}, if it exists",
+)

@@ -1,66 +1,103 @@
+"""The commands that store posts from files: `replay`, and `demo` for the made-up sample."""
+
 import logging
+import sys
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import Moment, Number, command, option
-from .shared import CONSUMERS, KAFKA, TOPICS, web_options, with_settings
+from .command import command
+from .filters import filter_option, window_options
+from .options import Number, json_option, option
+from .settings import CONSUMERS, KAFKA, STORE, TOPICS, store_option, web_options, with_settings
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
 
 log = logging.getLogger(__name__)
 
+_table_option = partial(option, section="Tables (CSV, Excel and Parquet)")
 
-def _pairs(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+
+def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
     if not all("=" in each for each in given):
         raise click.BadParameter("write it as FIELD=NAME, such as text=Tweet.")
     return {field.strip(): name.strip() for field, _, name in (each.partition("=") for each in given)}
 
 
-@command()
+@command(
+    "replay dumps/ --topic 'climate=cop26,#climate,global warming'",
+    "replay tweets.csv --dry-run",
+    "replay tweets.csv --column text=Tweet --date-order dmy",
+)
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
-@option("--json", "as_json", is_flag=True, help="Print the ledger as one JSON object.")
-@option("--since", type=Moment(), help="Leave out older posts.")
-@option("--until", type=Moment(), help="Leave out posts from this time on.")
-@option("--lang", "languages", multiple=True, metavar="CODE,CODE", help="Keep only these languages.")
+@TOPICS
+@option("--dry-run", is_flag=True, help="Show the first posts as they would be read, and store nothing.")
+@json_option("Print the counts of what was read as one JSON object.")
 @option(
     "--speed",
     type=Number(0, min_open=True),
     metavar="N",
-    help="Follow the posts' clock, N times as fast.",
+    help="Send the posts at the pace at which they were written, N times as fast.",
+    default_text="as fast as possible",
 )
-@option("--publish-only", is_flag=True, help="Only send to Kafka, for consumers that run elsewhere.")
 @option(
     "--readers",
     type=click.IntRange(0, 64),
     metavar="N",
-    help="Processes that help to read large files.  [default: 0 to 4, by the cores]",
+    help="Read large files with N more processes.",
+    default_text="0 to 4, by the number of cores",
+)
+@window_options("Store only posts", command_line_only=False)
+@filter_option(
+    "--lang", "languages", multiple=True, metavar="CODE,CODE", help="Store only posts in these languages."
+)
+@_table_option(
+    "--column",
+    "columns",
+    multiple=True,
+    metavar="FIELD=NAME",
+    callback=_parse_columns,
+    help="Read a field, such as text, from the column NAME. FIELD= leaves it unread. Repeat it for more.",
+    default_text="detected",
+)
+@_table_option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd"]),
+    help="Read a date such as 01/02/2020 in this order.",
+    default_text="detected",
+)
+@_table_option(
+    "--thousands",
+    metavar="CHARACTER",
+    help="Take this character, a comma or a full stop, as the separator of thousands.",
+    default_text="detected",
+)
+@_table_option(
+    "--encoding", metavar="NAME", help="Read CSV in this encoding, such as cp1252.", default_text="detected"
+)
+@_table_option(
+    "--author",
+    metavar="HANDLE",
+    help="Credit the posts to this account, if the table names no author.",
+    default_text="none",
+)
+@option(
+    "--publish-only",
+    is_flag=True,
+    section="Kafka",
+    help="Only send the posts to Kafka, for consumers that run elsewhere.",
 )
 @option(
     "--kafka-consumers",
     type=click.IntRange(1, 64),
     metavar="N",
-    help="Processes that ingest, and as many that score.  [default: one for each four cores]",
+    section="Kafka",
+    help="Ingest with N processes, and score with N more.",
+    default_text="1, or for a large input one for each four cores",
 )
-@option("--dry-run", is_flag=True, help="Show the first posts as they would be read, and store nothing.")
-@option(
-    "--column",
-    "columns",
-    multiple=True,
-    metavar="FIELD=NAME",
-    callback=_pairs,
-    help="In tables, read this field from this column. FIELD= leaves it unread.",
-)
-@option(
-    "--date-order",
-    type=click.Choice(["dmy", "mdy", "ymd"]),
-    help="For tables that leave open what 01/02/2020 means.",
-)
-@option("--thousands", metavar="CHARACTER", help="For tables that leave open what 1.000 means: , or .")
-@option("--encoding", metavar="NAME", help="Of CSV files, such as cp1252.  [default: detected]")
-@option("--author", metavar="HANDLE", help="Who wrote the posts of a table that names no author.")
-@with_settings(TOPICS, KAFKA, CONSUMERS, web_options(None))
+@with_settings(STORE, KAFKA, CONSUMERS, web_options(None))
 def replay(
     settings: "Settings",
     paths: tuple[str, ...],
@@ -73,14 +110,18 @@ def replay(
     dry_run: bool,
     **about_tables: Any,
 ) -> None:
-    """Store and score archives: files, folders, or - for stdin."""
+    """Store and score the posts in archives or tables.
+
+    A PATH is a file, a folder, or - for stdin. Formats and compression are detected. Replaying a file again
+    counts nothing twice.
+    """
     from ...core.routing import Selection
     from ...sources.archives import Archives, TableSettings
     from ..replaying import Replay, check_usable
     from ..views.preview import print_first_posts
     from ..views.replay import print_ledger, print_mapping, showing_progress
 
-    # A collector of JSON logs expects nothing else on stderr.
+    # With JSON logs, all that goes to stderr must be JSON.
     show = log.info if settings.log_format == "json" else print_mapping
     archives = Archives(paths, TableSettings(**about_tables), show)
     if dry_run:
@@ -91,3 +132,20 @@ def replay(
         replayed = plan.run(archives, follow)
     print_ledger(replayed, as_json=as_json, publish_only=publish_only)
     check_usable(archives, replayed.ledger)
+
+
+@command("demo", "demo --print-sample > sample.jsonl")
+@option("--print-sample", is_flag=True, help="Only print the sample, as JSON lines of Twitter's API v1.1.")
+@with_settings(store_option("credstream-demo.db"))
+def demo(settings: "Settings", print_sample: bool) -> None:
+    """Replay a made-up sample and show the result.
+
+    The sample gets a store of its own, apart from your real data.
+    """
+    from ..demo.sample import sample_lines
+    from ..demo.showing import run_demo
+
+    if print_sample:
+        sys.stdout.buffer.writelines(sample_lines())
+    else:
+        run_demo(settings)

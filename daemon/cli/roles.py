@@ -1,21 +1,28 @@
-"""`consume` and `serve`: one role of the pipeline as a process of its own."""
+"""The commands that run one role of the pipeline as a process of its own: `consume` and `serve`."""
 
 from typing import TYPE_CHECKING
 
 import click
 
-from .options import command
-from .shared import CONSUMERS, DEFAULT_PORT, KAFKA, web_options, with_settings
+from .command import command
+from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, web_options, with_settings
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
 
 
-@command()
+@command(
+    "consume ingest --kafka kafka:9092 --store mongodb://db/posts", "consume score --store mongodb://db/posts"
+)
 @click.argument("role", type=click.Choice(["ingest", "score", "analyse"]))
-@with_settings(KAFKA, CONSUMERS, web_options(None))
+@with_settings(STORE, KAFKA, CONSUMERS, web_options(None))
 def consume(settings: "Settings", role: str) -> None:
-    """Run one consumer. Start as many of each as you like; of `analyse`, one works and the rest stand by."""
+    """Run one consumer, until it is stopped.
+
+    `ingest` stores the posts that come through Kafka, `score` applies the models, and `analyse` finds
+    stories and groups. Start as many of each as you like. Only one `analyse` works at a time, and the
+    others stand by.
+    """
     from functools import partial
 
     from ...core.errors import CredstreamError
@@ -33,12 +40,12 @@ def consume(settings: "Settings", role: str) -> None:
         pipeline.supervisor.watch(lambda: False, every=0.25)
 
 
-@command()
-@with_settings(web_options(DEFAULT_PORT), KAFKA)
+@command("serve", "serve --store credstream-demo.db --port 8080")
+@with_settings(STORE, web_options(DEFAULT_PORT), KAFKA)
 def serve(settings: "Settings") -> None:
-    """Serve the pages, the JSON API and the store's metrics.
+    """Show the results in a browser, and serve the JSON API and metrics.
 
-    With --kafka, the metrics include the lag of ingest.
+    With --kafka, the metrics include how many messages wait to be stored.
     """
     from ...store.opening import open_store
     from ...web.server import web_role
@@ -46,8 +53,8 @@ def serve(settings: "Settings") -> None:
     from ..supervision.role import ThreadRole
     from ..supervision.supervisor import Supervisor
 
-    def analyse_beside() -> None:
-        """The port answers meanwhile, with what needs no analysis."""
+    def analyse_store() -> None:
+        """While this runs, the server already answers the requests that need no analysis."""
         with open_store(settings.store) as store:
             analyse_once(store)
 
@@ -55,5 +62,5 @@ def serve(settings: "Settings") -> None:
     with Supervisor(settings.hang_timeout) as supervisor:
         work = web_role(settings, supervisor.reports, with_data=True)
         supervisor.add(ThreadRole("web", work, may_wait=True))
-        supervisor.add(ThreadRole("first-analysis", lambda beat: beat.retry(analyse_beside), may_wait=True))
+        supervisor.add(ThreadRole("first-analysis", lambda beat: beat.retry(analyse_store), may_wait=True))
         supervisor.watch(lambda: False, every=0.25)

@@ -1,6 +1,7 @@
-"""What `credstream status` prints."""
+"""What `status` and `topics` show."""
 
 import json
+import sys
 from collections.abc import Iterator
 
 from msgspec import structs
@@ -8,13 +9,35 @@ from msgspec import structs
 from ...core.events import Gap
 from ...core.fields import to_datetime
 from ...core.snapshot import TopicSnapshot
+from ...queries.resolving import posts_by_topic
 from ...queries.summaries.status import Status
 from ...runtime.terminal import printable
+from ...store.base import Store
+from ...store.opening import read_info
 
 _GAPS_SHOWN = 5
 
 
-def print_json(name: str, status: Status, unstored: int | None) -> None:
+def print_topics(store: Store, *, as_json: bool) -> None:
+    defined = {topic.name: topic for topic in read_info(store).topics}
+    posts = posts_by_topic(store)
+    for name, count in posts.items():
+        topic = defined.get(name)
+        if as_json:
+            terms, rule = (topic.terms, topic.rule) if topic else ((), None)
+            print(json.dumps({"name": name, "terms": terms, "rule": rule, "posts": count}))
+        else:
+            print(f"{count:>11,} posts  {printable(str(topic or name))}")
+    if not posts:
+        print("No topics yet.", file=sys.stderr)
+
+
+def print_status(name: str, status: Status, unstored: int | None, *, as_json: bool) -> None:
+    """`unstored` counts the messages that wait in Kafka, and is None if Kafka was not asked or is down."""
+    (_print_json if as_json else _print_text)(name, status, unstored)
+
+
+def _print_json(name: str, status: Status, unstored: int | None) -> None:
     info, snapshot = status.info, status.snapshot
     summary = {
         "store": name,
@@ -40,7 +63,7 @@ def print_json(name: str, status: Status, unstored: int | None) -> None:
     print(json.dumps(summary, default=structs.asdict))
 
 
-def print_text(name: str, status: Status, unstored: int | None) -> None:
+def _print_text(name: str, status: Status, unstored: int | None) -> None:
     previous = None
     for heading, text in [("Store", name), *_lines(status, unstored)]:
         print(f"{heading if heading != previous else '':<11}{printable(text)}")

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER, to_datetime
-from credstream.daemon.cli.groups import groups as groups_command
+from credstream.daemon.cli.investigate import groups as groups_command
 from credstream.daemon.views.groups import print_group
 from credstream.queries.filters import BadQuery, Filter
 from credstream.queries.groups.explanation import explain_group

@@ -95,7 +95,7 @@ def test_a_report_that_could_not_be_written_is_refused_before_the_study(dump):
 
 
 def test_a_missing_extra_is_named(dump, monkeypatch):
-    monkeypatch.setattr("credstream.daemon.cli.learning.find_spec", lambda name: name != "matplotlib")
+    monkeypatch.setattr("credstream.daemon.cli.train.find_spec", lambda name: name != "matplotlib")
     result = CliRunner().invoke(main, ["study", "alqundus", str(dump)])
     assert "pip install '.[train]'" in result.stderr
 

@@ -6,7 +6,7 @@ import pytest
 from click.testing import CliRunner
 from fastapi.testclient import TestClient
 
-from credstream.daemon.cli.stories import stories as stories_command
+from credstream.daemon.cli.investigate import stories as stories_command
 from credstream.daemon.views.stories import print_story
 from credstream.queries.filters import BadQuery, Filter
 from credstream.queries.resolving import NotFound

@@ -1,12 +1,16 @@
-"""What `label` shows when it is given no post."""
+"""What `label` shows when it suggests posts, and what `rescore` says that it learnt from the labels."""
 
 import sys
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from ...queries.posts.rows import PostRow
 from ...runtime.terminal import printable
 from .formatting import account_name, number, open_console, print_json, probability
+
+if TYPE_CHECKING:
+    from ...consumers.adapting import Gain
 
 
 def print_suggestions(posts: list[PostRow], *, as_json: bool = False) -> None:
@@ -25,3 +29,18 @@ def print_suggestions(posts: list[PostRow], *, as_json: bool = False) -> None:
             console.print(Text.assemble((printable(post.post_id), "bold"), (about, "dim")))
             console.print(Text(printable(post.text or "")), "")
         console.print("Label each with `credstream label POST trusted` or `untrusted`.", style="dim")
+
+
+def print_gain(gain: "Gain") -> None:
+    from ...models.adaptation import MIN_OF_EACH
+
+    labels = f"{gain.labels:,} {'label' if gain.labels == 1 else 'labels'}"
+    if gain.before is None:
+        outcome = (
+            f"not adapted to {labels}. It needs {MIN_OF_EACH} of each kind that are not copies of one another"
+        )
+    else:
+        decision = "adapted to" if gain.is_adapted else "kept as it was, with no gain from"
+        measured = f"cross-validated AUC {gain.before:.2f} without them, {gain.after:.2f} with them"
+        outcome = f"{decision} {labels} ({measured})"
+    print(f"{gain.score}: {outcome}.", flush=True)

@@ -1,0 +1,177 @@
+"""The commands that add the user's own knowledge to a store: `label`, `import` and `rescore`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .command import command
+from .filters import TOPIC, WINDOW, read_filter
+from .options import EXISTING_FILE, Number, json_option, limit_option, option, with_options
+from .settings import BUNDLE, STORE, WEIGHTS, with_settings
+
+if TYPE_CHECKING:
+    from ...runtime.settings import Settings
+
+
+@command(
+    "label",
+    "label https://x.com/i/status/9001729001520000000 untrusted --note 'The dam is intact'",
+    "label @town-hall genuine",
+)
+@click.argument("subject", metavar="[ACCOUNT|POST", required=False)
+@click.argument("word", metavar="LABEL]", required=False)
+@option(
+    "--note",
+    metavar="TEXT",
+    command_line_only=True,
+    help="Keep this reason with the label.",
+    default_text="none",
+)
+@limit_option("Suggest N posts.", most=1000)
+@json_option("Print each suggested post as a line of JSON, with every field.")
+@with_options(TOPIC, WINDOW)
+@with_settings(STORE)
+def label(
+    settings: "Settings",
+    subject: str | None,
+    word: str | None,
+    note: str | None,
+    limit: int,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Store your verdict on a post or an account.
+
+    Give an id, a handle or a link. A post is trusted or untrusted, and an account genuine or bot. The label
+    `none` removes a verdict. No score changes until you run `rescore`.
+
+    With no arguments, it suggests the posts whose labels would teach the model most.
+    """
+    from ...queries.labels import set_label
+    from ...queries.posts.suggestions import worth_labelling
+    from ...store.opening import open_store
+    from ..jobs.analysing import open_analysed
+    from ..views.labels import print_suggestions
+
+    if subject is None:
+        with open_analysed(settings.store) as store:
+            print_suggestions(worth_labelling(store, read_filter(store, given), limit), as_json=as_json)
+    elif word is None:
+        raise click.UsageError("Add a label: trusted or untrusted for a post, genuine or bot for an account.")
+    else:
+        with open_store(settings.store) as store:
+            kind, stored = set_label(store, subject, word, note)
+        print(f"Labelled the {kind} {stored.verdict}." if stored else f"The {kind} has no label now.")
+
+
+@command("rescore", "rescore --bundle credstream-models")
+@with_settings(STORE, BUNDLE, WEIGHTS)
+def rescore(settings: "Settings") -> None:
+    """Learn from your labels, and score everything stored again.
+
+    It starts from the store's models, or those of --bundle. A model is adapted to the labels only if that
+    makes it measurably better on labels that it has not seen.
+    """
+    from .. import rescoring
+    from ..views.labels import print_gain
+
+    done = rescoring.rescore(settings, print_gain)
+    print(f"Scored {done.posts:,} posts and their accounts with models {done.model}.")
+
+
+@command("import ratings domains.csv", "import ratings domains.csv --column quality --replace")
+@click.argument("file", type=EXISTING_FILE)
+@option(
+    "--column",
+    metavar="HEADING",
+    command_line_only=True,
+    help="Read the ratings from this column.",
+    default_text="detected from the headings",
+)
+@option("--replace", is_flag=True, command_line_only=True, help="Drop the store's earlier ratings.")
+@with_settings(STORE)
+def ratings(settings: "Settings", file: Path, column: str | None, replace: bool) -> None:
+    """Rate the sites that posts link to.
+
+    FILE is a table of domains, each with a score from 0 (worst) to 1. A rating also holds for subdomains
+    that have none of their own.
+    """
+    from ...runtime.terminal import printable
+    from ...sources.lists.ratings import read_rating_list
+    from ...store.opening import open_store
+    from ...store.ratings import add_ratings, read_ratings
+
+    found = read_rating_list(file, column)
+    with open_store(settings.store, create=True) as store:
+        add_ratings(store, found.ratings, replace=replace)
+        total = len(read_ratings(store))
+    print(f"Took {len(found.ratings):,} ratings from {printable(found.column)!r}. The store has {total:,}.")
+    for reason, count in found.skipped.items():
+        print(f"Skipped {count:,} rows that {reason}.")
+
+
+@command("import labels verdicts.csv")
+@click.argument("file", type=EXISTING_FILE)
+@with_settings(STORE)
+def labels(settings: "Settings", file: Path) -> None:
+    """Label many stored posts and accounts at once.
+
+    FILE is a table with the columns post_id or account_id, label, and optionally note.
+    """
+    from ...runtime.terminal import printable
+    from ...store.opening import open_store
+    from ..label_lists import import_labels
+
+    with open_store(settings.store) as store:
+        posts, accounts, not_stored = import_labels(store, file)
+    print(f"Labelled {posts:,} posts and {accounts:,} accounts. `credstream rescore` learns from them.")
+    if not_stored:
+        first = printable(not_stored[0])
+        print(f"Skipped {len(not_stored):,} rows whose post or account is not stored. The first is {first}.")
+
+
+@command("import factchecks claimreview.json")
+@click.argument("file", type=EXISTING_FILE)
+@option(
+    "--replace",
+    is_flag=True,
+    command_line_only=True,
+    help="Drop the store's earlier fact checks, and its --min-similarity.",
+)
+@option(
+    "--encoder",
+    metavar="MODEL|FOLDER",
+    help="Compare texts with this ONNX sentence encoder. The store remembers it.",
+    default_text="the store's, at first Xenova/all-MiniLM-L6-v2",
+)
+@option(
+    "--min-similarity",
+    type=Number(0, 1, min_open=True),
+    metavar="NUMBER",
+    help="Match a story only to a fact check that is at least this similar, up to 1. The store remembers it.",
+    default_text="about 0.5, and higher for more fact checks",
+)
+@with_settings(STORE)
+def factchecks(
+    settings: "Settings", file: Path, replace: bool, encoder: str | None, min_similarity: float | None
+) -> None:
+    """Match stories to published fact checks.
+
+    FILE is ClaimReview JSON, or a table with the columns claim, title, verdict and url. The first import
+    downloads a sentence encoder from the Hugging Face Hub. Stories that come later are matched too.
+    """
+    from ..jobs.factchecking import import_factchecks
+
+    taken, total, matched, stories, problems = import_factchecks(
+        settings.store, file, replace=replace, encoder=encoder, min_similarity=min_similarity
+    )
+    print(f"Took {taken:,} fact checks. The store has {total:,}.")
+    for problem, count in problems.items():
+        print(f"{count:,} {problem}.")
+    print(f"{matched:,} of {stories:,} stories resemble one. Read each match before you rely on it.")
+
+
+@click.group("import", commands=[factchecks, labels, ratings])
+def import_group() -> None:
+    """Add your own labels, ratings of sites, or fact checks from a file."""

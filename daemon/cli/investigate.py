@@ -1,0 +1,188 @@
+"""The commands that read a store and print a table: `stories`, `top`, `groups`, `links` and `explain`.
+
+In a variable or the settings file, `by`, `search` and `where` are about accounts. So a command that gives
+one of them another meaning takes it from the command line only.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .command import command
+from .filters import (
+    ACCOUNT,
+    ACCOUNT_CONDITIONS,
+    DOMAINS,
+    NETWORK,
+    TOPIC,
+    WINDOW,
+    filter_option,
+    read_filter,
+    where_option,
+    window_options,
+)
+from .options import Decorator, json_option, limit_option, option, with_options
+from .settings import STORE, with_settings
+
+if TYPE_CHECKING:
+    from ...queries.stories.ranking import By
+    from ...runtime.settings import Settings
+
+_ASCENDING: Decorator = option("--ascending", is_flag=True, help="Put the lowest first.")
+
+
+@command(
+    "stories --by rise",
+    "stories --topic storm --where 'denials>=1'",
+    "stories --search 'dam burst' --since 2024-10-15",
+)
+@option(
+    "--by",
+    type=click.Choice(["posts", "rise", "checkworthy"]),
+    default="posts",
+    command_line_only=True,
+    help="Put the largest first, the fastest rising, or those worded most like a claim to check.",
+)
+@limit_option("Show N stories.")
+@json_option()
+@filter_option(
+    "--search",
+    default="",
+    metavar="TEXT",
+    command_line_only=True,
+    help='Keep stories that have each of these words and "quoted phrases".',
+)
+@with_options(TOPIC, NETWORK, where_option("denials>=10", command_line_only=True), WINDOW)
+@with_settings(STORE)
+def stories(settings: "Settings", by: "By", limit: int, search: str, as_json: bool, **given: Any) -> None:
+    """Rank the claims that are spreading.
+
+    A story is three or more posts that make the same claim, with their retweets, quotes and replies.
+    """
+    from msgspec.structs import replace
+
+    from ...queries.filters import CONDITION_FIELDS
+    from ...queries.stories.ranking import rank_stories
+    from ..jobs.analysing import open_analysed
+    from ..views.stories import print_stories
+
+    with open_analysed(settings.store) as store:
+        wanted = replace(read_filter(store, given, CONDITION_FIELDS["stories"]), search=search.strip())
+        ranking = rank_stories(store, wanted, by=by, limit=limit)
+    print_stories(ranking, as_json=as_json)
+
+
+@command("top --by retweets_received", "top --topic storm --by authenticity --ascending --min-posts 5")
+@option(
+    "--by",
+    metavar="FIELD",
+    help="Rank by this score or count, such as retweets_received, authenticity or followers.",
+    default_text="credibility, or retweets_received if no account has one",
+)
+@_ASCENDING
+@limit_option("Show N accounts for each topic.")
+@json_option()
+@filter_option("--search", default="", metavar="TEXT", help="Keep accounts whose handle contains this text.")
+@with_options(TOPIC, NETWORK, where_option("authenticity<0.3"), WINDOW, ACCOUNT_CONDITIONS)
+@with_settings(STORE)
+def top(
+    settings: "Settings",
+    by: str | None,
+    ascending: bool,
+    limit: int,
+    search: str,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Rank each topic's accounts by any score or count."""
+    from ...queries.accounts.ranking import Order, rankings
+    from ...queries.columns import Columns
+    from ...queries.filters import ACCOUNT_NUMBERS
+    from ..jobs.analysing import open_analysed
+    from ..views.ranking import print_rankings
+
+    order = Order(by=by, ascending=ascending, search=search, limit=limit)
+    with open_analysed(settings.store) as store:
+        found = rankings(Columns(store), read_filter(store, given, ACCOUNT_NUMBERS), order)
+    print_rankings(found, as_json=as_json)
+
+
+@command("groups", "groups --topic election --by last_at")
+@option(
+    "--by",
+    type=click.Choice(["accounts", "shared_acts", "last_at", "first_at"]),
+    default="accounts",
+    command_line_only=True,
+    help="Put the groups with the highest count, or the latest time, first.",
+)
+@limit_option("Show N groups.")
+@json_option()
+@with_options(TOPIC, NETWORK, ACCOUNT, window_options("Keep groups that acted"))
+@with_settings(STORE)
+def groups(settings: "Settings", by: str, limit: int, as_json: bool, **given: Any) -> None:
+    """List groups of accounts that act together.
+
+    A group is three or more accounts that retweet or answer the same posts, share the same links or post
+    similar texts, far more often than chance allows.
+    """
+    from ...queries.groups.rows import group_page
+    from ..jobs.analysing import open_analysed
+    from ..views.groups import print_groups
+
+    with open_analysed(settings.store) as store:
+        page = group_page(store, read_filter(store, given), by, limit=limit)
+    print_groups(page, as_json=as_json)
+
+
+@command("links --domains", "links --domain ilvery.example --by posts")
+@option(
+    "--by",
+    default="accounts",
+    metavar="FIELD",
+    command_line_only=True,
+    help="Rank by this number, such as accounts, posts, retweets or link_rating.",
+)
+@_ASCENDING
+@limit_option("Show N rows.")
+@json_option()
+@with_options(DOMAINS, TOPIC, NETWORK, ACCOUNT, where_option("link_rating<0.5"), WINDOW)
+@with_settings(STORE)
+def links(settings: "Settings", by: str, ascending: bool, limit: int, as_json: bool, **given: Any) -> None:
+    """Rank the pages or sites that posts link to, with who shares them."""
+    from ...queries.columns import Columns
+    from ...queries.filters import LINK_NUMBERS
+    from ...queries.links.ranking import LinkOrder, Links
+    from ..jobs.analysing import open_analysed
+    from ..views.links import print_links
+
+    order = LinkOrder(domains=given["domains"], domain=given["domain"], by=by, ascending=ascending)
+    with open_analysed(settings.store) as store:
+        page = Links(Columns(store), read_filter(store, given, LINK_NUMBERS), order).page(0, limit)
+    print_links(page, as_json=as_json)
+
+
+@command("explain @town-hall", "explain https://x.com/i/status/9001729001520000000")
+@click.argument("subject", metavar="ACCOUNT|POST|STORY|GROUP")
+@option(
+    "--recent",
+    type=click.IntRange(0, 1000),
+    default=5,
+    metavar="N",
+    help="List N posts in each part, or N of a group's shared acts.",
+)
+@json_option("Print one JSON object, with every field.")
+@with_options(TOPIC, WINDOW)
+@with_settings(STORE)
+def explain(settings: "Settings", subject: str, recent: int, as_json: bool, **given: Any) -> None:
+    """Show the evidence on an account, post, story or group.
+
+    Give a handle, a link, or an id as another command printed it.
+    """
+    from ...queries.columns import Columns
+    from ...queries.explain import explain_subject
+    from ..jobs.analysing import open_analysed
+    from ..views.explanation import print_explanation
+
+    with open_analysed(settings.store) as store:
+        found = explain_subject(Columns(store), subject, read_filter(store, given), recent)
+    print_explanation(found, as_json=as_json)

@@ -1,0 +1,26 @@
+"""Adds, redefines or drops topics, and matches the stored posts against the result."""
+
+from collections.abc import Callable
+
+from ...consumers.followers import enrol_followers
+from ...consumers.maintenance import Maintenance
+from ...consumers.purging import complete
+from ...consumers.relabelling import TopicChanges, change_topics, count_left_on_no_topic
+from ...queries.resolving import posts_by_topic
+from ...runtime.progress import progress_bar
+from ...store.base import Store
+from ...store.reading import estimate_posts
+
+
+def apply_topic_changes(store: Store, changes: TopicChanges, confirm: Callable[[int], None] | None) -> None:
+    """Posts left on no topic are removed. `confirm` gets their number first, and raises to refuse."""
+    size = estimate_posts(store)
+    if confirm and changes.keys() & posts_by_topic(store).keys():  # A new topic takes nothing away.
+        with progress_bar("Matching", size) as advance:
+            left_out = count_left_on_no_topic(store, changes, advance)
+        if left_out:
+            confirm(left_out)
+    enrol_followers(store)
+    change_topics(store, changes)
+    with progress_bar("Changing topics", 2 * size) as advance:
+        complete(store, Maintenance(store, advance=advance))
