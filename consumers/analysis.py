@@ -7,7 +7,7 @@ from ..core.changes import Changes
 from ..core.post_columns import PostColumns
 from ..store.attachments import Records
 from ..store.base import Store
-from ..store.schema import Table
+from ..store.schema import SegmentTables, Table
 from .following import Write
 
 
@@ -27,6 +27,8 @@ class Analysis(ABC):
     """What it holds in memory is only a cache of its tables. It is made anew whenever they may differ."""
 
     tables: ClassVar[tuple[Table[Any], ...]]
+    segmented: ClassVar[tuple[SegmentTables, ...]] = ()
+    """The tables in which it only hides deleted rows. The analyst compacts them."""
 
     def __init__(self, store: Store) -> None:
         """Cheap, since one is made after every batch that did not commit."""

@@ -7,7 +7,7 @@ from ..core.changes import Changes, PostRef
 from ..core.errors import Fenced
 from ..core.fields import FOREVER
 from ..core.post_columns import PostColumns
-from ..store import log
+from ..store import log, segments
 from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor
@@ -20,6 +20,10 @@ from .tabulation import Tabulation
 
 ANALYSES: tuple[type[Analysis], ...] = (Tabulation, Stories, Grouping, MatchErasure)
 _REVISION = f"{log.ANALYST}-revision"
+_COMPACTION_PAUSE = 2.0, 8.0
+"""The least and most seconds between two compactions, while more of the log waits."""
+_PAUSE_PER_COMPACTION = 10
+"""Within those limits, the pause is this many times as long as the last compaction took."""
 
 
 class Analyst(Follower):
@@ -34,6 +38,7 @@ class Analyst(Follower):
         super().__init__(store)
         self._kinds = analyses
         self._revision: int | None = None
+        self._compaction_due = 0.0
         self.forget()
 
     @property
@@ -54,6 +59,7 @@ class Analyst(Follower):
         def write_all() -> None:
             for write in filter(None, writes):
                 write()
+            self._compact_if_due()
 
         return write_all
 
@@ -79,6 +85,21 @@ class Analyst(Follower):
             each.id: PostRef(each.id, each.author_id, each.created_at) for each in records if each.is_live
         }
         return Changes(edited=list(posts.values())), ("", last + 1, "")
+
+    def compact(self) -> None:
+        """Erases the rows of deleted posts, which the analyses have only hidden. Call in a transaction."""
+        for analysis in self._kinds:
+            for tables in analysis.segmented:
+                segments.Writer(self.store, tables).compact()
+
+    def _compact_if_due(self) -> None:
+        """A few deletions can touch every segment, so the work is put off while another batch must follow."""
+        started = time.monotonic()
+        if started >= self._compaction_due or not log.Cursors(self.store).behind(self.name, self.reads):
+            self.compact()
+            least, most = _COMPACTION_PAUSE
+            pause = _PAUSE_PER_COMPACTION * (time.monotonic() - started)
+            self._compaction_due = time.monotonic() + min(max(pause, least), most)
 
 
 def _read(changes: Changes, records: Records) -> Update:

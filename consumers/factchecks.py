@@ -12,12 +12,10 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from ..core.arrays import among, run_starts
+from ..core.arrays import Hashes, run_starts
 from ..core.changes import Changes
 from ..core.errors import Fenced
-from ..core.stories.hashing import Hashes, mix
 from ..core.stories.members import MIN_POSTS, RowColumns, story_id
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.progress import progress_bar
@@ -93,7 +91,7 @@ class Matcher:
         """
         store = self._store
         stored = {each.id: each for each in store.all(MATCHES)}
-        labels, ranks, pages = _first_posts(store)
+        labels, ranks, keys = _first_posts(store)
         current = dict(zip(map(story_id, labels.tolist()), ranks.tolist(), strict=True))
         outdated = [match for key, match in stored.items() if current.get(key) != match.rank]
         for start in range(0, len(outdated), _DROP_BATCH):
@@ -105,15 +103,10 @@ class Matcher:
             if current.get(key) == match.rank and match.is_fresh(catalogue.revision, size)
         }
         is_waiting = np.array([key not in firsts for key in current], bool)
-        wanted = mix(labels[is_waiting]) + ranks[is_waiting]
-        members = stories.read_members(
-            store,
-            np.unique(pages[is_waiting]).tolist(),
-            lambda rows: among(mix(rows["story"]) + _ranks(rows), wanted),
-        )
+        members = stories.read_members(store, keys[is_waiting])
         waiting = []
         for label, post_id in zip(members.rows["story"].tolist(), members.post_ids(), strict=True):
-            if (key := story_id(label)) not in firsts:
+            if (key := story_id(label)) in current and key not in firsts:
                 firsts[key] = post_id
                 waiting.append(Match(key, post_id, current[key], catalogue.revision, size))
         return waiting, [firsts[key] for key in sorted(firsts)[:_SAMPLE]]  # Story ids are hashes.
@@ -165,19 +158,16 @@ class Matcher:
 
 
 def _first_posts(store: Store) -> tuple[Hashes, Hashes, Hashes]:
-    """Each story that is large enough to be listed, the rank of its first post, and that post's page."""
-    columns: list[NDArray[np.uint64]] = [np.zeros((3, 0), np.uint64)]
-    for page in stories.scan_tallies(store):
-        rows, ends = page.rows, np.full(page.size, page.end, np.uint64)
-        columns.append(np.stack([rows["story"], _ranks(rows), ends]))
-    labels, ranks, pages = np.concatenate(columns, axis=1)
-    order = np.argsort(labels)
+    """The label of each story that is large enough to be listed, and its first post's rank and key."""
+    rows = stories.read_tallies(store)
+    labels, ranks = rows["story"], _ranks(rows)
+    order = np.argsort(labels, kind="stable")
     starts = run_starts(labels[order])
     sizes = np.diff(starts, append=len(order))
     is_lowest = ranks[order] == np.minimum.reduceat(ranks[order], starts).repeat(sizes)
     firsts = order[is_lowest & (sizes >= MIN_POSTS).repeat(sizes)]
     firsts = firsts[run_starts(labels[firsts])]
-    return labels[firsts], ranks[firsts], pages[firsts]
+    return labels[firsts], ranks[firsts], rows["key"][firsts]
 
 
 def _ranks(rows: RowColumns) -> Hashes:

@@ -70,6 +70,8 @@ def erase_everywhere(store: Store) -> None:
         log.Cursors(store).of(Analyst.name, lane).number < target.heads[lane].number for lane in lanes
     ):
         loop.step()
+    if store.one(FOLLOWERS, Analyst.name):
+        store.atomically(Analyst(store).compact)
 
 
 def _clear_analyses(store: Store) -> None:

@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from ..core.arrays import Ints, Mask
+from ..core.arrays import Ints, Mask, keys_of
 from ..core.changes import Changes, PostRef
 from ..core.coordination.acts import ACCOUNT, POST, Acts, acts_of
-from ..core.coordination.recent import SEGMENT, RecentActs
+from ..core.coordination.recent import RecentActs
 from ..core.coordination.ties import find_ties
 from ..core.post import DERIVED
-from ..core.stories.hashing import keys_of
 from ..store import groups, recent_acts
+from ..store.base import Store
 from ..store.schema import ACCOUNTS
 from .analysis import Analysis, Update
 from .following import Write
@@ -22,37 +22,40 @@ from .roster import Roster
 
 class Grouping(Analysis):
     tables = groups.TABLES
+    segmented = (groups.RECENT_ACTS,)
     remembered_posts = 2**19
     """A new post is compared with these. Each takes 80 bytes of memory."""
 
+    def __init__(self, store: Store) -> None:
+        super().__init__(store)
+        self._stored_acts = recent_acts.Writer(store)
+
     def apply(self, update: Update) -> Write:
-        store, recent, changes = self.store, self._recent, update.changes
-        newest = slice(SEGMENT - recent.capacity, None)
+        recent, changes = self._recent, update.changes
+        newest = slice(-recent.capacity, None)
         acts = acts_of(update.posts)[:, newest]
 
-        deleted = recent.slots_of(keys_of([ref.id for ref in changes.deleted]).view(np.int64))
-        cleared = recent.serials(deleted)
-        recent.clear(deleted)
+        deleted = keys_of([ref.id for ref in changes.deleted]).view(np.int64)
+        recent.clear(recent.slots_of(deleted))
         outdated, is_new = self._compare(acts)
-        cleared, former_authors = np.append(cleared, recent.serials(outdated)), recent.acts[ACCOUNT][outdated]
+        former_authors = recent.acts[ACCOUNT][outdated]
         recent.clear(outdated)
 
         first_serial, acts = recent.next_serial, acts[:, is_new]
         post_ids = update.posts.ids[newest].filter(is_new)
-        ties, cited = find_ties(recent, recent.add(acts))
+        ties, cited_slots = find_ties(recent, recent.add(acts))
+        cited = recent.acts[POST][cited_slots]
         changed = _by_author(changes.edited + changes.recounted)
 
         def write() -> None:
-            recent_acts.clear(store, cleared)
-            if post_ids:
-                recent_acts.append(store, first_serial, post_ids, acts)
-                recent_acts.trim(store, recent.oldest_segment)
-            roster = Roster(store)
+            self._stored_acts.hide(np.append(deleted, acts[POST]))
+            self._stored_acts.append(first_serial, post_ids, acts)
+            self._stored_acts.trim(recent.oldest_serial)
+            roster = Roster(self.store)
             unsure = roster.meet(set(former_authors.tolist())) + self._joined(changes.accounts)
             roster.recheck({**changed, **dict.fromkeys(unsure)})
             roster.meet({key for tie in ties for key in (tie.account, tie.partner)})
-            missing = cited[roster.lacks(recent.acts[POST][cited])]
-            roster.add(ties, recent_acts.read_post_ids(store, recent.serials(missing)))
+            roster.add(ties, self._stored_acts.read_post_ids(roster.uncited(cited)))
             roster.commit()
 
         return write

@@ -48,10 +48,10 @@ class Roster:
             doubted, [post for post in posts if post.id in doubted.get(post.author_id, ())]
         )
 
-    def lacks(self, posts: Ints) -> Ints:
-        """The places of those hashes that no member who was read cites."""
+    def uncited(self, posts: Ints) -> Ints:
+        """The post keys that are not in the evidence of any member read so far."""
         cited = unpack(b"".join(each.acts for each in self._evidence.values()))[POST]
-        return np.flatnonzero(~np.isin(posts, cited))
+        return posts[~np.isin(posts, cited)]
 
     def add(self, ties: Iterable[Tie], post_ids: Collection[str]) -> None:
         """With the posts that made them. Call `meet` first, for the accounts of the ties."""

@@ -30,7 +30,7 @@ class _Scores(NamedTuple):
 
 class Scorer(Follower):
     name = log.SCORER
-    tables = (POST_SCORES, ACCOUNT_SCORES, *SCORE_COLUMNS)
+    tables = (POST_SCORES, ACCOUNT_SCORES, SCORE_COLUMNS.manifests, SCORE_COLUMNS.blobs)
     batch_size = 20_000
 
     def __init__(self, store: Store, models: Callable[[], Models] | None = None) -> None:

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..core.changes import Changes
 from ..store.base import Store
-from ..store.post_segments import BLOBS, MANIFEST
+from ..store.post_segments import BLOBS, MANIFEST, POST_SEGMENTS
 from ..store.post_table import Writer, to_counts, to_rows
 from ..store.schema import POSTS
 from .analysis import Analysis, Update
@@ -13,6 +13,7 @@ from .following import Write
 
 class Tabulation(Analysis):
     tables = (MANIFEST, BLOBS)
+    segmented = (POST_SEGMENTS,)
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -26,4 +27,4 @@ class Tabulation(Analysis):
     def erase(self, changes: Changes) -> None:
         deleted = {post.id for post in changes.deleted}
         if gone := deleted - {post.id for post in self.store.get(POSTS, deleted).values() if post.is_live}:
-            self._writer.remove(gone)
+            self._writer.hide(gone)

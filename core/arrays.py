@@ -11,12 +11,39 @@ from xxhash import xxh3_64_intdigest
 
 Ints = NDArray[np.int64]
 Mask = NDArray[np.bool_]
-Keys = NDArray[np.int64] | NDArray[np.uint64]
+Hashes = NDArray[np.uint64]
+Keys = Ints | Hashes
 
 
 def hashes(texts: Iterable[str]) -> Ints:
     """The same in every process and release, since they are stored."""
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64).view(np.int64)
+
+
+def mix(values: Hashes) -> Hashes:
+    """The finaliser of SplitMix64. It is one to one, and leaves zero as it is."""
+    values = (values ^ (values >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
+    values = (values ^ (values >> 27)) * np.uint64(0x94D049BB133111EB)
+    return values ^ (values >> np.uint64(31))
+
+
+def keys_of(ids: Sequence[str] | pa.Array) -> Hashes:
+    """Of ASCII ids. An empty or null one has the key 0."""
+    ids = pa.array(ids, pa.string()).fill_null("")
+    width = (pc.max(pc.binary_length(ids)).as_py() or 0) // 8 + 1
+    padded = pc.ascii_rpad(ids, 8 * width, "\0").buffers()[-1]
+    words = np.frombuffer(padded, "<u8", len(ids) * width).reshape(len(ids), width)
+    keys = np.zeros(len(ids), np.uint64)
+    for column in words.T[::-1]:  # from the end, so that padding adds nothing
+        keys = mix(keys ^ column)
+    return keys
+
+
+def hash_bits(values: Keys, bits: int) -> Ints:
+    """A hash of that many bits. It is Fibonacci hashing, since the low bits of X's ids are mostly zero."""
+    hashed = values.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    hashed >>= np.uint64(64 - bits)
+    return hashed.view(np.int64)
 
 
 def lists_of(texts: Sequence[str | None], shapes: Sequence[Sized]) -> pa.ListArray:
@@ -109,8 +136,8 @@ def _sift(column: Ints, wanted: Ints) -> NDArray[np.intp]:
     """The rows that have a wanted value, and a few others."""
     bits = min(len(wanted).bit_length() + 6, 22)
     sieve = np.zeros(1 << bits, np.bool_)
-    sieve[_slots(wanted, bits)] = True
-    return np.flatnonzero(sieve.take(_slots(column, bits)))
+    sieve[hash_bits(wanted, bits)] = True
+    return np.flatnonzero(sieve.take(hash_bits(column, bits)))
 
 
 def _look_up(keys: Ints, column: Ints) -> NDArray[np.intp]:
@@ -118,18 +145,11 @@ def _look_up(keys: Ints, column: Ints) -> NDArray[np.intp]:
     if not len(column):
         return np.full(len(keys), -1)
     bits = len(column).bit_length() + 2
-    slots, table = _slots(column, bits), np.full(1 << bits, -1, np.int32)
+    slots, table = hash_bits(column, bits), np.full(1 << bits, -1, np.int32)
     table[slots[::-1]] = np.arange(len(column), dtype=np.int32)[::-1]  # The last write stays.
-    found = table.take(_slots(keys, bits)).astype(np.intp)
+    found = table.take(hash_bits(keys, bits)).astype(np.intp)
     if len(missed := np.flatnonzero((column.take(found) != keys) & (found >= 0))):
         rest = np.flatnonzero(column.take(table.take(slots)) != column)
         places = pc.index_in(pa.array(keys[missed]), pa.array(column[rest])).fill_null(-1)
         found[missed] = np.append(rest, -1)[places.to_numpy()]
     return found
-
-
-def _slots(values: Ints, bits: int) -> Ints:
-    """Fibonacci hashing, since the low bits of X's ids are mostly zero."""
-    slots = values.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
-    slots >>= np.uint64(64 - bits)
-    return slots.view(np.int64)

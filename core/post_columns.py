@@ -9,12 +9,11 @@ from operator import attrgetter
 import numpy as np
 import pyarrow as pa
 
-from .arrays import Ints, Mask, hashes, lists_of
+from .arrays import Hashes, Ints, Mask, hashes, keys_of, lists_of
 from .fields import Network
 from .links import canonical
 from .post import Content
 from .records import StoredPost
-from .stories.hashing import Hashes, keys_of
 from .terms import fold
 
 Scope = tuple[Network, tuple[str, ...]]

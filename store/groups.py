@@ -7,16 +7,7 @@ from ..core.coordination.records import Evidence, Group, Member
 from ..core.fields import Network
 from ..core.post import Value
 from .base import Store
-from .schema import Index, Table
-
-
-class ActSegment(Value):
-    """The acts of posts that arrived in a row. A post that is gone leaves an empty id, and zeros."""
-
-    id: str
-    post_ids: bytes
-    acts: bytes
-    """Compressed, and without the posts' keys, which follow from their ids."""
+from .schema import Blob, Index, Manifest, SegmentTables, Table
 
 
 class GroupTotals(Value):
@@ -37,12 +28,21 @@ class _Membership(Value):
 BY_KEY: Index = ("key",)
 BY_CLUSTER: Index = ("cluster",)
 
-ACT_SEGMENTS = Table("recent_acts", ActSegment, page=64, is_binary=True)
+RECENT_ACTS = SegmentTables(
+    Table("act_manifest", Manifest), Table("act_columns", Blob, page=16, is_binary=True), span_of="serial"
+)
 MEMBERS = Table("group_members", Member, (BY_KEY, BY_CLUSTER))
 EVIDENCE = Table("group_evidence", Evidence, page=100)
 GROUPS = Table("account_groups", Group, page=500)
 GROUP_TOTALS = Table("group_totals", GroupTotals)
-TABLES: tuple[Table[Any], ...] = (ACT_SEGMENTS, MEMBERS, EVIDENCE, GROUPS, GROUP_TOTALS)
+TABLES: tuple[Table[Any], ...] = (
+    RECENT_ACTS.manifests,
+    RECENT_ACTS.blobs,
+    MEMBERS,
+    EVIDENCE,
+    GROUPS,
+    GROUP_TOTALS,
+)
 
 _MEMBERSHIPS = Table(MEMBERS.name, _Membership, only=("cluster",))
 

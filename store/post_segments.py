@@ -7,7 +7,7 @@ from .schema import FOLLOWERS, Blob, Manifest, SegmentTables, Table
 
 MANIFEST = Table("post_manifest", Manifest)
 BLOBS = Table("post_columns", Blob, page=16, is_binary=True)
-POST_SEGMENTS = SegmentTables(MANIFEST, BLOBS)
+POST_SEGMENTS = SegmentTables(MANIFEST, BLOBS, span_of="created_at")
 
 
 class NotAnalysed(CredstreamError):

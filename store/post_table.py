@@ -72,12 +72,12 @@ class Writer:
     def __init__(self, store: Store) -> None:
         self._segments = segments.Writer(store, POST_SEGMENTS)
 
-    def remove(self, post_ids: Collection[str]) -> None:
-        self._segments.remove(_key_array(post_ids))
+    def hide(self, post_ids: Collection[str]) -> None:
+        self._segments.hide(_key_array(post_ids))
 
     def put(self, rows: pa.Table, counts: pa.Table) -> None:
         """Adds or replaces `rows`. Of the `counts`, those of posts that it does not have are ignored."""
-        self._segments.remove(rows["key"].to_numpy())
+        self._segments.hide(rows["key"].to_numpy())
         self._segments.update(counts)
         self._segments.append(_MANIFEST_ID, rows)
 

@@ -1,81 +1,50 @@
-"""The ring of recent acts as it is stored: a record for each segment, and none beyond the ring."""
+"""The stored copy of the ring of recent acts, from which a restarted analyst fills its memory."""
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import zstandard
 
-from ..core.arrays import Ints, run_starts
+from ..core.arrays import Ints
 from ..core.coordination.acts import HEIGHT, POST, Acts
-from ..core.coordination.recent import SEGMENT, RecentActs
-from ..core.stories.hashing import keys_of
+from ..core.coordination.recent import RecentActs
+from . import segments
 from .base import Store
-from .groups import ACT_SEGMENTS, ActSegment
-from .packing import packed_ids, unpacked_ids
+from .groups import RECENT_ACTS
+
+_MANIFEST_ID = "acts"
+_ACT_COLUMNS = ["key" if row == POST else f"row_{row}" for row in range(HEIGHT)]
+"""A column for each row of `Acts`."""
 
 
 def load(store: Store, capacity: int) -> RecentActs:
     recent = RecentActs(capacity)
-    for segments in store.scan(ACT_SEGMENTS):
-        for segment in segments:
-            recent.next_serial = int(segment.id) * SEGMENT
-            recent.add(_unpacked(segment)[1])
+    recent.next_serial = 1 + max(
+        (each.span[1] for each in segments.list_segments(store, RECENT_ACTS)), default=-1
+    )
+
+    def restore(rows: pa.Table) -> pa.Table:
+        recent.restore(rows["serial"].to_numpy(), np.array([rows[name].to_numpy() for name in _ACT_COLUMNS]))
+        return pa.table({})
+
+    segments.read(store, RECENT_ACTS, ["serial", *_ACT_COLUMNS], restore)
     return recent
 
 
-def read_post_ids(store: Store, serials: Ints) -> list[str]:
-    found = (unpacked_ids(segment.post_ids).take(places) for segment, places in _holding(store, serials))
-    return [key for post_ids in found for key in post_ids.to_pylist() if key]
+class Writer:
+    """Call its methods inside a transaction. Posts are named by their keys, as in `Acts`."""
 
+    def __init__(self, store: Store) -> None:
+        self._segments = segments.Writer(store, RECENT_ACTS)
 
-def append(store: Store, first_serial: int, post_ids: pa.Array, acts: Acts) -> None:
-    if filled := first_serial % SEGMENT:
-        earlier_ids, earlier = pa.repeat("", filled), np.zeros((HEIGHT, filled), np.int64)
-        if tail := store.one(ACT_SEGMENTS, _segment_id(first_serial)):
-            earlier_ids, earlier = _unpacked(tail)
-        post_ids, acts = pa.concat_arrays([earlier_ids, post_ids]), np.hstack([earlier, acts])
-    segments = [
-        _segment(_segment_id(first_serial + at), post_ids[at : at + SEGMENT], acts[:, at : at + SEGMENT])
-        for at in range(0, len(post_ids), SEGMENT)
-    ]
-    store.put(ACT_SEGMENTS, segments)
+    def append(self, first_serial: int, post_ids: pa.Array, acts: Acts) -> None:
+        columns = dict(zip(_ACT_COLUMNS, acts, strict=True))
+        serials = first_serial + np.arange(len(post_ids))
+        self._segments.append(_MANIFEST_ID, pa.table(columns | {"serial": serials, "id": post_ids}))
 
+    def hide(self, posts: Ints) -> None:
+        self._segments.hide(posts)
 
-def clear(store: Store, serials: Ints) -> None:
-    kept, emptied = [], []
-    for segment, places in _holding(store, serials):
-        post_ids, acts = _unpacked(segment)
-        acts[:, places[places < len(post_ids)]] = 0
-        if acts.any():
-            kept.append(_segment(segment.id, pc.if_else(acts[POST] != 0, post_ids, ""), acts))
-        else:
-            emptied.append(segment.id)
-    store.put(ACT_SEGMENTS, kept)
-    store.delete(ACT_SEGMENTS, emptied)
+    def trim(self, oldest_serial: int) -> None:
+        self._segments.drop_before(oldest_serial)
 
-
-def trim(store: Store, oldest_segment: int) -> None:
-    store.delete_between(ACT_SEGMENTS, "", _segment_id(oldest_segment * SEGMENT))
-
-
-def _segment_id(serial: int) -> str:
-    return f"{serial // SEGMENT:012}"
-
-
-def _holding(store: Store, serials: Ints) -> list[tuple[ActSegment, Ints]]:
-    """The stored segments that have some of these posts, and their places in each."""
-    serials = np.sort(serials)
-    parts = np.split(serials, run_starts(serials // SEGMENT))[1:]
-    places = {_segment_id(part[0]): part % SEGMENT for part in parts}
-    return [(segment, places[key]) for key, segment in store.get(ACT_SEGMENTS, places).items()]
-
-
-def _segment(segment_id: str, post_ids: pa.Array, acts: Acts) -> ActSegment:
-    data = np.delete(acts, POST, axis=0).astype("<i8").tobytes()
-    return ActSegment(segment_id, packed_ids(post_ids), zstandard.compress(data, 1))
-
-
-def _unpacked(segment: ActSegment) -> tuple[pa.Array, Acts]:
-    post_ids = unpacked_ids(segment.post_ids)
-    acts = np.frombuffer(zstandard.decompress(segment.acts), "<i8").reshape(HEIGHT - 1, -1)
-    return post_ids, np.insert(acts, POST, keys_of(post_ids).view(np.int64), axis=0)
+    def read_post_ids(self, posts: Ints) -> list[str]:
+        return [key for rows in self._segments.find(["id"], key=posts) for key in rows["id"].to_pylist()]

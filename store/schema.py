@@ -117,6 +117,10 @@ class Segment(Value):
     size: int
     """In bytes, uncompressed."""
     blobs: dict[str, str]
+    span: tuple[int, int] = 0, 0
+    """The lowest and highest value in the table's `span_of` column."""
+    hidden: tuple[int, ...] = ()
+    """The places of deleted rows that are still in the blobs."""
 
 
 class Manifest(Value):
@@ -129,6 +133,8 @@ class Manifest(Value):
 class SegmentTables(NamedTuple):
     manifests: Table[Manifest]
     blobs: Table[Blob]
+    span_of: str | None = None
+    """An integer column, such as a time, by which readers can skip segments."""
 
 
 BY_ID: Index = ("id",)

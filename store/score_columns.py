@@ -8,9 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..core.arrays import Ints, Mask, among, locate
+from ..core.arrays import Hashes, Ints, Mask, among, keys_of, locate
 from ..core.scores import PostScore, Stance
-from ..core.stories.hashing import Hashes, keys_of
 from . import segments
 from .base import Store
 from .schema import SCORE_COLUMNS

@@ -1,69 +1,57 @@
-"""The members of stories, packed into pages in order of time, like the leaves of a B-tree.
+"""The table of story members: a row for each post, stored as segments in order of arrival.
 
-Nothing is kept for a story as such. Readers count its members, so every figure follows a deletion.
+Nothing is stored for a story as such. Readers count its members, so every figure follows a deletion.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import Any
 
 import numpy as np
-import zstandard
+import pyarrow as pa
 from msgspec import field
 from numpy.typing import NDArray
 
-from ..core.arrays import among
+from ..core.arrays import Hashes, Mask, among
+from ..core.fields import FOREVER
 from ..core.post import Value
 from ..core.post_columns import Scope
 from ..core.records import StoredPost
-from ..core.stories.hashing import Hashes
 from ..core.stories.members import (
     NOBODY,
     ROW,
-    TALLY,
     Members,
     RowColumns,
     Rows,
-    positions,
-    positions_of,
     scope_key,
-    tally_of,
+    source_of,
+    time_order,
 )
-from .base import LAST_ID, Store
-from .packing import packed_ids, unpacked_ids
-from .schema import BY_ID, POSTS, Table
+from . import segments
+from .base import Store
+from .schema import POSTS, Blob, Manifest, SegmentTables, Table
 
-PAGE_ROWS = 1024
-END = 2**64 - 1
-_HEAD_ID = "head"
+Span = tuple[int, int]
+"""The first and last time, inclusive, of the rows that a reader needs. It may get others too."""
+ALWAYS: Span = 0, FOREVER
 
 
-class TallyPage(Value):
-    """The columns that a ranking reads, of the page with the same id."""
+class _NamedScope(Value):
+    """What a key in the `scope` column stands for."""
 
     id: str
-    scopes: list[Scope]
-    columns: bytes
+    scope: Scope
 
 
-class MemberPage(TallyPage):
-    """Holds the positions after the id of the page before, up to its own id."""
+MEMBERS = SegmentTables(
+    Table("story_manifest", Manifest), Table("story_columns", Blob, page=16, is_binary=True), span_of="at"
+)
+_SCOPES = Table("story_scopes", _NamedScope)
+TABLES: tuple[Table[Any], ...] = (MEMBERS.manifests, MEMBERS.blobs, _SCOPES)
 
-    ids: bytes
-
-
-class Head(Value):
-    id: str
-    recent: list[str] = []
-    """The pages that were added to last. A restarted analysis remembers their posts."""
-
-
-P = TypeVar("P", bound=TallyPage)
-
-HEAD = Table("story_head", Head)
-MEMBERS = Table("story_members", MemberPage, page=64, is_binary=True)
-TALLIES = Table("story_tallies", TallyPage, page=256, is_binary=True)
-TABLES: tuple[Table[Any], ...] = (HEAD, MEMBERS, TALLIES)
+_MANIFEST_ID = "members"
+_FIELDS = ROW.names or ()
+_WITH_IDS = (*_FIELDS, "ids")
+_TALLIED = ("key", "story", "at", "author", "scope", "role")
 
 
 class _Text(Value):
@@ -78,64 +66,97 @@ class PostText(Value):
 
 _TEXTS = Table(POSTS.name, PostText, only=("content.text", "lang"))
 
-Choice = Callable[[RowColumns], NDArray[np.bool_]]
+
+class Writer:
+    """The analysis's access to the table. Call the methods that write inside a transaction."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._segments = store, segments.Writer(store, MEMBERS)
+
+    def find(self, keys: Hashes, awaited: Hashes) -> Rows:
+        """The rows of the posts with these keys, and of the posts that wait for one of the `awaited`."""
+        return _rows(self._segments.find(_FIELDS, key=keys, awaits=awaited))
+
+    def newest(self, count: int) -> Members:
+        """The members that were added last."""
+        return _members(self._segments.tail(_WITH_IDS, count))
+
+    def add(self, members: Members) -> None:
+        self._segments.append(_MANIFEST_ID, _to_table(members.take(time_order(members.rows))))
+
+    def replace(self, members: Members) -> None:
+        self._segments.update(_to_table(members))
+
+    def move(self, rows: Rows) -> None:
+        """Stores the new story of threads that have found their first post."""
+        names = "key", "story", "awaits", "signature"
+        self._segments.update(pa.table({name: _to_arrow(rows[name]) for name in names}))
+
+    def name_scopes(self, scopes: Iterable[Scope]) -> None:
+        named = {f"{scope_key(scope):016x}": scope for scope in scopes}
+        new = named.keys() - self._store.get(_SCOPES, named).keys()
+        self._store.put(_SCOPES, [_NamedScope(key, named[key]) for key in new])
+
+    def hide(self, keys: Hashes) -> None:
+        self._segments.hide(keys)
 
 
-class Tally:
-    """A page that is unpacked each time it is read, so that a reader can hold many."""
+def read_tallies(store: Store, span: Span = ALWAYS) -> RowColumns:
+    """The columns that rankings count, in order of time. `source` is the key of the post whose text shows."""
 
-    def __init__(self, page: TallyPage) -> None:
-        self.end, self.scopes, self._packed = int(page.id, 16), page.scopes, page.columns
-        """`end` is a position by which `read_members` finds the page."""
-        self.size = zstandard.frame_content_size(page.columns) // TALLY.itemsize
+    def tallied(rows: pa.Table) -> pa.Table:
+        return rows.select(_TALLIED).append_column("source", pa.array(source_of(_columns([rows]))))
 
-    @property
-    def rows(self) -> RowColumns:
-        return _unpack(self._packed, TALLY)
-
-
-def join_tallies(pages: Sequence[Tally]) -> RowColumns:
-    size, start = sum(page.size for page in pages), 0
-    joined = {name: np.empty(size, TALLY[name]) for name in TALLY.names or ()}
-    for page in pages:
-        for name, column in page.rows.items():
-            joined[name][start : start + page.size] = column
-        start += page.size
-    return joined
+    pieces = _read(store, (*_TALLIED, "parent", "awaits"), span, reduce=tallied)
+    columns = _columns(pieces or [tallied(_to_table(NOBODY))])
+    order = time_order(columns)
+    return {name: column.take(order) for name, column in columns.items()}
 
 
-def has_stories(store: Store) -> bool:
-    return store.has_table(TALLIES)
+def read_scopes(store: Store) -> dict[int, Scope]:
+    """By their keys in the `scope` column. Read them after the rows, so that none is missing."""
+    return {int(each.id, 16): each.scope for each in store.all(_SCOPES)} if _has_tables(store) else {}
 
 
-def scan_tallies(store: Store, first: int = 0, last: int = END) -> Iterator[Tally]:
-    """The pages that may hold those positions."""
-    return map(Tally, _scan(store, TALLIES, first, last))
+def read_members(store: Store, keys: Hashes, span: Span = ALWAYS) -> Members:
+    """The members with these keys, in order of time."""
+    return (
+        search_members(store, ["key"], lambda rows: among(rows["key"], keys), span) if len(keys) else NOBODY
+    )
 
 
-def last_tallies(store: Store, count: int) -> list[Tally]:
-    return [Tally(page) for page in store.last(TALLIES, BY_ID, count)]
+def search_members(
+    store: Store, names: Sequence[str], test: Callable[[RowColumns], Mask], span: Span = ALWAYS
+) -> Members:
+    """The members that pass a test of the named columns, in order of time."""
+    where = segments.Where(names, lambda rows: test(_columns([rows])))
+    members = _members(_read(store, _WITH_IDS, span, where=where))
+    return members.take(time_order(members.rows))
 
 
-def scan_members(store: Store, first: int, last: int, chosen: Choice) -> Members:
-    """The chosen members of the pages that may hold those positions."""
-    return _chosen(_scan(store, MEMBERS, first, last), chosen)
+def read_labels(store: Store, keys: Hashes | None = None, span: Span = ALWAYS) -> tuple[Hashes, Hashes]:
+    """The key and the story of each member, or only of the members with these keys."""
+    where = (
+        None if keys is None else segments.Where(["key"], lambda rows: among(rows["key"].to_numpy(), keys))
+    )
+    columns = _columns(_read(store, ("key", "story"), span, where=where) or [_to_table(NOBODY)])
+    return columns["key"], columns["story"]
 
 
-def read_members(store: Store, pages: Collection[int], chosen: Choice) -> Members:
-    """The chosen members of the pages that hold those positions."""
-    return _chosen(_covering(store, np.array(pages, np.uint64)), chosen)
+def time_of_newest(store: Store, count: int) -> int | None:
+    """The time of the `count`th newest member, found from the newest segments. None if there are fewer."""
+    stored = segments.list_segments(store, MEMBERS) if _has_tables(store) else []
+    seen = 0
+    for segment in sorted(stored, key=lambda each: -each.span[1]):
+        seen += segment.rows - len(segment.hidden)
+        if seen >= count:
+            pieces = _read(store, ["at"], (segment.span[1], FOREVER))
+            return int(np.sort(_columns(pieces)["at"])[-count:][0]) if pieces else None
+    return None
 
 
-def read_labels(store: Store, wanted: Hashes | None = None) -> tuple[Hashes, Hashes]:
-    """The key and the story of each member: of all pages, or of those that hold these positions."""
-    columns = [np.zeros((2, 0), np.uint64)]
-    if has_stories(store):
-        for page in _scan(store, MEMBERS, 0, END) if wanted is None else _covering(store, wanted):
-            rows = _unpack(page.columns, ROW)
-            columns.append(np.stack([rows["key"], rows["story"]]))
-    keys, labels = np.concatenate(columns, axis=1)
-    return keys, labels
+def span_of(times: NDArray[np.int64]) -> Span:
+    return int(times.min(initial=FOREVER)), int(times.max(initial=0))
 
 
 def read_live(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
@@ -143,180 +164,56 @@ def read_live(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
 
 
 def read_texts(store: Store, ids: Sequence[str]) -> list[PostText]:
-    """In the order of `ids`. The text of a deleted post is empty."""
+    """The posts' texts in the order of `ids`. The text of a deleted post is empty."""
     posts = store.get(_TEXTS, ids)
     return [posts.get(key) or PostText(key) for key in ids]
 
 
-class _Loaded(NamedTuple):
-    page: MemberPage
-    start: int
-    keys: Hashes
-    awaits: Hashes
+def _has_tables(store: Store) -> bool:
+    """The tables are made when an analyst first enrols."""
+    return store.has_table(MEMBERS.manifests)
 
 
-class Pages:
-    """Some pages, read so that members can be taken out, changed and put back.
-
-    Retweets of old posts make it read many and change few, so they stay packed.
-    """
-
-    def __init__(self, store: Store) -> None:
-        self._store = store
-        self._head = store.one(HEAD, _HEAD_ID) or Head(_HEAD_ID)
-        self._scopes: dict[int, Scope] = {}
-        self._read: dict[int, _Loaded] = {}
-        self._taken: dict[int, tuple[NDArray[np.intp], Rows]] = {}
-
-    def load(self, wanted: Hashes) -> None:
-        """The pages for those positions."""
-        if self._read:
-            ends = np.array(sorted(self._read), np.uint64)
-            starts = np.array([self._read[end].start for end in ends.tolist()], np.uint64)
-            page = np.minimum(np.searchsorted(ends, wanted), len(ends) - 1)
-            wanted = wanted[(wanted < starts[page]) | (wanted > ends[page])]
-        for record in _covering(self._store, wanted):
-            rows = _unpack(record.columns, ROW)
-            start = int(positions(rows["at"][:1], rows["key"][:1])[0])
-            self._read[int(record.id, 16)] = _Loaded(record, start, rows["key"].copy(), rows["awaits"].copy())
-
-    def keys(self) -> Hashes:
-        """Of all members of the loaded pages."""
-        return np.concatenate([NOBODY.rows["key"], *(each.keys for each in self._read.values())])
-
-    def take(self, keys: Hashes) -> Members:
-        """Once: the loaded members with these keys, those that wait, and those that they wait for."""
-        awaits = np.concatenate([keys[:0], *(each.awaits for each in self._read.values())])
-        is_taken = (awaits != 0) | among(self.keys(), np.append(keys, awaits[awaits != 0]))
-        taken, start = [], 0
-        for end, loaded in self._read.items():
-            if len(places := np.flatnonzero(is_taken[start : start + len(loaded.keys)])):
-                taken.append(members := _members(loaded.page, _unpack(loaded.page.columns, ROW), places))
-                self._taken[end] = places, members.rows
-                self.learn(loaded.page.scopes)
-            start += len(loaded.keys)
-        return Members.joined(taken)
-
-    def recent(self) -> Members:
-        ends = [int(page_id, 16) for page_id in self._head.recent]
-        return read_members(self._store, ends, lambda rows: np.ones(len(rows["key"]), np.bool_))
-
-    def learn(self, scopes: Iterable[Scope]) -> None:
-        """Those of the members that will be added."""
-        self._scopes |= {scope_key(scope): scope for scope in scopes}
-
-    def replacing(self, members: Members, remembered: int) -> "Rewrite":
-        """What puts these in place of those taken. The head will name up to `remembered` pages."""
-        members, ends = _in_order(members), sorted({*self._read, END})
-        bounds = np.searchsorted(positions_of(members.rows), np.array(ends, np.uint64), "right").tolist()
-        rewrite, grown = Rewrite(), []
-        for end, (start, stop) in zip(ends, pairwise([0, *bounds]), strict=True):
-            taken, before = self._taken.get(end, (np.zeros(0, np.intp), NOBODY.rows))
-            if members.rows[start:stop].tobytes() == before.tobytes():
-                continue
-            whole = _in_order(Members.joined([members.part(start, stop), self._left_in(end, taken)]))
-            if not len(places := positions_of(whole.rows)):
-                rewrite.dropped.append(_page_id(end))
-                continue
-            for first, after in pairwise(_cuts(places)):
-                page_end = end if after == len(places) else int(places[after - 1])
-                self._pack(rewrite, page_end, whole.part(first, after))
-                if stop - start > len(before):
-                    grown.append(_page_id(page_end))
-        rewrite.recent = list(dict.fromkeys([*reversed(grown), *self._head.recent]))[:remembered]
-        return rewrite
-
-    def _left_in(self, end: int, taken: NDArray[np.intp]) -> Members:
-        if not (loaded := self._read.get(end)):
-            return NOBODY
-        self.learn(loaded.page.scopes)
-        places = np.delete(np.arange(len(loaded.keys)), taken)
-        return _members(loaded.page, _unpack(loaded.page.columns, ROW), places)
-
-    def _pack(self, rewrite: "Rewrite", end: int, members: Members) -> None:
-        scopes = [self._scopes[key] for key in np.unique(members.rows["scope"]).tolist()]
-        tally, columns = _pack(tally_of(members.rows), TALLY), _pack(members.rows, ROW)
-        rewrite.tallies.append(TallyPage(_page_id(end), scopes, tally))
-        rewrite.pages.append(MemberPage(_page_id(end), scopes, columns, packed_ids(members.ids)))
+def _read(
+    store: Store,
+    names: Sequence[str],
+    span: Span,
+    reduce: segments.Reduce = lambda rows: rows,
+    where: segments.Where | None = None,
+) -> list[pa.Table]:
+    return segments.read(store, MEMBERS, names, reduce, where, span) if _has_tables(store) else []
 
 
-class Rewrite:
-    def __init__(self) -> None:
-        self.recent: list[str] = []
-        self.pages: list[MemberPage] = []
-        self.tallies: list[TallyPage] = []
-        self.dropped: list[str] = []
-
-    def write(self, store: Store) -> None:
-        """Call inside a transaction."""
-        if not (self.pages or self.dropped):
-            return
-        store.put(HEAD, [Head(_HEAD_ID, self.recent)])
-        store.put(MEMBERS, self.pages)
-        store.put(TALLIES, self.tallies)
-        store.delete(MEMBERS, self.dropped)
-        store.delete(TALLIES, self.dropped)
+def _to_table(members: Members) -> pa.Table:
+    return pa.table({name: _to_arrow(members.rows[name]) for name in _FIELDS} | {"ids": members.ids})
 
 
-def _covering(store: Store, wanted: Hashes) -> Iterator[MemberPage]:
-    """It reads further ahead for as long as each page turns out to be needed."""
-    wanted, ahead = np.sort(wanted), 1
-    while len(wanted) and (pages := store.between(MEMBERS, _page_id(int(wanted[0])), LAST_ID, ahead)):
-        ahead = min(2 * ahead, MEMBERS.page)
-        for page in pages:
-            if held := np.searchsorted(wanted, np.uint64(int(page.id, 16)), "right"):
-                wanted = wanted[held:]
-                yield page
-            else:
-                ahead = 1
+def _to_arrow(column: NDArray[Any]) -> pa.Array:
+    values = pa.array(column.ravel())
+    return values if column.ndim == 1 else pa.FixedSizeListArray.from_arrays(values, column.shape[1])
 
 
-def _scan(store: Store, table: Table[P], first: int, last: int) -> Iterator[P]:
-    start, end = _page_id(first), _page_id(last)
-    while pages := store.between(table, start, end, table.page):
-        yield from pages
-        start = pages[-1].id + "\x01"
-    yield from store.between(table, start, LAST_ID, 1)
+def _to_numpy(column: pa.ChunkedArray) -> NDArray[Any]:
+    values: NDArray[Any]
+    if pa.types.is_fixed_size_list(column.type):
+        values = column.combine_chunks().flatten().to_numpy().reshape(-1, column.type.list_size)
+    else:
+        values = column.to_numpy()
+    return values
 
 
-def _in_order(members: Members) -> Members:
-    return members.take(np.argsort(positions_of(members.rows), kind="stable"))
+def _columns(pieces: list[pa.Table]) -> RowColumns:
+    table = pa.concat_tables(pieces)
+    return {name: _to_numpy(table[name]) for name in table.schema.names if name != "ids"}
 
 
-def _cuts(places: Hashes) -> list[int]:
-    """Into equal pages, but never between equal positions."""
-    size, pages = len(places), -(-len(places) // PAGE_ROWS)
-    return sorted({size, *places.searchsorted(places[np.arange(pages) * size // pages]).tolist()})
+def _rows(pieces: list[pa.Table]) -> Rows:
+    rows = np.empty(sum(map(len, pieces)), ROW)
+    if len(rows):
+        for name, column in _columns(pieces).items():
+            rows[name] = column
+    return rows
 
 
-def _page_id(end: int) -> str:
-    return f"{end:016x}"
-
-
-def _chosen(pages: Iterator[MemberPage], chosen: Choice) -> Members:
-    found = []
-    for page in pages:
-        rows = _unpack(page.columns, ROW)
-        if len(places := np.flatnonzero(chosen(rows))):
-            found.append(_members(page, rows, places))
-    return Members.joined(found)
-
-
-def _members(page: MemberPage, columns: RowColumns, places: NDArray[np.intp]) -> Members:
-    rows = np.empty(len(places), ROW)
-    for name, column in columns.items():
-        rows[name] = column.take(places, axis=0)
-    return Members(rows, unpacked_ids(page.ids).take(places))
-
-
-def _pack(rows: Rows | RowColumns, layout: np.dtype[Any]) -> bytes:
-    """Column after column, which compresses better than rows."""
-    return zstandard.compress(b"".join(rows[name].tobytes() for name in layout.names or ()), 1)
-
-
-def _unpack(packed: bytes, layout: np.dtype[Any]) -> RowColumns:
-    data, offset, columns = zstandard.decompress(packed), 0, {}
-    for name in layout.names or ():
-        columns[name] = np.frombuffer(data, layout[name], len(data) // layout.itemsize, offset)
-        offset += columns[name].nbytes
-    return columns
+def _members(pieces: list[pa.Table]) -> Members:
+    return Members(_rows(pieces), pa.concat_tables(pieces)["ids"].combine_chunks()) if pieces else NOBODY

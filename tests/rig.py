@@ -12,8 +12,8 @@ from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance import Maintenance
 from credstream.consumers.scoring import Scorer
+from credstream.core.arrays import keys_of
 from credstream.core.items import Entry
-from credstream.core.stories.hashing import keys_of
 from credstream.core.topics import parse_topic
 from credstream.daemon.connecting import prepare_to_write
 from credstream.models.serving import load_bundle

@@ -8,11 +8,10 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow.compute as pc
 
-from ..arrays import Ints, Mask, hashes, is_run_start, ranks
+from ..arrays import Ints, Mask, hashes, is_run_start, keys_of, ranks
 from ..fields import DAY
 from ..post import UNKNOWN_POST
 from ..post_columns import PostColumns
-from ..stories.hashing import keys_of
 from .records import KINDS
 from .wording import BANDS, Wordings, are_alike
 

@@ -68,7 +68,7 @@ def _posts_to_weigh(recent: RecentActs, new: Ints) -> Ints:
     author = codes(accounts[slots])
     enough = np.bincount(author)[author] >= LEAST_SHARED
     slots, author = slots[enough], author[enough]
-    age = recent.next_serial - recent.serials(slots)
+    age = recent.ages(slots)
     order = np.argsort(author * (recent.capacity + 1) + age)
     new_posts = np.bincount(author, age <= len(new))
     return slots[order][ranks(author[order]) < np.minimum(new_posts[author[order]] + _RECALL, _MOST_POSTS)]

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Ints, Mask, among, locate
+from ..arrays import Hashes, Ints, Mask, among, locate
 from .crowding import Crowding
-from .hashing import Hashes
 from .neighbours import Index, Votes
 from .similarity import Clusters, Similarity
 from .vectors import WIDTH, Indices, Vectors, Vocabulary, Weights

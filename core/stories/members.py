@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ..arrays import Hashes, keys_of
 from ..post import UNKNOWN_POST
 from ..post_columns import PostColumns, Scope
-from .hashing import Hashes, keys_of
 
 Rows = NDArray[Any]
 RowColumns = Mapping[str, NDArray[Any]]
@@ -32,16 +32,17 @@ class Role(IntEnum):
     RETWEET = 2
 
 
-_TALLIED = [("story", "<u8"), ("at", "<i8"), ("author", "<u8"), ("scope", "<u8"), ("role", "u1")]
-TALLY = np.dtype([*_TALLIED, ("source", "<u8")])
-"""What a ranking needs. `source` is the key of the post whose words it shows."""
 ROW = np.dtype(
     [
-        *_TALLIED,
-        ("key", "<u8"),
-        ("parent", "<u8"),
-        ("awaits", "<u8"),  # The post above its thread that is not stored. When it comes, the thread moves.
-        ("signature", "<u8", 2),  # Of its words, for search, if they placed it.
+        ("key", "<u8"),  # A hash of the post's id. `author`, `parent` and `awaits` are such keys too.
+        ("story", "<u8"),  # The story's label.
+        ("at", "<i8"),
+        ("author", "<u8"),
+        ("scope", "<u8"),  # See `scope_key`.
+        ("role", "u1"),
+        ("parent", "<u8"),  # The post that it retweets, answers or quotes; or 0.
+        ("awaits", "<u8"),  # The missing post above its thread; or 0. When that arrives, the thread moves.
+        ("signature", "<u8", 2),  # A Bloom filter of its words, for search, if those chose its story.
     ]
 )
 
@@ -74,9 +75,6 @@ class Members(NamedTuple):
     def take(self, places: NDArray[np.intp]) -> "Members":
         return Members(self.rows.take(places), self.ids.take(places))
 
-    def part(self, start: int, stop: int) -> "Members":
-        return Members(self.rows[start:stop], self.ids[start:stop])
-
     def post_ids(self) -> list[str]:
         return [ids.partition(" ")[0] for ids in self.ids.to_pylist()]
 
@@ -103,11 +101,16 @@ def is_signed(rows: Rows | RowColumns) -> NDArray[np.bool_]:
     return signed
 
 
-def tally_of(rows: Rows) -> RowColumns:
-    """A retweet shows its original's words, or its own copy of them while that is not stored."""
+def differ(rows: Rows, others: Rows) -> NDArray[np.bool_]:
+    """Whether each row differs from its counterpart in any field."""
+    as_bytes = np.dtype((np.void, ROW.itemsize))
+    return np.asarray(rows.view(as_bytes) != others.view(as_bytes))
+
+
+def source_of(rows: RowColumns) -> Hashes:
+    """The key of the post whose text each row shows. A retweet shows its original's, if that is stored."""
     shows_parent = (rows["role"] == Role.RETWEET) & (rows["awaits"] != rows["parent"])
-    source = np.where(shows_parent, rows["parent"], rows["key"])
-    return {name: rows[name] for name, _ in _TALLIED} | {"source": source}
+    return np.where(shows_parent, rows["parent"], rows["key"])
 
 
 def scope_key(scope: Scope) -> int:
@@ -115,13 +118,9 @@ def scope_key(scope: Scope) -> int:
     return int.from_bytes(blake2b("/".join((scope[0], *scope[1])).encode(), digest_size=8).digest())
 
 
-def positions(times: NDArray[np.int64], keys: Hashes) -> Hashes:
-    """The order in which members are stored: by time, and then by a part of the key."""
-    return times.astype(np.uint64) << np.uint64(16) | keys >> np.uint64(48)
-
-
-def positions_of(rows: Rows) -> Hashes:
-    return positions(rows["at"], rows["key"])
+def time_order(rows: Rows | RowColumns) -> NDArray[np.intp]:
+    """The order of the rows by time. A part of the key breaks ties, so that arrival does not matter."""
+    return np.argsort(rows["at"].astype(np.uint64) << 16 | rows["key"] >> 48, kind="stable")
 
 
 def story_id(story: int) -> str:

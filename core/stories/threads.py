@@ -3,30 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import among, locate
-from .hashing import Hashes
-from .members import Role, Rows, positions_of
-
-_MAX_WAITING = 200_000
-
-
-class Waiting:
-    """Where the last posts are whose thread lacks its beginning, so that they are found when it comes."""
-
-    def __init__(self) -> None:
-        self._awaited = self._positions = np.zeros(0, np.uint64)
-
-    def add(self, rows: Rows) -> None:
-        rows = rows[rows["awaits"] != 0]
-        self._awaited = np.append(self._awaited, rows["awaits"])[-_MAX_WAITING:]
-        self._positions = np.append(self._positions, positions_of(rows))[-_MAX_WAITING:]
-
-    def take(self, keys: Hashes) -> Hashes:
-        """The positions of those that wait for one of these posts."""
-        is_met = among(self._awaited, keys)
-        met = self._positions[is_met]
-        self._awaited, self._positions = self._awaited[~is_met], self._positions[~is_met]
-        return met
+from ..arrays import locate
+from .members import Role, Rows
 
 
 def tops_of(rows: Rows, new: NDArray[np.intp]) -> NDArray[np.intp]:

@@ -8,8 +8,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import among, run_starts
-from .hashing import Hashes
+from ..arrays import Hashes, among, run_starts
 from .stopwords import STOPWORDS
 from .words import Words, words_of
 

@@ -12,8 +12,8 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
+from ..arrays import Hashes, mix
 from ..terms import fold
-from .hashing import Hashes, mix
 
 STEM = 6
 MAX_LENGTH = 2000

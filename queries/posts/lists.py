@@ -145,7 +145,7 @@ def _in_story(store: Store, story_id: str, wanted: Filter) -> list[str]:
         MemberTable(store, wanted, min_posts=1),
         np.array([parse_story_id(story_id) or 0], np.uint64),
     )
-    return census.members(census.places(label), lambda rows: rows["story"] == label[0]).post_ids()
+    return census.members(census.places(label)).post_ids()
 
 
 def _with_retweets(store: Store, column: str, test: Callable[[pa.ChunkedArray], Mask]) -> pa.Array:

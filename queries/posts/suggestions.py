@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ...core.stories.hashing import mix
+from ...core.arrays import mix
 from ...store import post_table
 from ...store.base import Store
 from ...store.labels import scan_labels

@@ -63,7 +63,7 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
     label = np.array([parse_story_id(story_id) or 0], np.uint64)
     places = locate(label, table.stories)
     rows = story_rows(table, places[places >= 0])
-    members = table.members(table.places(label), lambda rows: rows["story"] == label[0])
+    members = table.members(table.places(label))
     if not (rows and len(members.rows)):
         raise NotFound(f"No story {story_id!r} has a post here. `credstream stories` lists them.")
     parents = locate(members.rows["parent"], members.rows["key"])

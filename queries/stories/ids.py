@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from ...core.arrays import Hashes, keys_of
 from ...core.records import StoredPost
-from ...core.stories.hashing import Hashes, keys_of
-from ...core.stories.members import positions, story_id
+from ...core.stories.members import story_id
 from ...store import stories
 from ...store.base import Store
 
@@ -15,13 +15,13 @@ StoryIds = Callable[[Sequence[StoredPost]], dict[str, str]]
 
 
 def story_ids(store: Store, posts: Sequence[StoredPost]) -> dict[str, str]:
-    """Reads only the pages that hold these posts."""
-    times = np.array([post.created_at for post in posts], np.int64)
-    return _finder(*stories.read_labels(store, positions(times, keys_of([post.id for post in posts]))))(posts)
+    """Reads only the segments whose times overlap with these posts'."""
+    span = stories.span_of(np.array([post.created_at for post in posts], np.int64))
+    return _finder(*stories.read_labels(store, keys_of([post.id for post in posts]), span))(posts)
 
 
 def all_story_ids(store: Store) -> StoryIds:
-    """For a whole export, each of whose batches may touch every page. It holds 16 bytes a post."""
+    """For a whole export, each of whose batches may touch every segment. It holds 16 bytes a post."""
     return _finder(*stories.read_labels(store))
 
 

@@ -1,17 +1,15 @@
 """The members of all stories that pass a filter, as columns."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from operator import attrgetter
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...core.arrays import Ints, among, locate
+from ...core.arrays import Hashes, Ints, among, keys_of, locate
 from ...core.fields import DAY, FOREVER, HOUR, now
 from ...core.records import StoredPost
-from ...core.stories.hashing import Hashes, keys_of
-from ...core.stories.members import MIN_POSTS, NOBODY, Members, RowColumns, scope_key
+from ...core.stories.members import MIN_POSTS, Members, RowColumns
 from ...store import score_columns, standings, stories
 from ...store.base import Store
 from ...store.post_segments import NotAnalysed, is_analysed
@@ -27,22 +25,13 @@ _ENOUGH = 100
 
 
 class MemberTable:
-    def __init__(
-        self,
-        store: Store,
-        wanted: Filter,
-        tallies: Iterable[stories.Tally] | None = None,
-        min_posts: int = MIN_POSTS,
-    ) -> None:
+    def __init__(self, store: Store, wanted: Filter, min_posts: int = MIN_POSTS) -> None:
+        if not is_analysed(store):
+            raise NotAnalysed
         self.store, self.wanted = store, wanted
-        self.span = min(max(wanted.since, 0), FOREVER) << 16, min(max(wanted.until, 0), FOREVER + 1) << 16
-        """The positions between which the members lie."""
-        if tallies is None:
-            if not is_analysed(store):
-                raise NotAnalysed
-            tallies = stories.scan_tallies(store, *self.span) if stories.has_stories(store) else ()
-        pages = list(tallies)
-        self.scopes = {scope_key(each): each for each in {scope for page in pages for scope in page.scopes}}
+        self.span = wanted.since, wanted.until
+        rows = stories.read_tallies(store, self.span)
+        self.scopes = stories.read_scopes(store)
         self._unwanted_scopes = np.array(
             [
                 key
@@ -59,11 +48,8 @@ class MemberTable:
         self._removing = removing
         self._hidden, self._hidden_until = keys_of(list(removing)), np.array(list(removing.values()))
 
-        rows, self._page_ends = stories.join_tallies(pages), np.array([page.end for page in pages], np.uint64)
-        self._pages = np.arange(len(pages), dtype=np.int32).repeat([page.size for page in pages])
         if not (admitted := self.admits(rows)).all():
             rows = {name: column[admitted] for name, column in rows.items()}
-            self._pages = self._pages[admitted]
         self.rows = rows
         """In order of time."""
         self._labels, self._times = rows["story"], rows["at"]
@@ -123,12 +109,10 @@ class MemberTable:
         """Of those stories' rows."""
         return np.flatnonzero(among(self._labels, chosen))
 
-    def members(self, places: Counts, chosen: stories.Choice) -> Members:
-        """With their ids: the chosen members of the pages that hold those rows."""
-        if not len(places):
-            return NOBODY
-        pages = self._page_ends[np.unique(self._pages[places])].tolist()
-        return stories.read_members(self.store, pages, lambda rows: chosen(rows) & self.admits(rows))
+    def members(self, places: Counts) -> Members:
+        """Those rows with all their fields and ids, in order of time."""
+        span = stories.span_of(self._times[places])
+        return stories.read_members(self.store, self.rows["key"][places], span)
 
     def _last(self, period: int, back: int) -> Hashes:
         end = (self.clock or 0) - back * period

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from msgspec import Struct
 
-from ...core.arrays import among, locate, run_starts
+from ...core.arrays import locate, run_starts
 from ...core.fields import HOUR, Network, to_datetime
 from ...core.post_columns import Scope
-from ...core.stories.hashing import Hashes
-from ...core.stories.members import RowColumns, story_id
+from ...core.stories.members import story_id
 from ...store import stories
 from ...store.reading import Author, read_authors
 from ..arrays import distinct_pairs, spans
@@ -141,15 +140,6 @@ def _groups(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list
 
 def _openings(table: MemberTable, places: Counts) -> dict[int, _Opening]:
     """Of those rows, by story."""
-    wanted = _identities({name: column[places] for name, column in table.rows.items()})
-    members = table.members(places, lambda rows: among(_identities(rows), wanted))
+    members = table.members(places)
     found = map(_Opening, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
     return dict(reversed(list(zip(members.rows["story"].tolist(), found, strict=True))))
-
-
-def _identities(rows: RowColumns) -> Hashes:
-    """A tally has no post ids, so a row is known again by the rest."""
-    identities: Hashes = (
-        rows["story"] + 3 * rows["author"] + (4 * rows["at"] + rows["role"]).astype(np.uint64)
-    )
-    return identities

@@ -29,7 +29,9 @@ def matching(table: MemberTable, ranked: Counts, search: Search) -> Iterator[int
         chosen: NDArray[np.bool_] = has_bits & is_signed(rows) & table.admits(rows)
         return chosen
 
-    claims = stories.scan_members(table.store, *table.span, may_match)
+    claims = stories.search_members(
+        table.store, ("signature", "at", "scope", "author"), may_match, table.span
+    )
     ranks = locate(claims.rows["story"], table.stories[ranked])
     order = np.argsort(ranks, kind="stable")[np.count_nonzero(ranks < 0) :]
     ranks, ids = ranks[order], claims.take(order).post_ids()

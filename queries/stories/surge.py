@@ -1,4 +1,4 @@
-"""The fastest-rising story, from the newest few pages alone: cheap enough for every scrape."""
+"""The fastest-rising story, from the newest posts alone: cheap enough for every scrape."""
 
 from msgspec import Struct
 
@@ -6,10 +6,11 @@ from ...core.fields import HOUR
 from ...core.stories.members import story_id
 from ...store import stories
 from ...store.base import Store
+from ...store.post_segments import is_analysed
 from ..filters import Filter
 from .member_table import MemberTable
 
-_PAGES = 16
+_POSTS = 16_000
 
 
 class Surge(Struct):
@@ -20,19 +21,21 @@ class Surge(Struct):
     all_recent_posts: int
     """In any story or none."""
     period_seconds: float
-    """An hour; or less on a stream so fast that the pages hold under two."""
+    """An hour; or less on a stream so fast that those posts span under two."""
     as_of: int
     """The time of the newest post, where the period ends."""
 
 
 def read_surge(store: Store) -> Surge | None:
     """None if no story is rising."""
-    pages = stories.last_tallies(store, _PAGES) if stories.has_stories(store) else []
-    table = MemberTable(store, Filter(), pages)
+    if not is_analysed(store):
+        return None
+    since = stories.time_of_newest(store, _POSTS)
+    table = MemberTable(store, Filter(since=since or 0))
     if table.clock is None or not len(table.stories):
         return None
     times = table.rows["at"]
-    period = min(HOUR, (table.clock - int(times[0])) // 2) if len(pages) == _PAGES else HOUR
+    period = min(HOUR, (table.clock - int(times[0])) // 2) if since else HOUR
     recent, earlier = table.recent(period), table.recent(period, 1)
     best = (recent - earlier).argmax()
     if recent[best] <= earlier[best]:

@@ -60,7 +60,7 @@ class Load:
             scored = {score.id for score in store.all(POST_SCORES)}
             assert scored == oracle.posts.keys(), (scored - oracle.posts.keys(), oracle.posts.keys() - scored)
             tabulated = post_table.read(store, ["id"])["id"].to_pylist()
-            in_stories = stories.scan_members(store, 0, stories.END, lambda rows: rows["key"] != 0).post_ids()
+            in_stories = stories.read_members(store, stories.read_tallies(store)["key"]).post_ids()
             assert sorted(tabulated) == sorted(in_stories) == sorted(oracle.posts)
             assert (read_backlog(store), store.all(REJECTS)) == (0, [])
         return (

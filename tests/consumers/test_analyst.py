@@ -49,6 +49,21 @@ def test_a_purge_leaves_no_word_or_link_of_a_post_or_its_copy(store, request_):
     assert column(store, "text") == {"2": "", "3": "harmless"}
 
 
+def test_with_a_backlog_deleted_rows_are_hidden_at_once_and_erased_by_a_purge_or_the_last_batch(store):
+    rig = Rig(store).feed(*map(Delivery, (SECRET, OTHER)), tweet(4), tweet(5)).settle()
+    analyst = Analyst(store)
+    analyst.batch_size, analyst._compaction_due = 1, float("inf")
+    rig.store_only(Deletion("1")).store_only(Deletion("3")).store_only(tweet(6))
+    loop = Loop(analyst)
+    loop.step()
+    assert "secret" in held(store) and "1" not in column(store, "text")
+    store.atomically(Analyst(store).compact)
+    assert "secret" not in held(store)
+    loop.catch_up()
+    assert "harmless" not in held(store)
+    assert column(store, "text").keys() == {"4", "5", "6"}
+
+
 def test_a_removal_under_way_hides_posts_and_copies_at_once(store):
     Rig(store).feed(*map(Delivery, (COPY, SECRET, OTHER))).settle().store_only(AccountRemoval("7"))
     assert column(store, "text") == {"2": "", "3": "harmless"}

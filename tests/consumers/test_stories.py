@@ -11,7 +11,7 @@ from credstream.core.errors import Unavailable
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.topics import parse_topic
 from credstream.queries.filters import Filter
-from credstream.store import log, stories
+from credstream.store import log, segments, stories
 from credstream.store.opening import update_info
 from credstream.store.schema import POSTS
 from tests.made_up import stream
@@ -23,8 +23,8 @@ on_one_store = pytest.mark.parametrize("store_location", ["sqlite"], indirect=Tr
 
 
 @pytest.fixture(autouse=True)
-def small_pages(monkeypatch):
-    monkeypatch.setattr(stories, "PAGE_ROWS", 16)
+def small_segments(monkeypatch):
+    monkeypatch.setattr(segments, "FULL_ROWS", 16)
 
 
 @pytest.fixture
@@ -32,12 +32,16 @@ def room(store):
     return Newsroom(store)
 
 
+def all_members(store):
+    return stories.search_members(store, ["key"], lambda rows: rows["key"] != 0)
+
+
 def assert_holds_the_live_posts(store):
-    members = stories.scan_members(store, 0, stories.END, lambda rows: rows["key"] != 0)
+    members = all_members(store)
     held = zip(members.post_ids(), members.author_ids(), members.rows["at"].tolist(), strict=True)
     live = [(each.id, each.author_id, each.created_at) for each in store.all(POSTS) if each.is_live]
     assert sorted(held) == sorted(live)
-    assert sum(page.size for page in stories.scan_tallies(store)) == len(live)
+    assert len(stories.read_tallies(store)["key"]) == len(live)
 
 
 def test_order_repeats_and_restarts_change_nothing(room):
@@ -117,7 +121,7 @@ def test_the_tables_empty_as_posts_expire(room):
     assert_holds_the_live_posts(room.store)
     update_info(room.store, partial(close_before, room.store, START + 999 * MINUTE))
     room.feed()
-    assert room.store.all(stories.MEMBERS) == room.store.all(stories.TALLIES) == []
+    assert segments.list_segments(room.store, stories.MEMBERS) == room.store.all(stories.MEMBERS.blobs) == []
 
 
 @on_one_store
@@ -139,14 +143,12 @@ def test_a_change_of_topics_reaches_the_stories(store):
 
 
 @on_one_store
-def test_a_new_retweet_rewrites_only_its_own_page(room, monkeypatch):
+def test_a_new_retweet_rewrites_no_segment_even_if_its_time_lies_among_theirs(room):
     room.feed(*BRIDGE_POSTS, *(post(n, minute=20, retweet_of="1") for n in range(100, 400)))
-    written, put = [], room.store.put
-    monkeypatch.setattr(
-        room.store, "put", lambda table, records: (written.extend(records), put(table, records))
-    )
-    assert room.feed(post(400, minute=30, retweet_of="1")).sizes()["1"] > 300
-    assert sum(isinstance(each, stories.MemberPage) for each in written) <= 2
+    before = segments.list_segments(room.store, stories.MEMBERS)
+    assert room.feed(post(400, minute=15, retweet_of="1")).sizes()["1"] > 300
+    *kept, added = segments.list_segments(room.store, stories.MEMBERS)
+    assert (kept, added.rows) == (before, 1)
 
 
 @on_one_store
@@ -156,7 +158,7 @@ def test_a_shuffled_stream_with_repeats_and_deletions_keeps_threads_whole(room, 
     for start in range(0, len(records), 25):
         room.feed(*records[start : start + 25])
     assert_holds_the_live_posts(room.store)
-    rows = stories.scan_members(room.store, 0, stories.END, lambda rows: rows["key"] != 0).rows
+    rows = all_members(room.store).rows
     parents = locate(rows["parent"], rows["key"])
     assert (parents >= 0).sum() > 20
     assert (rows["story"][parents] == rows["story"])[parents >= 0].all()

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from credstream.core.arrays import keys_of
 from credstream.core.stories.clustering import Clustering
-from credstream.core.stories.hashing import keys_of
 from credstream.core.stories.members import ROW, Role
 from credstream.core.stories.threads import gains_of, tops_of
 from credstream.core.stories.words import signatures, words_of

@@ -5,14 +5,13 @@ import pytest
 from credstream.consumers.grouping import Grouping
 from credstream.consumers.relabelling import change_topics
 from credstream.consumers.retention import expire_some
-from credstream.core.coordination.recent import SEGMENT
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER, to_millis
 from credstream.core.post import handle_id
 from credstream.core.topics import parse_topic
 from credstream.queries.groups.rows import group_ids, require_group
-from credstream.store import log, recent_acts
-from credstream.store.groups import ACT_SEGMENTS, GroupTotals, read_group_totals
+from credstream.store import log, recent_acts, segments
+from credstream.store.groups import RECENT_ACTS, GroupTotals, read_group_totals
 from tests.groups.made_up import CREW, ROUND, START, GroupRig, campaign, chatter, post, sentence
 
 
@@ -132,15 +131,16 @@ def test_a_group_keeps_only_its_newest_evidence(embedded, monkeypatch):
 
 
 class Forgetful(Grouping):
-    remembered_posts = 2 * SEGMENT
+    remembered_posts = 1024
 
 
-def test_the_ring_stays_bounded_and_a_group_outlives_it(store):
+def test_the_ring_stays_bounded_and_a_group_outlives_it(store, monkeypatch):
+    monkeypatch.setattr(segments, "FULL_ROWS", 16)
     rig = GroupRig(store, Forgetful).analyse(*campaign("link"))
     for first in range(0, 1200, 400):
         rig.analyse(*chatter(400, first))
-    assert len(store.all(ACT_SEGMENTS)) == 2
-    assert (recent_acts.load(store, 2 * SEGMENT).acts[0] != 0).sum() == 1220 - SEGMENT
+    assert [each.rows for each in segments.list_segments(store, RECENT_ACTS)] == [400, 400, 400]
+    assert (recent_acts.load(store, 1024).acts[0] != 0).sum() == 1024
     assert rig.members() == [CREW]
     assert rig.analyse(AccountRemoval("ann", FOREVER), Deletion("idle-1199")).members() == [CREW[1:]]
     assert "-ann" not in str(rig.tables()) and "idle-1199" not in str(rig.tables())
