@@ -1,0 +1,93 @@
+"""Checks that the manual agrees with itself and with the program: its links, options and exported fields."""
+
+import re
+from pathlib import Path
+
+import click
+import pytest
+
+from credstream.daemon.cli import main
+from tests.commands import run
+
+ROOT = Path(__file__).resolve().parents[1]
+DOCS = ROOT / "docs"
+MANUAL = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+
+
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def prose_of(page):
+    """The page without its code blocks, in which `#` starts a comment and not a heading."""
+    return re.sub(r"```.*?```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+
+
+def anchors_of(page):
+    """The anchors that GitHub gives to the page's headings."""
+    headings = re.findall(r"^#+ (.+)$", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links_of(page):
+    """Each relative link, as the file that it points to and its anchor."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose_of(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def options_of(command):
+    """The command's own options, and those of its subcommands."""
+    context = click.Context(command)
+    options = {name for each in command.get_params(context) for name in each.opts + each.secondary_opts}
+    if isinstance(command, click.Group):
+        for name in command.list_commands(context):
+            options |= options_of(command.get_command(context, name))
+    return options
+
+
+@pytest.mark.parametrize("page", [*MANUAL, ROOT / "CHANGELOG.md"], ids=name_of)
+def test_links_and_anchors_resolve(page):
+    for target, anchor in links_of(page):
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target), f"{target.name} has no #{anchor}"
+
+
+def test_every_page_is_linked_from_another():
+    linked = {target for page in MANUAL for target, _ in links_of(page) if target != page}
+    assert set(MANUAL[1:]) <= linked
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=name_of)
+def test_each_command_shown_takes_the_options_shown(page):
+    text = page.read_text(encoding="utf-8")
+    for name, arguments in re.findall(
+        r"(?:^|`|\$ |\| )credstream ([a-z]+) (-[^`|\n]*|[^`|\n]* -[^`|\n]*)", text, re.M
+    ):
+        command = main.get_command(click.Context(main), name)
+        assert command, f"there is no command {name}"
+        assert set(re.findall(r"(?<!\S)--[a-z-]+", arguments)) <= options_of(command), arguments
+
+
+@pytest.fixture(scope="module")
+def small_store(tmp_path_factory):
+    store = tmp_path_factory.mktemp("manual") / "credstream.db"
+    made_up = b"text,created_at,handle\nA made-up post,2026-01-01,made_up\n"
+    run("replay", "-", "--store", store, input=made_up)
+    return store
+
+
+@pytest.mark.parametrize(
+    ("rows", "pages"),
+    [
+        ("accounts", ["exports.md", "scores.md", "labels.md"]),
+        ("posts", ["exports.md", "scores.md", "labels.md"]),
+        ("links", ["exports.md"]),
+        ("edges", ["exports.md"]),
+        ("stories", ["stories.md"]),
+        ("groups", ["groups.md"]),
+    ],
+)
+def test_every_exported_field_is_documented(small_store, rows, pages):
+    header = run("export", rows, "--format", "csv", "--store", small_store).stdout.splitlines()[0]
+    documented = {name for page in pages for name in re.findall(r"`(\w+)`", prose_of(DOCS / page))}
+    assert set(header.split(",")) <= documented
