@@ -13,12 +13,15 @@ DAY = 24 * HOUR
 FOREVER = 253_402_300_799_999  # the last millisecond of the year 9999
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LOCAL_BUS = "local-"
-"""Begins the identity of an in-process bus, whose offsets are of no use once its command has ended."""
-_TOPIC_NAME = re.compile(r"\A[^/\x00-\x1f]+\Z")  # it becomes part of the keys of counters
+"""The prefix of an in-process bus's identity. Its offsets are useless once its command has ended."""
+_ID = re.compile(r"[!-~]*")
+_TOPIC_NAME = re.compile(r"[^/\x00-\x1f]+")  # a name becomes part of the keys of counters
 
-Id = Annotated[str, Meta(max_length=512, pattern=r"\A[!-~]+\Z")]
+# The characters of ids and topic names are checked in `core/message.py`. A `pattern` here would run once
+# for each field, which doubles the time to decode an event.
+Id = Annotated[str, Meta(min_length=1, max_length=512)]
 Label = Annotated[str, Meta(max_length=1024)]
-TopicName = Annotated[str, Meta(max_length=1024, pattern=_TOPIC_NAME.pattern)]
+TopicName = Annotated[str, Meta(max_length=1024)]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]
 Millis = Annotated[int, Meta(ge=0, le=FOREVER)]
@@ -32,8 +35,13 @@ def network_in_format_1(account_id: str) -> Network:
     return "bluesky" if account_id.startswith("did:") else "x"
 
 
+def has_only_id_characters(text: str) -> bool:
+    """An id is printable ASCII without spaces, so that stores can sort and join ids."""
+    return text.encode().isalnum() or _ID.fullmatch(text) is not None  # X's ids are digits
+
+
 def is_topic_name(name: str) -> bool:
-    return _TOPIC_NAME.match(name) is not None
+    return _TOPIC_NAME.fullmatch(name) is not None
 
 
 def now() -> int:

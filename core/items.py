@@ -1,4 +1,4 @@
-"""What a source reads: an archive or a live stream is a sequence of entries."""
+"""What a source reads. An archive or a live stream is a sequence of entries, and each holds one item."""
 
 from collections import deque
 
@@ -20,7 +20,7 @@ class Delivery(Value):
 
 
 class Notice(Value):
-    """An understood record that changes nothing in the store."""
+    """A record of a known kind that changes nothing in the store, such as a stream's limit notice."""
 
     kind: str
     withheld: int = 0
@@ -28,14 +28,19 @@ class Notice(Value):
 
 
 class Damaged(Value):
+    """A record that cannot be used, and becomes a reject."""
+
     reason: str
 
 
-class Parcel(Value):
-    """Many items, ready for the bus."""
+AddressedEvent = tuple[int | None, bytes]
+"""The hash that picks an event's partition (None for all partitions), and the encoded event."""
 
-    events: deque[tuple[int | None, bytes]] = field(default_factory=deque)
-    """Each is encoded, and has the hash that picks its partition, or None if it goes to all."""
+
+class Parcel(Value):
+    """Many items that a `Packer` has already encoded and counted."""
+
+    events: deque[AddressedEvent] = field(default_factory=deque)
     counts: Ledger = field(default_factory=Ledger)
     thinning: Thinning = field(default_factory=Thinning)
 
@@ -46,13 +51,15 @@ class Parcel(Value):
 
 
 Item = Delivery | Notice | Damaged | Parcel | Deletion | AccountRemoval | ProfileSeen | RetweetCount | Gap
-"""The last three are our own observations. The ledger counts the others."""
+"""The ledger counts every item but `ProfileSeen`, `RetweetCount` and `Gap`, which a source makes itself."""
 
 
 class Entry(Value):
+    """An item, and where it was read."""
+
     item: Item
     origin: str
     """The file (`outer.tar/inner.json.bz2` for a member) or stream."""
     line: int = 0
     raw: bytes = b""
-    """The record as it was read, in a form that can be read again by itself. Kept if it is rejected."""
+    """The record as it was read, in a form that can be read again by itself. A reject keeps these bytes."""

@@ -1,12 +1,13 @@
-"""The JSON form of events on the bus. A message holds many, since each costs the same to send."""
+"""The JSON messages on the bus. One message holds many events, because sending has a fixed cost."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import msgspec
 
 from .errors import refuse_newer_format
 from .events import Event, Sighting
-from .fields import Count, Id, Millis, network_in_format_1
+from .fields import Count, Id, Millis, has_only_id_characters, is_topic_name, network_in_format_1
 
 MESSAGE_FORMAT = 2
 MAX_EVENT_BYTES = 900_000  # Kafka's default limit is 1 MiB
@@ -19,7 +20,7 @@ class Message(msgspec.Struct, gc=False):
     sent_at: Millis
     events: list[Event]
     topics_revision: Count = 0
-    """That of the store when the source took its topics."""
+    """The revision of the store's topics that the source matched the posts against."""
 
 
 class _AnyVersion(msgspec.Struct):
@@ -33,7 +34,7 @@ class _Format1(_AnyVersion):
 
 
 class BadMessage(Exception):
-    """These bytes can never be used."""
+    """An event or a message is invalid, so retrying cannot help. The text of the error is the reason."""
 
 
 _encode = msgspec.json.Encoder().encode
@@ -41,37 +42,69 @@ _decode = msgspec.json.Decoder(Message).decode
 _decode_event = msgspec.json.Decoder(Event).decode
 _decode_format_1 = msgspec.json.Decoder(_Format1).decode
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+_BAD_ID = "an id has a space, or a character that is not printable ASCII"
 
 
 def encode_event(event: Event) -> bytes:
-    """Also checks the field limits, while the source still knows the file and line to blame."""
+    """Also checks the field limits, at a point where the source can still name the file and line at fault."""
     try:
         data = _encode(event)
         _decode_event(data)
     except _UNREADABLE as error:
         raise BadMessage(str(error).replace("`$.", "`")) from error
+    _check_characters(event)
     if len(data) > MAX_EVENT_BYTES:
         raise BadMessage(f"the post is larger than {MAX_EVENT_BYTES:,} bytes")
     return data
 
 
 def encode(events: Iterable[bytes], run: str, sent_at: int, topics_revision: int = 0) -> bytes:
-    """`events` come from `encode_event`."""
+    """Joins the results of `encode_event` into one message."""
     raw = [msgspec.Raw(b",".join(events))]
     return _encode(Message(MESSAGE_FORMAT, run, sent_at, raw, topics_revision))  # type: ignore[arg-type]
 
 
 def decode(data: bytes) -> Message:
-    """A newer format is not a bad message: it stops the consumer, so that an upgraded one can read it."""
+    """Raises BadMessage for damaged or foreign bytes.
+
+    A newer format raises CredstreamError instead. That stops the consumer, and leaves the message unread.
+    """
     is_format_1 = _version_of(data) == 1
     try:
         message = _upgraded(_decode_format_1(data)) if is_format_1 else _decode(data)
-    except _UNREADABLE as error:
+        if not has_only_id_characters(message.run):
+            raise BadMessage(_BAD_ID)
+        for event in message.events:
+            _check_characters(event)
+    except (*_UNREADABLE, BadMessage) as error:
         raise BadMessage(f"not a credstream message: {error}") from error
     return message
 
 
+def _check_characters(event: Event) -> None:
+    """Checks the event's topic names, and all of its ids at once."""
+    if type(event) is Sighting:
+        _check_topic_names(event.topics)
+        post = event.post
+        ids = f"{post.id}{post.author_id}{post.retweet_of or ''}{post.quote_of or ''}"
+        if post.reply_to or post.reply_to_post or post.later_ids:
+            ids = "".join((ids, post.reply_to or "", post.reply_to_post or "", *post.later_ids))
+        for mention in post.mentions:
+            ids += mention.account_id or ""
+    else:
+        ids = "".join([getattr(event, name) or "" for name in event.__struct_fields__ if name.endswith("id")])
+    if not has_only_id_characters(ids):
+        raise BadMessage(_BAD_ID)
+
+
+@lru_cache(maxsize=256)
+def _check_topic_names(names: tuple[str, ...]) -> None:
+    if not all(map(is_topic_name, names)):
+        raise BadMessage("an empty name, a / or a control character cannot name a topic")
+
+
 def _version_of(data: bytes) -> int:
+    """The format version of a message, or 0 for foreign bytes."""
     if data.startswith(b'{"credstream":%d,' % MESSAGE_FORMAT):
         return MESSAGE_FORMAT
     try:

@@ -1,15 +1,21 @@
-"""Turns what a source read into encoded events, and counts it. It needs no bus, so any process can do it."""
+"""Turns the items that a source read into encoded events, and counts them for the ledger.
+
+Packing needs no bus, so reader processes can do it.
+"""
 
 from collections.abc import Sequence
 from zlib import crc32
 
 from ..core import events
-from ..core.fields import DAY, is_topic_name, now
-from ..core.items import Damaged, Delivery, Item, Notice, Parcel
+from ..core.fields import DAY, now
+from ..core.items import AddressedEvent, Damaged, Delivery, Item, Notice, Parcel
 from ..core.message import BadMessage, encode_event
 from ..core.post import Post
 from ..core.routing import Selection, sightings
 from ..core.topics import Matcher, Topic
+
+_COUNTED_AS_NOTICES = (events.Deletion, Notice, events.AccountRemoval)
+_MAX_WITHHELD = 10**8
 
 
 class Packer:
@@ -21,14 +27,17 @@ class Packer:
         return Packer, (self._topics, self._selection)  # a matcher cannot be pickled
 
     def pack(self, item: Item, parcel: Parcel) -> bool:
-        """True for a post that is on a topic. Raises BadMessage, and then has added nothing."""
+        """Adds the item's events and counts to the parcel. Returns True for a post that is on a topic.
+
+        Raises BadMessage for an unusable item, and leaves the parcel unchanged.
+        """
         if type(item) is Delivery:
-            return self._deliver(item, parcel)
+            return self._pack_delivery(item, parcel)
         match item:
             case events.Deletion():
                 parcel.events.append(addressed(_key_of_deletion(item), item))
             case Notice():
-                parcel.counts.withheld += min(max(item.withheld, 0), 10**8)
+                parcel.counts.withheld += min(max(item.withheld, 0), _MAX_WITHHELD)
             case events.AccountRemoval() | events.ProfileSeen():
                 parcel.events.append(addressed(item.account_id, item))
             case events.RetweetCount():
@@ -39,14 +48,18 @@ class Packer:
                 raise BadMessage(item.reason)
             case Parcel():
                 parcel.add(item)
-        if isinstance(item, _NOTICES):
+        if isinstance(item, _COUNTED_AS_NOTICES):
             parcel.counts.read += 1
             parcel.counts.notices += 1
         return False
 
-    def _deliver(self, delivery: Delivery, parcel: Parcel) -> bool:
+    def _pack_delivery(self, delivery: Delivery, parcel: Parcel) -> bool:
         post, counts = delivery.post, parcel.counts
-        found = self._sightings(delivery) if self._selection.admits(post) else []
+        selection = self._selection
+        found = sightings(delivery, self._match, selection.since) if selection.admits(post) else []
+        if found and post.created_at > now() + DAY:
+            # The author's profile would have the latest date, and so win over every true profile.
+            raise BadMessage("the post is dated in the future")
         parcel.events += [addressed(_key_of_post(each.post), each) for each in found]
         parcel.thinning.count(post)
         counts.read += 1
@@ -56,31 +69,24 @@ class Packer:
         counts.off_topic += 1
         return False
 
-    def _sightings(self, delivery: Delivery) -> list[events.Sighting]:
-        if delivery.topics and not all(map(is_topic_name, delivery.topics)):
-            raise BadMessage("an empty name, a / or a control character cannot name a topic")
-        found = sightings(delivery, self._match, self._selection.since)
-        if found and delivery.post.created_at > now() + DAY:
-            # Its profile would win over every true one.
-            raise BadMessage("the post is dated in the future")
-        return found
 
-
-_NOTICES = (events.Deletion, Notice, events.AccountRemoval)
-
-
-def addressed(key: str | None, event: events.Event) -> tuple[int | None, bytes]:
-    """Events with one key share a partition. One without a key goes to all."""
+def addressed(key: str | None, event: events.Event) -> AddressedEvent:
+    """Events with the same key go to the same partition. An event without a key goes to all partitions."""
     encoded = encode_event(event)
     return None if key is None else crc32(key.encode()), encoded
 
 
 def _key_of_post(post: Post) -> str:
-    """The account that is credited. A repost goes after its original, which decides whether it is kept."""
-    return (post.mentions and post.is_repost and post.mentions[0].account_id) or post.author_id
+    """The id of the account that the post credits.
+
+    A Bluesky repost is kept only if its original is stored, so it must follow the original's partition.
+    """
+    if post.retweet_of and post.mentions and post.is_repost:
+        return post.mentions[0].account_id or post.author_id
+    return post.author_id
 
 
 def _key_of_deletion(deletion: events.Deletion) -> str | None:
-    """One that leaves no tombstone must follow the post, whichever partition that took."""
+    """A deletion that leaves no tombstone must arrive after its post. Without an author, it goes to all."""
     leaves_tombstone = not (deletion.only_if_stored or deletion.may_return)
     return deletion.author_id or (deletion.post_id if leaves_tombstone else None)

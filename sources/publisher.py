@@ -1,9 +1,10 @@
-"""Where every source hands in what it read: it keeps the ledger, and sends events to the bus in messages."""
+"""Every source hands its entries to a `Publisher`, which counts them and sends their events to the bus."""
 
 import threading
 import uuid
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from msgspec import structs
 
@@ -20,15 +21,23 @@ from ..runtime import metrics
 from .packing import Packer, addressed
 
 LINGER_SECONDS = 0.05
-"""An event waits this long for others to share its message."""
+"""The longest that an event waits for others to share its message."""
 MESSAGE_BYTES = 100_000
 REPORT_EVERY_MS = 1000
 _MAX_REASONS = 50
 _EVENTS_AT_ONCE = 32
 
 
+@dataclass(slots=True)
+class _Unsent:
+    """The events of one partition's next message."""
+
+    events: list[bytes] = field(default_factory=list)
+    size: int = 0
+
+
 class Publisher:
-    """For one thread. A timer sends what waits while that thread is busy reading."""
+    """Only one thread may publish. A timer sends the waiting events while that thread is busy or blocked."""
 
     def __init__(
         self, bus: Bus, topics: Sequence[Topic], selection: Selection | None = None, topics_revision: int = 0
@@ -37,21 +46,22 @@ class Publisher:
         self.reject_reasons: Counter[str] = Counter()
         self._bus = bus
         bus.start_publishing()
-        self.packer, self._topics_revision = Packer(topics, selection or Selection()), topics_revision
+        self.packer = Packer(topics, selection or Selection())
+        self._topics_revision = topics_revision
         self._parcel = Parcel()
-        """The events that are not sorted into messages yet, and the counts that are not reported."""
-        self._reported, self._reported_at = Ledger(), now()
+        """The events that have no partition yet, and the counts that have not been reported to ingest."""
+        self._reported = Ledger()
+        self._reported_at = now()
         self._lock = threading.Lock()
         self._timer: threading.Timer | None = None
         self._failure: Exception | None = None
         self._partitions = bus.partition_count()
-        self._waiting: defaultdict[int, list[bytes]] = defaultdict(list)
-        self._waiting_bytes: defaultdict[int, int] = defaultdict(int)
+        self._unsent: defaultdict[int, _Unsent] = defaultdict(_Unsent)
         self._waiting_since = now()
 
     @property
     def ledger(self) -> Ledger:
-        """The source's side of it: nothing is `stored` or `duplicate` here."""
+        """What the source has counted so far. `stored` and `duplicate` stay 0, since ingest counts those."""
         return self._reported + self._parcel.counts
 
     @property
@@ -59,7 +69,7 @@ class Publisher:
         return self._parcel.thinning
 
     def publish(self, entry: Entry) -> bool:
-        """True for a post that is on a topic. Waits while the bus is full."""
+        """Returns True for a post that is on a topic. Blocks while the bus is full."""
         with self._lock:
             if self._timer is None:
                 self._start_timer()
@@ -72,7 +82,7 @@ class Publisher:
                 return False
 
     def flush(self, seconds: float) -> bool:
-        """Waits until all that was published is durable. False on a time-out."""
+        """Waits until everything published is durable. Returns False on a time-out."""
         with self._lock:
             self._raise_failure()
             self._report()
@@ -89,6 +99,7 @@ class Publisher:
         self.reject_reasons[kind if is_listed else "other reasons"] += 1
 
     def _sort_events(self) -> None:
+        """Moves each event into the next message of its partition, and sends the messages that fill up."""
         unsorted = self._parcel.events
         while unsorted:
             key, event = unsorted[0]
@@ -97,33 +108,36 @@ class Publisher:
                     self._add_to(partition, event)
             else:
                 self._add_to(key % self._partitions, event)
-            unsorted.popleft()  # only now, because sending can fail
+            unsorted.popleft()  # last, because sending can fail
 
     def _add_to(self, partition: int, event: bytes) -> None:
-        if self._waiting_bytes[partition] + len(event) > MESSAGE_BYTES:
+        unsent, size = self._unsent[partition], len(event)
+        if unsent.size + size > MESSAGE_BYTES:
             self._send(partition)
-        self._waiting[partition].append(event)
-        self._waiting_bytes[partition] += len(event)
+        unsent.events.append(event)
+        unsent.size += size
 
     def _send(self, partition: int) -> None:
-        if waiting := self._waiting.get(partition):
-            self._bus.publish(
-                partition, encode(waiting, self.run, self._waiting_since, self._topics_revision)
-            )
-        self._waiting.pop(partition, None)
-        self._waiting_bytes.pop(partition, None)
+        unsent = self._unsent[partition]
+        if unsent.events:
+            message = encode(unsent.events, self.run, self._waiting_since, self._topics_revision)
+            self._bus.publish(partition, message)
+            unsent.events, unsent.size = [], 0
 
     def _send_all(self) -> None:
         self._sort_events()
-        for partition in list(self._waiting):
+        for partition in list(self._unsent):
             self._send(partition)
         self._partitions = self._bus.partition_count()
 
     def _report(self) -> None:
-        counts, self._reported_at = self._parcel.counts, now()
+        """Queues the counts since the last report as an event, which ingest adds to the store's ledger."""
+        self._reported_at = now()
+        counts = self._parcel.counts
         if counts.read:
             self._parcel.events.append(addressed(self.run, events.SourceCounts(counts)))
-            self._reported, self._parcel.counts = self._reported + counts, Ledger()
+            self._reported += counts
+            self._parcel.counts = Ledger()
             for outcome, number in structs.asdict(counts).items():
                 if outcome in ("published", "off_topic", "notices", "rejected"):
                     metrics.SOURCE_ITEMS.labels(outcome).inc(number)
@@ -148,7 +162,7 @@ class Publisher:
                 self._failure = error
 
     def _raise_failure(self) -> None:
-        """What the timer could not send still waits, so an outage that passes loses nothing."""
+        """Raises the timer's last error. The events that it could not send are kept for the next attempt."""
         failure, self._failure = self._failure, None
         if failure:
             raise failure

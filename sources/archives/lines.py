@@ -55,11 +55,12 @@ def pack_block(block: Block, packer: Packer) -> Packed:
     entries, size, lines = [Entry(parcel, "")], 0, 0
     for result, raw in whole_lines(block.data, 0, records.read):
         page = as_page(result, raw)
-        if records.format != block.format or (type(result) is not Delivery and _has_foreign(page)):
+        is_post = type(result) is Delivery
+        if records.format != block.format or (not is_post and _has_foreign(page)):
             break
         for item, part in page:
             try:
-                if not _is_limit(item):
+                if is_post or not _is_limit(item):
                     packer.pack(item, parcel)
                     continue
             except BadMessage:

@@ -107,6 +107,7 @@ def client_name(source: str | None) -> str | None:
     return html.unescape(_TAG.sub("", source or "")).strip() or None
 
 
+@lru_cache(maxsize=1024)
 def language(tag: str | None) -> str | None:
     return None if not tag or tag == "und" else tag.partition("-")[0].lower()
 

@@ -1,11 +1,14 @@
 import contextlib
+import itertools
 
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from credstream.core.errors import CredstreamError
-from credstream.core.events import Sighting
+from credstream.core.events import AccountRemoval, Deletion, Gap, ProfileSeen, RetweetCount, Sighting, rejected
+from credstream.core.fields import Id
 from credstream.core.message import BadMessage, decode, encode, encode_event
 from credstream.core.post import Mention, Post, Profile
 
@@ -44,6 +47,44 @@ def test_a_newer_format_is_refused_and_not_rejected(data):
 def test_what_a_store_could_not_hold_is_stopped_at_the_source(post):
     with pytest.raises(BadMessage):
         encode_event(Sighting(post, ("all",)))
+
+
+def with_every_id(make):
+    """One event of each kind that has ids, with each id field set to `make()`."""
+    post = Post(make(), make(), 5, "tea", mentions=(Mention("made_up", make()),), later_ids=(make(),))
+    for field in msgspec.structs.fields(Post):
+        if field.type == Id | None:
+            setattr(post, field.name, make())
+    return [
+        Sighting(post, ("all",)),
+        ProfileSeen(make(), Profile(5)),
+        RetweetCount(make(), make(), 1, 5),
+        Deletion(make(), make()),
+        AccountRemoval(make()),
+        Gap(make(), "x", 1, 2, "made up"),
+        msgspec.structs.replace(rejected("made-up", 1, "made up", b""), id=make()),
+    ]
+
+
+@pytest.mark.parametrize("bad", ["", "a b", "a\n", "\x7f", "é", "٣", "1" * 513])
+def test_every_id_is_checked_at_the_source_and_again_in_ingest(bad):
+    numbers = itertools.count()
+    decode(encode(map(encode_event, with_every_id(lambda: f"at://{next(numbers)}")), "r", 3))
+    for place in range(next(numbers)):
+        ids = itertools.chain(["1"] * place, [bad], itertools.repeat("1"))
+        events = with_every_id(ids.__next__)
+        with pytest.raises(BadMessage):
+            list(map(encode_event, events))
+        with pytest.raises(BadMessage, match="not a credstream message"):
+            decode(encode(map(msgspec.json.encode, events), "r", 3))
+    with pytest.raises(BadMessage):
+        decode(encode([], bad, 3))
+
+
+@pytest.mark.parametrize("old, new", [(b'"all"', b'"a/b"'), (b'"all"', b'""'), (b'"9"', b'"9 9"')])
+def test_the_characters_of_format_1_are_checked_too(old, new):
+    with pytest.raises(BadMessage):
+        decode(FORMAT_1.replace(old, new))
 
 
 @given(st.integers(0, len(FORMAT_1)), st.binary(max_size=8))
