@@ -7,7 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from credstream.core.errors import CredstreamError
-from credstream.core.events import AccountRemoval, Deletion, Gap, ProfileSeen, RetweetCount, Sighting, rejected
+from credstream.core.events import (
+    AccountRemoval,
+    Deletion,
+    Gap,
+    ProfileSeen,
+    RetweetCount,
+    Sighting,
+    rejected,
+)
 from credstream.core.fields import Id
 from credstream.core.message import BadMessage, decode, encode, encode_event
 from credstream.core.post import Mention, Post, Profile
