@@ -1,248 +1,136 @@
-"""Times each reading command, API call and export. It changes no post or account of a store that it is given.
+"""Times every HTTP route on a store, which it leaves as it was.
 
-    python -m benchmarks.queries STORE... [--only queries|export]
-    python -m benchmarks.queries --million [--only queries|export]
+    python -m benchmarks.queries STORE...
 
---million makes a SQLite store of 1.1 million posts with ratings, keeps it under build/, and copies it into a
-MongoDB of its own. A query should answer within 300 ms, and a search within a second.
-
-Start-up (imports, connecting) is left out. CPU time is this process's alone, so MongoDB's own work shows only
-in the wall clock.
+"First" is a request to a server that has read nothing yet, which is also the work that a command does. "Again"
+repeats that request. A query should answer within 300 ms, and a search within a second. The CPU time is this
+process's alone, so MongoDB's own work shows only in the wall clock.
 """
 
 import argparse
-import io
-import multiprocessing
-import os
 import statistics
-import subprocess
-import sys
-import tempfile
 import threading
 import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager, redirect_stdout
-from functools import partial
-from http.client import HTTPConnection
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
 
-import psutil
+import requests
+import uvicorn
+from fastapi import FastAPI
 
 import credstream.daemon.cli  # noqa: F401 - for its choice of Arrow's allocator
-from benchmarks import inputs
-from credstream.daemon.jobs.analysing import open_analysed
-from credstream.daemon.views.explanation import print_explanation
-from credstream.daemon.views.links import print_links
-from credstream.daemon.views.ranking import print_rankings
-from credstream.daemon.views.stories import print_stories, print_story
-from credstream.queries.accounts.explanation import explain_account
-from credstream.queries.accounts.ranking import Order, rankings
-from credstream.queries.columns import Columns
-from credstream.queries.exports.rows import open_rows, select_rows
-from credstream.queries.exports.sharing import Pseudonyms
-from credstream.queries.exports.writing import write_rows
-from credstream.queries.filters import ACCOUNT_NUMBERS, Filter, parse_moment
-from credstream.queries.links.ranking import LinkOrder, Links
-from credstream.queries.posts.explanation import explain_post
-from credstream.queries.posts.lists import timeline_page
-from credstream.queries.stories.explanation import explain_story
-from credstream.queries.stories.ranking import rank_stories
-from credstream.runtime.process import collect_garbage_rarely
-from credstream.store.snapshots import current_snapshot
-from deploy.services import MongoDB
+from credstream.runtime.settings import Settings
+from credstream.runtime.threads import collect_garbage_rarely
+from credstream.web.server import create_app
 
-REPEATS = 5
-_OF_ROWS = ("jsonl", "csv", "parquet", "pseudonymous")
-EXPORTS = {"accounts": _OF_ROWS, "posts": _OF_ROWS, "links": ("csv",), "edges": ("csv", "gexf")}
-WEEK = ("2015-01-05", "2015-01-12")
-"""The busiest of the real archives."""
-EARLY = "2014-02-01"
-"""A month after they begin."""
+from .measuring import heading, show
 
+REPEATS = 3
+BUSIEST_WEEK = "since=2015-01-05&until=2015-01-12"
+MOST_POSTS = "since=2014-02-01"
+"""The real archives begin a month earlier."""
 
-def timed(work):
-    """Milliseconds of wall clock and of CPU."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
-
-
-def medians(timings):
-    return " ".join(f"{statistics.median(each):9.0f}" for each in zip(*timings, strict=True))
-
-
-def time_commands(store, account, post):
-    def top(wanted, order):
-        print_rankings(rankings(Columns(store), wanted, order))
-
-    def links(wanted, order):
-        print_links(Links(Columns(store), wanted, order).page(0, 20))
-
-    filtered = Filter().where(("followers>=100", "verified=0"), ACCOUNT_NUMBERS)
-    week, always = Filter().during(*map(parse_moment, WEEK)), Filter(since=1)
-    story = rank_stories(store, Filter(), limit=1).stories[0].story_id
-    commands = {
-        "top": partial(top, Filter(), Order()),
-        "top, two filters": partial(top, filtered, Order(by="authenticity")),
-        "top --search": partial(top, Filter(), Order(search="an")),
-        "top, by reach": partial(top, Filter(), Order(by="retweeters")),
-        "top, by link_rating": partial(top, Filter(), Order(by="link_rating")),
-        "top, a week": partial(top, week, Order()),
-        "top, a window of most posts": partial(top, Filter(since=parse_moment(EARLY)), Order()),
-        "top, a window of all posts": partial(top, always, Order()),
-        "links": partial(links, Filter(), LinkOrder()),
-        "links --domains": partial(links, Filter(), LinkOrder(domains=True)),
-        "links, a week": partial(links, week, LinkOrder()),
-        "stories": lambda: print_stories(rank_stories(store, Filter())),
-        "stories --by checkworthy": lambda: print_stories(rank_stories(store, Filter(), by="checkworthy")),
-        "stories --search": lambda: print_stories(rank_stories(store, Filter(search="police"))),
-        "explain STORY": lambda: print_story(explain_story(store, story, Filter())),
-        "explain POST": lambda: print_explanation(explain_post(Columns(store), post, Filter())),
-        "explain": lambda: print_explanation(explain_account(Columns(store), account, Filter())),
-    }
-    for name, command in commands.items():
-        with redirect_stdout(io.StringIO()):
-            timings = [timed(command) for _ in range(REPEATS)]
-        print(f"{name:34} {medians(timings)}")
+VARIANTS = {
+    "/api/topics": ["", BUSIEST_WEEK],
+    "/api/topics/{topic}/accounts": [
+        "",
+        "by=credibility_class&offset=10000",
+        "by=followers&search=a&where=posts>1",
+        "by=retweeters",
+        "by=link_rating",
+        BUSIEST_WEEK,
+        MOST_POSTS,
+    ],
+    "/api/find": ["text=news", "text=brekingnwes"],
+    "/api/accounts/{account}": ["", MOST_POSTS],
+    "/api/posts": [
+        "",
+        "search=zeppelin",
+        "search=the",
+        'search=police "charlie hebdo"',
+        "story={story_id}",
+        "domain={domain}",
+        "where=stance=deny",
+    ],
+    "/api/stories": ["", "by=rise", "by=checkworthy", "search=police"],
+    "/api/links": ["", "domains=true", BUSIEST_WEEK],
+}
+"""The query strings to try on a route. Every other route of the OpenAPI document is requested without one."""
 
 
 @contextmanager
-def fresh_server(location):
-    """Yields a function that requests a path. The server has read no column yet."""
-    import uvicorn
-
-    from credstream.runtime.settings import Settings
-    from credstream.web.server import create_app
-
-    app = create_app(Settings(store=location), list, with_data=True)
+def serving(app: FastAPI) -> Iterator[str]:
+    """Serves the app on a thread of this process, and yields its address."""
     server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="warning"))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     while not server.started and thread.is_alive():
         time.sleep(0.01)
-    connection = HTTPConnection(*server.servers[0].sockets[0].getsockname(), timeout=30)
-
-    def request(path, status=200):
-        connection.request("GET", path)
-        response = connection.getresponse()
-        body = response.read()
-        assert response.status == status, body
-
     try:
-        request("/api/accounts/@", 404)  # connects to the store
-        yield request
+        yield "http://{}:{}".format(*server.servers[0].sockets[0].getsockname())
     finally:
-        connection.close()
         server.should_exit = True
         thread.join()
 
 
-def time_api(location, topic, account, post):
-    ranking = f"/api/topics/{quote(topic.topic)}/accounts?network={topic.network}"
-    calls = {
-        "/api/topics": "/api/topics",
-        "ranking": ranking,
-        "ranking, middle page by class": f"{ranking}&by=credibility_class&offset={topic.accounts // 2}",
-        "ranking, search and filter": f"{ranking}&search=a&where=posts>1&by=followers",
-        "/api/accounts/ID": f"/api/accounts/{quote(account)}",
-        "/api/accounts/ID/posts": f"/api/accounts/{quote(account)}/posts",
-        "/api/accounts/ID/amplifiers": f"/api/accounts/{quote(account)}/amplifiers",
-        "/api/topics/NAME/activity": f"/api/topics/{quote(topic.topic)}/activity",
-        "/api/spreading": "/api/spreading",
-        "ranking, by reach": f"{ranking}&by=retweeters",
-        "ranking, a week": f"{ranking}&since={WEEK[0]}&until={WEEK[1]}",
-        "/api/links": "/api/links",
-        "/api/stories": "/api/stories",
-        "/api/groups": "/api/groups",
-        "/api/posts": "/api/posts",
-        "/api/posts/ID": f"/api/posts/{quote(post)}",
-        "/api/threads/ID": f"/api/threads/{quote(post)}",
-        "search, a rare word": "/api/posts?search=zeppelin",
-        "search, the commonest word": "/api/posts?search=the",
-        "search, a word and a phrase": "/api/posts?search=" + quote('police "charlie hebdo"'),
+def largest_of_each(url: str) -> dict[str, str]:
+    """The largest topic, story, group and so on of a served store, by the name of the routes' parameter."""
+
+    def get(path: str):
+        return requests.get(f"{url}/api/{path}", timeout=60).json()
+
+    topic = max(get("topics"), key=lambda each: each["posts"])
+    ranking = get(f"topics/{quote(topic['topic'])}/accounts?network={topic['network']}&by=retweets_received")
+    story = get("stories")["stories"][0]
+    names = {
+        "topic": topic["topic"],
+        "network": topic["network"],
+        "account": ranking["accounts"][0]["account_id"],
+        "story_id": story["story_id"],
+        "post": story["first_post_id"],
+        "day": story["first_at"][:10],
+        "group_id": get("groups")["groups"][0]["group_id"],
+        "domain": get("links?domains=true")["links"][0]["domain"],
     }
-    for name, path in calls.items():
-        timings = []
-        for _ in range(REPEATS):
-            with fresh_server(location) as request:
-                timings.append((*timed(partial(request, path)), *timed(partial(request, path))))
-        print(f"{name:34} {medians(timings)}")
+    return {name: quote(value, safe="") for name, value in names.items()}
 
 
-def time_export(location, kind, variant):
-    """In a process of its own, so that the memory is this export's alone."""
-    collect_garbage_rarely()
-    process, memory, written = psutil.Process(), [], []
-
-    def watching(batches):
-        for batch in batches:
-            yield batch
-            memory.append(process.memory_info().rss / 2**20)
-
-    def export():
-        is_plain = variant != "pseudonymous"
-        with open_rows(location, partial(select_rows, kind=kind, wanted=Filter())) as rows:
-            rows, form = (rows, variant) if is_plain else (Pseudonyms(None).apply(rows), "jsonl")
-            written.append(write_rows(rows._replace(batches=watching(rows.batches)), form, Path(os.devnull)))
-
-    wall, cpu = timed(export)
-    early = max(memory[: len(memory) // 4 + 1])
-    rates = f"{1000 * written[0] / wall:9,.0f} {1000 * written[0] / cpu:9,.0f}"
-    return f"{kind + ', ' + variant:24} {written[0]:9,} {rates} {early:9.0f} {max(memory):9.0f}"
+def timed(method: str, url: str) -> tuple[float, float]:
+    """The milliseconds of wall clock and of CPU that a request takes."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    body = {"label": "trusted"} if method == "put" else None
+    requests.request(method, url, json=body, timeout=60).raise_for_status()
+    return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
 
 
-def measure(location, only):
-    with open_analysed(location) as store:
-        topic = max(current_snapshot(store).topics, key=lambda each: each.accounts)
-        print(f"\n{store.name}: its largest topic has {topic.posts:,} posts by {topic.accounts:,} accounts")
-        if only != "export":
-            wanted = Filter(topics=(topic.topic,), network=topic.network)
-            busiest = rankings(Columns(store), wanted, Order(by="posts", limit=1))[0].accounts[0].account_id
-            post = timeline_page(store, busiest, Filter(), None, 1).posts[0].post_id
-            print(f"\n{f'ms, median of {REPEATS}':34} cold wall  cold CPU warm wall  warm CPU")
-            time_commands(store, busiest, post)
-            time_api(location, topic, busiest, post)
-    if only != "queries":
-        print(f"\n{'export':24}      rows   /s wall    /s CPU MB at 1/4   MB peak")
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-            for kind, variants in EXPORTS.items():
-                for variant in variants:
-                    print(pool.submit(time_export, location, kind, variant).result(), flush=True)
+def time_routes(store: str) -> None:
+    app = create_app(Settings(store=store), list, with_data=True)
+    routes = [(method, path) for path, methods in app.openapi()["paths"].items() for method in methods]
+    with serving(app) as url:
+        names = largest_of_each(url)
+        # The label is put on a post that has none, and the next route deletes it again.
+        posts = requests.get(f"{url}/api/posts", timeout=60).json()["posts"]
+        names |= {"kind": "post", "subject": next(each["post_id"] for each in posts if not each["label"])}
+        heading(f"ms, median of {REPEATS}", "First: wall", "CPU", "Again: wall", "CPU")
+        for method, path in routes:
+            for query in VARIANTS.get(path, [""]):
+                address = f"{url}{path}?network={{network}}&{query}".format_map(names)
+                timings = []
+                for _ in range(REPEATS):
+                    app.state.runner.close()  # It forgets what it has read.
+                    timed("get", f"{url}/api/accounts/{names['account']}/posts?limit=1")  # It connects again.
+                    timings.append((*timed(method, address), *timed(method, address)))
+                name = f"{method.upper()} {path}?{query}".removesuffix("?")
+                show(name, *map(statistics.median, zip(*timings, strict=True)))
 
 
-def run_command(*arguments):
-    subprocess.run([Path(sys.executable).with_name("credstream"), *arguments], check=True)
-
-
-def million_posts():
-    path = inputs.CACHE / "million.db"
-    if not path.exists():
-        unfinished = path.with_suffix(".part")
-        run_command("replay", *inputs.enlarged(5), "--store", unfinished)
-        run_command(
-            "import", "ratings", inputs.TWEETS.parent / "ratings" / "domain_pc1.csv", "--store", unfinished
-        )
-        unfinished.rename(path)
-    return str(path)
-
-
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("stores", nargs="*", metavar="STORE")
-    parser.add_argument("--million", action="store_true")
-    parser.add_argument("--only", choices=["queries", "export"])
-    arguments = parser.parse_args()
-    if not (arguments.stores or arguments.million):
-        parser.error("name a store, or --million")
+    parser.add_argument("stores", nargs="+", metavar="STORE")
     collect_garbage_rarely()
-    for location in arguments.stores:
-        measure(location, arguments.only)
-    if arguments.million:
-        measure(file := million_posts(), arguments.only)
-        with tempfile.TemporaryDirectory() as folder, MongoDB(Path(folder)) as server:
-            run_command("copy", file, server.url("million"))
-            measure(server.url("million"), arguments.only)
+    for store in parser.parse_args().stores:
+        time_routes(store)
 
 
 if __name__ == "__main__":
