@@ -30,7 +30,12 @@ SMALL = inputs.TWEETS / "pheme" / "sydneysiege.jsonl.zst"
 RATINGS = inputs.TWEETS.parent / "ratings" / "domain_pc1.csv"
 FACT_CHECKS = inputs.TWEETS.parent / "factchecks" / "verified_claims.docs.tsv.zst"
 ROWS = ("accounts", "posts", "stories", "groups", "links", "edges")
-RECORD = {"post_id": "1", "account_id": "2", "created_at": "2016-01-01T12:00Z", "text": "A made-up post on tea"}
+RECORD = {
+    "post_id": "1",
+    "account_id": "2",
+    "created_at": "2016-01-01T12:00Z",
+    "text": "A made-up post on tea",
+}
 
 
 class Subjects(NamedTuple):

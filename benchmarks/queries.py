@@ -20,8 +20,8 @@ import uvicorn
 from fastapi import FastAPI
 
 import credstream.daemon.cli  # noqa: F401 - for its choice of Arrow's allocator
+from credstream.runtime.process import collect_garbage_rarely
 from credstream.runtime.settings import Settings
-from credstream.runtime.threads import collect_garbage_rarely
 from credstream.web.server import create_app
 
 from .measuring import heading, show
