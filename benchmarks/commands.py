@@ -2,8 +2,8 @@
 
     python -m benchmarks.commands [--only SQLite|MongoDB] [--pages] [--slow] [STORE...]
 
-The two stores are replayed once and kept under build/inputs; delete them when the store's format changes. Each
-is copied once into each back end. All timings use that copy, and those that delete from it come last.
+The two stores are replayed once and kept under build/inputs; delete them when the store's format changes.
+Each is copied once into each back end. All timings use that copy, and those that delete from it come last.
 """
 
 import argparse

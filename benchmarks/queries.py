@@ -2,9 +2,9 @@
 
     python -m benchmarks.queries STORE...
 
-"First" is a request to a server that has read nothing yet, which is also the work that a command does. "Again"
-repeats that request. A query should answer within 300 ms, and a search within a second. The CPU time is this
-process's alone, so MongoDB's own work shows only in the wall clock.
+"First" is a request to a server that has read nothing yet, which is the work that a command does too.
+"Again" repeats that request. A query should answer within 300 ms, and a search within a second. The CPU time
+is this process's alone, so MongoDB's own work shows only in the wall clock.
 """
 
 import argparse

@@ -15,7 +15,7 @@ from ...core.fields import to_datetime
 from ...core.post import DERIVED, handle_id
 from ...store import post_table
 from ...store.post_segments import NotAnalysed, is_analysed
-from ...store.reading import read_authors
+from ..accounts.authors import ReadAuthors, preloaded_authors
 from ..arrays import FILTERED_BY, admitted, as_mask, distinct_pairs, is_in, referred, spans
 from ..columns import Columns
 from ..filters import BadQuery, Filter
@@ -134,6 +134,7 @@ def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterat
     acts = cache(lambda: Acts(columns, wanted))
 
     def batches() -> Iterator[list[EdgeRow]]:
+        read_authors = preloaded_authors(store, columns.accounts)
         for kind in dict.fromkeys(choice.kinds or KINDS):
             if kind in KINDS:
                 tables, handles = iter([_summed(KINDS[kind](acts()))]), acts().handles
@@ -141,11 +142,10 @@ def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterat
                 tables = coactions(store, CO_ACTIONS[kind], wanted, choice.within, choice.min_weight)
                 handles = {}
             for table in tables:
-                chosen = (
-                    table.filter(is_in(table["source"], one) | is_in(table["target"], one)) if one else table
-                )
-                for batch in chosen.to_batches(_BATCH):
-                    yield _rows(columns, kind, batch, handles, public=wanted.public)
+                if one:
+                    table = table.filter(is_in(table["source"], one) | is_in(table["target"], one))
+                for batch in table.to_batches(_BATCH):
+                    yield _rows(read_authors, kind, batch, handles, public=wanted.public)
 
     return batches()
 
@@ -163,10 +163,10 @@ def _summed(acts: pa.Table) -> pa.Table:
 
 
 def _rows(
-    columns: Columns, kind: str, summed: pa.RecordBatch, mentioned: dict[str, str], *, public: bool
+    read_authors: ReadAuthors, kind: str, summed: pa.RecordBatch, mentioned: dict[str, str], *, public: bool
 ) -> list[EdgeRow]:
     values = summed.to_pydict()
-    authors = read_authors(columns.store, {*values["source"], *values["target"]})
+    authors = read_authors({*values["source"], *values["target"]})
     hidden = {key for key, author in authors.items() if public and author.signed_in_only}
 
     def handle(key: str) -> str | None:

@@ -9,16 +9,17 @@ from msgspec import Struct, structs
 from ...runtime.threads import read_ahead
 from ...store import reading
 from ...store.base import Store
+from ...store.log import ANALYST, read_backlog
 from ...store.opening import open_store
+from ...store.post_segments import is_analysed
 from ..accounts.rows import AccountRow
 from ..columns import Columns
 from ..filters import BadQuery, Filter
 from ..groups.rows import GroupRow, group_batches
 from ..links.ranking import LinkOrder, LinkRow, Links
-from ..posts.rows import PostRow
+from ..posts.rows import Lookups, PostRow
 from ..posts.search import candidates, post_selector
-from ..resolving import require_account, require_topics
-from ..stories.ids import all_story_ids
+from ..resolving import require_account, require_topics, stored_posts
 from ..stories.ranking import By, all_stories
 from ..stories.rows import StoryRow
 from .edges import EdgeChoice, EdgeRow, edge_batches
@@ -67,34 +68,48 @@ def select_rows(
 ) -> Rows:
     """`kind` is as in `export`. An unknown topic or account raises at once, not at the first batch."""
     require_topics(store, wanted.topics)
-    one = require_account(store, wanted.account).id if wanted.account else None
+    account_id = require_account(store, wanted.account).id if wanted.account else None
     if kind == "posts":
-        select = post_selector(store, wanted, None if one else all_story_ids(store))
-        return Rows(PostRow, map(select, _posts(store, wanted, one)))
+        select = post_selector(store, wanted, None if account_id else Lookups.preloaded(store))
+        return Rows(PostRow, map(select, _post_pages(store, wanted, account_id)))
     if kind == "stories":
         return Rows(StoryRow, all_stories(store, wanted, stories.by))
     if kind == "groups":
         return Rows(GroupRow, map(wanted.meeting, group_batches(store, wanted)))
     columns = Columns(store)
     if kind == "accounts":
-        return Rows(AccountRow, _accounts(columns, wanted, one))
+        return Rows(AccountRow, _accounts(columns, wanted, account_id))
     if kind == "links":
         return Rows(LinkRow, Links(columns, wanted, links).batches())
     nodes = Rows(AccountRow, _accounts(columns, structs.replace(wanted, conditions=()), None))
     return Rows(EdgeRow, map(wanted.meeting, edge_batches(columns, wanted, edges)), nodes)
 
 
-def _accounts(columns: Columns, wanted: Filter, one: str | None) -> Iterator[list[AccountRow]]:
-    store, columns = columns.store, columns.within(wanted)
-    for page in [reading.read_accounts(store, [one])] if one else reading.scan_accounts(store):
+def _accounts(columns: Columns, wanted: Filter, account_id: str | None) -> Iterator[list[AccountRow]]:
+    columns = columns.within(wanted)
+    for page in _account_pages(columns, account_id):
         rows = columns.rows(page, wanted.topics, public=wanted.public)
         yield wanted.meeting([row for row in rows if wanted.admits_topic(row.network, row.topic)])
 
 
-def _posts(store: Store, wanted: Filter, one: str | None) -> Iterator[reading.ScoredPosts]:
-    if one:
-        return reading.scan_timeline(store, one)
-    if not wanted.search:
-        return reading.scan_posts(store)
-    found = candidates(store, wanted).sort_by("id")
-    return (reading.read_posts(store, batch["id"].to_pylist()) for batch in found.to_batches(_BATCH))
+def _account_pages(columns: Columns, account_id: str | None) -> Iterable[reading.ScoredAccounts]:
+    if account_id:
+        return [reading.read_accounts(columns.store, [account_id])]
+    if not columns.window.has_window:
+        return reading.scan_accounts(columns.store)
+    ids = columns.accounts.texts("account_id").unique()
+    batches = (ids[start : start + _BATCH].to_pylist() for start in range(0, len(ids), _BATCH))
+    return (reading.read_accounts(columns.store, batch) for batch in batches)
+
+
+def _post_pages(store: Store, wanted: Filter, account_id: str | None) -> Iterator[reading.ScoredPosts]:
+    if account_id:
+        return reading.scan_timeline(store, account_id)
+    # The table of posts can choose the ids, but it is sure to be complete only if the analyst has caught up.
+    is_narrowed = wanted.has_window or wanted.topics or wanted.network
+    if wanted.search or (is_narrowed and is_analysed(store) and not read_backlog(store, ANALYST)):
+        found = candidates(store, wanted)
+        if wanted.search or found.num_rows < stored_posts(store) / 2:  # A scan is quicker for most posts.
+            batches = found.sort_by("id").to_batches(_BATCH)
+            return (reading.read_posts(store, batch["id"].to_pylist()) for batch in batches)
+    return reading.scan_posts(store)

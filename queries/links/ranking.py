@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Annotated
 
 import numpy as np
@@ -17,6 +17,7 @@ from ...core.ranking import Column
 from ...store import post_table
 from ...store.ratings import site_of
 from ...store.reading import read_authors
+from ..accounts.authors import ReadAuthors, preloaded_authors
 from ..arrays import (
     FILTERED_BY,
     admitted,
@@ -117,12 +118,13 @@ class Links:
 
     def page(self, offset: int, limit: int) -> LinkPage:
         total, end = len(self._passing), offset + limit
-        rows = self._rows(self._ordered(end)[offset:])
+        rows = self._rows(self._ordered(end)[offset:], partial(read_authors, self._columns.store))
         return LinkPage(self._order.by, total, offset, end if end < total else None, rows)
 
     def batches(self) -> Iterator[list[LinkRow]]:
         ordered = self._ordered(len(self._passing))
-        return (self._rows(ordered[start : start + _BATCH]) for start in range(0, len(ordered), _BATCH))
+        read = preloaded_authors(self._columns.store, self._columns.accounts)
+        return (self._rows(ordered[start : start + _BATCH], read) for start in range(0, len(ordered), _BATCH))
 
     def _counted(self, links: Ints) -> Ints:
         return np.bincount(links, minlength=self._count)
@@ -146,11 +148,11 @@ class Links:
         links: Ints = self._passing[near]
         return links.take(_lowest(count, values[near], -self.posts[links], self._names.take(links)))
 
-    def _rows(self, links: Ints) -> list[LinkRow]:
+    def _rows(self, links: Ints, read: ReadAuthors) -> list[LinkRow]:
         names, sites = self._names.take(links).to_pylist(), self._sites.take(links).to_pylist()
         shares = map(slice, self._links.searchsorted(links), self._links.searchsorted(links, "right"))
         rows = list(map(self._row, links.tolist(), names, sites, shares))
-        authors = read_authors(self._columns.store, {key for row in rows for key in row.top_accounts})
+        authors = read({key for row in rows for key in row.top_accounts})
         handles = {key: author.handle for key, author in authors.items()}
         for row in rows:
             row.top_accounts = tuple(handles.get(key) or key for key in row.top_accounts)

@@ -24,7 +24,7 @@ from ..filters import BadQuery, Filter
 from ..resolving import require_account, require_topics
 from ..stories.member_table import MemberTable
 from .explanation import rows_by_id
-from .rows import PostRow, post_rows
+from .rows import Lookups, PostRow, post_rows
 from .search import candidates, post_selector
 
 WINDOW = 3000
@@ -114,7 +114,7 @@ def posts_page(
 def post_batches(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[list[PostRow]]:
     """All the pages of `posts_page`."""
     found = _candidates(store, wanted, choice).sort_by(_NEWEST_FIRST)
-    select = post_selector(store, wanted)
+    select = post_selector(store, wanted, Lookups.preloaded(store) if found.num_rows > LOOKED_AT else None)
     return (select(read_posts(store, batch["id"].to_pylist())) for batch in found.to_batches(LOOKED_AT))
 
 

@@ -1,7 +1,9 @@
 """A post with its scores. A retweet shows its original's content, and the scores of that."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import partial
+from typing import NamedTuple
 
 from ...core.addresses import domains, post_url
 from ...core.fields import Network, to_datetime
@@ -9,13 +11,15 @@ from ...core.labels import Verdict
 from ...core.post import UNKNOWN_POST, Content
 from ...core.records import StoredPost
 from ...core.scores import POST_COLUMNS, PostScore, PostScores
+from ...store import standings
 from ...store.base import Store
 from ...store.labels import read_labels
-from ...store.ratings import read_ratings
+from ...store.ratings import Ratings, read_ratings
 from ...store.reading import Author, ScoredPosts, read_authors
+from ..accounts.authors import ReadAuthors, preloaded_authors
 from ..accounts.rows import unscored
 from ..labels import show_label
-from ..stories.ids import StoryIds, story_ids
+from ..stories.ids import StoryIds, all_story_ids, story_ids
 
 _FIELDS = PostScores.__struct_fields__
 _OF_TEXT = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
@@ -62,22 +66,41 @@ class PostRow(PostScores, omit_defaults=False):
     """A retweet without a label of its own shows its original's."""
 
 
+class Lookups(NamedTuple):
+    """How `post_rows` finds what a post's own record lacks."""
+
+    authors: ReadAuthors
+    story_ids: StoryIds
+    ratings: Callable[[], Ratings]
+
+    @classmethod
+    def on_demand(cls, store: Store) -> "Lookups":
+        return cls(partial(read_authors, store), partial(story_ids, store), partial(read_ratings, store))
+
+    @classmethod
+    def preloaded(cls, store: Store) -> "Lookups":
+        """Reads every handle, story id and rating once. That pays off for an export of many pages."""
+        ratings = read_ratings(store)
+        return cls(preloaded_authors(store, standings.read(store)), all_story_ids(store), lambda: ratings)
+
+
 def post_rows(
-    store: Store, page: ScoredPosts, *, public: bool = False, stories: StoryIds | None = None
+    store: Store, page: ScoredPosts, *, public: bool = False, lookups: Lookups | None = None
 ) -> list[PostRow]:
     """For the `public`, accounts that ask for a signed-in reader are left out, and so are their words."""
     posts, originals, scores = page
+    lookups = lookups or Lookups.on_demand(store)
     author_ids = {post.author_id for post in posts}
-    authors = read_authors(store, author_ids | {each.author_id for each in originals.values() if public})
+    authors = lookups.authors(author_ids | {each.author_id for each in originals.values() if public})
     if public and (hidden := {key for key, author in authors.items() if author.signed_in_only}):
         posts = [post for post in posts if post.author_id not in hidden]
         unseen = [key for key, original in originals.items() if original.author_id in hidden]
         originals = originals | {key: StoredPost(key, deleted=True) for key in unseen}
     rows = [_row(post, authors.get(post.author_id, _NOBODY).handle, originals, scores) for post in posts]
-    if (linking := [row for row in rows if row.links]) and (ratings := read_ratings(store)):
+    if (linking := [row for row in rows if row.links]) and (ratings := lookups.ratings()):
         for row in linking:
             row.link_rating = ratings.of_links(row.links)
-    story_of = stories(posts) if stories else story_ids(store, posts)
+    story_of = lookups.story_ids(posts)
     for row in rows:
         row.story_id = story_of.get(row.post_id)
     shown = {key for key, original in originals.items() if original.is_live}
@@ -91,11 +114,13 @@ def _row(
     post: StoredPost, handle: str | None, originals: Mapping[str, StoredPost], scores: Mapping[str, PostScore]
 ) -> PostRow:
     assert post.network
-    source, is_retweet = post.shown_from(originals), post.retweet_of is not None
+    source = post.shown_from(originals)
+    is_retweet = post.retweet_of is not None
     content, mentions = source.content, post.content.mentions
-    lacks_text = is_retweet and not content.text and not (source is not post and source.is_live)
+    has_original = source is not post and source.is_live
+    lacks_text = is_retweet and not content.text and not has_original
     if lacks_text:
-        mentions = mentions[:1]  # the others were in the original
+        mentions = mentions[:1]  # The first is the retweeted author. The others were in the original.
     replying = _NOTHING if is_retweet else content
     row = PostRow(
         post.id,
@@ -122,10 +147,8 @@ def _row(
         post.reply_count,
         post.quote_count,
     )
-    own, of_text = (
-        scores.get(post.id, _NOT_SCORED),
-        _NO_TEXT if lacks_text else scores.get(source.id, _NOT_SCORED),
-    )
+    own = scores.get(post.id, _NOT_SCORED)
+    of_text = _NO_TEXT if lacks_text else scores.get(source.id, _NOT_SCORED)
     for name in _OF_POST:
         setattr(row, name, getattr(own, name))
     for name in _OF_TEXT:

@@ -18,8 +18,7 @@ from ...store.base import Store
 from ...store.reading import ScoredPosts
 from ..arrays import FILTERED_BY, admitted, as_mask, is_in, shown_from
 from ..filters import BadQuery, Filter
-from ..stories.ids import StoryIds
-from .rows import PostRow, post_rows
+from .rows import Lookups, PostRow, post_rows
 
 
 class Search:
@@ -50,7 +49,7 @@ class Search:
 
 def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa.Table:
     """The `id` and `created_at` of the posts that may pass the filter. Their rows have the last word."""
-    names = ["id", *FILTERED_BY, *["author"] * bool(author_id)]
+    names = ["id", *FILTERED_BY, *(["author"] if author_id else [])]
     if wanted.search:
         search = Search(wanted.search)
 
@@ -69,14 +68,14 @@ def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa
 
 
 def post_selector(
-    store: Store, wanted: Filter, stories: StoryIds | None = None
+    store: Store, wanted: Filter, lookups: Lookups | None = None
 ) -> Callable[[ScoredPosts], list[PostRow]]:
     """Gives the rows of those posts that pass the filter."""
     search = Search(wanted.search) if wanted.search else None
 
     def select(page: ScoredPosts) -> list[PostRow]:
         page = page._replace(posts=list(filter(wanted.admits_post, page.posts)))
-        rows = post_rows(store, page, public=wanted.public, stories=stories)
+        rows = post_rows(store, page, public=wanted.public, lookups=lookups)
         if wanted.languages:
             rows = [row for row in rows if row.lang in wanted.languages]
         return wanted.meeting([row for row in rows if search.matches(row.text)] if search else rows)

@@ -8,6 +8,7 @@ from statistics import fmean
 import msgspec
 import pytest
 
+from credstream.queries.accounts.authors import preloaded_authors
 from credstream.queries.accounts.ranking import Order, rankings
 from credstream.queries.columns import Columns
 from credstream.queries.exports.rows import select_rows
@@ -15,6 +16,7 @@ from credstream.queries.filters import Filter, parse_moment
 from credstream.queries.links.ranking import LinkOrder
 from credstream.queries.posts.lists import posts_page
 from credstream.store.ratings import add_ratings
+from credstream.store.reading import read_authors
 from tests.made_up import START, TOPIC_SPECS, TOPICS, stream
 from tests.oracle import Oracle
 from tests.rig import Rig
@@ -187,3 +189,7 @@ def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, m
     for row in exported(store, "posts", Filter()):
         rated = [RATING_OF[link] for link in plain.links(row["post_id"]) if link in RATING_OF]
         assert row["link_rating"] == min(rated, default=None)
+    inside = [row for row in exported(store, "posts", Filter()) if row["post_id"] in plain.posts]
+    assert exported(store, "posts", WINDOW) == inside != []
+    accounts = [str(number) for number in range(100)]
+    assert preloaded_authors(store, Columns(store).accounts)(accounts) == read_authors(store, accounts) != {}
