@@ -12,8 +12,8 @@ import pyarrow as pa
 from . import lists, scoring
 from .arguments import Location, Moment, Texts, filter_of, lasting, listed, millis
 from .core.ledger import Ledger
-from .daemon import label_lists, rescoring
-from .daemon.jobs import factchecking
+from .daemon import rescoring
+from .daemon.jobs import factchecking, labelling
 from .daemon.jobs.analysing import analyse_once, open_analysed
 from .queries.columns import Columns
 from .queries.explain import explain_subject
@@ -135,11 +135,11 @@ class Scores:
         with open_store(self._location) as store:
             set_label(store, str(subject), label, note)
 
-    def import_labels(self, table: Any) -> label_lists.Imported:
+    def import_labels(self, table: Any) -> labelling.Imported:
         """As `import labels` does, from a file, a data frame or a list of records."""
         rows = Path(table) if isinstance(table, str | PathLike) else as_records(table)
         with open_store(self._location) as store:
-            return label_lists.import_labels(store, rows)
+            return labelling.import_labels(store, rows)
 
     def labels(self) -> pa.Table:
         """All of them, in the form that `import_labels` reads."""

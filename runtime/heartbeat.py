@@ -22,12 +22,15 @@ STUCK_AFTER = 45.0
 
 
 class Report(Struct):
+    """The state of one role, as the health checks and the metrics page show it."""
+
     name: str
     silent_for: float = 0.0
+    """Seconds since the role's last beat."""
     waiting_for: str | None = None
-    """`store` or `bus`, while that does not answer."""
+    """`store` or `bus`, while the role waits for that server to answer."""
     metrics: str = ""
-    """In Prometheus's text format. Empty for a thread, whose metrics are the process's own."""
+    """A child process's metrics, in Prometheus's text format. Empty for a role that runs as a thread."""
     error: str | None = None
     """Why the role has given up."""
 
@@ -41,6 +44,8 @@ class Stopped(Exception):
 
 
 class Heartbeat:
+    """A role's loop calls `beat` as it works. Its waits raise `Stopped` as soon as `stopping` is set."""
+
     def __init__(self, stopping: threading.Event | None = None) -> None:
         self.stopping = stopping or threading.Event()
         self.waiting_for: str | None = None
@@ -54,7 +59,7 @@ class Heartbeat:
         return time.monotonic() - self._last_beat
 
     def retry(self, attempt: Callable[[], T]) -> T:
-        """Tries until the servers answer, with growing pauses."""
+        """Calls `attempt` until it stops raising `Unavailable`, with growing pauses."""
         result = Retrying(
             retry=retry_if_exception_type(Unavailable),
             wait=wait_exponential(FIRST_PAUSE, max=LONGEST_PAUSE),
@@ -68,6 +73,7 @@ class Heartbeat:
         return result
 
     def wait_until(self, condition: Callable[[], bool], every: float) -> None:
+        """Checks the condition every so many seconds, also through outages."""
         while not self.retry(condition):
             self.sleep(every)
 

@@ -22,7 +22,7 @@ class _Handler(logging.Handler):
             line = json.dumps({"time": moment, "level": level, "role": role, "message": message})
         else:
             line = f"{moment[:19]}Z {level:7} {role}: {printable(message, keep_newlines=True)}"
-        # Looked up each time, since a progress bar puts its own stream there.
+        # sys.stderr is looked up each time, since a progress bar replaces it.
         print(line, file=sys.stderr, flush=True)
 
 
@@ -31,5 +31,6 @@ def configure_logs(role: str, level: str, form: str) -> None:
         level=logging.WARNING, handlers=[_Handler(role, form == "json")], format="%(message)s", force=True
     )
     logging.getLogger("credstream").setLevel(level.upper())
-    # It logs every failed attempt of an outage that we report once. Below WARNING it logs its settings.
+    # kafka-python logs every failed attempt of an outage, which we report once. Below WARNING it would also
+    # log its settings.
     logging.getLogger("kafka").setLevel(logging.WARNING if level == "debug" else logging.CRITICAL)

@@ -1,4 +1,4 @@
-"""Every metric that a role keeps in memory. Those that describe the store are read from it when scraped."""
+"""The Prometheus metrics that roles keep in memory. Those that describe the store are in `web/`."""
 
 from prometheus_client import (
     CollectorRegistry,
@@ -53,7 +53,7 @@ LATENCY_SECONDS = _seconds(
 )
 MODEL = _gauge("model_info", "1 for the model bundle in use.", "version")
 
-# Prometheus's increase() cannot see the first event of a series that was not there before it.
+# These series start at 0, because Prometheus's increase() misses the first event of a new series.
 for _name in ("ingest", "score", "analyse"):
     FENCED.labels(_name)
     RESTARTS.labels(_name)

@@ -13,7 +13,7 @@ _LOG_SECONDS = 10.0
 
 @contextmanager
 def progress_bar(doing: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Yields the function that adds to what is done. `total` may be an estimate."""
+    """Yields a function to call with each amount of work done. `total` may be an estimate."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress

@@ -1,4 +1,4 @@
-"""Everything that a role needs to know."""
+"""The settings that all roles share, gathered from options, the environment and the settings file."""
 
 from msgspec import Struct
 
@@ -10,9 +10,9 @@ class KafkaSettings(Struct, frozen=True, kw_only=True):
     topic: str | None = None
     partitions: int = 4
     replicas: int | None = None
-    """Both are for a topic that has to be created. None is three, or as many as there are brokers."""
+    """`partitions` and `replicas` apply when the topic is created. None is three, or all brokers if fewer."""
     consumers: int | None = None
-    """Of ingest, and of scoring, in one command. None lets the cores and the input decide."""
+    """How many ingest consumers, and as many scorers, one command runs. None decides by cores and input."""
     security: str = "PLAINTEXT"
     ca_file: str | None = None
     cert_file: str | None = None
@@ -34,7 +34,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     alpha: float | None = None
     beta: float | None = None
     gamma: float | None = None
-    """A weight that is given replaces the store's."""
+    """The weights of the equations. One that is given replaces the store's."""
     retention_days: float | None = None
     bundle: str | None = None
     readers: int | None = None

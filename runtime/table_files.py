@@ -1,12 +1,14 @@
-"""The rows of a list as users save it: CSV with any common separator, a workbook, Parquet or JSON.
+"""Reads a small table as users save it: CSV with any common separator, a workbook, Parquet or JSON.
 
-It may have a title above the header, and empty rows. Such lists are small, so each is read whole.
+This is for labels, ratings, fact checks and training examples, which both `sources/` and `models/` read. Such
+a file is loaded whole, and may have a title above its header. Tables of posts can be huge, so
+`sources/archives/` streams them instead.
 """
 
 import csv
 import io
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
@@ -19,46 +21,54 @@ import pyarrow as pa
 
 from ..core.errors import CredstreamError
 from ..core.separators import separator_of
+from .terminal import printable
 
 Columns = Mapping[str, Collection[str]]
-"""Each wanted column, with its other names, in order of preference."""
+"""The name of each wanted column, and its other accepted headings in order of preference."""
 Lines = Iterator[tuple[int, list[str]]]
-"""Cells, with the number of the line on which they begin."""
+"""The cells of each row, with the number of the line on which the row begins."""
 
 _MAX_MEGABYTES = 1024
-_HEADER_WITHIN = 20
+_MAX_HEADER_LINE = 20
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
-"""What programs and spreadsheets write."""
+"""The encodings that programs and spreadsheets write."""
 
 
 class Row(NamedTuple):
     place: str
+    """The file and line, for messages."""
     cells: dict[str, str]
-    """By wanted column, for those that the file has."""
+    """The cell of each wanted column that the file has."""
 
 
 def read_table(path: Path, columns: Columns, required: Collection[str]) -> Iterator[Row]:
-    return _rows(str(path), read_lines(path, lambda cells: len(_locate(cells, columns))), columns, required)
+    """The rows that are not blank. Raises CredstreamError if the header lacks a `required` column."""
+    return _rows(str(path), read_lines(path, columns), columns, required)
 
 
 def read_records(
     origin: str, records: Sequence[Mapping[str, Any]], columns: Columns, required: Collection[str]
 ) -> Iterator[Row]:
+    """Like `read_table`, for rows that are in memory already."""
     return _rows(origin, _as_lines(records), columns, required)
 
 
 def _rows(origin: str, lines: Lines, columns: Columns, required: Collection[str]) -> Iterator[Row]:
-    header = list(map(_plain, next(lines, (1, []))[1]))
+    _, headings = next(lines, (1, list[str]()))
+    header = list(map(_normalised, headings))
     positions = _locate(header, columns)
     if missing := [name for name in required if name not in positions]:
-        raise CredstreamError(f"{origin} has no column {', '.join(missing)} in a header near its top.")
+        found = printable(", ".join(filter(str.strip, headings))[:300]) or "none"
+        raise CredstreamError(
+            f"{origin} has no column {', '.join(missing)}. Rename or add one. Its columns are: {found}."
+        )
     for position in positions.values():
         if header.count(header[position]) > 1:
             raise CredstreamError(f"{origin} has more than one column {header[position]}. Keep one.")
     for number, cells in lines:
         place = f"{origin}, line {number}"
-        if not "".join(cells).strip() or (_plain(cells[0]) == header[0] and [*map(_plain, cells)] == header):
+        if not "".join(cells).strip() or _repeats(header, cells):
             continue
         if "".join(cells[len(header) :]).strip():
             raise CredstreamError(
@@ -68,9 +78,17 @@ def _rows(origin: str, lines: Lines, columns: Columns, required: Collection[str]
         yield Row(place, {name: cells[position].strip() for name, position in positions.items()})
 
 
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    """Files that were joined have the header again further down. Comparing one cell first saves time."""
+    return _normalised(cells[0]) == header[0] and list(map(_normalised, cells)) == header
+
+
 @contextmanager
 def unpacked(path: Path) -> Iterator[bytes]:
-    """All that a file holds, decompressed by its name's ending. Failing to parse that is blamed on it."""
+    """Yields a file's bytes, decompressed if its suffix says so.
+
+    A parsing error inside the `with` block becomes a CredstreamError that names the file.
+    """
     try:
         with pa.input_stream(str(path)) as file:
             data = b"".join(islice(iter(partial(file.read, 2**20), b""), _MAX_MEGABYTES + 1))
@@ -81,11 +99,11 @@ def unpacked(path: Path) -> Iterator[bytes]:
         raise CredstreamError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def read_lines(path: Path, likeness: Callable[[list[str]], int]) -> Lines:
-    """From the first line near the top whose cells have the highest `likeness` to a header."""
+def read_lines(path: Path, columns: Columns) -> Lines:
+    """The rows of a file, starting at its header."""
     with unpacked(path) as data:
         if path.suffix.lower() in _WORKBOOKS:
-            return _from_header(_first_sheet(data), likeness)
+            return _sheet_lines(data, columns)
         if data.startswith(b"PAR1"):
             from pyarrow import parquet
 
@@ -93,21 +111,28 @@ def read_lines(path: Path, likeness: Callable[[list[str]], int]) -> Lines:
         encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
         text = data.decode(encoding or "utf-8")
         if start := re.match(r'\s*(\[\s*)?\{\s*"', text):
-            values = msgspec.json.decode(text) if start[1] else msgspec.json.Decoder().decode_lines(text)
+            is_array = start[1] is not None
+            values = msgspec.json.decode(text) if is_array else msgspec.json.Decoder().decode_lines(text)
             return _as_lines(msgspec.convert(values, list[dict[str, Any]]))
-    return _csv_lines(path, text, likeness)
+    return _csv_lines(path, text, columns)
 
 
-def _from_header(lines: Lines, likeness: Callable[[list[str]], int]) -> Lines:
-    head = list(islice(lines, _HEADER_WITHIN))
-    above = max(range(len(head)), key=lambda at: likeness(head[at][1]), default=0)
-    return chain(head[above:], lines)
+def _header_index(top_rows: list[list[str]], columns: Columns) -> int:
+    """The header is the first row that names the most wanted columns. A title has only one filled cell."""
+    scores = [(len(_locate(cells, columns)), len(list(filter(str.strip, cells))) > 1) for cells in top_rows]
+    return scores.index(max(scores)) if scores else 0
 
 
-def _csv_lines(path: Path, text: str, likeness: Callable[[list[str]], int]) -> Lines:
+def _sheet_lines(workbook: bytes, columns: Columns) -> Lines:
+    rows = _first_sheet(workbook)
+    above = _header_index(rows[:_MAX_HEADER_LINE], columns)
+    return enumerate(rows[above:], above + 1)
+
+
+def _csv_lines(path: Path, text: str, columns: Columns) -> Lines:
     lines = io.StringIO(text, newline="")
-    head = list(islice(lines, _HEADER_WITHIN)) or [""]
-    above = max(range(len(head)), key=lambda at: likeness(head[at].split(separator_of(head[at]))))
+    head = list(islice(lines, _MAX_HEADER_LINE)) or [""]
+    above = _header_index([line.split(separator_of(line)) for line in head], columns)
     # Strict, or a quote that is never closed would silently swallow the rows after it.
     reader = csv.reader(
         chain(head[above:], lines), delimiter=separator_of(head[above]), skipinitialspace=True, strict=True
@@ -121,7 +146,7 @@ def _csv_lines(path: Path, text: str, likeness: Callable[[list[str]], int]) -> L
         raise CredstreamError(f"{path}, line {number}: {error}. Check the row's quotes.") from error
 
 
-def _first_sheet(workbook: bytes) -> Lines:
+def _first_sheet(workbook: bytes) -> list[list[str]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -130,7 +155,7 @@ def _first_sheet(workbook: bytes) -> Lines:
         )
     except CalamineError as error:
         raise ValueError(f"the workbook is damaged or has a password ({error})") from None
-    return enumerate(map(_as_text, sheet.to_python(skip_empty_area=False)), 1)
+    return list(map(_as_text, sheet.to_python(skip_empty_area=False)))
 
 
 def _as_lines(records: Sequence[Mapping[str, Any]]) -> Lines:
@@ -139,16 +164,22 @@ def _as_lines(records: Sequence[Mapping[str, Any]]) -> Lines:
 
 
 def _as_text(values: Iterable[Any]) -> list[str]:
-    """A workbook has only floats. One of 16 digits or more may have been rounded, and stays a float."""
+    """A workbook holds whole numbers as floats. From 16 digits on they may be rounded, and keep that form."""
     whole = (int(v) if isinstance(v, float) and v.is_integer() and abs(v) < 1e15 else v for v in values)
     return ["" if value is None else str(value) for value in whole]
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return re.sub(r"[\s-]+", "_", name.strip().strip('"').strip()).lower()
 
 
 def _locate(headings: list[str], columns: Columns) -> dict[str, int]:
-    header = list(map(_plain, headings))
-    found = {name: [each for each in (name, *others) if each in header] for name, others in columns.items()}
-    return {name: header.index(spellings[0]) for name, spellings in found.items() if spellings}
+    """The position of each wanted column that the headings name. R writes `post_id` as `post.id`."""
+    header = list(map(_normalised, headings))
+    positions = {}
+    for name, others in columns.items():
+        spellings = [name, *others]
+        spellings += [each.replace("_", ".") for each in spellings]
+        if found := [each for each in spellings if each in header]:
+            positions[name] = header.index(found[0])
+    return positions

@@ -1,4 +1,4 @@
-"""Showing other people's text in a terminal."""
+"""Makes untrusted text, such as posts and file names, safe to print in a terminal."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""How a role's process runs its work."""
+"""Runs work on background threads."""
 
 import threading
 from collections import deque
@@ -11,7 +11,7 @@ T = TypeVar("T")
 
 
 def in_background(name: str, work: Callable[[], T]) -> Future[T]:
-    """On a thread whose result can be asked for, and which never keeps the process from ending."""
+    """Starts `work` on a daemon thread, which never keeps the process alive. The future has its outcome."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -26,7 +26,7 @@ def in_background(name: str, work: Callable[[], T]) -> Future[T]:
 
 @contextmanager
 def read_ahead(pages: Iterator[T]) -> Iterator[Iterator[T]]:
-    """Reads on a thread of its own, so that a store works while the caller uses the page before."""
+    """Fetches up to two pages ahead on a thread, so that the store works while the caller uses a page."""
     thread = ThreadPoolExecutor(1, "read-ahead")
 
     def ahead() -> Iterator[T]:

@@ -121,7 +121,7 @@ def labels(settings: "Settings", file: Path) -> None:
     """
     from ...runtime.terminal import printable
     from ...store.opening import open_store
-    from ..label_lists import import_labels
+    from ..jobs.labelling import import_labels
 
     with open_store(settings.store) as store:
         posts, accounts, not_stored = import_labels(store, file)

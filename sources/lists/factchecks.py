@@ -31,7 +31,7 @@ _WEB_ADDRESS = re.compile(r'https?://\w[^\s<>"\\]*', re.IGNORECASE)
 class FactCheckList(NamedTuple):
     checks: list[FactCheck]
     problems: Counter[str]
-    """Entries, by what is wrong with them."""
+    """How many entries had each problem. The keys complete a sentence that starts with the count."""
 
 
 def read_factcheck_list(path: Path) -> FactCheckList:
@@ -62,24 +62,24 @@ def _tidy(text: str) -> str | None:
 
 
 def _read_reviews(path: Path) -> list[Mapping[str, str]] | None:
-    """None if the file is not ClaimReview JSON."""
+    """The entries of a ClaimReview JSON file, or None if the file is something else."""
     with unpacked(path) as data:
         text = data.decode(json.detect_encoding(data), "replace")
         return list(_reviews_in(msgspec.json.Decoder().decode_lines(text))) if _REVIEWS.match(text) else None
 
 
 def _reviews_in(value: Any) -> Iterator[Mapping[str, str]]:
-    """At any depth, which covers a page's `@graph` and Data Commons' feed."""
+    """Finds reviews at any depth, which covers a web page's `@graph` and Data Commons' feed."""
     if isinstance(value, dict) and "claimReviewed" in value:
-        yield _of_schema_org(value)
+        yield _from_schema_org(value)
     elif isinstance(value, dict) and "text" in value and isinstance(value.get("claimReview"), list):
-        yield from (_of_google(value, review) for review in value["claimReview"])
+        yield from (_from_google(value, review) for review in value["claimReview"])
     elif isinstance(value, dict | list):
         for each in value.values() if isinstance(value, dict) else value:
             yield from _reviews_in(each)
 
 
-def _of_schema_org(review: Any) -> dict[str, str]:
+def _from_schema_org(review: Any) -> dict[str, str]:
     score, best = (_text(review, "reviewRating", name) for name in ("ratingValue", "bestRating"))
     return {
         "claim": _text(review, "claimReviewed"),
@@ -92,8 +92,8 @@ def _of_schema_org(review: Any) -> dict[str, str]:
     }
 
 
-def _of_google(claim: Any, review: Any) -> dict[str, str]:
-    """From `claims:search` of the Fact Check Tools API."""
+def _from_google(claim: Any, review: Any) -> dict[str, str]:
+    """Reads a result of `claims:search` in Google's Fact Check Tools API."""
     return {
         "claim": _text(claim, "text"),
         "title": _text(review, "title"),
@@ -104,12 +104,12 @@ def _of_google(claim: Any, review: Any) -> dict[str, str]:
 
 
 def _text(value: Any, *keys: str) -> str:
-    """In JSON-LD, any value may come in a list or under `@value`."""
+    """The text at a path of keys, or "". In JSON-LD, any value may come in a list or under `@value`."""
     if isinstance(value, list):
         return next(filter(None, (_text(each, *keys) for each in value)), "")
     if isinstance(value, dict):
         return _text(value.get(keys[0] if keys else "@value"), *keys[1:])
     if keys or value is None:
         return ""
-    # Publishers leave HTML's entities in. Only whole ones count, or an address would lose its `&copy=`.
+    # Publishers leave HTML entities in. Those without a `;` stay, or an address would lose its `&copy=`.
     return re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), str(value))

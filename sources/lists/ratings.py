@@ -12,28 +12,31 @@ from ...runtime.table_files import read_lines
 from ...store.ratings import site_of
 
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+")
+_USUAL_HEADINGS = {"domain": ("site", "url"), "score": ("rating",)}
+"""These only help to tell the header from a title. The columns are chosen by their values."""
 _SCORE_HEADING = re.compile(r"rating|score|quality|credib|trust|pc1", re.IGNORECASE)
 
 
 class RatingList(NamedTuple):
     ratings: dict[str, float]
     column: str
-    """Where they were taken from."""
+    """The heading of the column that held the ratings."""
     skipped: Counter[str]
-    """Rows, by the reason."""
+    """How many rows were skipped, by reason."""
 
 
 def read_rating_list(path: Path, column: str | None = None) -> RatingList:
-    """A domain that is listed twice gets the lower rating."""
+    """`column` names the ratings' column, if the user did. A domain listed twice gets its lower rating."""
     headings, rows = _read_table(path)
-    domains = max(range(len(headings)), key=lambda place: sum(_is_domain(row[place]) for row in rows))
-    scores = _score_column(path, headings, rows, column)
-    found = RatingList({}, headings[scores], Counter())
+    domain_at = max(range(len(headings)), key=lambda place: sum(_is_domain(row[place]) for row in rows))
+    score_at = _score_column(path, headings, rows, column)
+    found = RatingList({}, headings[score_at], Counter())
     for row in rows:
-        address, rating = canonical(row[domains]), _number(row[scores])
-        if not _is_domain(row[domains]):
+        address = canonical(row[domain_at])
+        site, rating = site_of(address), _number(row[score_at])
+        if not _is_domain(row[domain_at]):
             found.skipped["name no domain"] += 1
-        elif address != f"https://{(site := site_of(address))}":
+        elif address != f"https://{site}":
             found.skipped["rate only a part of a site"] += 1
         elif rating is None:
             found.skipped["have no rating"] += 1
@@ -47,20 +50,18 @@ def read_rating_list(path: Path, column: str | None = None) -> RatingList:
 
 
 def _read_table(path: Path) -> tuple[list[str], list[list[str]]]:
-    """Columns without headings are numbered."""
-    first, *rows = [cells for _, cells in read_lines(path, _likeness) if "".join(cells).strip()] or [["-"]]
-    if any(_number(cell) is not None for cell in first):
-        first, rows = [f"column {place}" for place in range(1, len(first) + 1)], [first, *rows]
-    return [cell.strip() for cell in first], [row + [""] * (len(first) - len(row)) for row in rows if row]
-
-
-def _likeness(cells: list[str]) -> int:
-    """A title above the header has one cell."""
-    return sum(bool(cell.strip()) for cell in cells) > 1
+    """The headings, and rows that are at least as wide. A table without a header gets numbered columns."""
+    rows = [cells for _, cells in read_lines(path, _USUAL_HEADINGS) if "".join(cells).strip()] or [["-"]]
+    width = len(rows[0])
+    if any(_number(cell) is not None for cell in rows[0]):
+        headings = [f"column {place}" for place in range(1, width + 1)]
+    else:
+        headings = [cell.strip() for cell in rows.pop(0)]
+    return headings, [row + [""] * (width - len(row)) for row in rows]
 
 
 def _score_column(path: Path, headings: list[str], rows: list[list[str]], named: str | None) -> int:
-    """The first column of numbers whose heading says so, or the only one."""
+    """The named column, or the first numeric one with a heading like `score`, or the only numeric one."""
     if named in headings:
         return headings.index(named)
     numeric = [at for at in range(len(headings)) if any(_number(row[at]) is not None for row in rows)]

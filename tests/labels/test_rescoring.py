@@ -6,7 +6,7 @@ from credstream.consumers.adapting import adapt_to_labels
 from credstream.consumers.bundles import StoreModels
 from credstream.consumers.purging import purge
 from credstream.core.events import Deletion
-from credstream.daemon.label_lists import import_labels
+from credstream.daemon.jobs.labelling import import_labels
 from credstream.daemon.rescoring import rescore
 from credstream.models.part import SHIPPED
 from credstream.models.serving import load_bundle

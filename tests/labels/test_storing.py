@@ -9,7 +9,7 @@ from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER
 from credstream.daemon.jobs.copying import copy_store
-from credstream.daemon.label_lists import import_labels
+from credstream.daemon.jobs.labelling import import_labels
 from credstream.queries.labels import set_label
 from credstream.store.opening import open_store
 from tests.commands import export, replay, run
@@ -136,7 +136,9 @@ def test_a_table_gives_the_same_labels_however_it_is_saved(tmp_store, tmp_path, 
         ("post_id,label\n11,true\n12,bot", "line 3: the label 'bot' needs a filled column account_id"),
         ("post_id,label\n99,true", "names no post or account of this store"),
         ("post_id,label\n11,", "has no row with a label"),
-        ("post_id,score\n11,1", "has no column label"),
+        ("post_id,score\n11,1", "has no column label. Rename or add one. Its columns are: post_id, score"),
+        ("Checked posts\nEnlace;Veredicto\n11;true", "Its columns are: Enlace, Veredicto"),
+        ("handle,text,label\nmade_up_1,Tea,fake", "needs a filled column post_id.*credstream export"),
     ],
 )
 def test_an_unclear_table_stores_nothing(tmp_store, tmp_path, text, message):
@@ -145,6 +147,23 @@ def test_an_unclear_table_stores_nothing(tmp_store, tmp_path, text, message):
     with pytest.raises(CredstreamError, match=message):
         import_labels(tmp_store, tmp_path / "labels.csv")
     assert not labels(rig)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("id,username,label\n12,made_up_2,fake\n99,made_up_1,fake", {"12": "untrusted"}),
+        ("Link,handle,label\nhttps://x.com/made_up_2/status/12,made_up_2,fake", {"12": "untrusted"}),
+        ("tweet.id,user.id,label\n12,2,fake", {"12": "untrusted"}),
+        ("id,username,label\n70,made_up_2,fake", {"2": "bot"}),
+        ("id,label\n12,fake\n2,fake", {"12": "untrusted", "2": "bot"}),
+    ],
+)
+def test_a_fake_post_does_not_make_its_author_a_bot(tmp_store, tmp_path, text, expected):
+    rig = Rig(tmp_store).feed(*POSTS)
+    (tmp_path / "labels.csv").write_text(text)
+    import_labels(tmp_store, tmp_path / "labels.csv")
+    assert labels(rig) == expected
 
 
 def test_labels_survive_rescoring_and_an_export_imports_again(tmp_path):
