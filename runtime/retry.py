@@ -1,4 +1,4 @@
-"""Back-off for the requests and connections of live sources. `Heartbeat.retry` covers the store and the bus."""
+"""Back-off for the requests of live sources. `Heartbeat.retry` covers the store and the bus."""
 
 from collections import Counter
 from collections.abc import Callable

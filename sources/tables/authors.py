@@ -1,4 +1,4 @@
-"""Who wrote each row. An account may be known by its id, only by its handle, or only by its name."""
+"""Finds the author of each row, and its profile. A table may give an id, a handle, or only a name."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -6,15 +6,15 @@ from typing import Any
 from ...core.fields import Network
 from ...core.post import Profile, derived_id, handle_id
 from ..formats.values import badge, is_default_image
-from .building import build
 from .ids import is_near
-from .values import Values
+from .values import Values, build
 
 _PROFILE_PAGES = ("//t.co/", "//twitter.com/", "//x.com/", "//bsky.app/profile/")
-"""Neither a shortened link nor the profile's own address says where the profile leads."""
+"""A profile's link is ignored if it is shortened, or only the address of the profile itself."""
 
 
 def handles_of(values: Values, default: str | None) -> list[str | None]:
+    """From the handle's column or the post's address. `default` is --author, for a table without authors."""
     handles = values["handle"]
     if all(handles):
         return handles
@@ -28,7 +28,7 @@ def handles_of(values: Values, default: str | None) -> list[str | None]:
 
 
 def networks_of(values: Values, handles: Sequence[str | None]) -> list[Network]:
-    """Only Bluesky's ids hold a colon. Without ids, its addresses or its usual handles show it."""
+    """Only Bluesky's ids hold a colon. A table without ids shows Bluesky by its addresses or handles."""
     ids = zip(values["id"], values["author_id"], strict=True)
     on_bluesky = any(address and address.network == "bluesky" for address in values["url"]) or any(
         handle and handle.endswith(".bsky.social") for handle in handles
@@ -46,13 +46,14 @@ def _network(some_id: str | None, has_bluesky_handle: bool) -> Network:
 def authors_of(
     values: Values, handles: Sequence[str | None], networks: Sequence[Network]
 ) -> list[str | None]:
+    """The account id of each row: the real one if the row has it, and otherwise a derived one."""
     return [
-        author_id or _otherwise(values, row, handles[row], networks[row])
+        author_id or _author_without_id(values, row, handles[row], networks[row])
         for row, author_id in enumerate(values["author_id"])
     ]
 
 
-def _otherwise(values: Values, row: int, handle: str | None, network: Network) -> str | None:
+def _author_without_id(values: Values, row: int, handle: str | None, network: Network) -> str | None:
     if network == "bluesky" and (post_id := values["id"][row]) and post_id.startswith("at://"):
         return str(post_id.split("/")[2])
     address = values["url"][row]
@@ -102,7 +103,7 @@ def profiles_of(values: Values, handles: Sequence[str | None], times: Sequence[A
 
 
 def _or_empty(values: Values, name: str) -> list[Any]:
-    """An empty cell says that the profile has none, unless the row lacks the whole profile."""
+    """Gives "" where the profile has no such value, and None where the row has no profile at all."""
     if name not in values:
         return values[name]
     if "followers" not in values:

@@ -1,4 +1,4 @@
-"""Turns the cells of a column into values. Ids, counts, dates and lists have modules of their own."""
+"""`Column`, the base of all column parsers, and the simple parsers: texts, handles, flags and the like."""
 
 import re
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from ...core.fields import HOUR, Network
 from ..formats.values import BadRecord, client_name, language
-from .printed import literal
+from .literals import parse_python
 
 if TYPE_CHECKING:
     from .layouts import Layout
@@ -16,27 +16,34 @@ if TYPE_CHECKING:
 MISSING = frozenset(
     ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "null", "NULL", "\\N")
 )
+"""The ways in which tools write an empty cell."""
 
 _R_ESCAPE = re.compile(r"<U\+((?:000[1-9A-F]|0010)[0-9A-F]{4}|(?!D[89A-F])[0-9A-F]{4})>")
 
 
-class Open(BadRecord):
-    """The cell has two meanings, and the rest of its column may yet tell which."""
+class Ambiguous(BadRecord):
+    """The cell has two meanings, such as 01/02/2020. The rest of its column may yet tell which is right."""
 
 
 class Column:
-    """Reads one column of one table, and remembers what its values have shown."""
+    """Parses one column of one table, and remembers what its cells have shown about their format.
 
-    needed_fit: ClassVar[float] = 0.5
+    A subclass overrides `_parse`, which raises BadRecord for a cell that it cannot read.
+    """
+
+    min_fit: ClassVar[float] = 0.5
+    """The least `fit` at which a column is accepted as being of this kind."""
 
     def __init__(self, sample: Sequence[str], layout: "Layout", settings: "TableSettings") -> None:
         self.unclear: dict[str, BadRecord] = {}
-        """The cells of the last `read` that were given as None, and why."""
+        """The cells that the last `read` could not parse, each with the reason."""
         self.has_seen_all = False
+        """Set once the whole column has been read, so that ambiguous cells can be decided."""
         self._layout, self._settings = layout, settings
-        self._study(sample)
+        self._learn_from(sample)
 
     def read(self, cells: Sequence[str]) -> list[Any]:
+        """The value of each cell, or None where it is missing or unclear."""
         self.unclear, values = {}, {}
         for cell in set(cells) - MISSING:
             try:
@@ -47,11 +54,11 @@ class Column:
         return list(map(values.get, cells))
 
     def fit(self, sample: Sequence[str]) -> float:
-        """The share of its filled cells that are of this kind, even if they are unclear."""
+        """The share of the filled cells that look like this kind. An ambiguous date still looks like one."""
         filled = [cell for cell in map(str.strip, sample) if cell not in MISSING][:200]
         return sum(map(self._fits, filled)) / len(filled) if filled else 0.0
 
-    def _study(self, sample: Sequence[str]) -> None:
+    def _learn_from(self, sample: Sequence[str]) -> None:
         """Learns how the column is written, from its first cells."""
 
     def _parse(self, cell: str) -> Any:
@@ -61,17 +68,17 @@ class Column:
         try:
             self._parse(cell)
         except BadRecord as error:
-            return isinstance(error, Open)
+            return isinstance(error, Ambiguous)
         return True
 
 
 class Texts(Column):
-    """Nothing is missing here: NA is what the author wrote."""
+    """The texts of posts. No cell counts as missing, since an author may really have written "NA"."""
 
     def read(self, cells: Sequence[str]) -> list[Any]:
         joined = "\0" + "\0".join(cells)
-        needs_restoring = "<U+" in joined or "\0b'" in joined or '\0b"' in joined
-        return list(map(restored, cells) if needs_restoring else cells)
+        has_escapes = "<U+" in joined or "\0b'" in joined or '\0b"' in joined
+        return list(map(unescaped, cells) if has_escapes else cells)
 
     def fit(self, sample: Sequence[str]) -> float:
         return super().fit(sample) or float(set(sample) <= MISSING and any(sample))
@@ -80,7 +87,9 @@ class Texts(Column):
         return not re.fullmatch(r"[\d.,+-]+|(?i:true|false)", cell)
 
 
-class Labels(Texts):
+class ShortTexts(Texts):
+    """Names, locations and the like, where "NA" does mean missing."""
+
     def read(self, cells: Sequence[str]) -> list[Any]:
         return [None if cell in MISSING else cell for cell in super().read(cells)]
 
@@ -91,23 +100,23 @@ class Labels(Texts):
 _BYTES = ("b'", 'b"')
 
 
-def restored(cell: str) -> str:
-    """Python prints encoded text as b'...', and R on Windows writes <U+0001F51F> for what it cannot show."""
+def unescaped(cell: str) -> str:
+    """Undoes Python's b'...' around encoded text, and the <U+0001F51F> that R writes on Windows."""
     if cell[:2] in _BYTES and cell.endswith(cell[1]):
         with suppress(BadRecord):
-            if isinstance(encoded := literal(cell), bytes):
+            if isinstance(encoded := parse_python(cell), bytes):
                 return encoded.decode(errors="replace")
     return _R_ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell) if "<U+" in cell else cell
 
 
 class Handles(Column):
-    needed_fit = 0.9  # many display names look like handles
+    min_fit = 0.9  # many display names look like handles
     _HANDLE = re.compile(
         r"(?:@|https?://(?:www\.)?(?:twitter|x)\.com/)?(\w{1,20}|(?:[\w-]+\.)+[a-z][a-z0-9-]+)", re.ASCII
     )
 
     def _parse(self, cell: str) -> str:
-        if not (found := self._HANDLE.fullmatch(restored(cell) if cell[:2] in _BYTES else cell)):
+        if not (found := self._HANDLE.fullmatch(unescaped(cell) if cell[:2] in _BYTES else cell)):
             raise BadRecord("the cell is not a handle")
         return found[1]
 
@@ -128,14 +137,14 @@ class _Words(Column):
 
 
 class Flags(_Words):
-    needed_fit = 0.9  # `retweet` may be a count
+    min_fit = 0.9  # `retweet` may be a count
     words = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"), True)
     words |= dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"), False)
     expected = "true or false"
 
 
 class Networks(_Words):
-    needed_fit = 0.01
+    min_fit = 0.01
     words: ClassVar[dict[str, Network]] = {"x": "x", "twitter": "x", "bluesky": "bluesky", "bsky": "bluesky"}
     expected = "X or Bluesky"
 
@@ -145,7 +154,7 @@ class Networks(_Words):
 
 
 class Types(Column):
-    """How a post relates to each post that it refers to."""
+    """Whether a post retweets, quotes or answers each post that it refers to."""
 
     _STEMS: ClassVar = {"retweet": "retweeted", "repost": "retweeted", "quot": "quoted", "repl": "replied_to"}
 
@@ -164,7 +173,7 @@ class Languages(Column):
     }  # fmt: skip
 
     def _parse(self, cell: str) -> str | None:
-        first = re.search("[a-z]+", cell.lower())  # of a list, on Bluesky
+        first = re.search("[a-z]+", cell.lower())  # Bluesky gives a list
         code = self._CODES.get(first[0], first[0]) if first else ""
         if cell != "[]" and not 2 <= len(code) <= 3:
             raise BadRecord("the cell is not the code of a language")
@@ -173,7 +182,7 @@ class Languages(Column):
 
 class Clients(Column):
     def _parse(self, cell: str) -> str | None:
-        return client_name(restored(cell))
+        return client_name(unescaped(cell))
 
     def _fits(self, cell: str) -> bool:
         return not cell.startswith("http") and not cell.isdigit()
@@ -185,7 +194,7 @@ class TimesOfDay(Column):
 
 
 class Offsets(Column):
-    """From UTC, in milliseconds. A spreadsheet makes 530 of +0530."""
+    """Offsets from UTC, in milliseconds. A spreadsheet turns +0530 into 530."""
 
     def _parse(self, cell: str) -> int:
         if not (found := re.fullmatch(r"([+-]?)([01]?\d):?(00|30|45)", "000" if cell == "0" else cell)):

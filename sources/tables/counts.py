@@ -1,24 +1,25 @@
-"""Counts, with or without thousands separators."""
+"""Parses columns of counts, with or without thousands separators."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
 from ..formats.values import BadRecord
-from .cells import Column, Open
+from .cells import Ambiguous, Column
 
 _MAX = 10**12
 _WHOLE = re.compile(r"(-?\d{1,13})(?:([.,])0+|\+)?", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,.'’ \u00a0\u202f])(?:\d{2,3}\1)*\d{3}(?:(?!\1)[.,]0+)?", re.ASCII)
-_EITHER = re.compile(r"([1-9]\d{0,2})([.,])000", re.ASCII)
+_ONE_OR_THOUSAND = re.compile(r"([1-9]\d{0,2})([.,])000", re.ASCII)
 _EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+?\d\d?", re.ASCII)  # R writes 1e+05
 _SHORTENED = re.compile(r"(\d{1,4}(?:[.,]\d\d?)?) ?([kKM])", re.ASCII)
 
 
 class Counts(Column):
-    """Counts are whole, so 1.520 has a thousands separator. Only its column tells what 1.000 is."""
+    """Counts are whole, so 1.520 is 1520. But 1.000 may be 1 or 1000, which only the other cells can tell."""
 
-    def _study(self, sample: Sequence[str]) -> None:
+    def _learn_from(self, sample: Sequence[str]) -> None:
+        """Starts with no evidence. `_parse` collects the marks seen grouping digits, and before decimals."""
         self._grouping: set[str] = set()
         self._decimal: set[str] = set()
 
@@ -31,8 +32,8 @@ class Counts(Column):
         return numbers if min(numbers) >= 0 and max(numbers) <= _MAX else super().read(cells)
 
     def _parse(self, cell: str) -> int | None:
-        if found := _EITHER.fullmatch(cell):
-            number = int(found[1]) * (1000 if self._groups(found[2]) else 1)
+        if found := _ONE_OR_THOUSAND.fullmatch(cell):
+            number = int(found[1]) * (1000 if self._is_thousands_mark(found[2]) else 1)
         elif found := _WHOLE.fullmatch(cell):
             self._decimal.update(found[2] or "")
             number = int(found[1])
@@ -49,13 +50,13 @@ class Counts(Column):
             raise BadRecord("the number is too large for a count")
         return number if number >= 0 else None  # archives use -1 for unknown
 
-    def _groups(self, mark: str) -> bool:
+    def _is_thousands_mark(self, mark: str) -> bool:
         if self._settings.thousands:
             return mark == self._settings.thousands
         groups = mark in self._grouping or bool(self._decimal - {mark})
         is_decimal = mark in self._decimal or bool(self._grouping - {mark})
         if not self.has_seen_all or groups == is_decimal:
-            raise Open(
+            raise Ambiguous(
                 f"1{mark}000 could be one or a thousand, and the column does not settle it: "
                 "name the thousands separator with --thousands"
             )

@@ -1,4 +1,4 @@
-"""Columns of dates: the order of day and month, and what the ids of X's posts say about their times."""
+"""Parses columns of dates, and checks and completes them by the time that X's post ids hold."""
 
 import re
 from collections import Counter
@@ -9,17 +9,20 @@ from typing import Any, Self
 from ...core.fields import DAY, FOREVER, HOUR, now
 from ..formats.times import ORDERS, readings, standard_time
 from ..formats.values import BadRecord
-from .cells import MISSING, Column, Open
+from .cells import MISSING, Ambiguous, Column
 
 _SNOWFLAKE_EPOCH = 1_288_834_974_657
 _QUARTER, _FURTHEST_ZONE = HOUR // 4, 14 * HOUR
 names_a_zone = re.compile(r":\d\d.*(?:Z|[+-]\d\d?|[A-Z][A-LN-Z][A-Z])|^[\d.]+$").search
+"""Whether a date has `Z`, an offset or a zone like CET after its time, or is a number of seconds."""
 
 
 class Dates(Column):
-    def _study(self, sample: Sequence[str]) -> None:
+    """Decides the order of day and month once for the column, from all of its cells."""
+
+    def _learn_from(self, sample: Sequence[str]) -> None:
         self._orders = set(ORDERS)
-        """Those that every value so far allows."""
+        """The orders of day, month and year that every cell so far allows."""
 
     def read(self, cells: Sequence[str]) -> list[Any]:
         with suppress(BadRecord):
@@ -50,35 +53,44 @@ class Dates(Column):
             meanings = {found[order] for order in self._orders}
         if len(meanings) != 1:
             why = "no date in the column settles it" if self._orders else "the column mixes them"
-            raise Open(f"the order of day, month and year is ambiguous, and {why}: give --date-order")
+            raise Ambiguous(f"the order of day, month and year is ambiguous, and {why}: give --date-order")
         return meanings.pop()
 
     def _fits(self, cell: str) -> bool:
-        return bool(_meanings(cell))
+        return bool(_possible_times(cell))
 
 
 def with_times(days: Sequence[str], times: Sequence[str] | None) -> Sequence[str]:
-    """Where the time of day has a column of its own. Excel adds midnight to a day."""
+    """Joins a column of days with a column of times of day. Excel adds midnight to a bare day."""
     if times is None:
         return days
     pairs = zip([day.removesuffix(" 00:00:00") for day in days], times, strict=False)
     return [day if ":" in day or day.isdigit() or time in MISSING else f"{day} {time}" for day, time in pairs]
 
 
+def is_bare_day(cell: str) -> bool:
+    """Whether a written date shows no time of day, or only the midnight that Excel adds."""
+    return ":" not in cell.replace("00:00:00", "")
+
+
 def time_in(post_id: str | None) -> int | None:
-    """Since November 2010, an id of X holds the time at which it was made. Dates have whole seconds."""
+    """The time in an id of X, cut to whole seconds as dates are. Ids before November 2010 hold none."""
     if post_id and 15 <= len(post_id) <= 19 and post_id.isdigit():
         return ((int(post_id) >> 22) + _SNOWFLAKE_EPOCH) // 1000 * 1000
     return None
 
 
-def hold_times(post_ids: Sequence[str | None]) -> bool:
+def ids_hold_times(post_ids: Sequence[str | None]) -> bool:
+    """Whether nearly all the ids hold a plausible time, so that they can replace a column of dates."""
     times = [time_in(each) for each in post_ids if each]
     return bool(times) and sum(each is not None and each < now() for each in times) > 0.9 * len(times)
 
 
-def contradict(unreadable: Sequence[str], post_ids: Sequence[str | None]) -> bool:
-    """A date in another language still shows its minutes. Zones differ by quarters of an hour."""
+def contradict_ids(unreadable: Sequence[str], post_ids: Sequence[str | None]) -> bool:
+    """Whether dates that cannot be parsed, as in another language, disagree with the times in the ids.
+
+    Only the minutes are compared, and modulo 15, because zones differ by quarters of an hour.
+    """
     minutes = [re.search(r"\d:(\d\d)", cell) for cell in unreadable]
     pairs = [
         (int(found[1]), time)
@@ -89,15 +101,16 @@ def contradict(unreadable: Sequence[str], post_ids: Sequence[str | None]) -> boo
 
 
 class IdClock:
-    """Completes dates by their posts' ids: the order of day and month, the zone, the time of day."""
+    """Completes dates from their posts' ids: the order of day and month, the zone, the time of day."""
 
     def __init__(self, shifts: set[int]) -> None:
+        """`shifts` are the offsets of the ids' times from the dates. Summer time may move each by an hour."""
         self.is_local = shifts != {0}
         self._shifts = {shift + summer for shift in shifts for summer in (-HOUR, 0, HOUR)}
 
     @classmethod
     def of(cls, cells: Sequence[str], post_ids: Sequence[str | None]) -> Self | None:
-        """None unless the dates agree with the ids in one zone. Made-up and foreign ids hold no time."""
+        """A clock if the dates agree with the ids in one zone, or else None. Made-up ids hold no time."""
         timed = [(cell, time) for cell, time in zip(cells, map(time_in, post_ids), strict=False) if time]
         matches = [_match(cell, time) for cell, time in timed[:200]]
         shifts = Counter(match[1] for match in matches if match)
@@ -110,22 +123,21 @@ class IdClock:
         self, times: Sequence[int | None], cells: Sequence[str], post_ids: Sequence[str | None]
     ) -> list[int | None]:
         corrected = list(times)
-        for row, (time, true) in enumerate(zip(times, map(time_in, post_ids), strict=True)):
-            if true and (time is None or not -60_000 < true - time < 60_000):
-                match = _match(cells[row], true, time)
+        for row, (time, id_time) in enumerate(zip(times, map(time_in, post_ids), strict=True)):
+            if id_time and (time is None or not -60_000 < id_time - time < 60_000):
+                match = _match(cells[row], id_time, time)
                 if match and match[1] in self._shifts:
                     corrected[row] = match[0]
         return corrected
 
 
-def _match(cell: str, true: int, known: int | None = None) -> tuple[int, int] | None:
-    """The time of a cell that agrees with the true one, and by how much its zone had shifted it."""
-    for reading in _meanings(cell) if known is None else (known,):
-        gap = true - reading
+def _match(cell: str, id_time: int, known: int | None = None) -> tuple[int, int] | None:
+    """If the cell can mean the id's time, returns the cell's time in UTC and the shift of its zone."""
+    for reading in _possible_times(cell) if known is None else (known,):
+        gap = id_time - reading
         shift = round(gap / _QUARTER) * _QUARTER
-        is_day = reading % DAY == 0 and ":" not in cell.replace("00:00:00", "")
-        if is_day and -_FURTHEST_ZONE <= gap < DAY + _FURTHEST_ZONE:
-            return true, 0
+        if reading % DAY == 0 and is_bare_day(cell) and -_FURTHEST_ZONE <= gap < DAY + _FURTHEST_ZONE:
+            return id_time, 0
         slack = 2000 if reading % 60_000 else 60_000
         is_same_clock = abs(gap - shift) < slack and abs(shift) <= _FURTHEST_ZONE
         if is_same_clock and not (shift and names_a_zone(cell)):
@@ -133,7 +145,7 @@ def _match(cell: str, true: int, known: int | None = None) -> tuple[int, int] | 
     return None
 
 
-def _meanings(cell: str) -> list[int]:
+def _possible_times(cell: str) -> list[int]:
     try:
         millis = standard_time(cell)
         return list(readings(cell.strip()).values()) if millis is None else [millis]

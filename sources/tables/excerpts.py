@@ -1,4 +1,4 @@
-"""Tables that hold less than whole posts: only texts, or only profiles. Each row gives one result."""
+"""Reads tables of bare texts or of profiles, which the Python API scores without storing them."""
 
 import re
 from collections.abc import Sequence
@@ -14,9 +14,9 @@ from ..formats.values import UNREADABLE, unescape
 from .authors import handles_of, networks_of, profiles_of
 from .counts import Counts
 from .dates import Dates
-from .fields import meanings, squashed
+from .fields import meanings, normalised
 from .layouts import Layout, layout_of
-from .mapping import Mapping, NoPosts, heading_of
+from .mapping import ColumnMapping, NoPosts, heading_of
 from .references import referring_posts
 from .report import Report
 from .rows import BATCH_ROWS, Rows
@@ -31,11 +31,13 @@ _OWNER = re.compile("user(?!name)|author|account")
 
 
 class Excerpt:
+    """A table in memory that holds less than whole posts. Each row gives exactly one result."""
+
     def __init__(self, origin: str, settings: TableSettings, report: Report) -> None:
         self._origin, self._settings, self._report = origin, settings, report
 
     def posts(self, records: Sequence[Record]) -> list[Post]:
-        """Each is numbered in place of its id and author. A retweet has its original's text, if that came."""
+        """Row numbers stand in for the ids of posts and authors. A retweet gets its original's text if given."""
         columns = _by_column(records)
         values, layout = self._values(columns, self._settings, range(len(records)))
         self._require(values, columns, "text")
@@ -47,12 +49,12 @@ class Excerpt:
         return posts
 
     def profiles(self, records: Sequence[Record], as_of: int) -> list[tuple[Network, Profile | None]]:
-        """`as_of` is for those that do not say when they were seen."""
+        """`as_of` is the time of the profiles that do not say when they were seen. An empty row has None."""
         found: dict[int, tuple[Network, Profile | None]] = {
             row: ("x", None) for row, record in enumerate(records) if not record
         }
         for row, record in enumerate(records):
-            with suppress(*UNREADABLE):  # a table's rules are more lenient, and name the cell
+            with suppress(*UNREADABLE):  # the rules for tables, below, are more lenient and name the bad cell
                 if user := users.read(record, as_of):
                     found[row] = user
         if rows := [row for row in range(len(records)) if row not in found]:
@@ -65,7 +67,9 @@ class Excerpt:
         columns, given = _by_column(records), dict(self._settings.columns)
         has_posts = any(_holds_posts(*each) for each in columns.items())
         if not has_posts:
-            given.setdefault("created_at", next((each for each in columns if squashed(each) in _SEEN_AT), ""))
+            given.setdefault(
+                "created_at", next((each for each in columns if normalised(each) in _SEEN_AT), "")
+            )
         renamed = {
             each if has_posts or each in given.values() else _of_user(each): columns[each] for each in columns
         }
@@ -85,11 +89,13 @@ class Excerpt:
         wanted = [path for path in paths if settings.columns or meanings(heading_of(path))]
         wanted += [(each,) for each in settings.columns.values() if each in columns]  # even if it holds JSON
         try:
-            mapping = Mapping({path: rows.cells(path)[:BATCH_ROWS] for path in wanted}, layout, settings)
+            mapping = ColumnMapping(
+                {path: rows.cells(path)[:BATCH_ROWS] for path in wanted}, layout, settings
+            )
         except NoPosts as error:
             raise CredstreamError(f"{self._origin} appears to be {error}.") from None
         readers = {name: mapping.column(name) for name in mapping.paths}
-        values = Values(rows, mapping, readers, guarded=False)
+        values = Values(rows, mapping, readers, strip_guards=False)
         for name, reader in readers.items():
             if isinstance(reader, Dates | Counts):  # what 01/02/2020 means depends on the whole column
                 reader.read(values.cells(name))
@@ -110,11 +116,11 @@ def _by_column(records: Sequence[Record]) -> dict[str, list[Any]]:
 
 
 def _holds_posts(heading: str, cells: list[Any]) -> bool:
-    """`tweets` may count them, and a user object carries its last one as `status`."""
+    """A heading like `tweets` may be a count, and a user object's `status` is only its last post."""
     is_named_so = "text" in meanings(heading) and not heading.startswith("status.")
     return is_named_so and any(isinstance(each, str) and _WORD.search(each) for each in cells)
 
 
 def _of_user(heading: str) -> str:
     """In a table of profiles, `created_at` or `likes` are the account's, and not a post's."""
-    return heading if _OWNER.match(squashed(heading)) else f"user.{heading}"
+    return heading if _OWNER.match(normalised(heading)) else f"user.{heading}"

@@ -11,13 +11,13 @@ from .cells import Column
 from .counts import Counts
 from .dates import Dates
 from .ids import AccountIds, Addresses, PostIds
-from .lists import Hashtags, Items, Links, Media, Mentions, References
+from .list_cells import Hashtags, Items, Links, Media, Mentions, References
 
 
 class Field(NamedTuple):
     kind: type[Column]
     headings: str
-    """The best first. `_key` lists the spellings that need no entry."""
+    """Separated by spaces, the best first. Variants that `normalised` or `_key` remove need no entry."""
 
 
 # A column goes to the first field that has its heading and that its values fit.
@@ -26,13 +26,14 @@ _OWN = {
     "id": Field(PostIds, "tweet_id status_id post_id uri id id_tweet message_id rest_id twitter_id tid"),
     "text": Field(cells.Texts, """text tweet_text full_text raw_content tweet content original_text raw_text
         original_tweet embedded_text rendered_content tweets message body post status_text text_content
-        tweet_full_text texto texte contenido conteudo testo teks isi metin tuit inhalt"""),
+        tweet_full_text texto texte contenido conteudo testo teks isi metin tuit inhalt beitrag nachricht
+        mensaje publicacion contenu"""),
     "full_text": Field(cells.Texts, "extended_tweet.full_text note_tweet.text full_text"),
     "created_at": Field(Dates, """tweet_created_at created_at timestamp_utc date_time created date timestamp
         created_time created_date date_created creation_date created_on created_utc publish_date published_at
         published posted_at posted posted_on posted_time date_posted tweeted_at time_posted utc_date utc_time
         date_utc utc created_ts posted_time_utc date_and_time time parsed_created_at timestamp_ms fecha data
-        datum tanggal waktu tarih indexed_at"""),
+        datum tanggal waktu tarih indexed_at zeitpunkt fecha_de_publicacion fecha_y_hora"""),
     "time_of_day": Field(cells.TimesOfDay, "time hour hora heure uhrzeit"),
     "utc_offset": Field(cells.Offsets, "timezone"),
     "url": Field(Addresses, "tweet_url status_url permalink url link twitter_url article_url"),
@@ -40,14 +41,15 @@ _OWN = {
     "author_id": Field(AccountIds, """user_id user_did external_author_id id_user user_user_id user_rest_id
         uid did"""),
     "handle": Field(cells.Handles, """screen_name user_screen_name handle user_handle user_user_name
-        twitter_handle user_name user original_author tweeter from usuario utilisateur user_id name"""),
-    "name": Field(cells.Labels, """display_name user_display_name full_name user_full_name name user_name user
-        nombre nome usuario user_screen_name"""),
-    "author_key": Field(cells.Labels, "user_id"),  # an id of the collector's own, or a hashed one
-    "followers": Field(Counts, "followers follower seguidores"),
+        twitter_handle user_name user original_author tweeter from usuario utilisateur konto
+        nutzer benutzer nutzername benutzername cuenta compte autor auteur user_id name"""),
+    "name": Field(cells.ShortTexts, """display_name user_display_name full_name user_full_name name
+        user_name user nombre nome usuario autor auteur user_screen_name"""),
+    "author_key": Field(cells.ShortTexts, "user_id"),  # an id of the collector's own, or a hashed one
+    "followers": Field(Counts, "followers follower seguidores abonnes"),
     "friends": Field(Counts, "friends friend following followings follows followees"),
     "statuses": Field(Counts, """statuses user_tweets total_tweets tweet_count status_count user_posts
-        post_count updates"""),
+        post_count updates twitter_tweets"""),
     "favourites": Field(Counts, """user_favourites user_favorites user_likes user_like favourites_count
         user_favourite"""),
     "listed": Field(Counts, "listed lists"),
@@ -55,13 +57,13 @@ _OWN = {
         user_created_date user_user_created_at user_join_date join_date joined user_joined user_since
         user_created_ts"""),
     "verified": Field(cells.Flags, "verified is_verified"),
-    "verified_type": Field(cells.Labels, "verified_type"),
+    "verified_type": Field(cells.ShortTexts, "verified_type"),
     "blue": Field(cells.Flags, "is_blue_verified blue_verified"),
-    "description": Field(cells.Labels, "description bio profile_description raw_description acctdesc"),
+    "description": Field(cells.ShortTexts, "description bio profile_description raw_description acctdesc"),
     "profile_link": Field(Links, """profile_expanded_url user.entities.url.urls user_url profile_url
         user_website user_urls"""),
-    "location": Field(cells.Labels, "location reported_location"),
-    "profile_image": Field(cells.Labels, "profile_image_url profile_image_url_https user_image"),
+    "location": Field(cells.ShortTexts, "location reported_location"),
+    "profile_image": Field(cells.ShortTexts, "profile_image_url profile_image_url_https user_image"),
     "default_image": Field(cells.Flags, "default_profile_image default_image"),
     "bio_length": Field(Counts, "description_length bio_length"),
     "is_retweet": Field(cells.Flags, "is_retweet retweet is_rt rt is_repost retweet_status"),
@@ -76,13 +78,13 @@ _OWN = {
     "reply_to": Field(AccountIds, "in_reply_to_user_id reply_to_user_id reply_to_uid to_userid to_user_did"),
     "reply_to_handle": Field(Mentions, """in_reply_to_screen_name in_reply_to_username reply_to_screen_name
         reply_to_sn reply_to"""),
-    "retweet_count": Field(Counts, """retweets retweet reposts repost rts rt shares nretweets
-        retweets_received"""),
-    "like_count": Field(Counts, """likes like favorite favorites favourite favourites favs fav faves nlikes
-        likes_received"""),
-    "reply_count": Field(Counts, "replies reply_count replys comments comment_count nreplies"),
+    "retweet_count": Field(Counts, """retweets retweet reposts repost rts rt shares retweets_received geteilt
+        retuits partages"""),
+    "like_count": Field(Counts, """likes like favorite favorites favourite favourites favs fav faves
+        likes_received gefallt_mir me_gusta j_aime"""),
+    "reply_count": Field(Counts, "replies reply_count replys comments comment_count antworten respuestas"),
     "quote_count": Field(Counts, "quotes quote_count"),
-    "lang": Field(cells.Languages, "lang language langs user_langs idioma"),
+    "lang": Field(cells.Languages, "lang language langs user_langs idioma sprache langue"),
     "client": Field(cells.Clients, """client source_name source_label source status_source client_name device
         source_of_tweet"""),
     "links": Field(Links, """urls_expanded_url expanded_urls entities.urls links outlinks urls expanded_url
@@ -102,19 +104,20 @@ _OF_THE_ACCOUNT = (
     "followers friends statuses listed verified verified_type blue description location profile_image "
     "default_image bio_length"
 )
-"""The fields whose headings may start with `user`, or not."""
+"""The fields whose headings are accepted with and without `user` before them."""
 
 INNER = {
     "referenced": re.compile(r"retweetorquote"),
     "retweeted": re.compile(r"retweet(?:ed)?(?:status(?!es)|tweet)?"),
     "quoted": re.compile(r"quoted?(?:status(?!es)|tweet)?"),
 }
-"""How a heading starts if it is about another post, which the row carries. The rest is a heading above."""
+"""The prefix of a heading that describes a second post in the row, as in `retweeted_status.text`."""
 _POINTERS = {"retweeted": "retweet_of", "quoted": "quote_of", "referenced": "referenced_id"}
 _NOT_INNER = ("time_of_day", "utc_offset", "network", "is_retweet", "type", "retweet_of", "topics")
 
 
 def inner_field(role: str, name: str) -> str:
+    """The name of a field of the retweeted, quoted or referenced post."""
     return _POINTERS[role] if name == "id" else f"{role}.{name}"
 
 
@@ -126,14 +129,14 @@ FIELDS = _OWN | {
 }
 
 
-def squashed(heading: str) -> str:
-    """Without case, accents, spaces and punctuation."""
+def normalised(heading: str) -> str:
+    """The heading without case, accents, spaces and punctuation, and without the `_str` of X's ids."""
     plain = unicodedata.normalize("NFKD", heading).lower()
     return re.sub(r"[_ ]str\b|(?<=id)str$|[^a-z0-9#]|(?<=.)#", "", plain)
 
 
 def _key(name: str) -> str:
-    """Alike for `authorFollowersCount`, `user.public_metrics.followers_count` and their kin."""
+    """Gives one key for `authorFollowersCount`, `user.public_metrics.followers_count` and similar headings."""
     name = re.sub(r"(?:public)?metrics|legacy|^(?:json|record)(?=.)", "", name)
     name = re.sub(r"^(?:author|account|fromuser|twitteruser|creators?|owner|poster)", "user", name)
     counted = re.fullmatch(r"(user)?(?:(?:numberof|numof|noof|num|nb|total|#of|#)(.+)|(.+)counts?)", name)
@@ -145,15 +148,16 @@ def _ranks() -> dict[str, dict[str, int]]:
     ranks: dict[str, dict[str, int]] = defaultdict(dict)
     for name, field in _OWN.items():
         owners = ("user", "") if name in _OF_THE_ACCOUNT.split() else ("",)
-        endings = ("count", "") if field.kind is Counts else ("",)
+        forms = ("{}_count", "{}", "n_{}") if field.kind is Counts else ("{}",)
         spellings = [
-            _key(squashed(owner + heading + ending))
+            _key(normalised(owner + form.format(heading)))
             for heading in field.headings.split()
             for owner in owners
-            for ending in endings
+            for form in forms
         ]
         for rank, key in enumerate(spellings):
             ranks[key].setdefault(name, rank)
+    ranks["retweetof"]["retweeted.url"] = 0  # such a column holds either the original's id or its address
     return dict(ranks)
 
 
@@ -163,7 +167,7 @@ _RANKS = _ranks()
 @lru_cache(maxsize=4096)
 def meanings(heading: str) -> dict[str, int]:
     """The fields that a heading may stand for, each with its rank among that field's headings."""
-    name = re.sub(r"^(?:json|referencedtweets)(?=retweeted|quoted|repliedto)", "", squashed(heading[:200]))
+    name = re.sub(r"^(?:json|referencedtweets)(?=retweeted|quoted|repliedto)", "", normalised(heading[:200]))
     found = _look_up(name)
     for role, start in INNER.items():
         if not found and (matched := start.match(name)):
@@ -173,4 +177,5 @@ def meanings(heading: str) -> dict[str, int]:
 
 
 def _look_up(name: str) -> dict[str, int]:
-    return _RANKS.get(_key(name)) or _RANKS.get(_key(re.sub(r"^(?:tweet|post)", "", name)), {})
+    """Social-listening tools put the network before each heading, as in `Twitter Followers`."""
+    return _RANKS.get(_key(name)) or _RANKS.get(_key(re.sub(r"^(?:tweet|post|twitter)", "", name)), {})

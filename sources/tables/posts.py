@@ -1,4 +1,4 @@
-"""Makes a post of each row, or says what the row lacks."""
+"""Builds a post from each row's values, or says what the row lacks. `references` adds retweets and quotes."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -10,20 +10,22 @@ from ..formats.entities import hashtags_in, links_in, mentions_in
 from ..formats.posts import set_history, set_links
 from ..formats.values import BadRecord, optional_id, unescape
 from .authors import authors_of, handles_of, networks_of, profiles_of
-from .building import build
 from .ids import Rounded
 from .layouts import Layout
 from .mapping import AUTHOR_FIELDS
-from .values import Values
+from .values import Values, build
 
 
 def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
-    """One for each row, and by row, why some of them cannot be used."""
+    """Returns a post for every row, and for each row whose post is unusable, the reason."""
     handles, times = handles_of(values, author), values["created_at"]
     networks = networks_of(values, handles)
     authors = authors_of(values, handles, networks)
     texts = _texts(values, layout, networks)
     profiles = profiles_of(values, handles, times)
+    has_media = values["has_media"]
+    if _knows_media(values, layout):
+        has_media = list(map(bool, has_media))
     posts = build(
         Post,
         id=values["id"],
@@ -39,9 +41,7 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
         mentions=_mentions(values, layout, texts, networks),
         hashtags=_hashtags(values, layout, texts),
         network=networks,
-        has_media=list(map(bool, values["has_media"]))
-        if _knows_media(values, layout)
-        else values["has_media"],
+        has_media=has_media,
         reply_to_post=values["reply_to_post"],
         quote_of=values["quote_of"],
         client=values["client"],
@@ -55,7 +55,7 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
             if problem := _problem(values, row, post):
                 problems[row] = problem
             elif not post.id:
-                post.id = derived_id(post.author_id, post.created_at, _gist(post.text))
+                post.id = derived_id(post.author_id, post.created_at, _normalised_text(post.text))
     if "reply_to_handle" in values:
         _set_replies(posts, values["reply_to_handle"])
     if "edit_ids" in values:
@@ -64,33 +64,33 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
 
 
 def add_links(posts: Sequence[Post], values: Values, layout: Layout) -> None:
-    """Comes last: the address of the post that is quoted is no link."""
-    is_complete = layout.complete and "links" in values
+    """Call this once `quote_of` is set, because the quoted post's address does not count as a link."""
+    is_complete = layout.trusts_empty_cells and "links" in values
     for post, links in zip(posts, values["links"], strict=True):
-        if layout.own and links:
+        if layout.is_export and links:
             post.links = links
         elif links or (not is_complete and "://" in post.text):
             set_links(post, links or links_in(post.text))
 
 
-def _gist(text: str) -> str:
-    """Alike however line breaks, spaces and accents were saved."""
+def _normalised_text(text: str) -> str:
+    """For derived ids, which must not depend on how line breaks, spaces and accents were saved."""
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def _problem(values: Values, row: int, post: Post) -> str | None:
-    """Without the cell's value, so that rows with one cause are counted together."""
+    """Why the row is unusable. The reason omits the cell, so that rows with one cause are counted together."""
     if cause := values.unclear("network", row):
         return f"`{values.heading('network')}`: {cause}"
     if not post.id and (cause := values.unclear("id", row)):
         remedy = ": use the original file, or --column id= to read the posts without their ids"
         return f"`{values.heading('id')}`: {cause}{remedy if isinstance(cause, Rounded) else ''}"
     if not post.created_at:
-        return _lack(values, row, ("created_at", "id", "url"), "date")
-    return None if post.author_id else _lack(values, row, (*AUTHOR_FIELDS, "url", "id"), "author")
+        return _why_missing(values, row, ("created_at", "id", "url"), "date")
+    return None if post.author_id else _why_missing(values, row, (*AUTHOR_FIELDS, "url", "id"), "author")
 
 
-def _lack(values: Values, row: int, sources: Sequence[str], what: str) -> str:
+def _why_missing(values: Values, row: int, sources: Sequence[str], what: str) -> str:
     name = next((name for name in sources if name in values), "text")
     return f"`{values.heading(name)}`: {values.unclear(name, row) or f'the {what} is missing'}"
 
@@ -101,18 +101,23 @@ def _texts(values: Values, layout: Layout, networks: Sequence[str]) -> list[str]
         texts = [max(text, full, key=len) for text, full in zip(texts, values["full_text"], strict=True)]
     if layout.backslash_n:
         texts = [text.replace("\\n", "\n") for text in texts]
-    if layout.escaped:
+    if layout.has_html_entities:
         pairs = zip(texts, networks, strict=True)
         texts = [unescape(text) if "&" in text and network == "x" else text for text, network in pairs]
     return texts
 
 
 def _knows_media(values: Values, layout: Layout) -> bool:
-    return "has_media" in values and not layout.own and (layout.complete or values.is_filled("has_media"))
+    """Whether an empty cell means that the post has no media, as opposed to unknown."""
+    return (
+        "has_media" in values
+        and not layout.is_export
+        and (layout.trusts_empty_cells or values.is_filled("has_media"))
+    )
 
 
 def _hashtags(values: Values, layout: Layout, texts: Sequence[str]) -> list[tuple[str, ...]]:
-    if layout.complete and "hashtags" in values:
+    if layout.trusts_empty_cells and "hashtags" in values:
         return [tags or () for tags in values["hashtags"]]
     return [tags or hashtags_in(text) for tags, text in zip(values["hashtags"], texts, strict=True)]
 
@@ -120,20 +125,18 @@ def _hashtags(values: Values, layout: Layout, texts: Sequence[str]) -> list[tupl
 def _mentions(
     values: Values, layout: Layout, texts: Sequence[str], networks: Sequence[str]
 ) -> list[tuple[Mention, ...]]:
-    in_text = not (layout.complete and "mentions" in values)
-    return [
-        _listed(listed, ids, text, layout)
-        if listed
-        else mentions_in(text)
-        if in_text and network == "x"
-        else ()
-        for listed, ids, text, network in zip(
-            values["mentions"], values["mention_ids"], texts, networks, strict=True
-        )
-    ]
+    in_text = not (layout.trusts_empty_cells and "mentions" in values)
+    rows = zip(values["mentions"], values["mention_ids"], texts, networks, strict=True)
+    mentions = []
+    for listed, ids, text, network in rows:
+        if listed:
+            mentions.append(_listed_mentions(listed, ids, text, layout))
+        else:
+            mentions.append(mentions_in(text) if in_text and network == "x" else ())
+    return mentions
 
 
-def _listed(
+def _listed_mentions(
     listed: Sequence[Any], ids: Sequence[Any] | None, text: str, layout: Layout
 ) -> tuple[Mention, ...]:
     mentions = [Mention(*each) for each in listed]
@@ -145,13 +148,18 @@ def _listed(
             )
     if layout.sorted_mentions and len(mentions) > 1:
         order = [(each.handle or "").lower() for each in mentions_in(text)]
-        mentions.sort(key=lambda each: (*order, handle := (each.handle or "").lower()).index(handle))
+
+        def place_in_text(mention: Mention) -> int:
+            handle = (mention.handle or "").lower()
+            return order.index(handle) if handle in order else len(order)
+
+        mentions.sort(key=place_in_text)
     return tuple(mentions)
 
 
 def _set_replies(posts: Sequence[Post], replied_to: Sequence[Any]) -> None:
     for post, accounts in zip(posts, replied_to, strict=True):
-        # twint also lists the author there, and whoever a post mentions.
+        # twint's `reply_to` also lists the author, and everyone whom the post mentions.
         others = [each for each in accounts or () if each[1] != post.author_id]
         if others and not post.reply_to:
             handle, account_id = others[0]

@@ -1,4 +1,4 @@
-"""What each row retweets, quotes and answers, in the many ways that tables say so."""
+"""Sets what each row retweets, quotes and answers, from the many ways in which tables say so."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,7 +18,7 @@ _RETWEET = re.compile(r"RT @(\w{1,20}):", re.ASCII)
 
 
 def referring_posts(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
-    """As `posts_of`, with their links and the ids of the posts that they refer to."""
+    """Like `posts_of`, but the posts also have their links, and the ids of the posts that they refer to."""
     posts, problems = posts_of(values, layout, author)
     _set_pointers(posts, values)
     add_links(posts, values, layout)
@@ -26,6 +26,7 @@ def referring_posts(values: Values, layout: Layout, author: str | None) -> tuple
 
 
 def deliveries_of(values: Values, layout: Layout, author: str | None) -> list[Delivery | Damaged]:
+    """The finished item for each row: its post with any posts that it embeds, or why it is unusable."""
     posts, problems = referring_posts(values, layout, author)
     _set_retweets(posts, values, layout)
     if "topics" in values:
@@ -68,7 +69,7 @@ def _set_pointers(posts: Sequence[Post], values: Values) -> None:
 
 
 def _typed_references(values: Values) -> Iterator[tuple[int, object, str | None]]:
-    """As the API v2 lists them, or as a column of types beside a column of ids."""
+    """Yields a row, a type and an id, from API v2's lists or from a column of types beside one of ids."""
     for row in compress(count(), values["references"]):
         for each in values["references"][row]:
             if isinstance(each, dict):
@@ -81,7 +82,9 @@ def _typed_references(values: Values) -> Iterator[tuple[int, object, str | None]
 
 def _set_retweets(posts: Sequence[Post], values: Values, layout: Layout) -> None:
     # Scripts often fill `is_retweet` from a field that means something else, so it cannot overrule `RT @`.
-    trusts_text = not (layout.complete or values.is_filled("retweet_of") or values.is_filled("references"))
+    trusts_text = not (
+        layout.trusts_empty_cells or values.is_filled("retweet_of") or values.is_filled("references")
+    )
     flags, pointers = values["is_retweet"], values.cells("retweet_of")
     for row, post in enumerate(posts):
         prefix = _RETWEET.match(post.text)
@@ -90,7 +93,7 @@ def _set_retweets(posts: Sequence[Post], values: Values, layout: Layout) -> None
             author_id = _of_original(values, "author_id", row)
             handle = _of_original(values, "handle", row) or (prefix[1] if prefix else None)
             if not (author_id or handle or values["mentions"][row]):
-                post.mentions = ()  # the first would pass for the original's author
+                post.mentions = ()  # or the first mention would be taken for the original's author
             set_original(post, post.retweet_of or UNKNOWN_POST, author_id, handle)
 
 
@@ -99,7 +102,7 @@ def _of_original(values: Values, name: str, row: int) -> Any:
 
 
 def _carried(values: Values, layout: Layout, role: str) -> dict[int, Delivery]:
-    """The retweeted or quoted posts that rows hold whole. An incomplete one does not cost the outer post."""
+    """By row, the retweeted or quoted post that it holds in full. An incomplete one is just left out."""
     if f"{role}.text" not in values:
         return {}
     rows = [row for row, text in enumerate(values.cells(f"{role}.text")) if text not in MISSING]

@@ -6,23 +6,26 @@ from textwrap import wrap
 
 from .fields import FIELDS
 from .layouts import Layout
-from .mapping import Mapping, heading_of
-from .rows import Path
+from .mapping import ColumnMapping, heading_of
+from .rows import ColumnPath
 
 _MAX_KEPT = 100
 
 
 class Report:
-    """For all the tables of a replay, so that a folder of like files is described once."""
+    """Serves all the tables of a replay, so that a folder of similar files is described only once."""
 
     def __init__(self, show: Callable[[str], None] = lambda _: None) -> None:
         self._unclear_cells: Counter[str] = Counter()
-        """By column and cause, the cells that were left out of posts that were kept."""
+        """By column and cause, how many cells were left out of posts that were kept."""
         self._first_places: dict[str, str] = {}
         self._show = show
         self._shown: set[str] = set()
 
-    def mapped(self, origin: str, mapping: Mapping, layout: Layout, paths: Iterable[Path]) -> None:
+    def mapped(
+        self, origin: str, mapping: ColumnMapping, layout: Layout, paths: Iterable[ColumnPath]
+    ) -> None:
+        """Shows which columns are read as which fields, and which are unused."""
         headings = {name: heading_of(mapping.paths[name]) for name in FIELDS if name in mapping.paths}
         used = [name if name == heading else f"{name}={heading}" for name, heading in headings.items()]
         tops = {path[0] for path in mapping.paths.values()}
@@ -38,12 +41,14 @@ class Report:
             self._show(f"{origin}: {text}")
 
     def left_out(self, heading: str, cause: str, origin: str, line: int) -> None:
+        """Counts a cell that could not be read, in a row that was kept."""
         key = f"`{heading}`: {cause}"
         if key not in self._first_places:
             self._first_places[key] = f"{origin}:{line}"
         self._unclear_cells[key] += 1
 
     def losses(self) -> list[str]:
+        """A sentence for each cause that `left_out` was given."""
         return [
             f"{cause}. Cells left unknown: {cells:,}, the first at {self._first_places[cause]}."
             for cause, cells in self._unclear_cells.most_common()
@@ -56,8 +61,8 @@ def _listed(title: str, names: list[str]) -> list[str]:
     return [line.replace("\N{NO-BREAK SPACE}", " ") for line in lines]
 
 
-def _remarks(mapping: Mapping) -> list[str]:
-    paths, remarks = mapping.paths, list(mapping.doubts)
+def _remarks(mapping: ColumnMapping) -> list[str]:
+    paths, remarks = mapping.paths, list(mapping.remarks)
     if "id" not in paths and "url" not in paths:
         remarks.append("Posts get ids derived from their author, time and text.")
     if "name" in paths and not paths.keys() & {"author_id", "author_key", "handle", "url"}:

@@ -1,4 +1,4 @@
-"""Some rows of a table, held by column: that is how they are judged, and the quick way to convert them."""
+"""A batch of a table's rows. They are held by column, because columns are judged and parsed as a whole."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -8,12 +8,12 @@ import msgspec
 
 from ...core.items import Entry
 from ..formats.values import BadRecord
-from .printed import parsed
+from .literals import parse_cell
 
 BATCH_ROWS = 1000
 BATCH_BYTES = 2 * 1024 * 1024
 
-Path = tuple[str, ...]
+ColumnPath = tuple[str, ...]
 """A heading, and then the keys that lead into the dictionaries in its cells."""
 
 _MAX_DEPTH = 4
@@ -31,15 +31,19 @@ class Rows:
         *,
         typed: bool = False,
     ) -> None:
-        """`damaged` are the rows in between that could not be cut into cells. CSV cells are not `typed`."""
+        """`lines` and `raws` are each row's number and bytes, for rejects.
+
+        `damaged` has the rows in between that could not be split into cells. `typed` means that cells may be
+        numbers, lists and so on, and not only text as in CSV.
+        """
         self.columns, self.lines, self.raws, self.damaged, self.typed = columns, lines, raws, damaged, typed
-        self._opened: dict[Path, list[dict[str, Any]]] = {}
+        self._opened: dict[ColumnPath, list[dict[str, Any]]] = {}
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def cells(self, path: Path) -> Sequence[str]:
-        """As text, so that every kind of file is read by the same rules."""
+    def cells(self, path: ColumnPath) -> Sequence[str]:
+        """A column's cells as text, so that every kind of file is read by the same rules."""
         values = self._values(path)
         if len(path) == 1 and not self.typed:
             return values
@@ -49,7 +53,7 @@ class Rows:
         as_text = _as_text if list in kinds or dict in kinds else str
         return ["" if value is None else as_text(value) for value in values]
 
-    def paths(self, path: Path) -> Iterator[Path]:
+    def paths(self, path: ColumnPath) -> Iterator[ColumnPath]:
         """The path itself, or if its cells are dictionaries, the paths to all that they hold."""
         filled = [each for each in self._values(path) if each and (type(each) is not str or len(each) > 4)]
         first = filled[:9]
@@ -61,20 +65,20 @@ class Rows:
             if isinstance(key, str):
                 yield from self.paths((*path, key))
 
-    def _values(self, path: Path) -> Sequence[Any]:
+    def _values(self, path: ColumnPath) -> Sequence[Any]:
         if len(path) == 1:
             return self.columns.get(path[0]) or [""] * len(self)
         key = path[-1]
         return [each.get(key) for each in self._dictionaries(path[:-1])]
 
-    def _dictionaries(self, path: Path) -> list[dict[str, Any]]:
+    def _dictionaries(self, path: ColumnPath) -> list[dict[str, Any]]:
         if path not in self._opened:
             self._opened[path] = list(map(_dictionary, self._values(path)))
         return self._opened[path]
 
 
 def distinct(headings: Sequence[str]) -> list[str]:
-    """A heading that is empty or repeated gets the number of its column."""
+    """Makes headings unique, by adding the column's number to one that is empty or repeated."""
     named: dict[str, None] = {}
     for number, heading in enumerate(map(str.strip, headings), 1):
         while not heading or heading in named:
@@ -86,7 +90,7 @@ def distinct(headings: Sequence[str]) -> list[str]:
 def _dictionary(value: object) -> dict[str, Any]:
     if type(value) is str and value.startswith("{"):
         with suppress(BadRecord):
-            value = parsed(value)
+            value = parse_cell(value)
     return value if type(value) is dict else {}
 
 

@@ -1,4 +1,4 @@
-"""What the user may say about their tables. Each setting is only needed where a table leaves it open."""
+"""The user's options for reading tables. Each is only needed where a table is ambiguous or misread."""
 
 import codecs
 from collections.abc import Mapping
@@ -35,5 +35,6 @@ class TableSettings:
             raise CredstreamError(f"There is no encoding `{self.encoding}`. Try utf-8 or cp1252.") from None
 
     def given(self) -> dict[str, str]:
+        """The options that are set, as text."""
         columns = ", ".join(f"{name}={heading}" for name, heading in sorted(self.columns.items()))
         return {name: value for name, value in (vars(self) | {"columns": columns}).items() if value}

@@ -1,4 +1,4 @@
-"""One table, from rows of cells to entries."""
+"""Reads one table: takes batches of rows, and returns their posts and rejects as entries."""
 
 import pickle
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from .counts import Counts
 from .dates import Dates
 from .fields import meanings
 from .layouts import ANY, layout_of
-from .mapping import Mapping, Samples, heading_of
+from .mapping import ColumnMapping, Samples, heading_of
 from .references import deliveries_of
 from .report import Report
 from .rows import Rows
@@ -27,9 +27,10 @@ _MAX_COLUMNS = 5000
 
 
 class Table:
-    """Rows pass straight through, up to a cell like 01/02/2020 whose meaning depends on its whole column.
+    """Call `read` for each batch, and then `finish`.
 
-    From there on they wait in a temporary file, until `finish` says that every value has been seen.
+    Batches are converted at once, until one has a cell like 01/02/2020 whose meaning depends on its whole
+    column. From there on they wait in a temporary file, and `finish` converts them.
     """
 
     def __init__(self, origin: str, settings: TableSettings, report: Report) -> None:
@@ -37,7 +38,7 @@ class Table:
         self._layout = ANY
         self._samples: Samples = {}
         self._filled: set[str] = set()
-        self._mapping: Mapping | None = None
+        self._mapping: ColumnMapping | None = None
         self._columns: dict[str, Column] = {}
         self._waiting: IO[bytes] | None = None
         self._files = ExitStack()
@@ -47,7 +48,7 @@ class Table:
         self._mapping_for(rows)
 
     def read(self, rows: Rows) -> list[Entry]:
-        """Raises NoPosts."""
+        """The entries of these rows, or none if the rows must wait. Raises NoPosts."""
         if not rows:
             return list(rows.damaged)
         values = self._values(rows, self._mapping_for(rows))
@@ -57,12 +58,13 @@ class Table:
                     column.read(values.cells(name))
         else:
             items = deliveries_of(values, self._layout, self._settings.author)
-            if not values.has_open_cells:
+            if not values.has_ambiguous_cells:
                 return self._entries(rows, values, items)
         self._put_aside(rows)
         return []
 
     def finish(self) -> Iterator[Entry]:
+        """The entries of the rows that had to wait."""
         if not (self._waiting and self._mapping):
             return
         for column in self._columns.values():
@@ -73,13 +75,12 @@ class Table:
             while self._waiting.tell() < end:
                 rows = pickle.load(self._waiting)
                 values = self._values(rows, self._mapping)
-                yield from self._entries(
-                    rows, values, deliveries_of(values, self._layout, self._settings.author)
-                )
+                items = deliveries_of(values, self._layout, self._settings.author)
+                yield from self._entries(rows, values, items)
 
-    def _mapping_for(self, rows: Rows) -> Mapping:
-        """Made from the first rows, and again when a column that was empty or absent turns out to matter."""
-        has_news = False
+    def _mapping_for(self, rows: Rows) -> ColumnMapping:
+        """The mapping is made from the first rows, and again when a relevant column first appears or fills."""
+        has_new_field = False
         for heading in [each for each in rows.columns if each not in self._filled]:
             is_filled = not MISSING.issuperset(rows.cells((heading,)))
             if (is_filled or (heading,) not in self._samples) and len(self._samples) < _MAX_COLUMNS:
@@ -87,20 +88,21 @@ class Table:
                 if paths != [(heading,)]:
                     self._samples.pop((heading,), None)
                 self._samples |= {path: rows.cells(path) for path in paths}
-                has_news |= any(meanings(heading_of(path)) for path in paths)
-                self._filled.update([heading] * is_filled)
-        if self._mapping and not has_news:
+                has_new_field |= any(meanings(heading_of(path)) for path in paths)
+                if is_filled:
+                    self._filled.add(heading)
+        if self._mapping and not has_new_field:
             return self._mapping
 
         self._layout = layout_of([path[0] for path in self._samples])
-        mapping = Mapping(self._samples, self._layout, self._settings)
+        mapping = ColumnMapping(self._samples, self._layout, self._settings)
         mapping.check_complete()
         before = self._mapping.paths if self._mapping else {}
+        kept = {
+            name for name, path in mapping.paths.items() if self._has_learnt(name) and before[name] == path
+        }
         self._columns = {
-            name: self._columns[name]
-            if self._has_learnt(name) and before[name] == path
-            else mapping.column(name)
-            for name, path in mapping.paths.items()
+            name: self._columns[name] if name in kept else mapping.column(name) for name in mapping.paths
         }
         if mapping.paths != before:
             self._report.mapped(self._origin, mapping, self._layout, self._samples)
@@ -108,10 +110,11 @@ class Table:
         return mapping
 
     def _has_learnt(self, name: str) -> bool:
+        """Whether the field's parser has gathered evidence about its column, which a new one would lack."""
         return isinstance(self._columns.get(name), Dates | Counts)
 
-    def _values(self, rows: Rows, mapping: Mapping) -> Values:
-        return Values(rows, mapping, self._columns, guarded=self._layout.own and not rows.typed)
+    def _values(self, rows: Rows, mapping: ColumnMapping) -> Values:
+        return Values(rows, mapping, self._columns, strip_guards=self._layout.is_export and not rows.typed)
 
     def _entries(self, rows: Rows, values: Values, items: list[Delivery | Damaged]) -> list[Entry]:
         for heading, row, cause in dict.fromkeys((h, row, str(why)) for h, row, why in values.all_unclear()):

@@ -1,36 +1,48 @@
-"""The values of some rows, by field."""
+"""The parsed values of a batch of rows, by field."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from itertools import repeat
+from typing import Any, Self, TypeVar
+
+from msgspec import Struct, structs
 
 from ..formats.values import BadRecord
-from .cells import Column, Open
+from .cells import Ambiguous, Column
 from .dates import names_a_zone, time_in, with_times
 from .fields import inner_field
 from .ids import PostIds, is_near
-from .mapping import Mapping, heading_of
+from .mapping import ColumnMapping, heading_of
 from .rows import Rows
 
-_GUARDED = tuple(f"'{start}" for start in "=+-@'\t\r")
+S = TypeVar("S", bound=Struct)
+
+_GUARDED_FORMULAS = tuple(f"'{start}" for start in "=+-@'\t\r")
 
 
 class Values:
-    """Converts a column when it is first asked for. A field without a column is None in every row."""
+    """`values["text"]` is a list with an item for each row, or all None if the field has no column.
 
-    def __init__(self, rows: Rows, mapping: Mapping, columns: dict[str, Column], *, guarded: bool) -> None:
+    A column is parsed when it is first asked for. `strip_guards` removes the apostrophe that credstream's CSV
+    export puts before a cell that a spreadsheet would take for a formula.
+    """
+
+    def __init__(
+        self, rows: Rows, mapping: ColumnMapping, columns: dict[str, Column], *, strip_guards: bool
+    ) -> None:
         self.size = len(rows)
-        self._rows, self._mapping, self._columns, self._guarded = rows, mapping, columns, guarded
+        self._rows, self._mapping, self._columns, self._strip_guards = rows, mapping, columns, strip_guards
         self._role: str | None = None
-        self._chosen: Sequence[int] | None = None
+        self._row_numbers: Sequence[int] | None = None
         self._cells: dict[str, Sequence[str]] = {}
         self._values: dict[str, list[Any]] = {}
         self._unclear: dict[str, dict[int, BadRecord]] = {}
         self._inner: list[Values] = []
 
     def inner(self, role: str, rows: Sequence[int]) -> Self:
-        """Of the retweeted or quoted posts that these rows carry."""
-        inner = type(self)(self._rows, self._mapping, self._columns, guarded=self._guarded)
-        inner.size, inner._role, inner._chosen = len(rows), role, rows
+        """The values of the retweeted or quoted posts that these rows hold."""
+        inner = type(self)(self._rows, self._mapping, self._columns, strip_guards=self._strip_guards)
+        inner.size, inner._role, inner._row_numbers = len(rows), role, rows
         self._inner.append(inner)
         return inner
 
@@ -47,12 +59,13 @@ class Values:
         return self._values[name]
 
     def cells(self, name: str) -> Sequence[str]:
+        """The field's cells before parsing."""
         if name not in self._cells:
             cells = self._raw(name)
             if name == "created_at" and "time_of_day" in self:
                 cells = with_times(cells, self._raw("time_of_day"))
-            if self._guarded:
-                cells = [cell[1:] if cell.startswith(_GUARDED) else cell for cell in cells]
+            if self._strip_guards:
+                cells = [cell[1:] if cell.startswith(_GUARDED_FORMULAS) else cell for cell in cells]
             self._cells[name] = cells
         return self._cells[name]
 
@@ -63,19 +76,20 @@ class Values:
         return heading_of(self._mapping.paths[self._field(name)])
 
     def unclear(self, name: str, row: int) -> BadRecord | None:
+        """Why the row's cell could not be parsed, if that happened."""
         return self._unclear.get(name, {}).get(row)
 
     def all_unclear(self) -> Iterator[tuple[str, int, BadRecord]]:
-        """The heading, row and cause of each cell that was read and gave nothing."""
+        """The heading, row and cause of each cell that could not be parsed."""
         for name, causes in self._unclear.items():
             for row, cause in causes.items():
-                yield self.heading(name), self._chosen[row] if self._chosen else row, cause
+                yield self.heading(name), self._row_numbers[row] if self._row_numbers else row, cause
         for inner in self._inner:
             yield from inner.all_unclear()
 
     @property
-    def has_open_cells(self) -> bool:
-        return any(isinstance(cause, Open) for *_, cause in self.all_unclear())
+    def has_ambiguous_cells(self) -> bool:
+        return any(isinstance(cause, Ambiguous) for *_, cause in self.all_unclear())
 
     def _field(self, name: str) -> str:
         return inner_field(self._role, name) if self._role else name
@@ -84,7 +98,7 @@ class Values:
         if name not in self:
             return [""] * self.size
         cells = self._rows.cells(self._mapping.paths[self._field(name)])
-        return cells if self._chosen is None else [cells[row] for row in self._chosen]
+        return cells if self._row_numbers is None else [cells[row] for row in self._row_numbers]
 
     def _read(self, name: str) -> list[Any]:
         column, cells = self._columns[self._field(name)], self.cells(name)
@@ -94,37 +108,43 @@ class Values:
         return values
 
     def _complete_ids(self) -> None:
-        """An address still holds the id that a spreadsheet rounded."""
+        """Takes a missing or rounded id from the post's address."""
         ids = self._values["id"]
         column = self._columns.get(self._field("id"))
         are_suspect = isinstance(column, PostIds) and column.fits_in_floats
         if "url" in self and (are_suspect or None in ids):
             for row, (cell, address) in enumerate(zip(self.cells("id"), self["url"], strict=True)):
-                if (
-                    (are_suspect or not ids[row])
-                    and address
-                    and address.post_id
-                    and is_near(cell, address.post_id)
-                ):
-                    ids[row] = address.post_id
-            self._forget_mended("id")
+                exact = address.post_id if address else None
+                if exact and (are_suspect or not ids[row]) and is_near(cell, exact):
+                    ids[row] = exact
+            self._forget_repaired("id")
 
     def _complete_times(self) -> None:
+        """Takes missing times from the ids, and converts local times to UTC."""
         times = self._values["created_at"]
         if "created_at" not in self:
             times[:] = map(time_in, self["id"])
         elif self._mapping.clock and not self._role:
             times[:] = self._mapping.clock.corrected(times, self.cells("created_at"), self["id"])
-            self._forget_mended("created_at")
+            self._forget_repaired("created_at")
         elif "utc_offset" in self:
-            for row, (cell, offset) in enumerate(
-                zip(self.cells("created_at"), self["utc_offset"], strict=True)
-            ):
-                if offset and times[row] and not names_a_zone(cell):
+            cells = self.cells("created_at")
+            for row, offset in enumerate(self["utc_offset"]):
+                if offset and times[row] and not names_a_zone(cells[row]):
                     times[row] -= offset
 
-    def _forget_mended(self, name: str) -> None:
+    def _forget_repaired(self, name: str) -> None:
         values = self._values[name]
         self._unclear[name] = {
             row: why for row, why in self._unclear.get(name, {}).items() if not values[row]
         }
+
+
+def build(kind: type[S], **columns: Iterable[Any]) -> list[S]:
+    """Makes a struct for each row from columns named like its fields. The other fields get their defaults."""
+    return list(map(kind, *[columns.get(name, repeat(default)) for name, default in _defaults(kind)]))
+
+
+@cache
+def _defaults(kind: type[Struct]) -> list[tuple[str, Any]]:
+    return [(field.name, field.default) for field in structs.fields(kind)]

@@ -39,6 +39,47 @@ def test_without_headings_the_values_decide(read):
     ]
 
 
+def test_a_social_listening_export(read):
+    cells = {
+        "Twitter Followers": 12,
+        "Twitter Tweets": 30,
+        "Twitter Author ID": 77,
+        "Twitter Retweet of": "http://twitter.com/heron2/statuses/9",
+    }
+    reading = read(table(row(text="RT @heron2: Ebb", **cells)))
+    (post,) = reading.posts
+    assert (post.profile.followers, post.profile.statuses, post.author_id) == (12, 30, "77")
+    assert post.retweet_of == "9"
+    assert "miss the retweets" not in reading.shown
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "Konto;Datum;Beitrag;Follower;Gefällt mir",
+        "Autor;Fecha de publicación;Mensaje;Seguidores;Me gusta",
+        "user.name;posted.at;body;n.followers;n.likes",
+    ],
+)
+def test_a_hand_kept_table_without_ids(read, header):
+    (post,) = read(f"Made up;;\n\n{header}\n@heron1;{ISO_NOON};High tide;12;3\n".encode()).posts
+    assert (post.profile.handle, post.created_at, post.text) == ("heron1", NOON, "High tide")
+    assert (post.profile.followers, post.like_count) == (12, 3)
+
+
+def test_a_refusal_shows_the_headings_as_they_can_be_typed(read):
+    refusal = read("a,b,c,d,e,f,Kdo,Příspěvek\n1,2,3,4,5,6,Ana,Ahoj\n".encode()).refusal
+    assert "Kdo, Příspěvek" in refusal
+    assert "--column text=NAME" in refusal
+
+
+def test_the_user_is_told_why_groups_will_be_empty(read):
+    assert "miss the retweets" in read(table(row(text="RT @heron2: Ebb"))).shown
+    assert "no time of day" in read(table(row(date="2020-09-13"))).shown
+    for date in ISO_NOON, NOON // 1000:
+        assert "`groups`" not in read(table(row(date=date))).shown
+
+
 def test_headings_in_another_language(read):
     cells = {"номер": snowflake(), "когда": ISO_NOON, "кто": "@heron1", "что": "High tide", "где": "bay"}
     (post,) = read(table(cells)).posts

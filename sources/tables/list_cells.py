@@ -1,12 +1,12 @@
-"""Cells that hold several things: printed lists, R's `c(...)`, or items joined by any usual separator."""
+"""Parses cells that hold lists: as JSON, as Python or R prints them, or joined by any usual separator."""
 
 import re
 from contextlib import suppress
 from typing import Any
 
 from ..formats.values import BadRecord, optional_id
-from .cells import Column, restored
-from .printed import parsed
+from .cells import Column, unescaped
+from .literals import parse_cell
 
 _ITEM = re.compile(r"[^\s,;|\[\]{}()'\"]+")
 _LINK = re.compile(r"https?://(?:[^\s|\",;]++|[,;](?![,;]?\s?https?://))+")
@@ -20,13 +20,13 @@ class Items(Column):
     def _items(self, cell: str) -> list[Any]:
         if cell[0] in "[{" and "' '" not in cell:  # NumPy prints no commas
             with suppress(BadRecord):
-                if isinstance(value := parsed(cell), list | set):
+                if isinstance(value := parse_cell(cell), list | set):
                     return [each for each in value if each is not None]
-        if self._layout.own or (self._layout.complete and "|" in cell):
+        if self._layout.is_export or (self._layout.trusts_empty_cells and "|" in cell):
             return cell.split("|")
         if "{" in cell[:2] and ":" in cell:
             raise BadRecord("the cell is not a whole list")
-        return self._split(restored(cell[1:] if cell.startswith("c(") else cell))
+        return self._split(unescaped(cell[1:] if cell.startswith("c(") else cell))
 
     def _split(self, cell: str) -> list[str]:
         return _ITEM.findall(cell)
@@ -34,12 +34,12 @@ class Items(Column):
 
 class _Names(Items):
     def _fits(self, cell: str) -> bool:
-        """Under such a heading, some tables only count them."""
+        """Under a heading like `hashtags`, some tables have only a count or a flag."""
         return not re.fullmatch(r"\d{1,3}(?:\.0)?|(?i:true|false)", cell) and super()._fits(cell)
 
 
 def _member(item: object, *keys: str) -> str | None:
-    """An item is a plain value, or a dictionary that has it under one of these keys."""
+    """The text of a list's item, which is a plain value or a dictionary with one of these keys."""
     if type(item) is str:
         return item
     if isinstance(item, dict):
@@ -57,7 +57,7 @@ class Hashtags(_Names):
 
 class Links(Items):
     def _parse(self, cell: str) -> tuple[str, ...]:
-        if cell.startswith("http") and not self._layout.own:
+        if cell.startswith("http") and not self._layout.is_export:
             return tuple(self._split(cell))
         links = [_member(item, "expanded_url", "expandedUrl", "url") for item in self._items(cell)]
         return tuple(filter(None, links))
@@ -69,7 +69,7 @@ class Links(Items):
 
 
 class Mentions(_Names):
-    """Each is a handle and an account id. One of them may be unknown."""
+    """Gives pairs of a handle and an account id, either of which may be unknown."""
 
     def _parse(self, cell: str) -> tuple[tuple[str | None, str | None], ...]:
         return tuple(map(_mention, self._items(cell)))
@@ -86,7 +86,7 @@ def _mention(item: object) -> tuple[str | None, str | None]:
 
 
 class References(Items):
-    """As the API v2 lists them, or as Tweepy prints that list."""
+    """The `referenced_tweets` of X's API v2, as JSON or as Tweepy prints them."""
 
     def _parse(self, cell: str) -> list[Any]:
         printed = re.findall(r"<ReferencedTweet id=(\d+) type='?(\w+)", cell)
@@ -94,7 +94,7 @@ class References(Items):
 
 
 class Media(Column):
-    """A flag, or the media themselves."""
+    """Whether a post has media. The cell is a flag, or lists the media."""
 
     def _parse(self, cell: str) -> bool:
         return cell.lower() not in ("false", "0", "0.0", "no", "[]", "{}", "-")

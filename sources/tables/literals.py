@@ -1,4 +1,4 @@
-"""Cells that hold a list or a dictionary, as JSON or as Python prints it."""
+"""Parses a list or a dictionary in a cell, written as JSON or as Python prints it."""
 
 import ast
 import re
@@ -12,14 +12,14 @@ _DATETIME = re.compile(r"datetime\.datetime\(((?:\d+, ){4,6}\d+), tzinfo=[\w.]*u
 _MAX_LENGTH = 200_000
 
 
-def parsed(cell: str) -> object:
+def parse_cell(cell: str) -> object:
     try:
         return msgspec.json.decode(_as_json(cell))
     except (ValueError, RecursionError):
-        return literal(_DATETIME.sub(_as_iso, cell))
+        return parse_python(_DATETIME.sub(_as_iso, cell))
 
 
-def literal(cell: str) -> object:
+def parse_python(cell: str) -> object:
     try:
         with warnings.catch_warnings(action="ignore"):  # Python warns of an unknown escape
             return ast.literal_eval(cell[:_MAX_LENGTH])
@@ -28,7 +28,10 @@ def literal(cell: str) -> object:
 
 
 def _as_json(cell: str) -> str:
-    """Python's own parser is ten times slower. Without `"` or an escape, each `'` is the end of a string."""
+    """Rewrites a Python literal as JSON where that is safe, since Python's parser is ten times slower.
+
+    It is safe if the cell has no `"` and no escaped quote: then every `'` starts or ends a string.
+    """
     if '"' in cell or "\0" in cell or "\\'" in cell:
         return cell
     parts = cell.split("'")
