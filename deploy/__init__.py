@@ -1,1 +1,4 @@
-"""Ways to run credstream and what it needs. Not installed with the product."""
+"""Ways to run credstream: Compose, Kubernetes, alerts and a dashboard. Not installed with the product.
+
+`services` runs local servers for the tests, and `rebuild_bundle` trains the shipped models again.
+"""

@@ -38,7 +38,7 @@ services:
     <<: *role
     command: [consume, score]
 
-  # One works at a time. A second stands by.
+  # Only one analyst works at a time. A second replica would stand by.
   analyse:
     <<: *role
     command: [consume, analyse]

@@ -1,4 +1,4 @@
-# The five roles. Kafka and MongoDB are the cluster's own. docs/deployment.md has the steps.
+# The five roles. The cluster must provide Kafka and MongoDB. docs/deployment.md has the steps.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 

@@ -106,8 +106,8 @@ groups:
           summary: "New groups of accounts that act together on {{ $labels.network }}: {{ $value }}."
           runbook: docs/monitoring.md#credstreamnewgroup
 
-      # Each scrape is judged by itself, since two servers may see different stories on top.
-      # The 3 that is added keeps a few earlier posts from vouching for a share of 0.
+      # Each scrape is judged by itself, since two servers may report different top stories.
+      # Adding 3 to the earlier posts keeps a quiet earlier period from making any share look tripled.
       - record: job:credstream_surge_story_posts:surging
         expr: |
           max by (job) (
@@ -121,7 +121,7 @@ groups:
             and ignoring (period) time() - credstream_surge_timestamp_seconds < 600
           )
 
-      # On a fast stream a rise is soon over, so this holds on to it. Prometheus before 2.42 has no keep_firing_for.
+      # A rise is soon over on a fast stream, so it is held for 10 minutes. Prometheus before 2.42 has no keep_firing_for.
       - alert: CredstreamStorySurging
         expr: max_over_time(job:credstream_surge_story_posts:surging[10m])
         labels: {severity: info}

@@ -1,4 +1,7 @@
-"""Real Apache Kafka, MongoDB and Prometheus on loopback, without Docker."""
+"""Real Apache Kafka, MongoDB and Prometheus on loopback, without Docker, for the tests and `make services`.
+
+`service` starts and stops any server, `install` downloads programs, and `validators` check deploy/'s files.
+"""
 
 from .install import conda_prefix
 from .kafka import Kafka

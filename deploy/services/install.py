@@ -22,7 +22,7 @@ COPY_DEPENDENCIES = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy
 
 
 def conda_prefix(name: str, *specs: str) -> Path:
-    """The folder of a conda-forge environment that holds `specs`, or else the package `name`."""
+    """The folder of a conda-forge environment with the packages `specs`, or by default the package `name`."""
     wanted = specs or (name,)
 
     async def create(prefix: Path) -> None:
@@ -45,7 +45,10 @@ def maven_jars(name: str, pom: Path) -> Path:
 
 
 def debian_files(name: str, former_package: str) -> Path:
-    """The folder that a package is unpacked into. This needs no root, and installs or starts nothing."""
+    """Downloads and unpacks a Debian package, without root or installing it, and returns the folder.
+
+    `former_package` is taken on a release that has no package `name`.
+    """
 
     def unpack(folder: Path) -> None:
         if not shutil.which("apt-get"):
@@ -55,9 +58,8 @@ def debian_files(name: str, former_package: str) -> Path:
             private = [f"-oDir::State::Lists={scratch}", f"-oDir::Cache={scratch}"]
             _run(name, "apt-get", *private, "update")
             known = _run(name, "apt-cache", *private, "pkgnames", name).split()
-            _run(
-                name, "apt-get", *private, "download", name if name in known else former_package, cwd=scratch
-            )
+            package = name if name in known else former_package
+            _run(name, "apt-get", *private, "download", package, cwd=scratch)
             _run(name, "dpkg-deb", "--extract", next(Path(scratch).glob("*.deb")), folder)
 
     return _install_once(name, former_package, unpack)
@@ -85,7 +87,10 @@ def _run(name: str, *command: str | Path, cwd: str | None = None, **variables: s
 
 
 def _install_once(name: str, recipe: str, install: Callable[[Path], None]) -> Path:
-    """Each recipe has its own folder, so a new version never replaces a program that is running."""
+    """Returns the folder that `install` has filled, calling it only the first time.
+
+    Each `recipe` has its own folder, so a new version never replaces a program that is running.
+    """
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").resolve() / "credstream"
     root.mkdir(parents=True, exist_ok=True)
     folder = root / f"{name}-{hashlib.sha256(recipe.encode()).hexdigest()[:8]}"

@@ -56,7 +56,7 @@ class Kafka(Service):
         self._controller = f"{HOST}:{free_port()}"
 
     def further_broker(self, folder: Path, node: int, properties: Mapping[str, str]) -> "Kafka":
-        """Another node of this one's cluster. This one stays the only controller."""
+        """A further broker for the same cluster. The first node stays the only controller."""
         broker = Kafka(folder, properties={**properties, "process.roles": "broker", "node.id": str(node)})
         broker._cluster, broker._controller = self._cluster, self._controller
         return broker

@@ -20,7 +20,7 @@ START_SECONDS = 120
 STOP_SECONDS = 30
 LOG_TAIL_LINES = 25
 _PORTS = range(10_000, 27_000)
-"""Below those that the kernel hands to outgoing connections, and MongoDB's usual one."""
+"""These lie below the ports that the kernel gives to outgoing connections, and below MongoDB's 27017."""
 
 
 class ServiceError(Exception):
@@ -74,7 +74,8 @@ class Service(ABC):
         """Write what the server needs into its folder, and return the command that runs it."""
 
     @abstractmethod
-    def _ready(self) -> bool: ...
+    def _ready(self) -> bool:
+        """Whether the server takes requests."""
 
     @property
     def running(self) -> bool:

@@ -9,7 +9,7 @@ from .install import conda_prefix, debian_files
 def promtool() -> Path:
     if found := shutil.which("promtool"):
         return Path(found)
-    # conda-forge's Prometheus comes without it. Debian 13 moved it to a package of its own.
+    # conda-forge's Prometheus lacks promtool. Before Debian 13 it was in the package `prometheus`.
     return debian_files("promtool", "prometheus") / "usr" / "bin" / "promtool"
 
 

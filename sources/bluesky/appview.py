@@ -27,7 +27,7 @@ _TIMEOUT_SECONDS = 10
 
 
 class _Views(Wire):
-    """Left undecoded, so that one damaged view costs no other."""
+    """The items of an answer are decoded one by one, so that a damaged item does not cost the others."""
 
     profiles: tuple[msgspec.Raw, ...] | None = None
     posts: tuple[msgspec.Raw, ...] | None = None
@@ -45,7 +45,7 @@ class PostCount(Wire, rename="camel"):
 
 
 class RequestLimit:
-    """Gives threads their turns, in the order of asking."""
+    """Spaces out the requests of all threads, first come, first served."""
 
     def __init__(self, per_second: float, speed: float) -> None:
         self.interval = 1 / per_second
@@ -67,15 +67,16 @@ class RequestLimit:
                 return
 
     def hold(self, seconds: float) -> None:
-        """A failure of one thread's request pauses them all."""
+        """Pauses the requests of all threads, after one of them has failed."""
         with self._lock:
             self._held_until = max(self._held_until, time.monotonic() + seconds / self._speed)
 
 
 class AppView:
-    """For one thread. After a `RetryableError`, the next call waits as long as it should.
+    """A client for one thread. After a `RetryableError`, the next call first waits out the back-off.
 
-    A call returns the ids that the server shows, and those views that are readable. None if it was refused.
+    `profiles` and `posts` return the ids that the API shows, and those items that could be read. They return
+    None if the API refused the request as malformed.
     """
 
     def __init__(self, url: str, limit: RequestLimit, heartbeat: Heartbeat) -> None:
@@ -131,7 +132,7 @@ class AppView:
 
 
 def can_ask_for(record: StoredPost | Account) -> bool:
-    """An archive's row may lack a real id, and the API would refuse a request that held its stand-in."""
+    """Whether the record has a real Bluesky id. A derived id would make the API refuse the whole request."""
     check = bluesky.account_id if isinstance(record, Account) else bluesky.author_of
     try:
         return record.network == "bluesky" and bool(check(record.id))

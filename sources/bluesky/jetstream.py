@@ -1,4 +1,4 @@
-"""Connections to Jetstream v2, and the place in its stream."""
+"""Connects to Jetstream v2, and tracks the position in its stream."""
 
 import logging
 from collections.abc import Iterator
@@ -26,11 +26,14 @@ _REWIND_MS = 60_000
 
 
 class Refused(CredstreamError):
-    pass
+    """The server refused the subscription, and a retry cannot help."""
 
 
 class Cursor:
-    """A `seq` is exact, but valid on one server only. Elsewhere the time serves, a little rewound."""
+    """The position to resume from.
+
+    A sequence number is exact, but valid on one server only. On another, the time is used, less a minute.
+    """
 
     def __init__(self, url: str, state: SourceState) -> None:
         self.url = url if urlsplit(url).path else url + _PATH
@@ -64,10 +67,11 @@ class Cursor:
         self._time = self._time or now()
 
     def repeats(self, frame: Frame) -> bool:
-        """The cursor is inclusive."""
+        """Whether the frame was read before. Jetstream resumes at the cursor's frame, and not after it."""
         return frame.seq is not None and frame.seq == self._resumed_at
 
     def expire(self) -> None:
+        """Forgets the sequence number, because the server has dropped the events from that far back."""
         self._seq, self._is_outdated = None, True
 
     def advance(self, frame: Frame) -> Gap | None:
@@ -76,7 +80,8 @@ class Cursor:
             self.expire()
         if frame.time_us is None:
             return None
-        start, self._time, self._seq = self._time, frame.time_us // 1000, frame.seq
+        start = self._time
+        self._time, self._seq = frame.time_us // 1000, frame.seq
         was_outdated, self._is_outdated = self._is_outdated, False
         if was_outdated or self._unbroken_since is None:
             self._unbroken_since = self._time
@@ -88,7 +93,7 @@ class Cursor:
 
 @contextmanager
 def connection(cursor: Cursor) -> Iterator[ClientConnection]:
-    """Raises `RetryableError`, also from reads in its body, or `Refused` if trying again is of no use."""
+    """Raises `Refused`, or `RetryableError`, which also covers failed reads inside the `with` block."""
     try:
         with connect(
             cursor.resume(),

@@ -1,4 +1,4 @@
-"""Fetches the profiles that Jetstream's events lack, on threads of its own: posts never wait for them."""
+"""Fetches the profiles that Jetstream's events lack, in the background, so that posts never wait for them."""
 
 import threading
 import time
@@ -14,21 +14,23 @@ from ...store.base import Store
 from ...store.sources import accounts_after, stored_posts
 from ..base import pages
 from .appview import BATCH, AppView, can_ask_for
-from .findings import Findings
+from .outbox import Outbox
 from .timing import Timing
 
 _MAX_WAITING = 100_000
-"""An account that does not fit is found by the next sweep."""
+"""The length of the queue. An account that does not fit is found by the next `sweep`."""
 _MAX_REMEMBERED = 200_000
 _IDLE_SECONDS = 0.05
 _LAST_ATTEMPTS = 3
 _LAST_WAIT_SECONDS = 10
 
 
-class Profiles:
-    def __init__(self, api: AppView, findings: Findings, timing: Timing) -> None:
+class ProfileFetcher:
+    """A queue of accounts, by DID. `fetch`, `sweep` and `check_reposts` each run on a background thread."""
+
+    def __init__(self, api: AppView, outbox: Outbox, timing: Timing) -> None:
         self._api = api
-        self._findings = findings
+        self._outbox = outbox
         self._timing = timing
         self._lock = threading.Lock()
         self._waiting: OrderedDict[str, float] = OrderedDict()
@@ -43,16 +45,17 @@ class Profiles:
 
     @property
     def is_done(self) -> bool:
-        """After `finish`: every author was asked for, or that is failing."""
+        """Whether a run that is finishing may end: the queue is empty, or the API keeps failing."""
         with self._lock:
             is_idle = not (self._reposts or self._waiting)
         return is_idle or self._failures >= _LAST_ATTEMPTS or self._api.limit.held_for > _LAST_WAIT_SECONDS
 
     def finish(self) -> None:
-        """Nothing waits for company any more."""
+        """From here on, requests go out at once, without waiting for a full batch."""
         self._is_finishing = True
 
     def want(self, did: str, *, is_missing: bool = False) -> None:
+        """Queues the account, unless it was fetched recently. `is_missing` queues it even then."""
         now = time.time()
         with self._lock:
             is_cached = not is_missing and self._asked_at.get(did, 0) > now - self._timing.profile_life
@@ -60,7 +63,7 @@ class Profiles:
                 self._waiting.setdefault(did, now)
 
     def want_if_kept(self, repost: Post) -> None:
-        """Nearly all of the network's reposts are of posts that the store does not have."""
+        """Leaves the reposter to `check_reposts`, since few reposts are of stored posts."""
         with self._lock:
             if repost.retweet_of and len(self._reposts) < _MAX_WAITING:
                 self._reposts.append((time.monotonic(), repost.retweet_of, repost.author_id))
@@ -81,11 +84,11 @@ class Profiles:
                 self._failures += 1
             else:
                 self._failures = 0
-                self._findings.add(profiles, heartbeat)
+                self._outbox.add(profiles, heartbeat)
                 self._note_asked(dids)
 
-    def sift_reposts(self, store: Store) -> None:
-        """A little late, because the original may have been on its way to the store."""
+    def check_reposts(self, store: Store) -> None:
+        """Queues those who reposted a stored post. It runs a little late, to let the original be stored."""
         until = time.monotonic() - (0 if self._is_finishing else self._timing.ingest_lag)
         with self._lock:
             reposts = list(takewhile(lambda each: each[0] <= until, self._reposts))
@@ -98,7 +101,7 @@ class Profiles:
                 self._reposts.popleft()
 
     def sweep(self, store: Store, heartbeat: Heartbeat) -> None:
-        """Finds in the store what an earlier run, a long failure or a full queue left undone."""
+        """Regularly queues the stored accounts that lack a profile, after a restart, outage or full queue."""
         while True:
             for accounts in pages(partial(accounts_after, store), heartbeat):
                 while len(self._waiting) > _MAX_WAITING // 2:

@@ -1,6 +1,6 @@
-"""`#sync` voids an account's records, and those that survive are sent again.
+"""Handles `#sync` events, which void an account's records. The records that survive are then sent again.
 
-Only the others are deleted. Deleting all would cost each survivor the reposts that it has had.
+Only the stored posts that do not come again are deleted. Deleting all would lose the survivors' reposts.
 """
 
 from collections.abc import Iterator
@@ -20,18 +20,19 @@ from ...store.sources import posts_by
 @dataclass
 class _Resync:
     before: SourceState
+    """The cursor just before the event."""
     at: int
-    patience: float
-    """Seconds of reading that its survivors still have."""
+    seconds_left: float
+    """How much longer the stream must be read before a post that has not come again counts as deleted."""
     survivors: dict[str, Post] = field(default_factory=dict)
     stored: list[StoredPost] | None = None
 
 
 class Resyncs:
-    """For the stream's thread, except `read_store`."""
+    """The unfinished resyncs. `read_store` runs on a background thread, and the rest on the stream's."""
 
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, wait: float) -> None:
+        self._wait = wait
         self._open: dict[str, _Resync] = {}
 
     def __contains__(self, did: str) -> bool:
@@ -44,30 +45,32 @@ class Resyncs:
 
     def begin(self, did: str, at: int, before: SourceState) -> None:
         before = self._open[did].before if did in self._open else before
-        self._open[did] = _Resync(before, at, self._patience)
+        self._open[did] = _Resync(before, at, self._wait)
 
     def saw(self, post: Post) -> None:
         if resync := self._open.get(post.author_id):
             resync.survivors[post.id] = post
 
     def count_reading(self, seconds: float) -> None:
-        """Not the clock, because no survivor can come while the stream or the bus is down."""
+        """Counts only time spent reading, because no survivor can arrive while the stream or bus is down."""
         for resync in self._open.values():
-            resync.patience -= seconds
+            resync.seconds_left -= seconds
 
     def read_store(self, store: Store) -> None:
         for did, resync in self._open.copy().items():
-            if resync.stored is None and resync.patience <= 0:
+            if resync.stored is None and resync.seconds_left <= 0:
                 resync.stored = posts_by(store, did)
 
     def settle(self) -> Iterator[Item]:
+        """Ends the resyncs whose wait is over. Yields deletions, and edits for posts that have changed."""
         for did, resync in self._open.copy().items():
             if resync.stored is None:
                 continue
             for stored in resync.stored:
                 survivor = resync.survivors.get(stored.id)
                 if survivor is None and stored.created_at <= resync.at:
-                    # No tombstone, in case it is only late. A repost's undoing names no author either.
+                    # The post may only be late, so it may return. As on the stream, a repost's deletion has
+                    # no author.
                     author_id = None if stored.retweet_of else did
                     yield Deletion(stored.id, author_id, only_if_stored=True, may_return=True)
                 elif survivor and not survivor.retweet_of and survivor.content != stored.content:

@@ -1,4 +1,4 @@
-"""Bluesky as a source. It needs no spool: Jetstream sends again all that follows the stored cursor."""
+"""Starts the threads of the Bluesky source. It needs no spool, as Jetstream replays from a cursor."""
 
 from ...core.errors import CredstreamError
 from ...core.sources import SourceState

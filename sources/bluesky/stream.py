@@ -1,4 +1,4 @@
-"""Reads Jetstream onto the bus, and moves the cursor past what is durable."""
+"""Reads Jetstream onto the bus, and advances the saved cursor only past events that are safely stored."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -32,6 +32,7 @@ class BlueskyStream:
         self, cursor: Cursor, lookups: Lookups, status: SourceStatus, sender: Sender, timing: Timing
     ) -> None:
         self.durable = structs.replace(cursor.state(), checks=lookups.mark(cursor.state()))
+        """The state as of the last checkpoint, which is safe to save and to resume from."""
         self.helpers: tuple[Future[None], ...] = ()
         self._cursor = cursor
         self._lookups = lookups
@@ -44,7 +45,7 @@ class BlueskyStream:
         self._unsecured_bytes = 0
 
     def run(self) -> CredstreamError | None:
-        """Returns Jetstream's refusal, if that ended it."""
+        """Reads until a stop or --max-posts. If Jetstream refuses the subscription, returns that error."""
         while not (self._stopping.is_set() or self._sender.is_full):
             try:
                 with connection(self._cursor) as socket:
@@ -63,10 +64,12 @@ class BlueskyStream:
                 self.checkpoint()
 
     def checkpoint(self) -> None:
+        """Sends what the outbox holds, waits until all that was sent is safe, and updates `durable`."""
         raise_from(*self.helpers)
         cursor = self._cursor.state()
-        checks = self._lookups.mark(cursor)  # first, so that all that they have found by then is collected
-        self._send_all(self._lookups.findings.collect())
+        # Before `collect`, so that no progress is saved ahead of its results.
+        checks = self._lookups.mark(cursor)
+        self._send_all(self._lookups.outbox.collect())
         self._sender.secure()
         self.durable = structs.replace(self._lookups.resyncs.held_cursor or cursor, checks=checks)
         self._checkpoint_at, self._unsecured_bytes = time.monotonic() + self._timing.checkpoint, 0

@@ -1,8 +1,8 @@
-"""Finds what Bluesky has taken down by label: no event says so, but its API leaves that out.
+"""Finds the posts and accounts that Bluesky took down by label. No event says so, but the API omits them.
 
-So each round asks for all that is stored. The API also leaves out what it has not indexed yet, and a broken
-one may leave out anything. An id therefore counts as gone only when it is missing again much later, while
-the API shows a witness: a post that came on the stream after the id was first missed.
+So each round of a scan asks the API for every stored id. But the API also omits what it has not indexed yet,
+and a broken API may omit anything. An id therefore counts as gone only if it is missing again much later,
+while the API does show a control post: a post that came on the stream after the id was first missed.
 """
 
 import time
@@ -28,16 +28,16 @@ from ..formats.bluesky import author_of
 from ..formats.times import time_if_readable
 from ..formats.values import count
 from .appview import BATCH, AppView, can_ask_for
-from .findings import Findings
+from .outbox import Outbox
 from .timing import Timing
 
-_WITNESSES = 3
-_MAX_SUSPECTS = 50_000
-_TURNS_GIVEN_WAY = 6
+_CONTROL_POSTS = 3
+_MAX_MISSING = 50_000
+_TURNS_YIELDED = 6
 
 
-class StreamView:
-    """What the stream's thread tells the rounds."""
+class StreamProgress:
+    """What the stream's thread tells the scans: since when it has missed nothing, and its recent posts."""
 
     def __init__(self) -> None:
         self.unbroken_since: int | None = None
@@ -46,56 +46,59 @@ class StreamView:
     def saw(self, uri: str) -> None:
         self._posts.append((time.monotonic(), uri))
 
-    def witnesses(self, after: float) -> list[str]:
-        """Several, far apart, because one may be deleted and the newest not indexed yet."""
+    def control_posts(self, after: float) -> list[str]:
+        """A few posts seen after that time. They are far apart, as one may be deleted or not yet indexed."""
         later = [uri for at, uri in self._posts.copy() if at > after]
-        return later[:: len(later) // _WITNESSES + 1]
+        return later[:: len(later) // _CONTROL_POSTS + 1]
 
 
-class _Suspect(NamedTuple):
+class _Missing(NamedTuple):
+    """An id that the API has omitted once."""
+
     id: str
     missed_at: float
     after: str
-    """Where a restart must resume to meet it again."""
+    """The id after which a restarted scan must resume, to meet this id again."""
 
 
-class Rounds(ABC):
-    """For one thread. Any may read `check`."""
+class TakedownScan(ABC):
+    """Checks all stored posts, or accounts, round after round. Other threads may only read `check`."""
 
     kind: ClassVar[str]
 
     def __init__(
-        self, api: AppView, stream: StreamView, findings: Findings, timing: Timing, heartbeat: Heartbeat
+        self, api: AppView, stream: StreamProgress, outbox: Outbox, timing: Timing, heartbeat: Heartbeat
     ) -> None:
         self.check = Check()
         self._api = api
         self._stream = stream
-        self._findings = findings
+        self._outbox = outbox
         self._timing = timing
         self._heartbeat = heartbeat
-        self._suspects: deque[_Suspect] = deque()
+        self._missing: deque[_Missing] = deque()
         self._confirm_at = 0.0
 
-    def run(self, store: Store, should_give_way: Callable[[], bool]) -> None:
+    def run(self, store: Store, should_yield: Callable[[], bool]) -> None:
+        """Loops until stopped. While `should_yield` is true, it leaves most requests to the profiles."""
         while True:
             metrics.DELETIONS_CHECKED.labels("bluesky", self.kind).set(self.check.covered / 1000)
             self._heartbeat.sleep(self._timing.round_pause)
             if now() >= self.check.covered + 1000 * self._timing.round:
-                self._round(store, should_give_way)
+                self._round(store, should_yield)
 
-    def _round(self, store: Store, should_give_way: Callable[[], bool]) -> None:
+    def _round(self, store: Store, should_yield: Callable[[], bool]) -> None:
         covered, begun, last_id = self.check.covered, self.check.begun or now(), self.check.last_id
         ids = self._stored_ids(store, last_id)
         while batch := list(islice(ids, BATCH)):
-            if should_give_way():
-                self._heartbeat.sleep(_TURNS_GIVEN_WAY * self._api.limit.interval)
+            if should_yield():
+                self._heartbeat.sleep(_TURNS_YIELDED * self._api.limit.interval)
             shown = self._shown(batch)
-            self._suspects += (
-                _Suspect(each, time.monotonic(), last_id) for each in batch if each not in shown
+            self._missing += (
+                _Missing(each, time.monotonic(), last_id) for each in batch if each not in shown
             )
-            self._confirm(leaving=_MAX_SUSPECTS)
+            self._confirm(leaving=_MAX_MISSING)
             last_id = batch[-1]
-            self.check = Check(covered, begun, last_id=self._suspects[0].after if self._suspects else last_id)
+            self.check = Check(covered, begun, last_id=self._missing[0].after if self._missing else last_id)
         self._confirm(leaving=0)
         self.check = Check(covered=begun)
 
@@ -106,46 +109,46 @@ class Rounds(ABC):
                 return set(ids) if shown is None else shown
 
     def _confirm(self, leaving: int) -> None:
-        """Takes the suspects that are due, and waits for more until no more than `leaving` remain."""
-        while (suspects := self._due_suspects()) or len(self._suspects) > leaving:
-            if not suspects:
+        """Rechecks the missing ids that are due, and waits for more until at most `leaving` remain."""
+        while (missing := self._due_for_recheck()) or len(self._missing) > leaving:
+            if not missing:
                 self._heartbeat.sleep(self._timing.confirm / 1000)
                 continue
             with suppress(RetryableError):
-                witnesses = self._stream.witnesses(after=suspects[-1].missed_at)
-                shown = self._testify([each.id for each in suspects], witnesses) if witnesses else None
+                control_posts = self._stream.control_posts(after=missing[-1].missed_at)
+                shown = self._recheck([each.id for each in missing], control_posts) if control_posts else None
                 if shown is None:
                     self._confirm_at = time.monotonic() + self._timing.confirm / 10
                     continue
-                gone = [self._removal(each.id) for each in suspects if each.id not in shown]
-                self._findings.add(gone, self._heartbeat)
-                for _ in suspects:
-                    self._suspects.popleft()
+                gone = [self._removal(each.id) for each in missing if each.id not in shown]
+                self._outbox.add(gone, self._heartbeat)
+                for _ in missing:
+                    self._missing.popleft()
 
-    def _due_suspects(self) -> list[_Suspect]:
-        """Once one is due, those that soon will be fill up the request."""
+    def _due_for_recheck(self) -> list[_Missing]:
+        """Waits until the oldest id is a quarter overdue, so that later ids can share its request."""
         moment, wait = time.monotonic(), self._timing.confirm
-        if not self._suspects or moment < max(self._confirm_at, self._suspects[0].missed_at + 1.25 * wait):
+        if not self._missing or moment < max(self._confirm_at, self._missing[0].missed_at + 1.25 * wait):
             return []
-        due = takewhile(lambda each: each.missed_at + wait <= moment, self._suspects)
-        return list(islice(due, BATCH - _WITNESSES))
+        due = takewhile(lambda each: each.missed_at + wait <= moment, self._missing)
+        return list(islice(due, BATCH - _CONTROL_POSTS))
 
     @abstractmethod
     def _stored_ids(self, store: Store, after: str) -> Iterator[str]: ...
 
     @abstractmethod
     def _ask(self, ids: Sequence[str]) -> set[str] | None:
-        """Those that the API shows, whose news go to the findings. None if it refuses the request."""
+        """The ids that the API shows, or None if it refuses. Fresh counts and profiles go to the outbox."""
 
     @abstractmethod
-    def _testify(self, ids: list[str], witnesses: list[str]) -> set[str] | None:
-        """Those that the API shows. None if no witness is among them, so that its answer proves nothing."""
+    def _recheck(self, ids: list[str], control_posts: list[str]) -> set[str] | None:
+        """The ids that the API shows, or None if it shows no control post, so that nothing is proven."""
 
     @abstractmethod
     def _removal(self, gone: str) -> Item: ...
 
 
-class PostRounds(Rounds):
+class PostScan(TakedownScan):
     kind = "posts"
 
     def _stored_ids(self, store: Store, after: str) -> Iterator[str]:
@@ -157,26 +160,27 @@ class PostRounds(Rounds):
     def _ask(self, ids: Sequence[str]) -> set[str] | None:
         if (answer := self._api.posts(ids)) is None:
             return None
+        shown, views = answer
         # A fetched count never falls again, so it is taken only where the stream may have missed reposts.
         counts = [
             RetweetCount(view.uri, author_of(view.uri), reposts, now())
-            for view in answer[1]
+            for view in views
             if (time_if_readable(view.indexed_at) or FOREVER) < (self._stream.unbroken_since or 0)
             and (reposts := count(view.repost_count)) is not None
         ]
-        self._findings.add(counts, self._heartbeat)
-        return answer[0]
+        self._outbox.add(counts, self._heartbeat)
+        return shown
 
-    def _testify(self, ids: list[str], witnesses: list[str]) -> set[str] | None:
-        answer = self._api.posts(ids + witnesses)
-        return answer[0] if answer and answer[0].intersection(witnesses) else None
+    def _recheck(self, ids: list[str], control_posts: list[str]) -> set[str] | None:
+        answer = self._api.posts(ids + control_posts)
+        return answer[0] if answer and answer[0].intersection(control_posts) else None
 
     def _removal(self, gone: str) -> Item:
         return Deletion(gone, author_of(gone), only_if_stored=True, may_return=True)
 
 
-class AccountRounds(Rounds):
-    """They also renew every profile, and with it the wish not to be shown."""
+class AccountScan(TakedownScan):
+    """Also refreshes every profile, including whether the account asks not to be shown."""
 
     kind = "accounts"
 
@@ -187,13 +191,14 @@ class AccountRounds(Rounds):
     def _ask(self, ids: Sequence[str]) -> set[str] | None:
         if (answer := self._api.profiles(ids)) is None:
             return None
-        self._findings.add(answer[1], self._heartbeat)
-        return answer[0]
+        shown, profiles = answer
+        self._outbox.add(profiles, self._heartbeat)
+        return shown
 
-    def _testify(self, ids: list[str], witnesses: list[str]) -> set[str] | None:
-        """Only a post shows how far the index has come, and only a profile that profiles are served."""
-        posts = self._api.posts(witnesses)
-        authors = [author_of(uri) for uri in witnesses if posts and uri in posts[0]]
+    def _recheck(self, ids: list[str], control_posts: list[str]) -> set[str] | None:
+        """A control post proves that the index is current, and its author that profiles are being served."""
+        posts = self._api.posts(control_posts)
+        authors = [author_of(uri) for uri in control_posts if posts and uri in posts[0]]
         answer = self._api.profiles(ids + authors) if authors else None
         return answer[0] if answer and answer[0].intersection(authors) else None
 

@@ -37,7 +37,7 @@ class Excerpt:
         self._origin, self._settings, self._report = origin, settings, report
 
     def posts(self, records: Sequence[Record]) -> list[Post]:
-        """Row numbers stand in for the ids of posts and authors. A retweet gets its original's text if given."""
+        """Row numbers stand in for post and author ids. A retweet gets its original's text, if given."""
         columns = _by_column(records)
         values, layout = self._values(columns, self._settings, range(len(records)))
         self._require(values, columns, "text")

@@ -136,7 +136,7 @@ def normalised(heading: str) -> str:
 
 
 def _key(name: str) -> str:
-    """Gives one key for `authorFollowersCount`, `user.public_metrics.followers_count` and similar headings."""
+    """Gives one key for `authorFollowersCount`, `user.public_metrics.followers_count` and the like."""
     name = re.sub(r"(?:public)?metrics|legacy|^(?:json|record)(?=.)", "", name)
     name = re.sub(r"^(?:author|account|fromuser|twitteruser|creators?|owner|poster)", "user", name)
     counted = re.fullmatch(r"(user)?(?:(?:numberof|numof|noof|num|nb|total|#of|#)(.+)|(.+)counts?)", name)

@@ -142,7 +142,7 @@ class ColumnMapping:
                 )
 
     def _check_ids(self) -> None:
-        """Prefers the unrounded one of two columns with the same ids, and drops a false column of post ids."""
+        """Of two columns with the same ids, takes the unrounded one. Drops an `id` that is no post's."""
         for name, path in list(self.paths.items()):
             if FIELDS[name].kind in (PostIds, AccountIds) and name not in self._given:
                 same = [other for other in self._fitting(name) if self._holds_same_ids(path, other)]
@@ -311,7 +311,7 @@ class ColumnMapping:
         return self.column(name).read(self._samples[self.paths[name]]) if name in self.paths else []
 
     def _has_written_dates(self, path: ColumnPath) -> bool:
-        """Under an unknown heading a number is not taken for a date, though it could be seconds since 1970."""
+        """Under an unknown heading, a number is not taken for seconds since 1970."""
         return any(re.search(r"\d[/:-]\d|\d\.\d+\.\d", cell) for cell in self._samples[path][:20])
 
     def _unused(self, except_for: str = "$^") -> list[ColumnPath]:

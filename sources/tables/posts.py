@@ -79,7 +79,7 @@ def _normalised_text(text: str) -> str:
 
 
 def _problem(values: Values, row: int, post: Post) -> str | None:
-    """Why the row is unusable. The reason omits the cell, so that rows with one cause are counted together."""
+    """Why the row is unusable. The cell is not quoted, so that rows with one cause are counted together."""
     if cause := values.unclear("network", row):
         return f"`{values.heading('network')}`: {cause}"
     if not post.id and (cause := values.unclear("id", row)):

@@ -79,7 +79,7 @@ class Table:
                 yield from self._entries(rows, values, items)
 
     def _mapping_for(self, rows: Rows) -> ColumnMapping:
-        """The mapping is made from the first rows, and again when a relevant column first appears or fills."""
+        """Maps the first rows, and maps again when a relevant column first appears or fills."""
         has_new_field = False
         for heading in [each for each in rows.columns if each not in self._filled]:
             is_filled = not MISSING.issuperset(rows.cells((heading,)))

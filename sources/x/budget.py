@@ -1,4 +1,4 @@
-"""How much may still be bought today, counted in posts' prices. X's billing day is the UTC day."""
+"""The daily spending limit. Costs are in units of one post's price, and X's billing day is the UTC day."""
 
 import threading
 from collections.abc import Callable, Iterable
@@ -11,7 +11,7 @@ from ..formats.v2_wire import Envelope, Includes
 from ..formats.values import UNREADABLE, Records, Wire, WireId
 
 POST, USER = 1, 2
-"""$0.005 and $0.010."""
+"""The cost of a post and of a user: $0.005 and $0.010."""
 
 
 class _Resource(Wire):
@@ -41,7 +41,7 @@ def _distinct(resources: Iterable[msgspec.Raw]) -> int:
 
 
 class Budget:
-    """For any thread."""
+    """Counts what was spent today against `limit`, where None is no limit. Thread-safe."""
 
     def __init__(self, limit: int | None, clock: Callable[[], int] = now) -> None:
         self.limit = limit
@@ -52,7 +52,7 @@ class Budget:
     def today(self) -> tuple[str, int]:
         """The date, and what was spent on it."""
         with self._lock:
-            self._turn_day()
+            self._reset_at_midnight()
             return to_datetime(self._day * DAY).date().isoformat(), self._spent
 
     @property
@@ -64,17 +64,18 @@ class Budget:
         return inf if self.limit is None else self.limit - self.spent
 
     def spend(self, cost: int) -> int:
+        """Adds a cost, and returns today's total."""
         with self._lock:
-            self._turn_day()
+            self._reset_at_midnight()
             self._spent += cost
             return self._spent
 
-    def recall(self, day: str, spent: int) -> None:
-        """Takes over what an earlier run counted."""
+    def restore(self, day: str, spent: int) -> None:
+        """Takes over what an earlier run had spent, if that was today."""
         today, counted = self.today()
         if day == today:
             self.spend(max(spent - counted, 0))
 
-    def _turn_day(self) -> None:
+    def _reset_at_midnight(self) -> None:
         if (day := self._clock() // DAY) > self._day:
             self._day, self._spent = day, 0

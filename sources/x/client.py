@@ -1,4 +1,4 @@
-"""tweepy's StreamingClient, made to try once and say what went wrong. The retries are ours."""
+"""Requests to X, through tweepy's StreamingClient. Each is tried once, and the caller decides on retries."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -11,7 +11,7 @@ import urllib3
 
 from ...core.errors import CredstreamError
 from ...runtime.retry import RetryableError, root_cause
-from .refusals import from_response
+from .errors import from_response
 from .timing import NETWORK
 
 MAX_LINE_BYTES = 4 * 2**20
@@ -37,7 +37,10 @@ _READ_BYTES = 64 * 1024
 
 
 class Session(requests.Session):
-    """Gives tweepy's requests our address, a time-out and the token, which tweepy itself would log."""
+    """Adds the configured address, a time-out and the token to tweepy's requests.
+
+    tweepy is not given the real token, because it would log it.
+    """
 
     def __init__(self, url: str, token: str, timeout: float) -> None:
         super().__init__()
@@ -60,10 +63,11 @@ class Session(requests.Session):
         return response
 
     def redacted(self, said: bytes) -> bytes:
+        """Hides the token in something that X sent back, before that is logged or stored."""
         return said.replace(self._token.encode(), b"[token]")
 
     def hang_up(self) -> None:
-        """For good, and from any thread. tweepy's `disconnect` does not interrupt a read."""
+        """Ends the stream for good, from any thread. tweepy's `disconnect` does not interrupt a read."""
         self._hung_up.set()
         if self._stream is not None:
             with suppress(OSError, ValueError, RuntimeError):  # it is closed already
@@ -74,7 +78,7 @@ class Session(requests.Session):
         return request
 
     def _lines(self, body: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-        """Unlike requests' own, it keeps the whole lines of a chunk that is cut off, and bounds a line."""
+        """Unlike requests' `iter_lines`, keeps the whole lines of a cut-off chunk, and limits their size."""
         rest = b""
         while not self._hung_up.is_set() and (block := body.read1(_READ_BYTES, decode_content=True)):
             *lines, unfinished = block.split(b"\n")
@@ -88,19 +92,20 @@ class Session(requests.Session):
 
 
 class Client(tweepy.StreamingClient):  # type: ignore[misc]
-    """For one thread. A call raises `RetryableError`, or `CredstreamError` if trying again is of no use."""
+    """Not thread-safe. A call raises `RetryableError`, or `CredstreamError` if a retry cannot help."""
 
     def __init__(self, url: str, token: str, timeout: float) -> None:
         super().__init__("[token]")
         self.session = Session(url, token, timeout)
 
     def call(self, path: str, query: dict[str, str] | None = None, body: object = None) -> bytes:
+        """Makes a GET request, or a POST if there is a body, and returns the answer's bytes."""
         with _as_retryable():
             content: bytes = self.request("GET" if body is None else "POST", path, query, body).content
         return content
 
     def listen(self, on_open: Callable[[], None], on_line: Callable[[bytes], None]) -> None:
-        """One connection. A keep-alive is an empty line. To end it, a callback raises."""
+        """Reads one connection until it closes or a callback raises. A keep-alive comes as an empty line."""
         self._on_open, self.on_data = on_open, on_line
         self.max_retries = 0
         with _as_retryable():

@@ -28,14 +28,17 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 KINDS: dict[str, Kind] = {"posts": "tweets", "accounts": "users"}
-"""Our names, and X's."""
+"""X's name for each kind of job, by our name."""
 
 _ATTEMPTS = 5
 _EMPTY_STORE_SECONDS = 600
 
 
 class Compliance:
-    """For one kind. Each step can be repeated, so a restart goes on from what X says of the noted job."""
+    """Runs the jobs of one kind: uploads the stored ids, waits, and spools the ids that X says are gone.
+
+    The job's id is saved in the store and each step can be repeated, so a restart continues the same job.
+    """
 
     def __init__(
         self, kind: str, jobs: Jobs, receiver: Receiver, timing: Timing, store: Store, heartbeat: Heartbeat
@@ -48,7 +51,7 @@ class Compliance:
         self._heartbeat = heartbeat
 
     def run(self) -> None:
-        """A failure never ends the source, whose posts are paid for and cannot be fetched later."""
+        """Loops until stopped. A failed job is retried and never ends the source, which would lose posts."""
         failures = 0
         while True:
             metrics.DELETIONS_CHECKED.labels("x", self._kind).set(self._check.covered / 1000)
@@ -59,8 +62,9 @@ class Compliance:
                 failures = 0
             except (RetryableError, CredstreamError, OSError, sqlite3.Error) as error:
                 if isinstance(error, JobLost):
-                    self._note(Check(self._check.covered))
-                wait, failures = JOB_RETRY.wait(failures), failures + 1
+                    self._save_progress(Check(self._check.covered))
+                wait = JOB_RETRY.wait(failures)
+                failures += 1
                 message = "Deleted %s are not followed: X's compliance job failed. %s Next attempt in %g s."
                 log.error(message, self._kind, error, wait)
                 self._sleep(wait)
@@ -70,28 +74,28 @@ class Compliance:
         return self._receiver.checks.get(self._kind, Check())
 
     def _run_job(self) -> None:
-        job = self._persist(self._jobs.get, self._check.job_id) if self._check.job_id else None
+        job = self._with_retries(self._jobs.get, self._check.job_id) if self._check.job_id else None
         if job is None or job.awaits_ids:
             begun = self._check.begun or now()
             with TemporaryFile() as ids:
-                # Listed first, because a new job takes its ids for only 15 minutes.
+                # The ids are listed first, because a new job accepts them for only 15 minutes.
                 if not _write_distinct(self._ids(), ids) and job is None:
                     self._sleep(_EMPTY_STORE_SECONDS)
                     return
-                job = job or self._persist(self._jobs.open, KINDS[self._kind])
-                self._note(Check(self._check.covered, begun, job.id))
+                job = job or self._with_retries(self._jobs.open, KINDS[self._kind])
+                self._save_progress(Check(self._check.covered, begun, job.id))
                 if job.awaits_ids:
-                    self._persist(self._jobs.upload, job, ids)
-        found = self._persist(self._spool_results, self._completed(job))
+                    self._with_retries(self._jobs.upload, job, ids)
+        found = self._with_retries(self._spool_results, self._completed(job))
         self._receiver.spool.sync()
-        self._note(Check(covered=self._check.begun or now()))
+        self._save_progress(Check(covered=self._check.begun or now()))
         log.info("X's compliance job %s has named %d %s.", job.id, found, self._kind)
 
     def _completed(self, job: Job) -> Job:
         polls = count()
         while job.is_unfinished:
             self._sleep(JOB_POLL.wait(next(polls)))
-            job = self._persist(self._jobs.get, job.id)
+            job = self._with_retries(self._jobs.get, job.id)
         if job.status != "complete":
             raise JobLost(f"Job {job.id} has ended as {job.status[:30]!a}.")
         return job
@@ -105,10 +109,10 @@ class Compliance:
         return found
 
     def _ids(self) -> Iterator[str | None]:
-        """Of all whose words or profile the store holds, also as the copy in a retweet."""
+        """The ids of all posts or accounts whose text or profile is stored, even as the copy in a retweet."""
         store, heartbeat = self._store, self._heartbeat
         for page in pages(partial(posts_after, store), heartbeat):
-            held = [post for post in page if _is_held(post)]
+            held = [post for post in page if _has_content(post)]
             if self._kind == "accounts":
                 yield from (each for post in held for each in (post.author_id, post.written_by))
                 continue
@@ -116,30 +120,30 @@ class Compliance:
             edits = {post.id: post.edit_of for post in page if post.edit_of}
             firsts = heartbeat.retry(partial(stored_posts, store, edits.values()))
             yield from (
-                later for later, first in edits.items() if first in firsts and _is_held(firsts[first])
+                later for later, first in edits.items() if first in firsts and _has_content(firsts[first])
             )
         if self._kind == "accounts":
             for accounts in pages(partial(accounts_after, store), heartbeat):
                 yield from (each.id for each in accounts if each.network == "x" and each.profile)
 
-    def _note(self, check: Check) -> None:
+    def _save_progress(self, check: Check) -> None:
         self._receiver.checks[self._kind] = check
         self._heartbeat.retry(lambda: save_state(self._store, self._receiver.state))
 
-    def _persist(self, request: Callable[..., T], *arguments: object) -> T:
+    def _with_retries(self, request: Callable[..., T], *arguments: object) -> T:
         return retrying(_ATTEMPTS, self._sleep)(request, *arguments)
 
     def _sleep(self, seconds: float) -> None:
         self._heartbeat.sleep(seconds / self._timing.speed)
 
 
-def _is_held(post: StoredPost) -> bool:
+def _has_content(post: StoredPost) -> bool:
     return post.network == "x" and (post.is_live or post.content.text != "")
 
 
 def _write_distinct(ids: Iterable[str | None], file: IO[bytes]) -> bool:
-    """By way of a temporary database, so that memory stays flat. False if there is none."""
-    # An archive's row may lack a real id, and X would not understand the one that stands in for it.
+    """Writes each id once, and returns whether there was any. A temporary database keeps memory flat."""
+    # A post from a table may have a derived id, which X would not understand.
     real = ((each,) for each in ids if each and each.isdecimal())
     with closing(sqlite3.connect("")) as db:
         db.execute("CREATE TABLE ids (id TEXT PRIMARY KEY) WITHOUT ROWID")

@@ -1,4 +1,4 @@
-"""From the spool to the bus."""
+"""Parses the spooled lines, and sends them to the bus."""
 
 import time
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def forward(
     reading: Future[None],
     helpers: Sequence[Future[None]],
 ) -> None:
-    """Until a stop, --max-posts, or the end of what the reader has read."""
+    """Runs until a stop, until --max-posts, or until `reading` has ended and the spool is empty."""
     while not (heartbeat.stopping.is_set() or sender.is_full):
         heartbeat.beat()
         has_ended = reading.done()
@@ -41,20 +41,21 @@ def forward(
 
 
 def drain(receiver: Receiver, sender: Sender) -> None:
-    """Briefly. The rest stays for the next run."""
+    """Forwards for a few more seconds at the end of a run. The rest stays in the spool for the next run."""
     deadline = time.monotonic() + _DRAIN_SECONDS
     while not (receiver.spool.is_empty or sender.is_full) and time.monotonic() < deadline:
         _forward_oldest(receiver, sender)
 
 
 def _forward_oldest(receiver: Receiver, sender: Sender) -> None:
-    """One batch. If --max-posts is reached inside it, it stays for the next run."""
+    """Forwards one batch. If --max-posts is reached before its last post, the batch stays in the spool."""
     records = receiver.spool.oldest()
     for number, record in enumerate(records, 1):
         taken = sender.taken
         for item in _items(record):
             sender.send(Entry(item, _RESULTS if record.result_of else _STREAM, raw=record.raw))
-        receiver.unusable += record.is_candidate and sender.taken == taken
+        if record.is_candidate and sender.taken == taken:
+            receiver.unusable += 1
         if sender.is_full and any(later.is_candidate for later in records[number:]):
             return
     sender.secure()
@@ -77,7 +78,7 @@ def _items(record: Record) -> list[Item]:
 
 def _routed(delivery: Delivery, topics: tuple[str, ...] | None) -> Delivery:
     if topics == () and not delivery.post.edit:
-        # Another program's post. Without its text, no topic can match it, and the ledger says so.
+        # Only another program's rule matched. Without its text the post counts as off topic.
         # An edit keeps its text, since it may replace that of a stored post.
         return Delivery(structs.replace(delivery.post, text=""))
     delivery.topics = topics or ()

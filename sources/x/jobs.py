@@ -1,4 +1,4 @@
-"""X's batch compliance jobs: making one, giving it ids, and fetching its results."""
+"""The requests of X's batch compliance jobs: creating a job, uploading its ids, and fetching its results."""
 
 import logging
 from collections.abc import Iterator
@@ -17,7 +17,7 @@ from ...runtime.retry import RetryableError
 from ..formats.compliance import Kind
 from ..formats.times import time_if_readable
 from .client import Client
-from .refusals import BadRequest, NotFound
+from .errors import BadRequest, NotFound
 from .timing import HTTP, NETWORK
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ for _name in ("connection", "connectionpool", "response", "util.retry"):
 
 
 class JobLost(CredstreamError):
-    """Only a new job can help."""
+    """The job has failed or expired, so a new job is needed."""
 
 
 class Job(msgspec.Struct):
@@ -60,7 +60,7 @@ class _Answer(msgspec.Struct, Generic[T]):
 
 
 class Jobs:
-    """For one thread. A call raises `RetryableError`, or `CredstreamError` if X refuses it."""
+    """Not thread-safe. A call raises `RetryableError`, or `CredstreamError` if X refuses it."""
 
     def __init__(self, client: Client, name: str, api_url: str, timeout: float) -> None:
         self._client = client
@@ -69,7 +69,7 @@ class Jobs:
         self._timeout = timeout
 
     def open(self, kind: Kind) -> Job:
-        """An app may have one unfinished job of a kind. It is ours if a crash kept us from noting it."""
+        """Creates a job, or finds one that we created just before a crash. X runs one of a kind at once."""
         for job in self._ask(_Answer[list[Job]], _PATH, {"type": kind}) or ():
             if job.is_unfinished and job.name == self._name:
                 return job
@@ -107,7 +107,11 @@ class Jobs:
 
     @contextmanager
     def _signed(self, method: str, url: str, body: IO[bytes] | None = None) -> Iterator[requests.Response]:
-        """Not through our client, which would add the token. A library's error may quote the address."""
+        """Requests a pre-signed storage address.
+
+        It avoids our client, which would send the token there, and hides error texts that may quote the
+        address.
+        """
         what = "upload" if body else "download"
         if url.partition("://")[0] not in self._schemes:
             raise JobLost(f"X gave no https address for the {what}.")

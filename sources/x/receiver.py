@@ -1,4 +1,4 @@
-"""Takes in what X delivers: it writes it to the spool, and knows when no more may be read."""
+"""Writes what X delivers to the spool, and knows when reading must pause."""
 
 import threading
 
@@ -14,24 +14,25 @@ SPOOL_FULL = "spool full"
 
 
 class Receiver:
-    """For the threads that read from X."""
+    """The state that the threads for the stream, search and compliance jobs share."""
 
     def __init__(self, spool: Spool, budget: Budget, state: SourceState, max_posts: int | None) -> None:
         self.spool = spool
         self.budget = budget
         self.ending = threading.Event()
         self.heard_at = state.heard_at
+        """When the stream last sent a post or a keep-alive. A gap starts there."""
         self.unusable = 0
-        """Posts that did not count towards --max-posts, so that as many more are needed."""
+        """How many spooled posts turned out not to count towards --max-posts, such as duplicates."""
         self.checks = dict(state.checks)
         self._max_posts = max_posts
         self._offered = 0
         # A spool that an earlier run had elsewhere may still hold posts.
         self._spools = tuple(dict.fromkeys((*state.spools, str(spool.folder))))
-        budget.recall(state.day, state.spent)
+        budget.restore(state.day, state.spent)
         if (left_over := spool.newest_record()) and left_over.heard_at:
             self.heard_at = max(self.heard_at or 0, left_over.heard_at)
-            budget.recall(to_datetime(left_over.heard_at).date().isoformat(), left_over.spent)
+            budget.restore(to_datetime(left_over.heard_at).date().isoformat(), left_over.spent)
 
     def state(self) -> SourceState:
         day, spent = self.budget.today()
@@ -39,8 +40,8 @@ class Receiver:
             "x", self.budget.limit, spent, day, self.heard_at, spools=self._spools, checks=dict(self.checks)
         )
 
-    def obstacle(self, *, resuming: bool = False) -> str | None:
-        """Why no more may be read. A full spool has to drain by half, or the stream would flap."""
+    def pause_reason(self, *, resuming: bool = False) -> str | None:
+        """Why reading must pause, if it must. A full spool has to drain by half, or the stream would flap."""
         if self.budget.left <= 0:
             return BUDGET_SPENT
         return SPOOL_FULL if self.spool.is_fuller_than(0.5 if resuming else 1) else None
@@ -54,6 +55,7 @@ class Receiver:
         self._offered += record.is_candidate
 
     def other(self, raw: bytes) -> None:
+        """Spools a line that holds no post, which becomes a notice or a reject."""
         self.spool.append(Record(self.budget.spent, self.heard_at, raw))
 
     def gap(self, gap: Gap) -> None:
@@ -63,7 +65,7 @@ class Receiver:
         self.spool.append(Record(self.budget.spent, self.heard_at, raw, result_of=kind))
 
     def wait_until_wanted(self) -> bool:
-        """With --max-posts, nothing is read beyond what may be needed. False if the run ends instead."""
+        """Blocks while the spooled posts may suffice for --max-posts. Returns False if the run ends."""
         while self._max_posts and self._offered - self.unusable >= self._max_posts:
             if self.ending.wait(0.01):
                 return False

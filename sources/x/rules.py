@@ -1,4 +1,4 @@
-"""Topics as stream rules. The rules of an app are shared, so ours carry the store's id in their tag."""
+"""Keeps X's stream rules in step with the topics. An app's rules are shared, so ours have the store's id."""
 
 import logging
 import re
@@ -12,7 +12,7 @@ from ...core.topics import Topic
 from ...runtime.retry import RetryableError
 from ..formats import v2_wire
 from .client import Client
-from .refusals import Complaint, described
+from .errors import ErrorBody, described
 from .timing import HTTP
 
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ class _Meta(v2_wire.Meta):
 
 class _Answer(msgspec.Struct):
     data: tuple[_Rule, ...] | None = None
-    errors: tuple[Complaint, ...] = ()
+    errors: tuple[ErrorBody, ...] = ()
     meta: _Meta | None = None
 
 
@@ -57,7 +57,7 @@ def expressions(topic: Topic, max_length: int) -> list[str]:
 
 
 def _as_text(phrase: str) -> str:
-    """In quotes, a phrase such as `-5` or `from:me` is no operator."""
+    """Quotes a phrase such as `-5` or `from:me`, which X would otherwise take for an operator."""
     escaped = phrase.replace("\\", "\\\\").replace('"', '\\"')
     return phrase if _BARE_TERM.fullmatch(phrase) else f'"{escaped}"'
 
@@ -78,10 +78,14 @@ class Rules:
         return tuple({name for names in found for name in names})
 
     def sync(self, client: Client) -> None:
-        """X refuses a value twice, so an equal rule of another program's serves as ours while it lasts."""
+        """Adds the missing rules, and deletes those of this store's former topics.
+
+        X refuses the same rule twice, so another program's equal rule serves as ours for as long as it
+        exists.
+        """
         existing = _fetch(client)
         if missing := self._missing(existing):
-            # A trial finds a bad rule before anything has changed, and the rules that X alone sees as equal.
+            # A dry run finds a bad rule before anything changes, and rules that only X considers equal.
             trial = self._add(client, missing, {"dry_run": "true"})
             existing += [_Rule(error.id, value=str(error.value)) for error in trial.errors if error.id]
         serving = {rule.id for rule in existing if rule.value in self._wanted}
@@ -104,7 +108,7 @@ class Rules:
         return [value for value in self._wanted if value not in present]
 
     def _add(self, client: Client, values: list[str], query: dict[str, str]) -> _Answer:
-        """Rejections come with a status of success. The errors of the result are duplicates only."""
+        """X rejects rules under a status of success. This raises for those, except for duplicates."""
         rules = [{"value": value, "tag": self._prefix + self._wanted[value][0]} for value in values]
         answer = _ask(client, query, {"add": rules})
         if rejections := [error for error in answer.errors if error.title != "DuplicateRule"]:
@@ -114,7 +118,7 @@ class Rules:
             raise CredstreamError("X did not accept every rule, and gave no reason.")
         return answer
 
-    def _rejection(self, error: Complaint) -> str:
+    def _rejection(self, error: ErrorBody) -> str:
         names = self._wanted.get(str(error.value))
         which = f"the rule {error.value!r} of topic {names[0]!r}" if names else "a rule"
         return f"X rejected {which}: {described(error)}"

@@ -1,4 +1,4 @@
-"""Fills gaps from recent search."""
+"""Fetches the posts that the stream missed during a gap, from X's recent search."""
 
 import logging
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from ..formats import v2
 from ..formats.values import UNREADABLE
 from .budget import POST, USER, cost_of
 from .client import FIELDS, Client
+from .errors import BadRequest
 from .receiver import BUDGET_SPENT, Receiver
-from .refusals import BadRequest
 from .rules import expressions
 from .timing import Timing
 
@@ -24,12 +24,13 @@ log = logging.getLogger(__name__)
 
 MAX_QUERY_LENGTH = 512
 _SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
-# A post with its author, and the same for the two that it may quote and answer; and with 50 mentions too.
-_DEAR_POST = 3 * (POST + USER)
-_DEAREST_POST = _DEAR_POST + 50 * USER
-_REACH_MS = 7 * DAY - 600_000
+# The cost of a result with its author, a quoted and an answered post and their authors. Then the same with 50
+# mentioned users.
+_USUAL_MAX_COST = 3 * (POST + USER)
+_MAX_COST = _USUAL_MAX_COST + 50 * USER
+_SEARCH_WINDOW_MS = 7 * DAY - 600_000
 _ATTEMPTS = 6
-# X's specification has renamed these for search, while its guides keep the names of the stream.
+# X's specification has renamed the fields for search, but its guides have not. Both are tried.
 _RENAMED_FIELDS = {
     "post.fields": (
         "attachments,conversation_id,created_at,entities,lang,note_post,public_metrics,source,withheld"
@@ -40,7 +41,7 @@ _RENAMED_FIELDS = {
 
 
 class GapFiller:
-    """Any thread may `add`. One calls `step`."""
+    """Any thread may `add` a gap. A single thread keeps calling `step`, which fills those that are due."""
 
     def __init__(self, client: Client, topics: Sequence[Topic], receiver: Receiver, timing: Timing) -> None:
         self._client = client
@@ -62,7 +63,7 @@ class GapFiller:
                 self._fill(self._pending.pop(gap.id))
 
     def _fill(self, gap: Gap) -> None:
-        start = max(gap.start, now() - _REACH_MS)
+        start = max(gap.start, now() - _SEARCH_WINDOW_MS)
         # Posts reach the stream some seconds after they are made, so the search starts a little earlier.
         window = {"start_time": _to_the_second(start - 10_000), "end_time": _to_the_second(gap.end + 1000)}
         try:
@@ -80,9 +81,9 @@ class GapFiller:
             if not receiver.wait_until_wanted() or receiver.ending.is_set():
                 raise CredstreamError("The run is ending.")
             left = receiver.budget.left
-            if left < _SMALLEST_PAGE * _DEAR_POST or receiver.spool.is_fuller_than(0.5):
+            if left < _SMALLEST_PAGE * _USUAL_MAX_COST or receiver.spool.is_fuller_than(0.5):
                 raise CredstreamError("The budget or the spool has no room for more.")
-            size = int(max(min(left / _DEAREST_POST, _LARGEST_PAGE), _SMALLEST_PAGE))
+            size = int(max(min(left / _MAX_COST, _LARGEST_PAGE), _SMALLEST_PAGE))
             page = retrying(_ATTEMPTS, self._sleep)(self._get, query | {"max_results": str(size)})
             envelope = v2.decode(page)
             receiver.budget.spend(cost_of(envelope))

@@ -1,4 +1,4 @@
-"""X as a source. One thread reads into the spool, and another empties the spool onto the bus."""
+"""Starts the threads of the X source. One reads the stream into the spool, and the caller's forwards it."""
 
 import logging
 import re
@@ -87,7 +87,7 @@ class XSource(LiveSource):
                 receiver.spool.sync()
 
         def check_rules() -> None:
-            """If another program deleted ours and kept its own, the stream would just fall quiet."""
+            """If another program deleted our rules, the stream would fall quiet without any error."""
             client = self._client()
             while not receiver.ending.wait(self._timing.rule_check):
                 try:

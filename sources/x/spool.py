@@ -1,4 +1,4 @@
-"""A queue on disk. Paid posts cannot be fetched again, so each is written here before anything else."""
+"""A queue on disk. X charges for each post and never resends it, so lines are written here first."""
 
 import logging
 import os
@@ -23,17 +23,17 @@ log = logging.getLogger(__name__)
 _BATCH_BYTES = 8 * 2**20
 _BATCH_RECORDS = 5000
 _REWRITE_RECORDS = 500
-_PATIENCE_SECONDS = 60
+_BUSY_SECONDS = 60
 
 
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
     spent: int
     heard_at: int | None
-    """The source's state, for a restart after the store was down."""
+    """`spent` and `heard_at` copy the source's state, in case the store was down before a restart."""
     raw: bytes = b""
     """A line of the stream, or a post from search."""
     topics: tuple[str, ...] | None = ()
-    """A post's, from our rules. Empty if only another program's matched, and None if X named no rule."""
+    """The post's topics, by our rules. Empty if only other programs' rules matched; None if X named none."""
     gap: Gap | None = None
     result_of: Kind | None = None
     """Set if `raw` is a line from a compliance job."""
@@ -60,7 +60,7 @@ def spool_folder(location: str, store_id: str, chosen: str | None = None) -> Pat
 
 
 class Spool:
-    """Any thread may append. One reads the oldest batch, and drops it when the bus has that safe.
+    """Any thread may append. A single thread reads the oldest batch, and drops it once the bus has it safe.
 
     A record's key is the number of bytes that were appended before it, so the size needs no query.
     """
@@ -72,7 +72,7 @@ class Spool:
         with _on_disk(folder), ExitStack() as opened:
             folder.parent.mkdir(parents=True, exist_ok=True)
             folder.mkdir(mode=0o700, exist_ok=True)
-            opened.enter_context(closing(_claim(folder)))
+            opened.enter_context(closing(_lock_folder(folder)))
             self._db = opened.enter_context(closing(_open(folder)))
             self._start: int = self._db.execute("SELECT ifnull(min(key), 0) FROM records").fetchone()[0]
             self._end = _end_of(self._db)
@@ -119,7 +119,7 @@ class Spool:
     def sync(self) -> None:
         """An append survives the death of this process. After this, it also survives a power cut."""
         with self._lock, _on_disk(self.folder):
-            _empty_log(self._db)
+            _truncate_wal(self._db)
 
     def __enter__(self) -> Self:
         return self
@@ -130,9 +130,9 @@ class Spool:
 
 
 def rewrite(folder: Path, change: Callable[[Record], bytes]) -> int:
-    """Gives each record, newest first, the `raw` that `change` returns. Returns how many that changed.
+    """Replaces each record's `raw` by what `change` returns, newest first. Returns how many were changed.
 
-    It is safe beside a running source, which it holds up only for moments.
+    A running source may use the spool meanwhile, and is held up only for moments.
     """
     changed = 0
     with _on_disk(folder), closing(_open(folder)) as db:
@@ -143,18 +143,19 @@ def rewrite(folder: Path, change: Callable[[Record], bytes]) -> int:
                 record = _decode(data)
                 if (raw := change(record)) != record.raw:
                     record.raw = raw
-                    # The old bytes are named, because a source that starts on an empty spool reuses keys.
+                    # The old bytes must match too, because a source that starts on an empty spool reuses
+                    # keys.
                     update = "UPDATE records SET record = ? WHERE key = ? AND record = ?"
                     changed += db.execute(update, (_encode(record), below, data)).rowcount
-        for _ in range(_PATIENCE_SECONDS * 20):
-            if _empty_log(db):
+        for _ in range(_BUSY_SECONDS * 20):
+            if _truncate_wal(db):
                 return changed
             time.sleep(0.05)
     raise CredstreamError(f"Another program keeps the spool {folder} busy, so its log may still hold posts.")
 
 
 def _open(folder: Path) -> sqlite3.Connection:
-    db = _connect(folder / "spool.db", _PATIENCE_SECONDS)
+    db = _connect(folder / "spool.db", _BUSY_SECONDS)
     for pragma in ("auto_vacuum=FULL", "journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON"):
         db.execute(f"PRAGMA {pragma}")
     db.execute("CREATE TABLE IF NOT EXISTS records (key INTEGER PRIMARY KEY, record BLOB NOT NULL)")
@@ -162,9 +163,9 @@ def _open(folder: Path) -> sqlite3.Connection:
     return db
 
 
-def _claim(folder: Path) -> sqlite3.Connection:
-    """SQLite's file lock works on every system, and ends with the process."""
-    lock = _connect(folder / "lock", patience=0)
+def _lock_folder(folder: Path) -> sqlite3.Connection:
+    """Keeps a second source out. SQLite's file lock works on every system, and ends with the process."""
+    lock = _connect(folder / "lock", timeout=0)
     try:
         lock.execute("PRAGMA journal_mode=OFF")
         lock.execute("BEGIN EXCLUSIVE")
@@ -176,10 +177,10 @@ def _claim(folder: Path) -> sqlite3.Connection:
     return lock
 
 
-def _connect(path: Path, patience: float) -> sqlite3.Connection:
+def _connect(path: Path, timeout: float) -> sqlite3.Connection:
     if not path.exists():  # closing a file that this process has open would release its locks
         path.touch(mode=0o600)
-    return sqlite3.connect(path, patience, isolation_level=None, check_same_thread=False)
+    return sqlite3.connect(path, timeout, isolation_level=None, check_same_thread=False)
 
 
 def _end_of(db: sqlite3.Connection) -> int:
@@ -187,13 +188,13 @@ def _end_of(db: sqlite3.Connection) -> int:
     return row[0] if row else 0
 
 
-def _empty_log(db: sqlite3.Connection) -> bool:
-    """Syncs the file, and ends the log's copies of deleted text. False if another connection hinders it."""
+def _truncate_wal(db: sqlite3.Connection) -> bool:
+    """Syncs the file, and erases the log's copies of deleted text. False if another connection blocks it."""
     return not db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
 
 
 def _import_segments(db: sqlite3.Connection, folder: Path) -> None:
-    """Release 0.1.0 kept the records in numbered files. `user_version` is the last that was taken over."""
+    """Imports the numbered files that release 0.1.0 spooled to. `user_version` is the last one imported."""
     paths = sorted(folder.glob("[0-9]" * 12 + ".spool"))
     for path in paths:
         with db:
@@ -202,7 +203,7 @@ def _import_segments(db: sqlite3.Connection, folder: Path) -> None:
                 for data in _segment_records(path):
                     db.execute("INSERT INTO records VALUES (?, ?)", (_end_of(db), data))
                 db.execute(f"PRAGMA user_version={int(path.stem)}")
-        _empty_log(db)
+        _truncate_wal(db)
         path.unlink(missing_ok=True)
     if paths:
         db.execute("PRAGMA user_version=0")

@@ -14,8 +14,8 @@ from ..formats.values import UNREADABLE
 from ..status import SourceStatus
 from .budget import cost_of
 from .client import Client
+from .errors import NO_RULES, described, from_problem
 from .receiver import BUDGET_SPENT, SPOOL_FULL, Receiver
-from .refusals import NO_RULES, described, from_problem
 from .rules import Rules
 from .timing import DROPPED, NETWORK, Timing
 
@@ -28,14 +28,16 @@ _PAUSES = {
 _GAP_UPDATE_MS = 600_000
 
 
-class _Enough(Exception):
-    """We end the connection."""
+class _Disconnect(Exception):
+    """Raised inside the stream's callback to close the connection from our side."""
 
-    def __init__(self, obstacle: str | None) -> None:
-        self.obstacle = obstacle
+    def __init__(self, pause_reason: str | None) -> None:
+        self.pause_reason = pause_reason
 
 
 class XStream:
+    """Connects, and connects again after each failure or pause, until the receiver's `ending` is set."""
+
     def __init__(
         self, client: Client, rules: Rules, receiver: Receiver, status: SourceStatus, timing: Timing
     ) -> None:
@@ -47,7 +49,8 @@ class XStream:
         self._backoff = Backoff()
         self._gap: Gap | None = None
         self._opened_at = 0.0
-        self._heard_for: float | None = None
+        self._delivered_for: float | None = None
+        """Seconds from the opening of this connection to its latest line. None before the first line."""
         self.has_rules = False
         self.on_gap_closed: Callable[[Gap], None] = lambda _: None
 
@@ -55,51 +58,53 @@ class XStream:
         ending = self._receiver.ending
         self._note_gap("not running")
         while not ending.is_set():
-            if obstacle := self._receiver.obstacle():
-                self._pause(obstacle)
+            if pause_reason := self._receiver.pause_reason():
+                self._pause(pause_reason)
             elif (failure := self._connect()) and not ending.is_set():
                 wait = self._backoff.after(failure)
                 self._status.failed(failure, wait)
                 self._note_gap(failure.reason.replace("_", " "))
-                self.has_rules &= failure.reason != NO_RULES
+                if failure.reason == NO_RULES:
+                    self.has_rules = False
                 ending.wait(wait / self._timing.speed)
 
     def _connect(self) -> RetryableError | None:
-        self._heard_for = None
+        """Reads one connection to its end. Returns the failure, or None if we closed it ourselves."""
+        self._delivered_for = None
         try:
             if not self.has_rules:
                 self._rules.sync(self._client)
                 self.has_rules = True
             self._client.listen(self._on_open, self._on_line)
             failure = RetryableError("closed", "X closed the stream.", NETWORK)
-        except _Enough as enough:
-            if enough.obstacle:
-                self._pause(enough.obstacle)
+        except _Disconnect as disconnect:
+            if disconnect.pause_reason:
+                self._pause(disconnect.pause_reason)
             return None
         except RetryableError as error:
             failure = error
         except CredstreamError:
             self._note_gap("refused")
             raise
-        if self._heard_for is not None and failure.schedule is NETWORK:
-            # It worked, so the first attempt is at once. One that keeps dropping soon is slowed down.
-            self._backoff.reset(keeping=DROPPED if self._heard_for < self._timing.steady else None)
+        if self._delivered_for is not None and failure.schedule is NETWORK:
+            # The connection had worked, so reconnect at once, unless it keeps dropping soon after opening.
+            self._backoff.reset(keeping=DROPPED if self._delivered_for < self._timing.steady else None)
             failure.schedule = DROPPED
         return failure
 
-    def _pause(self, obstacle: str) -> None:
-        log.warning(_PAUSES[obstacle])
+    def _pause(self, pause_reason: str) -> None:
+        log.warning(_PAUSES[pause_reason])
         self._status.closed()
-        self._note_gap(obstacle, overruling=True)
-        while self._receiver.obstacle(resuming=True) and not self._receiver.ending.wait(0.1):
+        self._note_gap(pause_reason, replace_reason=True)
+        while self._receiver.pause_reason(resuming=True) and not self._receiver.ending.wait(0.1):
             if self._gap and now() - self._gap.end > _GAP_UPDATE_MS:
-                self._note_gap(obstacle)
+                self._note_gap(pause_reason)
 
-    def _note_gap(self, reason: str, *, overruling: bool = False) -> None:
-        """A gap runs from the last that was heard, so attempts that bring nothing extend the same one."""
+    def _note_gap(self, reason: str, *, replace_reason: bool = False) -> None:
+        """A gap starts at the last line received, so failed attempts all extend the same gap."""
         if (start := self._receiver.heard_at) is None:
             return
-        if self._gap and self._gap.start == start and not overruling:
+        if self._gap and self._gap.start == start and not replace_reason:
             reason = self._gap.reason
         self._gap = Gap(f"x-{start}", "x", start, max(now(), start), reason)
         self._receiver.gap(self._gap)
@@ -119,7 +124,7 @@ class XStream:
             envelope = v2.decode(line) if line else None
         except UNREADABLE:
             envelope = None
-        if envelope and envelope.data and bytes(memoryview(envelope.data)[:1]) != b"n":
+        if envelope and envelope.data and bytes(memoryview(envelope.data)[:1]) != b"n":  # not `null`
             self._hear()
             matched = envelope.matching_rules
             receiver.budget.spend(cost_of(envelope))
@@ -130,12 +135,12 @@ class XStream:
             if envelope and envelope.errors:
                 self._on_problems(envelope.errors)
             self._hear()
-        if (obstacle := receiver.obstacle()) or not receiver.wait_until_wanted():
-            raise _Enough(obstacle)
+        if (pause_reason := receiver.pause_reason()) or not receiver.wait_until_wanted():
+            raise _Disconnect(pause_reason)
 
     def _hear(self) -> None:
         self._receiver.hear()
-        self._heard_for = time.monotonic() - self._opened_at
+        self._delivered_for = time.monotonic() - self._opened_at
 
     def _on_problems(self, problems: tuple[Problem, ...]) -> None:
         for problem in problems:

@@ -109,8 +109,8 @@ def test_the_default_budget_is_fifty_dollars_with_every_post_and_user_counted(be
 def test_the_budget_starts_anew_at_midnight_utc():
     clock = [3 * DAY - 1]
     budget = Budget(10, lambda: clock[0])
-    budget.recall("1970-01-02", 9)
-    budget.recall("1970-01-03", 4)
+    budget.restore("1970-01-02", 9)
+    budget.restore("1970-01-03", 4)
     budget.spend(6)
     assert (budget.left, budget.today()) == (0, ("1970-01-03", 10))
     clock[0] += 1

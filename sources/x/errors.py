@@ -1,4 +1,4 @@
-"""What X's errors mean: either a failure that may pass, or something that the user must put right."""
+"""Turns X's error answers into a `RetryableError`, or a `CredstreamError` that says what the user must do."""
 
 import time
 from collections.abc import Mapping
@@ -29,28 +29,30 @@ _BY_NAME = {
 
 
 class BadRequest(CredstreamError):
-    pass
+    """X answered with HTTP 400."""
 
 
 class NotFound(CredstreamError):
-    pass
+    """X answered with HTTP 404."""
 
 
-class Complaint(Problem):
+class ErrorBody(Problem):
+    """The JSON of an error answer, in any of the shapes that X's endpoints use."""
+
     message: str | None = None
     id: WireId = None
     value: object = None
     details: tuple[str, ...] = ()
-    errors: "tuple[Complaint, ...]" = ()
+    errors: "tuple[ErrorBody, ...]" = ()
 
 
 def from_response(status: int, body: bytes, headers: Mapping[str, str]) -> Exception:
     try:
-        complaint = msgspec.json.decode(body, type=Complaint)
+        error_body = msgspec.json.decode(body, type=ErrorBody)
     except (ValueError, RecursionError):
-        complaint = Complaint()
-    said = f"HTTP {status}" + (f", {text}" if (text := described(complaint)) else "")
-    for problem in (complaint, *complaint.errors):
+        error_body = ErrorBody()
+    said = f"HTTP {status}" + (f", {text}" if (text := described(error_body)) else "")
+    for problem in (error_body, *error_body.errors):
         if meaning := from_problem(problem, said):
             return meaning
     if status in _BY_STATUS:
@@ -69,7 +71,7 @@ def from_response(status: int, body: bytes, headers: Mapping[str, str]) -> Excep
 
 
 def from_problem(problem: Problem, said: str) -> Exception | None:
-    """For the problems that mean the same whatever the status, and also in a line of the stream."""
+    """Recognises the problems that mean the same under any HTTP status, and also inside the stream."""
     for name in (problem.title, (problem.type or "").rpartition("/")[2]):
         if name in _BY_NAME:
             return CredstreamError(f"{_BY_NAME[name]} X said: {said}")
@@ -84,6 +86,6 @@ def from_problem(problem: Problem, said: str) -> Exception | None:
 
 def described(problem: Problem) -> str:
     parts = [problem.title, problem.detail, problem.disconnect_type]
-    if isinstance(problem, Complaint):
+    if isinstance(problem, ErrorBody):
         parts += [problem.message, *problem.details, *map(described, problem.errors)]
     return ": ".join(dict.fromkeys(filter(None, parts)))[:1000]

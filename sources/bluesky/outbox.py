@@ -1,4 +1,4 @@
-"""What the API's threads have found, until the stream's thread sends it to the bus."""
+"""Holds what the API's threads have found, until the stream's thread sends it to the bus."""
 
 import threading
 from collections import OrderedDict
@@ -12,22 +12,23 @@ _MAX_UNCOLLECTED = 5000
 _MAX_REMOVED = 100_000
 
 
-class Findings:
+class Outbox:
+    """Any thread may `add`. The other methods are for the stream's thread only."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._items: list[Item] = []
         self._removed: OrderedDict[str, None] = OrderedDict()
 
     def add(self, items: Iterable[Item], heartbeat: Heartbeat) -> None:
-        """Waits while the bus takes nothing."""
+        """Blocks while the outbox is full, as it is when the bus is down."""
         while len(self._items) > _MAX_UNCOLLECTED:
             heartbeat.sleep(0.05)
         with self._lock:
             self._items += items
 
-    # The rest is for the stream's thread.
-
     def collect(self) -> list[Item]:
+        """Takes out all items, and drops the profiles of accounts that were removed in the meantime."""
         with self._lock:
             items, self._items = self._items, []
         return [
