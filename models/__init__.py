@@ -1,10 +1,19 @@
-"""The learned scores: features, networks, training, evaluation and serving."""
+"""The learned scores: their features, training, evaluation and serving.
+
+Start with `serving.py`, whose `Bundle` scores a batch. A bundle (`bundle.py`) has one part (`part.py`) for
+each model in `registry.py`: `trust/` and `mention/` score posts, `account/` and `authenticity/` accounts.
+`text/` splits texts for them, `factchecks/` matches posts with fact checks, and `studies/` repeats the
+experiments of the three papers.
+"""
 
 import os
 
-# TensorFlow reads these when training imports it. The networks are too small to gain from threads or oneDNN,
-# and without them a seed gives the same weights on every run.
+# The libraries read these variables when they are imported.
 for _name, _value in {
+    # ONNX Runtime's official builds send usage events to Microsoft unless this is set.
+    "ORT_DISABLE_TELEMETRY": "1",
+    # The networks are too small to gain from threads or oneDNN, and without those a seed gives the same
+    # weights on every run.
     "KERAS_BACKEND": "tensorflow",
     "TF_CPP_MIN_LOG_LEVEL": "2",
     "TF_ENABLE_ONEDNN_OPTS": "0",

@@ -1,4 +1,4 @@
-"""From a model's margin to a probability."""
+"""Turns a model's margins (uncalibrated log-odds) into probabilities."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,9 +8,19 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 
+DECIMALS = 4
+"""Of a stored probability. More would mean nothing, and take space in every record."""
+
 
 def sigmoid(margins: ArrayLike) -> Floats:
     return 0.5 + 0.5 * np.tanh(np.asarray(margins, np.float64) / 2)
+
+
+def as_scores(probabilities: Floats) -> list[float | None]:
+    """The probabilities as they are stored: rounded, and with None for NaN."""
+    scores = probabilities.round(DECIMALS).astype(object)
+    scores[np.isnan(probabilities)] = None
+    return list(scores.tolist())
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,9 @@ import struct
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import chain
+from operator import attrgetter
 from typing import Any, Self
 
 import msgspec
@@ -14,7 +17,7 @@ from ...core.post import Profile
 from ...core.records import Account
 from ...core.scores import AccountView
 from ..text import TAGS, Lemmatizer, Token
-from ..text.words import WordCache, bare_words, words
+from ..text.words import WordBatch, WordCache
 
 CLASSES = 5
 
@@ -28,7 +31,9 @@ PAPER_TOKENS = 150
 _ROWS_PER_RUN = 256
 _NO_PROFILE = Profile(as_of=0)
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
-_WORD_AND_TAG = struct.Struct("<ii")
+_text = attrgetter("content.text")
+_pack_word_and_tag = cache(struct.Struct("ii").pack)
+"""Cached so that the lexicon's words share a few hundred objects."""
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -89,48 +94,50 @@ class Features:
     def through(self, network: Callable[[dict[str, NDArray[Any]]], Any]) -> NDArray[np.float32]:
         """Class probabilities. Rows of like length run together, so that little of the work is padding."""
         probabilities = np.empty((len(self), CLASSES), np.float32)
-        order = np.argsort(self.lengths())
+        inputs, lengths = self.inputs(), self.lengths()
+        order = np.argsort(lengths)
         for start in range(0, len(self), _ROWS_PER_RUN):
             rows = order[start : start + _ROWS_PER_RUN]
-            probabilities[rows] = network(self[rows].inputs())
+            run = {name: values[rows] for name, values in inputs.items()}
+            run["words"] = run["words"][:, : lengths[rows].max(initial=1)]
+            probabilities[rows] = network(run)
         return probabilities
 
 
 class Encoder:
     def __init__(self, lemmatizer: Lemmatizer, settings: Settings) -> None:
-        self._lemmatizer, self._settings = lemmatizer, settings
+        self._settings = settings
         self._ids = {lemma: number for number, lemma in enumerate(settings.vocabulary, FIRST_WORD)}
-        self._read = self._known_words_reader() if settings.known_words_only else self._token_reader()
+        self._codes: Callable[[bytes], bytes | None]
+        if settings.known_words_only:
+            lexicon = lemmatizer.lexicon
+            self._codes = {word.encode(): self._pack(lexicon.token(word)) for word in lexicon.tags}.get
+        else:
+            by_word = WordCache(lambda word: b"".join(map(self._pack, lemmatizer.split_word(word))))
+            self._codes = by_word.__getitem__
 
     def __call__(self, views: Sequence[AccountView]) -> Features:
         depth, width = self._settings.history_depth, self._settings.max_tokens
         texts = [_text_of(view, depth) for view in views]
-        # Accounts that did nothing but retweet one post have the same text.
-        by_text = {text: self._read(text) for text in dict.fromkeys(texts)}
-        packed = [by_text[text] for text in texts]
-        ids, tags = np.frombuffer(b"".join(packed), "<i4").reshape(-1, 2).T
-        rows = np.repeat(np.arange(len(views)), [len(each) // _WORD_AND_TAG.size for each in packed])
+        if self._settings.known_words_only:
+            words = WordBatch.without_punctuation(texts)
+        else:
+            words = WordBatch.of([text.lower() for text in texts])
+        codes, offsets = words.encode(self._codes)
+        ids, tags = codes.reshape(-1, 2).T
+        rows = np.repeat(np.arange(len(views)), np.diff(offsets) // 2)
         tag_counts = np.bincount(rows * len(TAGS) + tags, minlength=len(views) * len(TAGS))
-        counts = np.array([_counts(view.account) for view in views], np.float32)
+        counts = np.fromiter(chain.from_iterable([_counts(view.account) for view in views]), np.float64)
         return Features(
             words=_newest(ids[ids != PADDING], rows[ids != PADDING], len(views), width),
             tags=tag_counts.reshape(-1, len(TAGS)).astype(np.float32),
-            counts=counts.reshape(-1, len(COUNTS)),
+            counts=counts.reshape(-1, len(COUNTS)).astype(np.float32),
         )
-
-    def _known_words_reader(self) -> Callable[[str], bytes]:
-        lexicon = self._lemmatizer.lexicon
-        look_up = {word.encode(): self._pack(lexicon.token(word)) for word in lexicon.tags}.get
-        return lambda text: b"".join(filter(None, map(look_up, bare_words(text))))
-
-    def _token_reader(self) -> Callable[[str], bytes]:
-        cache = WordCache(lambda word: b"".join(map(self._pack, self._lemmatizer.split_word(word))))
-        return lambda text: b"".join(map(cache.__getitem__, words(text.lower())))
 
     def _pack(self, token: Token) -> bytes:
         """Bytes, because a batch of them joins into an array without a Python loop over tokens."""
         number = self._ids.get(token.lemma, RARE_WORD) if _is_content(token) else PADDING
-        return _WORD_AND_TAG.pack(number, _TAG_NUMBERS[token.tag])
+        return _pack_word_and_tag(number, _TAG_NUMBERS[token.tag])
 
 
 def common_lemmas(
@@ -146,7 +153,7 @@ def common_lemmas(
 
 
 def _text_of(view: AccountView, depth: int) -> str:
-    return " ".join([post.content.text for post in view.recent[-depth:]])
+    return " ".join(map(_text, view.recent[-depth:]))
 
 
 def _is_content(token: Token) -> bool:
@@ -157,8 +164,14 @@ def _is_content(token: Token) -> bool:
 def _counts(account: Account) -> tuple[float | None, ...]:
     profile, totals = account.profile or _NO_PROFILE, account.totals
     return (
-        *(profile.listed, profile.statuses, profile.favourites, profile.verified),
-        *(profile.followers, profile.friends, totals.posts or None, totals.retweet_rate),
+        profile.listed,
+        profile.statuses,
+        profile.favourites,
+        profile.verified,
+        profile.followers,
+        profile.friends,
+        totals.posts or None,
+        totals.retweet_rate,
     )
 
 

@@ -25,7 +25,7 @@ class ClassModel(AccountModel):
         self._network = part.network(NETWORK_FILE)
 
     def score(self, views: Sequence[AccountView]) -> list[tuple[int]]:
-        return [(each,) for each in self.classes(self.encode(views)).tolist()]
+        return list(zip(self.classes(self.encode(views)).tolist()))
 
     def classes(self, features: Features) -> NDArray[np.intp]:
         classes: NDArray[np.intp] = self.probabilities(features).argmax(axis=1) + 1

@@ -1,15 +1,17 @@
 """What an account's newest posts show. More of a signal never makes an account look less genuine."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 from msgspec import Struct, structs
 
 from ...core.fields import DAY
 from ...core.records import StoredPost
 from ...core.scores import AccountView
 from ..calibration import Floats
+from ..text.words import WordBatch
 from .disclosure import FEED_SHORTENERS, SHORTENERS, client_kind, says_it_is_automated
 
 HISTORY_DEPTH = 8
@@ -45,7 +47,17 @@ class Habits(Struct, gc=False):
     """Whether it only retweets, to next to no followers, as bought retweeters do."""
 
 
-def habits_of(view: AccountView) -> Habits:
+def habits_of(views: Sequence[AccountView]) -> list[Habits]:
+    habits = list(map(_count_habits, views))
+    # With fewer own posts, the count could not exceed what is put down to chance.
+    writers = [index for index, each in enumerate(habits) if each.own > 2]
+    for index, count in zip(writers, _count_templates([views[index] for index in writers]), strict=True):
+        habits[index].templates = count
+    return habits
+
+
+def _count_habits(view: AccountView) -> Habits:
+    """Counts everything but the templates, which are quicker to count for many accounts at once."""
     posts, profile = view.recent[-HISTORY_DEPTH:], view.account.profile
     habits, last_site = Habits(len(posts)), None
     habits.declared = profile is not None and says_it_is_automated(profile)
@@ -73,20 +85,27 @@ def habits_of(view: AccountView) -> Habits:
             last_site = site
     if posts and not habits.own and profile and profile.followers is not None:
         habits.only_boosts = profile.followers <= _NO_AUDIENCE
-    if habits.own > 2:  # fewer could not exceed what chance is allowed
-        habits.templates = _templates(posts)
     if len(posts) > 3:
         habits.on_schedule = _on_schedule(posts)
     return habits
 
 
-def _templates(posts: Sequence[StoredPost]) -> int:
-    texts = [
-        {word for word in post.content.text.split() if word[0].isalpha() and not word.startswith("http")}
-        for post in posts
-        if not post.retweet_of
-    ]
-    return sum(len(a & b) >= _SHARED_WORDS * max(len(a), len(b), 2) for a, b in pairwise(texts))
+def _count_templates(views: Sequence[AccountView]) -> list[int]:
+    """For each account, how many own posts share most of their words with the own post before."""
+    texts = [[post.content.text for post in view.recent[-HISTORY_DEPTH:] if not post.retweet_of] for view in views]
+    authors = np.repeat(np.arange(len(views)), list(map(len, texts)))
+    words = WordBatch.verbatim([text for own in texts for text in own])
+    starts_with_letter = pc.utf8_is_alpha(pc.utf8_slice_codeunits(words.distinct, 0, 1))
+    is_word = np.asarray(pc.and_not(starts_with_letter, pc.starts_with(words.distinct, "http")))
+    posts = np.repeat(np.arange(len(authors)), np.diff(words.offsets))
+    # A key is a word and a post. Sorted, a key is one above the previous key if the previous post has the word.
+    keys = np.sort((words.indexes.astype(np.int64) << 32 | posts)[is_word[words.indexes]])
+    steps, posts = np.diff(keys, prepend=-2), keys & 0xFFFFFFFF
+    sizes = np.bincount(posts[steps > 0], minlength=len(authors))
+    shared = np.bincount(posts[steps == 1], minlength=len(authors))
+    repeats = shared[1:] >= _SHARED_WORDS * np.maximum(sizes[1:], sizes[:-1]).clip(2)
+    repeats &= authors[1:] == authors[:-1]
+    return list(np.bincount(authors[1:][repeats], minlength=len(views)).tolist())
 
 
 def _on_schedule(posts: Sequence[StoredPost]) -> int:
@@ -105,8 +124,9 @@ def _on_schedule(posts: Sequence[StoredPost]) -> int:
 
 def habit_columns(habits: Sequence[Habits]) -> dict[str, Floats]:
     names = Habits.__struct_fields__
-    table = np.array(list(map(structs.astuple, habits)), np.float64).reshape(-1, len(names))
-    return dict(zip(names, table.T, strict=True))
+    # Each count fits a byte, and numpy reads bytes far faster than tuples.
+    table = np.frombuffer(bytes(chain.from_iterable(map(structs.astuple, habits))), np.uint8)
+    return dict(zip(names, table.reshape(-1, len(names)).T.astype(np.float64, order='C'), strict=True))
 
 
 def habit_signals(counts: dict[str, Floats]) -> dict[str, Floats]:

@@ -5,6 +5,7 @@ training data, such as how old its genuine accounts are, from growing without bo
 """
 
 from collections.abc import Iterable
+from itertools import chain
 from math import log
 
 import numpy as np
@@ -37,7 +38,7 @@ def fields(profiles: Iterable[Profile]) -> Floats:
         )
         for each in profiles
     ]
-    return np.array(rows, np.float64).reshape(-1, len(FIELDS))
+    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(FIELDS))
 
 
 def known(table: Floats, names: Iterable[str]) -> Mask:

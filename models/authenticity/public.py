@@ -49,8 +49,8 @@ class Stream(NamedTuple):
     @classmethod
     def of(cls, views: Sequence[AccountView]) -> "Stream":
         stream = cls([], [], [])
-        for view in views:
-            habits, profile = habits_of(view), view.account.profile
+        for view, habits in zip(views, habits_of(views), strict=True):
+            profile = view.account.profile
             if habits.feed_tool == habits.posts:
                 stream.feeds.append(view)
             elif habits.phone == habits.posts:

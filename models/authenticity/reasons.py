@@ -82,7 +82,7 @@ def _of_profile(profile: Profile) -> Iterator[Fact]:
 
 
 def _of_behaviour(view: AccountView) -> Iterator[Fact]:
-    habits = habits_of(view)
+    (habits,) = habits_of([view])
 
     def of_posts(count: int) -> str:
         whole = habits.posts >= view.account.totals.posts

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ...core.post import Profile
 from ...core.scores import AccountView
 from ..adaptation import ADAPTED_FILE
-from ..calibration import Floats, sigmoid
+from ..calibration import DECIMALS, Floats, as_scores, sigmoid
 from ..interface import AccountModel
 from ..part import Part
 from .behaviour import HISTORY_DEPTH, habit_columns, habit_signals, habits_of
@@ -60,7 +60,8 @@ class Correction(msgspec.Struct, frozen=True):
     weights: dict[str, float] = {}
 
     def __call__(self, log_odds: Floats, distances: Floats) -> Floats:
-        return self.slope * log_odds + self.intercept + _weighed(distances, by_signal(self.weights))
+        weighted: Floats = np.einsum("as,s->a", distances, by_signal(self.weights))
+        return self.slope * log_odds + self.intercept + weighted
 
 
 class Evidence(NamedTuple):
@@ -76,11 +77,6 @@ class Evidence(NamedTuple):
 
 def by_signal(values: Mapping[str, float]) -> Floats:
     return np.array([values.get(name, 0.0) for name in SIGNALS])
-
-
-def _weighed(values: Floats, weights: Floats) -> Floats:
-    """Not a matrix product, whose last digit depends on the size of the batch."""
-    return np.asarray(np.multiply(values, weights, order="C").sum(axis=-1))
 
 
 def combined(margins: Floats) -> Floats:
@@ -112,17 +108,18 @@ class AuthenticityModel(AccountModel):
     def score(self, views: Sequence[AccountView]) -> list[Verdict]:
         evidence = self.evidence(views)
         values = self.probabilities(evidence)
+        scores = as_scores(values)
         if not self.reads_posts:
-            return [(each, None, None) if each >= 0 else (None, _NO_COUNTS, None) for each in values.tolist()]
-        is_open = self._openly_automated(views, evidence, values < 0.5)
+            return [(each, _NO_COUNTS if each is None else None, None) for each in scores]
+        is_open = self._openly_automated(views, evidence, values.round(DECIMALS) < 0.5)
         return [
-            (value, None, openly) if value >= 0 else (None, _TOO_LITTLE, None)
-            for value, openly in zip(values.tolist(), is_open.tolist(), strict=True)
+            (None, _TOO_LITTLE, None) if score is None else (score, None, openly)
+            for score, openly in zip(scores, is_open.tolist(), strict=True)
         ]
 
     def evidence(self, views: Sequence[AccountView]) -> Evidence:
         table = fields(view.account.profile or _NO_PROFILE for view in views)
-        habits = habit_columns(list(map(habits_of, views)))
+        habits = habit_columns(habits_of(views))
         found = np.column_stack([distances(table), *habit_signals(habits).values()])
         has = np.column_stack([known(table, self._optional), habits["posts"] + habits["declared"] > 0])
         counts = known(table, COUNTS).sum(axis=1)
@@ -134,7 +131,7 @@ class AuthenticityModel(AccountModel):
 
     def margins(self, evidence: Evidence) -> Floats:
         """A column for each of KINDS."""
-        terms = _weighed(evidence.distances[:, None], self._weights[evidence.formats])
+        terms = np.einsum("as,aks->ak", evidence.distances, self._weights[evidence.formats])
         return np.asarray(self._intercepts[evidence.formats] + terms)
 
     def log_odds(self, evidence: Evidence) -> Floats:

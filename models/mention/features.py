@@ -35,11 +35,12 @@ def windows(timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> NDArr
     wanted: list[int] = []
     starts: list[int] = []
     for timeline in timelines:
-        start, skipped = len(posts), _first_needed(timeline)
+        start = len(posts)
+        skipped = _first_needed(timeline) if len(timeline.posts) > STEPS else 0
         for index in timeline.wanted:
             wanted.append(start + index - skipped)
             starts.append(start)
-        posts += timeline.posts[skipped:]
+        posts += timeline.posts[skipped:] if skipped else timeline.posts
     if not wanted:
         return np.zeros((0, STEPS, len(CHANNELS)), np.float32)
     facts = np.frombuffer(b"".join([_facts(post, badges) for post in posts]), np.int64)
@@ -121,7 +122,7 @@ def _gather(facts: NDArray[np.float64], wanted: list[int], starts: list[int]) ->
         np.log1p((now - created_at[rows]).astype(np.float32) / 1000) / 8,
         np.log1p(np.maximum(statuses[:, :1] - statuses, 0).astype(np.float32)) / 4 * comparable,
     )
-    batch = _own_channels(facts[:, _TIMES_AND_TARGETS:])[rows]
+    batch = _own_channels(facts[:, _TIMES_AND_TARGETS:]).take(rows, axis=0)
     for channel, values in enumerate(context):
         batch[:, :, channel] = values
     batch[~counted, 0, len(context) : len(context) + len(_AUDIENCE)] = 0

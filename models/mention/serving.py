@@ -1,13 +1,14 @@
 """Scores posts with a trained next-mention part."""
 
 from collections.abc import Mapping, Sequence
+from math import ceil
 
 import msgspec
 import numpy as np
 
 from ...core.records import Badge
 from ...core.scores import Timeline
-from ..calibration import Platt
+from ..calibration import Floats, Platt, as_scores
 from ..interface import PostModel
 from ..part import Part
 from .features import HISTORY_DEPTH, windows
@@ -32,14 +33,17 @@ class MentionModel(PostModel):
         self._network = part.network(NETWORK)
         self.settings = part.data(SETTINGS, Settings)
 
-    def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[tuple[float]]:
-        return [(each,) for each in self.predict(timelines, badges)]
+    def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[tuple[float | None]]:
+        return list(zip(as_scores(self.predict(timelines, badges))))
 
-    def predict(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[float]:
+    def predict(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> Floats:
         batch = windows(timelines, badges)
-        if not len(batch):
-            return []
-        runs = np.array_split(batch, -(-len(batch) // _POSTS_PER_RUN))
+        count = len(batch)
+        if not count:
+            return np.zeros(0)
+        if count == 1:
+            # ONNX Runtime sums a single row in another order, which could change the last stored digit.
+            batch = batch.repeat(2, axis=0)
+        runs = np.array_split(batch, ceil(count / _POSTS_PER_RUN))
         margins = np.concatenate([self._network(posts=run)[:, 0] for run in runs])
-        probabilities: list[float] = self.settings.calibration(margins).tolist()
-        return probabilities
+        return self.settings.calibration(margins[:count])

@@ -84,7 +84,7 @@ def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ())
 
 def _figures(model: MentionModel, data: str, examples: Examples, rows: Rows) -> list[Figure]:
     labels = examples.labels[rows]
-    said = np.array(model.predict(examples.timelines, examples.badges))[rows]
+    said = model.predict(examples.timelines, examples.badges)[rows]
     yes, last = said >= model.settings.threshold, last_known_mention(examples.windows[rows])
     share = float(labels.mean())
     same = "same as the last mention"

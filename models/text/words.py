@@ -1,14 +1,20 @@
-"""Words, as runs of characters between spaces, and the cache that lets a model work out each only once."""
+"""Splits texts at white space, so that a model has to work out each distinct word only once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from string import ascii_letters, punctuation
-from typing import TypeVar
+from typing import Any, Self, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 T = TypeVar("T")
 
 CACHED_WORDS = 150_000
 LONGEST_WORD = 48
-"""In bytes. A longer one is not remembered."""
+"""In bytes. A longer word is not cached."""
 
 _LINK_STARTS = (b"https:", b"http:/")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
@@ -19,20 +25,66 @@ _WITHOUT_MARKS = bytes.maketrans(
 
 
 def words(text: str) -> list[bytes]:
-    """Prices and dates are endless, but with every digit as 0 they repeat."""
+    """The text's words with every digit as 0, so that prices and dates repeat."""
     return text.encode("utf-8", "replace").translate(_DIGITS_TO_ZERO).split()
 
 
-def bare_words(text: str) -> list[bytes]:
-    """In lower case and cut at punctuation. The marks of links, mentions, hashtags and cashtags stay."""
-    return text.replace("://", "/").encode("utf-8", "replace").translate(_WITHOUT_MARKS).split()
+@dataclass(frozen=True)
+class WordBatch:
+    """The words of many texts, split and deduplicated by Arrow."""
+
+    distinct: Any
+    """An Arrow array of strings, with each word once. It may hold the empty string."""
+    indexes: NDArray[np.int32]
+    """The words of all texts in order, as indexes into `distinct`."""
+    offsets: NDArray[np.int32]
+    """Where each text starts in `indexes`, and where the last text ends."""
+
+    @classmethod
+    def of(cls, texts: Sequence[str]) -> Self:
+        """Splits as `words` does."""
+        return cls._from_lists(pc.ascii_split_whitespace(_to_arrow(texts, _DIGITS_TO_ZERO)))
+
+    @classmethod
+    def without_punctuation(cls, texts: Sequence[str]) -> Self:
+        """Lowers the case and also splits at punctuation. Links, mentions and tags keep their / @ # $."""
+        texts = [text.replace("://", "/") for text in texts]
+        return cls._from_lists(pc.ascii_split_whitespace(_to_arrow(texts, _WITHOUT_MARKS)))
+
+    @classmethod
+    def verbatim(cls, texts: Sequence[str]) -> Self:
+        """Splits as `str.split` does."""
+        return cls._from_lists(pc.utf8_split_whitespace(_to_arrow(texts, None)))
+
+    @classmethod
+    def _from_lists(cls, lists: Any) -> Self:
+        encoded = lists.values.dictionary_encode()
+        return cls(encoded.dictionary, encoded.indices.to_numpy(), lists.offsets.to_numpy())
+
+    def encode(self, convert: Callable[[bytes], bytes | None]) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """Replaces each word by the packed int32 codes that `convert` returns for it.
+
+        Returns the codes of all texts in order, and the texts' offsets into them.
+        """
+        packed = pa.array(list(map(convert, self.distinct.view(pa.binary()).to_pylist())), pa.binary())
+        _, ends, data = packed.take(self.indexes).buffers()
+        offsets = np.frombuffer(ends, np.int32)[self.offsets] // 4
+        return np.frombuffer(data, np.int32, offsets[-1]), offsets
+
+
+def _to_arrow(texts: Sequence[str], translation: bytes | None) -> Any:
+    encoded = [text.encode("utf-8", "replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    data = b"".join(encoded).translate(translation)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(data))
 
 
 class WordCache(dict[bytes, T]):
-    """Remembers a bounded number of the answers of `convert`, to which all links must be alike."""
+    """Caches the results of `convert`, and empties itself when full. All links must convert alike."""
 
     def __init__(self, convert: Callable[[bytes], T]) -> None:
-        self._convert, self._link = convert, convert(_LINK_STARTS[0])
+        self._convert = convert
+        self._link = convert(_LINK_STARTS[0])
 
     def __missing__(self, word: bytes) -> T:
         # Links seldom repeat, and would push out the words that do.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..calibration import Floats
-from ..text.words import WordCache, words
+from ..text.words import WordBatch, WordCache
 from .tokens import CAPITALISED, CAPITALS, MENTION, word_tokens
 
 Indexes = NDArray[np.intp]
@@ -47,9 +47,9 @@ class Reader:
         return self.columns[first] << 32 | self.columns[second]
 
     def __call__(self, texts: Sequence[str]) -> "Reading":
-        look_up, size = self._codes.__getitem__, len(texts)
-        packed = [b"", *(b"".join(map(look_up, words(text))) for text in texts), b""]
-        codes = np.frombuffer(array("i", [self.edge]).tobytes().join(packed), np.intc).astype(np.intp)
+        size = len(texts)
+        tokens, offsets = WordBatch.of(texts).encode(self._codes.__getitem__)
+        codes = np.insert(tokens, offsets, self.edge).astype(np.intp)
         owners = np.cumsum(codes == self.edge) - 1
         unknown = np.flatnonzero(codes < 0)
         unknown_letters = np.bincount(owners[unknown], ~codes[unknown], size)
@@ -60,9 +60,11 @@ class Reader:
 
     def _pack(self, word: bytes) -> bytes:
         """Its tokens as C ints: a column, or else the complement of the count of letters."""
-        columns = self.columns
-        codes = [columns[token] if token in columns else ~_letters(token) for token in word_tokens(word)]
-        return array("i", codes).tobytes()
+        codes = array("i")
+        for token in word_tokens(word):
+            column = self.columns.get(token)
+            codes.append(~_letters(token) if column is None else column)
+        return codes.tobytes()
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from ...core.records import Badge, StoredPost
 from ...core.scores import Stance, Timeline
 from ..adaptation import ADAPTED_FILE
-from ..calibration import Floats, Platt, sigmoid
+from ..calibration import Floats, Platt, as_scores, sigmoid
 from ..interface import PostModel
 from ..part import Part
 from .adapted import Adapted, AdaptedScorer, Unadapted, word_vectors
@@ -73,10 +73,10 @@ class TrustModel(PostModel):
         answers = np.array([bool(c.reply_to or c.reply_to_post or c.quote_of) for c in contents], bool)
         return list(
             zip(
-                _only(~np.isnan(trust), sigmoid(trust)),
+                as_scores(sigmoid(trust)),
                 _only(np.isnan(trust), _REASONS[trust_outcomes]),
-                _only(is_read, sigmoid(margins.unconfirmed)),
-                _only(is_read, sigmoid(margins.checkworthy)),
+                as_scores(np.where(is_read, sigmoid(margins.unconfirmed), np.nan)),
+                as_scores(np.where(is_read, sigmoid(margins.checkworthy), np.nan)),
                 _only(is_read & answers, _STANCES[likeliest(margins.stance)]),
                 _REASONS[outcomes].tolist(),
                 strict=True,
@@ -97,6 +97,4 @@ class TrustModel(PostModel):
 
 
 def _only(present: NDArray[np.bool_], values: NDArray[Any]) -> list[Any]:
-    column = values.astype(object)
-    column[~present] = None
-    return list(column.tolist())
+    return list(np.where(present, values, None).tolist())  # type: ignore[call-overload]

@@ -107,7 +107,8 @@ def after_labels(name: str, part: Part, examples: Sequence[Example], seed: int) 
     learn_as_released = Learner(Vectors.of_part(part), seed)
 
     def scores(model: Part, posts: Sequence[Example]) -> Floats:
-        return np.array([row[0] or 0.5 for row in TrustModel(model).predict([each.post for each in posts])])
+        rows = TrustModel(model).predict([each.post for each in posts])
+        return np.array([0.5 if text_trust is None else text_trust for text_trust, *_ in rows])
 
     def draw() -> Figure:
         taught = random.sample(examples, LABELS)

@@ -20,6 +20,8 @@ _TOKEN = re.compile(
 )
 _PLACEHOLDERS = {"link": LINK, "mention": MENTION, "hashtag": HASHTAG, "number": NUMBER}
 _MARKS = frozenset('$,!?;()"')
+_LAST_MARKS = _MARKS | frozenset(".:")
+_BARE_LINKS = ("http:", "https:", "www.")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
@@ -38,7 +40,7 @@ def word_tokens(encoded: bytes) -> list[str]:
     # Most other words have one mark at an end, and need no regular expression.
     if word[:1] in _MARKS and word[1:].isalpha():
         return [word[0], *_cased(word[1:])]
-    if word[-1:] in _MARKS and word[:-1].isalpha():
+    if word[-1:] in _LAST_MARKS and word[:-1].isalpha() and word.lower() not in _BARE_LINKS:
         return [*_cased(word[:-1]), word[-1]]
     if word[:1] == "@" and word[1:].replace("_", "").isalnum():
         return [MENTION]

@@ -123,7 +123,7 @@ def test_a_ticker_is_found_without_its_client_even_behind_a_persons_profile(ship
 
 @pytest.mark.parametrize(("pause", "count"), [(1_800_000, 7), (433_000, 6), (60_000, 0), (DAY, 0)])
 def test_regular_pauses_count_unless_rounded_times_could_give_them(pause, count):
-    assert habits_of(view(ticker(pause=pause))).on_schedule == count
+    assert habits_of([view(ticker(pause=pause))])[0].on_schedule == count
 
 
 def test_a_feed_is_told_apart_from_a_fake_person_and_from_a_person(shipped):
@@ -181,7 +181,7 @@ def test_a_part_without_behaviour_scores_and_explains_from_the_profile_alone():
     model = AuthenticityModel(Part(None, {"weights.json": pack(lines)}))
     fed = view(chat(client="IFTTT"), followers=0)
     assert model.score([fed, view(chat(), statuses=None)]) == [
-        (pytest.approx(1 / (1 + np.e)), None, None),
+        (round(1 / (1 + np.e), 4), None, None),
         (None, "follower, friend or post count unknown", None),
     ]
     assert reasons(model, fed) == ["It has 0 followers."]

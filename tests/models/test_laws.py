@@ -1,6 +1,9 @@
 """What holds for every part in the registry, and what a part that raises may cost."""
 
 import math
+import os
+import subprocess
+import sys
 from copy import deepcopy
 from functools import cache
 
@@ -104,6 +107,19 @@ def test_rows_hold_plain_finite_values_of_the_declared_types_and_a_reason_only_w
                 or (type(value) in (bool, int, float) and math.isfinite(value))
             )
             assert value is None or values.get(f"{column}_reason") is None
+
+
+@every_part
+def test_probabilities_have_four_decimals(name):
+    values = [value for row in rows(model_of(name), inputs_of(model_of(name))) for value in row]
+    assert all(value == round(value, 4) for value in values if type(value) is float)
+
+
+def test_onnx_runtime_is_told_to_send_no_telemetry_before_it_is_imported():
+    code = "import os, sys, credstream.models; print(os.environ[sys.argv[1]], 'onnxruntime' in sys.modules)"
+    name = "ORT_DISABLE_TELEMETRY"
+    unset = {key: value for key, value in os.environ.items() if key != name}
+    assert subprocess.check_output([sys.executable, "-c", code, name], env=unset).split() == [b"1", b"False"]
 
 
 @every_part

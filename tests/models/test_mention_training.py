@@ -58,8 +58,8 @@ def test_the_shipped_model_scores_every_post_whatever_its_batch_mates():
     alone = [score for timeline in timelines for score in model.predict([timeline], badges)]
     assert len(together) == 301
     assert all(0 < score < 1 for score in together)
-    assert together == pytest.approx(alone, abs=1e-6)
-    assert model.predict([], {}) == []
+    assert together.tolist() == pytest.approx(alone, abs=1e-6)
+    assert model.predict([], {}).tolist() == []
 
 
 def test_the_study_reports_every_model_with_every_metric(tmp_path, monkeypatch):

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import numpy as np
 import pytest
 import spacy
@@ -69,6 +71,25 @@ def test_the_cache_is_bounded_and_asks_once_per_word(monkeypatch):
     assert [cache[word] for word in words.words("a a 1 2 b c d e")] == list("aa00bcde")
     assert asked.count(b"a") == asked.count(b"0") == 1
     assert len(cache) <= 3
+
+
+@given(st.lists(st.text(st.sampled_from("aB1 \t\n\x1c\u00a0\u3000é😀\ud800"), max_size=9), max_size=6))
+def test_a_batch_is_split_as_each_text_would_be_alone(texts):
+    def split(batch):
+        found = batch.distinct.take(batch.indexes).to_pylist()
+        return [[word.encode() for word in found[start:end] if word] for start, end in pairwise(batch.offsets)]
+
+    assert split(words.WordBatch.of(texts)) == list(map(words.words, texts))
+    verbatim = [[word.encode("utf-8", "replace") for word in text.split()] for text in texts]
+    assert split(words.WordBatch.verbatim(texts)) == verbatim
+
+
+def test_a_batch_replaces_each_word_by_its_codes():
+    table = {b"one": np.int32([1]).tobytes(), b"two": np.int32([2, 2]).tobytes()}
+    batch = words.WordBatch.without_punctuation(["One, other two!", "", "https://one.org/two @one", "two"])
+    codes, offsets = batch.encode(table.get)
+    assert codes.tolist() == [1, 2, 2, 2, 2]
+    assert offsets.tolist() == [0, 3, 3, 3, 5]
 
 
 def test_links_and_long_words_are_not_remembered():

@@ -298,7 +298,7 @@ def test_an_adaptation_is_served_as_it_was_measured_and_holds_no_word(part):
     adaptation, posts = adapted(part, examples, "en")
     learner, everything = TextLearner(part, posts), np.arange(len(posts))
     measured = learner.predict(learner.fit(everything, validation.labels_of(examples)), everything)
-    assert [row[0] for row in TrustModel(adaptation.part).predict(posts)] == pytest.approx(measured)
+    assert [row[0] for row in TrustModel(adaptation.part).predict(posts)] == measured.round(4).tolist()
     assert b"loud" not in gzip.decompress(adaptation.part.files[ADAPTED_FILE])
 
 

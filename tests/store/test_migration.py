@@ -247,6 +247,8 @@ def test_a_users_bundle_keeps_giving_its_scores_until_they_say_otherwise(release
     for what, old_rows in old.items():
         for was, row in zip(old_rows, rows("export", what, *store), strict=True):
             kept = was.keys() - {"text_trust", "model"}  # Its trust part was a copy of the shipped one.
+            for name in kept & {"next_mention_verified", "authenticity"}:
+                was[name] = was[name] and round(was[name], 4)
             assert [row[name] for name in kept] == [pytest.approx(was[name]) for name in kept]
     own = rows("export", "accounts", *store)[0]["model"]
     command("rescore", "--bundle", "shipped", *store)
@@ -267,7 +269,7 @@ def test_a_text_trust_that_a_user_trained_scores_as_before(release, tmp_path, co
     ]
     command("rescore", "--bundle", bundle, *store)
     posts = rows("export", "posts", *store)
-    assert [row["text_trust"] for row in posts] == pytest.approx(was)
+    assert [row["text_trust"] for row in posts] == [value and round(value, 4) for value in was]
     assert any(row["unconfirmed"] and row["checkworthy"] for row in posts)
 
 
