@@ -92,13 +92,15 @@ def _count_habits(view: AccountView) -> Habits:
 
 def _count_templates(views: Sequence[AccountView]) -> list[int]:
     """For each account, how many own posts share most of their words with the own post before."""
-    texts = [[post.content.text for post in view.recent[-HISTORY_DEPTH:] if not post.retweet_of] for view in views]
+    texts = [
+        [post.content.text for post in view.recent[-HISTORY_DEPTH:] if not post.retweet_of] for view in views
+    ]
     authors = np.repeat(np.arange(len(views)), list(map(len, texts)))
     words = WordBatch.verbatim([text for own in texts for text in own])
     starts_with_letter = pc.utf8_is_alpha(pc.utf8_slice_codeunits(words.distinct, 0, 1))
     is_word = np.asarray(pc.and_not(starts_with_letter, pc.starts_with(words.distinct, "http")))
     posts = np.repeat(np.arange(len(authors)), np.diff(words.offsets))
-    # A key is a word and a post. Sorted, a key is one above the previous key if the previous post has the word.
+    # A key holds a word and a post. Once sorted, a step of 1 means that the post before has the word too.
     keys = np.sort((words.indexes.astype(np.int64) << 32 | posts)[is_word[words.indexes]])
     steps, posts = np.diff(keys, prepend=-2), keys & 0xFFFFFFFF
     sizes = np.bincount(posts[steps > 0], minlength=len(authors))
@@ -126,7 +128,7 @@ def habit_columns(habits: Sequence[Habits]) -> dict[str, Floats]:
     names = Habits.__struct_fields__
     # Each count fits a byte, and numpy reads bytes far faster than tuples.
     table = np.frombuffer(bytes(chain.from_iterable(map(structs.astuple, habits))), np.uint8)
-    return dict(zip(names, table.reshape(-1, len(names)).T.astype(np.float64, order='C'), strict=True))
+    return dict(zip(names, table.reshape(-1, len(names)).T.astype(np.float64, order="C"), strict=True))
 
 
 def habit_signals(counts: dict[str, Floats]) -> dict[str, Floats]:

@@ -77,7 +77,9 @@ def test_the_cache_is_bounded_and_asks_once_per_word(monkeypatch):
 def test_a_batch_is_split_as_each_text_would_be_alone(texts):
     def split(batch):
         found = batch.distinct.take(batch.indexes).to_pylist()
-        return [[word.encode() for word in found[start:end] if word] for start, end in pairwise(batch.offsets)]
+        return [
+            [word.encode() for word in found[start:end] if word] for start, end in pairwise(batch.offsets)
+        ]
 
     assert split(words.WordBatch.of(texts)) == list(map(words.words, texts))
     verbatim = [[word.encode("utf-8", "replace") for word in text.split()] for text in texts]
