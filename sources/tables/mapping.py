@@ -261,8 +261,13 @@ class ColumnMapping:
         has_retweets = any(self._read("is_retweet")) or any(text.startswith("RT @") for text in texts)
         if has_retweets and self.paths.keys().isdisjoint(_ORIGINAL_FIELDS):
             self.remarks.append(
-                "No column says which post a retweet repeats, so `groups` and `retweeters` miss the retweets "
+                "No column says which post a retweet repeats, so `top` and `groups` miss the retweets "
                 "(--column retweet_of=NAME)."
+            )
+        if "followers" in self.paths and "friends" not in self.paths:
+            self.remarks.append(
+                "No column says how many accounts the author follows, which `credibility` needs "
+                "(--column friends=NAME)."
             )
         if "created_at" in self.paths and not self.clock:
             dates, times = self._dates(self.paths["created_at"]), filter(None, self._read("created_at"))

@@ -73,8 +73,9 @@ def test_a_refusal_shows_the_headings_as_they_can_be_typed(read):
     assert "--column text=NAME" in refusal
 
 
-def test_the_user_is_told_why_groups_will_be_empty(read):
+def test_the_user_is_told_why_results_will_be_empty(read):
     assert "miss the retweets" in read(table(row(text="RT @heron2: Ebb"))).shown
+    assert "--column friends=NAME" in read(table(row(followers=12))).shown
     assert "no time of day" in read(table(row(date="2020-09-13"))).shown
     for date in ISO_NOON, NOON // 1000:
         assert "`groups`" not in read(table(row(date=date))).shown
