@@ -9,7 +9,6 @@ from ..bus.base import Subscription
 from ..core.changes import Changes, PostRef
 from ..core.errors import Fenced
 from ..core.fields import now
-from ..core.post import Value
 from ..runtime import metrics
 from ..store import log
 from ..store.attachments import Records
@@ -21,15 +20,7 @@ Place = tuple[str, int, str]
 """In the order of all timelines: an author, a time and a post."""
 
 REBUILD_POSTS = 6000
-
-
-class _Key(Value):
-    id: str
-    author_id: str
-    created_at: int
-
-
-_POST_KEYS = Table(POSTS.name, _Key, only=("author_id", "created_at"))
+_POST_KEYS = POSTS.view("author_id", "created_at")
 
 
 class Follower(ABC):

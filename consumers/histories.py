@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from dataclasses import replace
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -20,7 +19,7 @@ PostKey = tuple[int, str]
 
 _key = attrgetter("created_at", "id")
 _NEWEST: PostKey = (FOREVER + 1, "")
-_BADGES = replace(ACCOUNTS, only=("badge",))
+_BADGES = ACCOUNTS.view("badge")
 
 
 class Inputs(NamedTuple):

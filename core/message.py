@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import get_args
 
 import msgspec
 
 from .errors import refuse_newer_format
 from .events import Event, Sighting
 from .fields import Count, Id, Millis, has_only_id_characters, is_topic_name, network_in_format_1
+from .positional import converted, with_names
 
 MESSAGE_FORMAT = 2
 MAX_EVENT_BYTES = 900_000  # Kafka's default limit is 1 MiB
@@ -30,7 +32,7 @@ class _AnyVersion(msgspec.Struct):
 class _Format1(_AnyVersion):
     run: Id
     sent_at: Millis
-    event: Event
+    event: with_names(Event)  # type: ignore[valid-type]
 
 
 class BadMessage(Exception):
@@ -41,6 +43,7 @@ _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder(Message).decode
 _decode_event = msgspec.json.Decoder(Event).decode
 _decode_format_1 = msgspec.json.Decoder(_Format1).decode
+_KINDS_IN_FORMAT_1 = {with_names(kind): kind for kind in get_args(Event)}
 _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 _BAD_ID = "an id has a space, or a character that is not printable ASCII"
 
@@ -116,6 +119,7 @@ def _version_of(data: bytes) -> int:
 
 
 def _upgraded(old: _Format1) -> Message:
-    if isinstance(old.event, Sighting):
-        old.event.post.network = network_in_format_1(old.event.post.author_id)
-    return Message(MESSAGE_FORMAT, old.run, old.sent_at, [old.event])
+    event = converted(old.event, _KINDS_IN_FORMAT_1[type(old.event)])
+    if isinstance(event, Sighting):
+        event.post.network = network_in_format_1(event.post.author_id)
+    return Message(MESSAGE_FORMAT, old.run, old.sent_at, [event])

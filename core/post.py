@@ -6,6 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from .fields import Count, Id, Label, Millis, Network, Text
+from .positional import Positional
 
 UNKNOWN_POST = "-"
 """The `retweet_of` of a retweet whose source does not say what was retweeted. It sorts before any real id."""
@@ -28,7 +29,7 @@ class Value(Struct, omit_defaults=True, gc=False):
     """Base of the plain data types. They hold no cycles, so the garbage collector need not track them."""
 
 
-class Profile(Value):
+class Profile(Positional):
     as_of: Millis
     """When this was true: the creation time of the outermost post that carried it, or the time of a fetch."""
     handle: Label | None = None
@@ -62,7 +63,7 @@ class Mention(Value, array_like=True):
         return self.account_id or (handle_id(network, self.handle) if self.handle else None)
 
 
-class Content(Value):
+class Content(Positional):
     """What an author wrote. Deleting a post erases this whole value, wherever it was copied to."""
 
     text: str = ""

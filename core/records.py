@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import field, structs
 
 from .fields import Network
+from .positional import Positional
 from .post import Content, Profile, Value, handle_id
 
 UNDATED = -1
@@ -21,7 +22,7 @@ class Audience(Value, array_like=True):
     verified: bool | None
 
 
-class StoredPost(Value):
+class StoredPost(Positional):
     """A live post; or, with no author, what must be remembered under a post's id.
 
     That is a tombstone, a pointer from the id of a later edit, or what waits for the post itself: an edit
@@ -84,7 +85,7 @@ class StoredPost(Value):
         return structs.replace(self, content=source.content, lang=source.lang or self.lang)
 
 
-class Totals(Value):
+class Totals(Positional):
     posts: int = 0
     originals: int = 0
     """Posts that are not retweets."""
@@ -107,7 +108,7 @@ Chore = Literal["remove", "move", "date_profile"]
 """Work on an account's posts that is too much for one transaction, so that maintenance does it in steps."""
 
 
-class Account(Value):
+class Account(Positional):
     id: str
     revision: int = 0
     """Rises with every change, so that a score of an older state never replaces a newer one."""

@@ -7,6 +7,7 @@ A field that ends in `_reason` says why a score is None.
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple, Protocol, get_type_hints
 
+from .positional import Positional
 from .post import Value
 from .records import Account, Badge, StoredPost
 
@@ -99,11 +100,11 @@ def _columns(scores: type) -> dict[str, Meaning]:
 POST_COLUMNS, ACCOUNT_COLUMNS = _columns(PostScores), _columns(AccountScores)
 
 
-class PostScore(PostScores):
+class PostScore(PostScores, Positional, array_like=True):
     id: str
 
 
-class AccountScore(AccountScores):
+class AccountScore(AccountScores, Positional, array_like=True):
     """Without a `model`, it holds only the revision."""
 
     id: str

@@ -2,14 +2,18 @@
 
 import re
 from dataclasses import replace
+from typing import Any
+
+from msgspec import field
 
 from ..core.equations import Weights
 from ..core.fields import DAY, network_in_format_1
 from ..core.info import FormatMark
 from ..core.merging import as_retweet
+from ..core.positional import converted, with_names
 from ..core.post import Content, Mention, Profile, Value
 from ..core.records import UNDATED, Account, Audience, Badge, StoredPost, Totals
-from ..core.scores import PostScore
+from ..core.scores import AccountScore, PostScore
 from ..core.topics import Topic
 from ..core.workspace import idle_since
 from .schema import Table
@@ -71,27 +75,24 @@ class OldPost(Value):
         return as_retweet(post) if post.retweet_of else post
 
 
-class OldTotals(Totals, array_like=True):
-    pass
-
-
 class OldAccount(Value):
     id: str
     revision: int = 0
-    profile: Profile | None = None
+    profile: with_names(Profile) | None = None  # type: ignore[valid-type]
     handle_key: str | None = None
     badge: Badge | None = None
-    totals: OldTotals | None = None
-    topics: dict[str, OldTotals] = {}
+    totals: Totals = field(default_factory=Totals)
+    topics: dict[str, Totals] = {}
     removed_until: int = -1
 
     def upgraded(self, now: int) -> Account:
-        if self.profile and self.profile.as_of > now + DAY:
-            self.profile.as_of = 0  # It came with a wrong date, and would win over every later one.
+        profile = converted(self.profile, Profile) if self.profile else None
+        if profile and profile.as_of > now + DAY:
+            profile.as_of = 0  # It came with a wrong date, and would win over every later one.
         network = network_in_format_1(self.id)
-        account = Account(self.id, self.revision, self.profile, network, self.handle_key, self.badge)
-        account.totals = _totals(self.totals)
-        account.topics = {_topic_name(name): _totals(totals) for name, totals in self.topics.items()}
+        account = Account(self.id, self.revision, profile, network, self.handle_key, self.badge)
+        account.totals = self.totals
+        account.topics = {_topic_name(name): totals for name, totals in self.topics.items()}
         account.removed_until = self.removed_until
         if self.removed_until >= 0:
             account.chore = "remove"  # Format 1 left the copies of its text in other people's retweets.
@@ -132,12 +133,9 @@ INFO = Table("info", OldInfo)
 POSTS = Table("posts", OldPost)
 ACCOUNTS = Table("accounts", OldAccount)
 POST_SCORES = Table("post_scores", OldPostScore)
+ACCOUNT_SCORES: Table[Any] = Table("account_scores", with_names(AccountScore))
 JOBS = Table("jobs", Job, page=8)
 RANKINGS = replace(JOBS, name="rankings")
-
-
-def _totals(old: Totals | None) -> Totals:
-    return Totals(old.posts, old.originals, old.retweets) if old else Totals()
 
 
 def _topic_name(name: str) -> str:

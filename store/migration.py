@@ -18,6 +18,8 @@ from ..core.errors import CredstreamError, Fenced
 from ..core.fields import HOUR, now
 from ..core.info import Step, StoreInfo
 from ..core.inputs import Input
+from ..core.positional import converted
+from ..core.scores import AccountScore
 from ..core.sums import RunningSums
 from ..runtime.progress import progress_bar
 from ..runtime.threads import read_ahead
@@ -58,13 +60,13 @@ def migrate(store: Store, reopen: Callable[[], Store]) -> None:
     logger.info("Upgrading %s to format 2. This is done once, and is safe to interrupt.", store.name)
     if not store.atomically(partial(_shut_out_format_1, store)):
         _wait_while_another_works(store)
-    total = 2 * store.estimate(ACCOUNTS) + store.estimate(POSTS) + store.estimate(POST_SCORES)
+    total = 3 * store.estimate(ACCOUNTS) + store.estimate(POSTS) + store.estimate(POST_SCORES)
     with reopen() as reader, progress_bar("Upgrading the store", total) as advance:
         migration = _Migration(store, reader, advance)
         while step := read_info(store).migration:
             try:
                 migration.go_on_from(step)
-            except (Fenced, msgspec.ValidationError):
+            except (Fenced, msgspec.DecodeError, UnicodeError):
                 if read_info(store).migration == step:
                     raise
                 _wait_while_another_works(store)
@@ -106,6 +108,7 @@ class _Migration:
             "accounts": partial(self._rewrite, format_1.ACCOUNTS, self._accounts),
             "posts": partial(self._rewrite, format_1.POSTS, self._posts),
             "scores": partial(self._rewrite, format_1.POST_SCORES, self._scores),
+            "account_scores": partial(self._rewrite, format_1.ACCOUNT_SCORES, self._account_scores),
             "rejects": partial(self._rewrite, REJECTS, self._rejects),
             "standings": self._standings,
             "finish": self._finish,
@@ -141,7 +144,7 @@ class _Migration:
         store.drop_indexes(POSTS)
         store.drop_indexes(ACCOUNTS)
         store.outlasting_conflicts(partial(store.create_tables, with_indexes=False))
-        versions = {score.model for score in next(store.scan(ACCOUNT_SCORES), [])}
+        versions = {score.model for score in next(store.scan(format_1.ACCOUNT_SCORES), [])}
         own = min(filter(None, versions - {format_1.SHIPPED_MODELS}), default=None)
 
         def change(info: StoreInfo) -> None:
@@ -186,6 +189,9 @@ class _Migration:
         return partial(
             self._store.put, POST_SCORES, [each.upgraded(is_own.get(each.model, False)) for each in old]
         )
+
+    def _account_scores(self, old: list[Any]) -> _Write:
+        return partial(self._store.put, ACCOUNT_SCORES, converted(old, list[AccountScore]))
 
     def _are_unconfirmed_reversed(self, values: dict[str, float]) -> bool:
         """Format 1 recorded only a bundle's version, and most held a copy of the shipped text model."""

@@ -13,6 +13,7 @@ from pymongo.change_stream import ChangeStream
 from pymongo.client_session import ClientSession
 from pymongo.read_concern import ReadConcern
 
+from ..core.positional import converted, with_names
 from .base import Page, Store
 from .mongodb_connection import Connection
 from .schema import TABLES, Index, R, Table
@@ -83,12 +84,13 @@ class MongoStore(Store):
     def insert(self, table: Table[R], records: Collection[R]) -> None:
         if records:
             with self._translating():
-                self._db[table.name].insert_many(_documents(records), session=self._session)
+                self._db[table.name].insert_many(_documents(table, records), session=self._session)
 
     def put(self, table: Table[R], records: Collection[R]) -> None:
         if records:
             writes = [
-                pymongo.ReplaceOne({"_id": each["_id"]}, each, upsert=True) for each in _documents(records)
+                pymongo.ReplaceOne({"_id": each["_id"]}, each, upsert=True)
+                for each in _documents(table, records)
             ]
             with self._translating():
                 self._db[table.name].bulk_write(writes, session=self._session)
@@ -200,8 +202,10 @@ def _page_of(table: Table[R], events: list[_Document]) -> Page:
 def _records(table: Table[R], documents: list[_Document]) -> list[R]:
     for document in documents:
         document["id"] = document["_id"]
-    records: list[R] = msgspec.convert(documents, list[table.record])  # type: ignore[name-defined]
-    return records
+    listed = list[table.record]  # type: ignore[name-defined]
+    return converted(
+        msgspec.convert(documents, with_names(listed)) if table.is_positional else documents, listed
+    )
 
 
 def _chunks(values: Collection[Any]) -> Iterator[list[Any]]:
@@ -209,8 +213,11 @@ def _chunks(values: Collection[Any]) -> Iterator[list[Any]]:
     return (listed[start : start + _IDS_PER_QUERY] for start in range(0, len(listed), _IDS_PER_QUERY))
 
 
-def _documents(records: Collection[R]) -> list[_Document]:
-    documents: list[_Document] = msgspec.to_builtins(list(records), builtin_types=(bytes,))
+def _documents(table: Table[R], records: Collection[R]) -> list[_Document]:
+    listed = list(records)
+    if table.is_positional:
+        listed = converted(listed, with_names(list[table.record]))  # type: ignore[name-defined]
+    documents: list[_Document] = msgspec.to_builtins(listed, builtin_types=(bytes,))
     for document in documents:
         document["_id"] = document.pop("id")
     return documents

@@ -43,18 +43,13 @@ class ScoredPosts(NamedTuple):
 
 
 class Author(Struct, gc=False):
-    """The little of a profile that a post's row needs, which is quicker to decode."""
+    """The part of a profile that a row needs to name an account."""
 
     handle: str | None = None
     signed_in_only: bool = False
 
 
-class _AuthorRecord(Struct, gc=False):
-    id: str
-    profile: Author | None = None
-
-
-_AUTHORS = Table(ACCOUNTS.name, _AuthorRecord, only=("profile.handle", "profile.signed_in_only"))
+_AUTHORS = ACCOUNTS.view("profile.as_of", "profile.handle", "profile.signed_in_only")
 
 
 def find_account(store: Store, id_or_handle: str) -> Account | None:
@@ -82,7 +77,8 @@ def scan_accounts(store: Store, *, shown_only: bool = True) -> Iterator[ScoredAc
 
 
 def read_authors(store: Store, ids: Collection[str]) -> dict[str, Author]:
-    return {key: each.profile for key, each in store.get(_AUTHORS, ids).items() if each.profile}
+    profiles = ((key, account.profile) for key, account in store.get(_AUTHORS, ids).items())
+    return {key: Author(profile.handle, profile.signed_in_only) for key, profile in profiles if profile}
 
 
 def estimate_posts(store: Store) -> int:

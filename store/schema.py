@@ -1,11 +1,12 @@
 """The tables of a store. A change here that older stores lack needs a new STORE_FORMAT and a migration."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from ..core.events import Gap, Reject
 from ..core.info import FormatMark, StoreInfo
 from ..core.labels import Label
+from ..core.positional import Positional
 from ..core.post import Value
 from ..core.records import Account, StoredPost
 from ..core.scores import AccountScore, PostScore
@@ -31,11 +32,19 @@ class Table(Generic[R]):
     record: type[R]
     indexes: tuple[Index, ...] = ()
     only: tuple[str, ...] | None = None
-    """For a view of a table: the dotted paths that are needed. A store may leave out the rest."""
+    """Set by `view`. A store may leave all other fields at their defaults."""
     page: int = 5000
     """How many records to hold in memory at a time."""
     is_binary: bool = False
     """Whether its records are mostly bytes, which a store should not spell out as text."""
+
+    @property
+    def is_positional(self) -> bool:
+        return issubclass(self.record, Positional)
+
+    def view(self, *paths: str) -> "Table[R]":
+        """The same table, for a reader that needs only these dotted paths of each record."""
+        return replace(self, only=paths)
 
 
 class Position(Value):
@@ -161,7 +170,7 @@ SCORE_MANIFESTS = Table("score_manifests", Manifest)
 SCORE_BLOBS = Table("score_columns", Blob, page=64, is_binary=True)
 SCORE_COLUMNS = SegmentTables(SCORE_MANIFESTS, SCORE_BLOBS)
 POSITIONS = Table("positions", Position)
-LOG = Table("log", LogEntry, page=32)
+LOG = Table("log", LogEntry, page=32, is_binary=True)
 ATTACHMENTS = Table("attachments", Blob, page=4, is_binary=True)
 CURSORS = Table("cursors", Cursor)
 FOLLOWERS = Table("followers", Enrolment)

@@ -1,11 +1,14 @@
-"""The store as one SQLite file: each record is a JSON document, beside the columns that are indexed.
+"""The store as one SQLite file. A row holds one encoded record in `doc`, beside the fields that are indexed.
 
-Rows travel in bulk, many to a statement, because Python gives up its lock at every step of one. The large
-records of binary tables are MessagePack, and are read one by one.
+Small tables hold JSON. Posts, accounts, scores and blobs are MessagePack, which takes much less room.
+
+Rows are read and written many to a statement. Python releases its interpreter lock at each step of a
+statement, and must then wait for any busy thread to give it back.
 """
 
 import os
 import sqlite3
+from binascii import a2b_hex
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -19,10 +22,18 @@ from ..core.errors import CredstreamError
 from .base import Conflict, Page, Store
 from .schema import TABLES, Index, R, Table
 
-_ROWS_PER_STATEMENT = 1000
+_ROWS_PER_STATEMENT = (1024, 128)
 _BUSY_SECONDS = 5
 # In KiB. A transaction needs room for the pages that it changes; a reader loses its cache at every commit.
 _READING_CACHE, _WRITING_CACHE = "cache_size=-8192", "cache_size=-32768"
+_PRAGMAS = (
+    "synchronous=FULL",
+    "secure_delete=ON",
+    "temp_store=MEMORY",  # keeps copies of changed pages, which a statement may need to undo, off the disk
+    "wal_autocheckpoint=32768",  # in pages: several batches, so that a page they all change is copied once
+    _READING_CACHE,
+)
+_ARRAY_HEADER = b"\xdd"  # MessagePack's, followed by the length in four bytes
 _IN_LIST = "IN (SELECT value FROM json_each(CAST(? AS TEXT)))"
 _encode, _encode_binary = msgspec.json.Encoder().encode, msgspec.msgpack.Encoder().encode
 
@@ -38,25 +49,19 @@ class SqliteStore(Store):
             self.is_read_only = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
             # Without leave to make a log beside the file, SQLite reads it only as one that never changes.
             mode = "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
-            # A statement of a thousand rows takes a megabyte, so few are kept.
             self._db = sqlite3.connect(
                 path.as_uri() + (mode if self.is_read_only else ""),
                 uri=True,
                 timeout=_BUSY_SECONDS,
                 isolation_level=None,
                 check_same_thread=False,
-                cached_statements=16,
+                cached_statements=64,  # few, because one of a thousand rows takes a megabyte
             )
         except (OSError, sqlite3.Error) as error:
             reason = getattr(error, "strerror", error)
             raise CredstreamError(f"Cannot open {path}: {reason}. Check that its folder exists.") from error
         self._files = {str(path): path.stat().st_ino}
-        for pragma in (
-            "synchronous=FULL",
-            "secure_delete=ON",
-            _READING_CACHE,
-            "wal_autocheckpoint=8192",
-        ):
+        for pragma in _PRAGMAS:
             self._run(f"PRAGMA {pragma}")
 
     def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
@@ -122,7 +127,6 @@ class SqliteStore(Store):
         return int(self._run(f"SELECT count(*) FROM {table.name}").fetchall()[0][0])
 
     def create_tables(self, tables: Sequence[Table[Any]] = TABLES, *, with_indexes: bool = True) -> None:
-        self._run("PRAGMA page_size=16384")
         self._run("PRAGMA journal_mode=WAL")
         with self._transaction():
             for table in tables:
@@ -187,28 +191,34 @@ class SqliteStore(Store):
 
     def _write(self, table: Table[R], records: list[R], if_present: str) -> None:
         columns = _columns(table)
-        doc, encode = ("?", _encode_binary) if table.is_binary else ("CAST(? AS TEXT)", _encode)
+        is_json = not (table.is_binary or table.is_positional)
+        doc, encode = ("CAST(? AS TEXT)", _encode) if is_json else ("?", _encode_binary)
         row = f"({'?, ' * len(columns)}{doc})"
-        into, width = f"{table.name} ({', '.join(columns)}, doc)", len(columns) + 1
-        for start in range(0, len(records), _ROWS_PER_STATEMENT):
-            chunk = records[start : start + _ROWS_PER_STATEMENT]
+        width = len(columns) + 1
+        # With the default, ABORT, SQLite would copy every page that a statement changes, to undo it alone.
+        insert = f"INSERT OR ROLLBACK INTO {table.name} ({', '.join(columns)}, doc)"
+        for chunk in _in_few_sizes(records):
             values: list[Any] = [None] * (width * len(chunk))
             for place, column in enumerate(columns):
                 values[place::width] = map(attrgetter(column), chunk)
             values[width - 1 :: width] = map(encode, chunk)
-            self._run(f"INSERT INTO {into} VALUES {','.join([row] * len(chunk))} {if_present}", values)
+            self._run(f"{insert} VALUES {','.join([row] * len(chunk))} {if_present}", values)
 
     def _select(self, table: Table[R], where: str, *values: Any) -> list[R]:
         if table.is_binary:
             rows = self._run(f"SELECT doc FROM {table.name} WHERE {where}", values)
             with self._translating():
                 return [msgspec.msgpack.decode(doc, type=table.record) for (doc,) in rows]
-        query = (
-            "SELECT CAST('[' || coalesce(group_concat(doc), '') || ']' AS BLOB) "
-            f"FROM (SELECT doc FROM {table.name} WHERE {where})"
-        )
-        records: list[R] = _decoder(table.record).decode(self._run(query, values).fetchall()[0][0])
-        return records
+        documents = f"(SELECT doc FROM {table.name} WHERE {where})"
+        if table.is_positional:
+            # In hex, because older versions of group_concat stop at a zero byte.
+            query = f"SELECT count(*), CAST(group_concat(hex(doc), '') AS BLOB) FROM {documents}"
+            [(count, digits)] = self._run(query, values).fetchall()
+            array = _ARRAY_HEADER + count.to_bytes(4) + a2b_hex(digits or b"")
+            return msgspec.msgpack.decode(array, type=list[table.record])  # type: ignore[name-defined]
+        query = f"SELECT CAST('[' || coalesce(group_concat(doc), '') || ']' AS BLOB) FROM {documents}"
+        [(array,)] = self._run(query, values).fetchall()
+        return msgspec.json.decode(array, type=list[table.record])  # type: ignore[name-defined]
 
     def _run(self, statement: str, values: Sequence[Any] = ()) -> sqlite3.Cursor:
         with self._translating():
@@ -226,6 +236,15 @@ class SqliteStore(Store):
             raise CredstreamError(f"Cannot use {self.name} as a store: {error}.") from error
 
 
+def _in_few_sizes(records: list[R]) -> Iterator[list[R]]:
+    """Splits the records into chunks whose sizes recur, so that their compiled statements are reused."""
+    start = 0
+    while left := len(records) - start:
+        size = next((size for size in _ROWS_PER_STATEMENT if size <= left), left)
+        yield records[start : start + size]
+        start += size
+
+
 def _columns(table: Table[R]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(("id", *(field for index in table.indexes for field in index))))
 
@@ -239,8 +258,3 @@ def _last_clause(index: Index, bounded: bool) -> str:
     first, *rest = index
     where = f"{first} = ? AND {_compared(rest, '<=', len(rest))}" if bounded else f"{first} NOT NULL"
     return f"{where} ORDER BY {' DESC, '.join(index)} DESC LIMIT ?"
-
-
-@cache
-def _decoder(record: type[Any]) -> msgspec.json.Decoder[Any]:
-    return msgspec.json.Decoder(list[record])  # type: ignore[valid-type]

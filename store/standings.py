@@ -6,7 +6,6 @@ changes that the log still holds over them, and so sees the store as it is now w
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import islice
 from operator import attrgetter
@@ -18,20 +17,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..core.arrays import Mask, hashes
-from ..core.post import Profile, Value
+from ..core.post import Profile
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore
 from .base import LAST_ID, Store
 from .log import RANKER, Cursors, accounts_in
 from .packing import packed, unpacked
-from .schema import ACCOUNT_SCORES, ACCOUNTS, FOLLOWERS, STANDINGS, StandingsChunk, Table
+from .schema import ACCOUNT_SCORES, ACCOUNTS, FOLLOWERS, STANDINGS, StandingsChunk
 
 Piece = Callable[[str], pa.Array]
 """Gives a column of some neighbouring rows."""
-
-
-class _Key(Value):
-    id: str
-
 
 _OF_PROFILE = (
     "handle",
@@ -53,8 +47,8 @@ _SCHEMA = pa.schema(
     ]
 )
 _FIELDS = ("network", "totals", "topics", "chore", *(f"profile.{name}" for name in ("as_of", *_OF_PROFILE)))
-_ACCOUNTS = replace(ACCOUNTS, only=_FIELDS)
-ACCOUNT_IDS = Table(ACCOUNTS.name, _Key, only=("_id",))
+_ACCOUNTS = ACCOUNTS.view(*_FIELDS)
+ACCOUNT_IDS = ACCOUNTS.view("_id")
 _profile_columns, _score_columns = attrgetter(*_OF_PROFILE), attrgetter(*ACCOUNT_COLUMNS)
 _NO_PROFILE, _NO_SCORE = Profile(0), AccountScore("", 0)
 _CHUNK_ROWS = 4096

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from msgspec import field
 from numpy.typing import NDArray
 
 from ..core.arrays import Hashes, Mask, among
@@ -52,19 +51,7 @@ _MANIFEST_ID = "members"
 _FIELDS = ROW.names or ()
 _WITH_IDS = (*_FIELDS, "ids")
 _TALLIED = ("key", "story", "at", "author", "scope", "role")
-
-
-class _Text(Value):
-    text: str = ""
-
-
-class PostText(Value):
-    id: str
-    content: _Text = field(default_factory=_Text)
-    lang: str | None = None
-
-
-_TEXTS = Table(POSTS.name, PostText, only=("content.text", "lang"))
+_TEXTS = POSTS.view("content.text", "lang")
 
 
 class Writer:
@@ -163,10 +150,10 @@ def read_live(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
     return {key: post for key, post in store.get(POSTS, ids).items() if post.is_live}
 
 
-def read_texts(store: Store, ids: Sequence[str]) -> list[PostText]:
+def read_texts(store: Store, ids: Sequence[str]) -> list[StoredPost]:
     """The posts' texts in the order of `ids`. The text of a deleted post is empty."""
     posts = store.get(_TEXTS, ids)
-    return [posts.get(key) or PostText(key) for key in ids]
+    return [posts.get(key) or StoredPost(key) for key in ids]
 
 
 def _has_tables(store: Store) -> bool:

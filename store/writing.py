@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 from ..core.batch import Batch
@@ -46,6 +47,7 @@ def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequenc
     store.put(ACCOUNTS, [account for account in accounts if account.id in stored])
     store.insert(ACCOUNTS, [account for account in accounts if account.id not in stored])
     posts, stored = [post for post in work.changed_posts.values() if post], work.stored_post_ids
+    posts.sort(key=attrgetter("author_id"))  # so that reading a timeline touches few pages
     store.insert(POSTS, [post for post in posts if post.id not in stored])
     store.put(POSTS, [post for post in posts if post.id in stored])
     store.delete(POSTS, [post_id for post_id, post in work.changed_posts.items() if post is None])

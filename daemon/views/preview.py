@@ -10,6 +10,7 @@ import msgspec
 from ...core.fields import FOREVER, to_datetime
 from ...core.items import Damaged, Delivery, Entry
 from ...core.ledger import Ledger
+from ...core.positional import converted, with_names
 from ...core.post import Post
 from ...runtime.terminal import printable
 
@@ -36,7 +37,7 @@ def print_first_posts(entries: Iterable[Entry], *, as_json: bool) -> Ledger:
 
 def _fields(post: Post) -> dict[str, Any]:
     """The known ones, by the names that `--column` uses."""
-    fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(post))
+    fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(converted(post, with_names(Post))))
     profile = fields.pop("profile", {})
     profile.pop("as_of", None)
     for name, shown in (("created_at", "account_created_at"), ("link", "profile_link")):

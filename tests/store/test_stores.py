@@ -10,6 +10,7 @@ import pytest
 from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Mention, Profile
 from credstream.core.records import Account, Audience, StoredPost, Totals
+from credstream.core.scores import AccountScore, PostScore
 from credstream.store.base import Conflict
 from credstream.store.opening import open_store, read_info, update_info
 from credstream.store.schema import (
@@ -216,3 +217,52 @@ def test_a_dead_clients_transaction_is_ended_before_the_server_would(mongodb_loc
         assert (
             dead.admin.command("serverStatus")["metrics"]["commands"]["killSessions"]["total"] > killed_before
         )
+
+
+@pytest.mark.parametrize(
+    ("record", "stored_order"),
+    [
+        (Totals, "posts originals retweets"),
+        (Content, "text links hashtags mentions has_media reply_to reply_to_post quote_of"),
+        (
+            Profile,
+            "as_of handle name followers friends verified statuses favourites listed created_at bio_length "
+            "has_url has_location default_image description link signed_in_only",
+        ),
+        (
+            StoredPost,
+            "id author_id created_at content topics network lang client retweet_of retweet_count like_count "
+            "reply_count quote_count reposts audience last_audience edit top_level spread_at copy_of "
+            "written_by erased edit_of deleted",
+        ),
+        (
+            Account,
+            "id revision profile network handle_key badge totals topics removed_until awaits_id same_as "
+            "chore idle_since lane",
+        ),
+        (
+            PostScore,
+            "id next_mention_verified text_trust text_trust_reason unconfirmed checkworthy stance "
+            "wording_reason model",
+        ),
+        (
+            AccountScore,
+            "id revision written_at predicted_class authenticity authenticity_reason openly_automated model",
+        ),
+    ],
+)
+def test_stored_fields_keep_their_positions_so_new_ones_go_last(record, stored_order):
+    names = tuple(stored_order.split())
+    assert record.__struct_fields__[: len(names)] == names
+
+
+def test_mongodb_documents_name_their_fields(mongodb_location):
+    account = Account("1", profile=Profile(5, "made_up"), topics={"tea": Totals(posts=2)})
+    with open_store(mongodb_location, create=True) as store, pymongo.MongoClient(mongodb_location) as client:
+        store.insert(ACCOUNTS, [account])
+        assert client.get_default_database().accounts.find_one() == {
+            "_id": "1",
+            "profile": {"as_of": 5, "handle": "made_up"},
+            "totals": {},
+            "topics": {"tea": {"posts": 2}},
+        }
