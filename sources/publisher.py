@@ -22,7 +22,8 @@ from .packing import Packer, addressed
 
 LINGER_SECONDS = 0.05
 """The longest that an event waits for others to share its message."""
-MESSAGE_BYTES = 100_000
+MESSAGE_BYTES = 400_000
+"""About what a replay reads for one partition in that time. Fewer, larger messages cost less CPU time."""
 REPORT_EVERY_MS = 1000
 _MAX_REASONS = 50
 _EVENTS_AT_ONCE = 32

@@ -34,7 +34,7 @@ class KafkaSubscription(Subscription):
             metadata_max_age_ms=5000,
             fetch_max_bytes=2**20,
             max_partition_fetch_bytes=2**19,
-            max_poll_records=16,
+            max_poll_records=8,  # bounds how far a poll overshoots `max_bytes`
             metrics_enabled=False,
         )
 

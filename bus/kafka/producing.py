@@ -29,7 +29,7 @@ class Producer:
             settings,
             compression_type="zstd",
             linger_ms=50,
-            batch_size=256 * 1024,
+            batch_size=900_000,  # a broker takes up to 1 MiB by default
             delivery_timeout_ms=_AS_LONG_AS_IT_TAKES,
             metadata_max_age_ms=30_000,
             allow_auto_create_topics=False,
