@@ -24,7 +24,7 @@ from dataclasses import dataclass, replace
 
 from credstream.core.fields import HOUR, now
 from credstream.sources.bluesky.timing import Timing
-from credstream.sources.options import BlueskyOptions
+from credstream.sources.live.options import BlueskyOptions
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS
 from credstream.store.sources import read_state

@@ -6,8 +6,8 @@ from msgspec import field
 
 from .events import AccountRemoval, Deletion, Gap, ProfileSeen, RetweetCount
 from .ledger import Ledger
+from .missing_fields import MissingFields
 from .post import Post, Value
-from .thinning import Thinning
 
 
 class Delivery(Value):
@@ -42,12 +42,12 @@ class Parcel(Value):
 
     events: deque[AddressedEvent] = field(default_factory=deque)
     counts: Ledger = field(default_factory=Ledger)
-    thinning: Thinning = field(default_factory=Thinning)
+    missing_fields: MissingFields = field(default_factory=MissingFields)
 
     def add(self, other: "Parcel") -> None:
         self.events += other.events
         self.counts += other.counts
-        self.thinning.add(other.thinning)
+        self.missing_fields.add(other.missing_fields)
 
 
 Item = Delivery | Notice | Damaged | Parcel | Deletion | AccountRemoval | ProfileSeen | RetweetCount | Gap

@@ -43,16 +43,16 @@ class Term(NamedTuple):
     excluded: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, kept: str) -> "Term":
-        required, *excluded = kept.split(" NOT ")
+    def from_stored(cls, stored: str) -> "Term":
+        required, *excluded = stored.split(" NOT ")
         return cls(tuple(required.split(" AND ")), tuple(excluded))
 
-    def kept(self) -> str:
+    def stored(self) -> str:
         return " NOT ".join((" AND ".join(self.required), *self.excluded))
 
     def typed(self) -> str:
         """What `parse_terms` reads as this term."""
-        return Term(tuple(map(_quoted, self.required)), tuple(map(_quoted, self.excluded))).kept()
+        return Term(tuple(map(_quoted, self.required)), tuple(map(_quoted, self.excluded))).stored()
 
 
 def parse_terms(listed: str) -> Iterator[Term]:

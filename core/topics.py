@@ -20,12 +20,12 @@ _WORD_CHARACTER = regex.compile(rf"[\w--{_UNSPACED}--\p{{Variation_Selector}}]",
 class Topic(Struct, frozen=True, omit_defaults=True):
     name: str
     terms: tuple[str, ...] = ()
-    """Any one of them matches. Each is a `Term.kept`, and they are sorted, so equal topics compare equal."""
+    """Any one term matches. They are sorted and in their stored form, so equal topics compare equal."""
     rule: str | None = None
     """A rule in X's own syntax. Only X can match it."""
 
     def __str__(self) -> str:
-        return f"{self.name}={self.rule or ','.join(Term.of(term).typed() for term in self.terms)}"
+        return f"{self.name}={self.rule or ','.join(Term.from_stored(term).typed() for term in self.terms)}"
 
 
 ALL = Topic("all")
@@ -34,7 +34,7 @@ ALL = Topic("all")
 def parse_topic(spec: str) -> Topic:
     """From `NAME=TERM,TERM`."""
     name, listed = _split(spec, "TERM,TERM", "climate=cop26,#climate,global warming")
-    terms = {term.kept() for term in parse_terms(listed)}
+    terms = {term.stored() for term in parse_terms(listed)}
     if not terms:
         raise CredstreamError(f"Topic {name!r} has no terms.")
     return Topic(name, tuple(sorted(terms)))
@@ -86,7 +86,7 @@ class Matcher:
         self._terms: dict[str, list[tuple[int, Term]]] = {}
         for topic in topics:
             number = self._names.index(topic.name)
-            for term in map(Term.of, topic.terms):
+            for term in map(Term.from_stored, topic.terms):
                 for phrase in (*term.required, *term.excluded):
                     self._terms.setdefault(phrase, [])
                 self._terms[max(term.required, key=len)].append((number, term))

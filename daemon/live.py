@@ -7,8 +7,8 @@ from ..core.info import StoreInfo
 from ..core.inputs import Input
 from ..core.topics import Topic, parse_rule
 from ..runtime.settings import Settings
-from ..sources.base import LiveSource
-from ..sources.options import LiveOptions
+from ..sources.live.options import LiveOptions
+from ..sources.live.source import LiveSource
 from ..store.base import Store
 from ..store.inputs import add_inputs
 from ..store.opening import open_store, read_info, update_info

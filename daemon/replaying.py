@@ -13,8 +13,8 @@ from ..core.errors import CredstreamError
 from ..core.inputs import Input
 from ..core.items import Entry
 from ..core.ledger import Ledger
+from ..core.missing_fields import MissingFields
 from ..core.routing import Selection
-from ..core.thinning import Thinning
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.process import usable_cores
 from ..runtime.settings import Settings
@@ -46,7 +46,7 @@ class Interrupted(CredstreamError):
 class Replayed:
     ledger: Ledger
     reject_reasons: Counter[str]
-    thinning: Thinning = field(default_factory=Thinning)
+    missing_fields: MissingFields = field(default_factory=MissingFields)
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Replay:
             add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
             audience.announce_end()
             pipeline.supervisor.watch(audience.has_seen_the_end)
-        return Replayed(ledger, publisher.reject_reasons, publisher.thinning)
+        return Replayed(ledger, publisher.reject_reasons, publisher.missing_fields)
 
     def _consumers(self, archives: Archives) -> int:
         if (kafka := self.settings.kafka) and kafka.consumers:

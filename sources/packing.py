@@ -61,7 +61,7 @@ class Packer:
             # The author's profile would have the latest date, and so win over every true profile.
             raise BadMessage("the post is dated in the future")
         parcel.events += [addressed(_key_of_post(each.post), each) for each in found]
-        parcel.thinning.count(post)
+        parcel.missing_fields.count(post)
         counts.read += 1
         if found and found[-1].top_level:
             counts.published += 1

@@ -14,8 +14,8 @@ from ..core.fields import now
 from ..core.items import Entry, Parcel
 from ..core.ledger import Ledger
 from ..core.message import BadMessage, encode
+from ..core.missing_fields import MissingFields
 from ..core.routing import Selection
-from ..core.thinning import Thinning
 from ..core.topics import Topic
 from ..runtime import metrics
 from .packing import Packer, addressed
@@ -66,8 +66,8 @@ class Publisher:
         return self._reported + self._parcel.counts
 
     @property
-    def thinning(self) -> Thinning:
-        return self._parcel.thinning
+    def missing_fields(self) -> MissingFields:
+        return self._parcel.missing_fields
 
     def publish(self, entry: Entry) -> bool:
         """Returns True for a post that is on a topic. Blocks while the bus is full."""

@@ -12,7 +12,7 @@ from kafka.admin import OffsetSpec
 from ...core.errors import BusUnavailable, CredstreamError
 from ...core.fields import DAY
 from ...runtime.settings import KafkaSettings
-from .clients import ACLS, connect, translating
+from .clients import ACL_ADVICE, connect, translate_errors
 
 T = TypeVar("T")
 
@@ -32,25 +32,25 @@ class TopicAdmin:
 
     def describe(self) -> dict[str, Any]:
         """A topic that does not exist has no `partitions`."""
-        return self._outlasting_failover(self._describe)
+        return self._retry_during_failover(self._describe)
 
     def create(self) -> None:
         """Harmless if another process does so too."""
-        self._outlasting_failover(self._create)
+        self._retry_during_failover(self._create)
 
     def extents(self) -> dict[int, range]:
-        return self._outlasting_failover(self._extents)
+        return self._retry_during_failover(self._extents)
 
     def close(self) -> None:
         with suppress(errors.KafkaError):
             self._client.close()
 
-    def _outlasting_failover(self, request: Callable[[], T]) -> T:
+    def _retry_during_failover(self, request: Callable[[], T]) -> T:
         deadline = time.monotonic() + _FAILOVER_SECONDS
         with self._lock:
             while True:
                 try:
-                    with translating(self._settings):
+                    with translate_errors(self._settings):
                         return request()
                 except BusUnavailable:
                     if len(self._client._manager.cluster.brokers()) < 2 or time.monotonic() > deadline:
@@ -81,7 +81,7 @@ class TopicAdmin:
             raise error(self._topic)
         else:
             reason = (outcome["error_message"] or error.__name__).rstrip(".")
-            advice = ACLS if issubclass(error, errors.AuthorizationError) else _OTHER_LAYOUT
+            advice = ACL_ADVICE if issubclass(error, errors.AuthorizationError) else _OTHER_LAYOUT
             raise CredstreamError(
                 f"Kafka at {self._settings.hosts} refused to create the topic {self._topic}: "
                 f"{reason}. {advice}"

@@ -12,7 +12,7 @@ from kafka import KafkaAdminClient, errors
 from ...core.errors import BusUnavailable, CredstreamError
 from ...runtime.settings import KafkaSettings
 
-_LASTING = (
+_PERMANENT_ERRORS = (
     errors.SaslAuthenticationFailedError,
     errors.UnsupportedSaslMechanismError,
     errors.InvalidSessionTimeoutError,
@@ -21,19 +21,19 @@ _LASTING = (
     errors.MessageSizeTooLargeError,
     errors.UnsupportedCodecError,
 )
-ACLS = (
+ACL_ADVICE = (
     "credstream needs ACLs for Read and Write on its topic, Create to make it, "
     "and Read on the groups that start with credstream-."
 )
 
 
 @contextmanager
-def translating(settings: KafkaSettings) -> Iterator[None]:
+def translate_errors(settings: KafkaSettings) -> Iterator[None]:
     try:
         yield
     except errors.AuthorizationError as error:
-        raise CredstreamError(f"Kafka at {settings.hosts} refused: {error}. {ACLS}") from error
-    except _LASTING as error:
+        raise CredstreamError(f"Kafka at {settings.hosts} refused: {error}. {ACL_ADVICE}") from error
+    except _PERMANENT_ERRORS as error:
         raise CredstreamError(f"Kafka at {settings.hosts} refused: {error}") from error
     except errors.BrokerResponseError as error:
         raise BusUnavailable(f"Kafka at {settings.hosts} answered with {type(error).__name__}.") from error
@@ -49,7 +49,7 @@ def connect(client_class: Any, settings: KafkaSettings, *topics: str, **options:
     hosts = settings.hosts.replace(",", " ").split()
     if not hosts:
         raise CredstreamError("Write --kafka as HOST:PORT,HOST:PORT.")
-    with translating(settings):
+    with translate_errors(settings):
         host = hosts[0] if len(hosts) == 1 else _first_to_answer(hosts, settings)
         return _start(client_class, *topics, bootstrap_servers=host, **_options(settings), **options)
 
@@ -73,7 +73,7 @@ def _first_to_answer(hosts: list[str], settings: KafkaSettings) -> str:
             return outcome
         failures.append(outcome)
     # A refusal says more than a silence.
-    raise next((each for each in failures if isinstance(each, _LASTING)), failures[0])
+    raise next((each for each in failures if isinstance(each, _PERMANENT_ERRORS)), failures[0])
 
 
 def _start(client_class: Any, *topics: str, **options: Any) -> Any:

@@ -8,7 +8,7 @@ from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 
 from ...runtime.settings import KafkaSettings
 from ..base import MESSAGE_OVERHEAD, Offsets, Slice, Subscription
-from .clients import connect, translating
+from .clients import connect, translate_errors
 
 SESSION_TIMEOUT_MS = 6000
 """The least that a broker allows by default. A dead consumer holds its partitions this long."""
@@ -65,7 +65,7 @@ class KafkaSubscription(Subscription):
         return {each.partition for each in self._client.assignment()}
 
     def partition_count(self) -> int:
-        with translating(self._settings):
+        with translate_errors(self._settings):
             return len(self._client.partitions_for_topic(self._topic))
 
     def seek(self, partition: int, offset: int) -> None:
@@ -89,7 +89,7 @@ class KafkaSubscription(Subscription):
             self._client.close(autocommit=False, timeout_ms=1500)
 
     def _fetch(self, seconds: float) -> dict[TopicPartition, list[Any]]:
-        with translating(self._settings):
+        with translate_errors(self._settings):
             fetched: dict[TopicPartition, list[Any]] = self._client.poll(timeout_ms=seconds * 1000)
             # kafka-python 3.0 loses a join that completes between two polls. It then joins again or, if new
             # partitions were the cause, never, and stalls. So a join that has begun is seen through here.

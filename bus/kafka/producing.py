@@ -9,7 +9,7 @@ from kafka import KafkaProducer, errors
 from ...core.errors import CredstreamError
 from ...runtime.settings import KafkaSettings
 from ..base import MAX_UNCONFIRMED_BYTES, MESSAGE_OVERHEAD
-from .clients import ACLS, connect, translating
+from .clients import ACL_ADVICE, connect, translate_errors
 
 _ROUND_BYTES = 2**20
 _AS_LONG_AS_IT_TAKES = 2**31 - 1
@@ -35,7 +35,7 @@ class Producer:
             allow_auto_create_topics=False,
             metrics_enabled=False,
         )
-        with translating(settings):  # also loads the metadata, without which a first send would block
+        with translate_errors(settings):  # also loads the metadata, without which a first send would block
             self.partitions = len(self._client.partitions_for(topic))
         self._futures: list[Any] = []
         self._size = 0
@@ -85,10 +85,10 @@ class Producer:
                 raise self._refusal(future.exception)
             self.ends[future.value.partition] = future.value.offset + 1
         self._rounds.popleft()
-        with translating(self._settings):
+        with translate_errors(self._settings):
             self.partitions = len(self._client.partitions_for(self._topic))
         return True
 
     def _refusal(self, error: Exception) -> CredstreamError:
-        advice = f" {ACLS}" if isinstance(error, errors.AuthorizationError) else ""
+        advice = f" {ACL_ADVICE}" if isinstance(error, errors.AuthorizationError) else ""
         return CredstreamError(f"Kafka did not take a message for {self._topic}: {error!r}.{advice}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...sources.options import BlueskyOptions, LiveOptions, XOptions
+from ...sources.live.options import BlueskyOptions, LiveOptions, XOptions
 from .command import command
 from .options import Number, option, pop_prefixed, with_options
 from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, TOPICS, web_options, with_settings

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 from msgspec import structs
 
-from ...core.thinning import COSTS
+from ...core.missing_fields import COSTS
 from ...runtime.terminal import printable
 from ...runtime.threads import in_background
 from ...sources.archives import Archives
@@ -69,16 +69,19 @@ def print_ledger(replayed: Replayed, *, as_json: bool = False, publish_only: boo
     for name in ("stored", "duplicate") if publish_only else ("published",):
         del counts[name]
     if as_json:
-        details = {"reject_reasons": dict(replayed.reject_reasons), "lacking": replayed.thinning.lacking}
+        details = {
+            "reject_reasons": dict(replayed.reject_reasons),
+            "lacking": replayed.missing_fields.lacking,
+        }
         print(json.dumps(counts | details))
         return
     read, withheld = counts.pop("read"), counts.pop("withheld")
     print(f"{read:,} read = " + " + ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in counts.items()))
     if withheld:
         print(f"The stream withheld {withheld:,} more posts.")
-    for what, posts in replayed.thinning.lacking.items():
+    for what, posts in replayed.missing_fields.lacking.items():
         if posts:
-            print(f"{posts:,} of {replayed.thinning.posts:,} posts came with {COSTS[what]}.")
+            print(f"{posts:,} of {replayed.missing_fields.posts:,} posts came with {COSTS[what]}.")
     if replayed.reject_reasons:
         print("Rejected (`credstream rejects` has the files and lines):")
         for reason, number in replayed.reject_reasons.most_common(10):

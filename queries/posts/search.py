@@ -37,7 +37,7 @@ class Search:
             raise BadQuery(str(error)) from None
         if not self.terms:
             raise BadQuery(f"{typed!r} has no word to search for.")
-        self._match = Matcher([Topic("search", tuple(term.kept() for term in self.terms))])
+        self._match = Matcher([Topic("search", tuple(term.stored() for term in self.terms))])
 
     def matches(self, text: str | None) -> bool:
         return bool(text and self._match(text))

@@ -11,7 +11,7 @@ from ..formats.records import RecordReader
 from ..formats.values import UNREADABLE, Foreign, damaged
 from .folders import Folder, folder_of, read_text
 from .json_values import JsonValues
-from .stream import CHUNK_BYTES, Broken, Stream, as_utf8
+from .stream import CHUNK_BYTES, DamagedContainer, Stream, as_utf8
 
 # Each file of a download is a script that assigns an array to a name.
 _ASSIGNMENT = re.compile(
@@ -75,7 +75,7 @@ def _download(stream: Stream, origin: str, name: str) -> Iterator[Entry]:
     else:
         try:
             posts = _own_posts(folder_of(origin))
-        except Broken as error:
+        except DamagedContainer as error:
             yield Entry(
                 Foreign(f"X's download of one's own account, whose posts name no author: {error}"), origin
             )
@@ -89,10 +89,10 @@ def _array(script: bytes) -> bytes:
 
 def _own_posts(folder: Folder | None) -> own_download.OwnPosts:
     if folder is None:
-        raise Broken("replay its zip file or its unpacked folder")
+        raise DamagedContainer("replay its zip file or its unpacked folder")
     account = next((each.account for each in _elements(folder, "account") if each.account), None)
     if account is None:
-        raise Broken("put its account.js beside this file")
+        raise DamagedContainer("put its account.js beside this file")
     profile = next((each.profile for each in _elements(folder, "profile")), None)
     user = own_download.author(account, profile, _listed(folder, "follower"), _listed(folder, "following"))
     return own_download.OwnPosts(
@@ -105,7 +105,7 @@ def _elements(folder: Folder, name: str) -> Iterator[own_download.Element]:
         try:
             yield from own_download.decode_elements(_array(script).rstrip(b"; \t\r\n"))
         except UNREADABLE as error:
-            raise Broken(f"its {name}.js is damaged ({damaged(error).reason})") from None
+            raise DamagedContainer(f"its {name}.js is damaged ({damaged(error).reason})") from None
 
 
 def _listed(folder: Folder, name: str) -> int | None:
@@ -129,7 +129,7 @@ def _academic(stream: Stream, origin: str, folder: Folder, companion: str) -> It
     try:
         includes = repairs.from_r(repairs.bare_lone_surrogates(read_text(folder, companion) or b""))
         page = v2.SplitPage(includes)
-    except (Broken, *UNREADABLE) as error:
+    except (DamagedContainer, *UNREADABLE) as error:
         reason = f"{companion} is damaged, so these posts have no profiles ({damaged(error).reason})"
         yield Entry(Damaged(reason), origin)
         page = v2.SplitPage(b"{}")

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import zstandard
 
 from .limits import MAX_DECOMPRESSOR_BYTES
-from .stream import CHUNK_BYTES, Broken, Stream
+from .stream import CHUNK_BYTES, DamagedContainer, Stream
 
 
 class Codec(NamedTuple):
@@ -58,9 +58,9 @@ def decompress(codec: Codec, stream: Stream) -> Iterator[bytes]:
                         break
                     data, decompressor = decompressor.unused_data, None
     except (zlib.error, OSError, lzma.LZMAError, zstandard.ZstdError) as error:
-        raise Broken(f"the {codec.name} data is damaged ({error})") from None
+        raise DamagedContainer(f"the {codec.name} data is damaged ({error})") from None
     if decompressor:
-        raise Broken(f"the {codec.name} data is truncated")
+        raise DamagedContainer(f"the {codec.name} data is truncated")
 
 
 def _output(decompressor: Any, data: bytes) -> Iterator[bytes]:

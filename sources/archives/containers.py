@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from . import compression, tar_zip
-from .limits import FREE_EXPANSION_BYTES, MAX_CONTAINER_DEPTH, MAX_EXPANSION, Refused
-from .stream import Broken, Stream
+from .limits import FREE_EXPANSION_BYTES, MAX_CONTAINER_DEPTH, MAX_EXPANSION, LimitExceeded
+from .stream import DamagedContainer, Stream
 
 
 class Leaf(NamedTuple):
@@ -34,7 +34,7 @@ class Unpacker:
         self._origin = origin
 
     def __iter__(self) -> Iterator[Leaf | Damage]:
-        """Raises Refused, also from a leaf's stream."""
+        """Raises LimitExceeded, also from a leaf's stream."""
         yield from self._open(self._top, self._origin, 0)
         if self._top.damage:
             yield Damage(self._origin, self._top.damage)
@@ -46,7 +46,7 @@ class Unpacker:
         if not (codec or is_zip or _is_tar(stream)):
             yield Leaf(origin, stream, depth == 0)
         elif depth == MAX_CONTAINER_DEPTH:
-            raise Refused(f"containers are nested more than {MAX_CONTAINER_DEPTH} deep")
+            raise LimitExceeded(f"containers are nested more than {MAX_CONTAINER_DEPTH} deep")
         elif codec:
             inner = Stream(self._spending(compression.decompress(codec, stream)))
             yield from self._open(inner, origin, depth + 1)
@@ -68,8 +68,8 @@ class Unpacker:
                 for _ in inner:
                     pass
                 if inner.damage:
-                    raise Broken(inner.damage)
-        except Broken as error:
+                    raise DamagedContainer(inner.damage)
+        except DamagedContainer as error:
             if not stream.damage:
                 yield Damage(origin, str(error))
 
@@ -86,7 +86,7 @@ class Unpacker:
     def spend(self, size: int) -> None:
         self._allowance -= size
         if self._allowance < 0:
-            raise Refused(
+            raise LimitExceeded(
                 f"it unpacks to more than {MAX_EXPANSION} times its size, like a decompression bomb "
                 "(if it is none, unpack it into a pipe and replay `-`)"
             )

@@ -17,7 +17,7 @@ from ..tables.report import Report
 from ..tables.rows import BATCH_BYTES, BATCH_ROWS, Rows
 from ..tables.settings import TableSettings
 from ..tables.table import Table
-from .limits import Refused
+from .limits import LimitExceeded
 
 _MAX_KEYS = 1000
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
@@ -108,7 +108,7 @@ def with_rows_read(
             if len(batch) == BATCH_ROWS or size > BATCH_BYTES or (is_pause and is_pause(entry.raw)):
                 yield from read_batch()
         refusal = None
-    except Refused as error:
+    except LimitExceeded as error:
         refusal = error
     if batch:
         yield from read_batch()

@@ -8,7 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from .limits import MAX_COMPANION_BYTES, MIB
-from .stream import Broken, Stream, as_utf8
+from .stream import DamagedContainer, Stream, as_utf8
 
 Folder = Path | zipfile.Path
 
@@ -34,14 +34,14 @@ def _zip_root(path: Path, _modified: int) -> zipfile.Path:
 
 
 def read_text(folder: Folder, name: str) -> bytes | None:
-    """As UTF-8. None if there is no such file. Raises Broken."""
+    """As UTF-8. None if there is no such file. Raises DamagedContainer."""
     file = folder / name
     if not file.is_file():
         return None
     with _read_errors(name), file.open("rb") as opened:
         content = opened.read(MAX_COMPANION_BYTES + 1)
     if len(content) > MAX_COMPANION_BYTES:
-        raise Broken(f"{name} is larger than {MAX_COMPANION_BYTES // MIB} MiB")
+        raise DamagedContainer(f"{name} is larger than {MAX_COMPANION_BYTES // MIB} MiB")
     return b"".join(as_utf8(Stream(iter([content]))))
 
 
@@ -50,4 +50,4 @@ def _read_errors(name: str) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise Broken(f"{name} cannot be read ({error})") from None
+        raise DamagedContainer(f"{name} cannot be read ({error})") from None

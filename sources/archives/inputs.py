@@ -9,7 +9,7 @@ from ...core.errors import CredstreamError
 from .containers import is_hidden
 
 
-class Source(NamedTuple):
+class InputFile(NamedTuple):
     path: Path | None
     """None for standard input."""
     size: int | None
@@ -26,9 +26,9 @@ class Source(NamedTuple):
         return _printable(self.path) if self.path and not self.held_as else self.name
 
 
-def find(name: str | Path) -> list[Source]:
+def find(name: str | Path) -> list[InputFile]:
     if name == "-" or name == Path("-"):
-        return [Source(None, None, "stdin")]
+        return [InputFile(None, None, "stdin")]
     path = Path(name)
     try:
         if path.is_dir():
@@ -51,12 +51,12 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
             yield path
 
 
-def _checked(path: Path, name: Path, named: bool) -> Source:
+def _checked(path: Path, name: Path, named: bool) -> InputFile:
     size = path.stat().st_size
     if not path.is_file():
-        return Source(path, None, _printable(name), named)
+        return InputFile(path, None, _printable(name), named)
     path.open("rb").close()
-    return Source(path, size, _printable(name), named)
+    return InputFile(path, size, _printable(name), named)
 
 
 def _printable(path: Path) -> str:

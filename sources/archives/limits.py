@@ -25,5 +25,5 @@ MAX_LEADING_BYTES = 64 * MIB
 TOO_LARGE = f"the record is larger than {MAX_RECORD_BYTES // MIB} MiB"
 
 
-class Refused(Exception):
+class LimitExceeded(Exception):
     """The rest of the file on disk is not read. The message is the reason."""

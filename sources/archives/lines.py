@@ -11,7 +11,7 @@ from ..formats.posts import Page
 from ..formats.records import NotJson, Read, RecordReader, as_page
 from ..formats.values import Foreign
 from ..packing import Packer
-from .limits import MAX_RECORD_BYTES, Refused
+from .limits import MAX_RECORD_BYTES, LimitExceeded
 from .stream import Stream
 
 BLOCK_BYTES = 256 * 1024
@@ -99,7 +99,7 @@ class Blocks(Stream):
         super().__init__(iter(self._take, b""))
         self._stream, self._records, self._readers = stream, records, readers
         self._ahead: deque[tuple[Block, Callable[[], Packed]]] = deque()
-        self._refusal: Refused | None = None
+        self._refusal: LimitExceeded | None = None
 
     def next_packed(self, origin: str, line: int) -> Packed | None:
         """Call it when all bytes so far are used, and end a line. None if the next must be read as bytes."""
@@ -140,6 +140,6 @@ class Blocks(Stream):
                 parts.append(chunk)
                 if size >= MAX_RECORD_BYTES or not wanted:
                     break
-        except Refused as error:
+        except LimitExceeded as error:
             self._refusal = error
         return b"".join(parts)

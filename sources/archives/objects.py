@@ -20,7 +20,7 @@ from ..tables.fields import FIELDS, meanings
 from ..tables.ids import AccountIds, PostIds
 from ..tables.rows import BATCH_ROWS, distinct
 from ..tables.settings import TableSettings
-from .inputs import Source
+from .inputs import InputFile
 
 _EXACT_IN_A_FLOAT = 2**53
 _JSON_OBJECT = re.compile(r'\{\s*"')
@@ -148,7 +148,7 @@ def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
     return records
 
 
-def save(data: Any, path: Path, settings: TableSettings) -> Source:
+def save(data: Any, path: Path, settings: TableSettings) -> InputFile:
     """A line for each item. So a generator runs on its caller's thread, and a failure stores nothing."""
     origin, is_table, given = name_of(data), is_frame(data), tuple(settings.columns.items())
     rounded: dict[str, int] = {}
@@ -167,7 +167,7 @@ def save(data: Any, path: Path, settings: TableSettings) -> Source:
             "with ids as text (in pandas, `dtype=str` for CSV and `dtype=False` for JSON), or drop these "
             "columns to go without them."
         )
-    return Source(path, path.stat().st_size, origin, held_as="table" if is_table else "records")
+    return InputFile(path, path.stat().st_size, origin, held_as="table" if is_table else "records")
 
 
 def _rounded_ids(record: dict[Any, Any], given: tuple[tuple[str, str], ...]) -> Iterator[str]:

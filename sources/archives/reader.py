@@ -17,9 +17,9 @@ from ..tables.settings import TableSettings
 from . import companions, inputs, workbooks
 from .containers import Damage, Leaf, Unpacker
 from .content import Contents
-from .limits import Refused
+from .limits import LimitExceeded
 from .lines import Readers
-from .stream import CHUNK_BYTES, Broken, Stream
+from .stream import CHUNK_BYTES, DamagedContainer, Stream
 from .triage import Triage, as_reject
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ class Archives:
 
     def __init__(
         self,
-        paths: Sequence[str | Path | inputs.Source],
+        paths: Sequence[str | Path | inputs.InputFile],
         tables: TableSettings | None = None,
         show: Callable[[str], None] = log.info,
     ) -> None:
@@ -38,7 +38,9 @@ class Archives:
 
         `show` is told how the columns of each table are read.
         """
-        found = [(path, [path] if isinstance(path, inputs.Source) else inputs.find(path)) for path in paths]
+        found = [
+            (path, [path] if isinstance(path, inputs.InputFile) else inputs.find(path)) for path in paths
+        ]
         self._inputs = [each for _, files in found for each in files]
         self.report = Report(show)
         self._settings = tables or TableSettings()
@@ -77,11 +79,11 @@ class Archives:
             if source.size is not None:
                 self.position = start + source.size
 
-    def _described(self, source: inputs.Source) -> Input:
+    def _described(self, source: inputs.InputFile) -> Input:
         kind: InputKind = "python" if source.held_as else "pipe" if source.size is None else "file"
         return Input(kind=kind, name=source.name, size=source.size, options=self._settings.given())
 
-    def _entries(self, source: inputs.Source, chunks: Iterator[bytes]) -> Generator[Entry, None, bool]:
+    def _entries(self, source: inputs.InputFile, chunks: Iterator[bytes]) -> Generator[Entry, None, bool]:
         """Returns whether anything was usable."""
         usable, messages, damage = False, [], None
         triage = None
@@ -102,7 +104,7 @@ class Archives:
                 if triage.problem:
                     cause = part.stream.damage if isinstance(part, Leaf) else None
                     messages.append(f"{part.origin}: no posts: {cause or triage.problem}")
-        except Refused as error:
+        except LimitExceeded as error:
             damage = str(error)
             usable |= triage is not None and triage.problem is None
             yield _cut_short(source.origin, damage)
@@ -111,12 +113,12 @@ class Archives:
         self.unusable += messages
         return usable
 
-    def _sheets(self, source: inputs.Source) -> Iterator[workbooks.Sheet] | None:
+    def _sheets(self, source: inputs.InputFile) -> Iterator[workbooks.Sheet] | None:
         if source.path and source.size and workbooks.is_workbook(source.path):
             return workbooks.sheets(source.path, source.origin, self._settings, self.report)
         return None
 
-    def _entries_of(self, part: Leaf, source: inputs.Source) -> Iterator[Entry] | None:
+    def _entries_of(self, part: Leaf, source: inputs.InputFile) -> Iterator[Entry] | None:
         """None for a file that only completes another."""
         if source.held_as:
             return self._contents.saved_entries(part.stream, part.origin, is_table=source.held_as == "table")
@@ -128,7 +130,7 @@ class Archives:
         completed = companions.entries_of(part.stream, part.origin)
         return completed or self._contents.entries(part.stream, part.origin, path, is_pipe)
 
-    def _chunks(self, source: inputs.Source, note: Callable[[bytes], None]) -> Iterator[bytes]:
+    def _chunks(self, source: inputs.InputFile, note: Callable[[bytes], None]) -> Iterator[bytes]:
         try:
             # Unbuffered: a pipe gives what it has, and no lock of sys.stdin is held when the program ends.
             with FileIO(source.path or sys.stdin.fileno(), closefd=bool(source.path)) as file:
@@ -137,7 +139,7 @@ class Archives:
                     note(chunk)
                     yield chunk
         except OSError as error:
-            raise Broken(f"reading failed ({error.strerror})") from None
+            raise DamagedContainer(f"reading failed ({error.strerror})") from None
 
 
 def _cut_short(origin: str, reason: str) -> Entry:

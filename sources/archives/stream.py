@@ -6,7 +6,7 @@ from collections.abc import Iterator
 CHUNK_BYTES = 64 * 1024
 
 
-class Broken(Exception):
+class DamagedContainer(Exception):
     """A container cannot be read further. The message is the reason."""
 
 
@@ -49,7 +49,7 @@ class Stream:
     def _next(self) -> bytes:
         try:
             return next(filter(None, self._chunks), b"")
-        except Broken as error:
+        except DamagedContainer as error:
             self.damage = str(error)
             return b""
 

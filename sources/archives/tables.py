@@ -15,7 +15,7 @@ from ..tables.report import Report
 from ..tables.rows import BATCH_BYTES, BATCH_ROWS, Rows, distinct
 from ..tables.settings import TableSettings
 from ..tables.table import Table
-from .limits import MAX_BLANK_ROWS, MAX_RECORD_BYTES, TOO_LARGE, Refused
+from .limits import MAX_BLANK_ROWS, MAX_RECORD_BYTES, TOO_LARGE, LimitExceeded
 from .stream import Stream
 
 _MAX_HEADER_LENGTH = 16 * 1024
@@ -135,7 +135,7 @@ class CsvRows:
                 if len(batch) == BATCH_ROWS or size > BATCH_BYTES or (self._is_pipe and not waiting):
                     yield self._by_column(batch)
                     batch, size = [], 0
-        except Refused:
+        except LimitExceeded:
             yield self._by_column(batch)
             raise
         yield self._by_column(batch)
@@ -154,7 +154,9 @@ class CsvRows:
                         yield row, line, b"".join((header.line, *taken))
                         last_data = line
                     elif line - last_data > MAX_BLANK_ROWS:
-                        raise Refused(f"more than {MAX_BLANK_ROWS:,} rows after line {last_data:,} are blank")
+                        raise LimitExceeded(
+                            f"more than {MAX_BLANK_ROWS:,} rows after line {last_data:,} are blank"
+                        )
                     line += len(taken)
                     taken.clear()
                 return
@@ -209,7 +211,7 @@ def read_table(
             yield from table.read(rows)
     except NoPosts as error:
         yield Entry(Foreign(str(error)), origin)
-    except Refused:
+    except LimitExceeded:
         yield from table.finish()
         raise
     yield from table.finish()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from .limits import MIB, Refused
-from .stream import CHUNK_BYTES, Broken, Stream
+from .limits import MIB, LimitExceeded
+from .stream import CHUNK_BYTES, DamagedContainer, Stream
 
 Members = Iterator[tuple[str, Iterator[bytes]]]
 """The name and content of each file. The caller must use up one content before it asks for the next."""
@@ -16,7 +16,7 @@ _TAR_DAMAGED = "a header in the tar archive is damaged"
 _END_OF_TAR = bytes(tarfile.BLOCKSIZE)
 
 
-class _Tape:
+class _TarInput:
     """A stream as the file that tarfile reads headers from.
 
     tarfile ends quietly at a damaged or missing header, as if all were well. The last read tells.
@@ -31,7 +31,7 @@ class _Tape:
 
     def read(self, size: int) -> bytes:
         if not 0 <= size <= MIB:  # a long name or an extended header is read whole
-            raise Broken(_TAR_DAMAGED)
+            raise DamagedContainer(_TAR_DAMAGED)
         self.last = self._stream.read(size)
         self._position += len(self.last)
         self.is_cut_short |= len(self.last) < size
@@ -43,7 +43,7 @@ class _Tape:
             size -= len(data)
             yield data
         if size:
-            raise Broken(_TAR_TRUNCATED if size > 0 else _TAR_DAMAGED)
+            raise DamagedContainer(_TAR_TRUNCATED if size > 0 else _TAR_DAMAGED)
 
     def tell(self) -> int:
         return self._position
@@ -56,26 +56,26 @@ class _Tape:
 def tar_members(stream: Stream) -> Members:
     """Reads archives one after another, as `cat` joins them."""
     while stream.peek(1):
-        tape = _Tape(stream)
+        file = _TarInput(stream)
         try:
-            yield from _files(tape)
-            is_whole = tape.last == _END_OF_TAR
+            yield from _files(file)
+            is_whole = file.last == _END_OF_TAR
         except (tarfile.TarError, ValueError, IndexError, RecursionError):
             is_whole = False
         if not is_whole:
-            raise Broken(_TAR_TRUNCATED if tape.is_cut_short else _TAR_DAMAGED)
+            raise DamagedContainer(_TAR_TRUNCATED if file.is_cut_short else _TAR_DAMAGED)
         while (padding := stream.peek(tarfile.BLOCKSIZE)) and not any(padding):
             stream.read(len(padding))
 
 
-def _files(tape: _Tape) -> Members:
-    with tarfile.TarFile(fileobj=cast(BinaryIO, tape), encoding="utf-8", errors="replace") as archive:
+def _files(file: _TarInput) -> Members:
+    with tarfile.TarFile(fileobj=cast(BinaryIO, file), encoding="utf-8", errors="replace") as archive:
         while member := archive.next():
             archive.members.clear()  # type: ignore[attr-defined]  # or it keeps every header
             if member.issparse():
-                raise Broken("the tar archive holds a sparse file: unpack it first")
+                raise DamagedContainer("the tar archive holds a sparse file: unpack it first")
             if member.isfile():
-                yield member.name, tape.chunks(member.size)
+                yield member.name, file.chunks(member.size)
 
 
 def zip_members(stream: Stream) -> Members:
@@ -102,12 +102,14 @@ def _zip_errors() -> Iterator[None]:
     try:
         yield
     except stream_unzip.TruncatedDataError:
-        raise Broken("the zip archive is truncated") from None
+        raise DamagedContainer("the zip archive is truncated") from None
     except stream_unzip.PasswordError:
-        raise Broken("the zip archive has a password: unpack it first") from None
+        raise DamagedContainer("the zip archive has a password: unpack it first") from None
     except stream_unzip.UnsupportedFeatureError:
-        raise Broken("the zip archive is of a kind that cannot be streamed: unpack it first") from None
-    except Refused:
+        raise DamagedContainer(
+            "the zip archive is of a kind that cannot be streamed: unpack it first"
+        ) from None
+    except LimitExceeded:
         raise
     except Exception as error:  # its deflate64 decoder has errors of its own
-        raise Broken(f"the zip archive is damaged ({type(error).__name__})") from None
+        raise DamagedContainer(f"the zip archive is damaged ({type(error).__name__})") from None

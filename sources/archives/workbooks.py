@@ -13,7 +13,7 @@ from ..tables.mapping import known_fields
 from ..tables.report import Report
 from ..tables.rows import BATCH_ROWS, Rows, distinct
 from ..tables.settings import TableSettings
-from .limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_TITLE_LINES, Refused
+from .limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_TITLE_LINES, LimitExceeded
 from .tables import read_table
 
 _XLS = b"\xd0\xcf\x11\xe0"
@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
 
 
 def is_workbook(path: Path) -> bool:
-    """Raises Refused for one that would not fit in memory."""
+    """Raises LimitExceeded for one that would not fit in memory."""
     try:
         with path.open("rb") as file:
             if (start := file.read(4)) != b"PK\3\4":
@@ -37,7 +37,9 @@ def is_workbook(path: Path) -> bool:
     if _MAIN_PARTS.isdisjoint(member.filename for member in members):
         return False
     if sum(each.file_size for each in members) > FREE_EXPANSION_BYTES + MAX_EXPANSION * path.stat().st_size:
-        raise Refused(f"the workbook unpacks to more than {MAX_EXPANSION} times its size: save it as CSV")
+        raise LimitExceeded(
+            f"the workbook unpacks to more than {MAX_EXPANSION} times its size: save it as CSV"
+        )
     return True
 
 

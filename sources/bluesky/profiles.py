@@ -12,7 +12,7 @@ from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...store.base import Store
 from ...store.sources import accounts_after, stored_posts
-from ..base import pages
+from ..live.source import pages
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox
 from .timing import Timing

@@ -3,10 +3,10 @@
 from ...core.errors import CredstreamError
 from ...core.sources import SourceState
 from ...runtime.settings import Settings
-from ..base import LiveSource, checked_url
-from ..options import LiveOptions
-from ..sender import Sender
-from ..status import SourceStatus
+from ..live.options import LiveOptions
+from ..live.sender import Sender
+from ..live.source import LiveSource, checked_url
+from ..live.status import SourceStatus
 from .appview import RequestLimit
 from .jetstream import Cursor
 from .lookups import Lookups

@@ -11,11 +11,11 @@ from ...core.errors import CredstreamError
 from ...core.fields import now
 from ...core.items import Entry, Item
 from ...runtime.retry import Backoff, RetryableError
-from ..base import raise_from
 from ..formats import jetstream
 from ..formats.values import UNREADABLE, damaged
-from ..sender import Sender
-from ..status import SourceStatus
+from ..live.sender import Sender
+from ..live.source import raise_from
+from ..live.status import SourceStatus
 from .jetstream import Cursor, Refused, connection
 from .lookups import Lookups
 from .timing import RETRY, Timing
@@ -70,7 +70,7 @@ class BlueskyStream:
         # Before `collect`, so that no progress is saved ahead of its results.
         checks = self._lookups.mark(cursor)
         self._send_all(self._lookups.outbox.collect())
-        self._sender.secure()
+        self._sender.flush()
         self.durable = structs.replace(self._lookups.resyncs.held_cursor or cursor, checks=checks)
         self._checkpoint_at, self._unsecured_bytes = time.monotonic() + self._timing.checkpoint, 0
 
@@ -78,7 +78,7 @@ class BlueskyStream:
         for number, item in enumerate(items, 1):
             self._sender.send(Entry(item, _ORIGIN))
             if number % _CHECKPOINT_ITEMS == 0:
-                self._sender.secure()
+                self._sender.flush()
 
     def _back_off(self, failure: RetryableError) -> None:
         wait = self._backoff.after(failure)

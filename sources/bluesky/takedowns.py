@@ -23,10 +23,10 @@ from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...store.base import Store
 from ...store.sources import accounts_after, posts_after
-from ..base import pages
 from ..formats.bluesky import author_of
 from ..formats.times import time_if_readable
 from ..formats.values import count
+from ..live.source import pages
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox
 from .timing import Timing

@@ -9,7 +9,7 @@ from msgspec import field
 from ...core.items import Delivery
 from ...core.post import Mention, Post, Profile
 from .entities import hashtags_in
-from .posts import carrying
+from .posts import with_embedded
 from .times import time_if_readable
 from .values import UNREADABLE, BadRecord, Wire, count, language
 
@@ -273,7 +273,7 @@ def delivery(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | None =
     result.profile, result.retweet_count = profile(view.author, as_of), count(view.repost_count)
     result.like_count, result.reply_count = count(view.like_count), count(view.reply_count)
     result.quote_count = count(view.quote_count)
-    return carrying(result, [_quoted(embed, as_of) for embed in embeds]) if embeds else Delivery(result)
+    return with_embedded(result, [_quoted(embed, as_of) for embed in embeds]) if embeds else Delivery(result)
 
 
 def _quoted(embed: Embed, as_of: int) -> Delivery | None:

@@ -82,7 +82,7 @@ def named(handles: Sequence[str], ids: Sequence[str]) -> tuple[Mention, ...]:
     return tuple([Mention(handle, optional_id(id_)) for handle, id_ in zip(handles, ids, strict=True)])
 
 
-def carrying(post: Post, inner: Iterable[Delivery | None]) -> Delivery:
+def with_embedded(post: Post, inner: Iterable[Delivery | None]) -> Delivery:
     """Of the retweeted and quoted posts, at any depth, those with a profile are embedded, once each."""
     embedded: dict[str, Post] = {}
     for delivery in inner:

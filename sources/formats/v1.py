@@ -8,7 +8,7 @@ from msgspec import UNSET, UnsetType
 from ...core.items import Delivery
 from ...core.post import UNKNOWN_POST, Mention, Post, Profile, handle_id
 from .entities import hashtags_in, links_in, mentions_in
-from .posts import carrying, copy_content, drop_copy, first_id, set_history, set_links, set_original
+from .posts import copy_content, drop_copy, first_id, set_history, set_links, set_original, with_embedded
 from .times import WireTime, optional_time, read_time
 from .values import (
     BadRecord,
@@ -160,7 +160,7 @@ def delivery(status: Status, as_of: int | None = None) -> Delivery:
     retweeted = _inner(original, as_of)
     if original:
         _set_original(post, original, embedded=bool(retweeted and retweeted.post.profile))
-    return carrying(post, (retweeted, _inner(quoted, as_of)))
+    return with_embedded(post, (retweeted, _inner(quoted, as_of)))
 
 
 def reads_as_retweet(status: Status) -> bool:

@@ -10,7 +10,16 @@ from ...core.items import Delivery, Item, Notice
 from ...core.post import Mention, Post, Profile
 from . import repairs
 from .entities import hashtags_in, links_in, mentions_in
-from .posts import Page, carrying, copy_content, drop_copy, first_id, set_history, set_links, set_original
+from .posts import (
+    Page,
+    copy_content,
+    drop_copy,
+    first_id,
+    set_history,
+    set_links,
+    set_original,
+    with_embedded,
+)
 from .times import optional_time, read_time
 from .v2_wire import Envelope, Includes, Metrics, Rule, Tweet, User
 from .values import (
@@ -168,7 +177,7 @@ def _delivery(tweet: Tweet, includes: _Includes, as_of: int | None) -> Delivery:
             copy = Post(x_id(other.id), post.author_id, post.created_at, "")
             _set_content(copy, other, _NO_INCLUDES)
             copy_content(post, copy)
-    return carrying(post, inner) if inner else Delivery(post)
+    return with_embedded(post, inner) if inner else Delivery(post)
 
 
 def _inner(tweet: Tweet, includes: _Includes, as_of: int) -> Delivery | None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from ...core.items import Damaged, Delivery
 from ...core.post import UNKNOWN_POST, Post
-from ..formats.posts import carrying, copy_content, drop_copy, set_original
+from ..formats.posts import copy_content, drop_copy, set_original, with_embedded
 from ..formats.values import optional_id
 from .cells import MISSING
 from .layouts import Layout
@@ -46,7 +46,7 @@ def deliveries_of(values: Values, layout: Layout, author: str | None) -> list[De
                 drop_copy(post)
             else:
                 copy_content(post, original.post)
-        items[row] = carrying(post, (original, quoted.get(row)))
+        items[row] = with_embedded(post, (original, quoted.get(row)))
     for row, problem in problems.items():
         items[row] = Damaged(problem)
     return items

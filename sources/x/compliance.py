@@ -18,8 +18,8 @@ from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError, retrying
 from ...store.base import Store
 from ...store.sources import accounts_after, posts_after, save_state, stored_posts
-from ..base import pages
 from ..formats.compliance import Kind
+from ..live.source import pages
 from .jobs import Job, JobLost, Jobs
 from .receiver import Receiver
 from .timing import JOB_POLL, JOB_RETRY, Timing

@@ -8,10 +8,10 @@ from msgspec import structs
 
 from ...core.items import Delivery, Entry, Item
 from ...runtime.heartbeat import Heartbeat
-from ..base import raise_from
 from ..formats import compliance, v2
 from ..formats.values import UNREADABLE, damaged
-from ..sender import Sender
+from ..live.sender import Sender
+from ..live.source import raise_from
 from .receiver import Receiver
 from .spool import Record
 
@@ -58,7 +58,7 @@ def _forward_oldest(receiver: Receiver, sender: Sender) -> None:
             receiver.unusable += 1
         if sender.is_full and any(later.is_candidate for later in records[number:]):
             return
-    sender.secure()
+    sender.flush()
     receiver.spool.drop_oldest()
 
 

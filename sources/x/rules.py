@@ -46,7 +46,7 @@ def expressions(topic: Topic, max_length: int) -> list[str]:
     if topic.rule:
         return [topic.rule]
     parts: list[str] = []
-    for term in map(Term.of, topic.terms):
+    for term in map(Term.from_stored, topic.terms):
         phrases = [*map(_as_text, term.required), *(f"-{_as_text(phrase)}" for phrase in term.excluded)]
         written = phrases[0] if len(phrases) == 1 else f"({' '.join(phrases)})"
         if parts and len(joined := f"{parts[-1]} OR {written}") <= max_length:

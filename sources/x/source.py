@@ -12,10 +12,10 @@ from ...runtime.retry import RetryableError
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ...store.base import Store
-from ..base import LiveSource, checked_url
-from ..options import LiveOptions
-from ..sender import Sender
-from ..status import SourceStatus
+from ..live.options import LiveOptions
+from ..live.sender import Sender
+from ..live.source import LiveSource, checked_url
+from ..live.status import SourceStatus
 from .budget import Budget
 from .client import Client
 from .compliance import KINDS, Compliance

@@ -11,7 +11,7 @@ from ...runtime.retry import Backoff, RetryableError
 from ..formats import v2
 from ..formats.v2_wire import Problem
 from ..formats.values import UNREADABLE
-from ..status import SourceStatus
+from ..live.status import SourceStatus
 from .budget import cost_of
 from .client import Client
 from .errors import NO_RULES, described, from_problem

@@ -68,7 +68,7 @@ def published(path, readers=None):
         for event in decode(value).events
         if not isinstance(event, SourceCounts)
     ]
-    told = publisher.ledger, publisher.reject_reasons, publisher.thinning
+    told = publisher.ledger, publisher.reject_reasons, publisher.missing_fields
     return (events, *told, archives.unusable, archives.finished), in_parcels
 
 

@@ -17,7 +17,7 @@ from credstream.runtime.settings import Settings
 from credstream.runtime.threads import in_background
 from credstream.sources.bluesky import timing as bluesky_timing
 from credstream.sources.bluesky.source import BlueskySource
-from credstream.sources.options import BlueskyOptions, LiveOptions, XOptions
+from credstream.sources.live.options import BlueskyOptions, LiveOptions, XOptions
 from credstream.sources.x import timing as x_timing
 from credstream.sources.x.source import XSource
 from credstream.store.counters import read_ledger

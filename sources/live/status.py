@@ -3,9 +3,9 @@
 import logging
 import threading
 
-from ..runtime import metrics
-from ..runtime.heartbeat import Heartbeat
-from ..runtime.retry import RetryableError
+from ...runtime import metrics
+from ...runtime.heartbeat import Heartbeat
+from ...runtime.retry import RetryableError
 
 log = logging.getLogger(__name__)
 

@@ -9,17 +9,17 @@ from functools import partial
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from ..core.errors import CredstreamError
-from ..core.records import Account, StoredPost
-from ..core.sources import SourceState
-from ..runtime.heartbeat import Heartbeat, Stopped
-from ..runtime.settings import Settings
-from ..runtime.threads import in_background
-from ..store.base import Store
-from ..store.opening import open_store, read_info
-from ..store.sources import PAGE, read_state, save_state
+from ...core.errors import CredstreamError
+from ...core.records import Account, StoredPost
+from ...core.sources import SourceState
+from ...runtime.heartbeat import Heartbeat, Stopped
+from ...runtime.settings import Settings
+from ...runtime.threads import in_background
+from ...store.base import Store
+from ...store.opening import open_store, read_info
+from ...store.sources import PAGE, read_state, save_state
+from ..publisher import Publisher
 from .options import LiveOptions
-from .publisher import Publisher
 from .sender import Quota, Sender
 from .status import SourceStatus
 

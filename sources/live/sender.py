@@ -6,14 +6,14 @@ from collections.abc import Callable
 
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, retry_if_not_result
 
-from ..core.errors import Unavailable
-from ..core.items import Delivery, Entry
-from ..runtime import metrics
-from ..runtime.heartbeat import Stopped
-from ..runtime.retry import failure_of
-from ..store.base import Store
-from ..store.sources import is_new_post
-from .publisher import Publisher
+from ...core.errors import Unavailable
+from ...core.items import Delivery, Entry
+from ...runtime import metrics
+from ...runtime.heartbeat import Stopped
+from ...runtime.retry import failure_of
+from ...store.base import Store
+from ...store.sources import is_new_post
+from ..publisher import Publisher
 from .status import SourceStatus
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ class Sender:
         except Unavailable:
             return self._persist(lambda: self._send(entry))
 
-    def secure(self) -> None:
+    def flush(self) -> None:
         """Returns once all that was sent is durable. Call it before the bus is full: `send` must not wait."""
         self._persist(lambda: self._publisher.flush(_RETRY_SECONDS), until=bool)
 

@@ -11,11 +11,11 @@ COSTS = {
 }
 
 
-class Thinning(Value):
+class MissingFields(Value):
     posts: int = 0
     lacking: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COSTS, 0))
 
-    def add(self, other: "Thinning") -> None:
+    def add(self, other: "MissingFields") -> None:
         self.posts += other.posts
         for what, posts in other.lacking.items():
             self.lacking[what] += posts

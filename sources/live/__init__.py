@@ -1,0 +1,4 @@
+"""What the live sources in `sources/x` and `sources/bluesky` share. Start at `source.py`.
+
+`options.py` holds their options, `sender.py` publishes through outages, and `status.py` reports connections.
+"""
