@@ -14,7 +14,7 @@ from credstream.core.records import StoredPost
 from credstream.models.bundle import read_parts
 from credstream.models.part import SHIPPED
 from credstream.models.trust.adapting import TextLearner
-from credstream.models.trust.choosing import most_typical
+from credstream.models.trust.suggestions import most_typical
 from credstream.runtime.table_files import read_table
 
 from .inputs import TWEETS

@@ -11,7 +11,7 @@ from credstream.daemon.views.cards import print_card
 from credstream.models.bundle import write_bundle
 from credstream.models.part import SHIPPED, Part
 from credstream.models.registry import PARTS
-from credstream.models.text.pipeline import PIPELINE_VARIABLE
+from credstream.models.text.distillation import PIPELINE_VARIABLE
 
 from .services.install import large_english_model
 

@@ -1,7 +1,7 @@
-"""Fitting a part to the user's labels, and measuring whether that helps.
+"""Adapts a part to the user's labels, if cross-validation shows that this helps.
 
-A part that can adapt has a `Learner` in its `adapting.py`. What that learns is one more file of the part, so
-every adaptation starts from the same model, and keeps nothing of a label that is gone.
+An adaptable part has a `Learner` in its `adapting.py`. What is learnt goes into one extra file of the part.
+So each adaptation starts from the unadapted model, and a deleted label leaves no trace.
 """
 
 from abc import ABC, abstractmethod
@@ -11,57 +11,58 @@ from math import sqrt
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .calibration import Floats
+from .arrays import Floats, Indexes, Mask
+from .metrics import auc
 from .part import Part
 
 Example = TypeVar("Example")
 Fit = TypeVar("Fit")
-Places = NDArray[np.intp]
-Verdicts = NDArray[np.bool_]
 
 ADAPTED_FILE = "adapted.msgpack.gz"
 FOLDS = 5
 MIN_OF_EACH = 10
-"""With fewer labels of either kind, a measured gain is mostly chance."""
+"""The fewest labels needed of each verdict. With fewer, a measured gain is mostly chance."""
 MIN_GAIN = 0.01
 
 
 class Learner(ABC, Generic[Example, Fit]):
-    """Reads the examples once, and can be fitted to any of them. A verdict of True asks for a high score."""
+    """Computes the examples' features once, and then fits any subset of them.
+
+    A verdict of True means that the example should score high.
+    """
 
     @abstractmethod
     def __init__(self, part: Part, examples: Sequence[Example]) -> None:
-        """`part` is not adapted."""
+        """`part` must be unadapted."""
 
     @abstractmethod
     def families(self) -> Sequence[Hashable]:
-        """For each example. Near copies share one, so that none is tested on what its twin taught."""
+        """Returns a key for each example. Near copies share a key, which keeps them in one fold."""
 
     @abstractmethod
     def unadapted(self) -> Floats:
-        """Each example's score from the part as it is. NaN where it gives none."""
+        """Returns each example's score before adaptation, or NaN if it has none."""
 
     @abstractmethod
-    def fit(self, places: Places, verdicts: Verdicts) -> Fit:
-        """`verdicts` are those of the examples at these places."""
+    def fit(self, indexes: Indexes, verdicts: Mask) -> Fit:
+        """Fits a correction to the examples with these indexes."""
 
     @abstractmethod
-    def predict(self, fit: Fit, places: Places) -> Floats:
-        """As the serving class would."""
+    def predict(self, fit: Fit, indexes: Indexes) -> Floats:
+        """Returns the scores that the serving class would give with this correction, before rounding."""
 
     @abstractmethod
     def packed(self, fit: Fit) -> bytes:
-        """The content of `ADAPTED_FILE`. It holds no word of a post."""
+        """Encodes the correction for `ADAPTED_FILE`. The result must hold no word of a post."""
 
 
 class Adaptation(NamedTuple):
     part: Part
-    """Adapted only if that gains."""
+    """The adapted part, or the unadapted one if adapting gained too little."""
     before: float | None = None
     after: float | None = None
-    """AUC on labels that the fit did not see. Both are None if there are too few."""
+    """`before` and `after` are cross-validated AUCs. Both are None if there are too few labels."""
 
     @property
     def is_adapted(self) -> bool:
@@ -75,34 +76,35 @@ def unadapted(part: Part) -> Part:
 def adapt(
     kind: type[Learner[Example, Fit]], part: Part, examples: Sequence[Example], verdicts: Sequence[bool]
 ) -> Adaptation:
-    from sklearn.metrics import roc_auc_score
     from sklearn.model_selection import StratifiedGroupKFold
 
-    part, truth = unadapted(part), np.array(verdicts, bool)
+    part = unadapted(part)
+    truth = np.array(verdicts, bool)
     if min(truth.sum(), (~truth).sum()) < MIN_OF_EACH:
         return Adaptation(part)
-    learner, numbers = kind(part, examples), dict[Hashable, int]()
+    learner = kind(part, examples)
+    numbers: dict[Hashable, int] = {}
     families = np.array([numbers.setdefault(each, len(numbers)) for each in learner.families()])
     if min(len(set(families[truth])), len(set(families[~truth]))) < MIN_OF_EACH:
         return Adaptation(part)
     unseen = np.empty(len(truth))
-    for taught, tested in StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0).split(
-        truth, truth, families
-    ):
+    splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=0)
+    for taught, tested in splitter.split(truth, truth, families):
         unseen[tested] = learner.predict(learner.fit(taught, truth[taught]), tested)
-    before, after = (float(roc_auc_score(truth, _filled(each))) for each in (learner.unadapted(), unseen))
+    before = auc(truth, _filled(learner.unadapted()))
+    after = auc(truth, _filled(unseen))
     if after >= max(before + MIN_GAIN, _best_by_chance(truth)):
         fit = learner.fit(np.arange(len(truth)), truth)
         part = replace(part, files={**part.files, ADAPTED_FILE: learner.packed(fit)})
     return Adaptation(part, before, after)
 
 
-def _best_by_chance(truth: Verdicts) -> float:
-    """Two standard errors above the AUC of scores that know nothing."""
+def _best_by_chance(truth: Mask) -> float:
+    """Returns the AUC that is two standard errors above that of random scores."""
     return 0.5 + 2 * sqrt((len(truth) + 1) / (12 * truth.sum() * (~truth).sum()))
 
 
 def _filled(scores: Floats) -> Floats:
-    """An example without a score ranks in the middle."""
+    """Replaces missing scores by the median, so that those examples rank in the middle."""
     known = scores[~np.isnan(scores)]
     return np.nan_to_num(scores, nan=float(np.median(known)) if len(known) else 0.5)

@@ -1,4 +1,7 @@
-"""A folder with one sub-folder per part. A part that it lacks comes from `models/shipped/`."""
+"""Reads and writes bundles. A bundle is a folder with a sub-folder for each part.
+
+A part that a bundle lacks is taken from `models/shipped/`.
+"""
 
 import hashlib
 import os
@@ -9,7 +12,7 @@ from pathlib import Path
 from ..core.errors import CredstreamError
 from .part import MANIFEST, SHIPPED, Part
 from .registry import PARTS
-from .trust.files import completed
+from .trust.files import with_shipped_scores
 
 
 def read_parts(folder: Path, names: Iterable[str] = PARTS) -> dict[str, Part]:
@@ -19,7 +22,10 @@ def read_parts(folder: Path, names: Iterable[str] = PARTS) -> dict[str, Part]:
 
 
 def source_of(name: str, folder: Path) -> Path:
-    """The bundle that supplies a part. A dangling link is damage, and not a part left out."""
+    """Returns the folder of the bundle that supplies a part.
+
+    A dangling link counts as present, so that reading it fails instead of using the shipped part.
+    """
     return folder if os.path.lexists(folder / name) else SHIPPED
 
 
@@ -49,17 +55,17 @@ def parts_from_files(files: Mapping[str, bytes]) -> dict[str, Part]:
 
 
 def _completed(parts: dict[str, Part]) -> dict[str, Part]:
-    return {name: completed(part) if name == "trust" else part for name, part in parts.items()}
+    return {name: with_shipped_scores(part) if name == "trust" else part for name, part in parts.items()}
 
 
 def version_of(parts: Mapping[str, Part]) -> str:
-    """Changes with any file that bears on a score. The cards do not."""
+    """A hash of every file that affects a score. Model cards are not included."""
     checksums = [(name, parts[name].checksums()) for name in sorted(parts)]
     return hashlib.sha256(repr(checksums).encode()).hexdigest()[:12]
 
 
 def write_bundle(parts: Mapping[str, Part], folder: Path) -> None:
-    """Writes beside `folder` and then renames, so that neither a scorer nor a crash meets half a bundle."""
+    """Writes a temporary folder and renames it, so that no scorer ever reads a half-written bundle."""
     folder = folder.resolve()
     check_replaceable(folder)
     try:
@@ -80,7 +86,7 @@ def write_bundle(parts: Mapping[str, Part], folder: Path) -> None:
 
 
 def check_replaceable(folder: Path) -> None:
-    """Replacing a folder deletes what it held, so it must hold nothing but a bundle."""
+    """Raises unless `folder` can be written and holds nothing but a bundle, since writing deletes it."""
     parent = next(each for each in folder.resolve().parents or [folder] if each.exists())
     if not (parent.is_dir() and os.access(parent, os.W_OK)) or folder.resolve().is_mount():
         raise CredstreamError(
@@ -102,9 +108,10 @@ def is_bundle(folder: Path) -> bool:
 
 
 def _strays(folder: Path) -> Iterator[Path]:
+    """Yields the files in `folder` that belong to no part."""
     for entry in sorted(folder.iterdir()):
         if entry.name in PARTS and (entry / MANIFEST).is_file():
-            # Searched as text, since a damaged bundle may be replaced too.
+            # The manifest is searched as text, so that a damaged bundle can be replaced too.
             manifest = (entry / MANIFEST).read_text(errors="replace")
             others = (file for file in entry.iterdir() if file.name != MANIFEST)
             yield from (file for file in others if f'"{file.name}"' not in manifest)

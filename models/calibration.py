@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from .arrays import Floats
 
 DECIMALS = 4
-"""Of a stored probability. More would mean nothing, and take space in every record."""
+"""The precision of a stored probability. More digits would only take space."""
 
 
 def sigmoid(margins: ArrayLike) -> Floats:
@@ -25,7 +25,7 @@ def as_scores(probabilities: Floats) -> list[float | None]:
 
 @dataclass(frozen=True)
 class Platt:
-    """Calibration as sigmoid(slope * margin + intercept). Fit it on margins of unseen examples."""
+    """Platt scaling: sigmoid(slope * margin + intercept). Fit it on the margins of held-out examples."""
 
     slope: float = 1.0
     intercept: float = 0.0

@@ -1,11 +1,12 @@
-"""What a part's serving class provides. It is made from a `Part`.
+"""The interface of a serving class, which is constructed from a `Part` and scores batches.
 
-It answers in the order asked, also for an empty batch, and a row does not depend on the rest of the batch.
+A model returns one row for each input, in order, and accepts an empty batch. A row must not depend on the
+other inputs of its batch.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from ..core.records import Badge
 from ..core.scores import AccountView, Timeline
@@ -14,24 +15,17 @@ Row = tuple[float | str | None, ...]
 """A value for each of the model's columns."""
 
 
-class Estimate(NamedTuple):
-    """The row of a probability that can be None for a reason."""
-
-    value: float | None
-    reason: str | None = None
-
-
 class Model:
     columns: ClassVar[tuple[str, ...]]
-    """The fields of `PostScores` or `AccountScores` that it fills."""
+    """The fields of `PostScores` or `AccountScores` that the model fills."""
     history_depth: int = 0
-    """How many of an account's earlier posts it looks at: at most 8."""
+    """How many of an account's earlier posts the model reads. The limit is 8."""
 
 
 class PostModel(Model, ABC):
     @abstractmethod
     def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> Sequence[Row]:
-        """A row for each wanted post."""
+        """Returns a row for each of the timelines' wanted posts."""
 
 
 class AccountModel(Model, ABC):

@@ -1,4 +1,4 @@
-"""Runs a model so that an input on which it raises costs only that input's row."""
+"""Wraps a model so that an input which makes it raise loses only its own score, and not the batch."""
 
 import logging
 import traceback
@@ -24,6 +24,7 @@ class _Isolated(Generic[M]):
         self._logged: set[str] = set()
 
     def _give_up(self, subject: str, error: Exception) -> Row:
+        """Logs the failure once, and returns a row with no score and `FAILED` as the reason."""
         # The error's message may quote the post, so the log has only its kind and place.
         frame = traceback.extract_tb(error.__traceback__)[-1]
         cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
@@ -39,7 +40,7 @@ class IsolatedPostModel(_Isolated[PostModel]):
             return self.model.score(some, badges)
 
         def without_history(timeline: Timeline, error: Exception) -> Row:
-            """The fault may lie in an earlier post, which must not cost the later ones their scores."""
+            """Retries a post alone, in case an earlier post in its timeline caused the error."""
             *earlier, post = timeline.posts
             if not earlier:
                 return self._give_up(f"post {post.id}", error)
@@ -61,7 +62,10 @@ class IsolatedAccountModel(_Isolated[AccountModel]):
 def _bisect(
     score: Callable[[Sequence[T]], Sequence[Row]], inputs: Sequence[T], instead: Callable[[T, Exception], Row]
 ) -> Sequence[Row]:
-    """Halves a batch that fails, so one bad input among n takes about 2 log n more calls."""
+    """Retries each half of a failed batch, and calls `instead` for a single input that fails.
+
+    One bad input among n costs about 2 log n more calls.
+    """
     if not inputs:
         return []
     try:

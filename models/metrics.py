@@ -1,7 +1,6 @@
-"""How good a yes-or-no prediction is.
+"""Metrics for binary predictions. They use only numpy, so the code that reports them loads quickly.
 
-Only numpy is needed, because `evaluate` measures a store without the `train` extra. A figure that the data
-leaves undefined, such as the precision of a model that never says yes, is None.
+A metric that is undefined, such as the precision of a model that never says yes, is None.
 """
 
 import math

@@ -1,7 +1,7 @@
-"""Keras to ONNX, layer by layer.
+"""Converts a Keras model to ONNX, layer by layer.
 
-Converters that trace TensorFlow turn an LSTM into a loop of small operations. Written directly, it is ONNX's
-one fused operator, which also skips the padding.
+Converters that trace TensorFlow turn an LSTM into a loop of small operations. This one emits ONNX's fused
+LSTM operator, which is faster and skips the padding.
 """
 
 from collections.abc import Callable, Sequence

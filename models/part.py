@@ -17,7 +17,6 @@ from pathlib import Path
 from typing import Annotated, Any, Protocol, TypeVar
 
 import msgspec
-import onnxruntime
 from numpy.typing import NDArray
 
 from ..core.corpus import Corpus
@@ -37,7 +36,7 @@ class ReadArchives(Protocol):
 
 
 class Figure(msgspec.Struct, frozen=True):
-    """One measurement, beside what simpler methods reach on the same examples."""
+    """One measurement of a model, with what simpler baselines reach on the same examples."""
 
     data: str
     metric: str
@@ -47,7 +46,7 @@ class Figure(msgspec.Struct, frozen=True):
 
 
 class Card(msgspec.Struct, frozen=True, kw_only=True):
-    """What a score is worth."""
+    """A model card: what a score means, how it was trained and measured, and its limits."""
 
     score: str
     """The exported field, such as `text_trust`."""
@@ -73,6 +72,8 @@ class Network:
     """An ONNX graph with one output, run on the calling thread: to use more cores, run more scorers."""
 
     def __init__(self, graph: bytes) -> None:
+        import onnxruntime  # slow to import, and exports read a part only for its card
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # The arena would keep the memory of the largest batch for good.
@@ -81,7 +82,7 @@ class Network:
         self.inputs: set[str] = {each.name for each in self._session.get_inputs()}
 
     def __call__(self, **inputs: NDArray[Any]) -> NDArray[Any]:
-        """Inputs go by the names of the Keras inputs, in their dtypes."""
+        """Runs the graph. The inputs have the names and dtypes of the Keras model's inputs."""
         output: NDArray[Any] = self._session.run(None, inputs)[0]
         return output
 
@@ -125,14 +126,14 @@ class Part:
         return Network(self.files[name])
 
     def data(self, name: str, shape: type[T]) -> T:
-        """A file made by `pack`. Its name says how: `.json` or `.msgpack`, and then perhaps `.gz`."""
+        """Decodes a file made by `pack`. Its name ends in `.json` or `.msgpack`, and `.gz` if compressed."""
         content = gzip.decompress(self.files[name]) if name.endswith(".gz") else self.files[name]
         decode = msgspec.msgpack.decode if ".msgpack" in name else msgspec.json.decode
         return decode(content, type=shape)
 
 
 def pack(value: object, *, compress: bool = False, binary: bool = False) -> bytes:
-    """Plain data as JSON, or as MessagePack if `binary`. The same value always gives the same bytes."""
+    """Encodes plain data as JSON, or as MessagePack if `binary`. Equal values give equal bytes."""
     content = (msgspec.msgpack if binary else msgspec.json).encode(value, order="deterministic")
     # For tables of numbers, the highest level takes many times as long and gains nothing.
     return gzip.compress(content, 6 if binary else 9, mtime=0) if compress else content

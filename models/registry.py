@@ -1,7 +1,8 @@
-"""The parts of a bundle. The command line reads this for its help, so it imports no model until asked.
+"""Lists the parts of a bundle. Models are imported only on demand, since `--help` reads this list.
 
-A part is a package of `models/`, named here. Its `serving.py` has a class as in `interface.py`, and imports
-nothing as slow to load as scikit-learn. Its `training.py` is seeded, and has the functions of `Training`.
+Each part is the package of the same name in `models/`. Its `serving.py` has a class that follows
+`interface.py`, and imports nothing as slow as scikit-learn. Its `training.py` has the functions of
+`Training`, and gives the same result for the same seed.
 """
 
 from dataclasses import dataclass
@@ -15,24 +16,27 @@ if TYPE_CHECKING:
 
 
 class Training(Protocol):
-    """`data` is a `Corpus`, or the `Path` of the part's labels. Unfit data raises `CredstreamError`."""
+    """The functions of a part's `training.py`.
+
+    `data` is a `Corpus`, or the `Path` of a file of labels. Unusable data raises `CredstreamError`.
+    """
 
     def train(self, data: Any, seed: int) -> "Part":
-        """The card's figures are from data held out of training."""
+        """Trains a part. Its card's figures are measured on held-out data."""
 
     def evaluate(self, part: "Part", data: Any) -> "list[Figure]":
         """Scores all of `data` through the serving class."""
 
     def train_shipped(self, folder: Path, read: "ReadArchives", seed: int) -> "Part":
-        """From the public data in `folder`."""
+        """Trains the shipped part on the public data in `folder`."""
 
 
 @dataclass(frozen=True)
-class Entry:
+class PartSpec:
     name: str
     serving_class: str
     labels: str | None = None
-    """What the CSV file that it learns from holds. Without one, it learns from a store."""
+    """Describes the CSV file that the part is trained on. None if it is trained on a store."""
     uses_keras: bool = False
 
     def model(self, part: "Part") -> "PostModel | AccountModel":
@@ -44,17 +48,19 @@ class Entry:
 
     @property
     def needed_to_train(self) -> tuple[str, ...]:
-        """Modules of the `train` extra."""
+        """The modules of the `train` extra that training imports."""
         return ("keras", "tensorflow", "onnx") if self.uses_keras else ()
 
 
 PARTS = {
     entry.name: entry
     for entry in (
-        Entry("account", "ClassModel", uses_keras=True),
-        Entry("mention", "MentionModel", uses_keras=True),
-        Entry("trust", "TrustModel", labels="Posts, with the columns text and label (trusted or untrusted)."),
-        Entry(
+        PartSpec("account", "ClassModel", uses_keras=True),
+        PartSpec("mention", "MentionModel", uses_keras=True),
+        PartSpec(
+            "trust", "TrustModel", labels="Posts, with the columns text and label (trusted or untrusted)."
+        ),
+        PartSpec(
             "authenticity",
             "AuthenticityModel",
             labels="Profiles, with the columns followers, friends, statuses and label (genuine or bot).",

@@ -1,4 +1,4 @@
-"""All parts behind one interface, and a watcher that takes up a retrained bundle."""
+"""Loads a bundle and scores batches with all of its models. `BundleWatcher` reloads a retrained bundle."""
 
 import logging
 import time
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 class Bundle:
-    """Implements `core.scores.Models`."""
+    """All models of one bundle, loaded. Implements `core.scores.Models`."""
 
     def __init__(self, parts: Mapping[str, Part]) -> None:
         self._parts = parts
@@ -37,12 +37,12 @@ class Bundle:
 
     @property
     def files(self) -> Mapping[str, bytes]:
-        """By path within the bundle's folder. The parts that it took from the shipped one are included."""
+        """The files by their path in the bundle's folder, including parts taken from the shipped bundle."""
         return files_of(self._parts)
 
     @cached_property
     def is_shipped(self) -> bool:
-        """Whether it scores as the shipped bundle does, wherever it was read from."""
+        """Whether this bundle's models equal the shipped ones, wherever they were read from."""
         return self.version == version_of(read_parts(SHIPPED))
 
     def score_posts(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[PostScore]:
@@ -69,13 +69,13 @@ def _fill(scores: Sequence[PostScore | AccountScore], columns: Sequence[str], ro
 
 
 def load_bundle(path: Path | None = None) -> Bundle:
-    """The bundle in `path`, or else the one that ships."""
+    """Loads the bundle in the folder `path`, or by default the shipped bundle."""
     folder = path or SHIPPED
     return _loaded(read_parts(folder), f"The models in {folder}")
 
 
 def bundle_from_files(files: Mapping[str, bytes]) -> Bundle:
-    """The bundle with these `files`, checked as a folder is."""
+    """Loads a bundle from what `Bundle.files` returned, and verifies its checksums."""
     return _loaded(parts_from_files(files), "The stored models")
 
 
@@ -87,7 +87,10 @@ def _loaded(parts: Mapping[str, Part], subject: str) -> Bundle:
 
 
 class BundleWatcher:
-    """The newest sound bundle in a folder. Only the first load can fail."""
+    """Reloads a folder's bundle when its files change.
+
+    Only the first load raises. If a later one fails, the previous bundle stays in use.
+    """
 
     def __init__(self, path: Path | None = None, *, interval: float = 1.0) -> None:
         self._path, self._interval = path, interval
@@ -96,7 +99,7 @@ class BundleWatcher:
         self._checked_at = time.monotonic()
 
     def current(self) -> Bundle:
-        """Cheap enough for every batch: it looks at the files once per `interval` seconds."""
+        """Returns the newest bundle. The files are checked at most once every `interval` seconds."""
         if self._path and time.monotonic() - self._checked_at >= self._interval:
             self._checked_at = time.monotonic()
             if (stamp := self._read_stamp()) != self._stamp:
@@ -110,7 +113,7 @@ class BundleWatcher:
         except CredstreamError as error:
             log.warning("Keeping models %s. %s", self._bundle.version, error)
             return
-        # Files that changed during the load may come from two bundles. The next look loads them again.
+        # Files that changed during the load may come from two bundles. The next check loads them again.
         if self._read_stamp() == stamp and bundle.version != self._bundle.version:
             log.info("Now scoring with models %s from %s", bundle.version, self._path)
             self._bundle = bundle

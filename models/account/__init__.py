@@ -1,1 +1,5 @@
-"""The BiLSTM of Lyras et al. (2021), which gives `predicted_class`."""
+"""`predicted_class`: an account's credibility class, from the BiLSTM of Lyras et al. (2021).
+
+The served model reads the last 8 lemmas of the newest post, with a vocabulary of 300; the study reads 150
+lemmas. Start with `features.py` and `network.py`.
+"""

@@ -1,4 +1,4 @@
-"""Accounts with their class on one topic, and how predictions of it are judged."""
+"""Training examples (accounts with their credibility on one topic), and metrics for predicted classes."""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from ...core.corpus import Corpus
 from ...core.equations import credibility_class
 from ...core.errors import CredstreamError
 from ...core.scores import AccountView
+from ..arrays import Floats
 from .features import CLASSES
 
 Classes = NDArray[np.intp]
@@ -21,11 +22,11 @@ FEWEST_ACCOUNTS = 100
 @dataclass(frozen=True)
 class Examples:
     views: list[AccountView]
-    credibility: NDArray[np.float64]
+    credibility: Floats
 
     @classmethod
     def by_topic(cls, corpus: Corpus, depth: int) -> dict[str, Self]:
-        """In the order of the accounts' ids, so that a seed gives the same split from any store."""
+        """Accounts are sorted by id, so that a seed gives the same split from any store."""
         views = {view.account.id: view for view in corpus.account_views(depth)}
         found = {}
         for topic, credibility in sorted(corpus.credibility.items()):
@@ -49,7 +50,7 @@ class Examples:
         return self[random.permutation(len(self))[:most]]
 
     def split(self, held_out: Container[str]) -> tuple[Self, Self]:
-        """The other accounts, and those held out."""
+        """Returns the accounts that are not in `held_out`, and those that are."""
         is_held = np.array([id_ in held_out for id_ in self.ids()], bool)
         return self[np.flatnonzero(~is_held)], self[np.flatnonzero(is_held)]
 
@@ -67,7 +68,7 @@ def class_sizes(classes: Classes) -> NDArray[np.intp]:
 
 
 def majority(classes: Classes) -> Classes:
-    """The baseline's answers: the commonest class of these very accounts."""
+    """The baseline prediction: the commonest of these classes, for every account."""
     return np.full_like(classes, class_sizes(classes).argmax() + 1)
 
 
@@ -76,10 +77,10 @@ def accuracy(classes: Classes, predicted: NDArray[Any]) -> float:
 
 
 def importance(topics: Iterable[Examples]) -> NDArray[np.float32]:
-    """Each account's weight in training a network for topics that it will not have seen.
+    """Returns each account's training weight, for a network that must work on unseen topics.
 
-    Where the majority class is seldom wrong, a few errors are enough to fall behind it. So a topic weighs the
-    inverse square of that class's error rate, whatever its size.
+    On a topic where the majority class is seldom wrong, a few errors put the network behind that baseline. So
+    a topic's total weight is the inverse square of the baseline's error rate, whatever its size.
     """
     weights = []
     for classes in map(Examples.classes, topics):
@@ -89,7 +90,7 @@ def importance(topics: Iterable[Examples]) -> NDArray[np.float32]:
 
 
 def macro_f1(classes: Classes, predicted: NDArray[Any]) -> float:
-    """The mean over the classes that occur or are predicted."""
+    """The mean F1 of the classes that occur or are predicted."""
     either = class_sizes(classes) + class_sizes(predicted)
     right = class_sizes(classes[classes == predicted])
     return float(np.mean(2 * right[either > 0] / either[either > 0]))

@@ -1,4 +1,4 @@
-"""What the network sees of an account. Training and serving both come through here."""
+"""Encodes accounts as the network's inputs, for both training and serving."""
 
 import struct
 from collections import Counter
@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from ...core.post import Profile
 from ...core.records import Account
 from ...core.scores import AccountView
+from ..arrays import Mask
 from ..text import TAGS, Lemmatizer, Token
 from ..text.words import WordBatch, WordCache
 
@@ -42,18 +43,19 @@ class Settings(msgspec.Struct, frozen=True):
     history_depth: int
     max_tokens: int
     known_words_only: bool = False
-    """Whether to skip all that is not in the lexicon. That needs no spaCy, and is several times quicker."""
+    """Whether to skip words that are not in the lexicon, which needs no spaCy and is much faster."""
 
 
 @dataclass(frozen=True)
 class Features:
-    """One row per account."""
+    """The features of a batch. Each array has one row for each account."""
 
     words: NDArray[np.int32]
-    """The newest lemmas, oldest first, then padding."""
+    """The ids of the newest lemmas, oldest first, followed by padding."""
     tags: NDArray[np.float32]
+    """How often each part of speech occurs, in the order of TAGS."""
     counts: NDArray[np.float32]
-    """In the order of COUNTS. Unknown is NaN."""
+    """The account's counts, in the order of COUNTS. An unknown count is NaN."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -66,14 +68,17 @@ class Features:
         return lengths
 
     def without(self, hidden: Collection[str]) -> Self:
-        """As if these counts were unknown."""
+        """Returns a copy in which the named counts are unknown."""
         return self.hiding(np.array([name in hidden for name in COUNTS]))
 
-    def hiding(self, mask: NDArray[np.bool_]) -> Self:
+    def hiding(self, mask: Mask) -> Self:
         return replace(self, counts=np.where(mask, np.float32("nan"), self.counts))
 
     def inputs(self) -> dict[str, NDArray[Any]]:
-        """Eq. 7 is made of products and ratios, which logarithms turn into sums."""
+        """Returns the network's inputs. Each count has a flag that says whether it is unknown.
+
+        The counts enter as logarithms, because those turn the products and ratios of Eq. 7 into sums.
+        """
         column = dict(zip(COUNTS, np.log1p(self.counts).T, strict=True))
         followers, posts = column["followers"], np.log(self.counts[:, COUNTS.index("posts")])
         numbers = [
@@ -91,8 +96,8 @@ class Features:
             "numbers": np.hstack([known, np.isnan(self.counts)], dtype=np.float32),
         }
 
-    def through(self, network: Callable[[dict[str, NDArray[Any]]], Any]) -> NDArray[np.float32]:
-        """Class probabilities. Rows of like length run together, so that little of the work is padding."""
+    def predict_with(self, network: Callable[[dict[str, NDArray[Any]]], Any]) -> NDArray[np.float32]:
+        """Returns class probabilities. Rows of similar length run together, to save work on padding."""
         probabilities = np.empty((len(self), CLASSES), np.float32)
         inputs, lengths = self.inputs(), self.lengths()
         order = np.argsort(lengths)
@@ -105,6 +110,8 @@ class Features:
 
 
 class Encoder:
+    """Turns account views into `Features`."""
+
     def __init__(self, lemmatizer: Lemmatizer, settings: Settings) -> None:
         self._settings = settings
         self._ids = {lemma: number for number, lemma in enumerate(settings.vocabulary, FIRST_WORD)}
@@ -135,7 +142,7 @@ class Encoder:
         )
 
     def _pack(self, token: Token) -> bytes:
-        """Bytes, because a batch of them joins into an array without a Python loop over tokens."""
+        """Packs a token's word id and tag for `WordBatch.encode`."""
         number = self._ids.get(token.lemma, RARE_WORD) if _is_content(token) else PADDING
         return _pack_word_and_tag(number, _TAG_NUMBERS[token.tag])
 
@@ -143,7 +150,7 @@ class Encoder:
 def common_lemmas(
     lemmatizer: Lemmatizer, views: Iterable[AccountView], depth: int, fewest_accounts: int
 ) -> list[str]:
-    """The candidates for an embedding, those of the most accounts first."""
+    """Returns the lemmas that at least `fewest_accounts` accounts use, the most widely used first."""
     accounts: Counter[str] = Counter()
     for view in views:
         tokens = lemmatizer.read(_text_of(view, depth))
@@ -157,7 +164,7 @@ def _text_of(view: AccountView, depth: int) -> str:
 
 
 def _is_content(token: Token) -> bool:
-    """The others count as parts of speech only."""
+    """Stop words, punctuation and symbols are not content: only their part of speech is counted."""
     return not token.is_stop and token.tag not in ("PUNCT", "SYM")
 
 
@@ -176,7 +183,7 @@ def _counts(account: Account) -> tuple[float | None, ...]:
 
 
 def _newest(ids: NDArray[Any], rows: NDArray[Any], height: int, width: int) -> NDArray[np.int32]:
-    """A matrix of each row's last `width` ids. `rows` is sorted, and gives each id's row."""
+    """Returns a padded matrix of each row's last `width` ids. `rows` gives each id's row, and is sorted."""
     lengths = np.bincount(rows, minlength=height)
     first_kept = np.cumsum(lengths) - np.minimum(lengths, width)
     columns = np.arange(len(ids)) - first_kept[rows]

@@ -1,4 +1,4 @@
-"""The network of Lyras's Figure 2, and how it is fitted."""
+"""The network of Lyras's Figure 2, and its training loop."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -25,12 +25,14 @@ Augment = Callable[[Features, np.random.Generator], Features]
 
 @dataclass(frozen=True)
 class Recipe:
+    """The network's architecture and training settings."""
+
     bidirectional: bool = True
     lstm_layers: int = 1
     dense_layers: int = 3
     optimizer: str = "Adam"
     learning_rate: float | None = 0.01
-    """The peak of a cosine schedule. None is the optimizer's own constant rate."""
+    """The peak of a cosine schedule. None means the optimizer's default constant rate."""
     epochs: int = 10
     batch_size: int = 256
     text_dropout: float = 0.75
@@ -53,7 +55,7 @@ class Classifier:
         self._run = tf.function(self.model, input_signature=[self._signature], autograph=False)
 
     def probabilities(self, features: Features) -> NDArray[np.float32]:
-        return features.through(self._run)
+        return features.predict_with(self._run)
 
     def classes(self, features: Features) -> NDArray[np.intp]:
         classes: NDArray[np.intp] = self.probabilities(features).argmax(axis=1) + 1
@@ -68,7 +70,7 @@ class Classifier:
         augment: Augment | None = None,
         after_epoch: Callable[[], None] = lambda: None,
     ) -> None:
-        """Runs every epoch of the recipe: nothing is stopped early or picked by a held-out figure."""
+        """Trains for all of the recipe's epochs. There is no early stopping, so no held-out data is used."""
         steps = self._recipe.epochs * -(-len(features) // self._recipe.batch_size)
         optimizer = self._optimizer(steps)
         shares = np.ones(len(features), np.float32) if importance is None else importance / importance.mean()
@@ -90,7 +92,7 @@ class Classifier:
             after_epoch()
 
     def _batches(self, features: Features) -> Iterator[NDArray[np.intp]]:
-        """Of roughly equal lengths: most accounts have a few words, and padding all to 150 costs tenfold."""
+        """Yields shuffled batches of similar lengths. Padding every account to 150 words costs tenfold."""
         size = self._recipe.batch_size
         order = np.argsort((features.lengths() + 1) * self._random.uniform(0.6, 1, len(features)))
         for start in self._random.permutation(np.arange(0, len(features), size)):

@@ -1,4 +1,4 @@
-"""The topics that the shipped part learns from, and those that it is measured on."""
+"""The public topics that the shipped part is trained and tested on."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,7 +11,7 @@ from .examples import Examples
 
 ACCOUNTS_OF_A_TOPIC = 3000
 POSTS_OF_AN_ACCOUNT = 3
-"""The lexicon is made from all of them, though the network reads fewer."""
+"""The lexicon is built from this many posts of each account. The network reads fewer."""
 
 CASHTAGS = ("$FB", "$AMZN", "$GOOG", "$BABA", "$MSFT", "$T")
 EVENTS = ("ferguson", "germanwings-crash", "sydneysiege")

@@ -1,4 +1,4 @@
-"""`predicted_class` from the exported network."""
+"""Serves `predicted_class` from the exported network."""
 
 from collections.abc import Sequence
 
@@ -32,4 +32,4 @@ class ClassModel(AccountModel):
         return classes
 
     def probabilities(self, features: Features) -> NDArray[np.float32]:
-        return features.through(lambda inputs: self._network(**inputs))
+        return features.predict_with(lambda inputs: self._network(**inputs))

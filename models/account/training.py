@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from ...core.corpus import Corpus
 from ..part import Card, Figure, Part, ReadArchives, pack
 from ..text import Lemmatizer, Lexicon
+from ..text.distillation import distil, large_english_pipeline
 from ..text.lexicon import LEXICON_FILE
-from ..text.pipeline import distil, large_english_pipeline
 from . import public
 from .examples import Examples, accuracy, importance, macro_f1, majority, require_enough
 from .features import COUNTS, Encoder, Features, Settings, common_lemmas
@@ -20,7 +20,7 @@ from .serving import NETWORK_FILE, SETTINGS_FILE, ClassModel
 HISTORY_DEPTH = 1
 MAX_TOKENS = 8
 VOCABULARY_SIZE = 300
-"""Larger ones memorise accounts, and do worse on new ones."""
+"""With a larger vocabulary the network memorises accounts, and does worse on new ones."""
 FEWEST_ACCOUNTS_OF_A_WORD = 5
 MOST_ACCOUNTS_OF_A_TOPIC = 100_000
 EXAMPLES_SHOWN = 500_000
@@ -35,7 +35,7 @@ _LIMITS = [
     "Classes 4 and 5 have few examples. Lemmas and parts of speech are English.",
 ]
 
-# What sources leave out, and how often an example is shown without it.
+# Counts that some sources lack, and the share of the training examples in which they are hidden.
 _GAPS: dict[tuple[str, ...], float] = {
     ("followers",): 0.15,
     ("followers", "friends"): 0.1,
@@ -96,7 +96,7 @@ def _train(
     card: Card,
     weights: NDArray[np.float32] | None = None,
 ) -> Part:
-    # Only now, so that `evaluate` and a refusal do not wait for TensorFlow.
+    # Imported late, so that `evaluate` and a refusal do not wait for TensorFlow.
     from ..onnx_export import to_onnx
     from .network import Classifier, Recipe
 
@@ -121,6 +121,7 @@ def _train(
 
 
 def _with_gaps(features: Features, random: np.random.Generator) -> Features:
+    """Hides counts at random, so that the network also works on sources that lack them."""
     masks = np.array([[name in gap for name in COUNTS] for gap in (*_GAPS, ())])
     chances = [*_GAPS.values(), 1 - sum(_GAPS.values())]
     return features.hiding(random.choice(masks, len(features), p=chances))

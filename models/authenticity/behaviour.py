@@ -1,4 +1,7 @@
-"""What an account's newest posts show. More of a signal never makes an account look less genuine."""
+"""Counts the habits that an account's newest posts show, and turns them into the model's signals.
+
+Every signal is oriented so that a higher value looks more genuine.
+"""
 
 from collections.abc import Sequence
 from itertools import chain, pairwise
@@ -10,7 +13,7 @@ from msgspec import Struct, structs
 from ...core.fields import DAY
 from ...core.records import StoredPost
 from ...core.scores import AccountView
-from ..calibration import Floats
+from ..arrays import Floats
 from ..text.words import WordBatch
 from .disclosure import FEED_SHORTENERS, SHORTENERS, client_kind, says_it_is_automated
 
@@ -23,28 +26,28 @@ _NO_AUDIENCE = 3
 
 
 class Habits(Struct, gc=False):
-    """Counts of posts. A retweet's content is another's, so only its time and client count."""
+    """How many of an account's newest posts show each habit. Of a retweet, only time and client count."""
 
     posts: int = 0
     own: int = 0
-    """Not retweets."""
+    """Posts that are not retweets."""
     answers: int = 0
     """Replies and quotes."""
     links: int = 0
     short_links: int = 0
     feed_links: int = 0
     same_site: int = 0
-    """Posts that link to the site of the link before."""
+    """Posts that link to the same site as the previous link."""
     templates: int = 0
-    """Posts that mostly repeat the words of the one before."""
+    """Posts that mostly repeat the words of the previous post."""
     on_schedule: int = 0
     phone: int = 0
     feed_tool: int = 0
     other_client: int = 0
     declared: bool = False
-    """Whether the profile says that it is automated."""
+    """Whether the profile says that the account is automated."""
     only_boosts: bool = False
-    """Whether it only retweets, to next to no followers, as bought retweeters do."""
+    """Whether the account only retweets and has almost no followers, like a bought retweeter."""
 
 
 def habits_of(views: Sequence[AccountView]) -> list[Habits]:
@@ -58,8 +61,10 @@ def habits_of(views: Sequence[AccountView]) -> list[Habits]:
 
 def _count_habits(view: AccountView) -> Habits:
     """Counts everything but the templates, which are quicker to count for many accounts at once."""
-    posts, profile = view.recent[-HISTORY_DEPTH:], view.account.profile
-    habits, last_site = Habits(len(posts)), None
+    posts = view.recent[-HISTORY_DEPTH:]
+    profile = view.account.profile
+    habits = Habits(len(posts))
+    last_site = None
     habits.declared = profile is not None and says_it_is_automated(profile)
     for post in posts:
         if post.client:
@@ -111,9 +116,9 @@ def _count_templates(views: Sequence[AccountView]) -> list[int]:
 
 
 def _on_schedule(posts: Sequence[StoredPost]) -> int:
-    """Pauses as long as the one before, or a round multiple of five minutes.
+    """Counts the pauses that equal the previous pause, or are a multiple of five minutes.
 
-    Short pauses and whole days do not count: a table with rounded times has them by chance.
+    Short pauses and whole days are ignored, because a source with rounded times has them by chance.
     """
     count = before = 0
     for earlier, later in pairwise(posts):
@@ -132,7 +137,7 @@ def habit_columns(habits: Sequence[Habits]) -> dict[str, Floats]:
 
 
 def habit_signals(counts: dict[str, Floats]) -> dict[str, Floats]:
-    """All are 0 without posts. A habit weighs more when more posts show it, by the root of their number."""
+    """Most counts are scaled so that a habit shown by all n posts weighs √n. No posts give 0."""
     scale = 1 / np.sqrt(np.maximum(counts["posts"], 1))
 
     def against(name: str, *, by_chance: int = 0) -> Floats:

@@ -1,4 +1,4 @@
-"""What the names of posting programs, links and profiles give away. These lists are rules, and not learnt."""
+"""Written rules that recognise automation by a client's name, a link's shortener or a profile's words."""
 
 import re
 from functools import lru_cache
@@ -18,7 +18,7 @@ _CLIENTS: dict[ClientKind, str] = {
     r"|janetter|tokimeki|bridgy|hootsuite|buffer|socialflow|sprout|sprinklr|echobox|hubspot|facebook"
     r"|instagram|linkedin|tumblr|flipboard",
 }
-"""The first match holds. Browsers and schedulers serve people and scripts alike, so they say nothing."""
+"""The first matching kind applies. Both people and scripts use the `usual` clients."""
 _CLIENT_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _CLIENTS.items()}
 
 FEED_SHORTENERS = frozenset({"ift.tt", "dlvr.it", "zpr.io", "wp.me", "feeds.feedburner.com"})

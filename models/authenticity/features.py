@@ -1,7 +1,7 @@
-"""A profile as signals. More of a signal never makes an account look less genuine.
+"""Turns profiles into the model's signals, each oriented so that a higher value looks more genuine.
 
-Nothing here tells one crawl from another: no date, language or page design. The caps keep a quirk of the
-training data, such as how old its genuine accounts are, from growing without bound.
+No signal uses a date, a language or a page design, which would only identify the crawl that an example came
+from. Signals are capped, so that a quirk of the training data cannot dominate a score.
 """
 
 from collections.abc import Iterable
@@ -9,13 +9,10 @@ from itertools import chain
 from math import log
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.fields import DAY
 from ...core.post import Profile
-from ..calibration import Floats
-
-Mask = NDArray[np.bool_]
+from ..arrays import Floats, Mask
 
 COUNTS = ("followers", "friends", "statuses")
 OPTIONAL = ("favourites", "listed", "age", "bio_length", "default_image")
@@ -23,7 +20,7 @@ FIELDS = (*COUNTS, *OPTIONAL, "verified")
 
 
 def fields(profiles: Iterable[Profile]) -> Floats:
-    """A row of FIELDS per profile, with NaN for what is unknown."""
+    """Returns a row of FIELDS for each profile, with NaN for unknown values."""
     rows = [
         (
             each.followers,
@@ -42,16 +39,17 @@ def fields(profiles: Iterable[Profile]) -> Floats:
 
 
 def known(table: Floats, names: Iterable[str]) -> Mask:
-    """A column for each of these fields."""
+    """Returns a mask with a column for each named field, True where its value is known."""
     return np.asarray(~np.isnan(table[:, [FIELDS.index(name) for name in names]]))
 
 
 def hiding(table: Floats, names: Iterable[str]) -> Floats:
+    """Returns a copy of the table in which the named fields are unknown."""
     return np.where(np.isin(FIELDS, list(names)), np.nan, table)
 
 
-def distances(table: Floats) -> Floats:
-    """Of each of PROFILE_SIGNALS from an ordinary account's. What is unknown is at no distance."""
+def deviations(table: Floats) -> Floats:
+    """Returns each of PROFILE_SIGNALS minus an ordinary account's value, or 0 where it is unknown."""
     found: Floats = np.array(list(_signals(table).values())).T - ORDINARY
     found[np.isnan(found)] = 0
     return found

@@ -1,4 +1,4 @@
-"""Logistic lines with no negative weight, calibrated on folds that they did not see."""
+"""Fits the authenticity models: logistic, with no negative weight, and calibrated on held-out folds."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress, product
@@ -6,15 +6,16 @@ from itertools import compress, product
 import numpy as np
 from scipy.optimize import minimize
 
-from ..calibration import Floats, sigmoid
-from .features import PROFILE_SIGNALS, Mask, distances, known
+from ..arrays import Floats, Mask
+from ..calibration import sigmoid
+from .features import PROFILE_SIGNALS, deviations, known
 from .sample import Sample
-from .serving import KINDS, SIGNALS, Kind, Line, by_signal, combined
+from .serving import KINDS, SIGNALS, Kind, LinearModel, by_signal, combined
 
 Bounds = Sequence[tuple[float | None, float | None]]
 
 BOT_SHARE = 0.15
-"""Of the accounts in a stream. Labelled sets are about half bots, which would make every score too low."""
+"""The assumed share of bots in a stream. Labelled sets are about half bots, which would lower all scores."""
 
 _OF_KIND: dict[Kind, set[str]] = {
     "fake": {
@@ -27,44 +28,46 @@ _OF_KIND: dict[Kind, set[str]] = {
     },
 }
 _OF_POSTERS = (*_OF_KIND["feed"], "first_likes", "likes", "age")
-"""Signals of the profile that weigh more once an account is seen posting."""
+"""The profile signals that get extra weight when an account has posts."""
 _REFITTED = ("favourites", "age")
-"""Without one of these, other signals must take over its weight."""
+"""Separate models are fitted for profiles without these fields, so other signals take over their weight."""
 _EVEN_WEIGHT = 0.45
-"""The ridge draws every weight to this, per standard deviation: those that suit one set fail on the next."""
+"""The ridge penalty pulls each standardised weight to this value. Free weights overfit their data set."""
 _BY_RULE: dict[Kind, dict[str, float]] = {
     "fake": {"phone": 3.5, "no_boosting": 2.5},
     "feed": {"phone": 3.5, "no_feed_tool": 5.0, "no_other_client": 1.0, "undeclared": 5.0},
 }
-"""Streams cannot teach these: their only label is the client, which misses fakes and home-made bots."""
+"""Fixed weights. They cannot be learnt from streams, where the client is the only label."""
 _BEHAVIOUR_RIDGE = 0.001
 _STEEPEST, _INTERCEPT_RIDGE = 2.0, 0.005
-"""Profiles that are easy to tell apart must not make a line so sure that no behaviour could outweigh it."""
+"""These keep easily separated profiles from making a model so sure that behaviour cannot outweigh it."""
 LEAST_SPREAD = 0.15
-"""Or a signal that hardly varies would get a huge weight."""
+"""The floor of a signal's standard deviation, or a nearly constant signal would get a huge weight."""
 
 FORMATS = [tuple(compress(_REFITTED, kept)) for kept in product((True, False), repeat=len(_REFITTED))]
+"""Every combination of the `_REFITTED` fields that a profile can have."""
 
 
-def fit(sample: Sample) -> list[Line]:
+def fit(sample: Sample) -> list[LinearModel]:
     return [
-        Line.of(optional, kind, column[0], column[1:])
+        LinearModel.of(optional, kind, column[0], column[1:])
         for optional in FORMATS
         for kind, column in zip(KINDS, _calibrated(_only(sample, optional)).T, strict=True)
     ]
 
 
 def score_unseen(taught: Sample, table: Floats) -> Floats:
-    """As the lines from `taught` would score these profiles, if they are of one format."""
+    """Fits on `taught`, and scores the profiles in `table`. They must all have the same optional fields."""
     optional = [name for name in _REFITTED if known(table, [name]).any()]
     return sigmoid(combined(_design(table) @ _calibrated(_only(taught, optional))))
 
 
 def fit_behaviour(
     optional: tuple[str, ...], found: Floats, margins: Floats, genuine: Mask, weights: Floats
-) -> list[Line]:
-    """What to add to the `margins` of profiles that were seen posting, given the distances of all SIGNALS."""
-    x, is_feed = np.column_stack([np.ones(len(found)), found]), np.array(KINDS) == "feed"
+) -> list[LinearModel]:
+    """Fits what behaviour adds to the profiles' `margins`. `found` is `Evidence.deviations`."""
+    x = np.column_stack([np.ones(len(found)), found])
+    is_feed = np.array(KINDS) == "feed"
     by_rule = _BY_RULE["fake"] | _BY_RULE["feed"]
     is_habit = np.array([name not in PROFILE_SIGNALS and name not in by_rule for name in SIGNALS])
     used = is_habit | np.isin(SIGNALS, _OF_POSTERS)
@@ -78,13 +81,13 @@ def fit_behaviour(
         bounds=[(None, None), *((0, None if each else 0) for each in used)],
     )
     return [
-        Line(optional, 0.0, _BY_RULE["fake"]),
-        Line.of(optional, "feed", line[0], line[1:] + by_signal(_BY_RULE["feed"])),
+        LinearModel(optional, 0.0, _BY_RULE["fake"]),
+        LinearModel.of(optional, "feed", line[0], line[1:] + by_signal(_BY_RULE["feed"])),
     ]
 
 
 def at_bot_share(genuine: Mask, weights: Floats | float = 1.0) -> Floats:
-    """Scales each class, so that the weights add up to 1 and the bots have BOT_SHARE of that."""
+    """Rescales the weights so that they sum to 1, and those of the bots to BOT_SHARE."""
     weights = np.broadcast_to(weights, genuine.shape)
     scales = (1 - BOT_SHARE) / weights[genuine].sum(), BOT_SHARE / weights[~genuine].sum()
     return np.asarray(weights * np.where(genuine, *scales))
@@ -100,7 +103,10 @@ def minimise(
     ridge: Floats,
     bounds: Bounds | None = None,
 ) -> Floats:
-    """The parameters with the least log loss. `pull_back` turns a gradient of margins into one of theirs."""
+    """Returns the parameters with the least log loss plus ridge penalty around `centre`.
+
+    `pull_back` turns the gradient with respect to the margins into that with respect to the parameters.
+    """
 
     def loss_and_gradient(parameters: Floats) -> tuple[float, Floats]:
         margins, away = margins_of(parameters), parameters - centre
@@ -119,14 +125,14 @@ def _only(sample: Sample, optional: Iterable[str]) -> Sample:
 
 
 def _design(table: Floats) -> Floats:
-    return np.column_stack([np.ones(len(table)), distances(table)])
+    return np.column_stack([np.ones(len(table)), deviations(table)])
 
 
 def _calibrated(sample: Sample) -> Floats:
-    """A column for each kind: the intercept, and then the signals' weights."""
+    """Returns calibrated models as one column for each kind: the intercept, then the signals' weights."""
     margins = np.zeros((len(sample.table), len(KINDS)))
     for held in sample.held_out():
-        margins[held] = _design(sample.table[held]) @ _lines(sample.without(held))
+        margins[held] = _design(sample.table[held]) @ _uncalibrated(sample.without(held))
     slope, shift = minimise(
         lambda line: line[0] * margins + line[1],
         lambda gradient: np.array([(gradient * margins).sum(), gradient.sum()]),
@@ -136,12 +142,12 @@ def _calibrated(sample: Sample) -> Floats:
         ridge=np.zeros(2),
         bounds=[(0, _STEEPEST), (None, None)],
     )
-    lines: Floats = slope * _lines(sample)
+    lines: Floats = slope * _uncalibrated(sample)
     lines[0] += shift
     return lines
 
 
-def _lines(sample: Sample) -> Floats:
+def _uncalibrated(sample: Sample) -> Floats:
     weights, x = sample.weights(), _design(sample.table)
     spread = np.sqrt(weights @ (x - weights @ x) ** 2)
     varies = spread > 1e-6

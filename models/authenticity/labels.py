@@ -1,8 +1,8 @@
-"""Labelled profiles from a CSV file."""
+"""Reads labelled profiles from the user's CSV file."""
 
 import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -11,6 +11,7 @@ from ...core.errors import CredstreamError
 from ...core.fields import to_millis
 from ...core.post import Profile
 from ...runtime.table_files import Row, read_table
+from ..cells import is_favourable, whole_number
 from .features import COUNTS
 
 log = logging.getLogger(__name__)
@@ -37,20 +38,18 @@ _COLUMNS = {
 }
 _UNKNOWN = {"", "null", "none", "na", "n/a", "nan"}
 _FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0"], False)
-_LABELS = {"genuine": True, "human": True, "bot": False, "automated": False, "fake": False, "bought": False}
-_WHOLE_NUMBER = re.compile(r"(-?\d{1,12}|[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,3})(?:[.,]00?)?")
 
 
 class Labelled(NamedTuple):
     profile: Profile
     genuine: bool
     family: str = ""
-    """Bots that one operator or tool made. Empty if unknown."""
+    """Names the operator or tool that made the bot. Empty if unknown."""
     account_id: str = ""
 
 
 def read_labelled(path: Path, *, genuine: bool | None = None) -> list[Labelled]:
-    """Rows that could not be scored are left out. `genuine` labels a file that has no labels."""
+    """Skips rows that lack one of COUNTS. `genuine` is the label of all rows, for a file without labels."""
     labelled = [
         Labelled(
             _profile(row),
@@ -82,33 +81,37 @@ def _profile(row: Row) -> Profile:
         statuses=count("statuses"),
         favourites=count("favourites"),
         listed=count("listed"),
-        verified=_word(row, "verified", _FLAGS),
+        verified=_flag(row, "verified"),
         created_at=None if as_of is None else created_at,
         bio_length=len(description) if "description" in row.cells else count("description_length"),
-        default_image=_word(row, "default_image", _FLAGS),
+        default_image=_flag(row, "default_image"),
     )
 
 
 def _label(row: Row) -> bool:
-    if (genuine := _word(row, "genuine", _FLAGS)) is not None:
+    if (genuine := _flag(row, "genuine")) is not None:
         return genuine
-    if (bot := _word(row, "bot", _FLAGS)) is not None:
+    if (bot := _flag(row, "bot")) is not None:
         return not bot
     if row.cells.get("label", "").lower() in _FLAGS:
         raise CredstreamError(
             f"{row.place}: the label {row.cells['label']!r} is ambiguous. Name the column genuine or bot."
         )
-    if (genuine := _word(row, "label", _LABELS)) is None:
+    if (genuine := _cell(row, "label", _is_genuine, "genuine or bot")) is None:
         raise CredstreamError(f"{row.place} has no label. It needs a column label that says genuine or bot.")
     return genuine
+
+
+def _is_genuine(label: str) -> bool:
+    return label.lower() != "bought" and is_favourable(label, "account")
 
 
 def _family(row: Row) -> str | None:
     return _cell(row, "family", str.casefold, "a name")
 
 
-def _word(row: Row, column: str, meanings: Mapping[str, bool]) -> bool | None:
-    return _cell(row, column, lambda text: meanings[text.lower()], "one of " + ", ".join(meanings))
+def _flag(row: Row, column: str) -> bool | None:
+    return _cell(row, column, lambda text: _FLAGS[text.lower()], "one of " + ", ".join(_FLAGS))
 
 
 def _cell(row: Row, column: str, parse: Callable[[str], T], expected: str) -> T | None:
@@ -120,16 +123,13 @@ def _cell(row: Row, column: str, parse: Callable[[str], T], expected: str) -> T 
 
 
 def _count(text: str) -> int | None:
-    """A count has no fraction, so 1,234 and 1.234 mean the same. A negative one is unknown."""
-    if re.fullmatch(r"\d(\.\d+)?[eE]\+?\d\d?", text):  # R writes 100000 as 1e+05.
-        text = f"{float(text):.2f}"
-    if not (match := _WHOLE_NUMBER.fullmatch(text)):
-        raise ValueError(text)
-    return None if text.startswith("-") else int(re.sub(r"\D", "", match[1]))
+    """Some sources write a negative number for an unknown count."""
+    count = whole_number(text)
+    return None if count < 0 else count
 
 
 def _time(text: str) -> int:
-    """ISO 8601, the v1.1 API's spelling, or seconds or milliseconds since 1970."""
+    """Parses ISO 8601, the v1.1 API's format, or seconds or milliseconds since 1970."""
     if match := re.fullmatch(r"(\d{10})(\d{3})?L?", text):
         return int(match[1] + (match[2] or "000"))
     if text[0].isalpha():

@@ -1,4 +1,4 @@
-"""The public data of the shipped part: labelled profiles, and streams whose clients serve as rough labels."""
+"""Loads the shipped part's public data: labelled profiles, and streams in which clients serve as labels."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -16,7 +16,7 @@ from .labels import Labelled, read_labelled
 T = TypeVar("T")
 
 ONLY_TESTED = ("midterm-2018", "twibot-20")
-"""Their terms allow no shipped weights."""
+"""These sets' licences allow measuring, but no shipped weights."""
 CRESCI = "cresci-2017"
 CREDITS = [
     *("Cresci et al. 2015 and 2017", "Lee et al. 2011", "Gilani et al. 2017", "Mazza et al. 2019"),
@@ -28,7 +28,7 @@ _SETS = (
     *("botwiki-2019+verified-2019", "vendor-purchased-2019+cresci-2015-e13", "cresci-rtbust-2019"),
     *("gilani-2017", "caverlee-2011", "twibot-22-sample", "kaggle-human-bots", "bluesky-2025", *ONLY_TESTED),
 )
-"""A set with one class is paired with one of the other."""
+"""A set with only one class is joined by + to a set with the other class."""
 _STREAMS = {
     "StockNet": ("stocknet.jsonl.zst",),
     "PHEME": ("pheme", "pheme-retweets.jsonl.zst"),
@@ -39,12 +39,12 @@ _MOST_OF_A_KIND = 2000
 
 
 class Stream(NamedTuple):
-    """Accounts, by the clients of all their newest posts."""
+    """A stream's accounts, grouped by the kind of client that all their newest posts came from."""
 
     feeds: list[AccountView]
     phones: list[AccountView]
     verified: list[AccountView]
-    """Those that use no feed tool. Many are newsrooms, which post as much as feeds and like as little."""
+    """Verified accounts without a feed tool. Many are newsrooms, whose counts resemble those of feeds."""
 
     @classmethod
     def of(cls, views: Sequence[AccountView]) -> "Stream":
@@ -59,8 +59,10 @@ class Stream(NamedTuple):
                 stream.verified.append(view)
         return stream
 
-    def lessons(self, seed: int) -> list[tuple[AccountView, bool]]:
-        """Each with whether it is genuine. Clients and badges are hidden, since they gave the labels."""
+    def examples(self, seed: int) -> list[tuple[AccountView, bool]]:
+        """Returns accounts, each with whether it is genuine. Clients and badges gave the labels, so are
+        hidden.
+        """
         # Bought retweeters use phone apps too, and most of them have no follower at all.
         followed = [each for each in self.phones if each.account.profile and each.account.profile.followers]
         genuine = [*_some(followed, seed), *map(without_badge, self.verified)]
@@ -79,7 +81,7 @@ def profile_sets(folder: Path) -> dict[str, list[Labelled]]:
 
 
 def streams(folder: Path, read: ReadArchives) -> Iterator[tuple[str, Stream, Stream]]:
-    """Each stream's name, the half of its accounts that trains, and the half that tests."""
+    """Yields each stream's name, the half of its accounts for training, and the half for testing."""
     for name, files in _STREAMS.items():
         halves: tuple[list[AccountView], list[AccountView]] = [], []
         views = read([folder / "tweets" / each for each in files]).account_views(HISTORY_DEPTH)
@@ -89,7 +91,7 @@ def streams(folder: Path, read: ReadArchives) -> Iterator[tuple[str, Stream, Str
 
 
 def thinned(labelled: Sequence[Labelled], seed: int) -> list[Labelled]:
-    """A set weighs the same whatever its size, so more rows would only take longer."""
+    """Samples each class. A set's weight does not depend on its size, so more rows would only take longer."""
     kinds = ([each for each in labelled if each.genuine is kind] for kind in (True, False))
     return [each for kind in kinds for each in _some(kind, seed)]
 
@@ -103,7 +105,7 @@ def without_badge(view: AccountView) -> AccountView:
 
 
 def with_only(view: AccountView, optional: Sequence[str]) -> AccountView:
-    """As a source that has just these of the likes and the age would give it."""
+    """Hides the count of likes and the account's age, unless they are named in `optional`."""
     return _without(view, [field for name, field in _FIELDS.items() if name not in optional])
 
 

@@ -1,4 +1,4 @@
-"""An account's authenticity in words: the facts without which the model would score it most differently."""
+"""Explains an authenticity score by the facts whose removal would change it most."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -14,20 +14,20 @@ from .serving import SIGNALS, AuthenticityModel
 
 _MOST = 4
 _LEAST_EFFECT = 0.2
-"""In log-odds."""
+"""The smallest change in log-odds that is worth a sentence."""
 _BY_DEFAULT = "Most accounts are genuine, and too little here says otherwise."
 _IN_SUM = "No one sign stands out."
 
 Fact = tuple[str, tuple[str, ...]]
-"""A clause, and the signals that rest on it."""
+"""A clause that states a fact, and the signals that depend on the fact."""
 
 
 def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
-    """Those for the side of 0.5 that the score is on, strongest first. Then the strongest for the other."""
+    """Returns the strongest reasons for the score's side of 0.5, and then the strongest against it."""
     facts = [*_of_profile(view.account.profile or Profile(0)), *_of_behaviour(view)]
     evidence = model.evidence([view] * (1 + len(facts)))
     for row, (_, signals) in enumerate(facts, 1):
-        evidence.distances[row, np.isin(SIGNALS, signals)] = 0
+        evidence.deviations[row, np.isin(SIGNALS, signals)] = 0
     log_odds, *without = model.log_odds(evidence).tolist()
     side = 1 if log_odds >= 0 else -1
     effects = sorted(
@@ -42,12 +42,8 @@ def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
 
 
 def _of_profile(profile: Profile) -> Iterator[Fact]:
-    followers, friends, posts, likes = (
-        profile.followers,
-        profile.friends,
-        profile.statuses,
-        profile.favourites,
-    )
+    followers, friends = profile.followers, profile.friends
+    posts, likes = profile.statuses, profile.favourites
     written = "" if posts is None else f" and has written {_some(posts, 'post')}"
     of_followers = "followers", "first_followers", "large_audience", "followers_per_post"
     of_friends = (

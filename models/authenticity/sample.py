@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.errors import CredstreamError
-from ..calibration import Floats
-from .features import FIELDS, OPTIONAL, Mask, fields, hiding, known
+from ..arrays import Floats, Indexes, Mask
+from .features import FIELDS, OPTIONAL, fields, hiding, known
 from .labels import Labelled
 
 _FEWEST_OF_A_KIND = 30
@@ -23,13 +22,13 @@ _HALF_WEIGHT_AT = 100
 class Sample:
     table: Floats
     genuine: Mask
-    accounts: NDArray[np.intp]
-    """Rows of one account have one number."""
-    folds: NDArray[np.intp]
+    accounts: Indexes
+    """A number for each row. Rows of the same account share a number."""
+    folds: Indexes
     names: list[str]
-    """Of each fold. Empty if the folds are random."""
+    """The name of each fold. Empty if the folds are random."""
     ridge: float = 0.03
-    """How little its weights are trusted to carry over to other accounts."""
+    """The strength of the ridge penalty when fitting this sample."""
 
     @classmethod
     def by_family(cls, labelled: Sequence[Labelled], source: Path, seed: int) -> Self:
@@ -67,7 +66,7 @@ class Sample:
         )
 
     def without(self, rows: Mask) -> Self:
-        """Also without other rows of the same accounts."""
+        """Drops these rows, and all other rows of the same accounts."""
         return self[~np.isin(self.accounts, self.accounts[rows])]
 
     def hiding(self, names: Iterable[str]) -> Self:
@@ -80,10 +79,10 @@ class Sample:
         return fold_weights(self.folds, self.genuine)
 
 
-def fold_weights(folds: NDArray[np.intp], genuine: Mask) -> Floats:
-    """In each fold the classes weigh the same, so what tells folds apart says nothing of the label.
+def fold_weights(folds: Indexes, genuine: Mask) -> Floats:
+    """Returns row weights that balance the classes within each fold.
 
-    Folds weigh alike, except for small ones.
+    So what tells folds apart says nothing of the label. All folds weigh about the same, except small ones.
     """
     sizes = np.zeros((folds.max() + 1, 2))
     np.add.at(sizes, (folds, genuine.astype(int)), 1)
@@ -94,7 +93,7 @@ def fold_weights(folds: NDArray[np.intp], genuine: Mask) -> Floats:
 
 
 def comparable_fields(labelled: Sequence[Labelled]) -> Floats:
-    """A field that one class often lacks is hidden: it would only teach where the labels came from."""
+    """Returns `fields`, hiding any that one class often lacks, since that would reveal the label's source."""
     table, genuine = fields(each.profile for each in labelled), np.array([each.genuine for each in labelled])
     described = table[:, FIELDS.index("bio_length")]
     if not (np.any(described[genuine] > 0) and np.any(described[~genuine] > 0)):  # empty cells read as 0

@@ -8,16 +8,16 @@ from msgspec import structs
 
 from ...core.records import Account
 from ...core.scores import AccountView
-from ..calibration import Floats
+from ..arrays import Floats, Mask
 from ..metrics import auc, calibration_error
 from ..part import SHIPPED, Card, Figure, Part, ReadArchives, pack
 from . import public
-from .features import FIELDS, Mask, fields
+from .features import FIELDS, fields
 from .fitting import BOT_SHARE, FORMATS, at_bot_share, fit, fit_behaviour, score_unseen
 from .labels import Labelled, read_labelled
 from .public import Stream
 from .sample import Sample, fold_weights, labels_of
-from .serving import BEHAVIOUR, WEIGHTS, AuthenticityModel, Line
+from .serving import BEHAVIOUR_FILE, WEIGHTS_FILE, AuthenticityModel, LinearModel
 
 _FOLLOWERS_ALONE = "follower count alone"
 _BY_FAMILY = "Each bot family, with a share of the genuine accounts, is scored by a model made without them."
@@ -35,7 +35,7 @@ _LIMITS = [
 
 
 def train(data: Path, seed: int) -> Part:
-    """A file of profiles shows no behaviour, so the lines for that stay as they ship."""
+    """Trains on a file of profiles. It shows no behaviour, so the shipped behaviour models are kept."""
     sample = Sample.by_family(read_labelled(data), data, seed)
     held_out = "held-out bot families" if sample.names else "held-out profiles"
     folds = [
@@ -46,21 +46,22 @@ def train(data: Path, seed: int) -> Part:
     ]
     figures = _means(held_out, folds) + [each for each, _ in folds if sample.names]
     card = _card("your labelled profiles", _BY_FAMILY if sample.names else _AT_RANDOM, seed, figures)
-    behaviour = Part.read(SHIPPED / "authenticity").files[BEHAVIOUR]
-    return Part(card, {WEIGHTS: pack(fit(sample)), BEHAVIOUR: behaviour})
+    behaviour = Part.read(SHIPPED / "authenticity").files[BEHAVIOUR_FILE]
+    return Part(card, {WEIGHTS_FILE: pack(fit(sample)), BEHAVIOUR_FILE: behaviour})
 
 
 def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
-    sets, lessons, tests = public.profile_sets(folder), {}, {}
+    sets = public.profile_sets(folder)
+    examples, tests = {}, {}
     for name, taught, tested in public.streams(folder, read):
-        lessons[name], tests[name] = taught.lessons(seed), tested
+        examples[name], tests[name] = taught.examples(seed), tested
     tested_ids = {view.account.id for stream in tests.values() for views in stream for view in views}
     collections = {
         name: public.thinned([each for each in rows if each.account_id not in tested_ids], seed)
         for name, rows in sets.items()
         if name not in public.ONLY_TESTED
     }
-    for name, views in lessons.items():
+    for name, views in examples.items():
         collections[name] = [
             Labelled(view.account.profile, genuine, account_id=view.account.id)
             for view, genuine in views
@@ -70,8 +71,10 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     figures = _means(f"{len(folds)} profile sets, each left out", folds) + [each for each, _ in folds]
     data = f"the profiles of {', '.join(collections)}"
     card = structs.replace(_card(data, _BY_SET, seed, figures), credits=public.CREDITS)
-    files = {WEIGHTS: pack(fit(Sample.by_collection(collections))), BEHAVIOUR: pack([])}
-    files[BEHAVIOUR] = pack(list(_behaviour(AuthenticityModel(Part(card, files)), list(lessons.values()))))
+    files = {WEIGHTS_FILE: pack(fit(Sample.by_collection(collections))), BEHAVIOUR_FILE: pack([])}
+    files[BEHAVIOUR_FILE] = pack(
+        list(_behaviour(AuthenticityModel(Part(card, files)), list(examples.values())))
+    )
     figures += _on_streams(AuthenticityModel(Part(card, files)), tests)
     return Part(structs.replace(card, figures=figures), files)
 
@@ -100,13 +103,13 @@ def _card(data: str, split: str, seed: int, figures: list[Figure]) -> Card:
 
 def _behaviour(
     model: AuthenticityModel, streams: Sequence[Sequence[tuple[AccountView, bool]]]
-) -> Iterator[Line]:
-    views, labels = zip(*(lesson for lessons in streams for lesson in lessons), strict=True)
+) -> Iterator[LinearModel]:
+    views, labels = zip(*(example for examples in streams for example in examples), strict=True)
     genuine = np.array(labels)
     weights = fold_weights(np.repeat(np.arange(len(streams)), [len(each) for each in streams]), genuine)
     for optional in FORMATS:
         evidence = model.evidence([public.with_only(view, optional) for view in views])
-        yield from fit_behaviour(optional, evidence.distances, model.margins(evidence), genuine, weights)
+        yield from fit_behaviour(optional, evidence.deviations, model.margins(evidence), genuine, weights)
 
 
 def _on_streams(model: AuthenticityModel, streams: Mapping[str, Stream]) -> Iterator[Figure]:

@@ -1,1 +1,1 @@
-"""Finds the published fact check that a post is about."""
+"""Finds the fact check that a post is about: `encoder.py` embeds texts, and `index.py` compares them."""

@@ -26,7 +26,7 @@ _QUOTES = str.maketrans(dict.fromkeys('"“”‘’', "'"))
 
 
 def plain(text: str) -> str:
-    """Without links, with one kind of quotation mark, and with hashtags and handles as words."""
+    """Removes links, unifies quotation marks, and splits hashtags and handles into words."""
     text = _NOT_SAID.sub(" ", html.unescape(text[:MAX_TEXT])).translate(_QUOTES)
     return " ".join(_TAG.sub(lambda tag: " " + _WORD_BREAK.sub(" ", tag[1]), text).split())
 
@@ -42,7 +42,11 @@ class Encoder:
             raise CredstreamError(f"Cannot run {files.name} as a sentence encoder: {error}") from error
 
     def __call__(self, text: str) -> Vectors:
-        """Of length 1. One text at a time, since in a quantized graph the others would change its vector."""
+        """Returns the text's unit vector.
+
+        Texts are not batched, because in a quantized graph the other texts of a batch would change the
+        vector.
+        """
         ids = np.array([self._tokenizer.encode(text).ids or [0]], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         output = self._network(**{name: given[name] for name in given.keys() & self._network.inputs})
@@ -52,7 +56,7 @@ class Encoder:
 
 
 def fetch_encoder(name: str) -> EncoderFiles:
-    """`name` is a folder, or else a model on the hub."""
+    """Reads the encoder from the folder `name`, or else downloads that model from the Hugging Face Hub."""
     if (folder := Path(name)).is_dir():
         return _read(name, folder.joinpath)
     try:

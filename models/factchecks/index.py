@@ -1,7 +1,7 @@
 """Compares posts with fact checks, by meaning and by the words that they share.
 
-The encoder finds candidates. Alone it takes any two texts on one subject for the same claim, so they must
-also share words, and best those that are rare in the stream. The weights were chosen on the train
+The encoder finds candidates, but it takes any two texts on one subject for the same claim. So a match must
+also share words, and words that are rare in the stream count most. The constants were chosen on the training
 part of CheckThat! 2020, task 2.
 """
 
@@ -20,20 +20,22 @@ from ...core.stories.words import words_of
 from .encoder import Encoder, plain
 
 Weights = dict[int, float]
-"""By the hash of a word. Any other weighs 1."""
+"""Word weights, keyed by the word's hash. A word that is not listed weighs 1."""
 
 _CANDIDATES = 10
 _MEANING, _ENOUGH_WORDS = 2 / 3, 6
-"""The cosine's part of a similarity, and how many shared words earn all the rest."""
+"""The cosine's share of a similarity, and how many shared words earn the whole remainder."""
 _CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.525, 0.1, 0.45
-"""The cut is for 10,000 fact checks. More of them give more chances to be near one by accident."""
+"""`_CUT` is the least similarity among 10,000 fact checks. It rises with more, as chance matches do."""
 _SHARE = 0.15
-"""How many of a fact check's words a post must have."""
+"""The share of a fact check's words that a post must have."""
 _HALVING_SHARE, _ASSUMED_STORIES = 0.03, 300
-"""A word that this share of the stories have counts half. With more stories assumed, a handful of
-real ones cannot make their words common."""
+"""A word counts half if this share of the stories has it.
 
-_UNREAD_ABOVE = 0.35
+Assumed stories are added to the real ones, so that a handful of stories cannot make a word common.
+"""
+
+_PROBE_SIMILARITY = 0.35
 _PROBES = (
     "Ayer por la tarde mi vecina dijo que no quería volver a pintar la puerta de la cocina",
     "Ontem à tarde a minha vizinha disse que não queria voltar a pintar a porta da cozinha",
@@ -56,8 +58,11 @@ _PROBES = (
     "昨天下午我的邻居说她不想再给厨房的门刷油漆了",
     "어제 오후에 이웃이 부엌 문을 다시 칠하고 싶지 않다고 말했습니다",
 )
-"""One made-up remark about a kitchen door. To an encoder, all texts in a language that it cannot read look
-alike. So a fact check that is near one of these was not understood, and a post needs half of its words."""
+"""A made-up remark about a kitchen door, in 20 languages.
+
+An encoder gives similar vectors to all texts in a language that it cannot read. So a fact check close to a
+probe was not understood, and matches only a post that has half of its words.
+"""
 
 _STOPWORDS = words_of(STOPWORDS.split()).hash
 
@@ -72,7 +77,7 @@ def text_of(check: FactCheck) -> str:
 
 
 def word_weights(texts: Sequence[str]) -> Weights:
-    """From a sample of the stream's stories. The words of its subject do not tell claims apart."""
+    """Weighs words by their rarity in a sample of stories. A stream's common words tell no claims apart."""
     counts = Counter(word for words in _words(list(map(plain, texts))) for word in words)
     halving = _HALVING_SHARE * (len(texts) + _ASSUMED_STORIES)
     return {word: halving / (halving + count - 1) for word, count in counts.items()}
@@ -92,11 +97,11 @@ class Index:
         self._texts, self._checks = list(places), [collected.checks[place] for place in places.values()]
         self._vectors = collected.vectors[list(places.values())].astype(np.float32)
         nearness = self._vectors @ np.array([*map(self.encoder, _PROBES)], np.float32).T
-        self._is_unread = nearness.max(axis=1) > _UNREAD_ABOVE
-        self._cut = collected.min_similarity or _default_cut(int((~self._is_unread).sum()))
+        self._not_understood = nearness.max(axis=1) > _PROBE_SIMILARITY
+        self._cut = collected.min_similarity or _default_cut(int((~self._not_understood).sum()))
 
     def best(self, texts: Sequence[str], vectors: Vectors, weights: Weights) -> list[Found | None]:
-        """For each plain text and its vector. Keep to a few hundred at a time."""
+        """Returns the best match, if any, for each `plain` text. Pass only a few hundred at a time."""
         cosines = vectors.reshape(-1, self._vectors.shape[1]).astype(np.float32) @ self._vectors.T
         count = min(_CANDIDATES, len(self._checks))
         candidates = [np.sort(np.argpartition(row, -count)[-count:]).tolist() for row in cosines]
@@ -105,7 +110,7 @@ class Index:
 
         def similarity(words: set[int], place: int, cosine: float) -> float:
             shared, size = words & claims[place], len(claims[place])
-            least = size / 2 if self._is_unread[place] else min(_SHARE * size, _ENOUGH_WORDS)
+            least = size / 2 if self._not_understood[place] else min(_SHARE * size, _ENOUGH_WORDS)
             if len(shared) < max(least, 2):
                 return 0
             overlap = min(sum(weights.get(word, 1) for word in shared) / _ENOUGH_WORDS, 1)
@@ -120,7 +125,7 @@ class Index:
 
 
 def _words(texts: Sequence[str]) -> list[set[int]]:
-    """Those that can make a claim, as hashes."""
+    """Returns the hashes of each text's content words."""
     words = words_of(texts)
     is_kept = (words.salience > 0.25) & ~np.isin(words.hash, _STOPWORDS)
     hashes, bounds = words.hash[is_kept].tolist(), np.searchsorted(words.text[is_kept], range(len(texts) + 1))

@@ -13,37 +13,37 @@ from ...core.errors import CredstreamError
 from ...core.post import Mention
 from ...core.records import Badge, StoredPost
 from ...core.scores import Timeline
+from ..arrays import Indexes, Mask
 from .features import windows
-
-Rows = NDArray[np.intp]
 
 VALIDATION_FROM, TEST_FROM = 0.6, 0.75
 _FEWEST_OF_A_KIND = 5
 
 
 class Split(NamedTuple):
-    train: Rows
-    validation: Rows
-    test: Rows
+    train: Indexes
+    validation: Indexes
+    test: Indexes
 
 
 def is_verified(mention: Mention, badges: Mapping[str, Badge]) -> bool | None:
-    """In hindsight, so for labels only."""
+    """Whether the mentioned account is verified. This uses hindsight, so it suits labels and not features."""
     badge = badges.get(mention.account_id or "")
     return badge.verified if mention.verified is None and badge else mention.verified
 
 
 @dataclass(frozen=True)
 class Examples:
-    """Each post whose author's next post first mentions an account of known status."""
+    """The posts whose author's next post begins its mentions with an account of known status."""
 
     timelines: list[Timeline]
-    """The examples are their wanted posts, in order."""
+    """The timelines' wanted posts are the examples, in order."""
     badges: Mapping[str, Badge]
     posts: list[StoredPost]
     windows: NDArray[np.float32]
-    labels: NDArray[np.bool_]
+    labels: Mask
     answered_at: NDArray[np.int64]
+    """When each example's label became known: the time of the author's next post."""
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
@@ -67,7 +67,7 @@ class Examples:
         )
 
     def split(self) -> Split:
-        """By time. An example that is answered only once a later part has begun is left out of its own."""
+        """Splits by time. An example is dropped if its label became known only in a later period."""
         asked_at = np.array([post.created_at for post in self.posts])
         validation_start, test_start = np.quantile(asked_at, [VALIDATION_FROM, TEST_FROM], method="higher")
         split = Split(
@@ -81,7 +81,7 @@ class Examples:
         return split
 
 
-def _too_few(where: str, labels: NDArray[np.bool_]) -> CredstreamError:
+def _too_few(where: str, labels: Mask) -> CredstreamError:
     return CredstreamError(
         f"Too few examples for the next-mention model. {where} {labels.sum():,} whose next mention goes to a "
         f"verified account and {(~labels).sum():,} to another. An example is a post whose author's next post "

@@ -1,6 +1,8 @@
-"""A post and its predecessors as numbers, holding only what was known when the post was made.
+"""Encodes a post and the author's earlier posts, using only what was known when the post was made.
 
-Python visits each post once. All that depends on which post is being scored is left to numpy.
+So a mentioned account's badge counts only from when that account was first seen, and an earlier post is
+skipped if only a later retweet or quote revealed it. `_facts` reads each post once in Python; numpy computes
+whatever depends on which post is being scored.
 """
 
 import struct
@@ -12,10 +14,11 @@ from numpy.typing import NDArray
 from ...core.post import Mention
 from ...core.records import Audience, Badge, StoredPost
 from ...core.scores import Timeline
+from ..arrays import Floats, Indexes, Mask
 
 HISTORY_DEPTH = 8
 STEPS = 6
-"""The post and five predecessors. The other three stand in for posts that were not yet known at the time."""
+"""A window has the post and five earlier posts. The history is deeper, to replace skipped posts."""
 
 _CONTEXT = ("present", "to_verified", "to_unverified", "to_unknown", "same_target", "same_last_target", "age")
 _AUDIENCE = ("followers", "friends", "statuses", "verified")
@@ -30,7 +33,7 @@ _pack_facts = struct.Struct(f"{_TIMES_AND_TARGETS + len(_AUDIENCE) + len(_CONTEN
 
 
 def windows(timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> NDArray[np.float32]:
-    """One (STEPS, CHANNELS) array per wanted post: itself, its predecessors from the newest, then zeros."""
+    """Returns a (STEPS, CHANNELS) window for each wanted post: the post, earlier posts, then padding."""
     posts: list[StoredPost] = []
     wanted: list[int] = []
     starts: list[int] = []
@@ -47,16 +50,19 @@ def windows(timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> NDArr
     return _gather(facts.reshape(len(posts), -1).astype(np.float64), wanted, starts)
 
 
-def last_known_mention(batch: NDArray[np.float32]) -> NDArray[np.bool_]:
-    """The trivial forecast: whether the newest mention of known status went to a verified account."""
+def last_known_mention(batch: NDArray[np.float32]) -> Mask:
+    """The baseline: whether the newest mention of known status went to a verified account."""
     verified = batch[:, :, CHANNELS.index("to_verified")] > 0
     known = verified | (batch[:, :, CHANNELS.index("to_unverified")] > 0)
-    newest: NDArray[np.bool_] = verified[np.arange(len(batch)), known.argmax(axis=1)]
+    newest: Mask = verified[np.arange(len(batch)), known.argmax(axis=1)]
     return newest
 
 
 def _first_needed(timeline: Timeline) -> int:
-    """Older posts only stand in for those that were not yet known, and mostly all were."""
+    """Returns the index of the oldest post that a window can use.
+
+    Posts before the first window matter only if a post inside that window is skipped, which is rare.
+    """
     first = min(timeline.wanted) if timeline.wanted else 0
     if first < STEPS:
         return 0
@@ -68,7 +74,7 @@ def _first_needed(timeline: Timeline) -> int:
 
 
 def _facts(post: StoredPost, badges: Mapping[str, Badge]) -> bytes:
-    """Times and targets, then `_AUDIENCE`, then `_CONTENT`, as int64. An unknown count is -1."""
+    """Packs a post's times, mention targets, `_AUDIENCE` and `_CONTENT` as int64. Unknown counts are -1."""
     content, audience = post.content, post.audience or _NO_AUDIENCE
     mentions = content.mentions or _NOBODY
     first, last = mentions[0], mentions[-1]
@@ -76,14 +82,14 @@ def _facts(post: StoredPost, badges: Mapping[str, Badge]) -> bytes:
         badge = badges.get(first.account_id or "", _NO_BADGE)
     else:
         badge = Badge(audience.as_of, first.verified)
-    # Whether a retweet holds text depends on how it arrived.
+    # A retweet's text is ignored, since it is stored only if the original did not come along.
     text, hashtags = ("", ()) if post.retweet_of else (content.text, content.hashtags)
     return _pack_facts(
         post.created_at,
         audience.as_of,
         badge.since,
         badge.verified,
-        hash(first.account_id or first.handle or ""),  # Only compared, and 0 for nobody.
+        hash(first.account_id or first.handle or ""),  # Only tested for equality. It is 0 without a mention.
         hash(last.account_id or last.handle or ""),
         -1 if audience.followers is None else audience.followers,
         -1 if audience.friends is None else audience.friends,
@@ -101,7 +107,8 @@ def _facts(post: StoredPost, badges: Mapping[str, Badge]) -> bytes:
     )
 
 
-def _gather(facts: NDArray[np.float64], wanted: list[int], starts: list[int]) -> NDArray[np.float32]:
+def _gather(facts: Floats, wanted: list[int], starts: list[int]) -> NDArray[np.float32]:
+    """Builds the windows. `wanted` has each post's row in `facts`, and `starts` its timeline's first row."""
     created_at, seen_at, badge_since, badge, target, last_target = facts[:, :_TIMES_AND_TARGETS].T
     rows, present = _visible_rows(np.array(wanted), np.array(starts), created_at, seen_at)
     now = created_at[rows[:, :1]]
@@ -131,12 +138,12 @@ def _gather(facts: NDArray[np.float64], wanted: list[int], starts: list[int]) ->
 
 
 def _visible_rows(
-    wanted: NDArray[np.intp],
-    starts: NDArray[np.intp],
-    created_at: NDArray[np.float64],
-    seen_at: NDArray[np.float64],
-) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
-    """Each wanted row, then its predecessors, less those that only a later retweet or quote revealed."""
+    wanted: Indexes,
+    starts: Indexes,
+    created_at: Floats,
+    seen_at: Floats,
+) -> tuple[Indexes, Mask]:
+    """Returns the rows of each window's posts, newest first, and a mask that is False for padding."""
     rows = wanted[:, None] - np.arange(HISTORY_DEPTH + 1)
     visible = (rows >= starts[:, None]) & (seen_at[np.maximum(rows, 0)] <= created_at[wanted, None])
     visible[:, 0] = True
@@ -145,8 +152,8 @@ def _visible_rows(
     return wanted[:, None] - steps_back * present, present
 
 
-def _own_channels(facts: NDArray[np.float64]) -> NDArray[np.float32]:
-    """A row of CHANNELS per post, at about unit scale, with room left for the context."""
+def _own_channels(facts: Floats) -> NDArray[np.float32]:
+    """Returns each post's CHANNELS, scaled to about 1. Those that depend on the window are left at 0."""
     own = np.zeros((len(facts), len(CHANNELS)), np.float32)
     own[:, -facts.shape[1] :] = facts
     counts = own[:, CHANNELS.index("followers") : CHANNELS.index("statuses") + 1]

@@ -1,4 +1,4 @@
-"""The 1-D convolution over an account's recent posts. It gives a margin, to be calibrated."""
+"""A 1-D convolution over an account's recent posts. Its output is a margin, which is then calibrated."""
 
 from typing import Any
 
@@ -7,10 +7,10 @@ import numpy as np
 from keras import layers
 from numpy.typing import NDArray
 
-from ..calibration import Floats
+from ..arrays import Floats, Mask
 from .features import CHANNELS, STEPS
 
-Labelled = tuple[NDArray[np.float32], NDArray[np.bool_]]
+Labelled = tuple[NDArray[np.float32], Mask]
 
 
 def build() -> Any:

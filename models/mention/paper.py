@@ -1,4 +1,9 @@
-"""The paper's own eleven features, its logistic regression and its dense 11:17:11:1 network."""
+"""Kyriazidou's eleven features, logistic regression and dense 11:17:11:1 network, for the study.
+
+Departures from the paper: the hashtag features are the data's four commonest hashtags; the time replaces the
+post id; counts enter as standardised logarithms; the threshold is chosen on validation data; and MCC is the
+standard one, because Eq. 16 has a misprint.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -7,14 +12,12 @@ from typing import NamedTuple
 import keras
 import numpy as np
 import tensorflow as tf
-from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from ...core.corpus import Corpus
 from ...core.post import Mention
 from ...core.records import Audience, Badge, StoredPost
-from ..calibration import Floats
-from .examples import Rows
+from ..arrays import Floats, Indexes, Mask
 from .network import margins
 
 HASHTAG_FEATURES = 4
@@ -32,7 +35,7 @@ COUNTS = [NAMES.index(name) for name in ("followers", "friends", "posts", "menti
 CLOCK = NAMES.index("time")
 
 Predictor = Callable[[Floats], Floats]
-"""From features to margins."""
+"""A fitted model, which maps features to margins."""
 
 
 class Schedule(NamedTuple):
@@ -44,13 +47,13 @@ SCHEDULES = {"CNN1": Schedule(12_500, 1000), "CNN2": Schedule(1250, 100), "CNN3"
 
 
 def top_hashtags(corpus: Corpus, posts: Iterable[StoredPost], count: int) -> list[tuple[str, int]]:
-    """Each with the number of posts that have it."""
+    """Returns the commonest hashtags, each with the number of posts that use it."""
     uses = Counter(tag for post in posts for tag in dict.fromkeys(corpus.with_text(post).content.hashtags))
     return uses.most_common(count)
 
 
 def features(corpus: Corpus, posts: Sequence[StoredPost], hashtags: Sequence[str]) -> Floats:
-    """f1 to f11, as known when each post was made. An unknown count is NaN."""
+    """Returns the paper's f1 to f11, as known when each post was made. An unknown count is NaN."""
     badges = corpus.badges()
     padded = [*hashtags, *[None] * HASHTAG_FEATURES][:HASHTAG_FEATURES]
 
@@ -77,20 +80,20 @@ def _verified_by(moment: int, mention: Mention, badges: Mapping[str, Badge]) -> 
     return mention.verified or bool(badge and badge.since <= moment and badge.verified)
 
 
-def standardised(table: Floats, train: Rows) -> Floats:
-    """Logarithms of the counts, at the training rows' mean and spread. An unknown count is the mean."""
+def standardised(table: Floats, train: Indexes) -> Floats:
+    """Takes logarithms of the counts, and standardises by the training rows. Unknown values become 0."""
     logged = np.ma.masked_invalid(table)
     logged[:, COUNTS] = np.ma.log(logged[:, COUNTS] + 1)
     scaled: Floats = ((logged - logged[train].mean(axis=0)) / logged[train].std(axis=0)).filled(0)
     return scaled
 
 
-def logistic(inputs: Floats, labels: NDArray[np.bool_]) -> Predictor:
+def logistic(inputs: Floats, labels: Mask) -> Predictor:
     predictor: Predictor = LogisticRegression(max_iter=1000).fit(inputs, labels).decision_function
     return predictor
 
 
-def dense_network(inputs: Floats, labels: NDArray[np.bool_], schedule: Schedule, seed: int) -> Predictor:
+def dense_network(inputs: Floats, labels: Mask, schedule: Schedule, seed: int) -> Predictor:
     keras.utils.set_random_seed(seed)
     network = keras.Sequential(
         [

@@ -1,4 +1,4 @@
-"""Scores posts with a trained next-mention part."""
+"""Serves `next_mention_verified` from the exported network."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -8,21 +8,22 @@ import numpy as np
 
 from ...core.records import Badge
 from ...core.scores import Timeline
-from ..calibration import Floats, Platt, as_scores
+from ..arrays import Floats
+from ..calibration import Platt, as_scores
 from ..interface import PostModel
 from ..part import Part
 from .features import HISTORY_DEPTH, windows
 
-NETWORK, SETTINGS = "network.onnx", "settings.json"
+NETWORK_FILE, SETTINGS_FILE = "network.onnx", "settings.json"
 
 _POSTS_PER_RUN = 1024
-"""Larger runs are slower per post."""
+"""Larger runs of the network are slower per post."""
 
 
 class Settings(msgspec.Struct, frozen=True):
     calibration: Platt
     threshold: float
-    """The probability from which to answer yes: the one with the best MCC on validation data."""
+    """The probability from which a prediction counts as yes. It has the best MCC on validation data."""
 
 
 class MentionModel(PostModel):
@@ -30,8 +31,8 @@ class MentionModel(PostModel):
     history_depth = HISTORY_DEPTH
 
     def __init__(self, part: Part) -> None:
-        self._network = part.network(NETWORK)
-        self.settings = part.data(SETTINGS, Settings)
+        self._network = part.network(NETWORK_FILE)
+        self.settings = part.data(SETTINGS_FILE, Settings)
 
     def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[tuple[float | None]]:
         return list(zip(as_scores(self.predict(timelines, badges))))

@@ -7,12 +7,13 @@ import numpy as np
 from msgspec import structs
 
 from ...core.corpus import Corpus
+from ..arrays import Indexes
 from ..calibration import Platt
 from ..metrics import Confusion, auc, best_threshold, brier, calibration_error
 from ..part import Card, Figure, Part, ReadArchives, pack
-from .examples import Examples, Rows
+from .examples import Examples
 from .features import last_known_mention
-from .serving import NETWORK, SETTINGS, MentionModel, Settings
+from .serving import NETWORK_FILE, SETTINGS_FILE, MentionModel, Settings
 
 _SUMMARY = "The probability that the author's next mention goes to a verified account: a 1-D convolution."
 _SPLIT = (
@@ -45,11 +46,11 @@ def evaluate(part: Part, data: Corpus) -> list[Figure]:
 
 def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ()) -> Part:
     splits = {name: examples.split() for name, examples in sets.items()}
-    # Only now, so that `evaluate` and a refusal do not wait for TensorFlow.
+    # Imported late, so that `evaluate` and a refusal do not wait for TensorFlow.
     from ..onnx_export import to_onnx
     from . import network
 
-    def pooled(rows: Mapping[str, Rows]) -> network.Labelled:
+    def pooled(rows: Mapping[str, Indexes]) -> network.Labelled:
         return (
             np.concatenate([sets[name].windows[each] for name, each in rows.items()]),
             np.concatenate([sets[name].labels[each] for name, each in rows.items()]),
@@ -62,7 +63,7 @@ def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ())
     margins = network.margins(fitted, inputs)
     calibration = Platt.fit(labels, margins)
     settings = Settings(calibration, best_threshold(labels, calibration(margins)))
-    files = {NETWORK: to_onnx(fitted), SETTINGS: pack(settings)}
+    files = {NETWORK_FILE: to_onnx(fitted), SETTINGS_FILE: pack(settings)}
     card = Card(
         score="next_mention_verified",
         summary=_SUMMARY,
@@ -82,7 +83,7 @@ def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ())
     return Part(structs.replace(card, figures=figures), files)
 
 
-def _figures(model: MentionModel, data: str, examples: Examples, rows: Rows) -> list[Figure]:
+def _figures(model: MentionModel, data: str, examples: Examples, rows: Indexes) -> list[Figure]:
     labels = examples.labels[rows]
     said = model.predict(examples.timelines, examples.badges)[rows]
     yes, last = said >= model.settings.threshold, last_known_mention(examples.windows[rows])

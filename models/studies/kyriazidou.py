@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.corpus import Corpus
-from ..calibration import Floats
+from ..arrays import Floats, Indexes
 from ..mention import network, paper
-from ..mention.examples import Examples, Rows, Split, is_verified
+from ..mention.examples import Examples, Split, is_verified
 from ..mention.features import last_known_mention
 from ..metrics import Confusion, best_threshold
 from .report import Cell, Percent, Report, progress
@@ -141,7 +141,7 @@ def run(corpus: Corpus, *, full: bool = False, seed: int = 0) -> Report:
     return report
 
 
-def _balance(examples: Examples, rows: Rows, size: int, random: np.random.Generator) -> Rows:
+def _balance(examples: Examples, rows: Indexes, size: int, random: np.random.Generator) -> Indexes:
     kinds = rows[examples.labels[rows]], rows[~examples.labels[rows]]
     each = min(size // 2, *map(len, kinds))
     return np.sort(np.concatenate([random.choice(kind, each, replace=False) for kind in kinds]))
@@ -164,7 +164,7 @@ def _describe(schedules: dict[str, paper.Schedule]) -> str:
 
 
 def _table_5(report: Report, results: dict[str, Result], note: str) -> None:
-    """In two halves, as the paper prints it."""
+    """Adds the paper's Table 5, in two halves as it is printed there."""
 
     def values(result: Result, metrics: Iterable[str]) -> list[Cell]:
         return [getattr(result.confusion, metric) for metric in metrics]
@@ -193,7 +193,7 @@ def _describe_data(
         "The first four are f1 to f4.",
     )
 
-    def summary(column: int, rows: Rows) -> Cell:
+    def summary(column: int, rows: Indexes) -> Cell:
         values = features[rows, column]
         if column not in paper.COUNTS:
             return Percent(values.mean())

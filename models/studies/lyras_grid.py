@@ -1,4 +1,4 @@
-"""Which training runs make up Lyras's tables."""
+"""Lists the training runs that make up Lyras's tables."""
 
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -16,7 +16,7 @@ DROPOUT_BESIDE_THE_FORMULA = 0.9
 @dataclass(frozen=True)
 class Grid:
     base: Trial
-    """What Tables 3 to 7 vary."""
+    """The trial that Tables 3 to 7 vary."""
     validation_shares: tuple[float, ...]
     vocabularies: tuple[int, ...]
     lstm_depths: tuple[int, ...]
@@ -58,7 +58,7 @@ class Grid:
         return {name: self._balanced(replace(recipe, optimizer=name)) for name in self.optimizers}
 
     def trials(self) -> list[Trial]:
-        """Each once, though some stand in two tables."""
+        """Returns every trial once, although some appear in two tables."""
         tables = [
             *(self.input_sets(balanced=balanced).values() for balanced in (False, True)),
             self.ratios().values(),

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.ensemble import RandomForestClassifier
 
 from ...core.errors import CredstreamError
@@ -21,6 +20,7 @@ from ..account.features import (
     common_lemmas,
 )
 from ..account.network import Classifier, Recipe
+from ..arrays import Floats, Indexes
 from ..text import Lemmatizer
 
 VALIDATION_SHARE = 0.2
@@ -46,7 +46,7 @@ class Trial:
 @dataclass(frozen=True)
 class Outcome:
     training: list[float]
-    """Accuracy, after the last epoch or after each."""
+    """The accuracy after each epoch if the trial asks for a curve, and otherwise after the last."""
     validation: list[float]
     macro_f1: float
 
@@ -56,10 +56,11 @@ class Labelled:
     features: Features
     classes: Classes
 
-    def __getitem__(self, rows: NDArray[np.intp] | slice) -> "Labelled":
+    def __getitem__(self, rows: Indexes | slice) -> "Labelled":
         return Labelled(self.features[rows], self.classes[rows])
 
     def seeing(self, inputs: str, vocabulary: int) -> "Labelled":
+        """Returns a copy with only this input set's counts, and only the `vocabulary` commonest lemmas."""
         words = np.where(self.features.words < FIRST_WORD + vocabulary, self.features.words, RARE_WORD)
         return Labelled(replace(self.features, words=words).without(HIDDEN[inputs]), self.classes)
 
@@ -75,7 +76,7 @@ class Split:
         self._features = encode(examples.views)
 
     def parts(self, *, balanced: bool) -> list[Labelled]:
-        """For training, and for validation."""
+        """Returns the training part and the validation part."""
         if not balanced:
             whole = Labelled(self._features, self._examples.classes())
             return [whole[part] for part in self._parts]
@@ -83,7 +84,7 @@ class Split:
         return [_undersampled(whole[part]) for part in self._parts]
 
     @cached_property
-    def cuts(self) -> NDArray[np.float64]:
+    def cuts(self) -> Floats:
         return np.percentile(self._examples.credibility[self._parts[0]], BALANCED_PERCENTILES)
 
     def run(self, trial: Trial, seed: int) -> Outcome:
@@ -106,7 +107,7 @@ class Split:
         return Outcome(*curves, macro_f1(validation.classes, classifier.classes(validation.features)))
 
     def majority_class(self, *, balanced: bool) -> tuple[float, float]:
-        """Its accuracy and macro-F1."""
+        """Returns the accuracy and the macro-F1 of always predicting the commonest class."""
         classes = self.parts(balanced=balanced)[1].classes
         return accuracy(classes, majority(classes)), macro_f1(classes, majority(classes))
 
@@ -122,7 +123,7 @@ class Split:
 
 
 def _undersampled(part: Labelled) -> Labelled:
-    """As many accounts as Table 2's proportions allow. They are already in random order."""
+    """Keeps as many accounts as the proportions of Table 2 allow. They must be in random order."""
     scale = (class_sizes(part.classes) / TABLE_2).min()
     if not scale:
         raise CredstreamError(

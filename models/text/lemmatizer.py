@@ -1,4 +1,4 @@
-"""spaCy's tokenizer, memoised per word."""
+"""Splits text into tokens with spaCy's tokenizer, cached by word, and looks each up in the lexicon."""
 
 import re
 from functools import cached_property, lru_cache
@@ -19,7 +19,7 @@ _LEFT_OUT = (b"http:", b"https:", b"@", b"#")
 
 
 class Lemmatizer:
-    """Text to tokens: in lower case, with every digit as 0, and without links, mentions and hashtags."""
+    """Turns text into lower-case tokens. Digits become 0; links, mentions and hashtags are dropped."""
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
@@ -30,7 +30,7 @@ class Lemmatizer:
         return [token for word in words(text.lower()) for token in self._cache[word]]
 
     def split_word(self, encoded: bytes) -> tuple[Token, ...]:
-        """The tokens of one word in lower case: "don't!" has three."""
+        """Returns the tokens of one lower-case word. For example, "don't!" has three."""
         if encoded.startswith(_LEFT_OUT):
             return ()
         # A long word is one unknown token, since spaCy's time grows with the square of the length.
@@ -47,7 +47,7 @@ class Lemmatizer:
         return tuple(map(self.lexicon.token, cuts.format(*parts[1::2]).split()))
 
     def _ask_spacy(self, between_letters: tuple[str, ...]) -> str:
-        """A format string: the word with a space at each cut, and {} for each run of letters."""
+        """Returns the word as a format string, with a space at each cut and {} for each run of letters."""
         # Outside a memory zone, spaCy keeps every string that it has seen.
         with self._tokenizer.vocab.memory_zone():
             cut = " ".join([piece.text for piece in self._tokenizer(_STAND_IN.join(between_letters))])
@@ -59,7 +59,7 @@ class Lemmatizer:
 
     @cached_property
     def _tokenizer(self) -> "Tokenizer":
-        """Made at first use, since importing spaCy takes a second."""
+        """Created on first use, because importing spaCy takes a second."""
         import spacy
 
         tokenizer: Tokenizer = spacy.blank("en").tokenizer

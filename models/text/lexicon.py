@@ -1,4 +1,4 @@
-"""What spaCy's large English model most often says about each word, so that serving needs no model."""
+"""Each word's commonest lemma and part of speech in spaCy's large English model, as a look-up table."""
 
 import unicodedata
 
@@ -22,11 +22,11 @@ class Token(msgspec.Struct, frozen=True, gc=False):
 
 
 class Lexicon(msgspec.Struct, frozen=True):
-    """Keyed by the word in lower case."""
+    """The keys of its tables are words in lower case."""
 
     tags: dict[str, str]
     lemmas: dict[str, str]
-    """Only those that differ from the word."""
+    """Holds only the lemmas that differ from their word."""
     stop_words: frozenset[str]
 
     @classmethod

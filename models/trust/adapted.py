@@ -1,4 +1,9 @@
-"""`text_trust` as the user's labels correct it: by runs of characters, which need no spaces or vocabulary."""
+"""Applies a correction of `text_trust` that was learnt from the user's labels.
+
+Its features are runs of characters (n-grams), which work in any script. It applies to each language with at
+least three labels of each verdict. An untagged post is corrected if half of its characters occur in labelled
+posts.
+"""
 
 import re
 import unicodedata
@@ -12,21 +17,21 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from ...core.records import StoredPost
-from ..calibration import Floats
+from ..arrays import Floats
 from ..part import Part
+from .features import distinct_cells, hashed, sparse_rows
 from .languages import language_of
-from .reader import distinct, hashed, sparse_rows
 from .vectors import Vectors
 
 RUN_BITS = 20
 LONGEST_RUN = 5
 LONGEST_TEXT = 1000
-"""In characters. The rest is not read."""
+"""Only this many characters of a text are read."""
 SAME_SCRIPT = 0.5
-"""Without a tag to go by, this share of a post's distinct characters must have occurred in labelled posts."""
+"""The share of an untagged post's distinct characters that must occur in labelled posts."""
 
 FAMILIAR, UNTAGGED = "*", ""
-"""In place of a language: the posts that the unadapted model scores, and the others without a tag."""
+"""Pseudo-languages: any post that the unadapted model scores, and any other post without a tag."""
 
 _LINK = re.compile(r"https?:\S+")
 _WORD = re.compile(r"(?<!\S)(?![@#]|https?:)\S*?[^\W\d_]")
@@ -38,19 +43,21 @@ _TEXTS_AT_ONCE = 500  # Each character takes some hundred bytes on the way.
 class Unadapted(NamedTuple):
     tokens: sparse.csr_array
     margins: Floats
-    """NaN for a post without a score."""
+    """The unadapted log-odds, or NaN for a post without a score."""
 
 
 class Adapted(msgspec.Struct, frozen=True):
+    """The content of `ADAPTED_FILE`."""
+
     languages: frozenset[str]
-    """Those with enough labels. Posts in others keep the score that they have."""
+    """The languages with enough labels. Posts in other languages keep their score."""
     intercept: float
     slopes: list[float]
-    """Of the unadapted margin, and of the length."""
+    """The weights of the unadapted margin and of the text's length."""
     direction: list[float]
-    """In the space of the English word vectors."""
+    """The weights of the English word vectors' dimensions."""
     runs: list[int]
-    """Hashed."""
+    """The hashes of the character runs that have `weights`."""
     weights: list[float]
 
 
@@ -63,7 +70,7 @@ class AdaptedScorer:
         self._is_known = self._by_run != 0
 
     def __call__(self, posts: Sequence[StoredPost], base: Unadapted) -> Floats:
-        """Margins, or NaN."""
+        """Returns the corrected margins, with NaN for a post without a score."""
         adapted, languages = self._adapted, languages_of(posts, base)
         applies = np.array([each != UNTAGGED and each in adapted.languages for each in languages], bool)
         may_apply = {each: self._may_be_labelled(each) for each in set(languages)}
@@ -82,13 +89,13 @@ class AdaptedScorer:
         return result
 
     def _may_be_labelled(self, language: str | None) -> bool:
-        """Whether its language may be that of some labels, since the post or those labels have no tag."""
+        """Whether a post might be in a labelled language, because it or some labelled posts are untagged."""
         others = self._adapted.languages - {FAMILIAR}
         return language not in (None, FAMILIAR) and bool(others) and UNTAGGED in (language, *others)
 
 
 def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | None]:
-    """None for a post without words."""
+    """Returns each post's language or pseudo-language, or None for a post without words."""
 
     def language(post: StoredPost) -> str | None:
         return (language_of(post.lang) or UNTAGGED) if _WORD.search(post.content.text) else None
@@ -98,7 +105,7 @@ def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | Non
 
 
 def word_vectors(part: Part) -> NDArray[np.float32]:
-    """The rarer a word, the more it counts."""
+    """Returns the part's word vectors, scaled so that rarer words count more."""
     table = Vectors.of_part(part).table
     return np.asarray(table * _VECTOR_SCALE * np.log(np.arange(len(table)) + 3)[:, None], np.float32)
 
@@ -108,7 +115,7 @@ def margin_and_length(margins: Floats, runs: sparse.csr_array) -> Floats:
 
 
 def character_runs(texts: Sequence[str], longest: int = LONGEST_RUN) -> sparse.csr_array:
-    """For each text, a row of length 1 with its distinct runs."""
+    """Returns a unit row for each text, with a column for each hashed run of characters."""
     starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
     return sparse.vstack([_runs(texts[at : at + _TEXTS_AT_ONCE], longest) for at in starts], format="csr")
 
@@ -117,15 +124,15 @@ def _runs(texts: Sequence[str], longest: int) -> sparse.csr_array:
     plain = list(map(_plain, texts))
     characters = np.frombuffer("".join(plain).encode("utf-32-le", "replace"), "<u4").astype(np.intp)
     characters[(characters > ord("0")) & (characters <= ord("9"))] = ord("0")
-    owners = np.repeat(np.arange(len(plain)), list(map(len, plain)))
-    keys, all_owners, all_columns = characters, [owners], [hashed(characters, RUN_BITS)]
+    rows = np.repeat(np.arange(len(plain)), list(map(len, plain)))
+    keys, all_rows, all_columns = characters, [rows], [hashed(characters, RUN_BITS)]
     for extra in range(1, longest):
         keys = keys[:-1] * 0x110003 + characters[extra:]
-        within = owners[:-extra] == owners[extra:]
-        all_owners.append(owners[extra:][within])
+        within = rows[:-extra] == rows[extra:]
+        all_rows.append(rows[extra:][within])
         all_columns.append(hashed(keys[within], RUN_BITS))
-    owners, columns = distinct(np.concatenate(all_owners), np.concatenate(all_columns))
-    sizes = np.bincount(owners, minlength=len(plain))
+    rows, columns = distinct_cells(np.concatenate(all_rows), np.concatenate(all_columns))
+    sizes = np.bincount(rows, minlength=len(plain))
     return sparse_rows(sizes, columns, np.sqrt(sizes), 2**RUN_BITS)
 
 

@@ -1,4 +1,4 @@
-"""Fits `text_trust` to the user's verdicts on posts. True means trusted."""
+"""Fits a correction of `text_trust` to the user's labels on posts. A verdict of True means trusted."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from ...core.records import StoredPost
-from ..adaptation import Learner, Places, Verdicts
-from ..calibration import Floats, sigmoid
+from ..adaptation import Learner
+from ..arrays import Floats, Indexes, Mask
+from ..calibration import sigmoid
 from ..part import Part, pack
 from .adapted import (
     RUN_BITS,
@@ -25,7 +26,7 @@ from .regression import solve
 from .serving import TrustModel
 
 FEWEST_OF_A_LANGUAGE = 3
-"""Of each verdict."""
+"""How many labels of each verdict a language needs to be adapted."""
 PENALTY = 0.04
 SLOPE, SLOPE_FREEDOM, LENGTH_FREEDOM = 0.7, 0.05, 0.4
 """`SLOPE` is how much of the unadapted margin is kept, unless many labels say otherwise."""
@@ -46,8 +47,9 @@ class TextLearner(Learner[StoredPost, Adapted]):
     def unadapted(self) -> Floats:
         return sigmoid(self._base.margins)
 
-    def fit(self, places: Places, verdicts: Verdicts) -> Adapted:
-        languages, table = [self._languages[at] for at in places], self._vectors
+    def fit(self, indexes: Indexes, verdicts: Mask) -> Adapted:
+        languages = [self._languages[at] for at in indexes]
+        table = self._vectors
         sizes = Counter(zip(languages, verdicts.tolist(), strict=True))
         labelled = frozenset(
             language
@@ -58,7 +60,7 @@ class TextLearner(Learner[StoredPost, Adapted]):
         kept = np.array([language in labelled for language in languages])
         widths = len(table), 2**RUN_BITS, 1, 1
         fit = solve(
-            self._features[places[kept]],
+            self._features[indexes[kept]],
             verdicts[kept],
             shares=1.0,
             table=table,
@@ -73,9 +75,9 @@ class TextLearner(Learner[StoredPost, Adapted]):
             labelled, fit.intercept, slopes, fit.direction.tolist(), runs.tolist(), by_run[runs].tolist()
         )
 
-    def predict(self, fit: Adapted, places: Places) -> Floats:
-        base = Unadapted(self._base.tokens[places], self._base.margins[places])
-        return sigmoid(AdaptedScorer(fit, self._vectors)([self._posts[at] for at in places], base))
+    def predict(self, fit: Adapted, indexes: Indexes) -> Floats:
+        base = Unadapted(self._base.tokens[indexes], self._base.margins[indexes])
+        return sigmoid(AdaptedScorer(fit, self._vectors)([self._posts[at] for at in indexes], base))
 
     def packed(self, fit: Adapted) -> bytes:
         return pack(fit, compress=True, binary=True)

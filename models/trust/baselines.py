@@ -1,4 +1,4 @@
-"""What a text model must beat, as scikit-learn pipelines that take texts."""
+"""The baselines that a text model must beat, as scikit-learn pipelines that take texts."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ def cleaned(text: str) -> list[str]:
 
 
 def forest(seed: int, trees: int = 100, depth: int | None = None) -> Pipeline:
-    """The paper's: which terms are present, without those of a single text."""
+    """Al Qundus's random forest, on the presence of each term that occurs in two or more texts."""
     return make_pipeline(
         CountVectorizer(analyzer=cleaned, binary=True, min_df=2),
         RandomForestClassifier(trees, max_depth=depth, random_state=seed),

@@ -4,21 +4,21 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from ..calibration import Floats
+from ..arrays import Floats
 from ..metrics import auc
 from ..part import Figure
 from . import baselines, public
 from .examples import Example
 from .figures import measured, rival_scores
-from .space import Space
+from .space import FeatureSpace
 from .validation import Fold, labels_of
 from .wording import Head
 
-# Beside a post with a claim. The last two teach what a claim looks like outside of COVID-19.
+# Example weights, relative to a labelled post. Debates and ordinary posts cover subjects besides COVID-19.
 NO_CLAIM, DEBATE, ORDINARY = 0.2, 0.01, 0.05
 
 
-def train(folder: Path, space: Space, ordinary: Sequence[str]) -> tuple[Head, list[Figure]]:
+def train(folder: Path, space: FeatureSpace, ordinary: Sequence[str]) -> tuple[Head, list[Figure]]:
     posts: list[Example] = []
     test: list[Example] = []
     for row in public.labelled(folder, "checkworthy/checkthat-2022-en", "checkworthy", "checkworthy_split"):

@@ -1,4 +1,4 @@
-"""Words whose bearing is known beforehand, and which the labelled sets are too narrow to teach."""
+"""Phrases that get a prior weight, because the labelled sets are too narrow to teach what they signal."""
 
 
 def _phrases(listed: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Labelled texts, and the user's CSV of them."""
+"""The type of a labelled text, and the reader of the user's CSV file of them."""
 
 import re
 import sys
@@ -11,6 +11,7 @@ from ...core.errors import CredstreamError
 from ...core.post import Content
 from ...core.records import StoredPost
 from ...runtime.table_files import Row, read_table
+from ..cells import is_favourable
 from .tokens import text_tokens
 
 _COLUMNS = {
@@ -19,9 +20,11 @@ _COLUMNS = {
     "event": ["group", "topic"],
     "lang": ["language"],
 }
-_TRUSTED = ("trusted", "trustworthy", "non-rumour", "non-rumor", "real", "true", "yes", "1")
-_UNTRUSTED = ("untrusted", "untrustworthy", "rumour", "rumor", "fake", "false", "no", "0")
-_LABELS = {word.replace("-", ""): word in _TRUSTED for word in _TRUSTED + _UNTRUSTED}
+_OTHER_LABELS = {
+    **dict.fromkeys(("trustworthy", "nonrumour", "nonrumor", "yes", "1"), True),
+    **dict.fromkeys(("untrustworthy", "rumour", "rumor", "no", "0"), False),
+}
+"""The words of published data sets, which are accepted besides those of `credstream label`."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,7 @@ class Example:
     text: str
     trusted: bool
     event: str = ""
-    """What must stay on one side of a split. Empty if unknown."""
+    """The event or topic. A split keeps all of an event on one side. Empty if unknown."""
     lang: str | None = None
     weight: float = 1.0
 
@@ -43,7 +46,7 @@ class Example:
 
     @cached_property
     def wording(self) -> str:
-        """The same for copies that differ in links, mentions, hashtags, numbers, case or punctuation."""
+        """A key shared by copies that differ in links, mentions, hashtags, numbers, case or punctuation."""
         return " ".join(token for token in self.tokens if token.isalpha() and token != "rt")
 
 
@@ -64,10 +67,10 @@ def read_examples(path: Path) -> list[Example]:
 
 def _label(row: Row) -> bool:
     label = row.cells["label"]
+    word = re.sub(r"(?<=[a-z])[-_ ]|[.,]0+$", "", label.lower())
     try:
-        return _LABELS[re.sub(r"(?<=[a-z])[-_ ]|[.,]0+$", "", label.lower())]
-    except KeyError:
+        return _OTHER_LABELS[word] if word in _OTHER_LABELS else is_favourable(word, "post")
+    except ValueError:
         raise CredstreamError(
-            f"{row.place}: the label is {label[:40]!r}. "
-            f"It must be one of {', '.join(_TRUSTED)}; or one of {', '.join(_UNTRUSTED)}."
+            f"{row.place}: the label is {label[:40]!r}. It must be trusted or untrusted, or else 1 or 0."
         ) from None

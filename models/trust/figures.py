@@ -1,4 +1,4 @@
-"""The figures of the model card."""
+"""Measures a text model against its baselines, for the model card."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.pipeline import Pipeline
 
-from ..calibration import Floats
+from ..arrays import Floats
 from ..metrics import auc, brier, calibration_error
 from ..part import Figure
 from . import baselines
 from .examples import Example
-from .validation import Fold, Learner, folds, labels_of, margins, mean_auc, telling_events
+from .validation import Fold, Trainer, folds, labels_of, margins, mean_auc, measurable_events
 
 MOST_EVENTS_LISTED = 8
 
@@ -22,8 +22,8 @@ Answers = NDArray[Any]
 Measure = Callable[[Answers], float]
 
 
-def cross_validated(name: str, examples: Sequence[Example], learn: Learner) -> list[Figure]:
-    """Nested: a held-out fold has no say in the weights, the penalty or the calibration."""
+def cross_validated(name: str, examples: Sequence[Example], learn: Trainer) -> list[Figure]:
+    """Runs nested cross-validation: a held-out fold affects no weight, penalty or calibration."""
     outer = folds(examples, learn.seed)
     rivals = {
         "the paper's forest": baselines.forest(learn.seed),
@@ -54,7 +54,7 @@ def compared(
         others = {rival: scores[own] for rival, scores in theirs.items()}
         return measured(f"{name}, {event}", "AUC", partial(auc, labels[own]), ours[own], others)
 
-    labels, events = labels_of(examples), telling_events(examples)
+    labels, events = labels_of(examples), measurable_events(examples)
     figures = [figure("AUC", partial(auc, labels))]
     if len(events) > 1:
         figures.insert(0, figure("mean AUC within an event", partial(mean_auc, examples)))

@@ -1,4 +1,4 @@
-"""Which posts a model can read: a tag can be wrong or missing, so the vocabulary has a say."""
+"""Decides which posts a model can read. Language tags can be wrong, so the vocabulary is checked too."""
 
 from collections.abc import Collection, Sequence
 from math import inf
@@ -6,9 +6,11 @@ from math import inf
 import numpy as np
 
 from ...core.records import StoredPost
-from .reader import Indexes, Reader, Reading
+from ..arrays import Indexes
+from .features import Featurizer, TextFeatures
 
-# The share of a post's letters that must stand in known words. Bluesky's tag is only a setting.
+# The share of a post's letters that must be in known words. A tag alone is not enough, because on Bluesky it
+# is only the author's setting.
 KNOWN_IF_TAGGED, KNOWN_IF_UNTAGGED = 0.25, 0.7
 
 READ, NO_WORDS, UNFAMILIAR = range(3)
@@ -19,17 +21,20 @@ _NOT_LANGUAGES = frozenset({"und", "qam", "qct", "qht", "qme", "qst", "zxx"})
 
 
 def language_of(tag: str | None) -> str | None:
-    """`en` for `en-GB`."""
+    """Returns a tag's primary language, such as `en` for `en-GB`, or None if it names no language."""
     language = (tag or "").replace("_", "-").partition("-")[0].lower()
     return language if language and language not in _NOT_LANGUAGES else None
 
 
 def read_posts(
-    read: Reader, posts: Sequence[StoredPost], languages: Collection[str]
-) -> tuple[Reading, Indexes]:
-    """With each post's place in `REASONS`. A post that is tagged with another language is read as empty."""
+    featurize: Featurizer, posts: Sequence[StoredPost], languages: Collection[str]
+) -> tuple[TextFeatures, Indexes]:
+    """Returns the posts' features, and each post's index in `REASONS`.
+
+    A post that is tagged with another language is treated as empty.
+    """
     by_tag = {tag: _needed_share(tag, languages) for tag in {post.lang for post in posts}}
-    reading = read([post.content.text if by_tag[post.lang] <= 1 else "" for post in posts])
+    reading = featurize([post.content.text if by_tag[post.lang] <= 1 else "" for post in posts])
     needed = np.array([by_tag[post.lang] for post in posts])
     outcomes = np.where(reading.known_letters >= needed * np.maximum(reading.letters, 1), READ, UNFAMILIAR)
     outcomes[(reading.letters == 0) & (needed <= 1)] = NO_WORDS

@@ -8,20 +8,21 @@ from pathlib import Path
 
 import numpy as np
 
-from ..calibration import Floats, Platt
+from ..arrays import Floats
+from ..calibration import Platt
 from ..metrics import auc
 from ..part import Figure
 from . import baselines, cues, public
 from .examples import Example
 from .figures import mean_figure, measured, rival_scores
-from .space import Space
+from .space import FeatureSpace
 from .validation import Fold, labels_of, margins
 from .wording import Head
 
 # An example's `event` is the name of its set.
 FALSE_OR_TRUE = ("constraint-2021", "covid-rumor-2020", "infodemic-en", "mide22-en", "monkeypox-2022")
 RUMOURS = ("pheme-veracity", "twitter15", "twitter16")
-"""Their true and their false rumours."""
+"""Sets of rumours, of which those that proved true or false are used."""
 ALL_SETS = "text_trust: the false-or-true sets"
 SHARES = {
     "constraint-2021": 0.5,  # Its style gives the label away.
@@ -37,14 +38,16 @@ SHARES = {
     "newsrooms": 0.2,
     "ordinary posts": 0.2,
 }
-"""What each label of a set weighs in all, in thousands of examples."""
+"""The total weight of each label in each set, in thousands of examples."""
 BASE_RATE = 0.7
-"""What it is calibrated for: about the share of the sets' posts that are not labelled false."""
+"""The share of trusted posts that the score is calibrated for. It is about the share in these sets."""
 PRIOR = dict.fromkeys(cues.CORRECTING, 6.0) | dict.fromkeys(cues.CONSPIRING, -4.0) | {"false flag": -10.0}
 
 
 class Misinformation:
-    def __init__(self, folder: Path, space: Space, newsrooms: Sequence[str], ordinary: Sequence[str]) -> None:
+    def __init__(
+        self, folder: Path, space: FeatureSpace, newsrooms: Sequence[str], ordinary: Sequence[str]
+    ) -> None:
         self._space = space
         self.tests = {name: _judged(folder, name) for name in FALSE_OR_TRUE + RUMOURS}
         mide = public.labelled(folder, "veracity/mide22-en", "label")
@@ -59,15 +62,18 @@ class Misinformation:
         corrects = space.features(_texts(examples)) @ space.weights(dict.fromkeys(cues.CORRECTING, 1)) > 0
         self._examples = list(compress(examples, labels_of(examples) | ~corrects))
 
-    def train(self, unconfirmed: dict[str, float]) -> tuple[Head, dict[str, Head], list[Figure]]:
-        """Also gives each set's head that did not see it. `unconfirmed` was release 0.1.0's `text_trust`."""
+    def train(self, first_release: dict[str, float]) -> tuple[Head, dict[str, Head], list[Figure]]:
+        """Returns the head, a head trained without each set, and the figures.
+
+        `first_release` has the token weights of release 0.1.0's `text_trust`, as a baseline.
+        """
         folds = {name: self._without(name) for name in self.tests}
         weights = {name: self._fit(fold.training) for name, fold in folds.items()}
         unseen = {name: self._space.features(_texts(self.tests[name])) @ weights[name] for name in folds}
         figures = {}
         for name, fold in folds.items():
             rivals = {
-                "release 0.1.0": margins(unconfirmed, fold.held_out),
+                "release 0.1.0": margins(first_release, fold.held_out),
                 "TF-IDF and logistic regression": rival_scores(baselines.tf_idf(), fold),
                 "text length": rival_scores(baselines.length(), fold),
             }
@@ -82,7 +88,7 @@ class Misinformation:
         )
 
     def _without(self, name: str) -> Fold:
-        """Copies of its texts in the other sets go too. The two sets of Ma et al. tell the same stories."""
+        """Holds out a set, with all copies of its texts. Twitter15 and 16 share stories, so go together."""
         held_out = self.tests[name]
         wordings, family = {each.wording for each in held_out}, name.rstrip("56")
         kept = (each for each in self._examples if not each.event.startswith(family))
@@ -97,11 +103,11 @@ class Misinformation:
             penalty=5,
             pair_freedom=0.7,
             prior=self._space.weights(PRIOR),
-            with_intercept=False,  # So that no evidence is a margin of 0, whatever the length.
+            with_intercept=False,  # A text without evidence then has a margin of 0, whatever its length.
         ).weights
 
     def _calibration(self, unseen: dict[str, Floats]) -> Platt:
-        """On sets that the weights did not see, so it is as unsure as a new subject warrants."""
+        """Calibrates on left-out sets, so that the score is not overconfident on a new subject."""
         names = [name for name in FALSE_OR_TRUE if SHARES[name]]
         labels = [labels_of(self.tests[name]) for name in names]
         shares = [np.where(each, BASE_RATE / each.sum(), (1 - BASE_RATE) / (~each).sum()) for each in labels]

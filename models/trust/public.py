@@ -1,4 +1,4 @@
-"""The public labels that the shipped part learns from."""
+"""Loads the public data that the shipped part is trained on."""
 
 import csv
 from collections import Counter
@@ -23,6 +23,7 @@ CREDITS = [
     "MiDe22: Toraman et al. 2024, MIT",
     "Monkeypox misinformation: Crone 2022",
     "COVID-19 rumor dataset: Cheng et al. 2021, MIT",
+    "Infodemic, for measuring only: Alam et al. 2021, CC BY-NC-SA 4.0",
     "RumourEval 2019: Gorrell et al. 2019",
     "CheckThat! 2020 and 2022: Shaar et al. 2020 and Nakov et al. 2022, free for research use",
     "CheckThat! 2024, with ClaimBuster's labels: Hasanain et al. 2024",
@@ -36,7 +37,7 @@ def rows(path: Path, *columns: str) -> Iterator[dict[str, str]]:
 
 
 def labelled(folder: Path, name: str, *columns: str) -> Iterator[dict[str, str]]:
-    """The rows of a set, with their `text` as it would be stored."""
+    """Yields a set's rows, with `text` normalised as a stored post's would be."""
     for row in rows(folder / "labels" / f"{name}.csv.zst", "text", *columns):
         yield row | {"text": unescape(row["text"]).replace("_URL_", "https://t.co/x")}
 
@@ -49,7 +50,7 @@ def pheme(folder: Path, threads: Corpus) -> list[Example]:
 
 
 def verified_openers(threads: Corpus) -> list[str]:
-    """Nearly all are by newsrooms."""
+    """Returns the texts with which verified accounts opened threads. Nearly all are by newsrooms."""
     return sorted(
         post.content.text
         for post in threads.posts.values()
@@ -68,7 +69,7 @@ def fact_checked_claims(folder: Path) -> list[str]:
 
 
 def mediaeval(folder: Path, vectors: Vectors, total_weight: float) -> list[Example]:
-    """English posts, copies once. Both labels weigh the same, and large events are damped."""
+    """Returns the distinct English posts, weighted so that the labels balance and large events count less."""
     with (folder / "labels" / "mediaeval2016" / "posts.txt").open(encoding="utf-8", newline="") as file:
         posts = [
             Example(unescape(row["post_text"]), row["label"] == "real", row["image_id(s)"].partition("_")[0])

@@ -1,6 +1,7 @@
 """Logistic regression on sparse features and on the sum of their word vectors.
 
-Both are sums over features, so the fit folds into one weight per feature, which is all that serving needs.
+Both terms are sums over the features, so the result folds into one weight for each feature. Serving therefore
+needs no vectors.
 """
 
 from typing import NamedTuple
@@ -10,15 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import optimize
 from scipy.sparse import csr_array
 
-from ..calibration import Floats, sigmoid
+from ..arrays import Floats
+from ..calibration import sigmoid
 
 
 class Fit(NamedTuple):
     intercept: float
     direction: Floats
-    """In the space of the vectors."""
+    """The weights of the word vectors' dimensions."""
     own: Floats
-    """What each feature weighs besides its vector."""
+    """Each feature's own weight, which adds to what its vector contributes."""
 
     def folded(self, table: NDArray[np.float32]) -> Floats:
         weights = self.own.copy()
@@ -38,9 +40,10 @@ def solve(
     with_intercept: bool = True,
     tolerance: float = 1e-7,
 ) -> Fit:
-    """`shares` weighs the examples, and `table` has the vectors of the first features.
+    """Fits the regression. `shares` are the examples' weights; `table` has the first features' vectors.
 
-    A feature's own weight is drawn towards its `prior`, the harder the less `freedom` it has. At 0 it stays.
+    The penalty pulls a feature's own weight to its `prior`, harder the lower its `freedom`. A freedom of 0
+    fixes the weight at the prior.
     """
     truth, weight = np.asarray(labels, np.float64), np.asarray(shares, np.float64)
     own = np.zeros(len(freedom)) if prior is None else prior.copy()
@@ -48,7 +51,8 @@ def solve(
     used = np.flatnonzero(np.bincount(features.indices, minlength=len(freedom)))
     embedded, free = used[used < len(table)], used[freedom[used] > 0]
     by_vector, by_own = features[:, embedded], features[:, free].multiply(freedom[free]).tocsr()
-    vectors, cuts = table[embedded], [1, 1 + table.shape[1]]
+    vectors = table[embedded]
+    cuts = [1, 1 + table.shape[1]]
 
     def loss(parameters: Floats) -> tuple[float, Floats]:
         intercept, direction, moves = np.split(parameters, cuts)

@@ -1,4 +1,4 @@
-"""Answers with the four scores, for the posts whose language the models know."""
+"""Serves the four text scores, for posts in a language that the model knows."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
@@ -11,39 +11,42 @@ from numpy.typing import NDArray
 from ...core.records import Badge, StoredPost
 from ...core.scores import Stance, Timeline
 from ..adaptation import ADAPTED_FILE
-from ..calibration import Floats, Platt, as_scores, sigmoid
+from ..arrays import Floats, Indexes, Mask
+from ..calibration import Platt, as_scores, sigmoid
 from ..interface import PostModel
 from ..part import Part
 from .adapted import Adapted, AdaptedScorer, Unadapted, word_vectors
+from .features import Featurizer
 from .files import WEIGHTS_FILE, WORDING_FILE
 from .languages import READ, REASONS, read_posts
-from .reader import Indexes, Reader
 from .wording import STANCES, Wording, WordingScorer, likeliest
 
 SHIPPED_LANGUAGES = ("en",)
 
 TextRow = tuple[float | None, str | None, float | None, float | None, Stance | None, str | None]
 
-_SHOWS_ITS_ORIGINALS: TextRow = (None,) * 6
+_NO_OWN_TEXT: TextRow = (None,) * 6
+"""A retweet without text stores no scores. Readers show those of its original."""
 _STANCES, _REASONS = np.array(STANCES, object), np.array(REASONS, object)
 
 
 class Weights(msgspec.Struct, frozen=True):
-    """A `text_trust` that the user trained, which takes the place of the shipped one."""
+    """A `text_trust` model that the user trained. It replaces the shipped one."""
 
     tokens: dict[str, float]
     calibration: Platt
     languages: frozenset[str] = frozenset()
-    """Empty if the training data did not say: then the vocabulary alone decides."""
+    """The languages of the training data. If empty, the vocabulary alone decides what is scored."""
 
 
-class _OwnScorer:
+class _UserTrainedScorer:
     def __init__(self, weights: Weights) -> None:
-        self._read, self._weights = Reader(weights.tokens), np.fromiter(weights.tokens.values(), np.float64)
+        self._featurize = Featurizer(weights.tokens)
+        self._weights = np.fromiter(weights.tokens.values(), np.float64)
         self._calibration, self._languages = weights.calibration, weights.languages
 
     def __call__(self, posts: Sequence[StoredPost]) -> tuple[Floats, Indexes]:
-        reading, outcomes = read_posts(self._read, posts, self._languages)
+        reading, outcomes = read_posts(self._featurize, posts, self._languages)
         return self._calibration.log_odds(reading.tokens @ self._weights), outcomes
 
 
@@ -52,7 +55,9 @@ class TrustModel(PostModel):
 
     def __init__(self, part: Part) -> None:
         self._wording = WordingScorer(part.data(WORDING_FILE, Wording))
-        self._own = _OwnScorer(part.data(WEIGHTS_FILE, Weights)) if WEIGHTS_FILE in part.files else None
+        self._user_trained = (
+            _UserTrainedScorer(part.data(WEIGHTS_FILE, Weights)) if WEIGHTS_FILE in part.files else None
+        )
         self._adapted = None
         if ADAPTED_FILE in part.files:
             self._adapted = AdaptedScorer(part.data(ADAPTED_FILE, Adapted), word_vectors(part))
@@ -61,11 +66,12 @@ class TrustModel(PostModel):
         posts = [timeline.posts[index] for timeline in timelines for index in timeline.wanted]
         has_own_text = [bool(post.content.text or not post.retweet_of) for post in posts]
         rows = iter(self.predict(list(compress(posts, has_own_text))))
-        return [next(rows) if own else _SHOWS_ITS_ORIGINALS for own in has_own_text]
+        return [next(rows) if own else _NO_OWN_TEXT for own in has_own_text]
 
     def predict(self, posts: Sequence[StoredPost]) -> list[TextRow]:
-        reading, outcomes = read_posts(self._wording.read, posts, SHIPPED_LANGUAGES)
-        margins, is_read = self._wording(reading), outcomes == READ
+        reading, outcomes = read_posts(self._wording.featurize, posts, SHIPPED_LANGUAGES)
+        margins = self._wording(reading)
+        is_read = outcomes == READ
         trust, trust_outcomes = self._trust(posts, margins.text_trust, outcomes)
         if self._adapted:
             trust = self._adapted(posts, Unadapted(reading.tokens, trust))
@@ -84,17 +90,18 @@ class TrustModel(PostModel):
         )
 
     def unadapted(self, posts: Sequence[StoredPost]) -> Unadapted:
-        """What an adaptation of `text_trust` starts from."""
-        reading, outcomes = read_posts(self._wording.read, posts, SHIPPED_LANGUAGES)
+        """Returns the features and the `text_trust` margins that an adaptation builds on."""
+        reading, outcomes = read_posts(self._wording.featurize, posts, SHIPPED_LANGUAGES)
         return Unadapted(reading.tokens, self._trust(posts, self._wording(reading).text_trust, outcomes)[0])
 
     def _trust(
         self, posts: Sequence[StoredPost], margins: Floats, outcomes: Indexes
     ) -> tuple[Floats, Indexes]:
-        if self._own:
-            margins, outcomes = self._own(posts)
+        if self._user_trained:
+            margins, outcomes = self._user_trained(posts)
         return np.where(outcomes == READ, margins, np.nan), outcomes
 
 
-def _only(present: NDArray[np.bool_], values: NDArray[Any]) -> list[Any]:
+def _only(present: Mask, values: NDArray[Any]) -> list[Any]:
+    """Returns the values as a list, with None wherever `present` is False."""
     return list(np.where(present, values, None).tolist())  # type: ignore[call-overload]

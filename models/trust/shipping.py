@@ -9,10 +9,10 @@ import numpy as np
 from msgspec import structs
 
 from ..adaptation import adapt
-from ..calibration import Floats
+from ..arrays import Floats
 from ..metrics import auc
 from ..part import Card, Figure, Part, ReadArchives, pack
-from ..text.pipeline import large_english_pipeline
+from ..text.distillation import large_english_pipeline
 from . import baselines, checkworthy, cues, public, stance
 from .adapting import TextLearner
 from .examples import Example
@@ -20,14 +20,14 @@ from .figures import cross_validated, mean_figure, measured, rival_scores
 from .files import VECTORS_FILE, WORDING_FILE
 from .misinformation import ALL_SETS, FALSE_OR_TRUE, Misinformation
 from .serving import TrustModel
-from .space import Space
-from .validation import Fold, Learner, labels_of, margins
+from .space import FeatureSpace
+from .validation import Fold, Trainer, labels_of, margins
 from .vectors import VECTORS_CREDIT, Vectors
 from .wording import Head, Wording
 
 LABELS, DRAWS = 200, 5
 MEDIAEVAL_WEIGHT = 0.1
-"""Of PHEME's. Its labels describe the picture, of which the text says little."""
+"""Relative to PHEME. MediaEval's labels describe a post's picture, of which the text says little."""
 
 _SUMMARY = "text_trust, unconfirmed, checkworthy and stance: logistic regression on words, pairs and vectors."
 _DATA = (
@@ -57,9 +57,9 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     ordinary = public.english_posts(read([folder / "tweets" / "streamgrab"]))
 
     pheme = public.pheme(folder, threads)
-    learn = Learner(vectors, seed, public.mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme)))
+    learn = Trainer(vectors, seed, public.mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme)))
     confirmed = learn(pheme)
-    space = Space(vectors, confirmed.tokens)
+    space = FeatureSpace(vectors, confirmed.tokens)
     line = confirmed.calibration
     unconfirmed = Head(-line.slope * space.weights(confirmed.tokens), -line.intercept)
     misinformation = Misinformation(folder, space, public.verified_openers(threads), ordinary)
@@ -104,7 +104,7 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
 def after_labels(name: str, part: Part, examples: Sequence[Example], seed: int) -> Figure:
     """Adapts `part` to some random examples as `rescore` would, and measures it on the others."""
     data, metric, random = f"text_trust: {name}", f"AUC after {LABELS} labels", Random(seed)
-    learn_as_released = Learner(Vectors.of_part(part), seed)
+    train_as_released = Trainer(Vectors.of_part(part), seed)
 
     def scores(model: Part, posts: Sequence[Example]) -> Floats:
         rows = TrustModel(model).predict([each.post for each in posts])
@@ -118,7 +118,7 @@ def after_labels(name: str, part: Part, examples: Sequence[Example], seed: int) 
             TextLearner, part, [each.post for each in taught], [each.trusted for each in taught]
         )
         rivals = {
-            "release 0.1.0's train": margins(learn_as_released(taught).tokens, fold.held_out),
+            "release 0.1.0's train": margins(train_as_released(taught).tokens, fold.held_out),
             "TF-IDF and logistic regression": rival_scores(baselines.tf_idf(), fold),
         }
         ours = scores(adaptation.part, fold.held_out)

@@ -1,4 +1,4 @@
-"""The features that the shipped scores share, and fitting a score to them."""
+"""The feature space that the four shipped scores share, and the fitting of one score in it."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from ..calibration import Floats
+from ..arrays import Floats
 from . import cues
-from .reader import PAIR_BITS, PAIR_COLUMNS, Reader, hashed
+from .features import PAIR_BITS, PAIR_COLUMNS, Featurizer, hashed
 from .regression import solve
 from .vectors import Vectors
 from .wording import Head
@@ -16,28 +16,28 @@ from .wording import Head
 FEWEST_POSTS = 4
 
 
-class Space:
-    """A column for each token, and then the hashed pairs."""
+class FeatureSpace:
+    """Has a column for each token of the vocabulary, followed by the columns of the hashed pairs."""
 
     def __init__(self, vectors: Vectors, other_tokens: Iterable[str]) -> None:
         self.vocabulary = list(dict.fromkeys([*vectors.words, *other_tokens, *cues.WORDS]))
-        self._read, self._table = Reader(self.vocabulary, cues.PAIRS), vectors.table
+        self._featurize, self._table = Featurizer(self.vocabulary, cues.PAIRS), vectors.table
         self._names = np.flatnonzero(~vectors.table.any(axis=1))
 
     def features(self, texts: Sequence[str], *, damp_short: bool = True) -> sparse.csr_array:
-        reading = self._read(texts)
+        reading = self._featurize(texts)
         features = sparse.hstack([reading.tokens, reading.pairs], format="csr")
         return features.multiply(reading.fullness[:, None]).tocsr() if damp_short else features
 
     def weights(self, by_phrase: Mapping[str, float]) -> Floats:
-        """A phrase is a token, or two with a space between."""
+        """Builds a weight vector. Each key is a token, or two tokens separated by a space."""
         weights = np.zeros(len(self.vocabulary) + PAIR_COLUMNS)
         for phrase, weight in by_phrase.items():
             if " " in phrase:
-                pair = hashed(np.array([self._read.key_of(phrase)]), PAIR_BITS)
+                pair = hashed(np.array([self._featurize.key_of(phrase)]), PAIR_BITS)
                 weights[len(self.vocabulary) + pair] = weight
             else:
-                weights[self._read.columns[phrase]] = weight
+                weights[self._featurize.columns[phrase]] = weight
         return weights
 
     def fit(
@@ -51,7 +51,9 @@ class Space:
         prior: Floats | None = None,
         with_intercept: bool = True,
     ) -> Head:
-        """Names and rare features get no weight of their own: they would not carry over to another event."""
+        """Fits one score. Names and rare features keep their prior, as they would not carry over to other
+        events.
+        """
         posts = np.bincount(features.indices, minlength=features.shape[1])
         freedom = np.where(posts >= FEWEST_POSTS, 1.0, 0.0)
         freedom[self._names] = 0

@@ -9,17 +9,16 @@ import numpy as np
 from sklearn.metrics import f1_score
 from sklearn.model_selection import GroupKFold
 
-from ..calibration import Floats
+from ..arrays import Floats, Indexes
 from ..part import Figure
 from . import baselines, cues, public
 from .figures import measured
-from .reader import Indexes
-from .space import Space
+from .space import FeatureSpace
 from .wording import STANCES, Head, likeliest
 
 SUPPORT, DENY, QUERY, COMMENT = range(len(STANCES))
 COVID_SHARES = {SUPPORT: 0.03, DENY: 0.3, QUERY: 0.3}
-"""Beside a reply of RumourEval. The COVID set's labels are noisy, support above all."""
+"""A COVID-19 reply's weight, relative to one of RumourEval. Its labels are noisy, support above all."""
 RARE_SHARE = 3
 FOLDS = 3
 _OFFSETS = np.arange(-0.6, 1.5, 0.2)
@@ -34,14 +33,14 @@ class Reply(NamedTuple):
     is_test: bool
 
 
-def train(folder: Path, space: Space) -> tuple[list[Head], list[Figure]]:
+def train(folder: Path, space: FeatureSpace) -> tuple[list[Head], list[Figure]]:
     rumoureval, covid = _replies(folder, "rumoureval-2019"), _replies(folder, "covid-rumor-2020")
     taught = [each for each in rumoureval if not each.is_test and not each.opens_thread]
     unseen = np.empty((len(taught), len(COVID_SHARES)))
     for kept, held_out in GroupKFold(FOLDS).split(taught, groups=[each.event for each in taught]):
         fold = _fit(space, [taught[at] for at in kept], covid)
         unseen[held_out] = _margins(space, fold, [taught[at] for at in held_out])
-    # Left alone, nearly every reply would be a comment.
+    # Without these offsets, nearly every reply would be called a comment.
     stances = _stances(taught)
     offsets = max(product(_OFFSETS, repeat=3), key=lambda each: _macro_f1(stances, likeliest(unseen + each)))
     heads = [
@@ -88,7 +87,7 @@ def _replies(folder: Path, name: str) -> list[Reply]:
     ]
 
 
-def _fit(space: Space, rumoureval: list[Reply], covid: list[Reply]) -> list[Head]:
+def _fit(space: FeatureSpace, rumoureval: list[Reply], covid: list[Reply]) -> list[Head]:
     features = space.features([each.text for each in rumoureval + covid], damp_short=False)
     stances = _stances(rumoureval + covid)
     return [
@@ -104,7 +103,7 @@ def _fit(space: Space, rumoureval: list[Reply], covid: list[Reply]) -> list[Head
     ]
 
 
-def _margins(space: Space, heads: Sequence[Head], replies: Sequence[Reply]) -> Floats:
+def _margins(space: FeatureSpace, heads: Sequence[Head], replies: Sequence[Reply]) -> Floats:
     features = space.features([each.text for each in replies], damp_short=False)
     return np.column_stack([features @ head.weights + head.intercept for head in heads])
 

@@ -1,4 +1,4 @@
-"""What the model sees of a text. Training and serving both read through these functions."""
+"""Splits text into the tokens that the text models see, in both training and serving."""
 
 import re
 import unicodedata
@@ -26,12 +26,12 @@ _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
 
 def text_tokens(text: str) -> list[str]:
-    """Each once: saying a word again adds nothing."""
+    """Returns the text's distinct tokens, in order."""
     return list(dict.fromkeys(token for word in words(text) for token in word_tokens(word)))
 
 
 def word_tokens(encoded: bytes) -> list[str]:
-    """Placeholders stand for what names one event or person."""
+    """Returns one word's tokens. Links, mentions, hashtags and numbers become placeholders."""
     word = encoded.decode()
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).translate(_PLAIN_QUOTES)

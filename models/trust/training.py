@@ -7,15 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import CredstreamError
-from ..interface import Estimate
 from ..part import Card, Figure, Part, pack
 from .examples import Example, read_examples
 from .figures import compared, cross_validated
-from .files import WEIGHTS_FILE, completed
+from .files import WEIGHTS_FILE, with_shipped_scores
 from .languages import language_of
 from .serving import TrustModel, Weights
 from .shipping import train_shipped as train_shipped
-from .validation import Learner, labels_of, looks_english, rarer_label_count, splits_by_event
+from .validation import Trainer, labels_of, looks_english, rarer_label_count, splits_by_event
 from .vectors import VECTORS_CREDIT, Vectors
 
 FEWEST_OF_A_LABEL = 10
@@ -30,7 +29,7 @@ _LIMITS = [
 
 def train(data: Path, seed: int) -> Part:
     examples = _read(data, FEWEST_OF_A_LABEL)
-    learn = Learner(Vectors.shipped(), seed)
+    learn = Trainer(Vectors.shipped(), seed)
     card = Card(
         score="text_trust",
         summary=_SUMMARY,
@@ -42,17 +41,18 @@ def train(data: Path, seed: int) -> Part:
         credits=[VECTORS_CREDIT],
     )
     own = _packed(learn(examples), _languages(examples, learn.vectors))
-    return completed(Part(card, {WEIGHTS_FILE: own}))
+    return with_shipped_scores(Part(card, {WEIGHTS_FILE: own}))
 
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
     examples = _read(data, fewest=1)
-    estimates = [Estimate(*row[:2]) for row in TrustModel(part).predict([each.post for each in examples])]
-    scored = [each for each, estimate in zip(examples, estimates, strict=True) if estimate.value is not None]
+    rows = TrustModel(part).predict([each.post for each in examples])
+    scores, reasons, *_ = zip(*rows, strict=True)
+    scored = [each for each, score in zip(examples, scores, strict=True) if score is not None]
     if not rarer_label_count(scored):
-        reason = next(estimate.reason for estimate in estimates if estimate.reason)
+        reason = next(filter(None, reasons))
         raise CredstreamError(f"The model scores too few posts of {data} to compare the labels: {reason}.")
-    values = np.array([estimate.value for estimate in estimates if estimate.value is not None])
+    values = np.array([score for score in scores if score is not None])
     base_rate = np.full(len(scored), labels_of(scored).mean())
     share = Figure("your posts", "share that gets a score", len(scored) / len(examples), {}, len(examples))
     return [*compared("your posts", scored, values, {"base rate": base_rate}), share]

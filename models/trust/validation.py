@@ -1,4 +1,4 @@
-"""Cross-validation that keeps each event, and each set of copies of a text, on one side."""
+"""Fits token weights, with cross-validation that never splits an event or the copies of a text."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from math import ceil
 
 import numpy as np
-from numpy.typing import NDArray
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from ..calibration import Floats, Platt
+from ..arrays import Floats, Mask
+from ..calibration import Platt
 from ..metrics import auc
 from .examples import Example
+from .features import Featurizer
 from .languages import KNOWN_IF_UNTAGGED
-from .reader import Reader
 from .regression import solve
 from .serving import Weights
 from .vectors import Vectors
@@ -30,22 +30,22 @@ class Fold:
     held_out: list[Example]
 
 
-def telling_events(examples: Sequence[Example]) -> list[str]:
-    """The events with enough of both labels for an AUC of their own."""
+def measurable_events(examples: Sequence[Example]) -> list[str]:
+    """Returns the events with enough of both labels for an AUC of their own."""
     sizes = Counter((each.event, each.trusted) for each in examples)
     events = sorted({event for event, _ in sizes if event})
     return [event for event in events if min(sizes[event, True], sizes[event, False]) >= FEWEST_OF_A_LABEL]
 
 
 def splits_by_event(examples: Sequence[Example]) -> bool:
-    """Whether both labels remain to learn from, whichever fold is held out."""
+    """Whether folds can hold out whole events, and still leave enough of both labels to train on."""
     return len({each.event for each in examples}) > 1 and all(
         rarer_label_count(fold.training) >= FOLDS for fold in _event_folds(examples)
     )
 
 
 def rarer_label_count(examples: Sequence[Example]) -> int:
-    """Copies count once."""
+    """Returns how many examples have the rarer label. Copies of a text count once."""
     return min(len({each.wording for each in examples if each.trusted == label}) for label in (True, False))
 
 
@@ -58,23 +58,25 @@ def folds(examples: Sequence[Example], seed: int) -> list[Fold]:
     return list(_picked(examples, splitter.split(examples, labels_of(examples), wordings)))
 
 
-def labels_of(examples: Sequence[Example]) -> NDArray[np.bool_]:
+def labels_of(examples: Sequence[Example]) -> Mask:
     return np.array([each.trusted for each in examples])
 
 
 def margins(tokens: dict[str, float], examples: Sequence[Example]) -> Floats:
-    return np.asarray(Reader(tokens)([each.text for each in examples]).tokens @ list(tokens.values()))
+    return np.asarray(Featurizer(tokens)([each.text for each in examples]).tokens @ list(tokens.values()))
 
 
 @dataclass(frozen=True)
-class Learner:
+class Trainer:
+    """Trains a `Weights` model on labelled texts."""
+
     vectors: Vectors
     seed: int
     background: Sequence[Example] = ()
-    """Always learnt from, and never used to choose the penalty or to calibrate."""
+    """Extra examples that are always trained on, and never used to choose the penalty or calibrate."""
 
     def __call__(self, examples: Sequence[Example]) -> Weights:
-        """Takes the penalty and the calibration from folds of `examples`, then learns from them all."""
+        """Chooses the penalty and the calibration by cross-validation, then fits all examples."""
         inner = folds(examples, self.seed)
         unseen = [each for fold in inner for each in fold.held_out]
         tried = {
@@ -89,12 +91,12 @@ class Learner:
         return Weights(self._fit(examples, best), calibration)
 
     def _fit(self, examples: Sequence[Example], penalty: float) -> dict[str, float]:
-        """A weight for each token of the vocabulary. There is no intercept: calibration sets the level."""
+        """Returns a weight for each token. There is no intercept, because calibration adds one."""
         examples, table = [*examples, *self.background], self.vectors.table
         vocabulary = self.vectors.words + _recurring(examples, self.vectors)
         is_name = np.pad(~table.any(axis=1), (0, len(vocabulary) - len(table)))
         fit = solve(
-            Reader(vocabulary)([each.text for each in examples]).tokens,
+            Featurizer(vocabulary)([each.text for each in examples]).tokens,
             labels_of(examples),
             shares=[each.weight for each in examples],
             table=table,
@@ -105,7 +107,7 @@ class Learner:
 
 
 def _recurring(examples: Sequence[Example], vectors: Vectors) -> list[str]:
-    """Tokens without a vector: punctuation, placeholders, new words. One event's own names stay out."""
+    """Returns the tokens without a vector, such as punctuation, that occur in several posts and events."""
     posts: dict[str, Counter[str]] = defaultdict(Counter)
     for each in examples:
         for token in each.tokens:
@@ -118,9 +120,9 @@ def _recurring(examples: Sequence[Example], vectors: Vectors) -> list[str]:
 
 
 def mean_auc(examples: Sequence[Example], scores: Floats) -> float:
-    """Over the events that have both labels; or, with none, of all posts together."""
+    """Returns the mean AUC within events, or the overall AUC if no event has enough of both labels."""
     labels, events = labels_of(examples), np.array([each.event for each in examples])
-    within = [auc(labels[events == event], scores[events == event]) for event in telling_events(examples)]
+    within = [auc(labels[events == event], scores[events == event]) for event in measurable_events(examples)]
     return float(np.mean(within)) if within else auc(labels, scores)
 
 
@@ -136,6 +138,6 @@ def _picked(examples: Sequence[Example], splits: Iterator[tuple[list[int], list[
         yield Fold([examples[i] for i in training if examples[i].wording not in wordings], unseen)
 
 
-def looks_english(texts: Sequence[str], vectors: Vectors) -> NDArray[np.bool_]:
-    reading = Reader(vectors.words)(texts)
+def looks_english(texts: Sequence[str], vectors: Vectors) -> Mask:
+    reading = Featurizer(vectors.words)(texts)
     return (reading.letters > 0) & (reading.known_letters >= KNOWN_IF_UNTAGGED * reading.letters)

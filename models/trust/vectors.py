@@ -20,7 +20,7 @@ VECTORS_CREDIT = "Word vectors: Explosion, CC0, from spaCy's en_core_web_lg"
 WORDS = 60_000
 PACKED_WORDS = 30_000
 _PACKING_STEP = 1.25
-"""In standard deviations of a coordinate, which leaves about two bits of each."""
+"""The quantisation step in standard deviations. It leaves about two bits for each coordinate."""
 
 # The English vectors include these languages' commonest words, which would make their posts look English.
 _OTHER_LANGUAGES = ("ca", "da", "de", "es", "fi", "fr", "id", "it", "nl", "pl", "pt", "sv", "tl", "tr")
@@ -35,9 +35,9 @@ class _Packed(msgspec.Struct):
 @dataclass(frozen=True)
 class Vectors:
     words: list[str]
-    """In lower case, the commonest first."""
+    """The words in lower case, commonest first."""
     table: NDArray[np.float32]
-    """A row of length 1 for each word. A name's is zero: who is in the news does not carry over."""
+    """A unit vector for each word. Names have zeros, because who is in the news changes between events."""
 
     @classmethod
     def of_pipeline(cls, pipeline: Path) -> Self:
@@ -61,7 +61,7 @@ class Vectors:
 
     @classmethod
     def shipped(cls) -> Self:
-        """The coarse copy in the shipped part, with which training needs no download."""
+        """Loads the quantised copy in the shipped part, so that training needs no download."""
         return cls.of_part(Part.read(SHIPPED / "trust"))
 
     @classmethod

@@ -5,17 +5,16 @@ from typing import NamedTuple, Self, get_args
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from ...core.scores import Stance
-from ..calibration import Floats
-from .reader import Reader, Reading
+from ..arrays import Floats, Indexes
+from .features import Featurizer, TextFeatures
 
 STANCES: tuple[Stance, ...] = get_args(Stance)
 
 
 class Head(NamedTuple):
-    """The weights of one margin: for each token, and then for each hashed pair."""
+    """One linear model. It has a weight for each token, followed by one for each hashed pair."""
 
     weights: Floats
     intercept: float
@@ -32,6 +31,8 @@ class Margins(NamedTuple):
 
 
 class Wording(msgspec.Struct, frozen=True):
+    """The content of `WORDING_FILE`. `weights` holds float16 values, one head after another."""
+
     vocabulary: list[str]
     phrases: list[str]
     weights: bytes
@@ -46,18 +47,18 @@ class Wording(msgspec.Struct, frozen=True):
 
 class WordingScorer:
     def __init__(self, wording: Wording) -> None:
-        self.read = Reader(wording.vocabulary, wording.phrases)
+        self.featurize = Featurizer(wording.vocabulary, wording.phrases)
         self._intercepts = np.array(wording.intercepts)
         table = np.frombuffer(wording.weights, "<f2").reshape(len(self._intercepts), -1).T
         self._tokens, self._pairs = np.split(table.astype(np.float64, order="C"), [len(wording.vocabulary)])
 
-    def __call__(self, reading: Reading) -> Margins:
+    def __call__(self, reading: TextFeatures) -> Margins:
         sums = reading.tokens @ self._tokens + reading.pairs @ self._pairs
         sums[:, [0, 2]] *= reading.fullness[:, None]  # A few words are no evidence of a lie, or of a claim.
         margins = sums + self._intercepts
         return Margins(margins[:, 0], margins[:, 1], margins[:, 2], margins[:, 3:])
 
 
-def likeliest(stance_margins: Floats) -> NDArray[np.intp]:
-    """Places in `STANCES`."""
+def likeliest(stance_margins: Floats) -> Indexes:
+    """Returns the index in `STANCES` of each text's likeliest stance."""
     return np.asarray(np.pad(stance_margins, ((0, 0), (0, 1))).argmax(axis=1))

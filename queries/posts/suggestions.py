@@ -27,7 +27,7 @@ _MIN_LENGTH = 20
 
 def worth_labelling(store: Store, wanted: Filter, limit: int) -> list[PostRow]:
     """Claims that are typical of what spreads, and unlike those with a label. No two are of one story."""
-    from ...models.trust.choosing import most_typical  # SciPy is slow to import
+    from ...models.trust.suggestions import most_typical  # SciPy is slow to import
 
     require_topics(store, wanted.topics)
     rows = post_selector(store, wanted)(read_posts(store, _candidates(store, wanted)))

@@ -248,6 +248,12 @@ def test_a_left_out_set_takes_its_accounts_along_and_an_empty_column_teaches_not
 HEADER = "label,followers,friends,statuses,created_at,as_of\n"
 
 
+def test_training_accepts_the_words_of_the_label_command_and_bought(tmp_path):
+    rows = "".join(f"{label},1,2,3,,\n" for label in ("Real", "human", "automated", "Bought"))
+    (tmp_path / "bots.csv").write_text(HEADER + rows)
+    assert [each.genuine for each in read_labelled(tmp_path / "bots.csv")] == [True, True, False, False]
+
+
 @pytest.mark.parametrize(
     "content",
     [

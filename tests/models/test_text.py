@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from credstream.models.text import TAGS, Lemmatizer, Lexicon, Token, words
-from credstream.models.text.pipeline import distil
+from credstream.models.text.distillation import distil
 
 
 @pytest.fixture(scope="module")

@@ -21,8 +21,8 @@ from credstream.models.text import words
 from credstream.models.trust import languages, training, validation
 from credstream.models.trust.adapting import TextLearner
 from credstream.models.trust.examples import Example, read_examples
+from credstream.models.trust.features import Featurizer
 from credstream.models.trust.files import WORDING_FILE
-from credstream.models.trust.reader import Reader
 from credstream.models.trust.serving import TrustModel
 from credstream.models.trust.tokens import text_tokens
 from credstream.models.trust.vectors import Vectors
@@ -179,11 +179,11 @@ PIECES = [
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), min_size=1, max_size=4))
 def test_a_batch_is_read_as_the_known_tokens_of_each_text(texts):
     vocabulary = sorted({token for text in texts for token in text_tokens(text)})[::2]
-    reading = Reader(vocabulary)(texts)
+    reading = Featurizer(vocabulary)(texts)
     for at, text in enumerate(texts):
         read = {vocabulary[column] for column in reading.tokens[[at]].indices}
         assert read == set(text_tokens(text)).intersection(vocabulary)
-        assert (reading.pairs[[at]] != Reader(vocabulary)([text]).pairs).nnz == 0
+        assert (reading.pairs[[at]] != Featurizer(vocabulary)([text]).pairs).nnz == 0
 
 
 def test_a_mark_at_either_end_of_a_word_is_a_token_of_its_own():
@@ -196,21 +196,23 @@ def test_a_mark_at_either_end_of_a_word_is_a_token_of_its_own():
 def test_no_other_pair_gets_the_column_of_a_phrase():
     vocabulary = Vectors.shipped().words[:700]
     texts = [f"{first} ".join(["", *(f"{word} " for word in vocabulary)]) for first in vocabulary]
-    shared, reserved = (Reader(vocabulary, phrases)(texts).pairs for phrases in ([], ["not true"]))
-    (column,) = np.flatnonzero(Reader(vocabulary, ["not true"]).reserved_for)
+    shared, reserved = (Featurizer(vocabulary, phrases)(texts).pairs for phrases in ([], ["not true"]))
+    (column,) = np.flatnonzero(Featurizer(vocabulary, ["not true"]).reserved_for)
     assert shared[:, [column]].nnz > 2
     assert {vocabulary[at] for at in reserved[:, [column]].nonzero()[0]} == {"not", "true"}
 
 
 def test_length_alone_does_not_make_a_score_more_certain():
     vocabulary = Vectors.shipped().words[:1000]
-    long, short = Reader(vocabulary)([" ".join(vocabulary), " ".join(vocabulary[:100])]).tokens.sum(axis=1)
+    long, short = Featurizer(vocabulary)([" ".join(vocabulary), " ".join(vocabulary[:100])]).tokens.sum(
+        axis=1
+    )
     assert long == pytest.approx(short)
 
 
 def test_the_word_cache_is_bounded(monkeypatch):
     monkeypatch.setattr(words, "CACHED_WORDS", 5)
-    read = Reader(text_tokens(RUMOUR))
+    read = Featurizer(text_tokens(RUMOUR))
     assert read([RUMOUR, OPINION, RUMOUR]).tokens[[2]].nnz == len(text_tokens(RUMOUR))
     assert len(read._codes) <= 5
 
@@ -322,6 +324,16 @@ def test_packed_vectors_keep_similar_words_close():
         [vectors.rows[w] for w in ("reportedly", "allegedly", "banana")]
     ]
     assert reportedly @ allegedly > 0.5 > reportedly @ banana
+
+
+def test_training_accepts_the_words_of_the_label_command(tmp_path):
+    (tmp_path / "labels.csv").write_text("text,label\nhello,Misinformation\nthere,real\n")
+    assert read_examples(tmp_path / "labels.csv") == [Example("hello", False), Example("there", True)]
+
+
+@pytest.mark.parametrize("word", ["http:", "HTTPS:", "www."])
+def test_the_bare_start_of_a_link_is_a_link(word):
+    assert text_tokens(f"see: {word} end.") == ["see", ":", "<link>", "end", "."]
 
 
 def test_a_spreadsheet_s_csv_reads_like_a_clean_one(tmp_path):

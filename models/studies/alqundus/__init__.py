@@ -1,1 +1,4 @@
-"""Al Qundus et al. 2020: how far the words of a short text restore the trust class of its metadata."""
+"""Al Qundus et al. 2020: how well a short text's words predict the trust class that its metadata gives.
+
+Start with `study.py`. The two experiments are in `profiles.py` and `pairwise.py`.
+"""

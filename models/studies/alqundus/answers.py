@@ -13,6 +13,7 @@ from xml.etree import ElementTree
 
 from ....core.errors import CredstreamError
 from ....runtime.table_files import Row, read_table
+from ...cells import whole_number
 
 _ANSWER, _BODY_EDIT = "2", "5"
 _TAG = re.compile(r"<[^<>]*>")
@@ -117,7 +118,9 @@ def _annotation(row: Row) -> Answer:
 def _count(row: Row, column: str) -> int | None:
     if not (text := row.cells[column]):
         return None
-    # A count has no fraction, so 1,234 and 1.234 mean the same.
-    if not (match := re.fullmatch(r"(-?(?:\d{1,12}|\d{1,3}(?:[,.'\s]\d{3}){1,3}))(?:[.,]00?)?", text)):
-        raise CredstreamError(f"{row.place}: {column} is {text[:40]!r}, and must be a whole number.")
-    return int(re.sub(r"[^-\d]", "", match[1]))
+    try:
+        return whole_number(text)
+    except ValueError:
+        raise CredstreamError(
+            f"{row.place}: {column} is {text[:40]!r}, and must be a whole number."
+        ) from None

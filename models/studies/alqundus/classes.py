@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.stats import rankdata
 
+from ...arrays import Indexes
 from .answers import Answer
 
 CLASSES = ("very trusted", "trusted", "untrusted", "very untrusted")
 STABILITY, CREDIBILITY, QUALITY = 0.24, 0.35, 0.41
-
-Indexes = NDArray[np.intp]
 
 
 def has_metadata(answer: Answer) -> bool:

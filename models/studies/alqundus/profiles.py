@@ -11,14 +11,14 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 from ....core.errors import CredstreamError
-from ...calibration import Floats
+from ...arrays import Floats, Indexes
 from ...text import Lemmatizer, Lexicon
 from ..report import Percent, Report
-from .classes import CLASSES, Indexes
+from .classes import CLASSES
 from .readability import INDEXES, statistics
 
 Tagger = Callable[[Sequence[str]], Iterable[Iterable[str]]]
-"""The parts of speech of each text."""
+"""Returns the parts of speech of each text."""
 
 _TAGS_PLOTTED = 10
 _TREE_FOLDS = 10

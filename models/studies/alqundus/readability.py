@@ -12,7 +12,7 @@ INDEXES = ("Kincaid", "Fog", "SMOG", "Flesch", "Coleman-Liau", "ARI")
 
 
 def syllables(word: str) -> int:
-    """By English spelling, so an estimate."""
+    """Estimates the number of syllables from English spelling."""
     return max(1, len(_VOWELS.findall(word)) - bool(_SILENT_ENDING.search(word)))
 
 
@@ -21,7 +21,7 @@ def word_count(text: str) -> int:
 
 
 def statistics(text: str) -> dict[str, float]:
-    """Of a text with at least one word. A complex word has three syllables or more."""
+    """The text must have at least one word. A complex word has three syllables or more."""
     words = _WORD.findall(text.lower())
     sentences = sum(1 for part in _SENTENCE_END.split(text) if _WORD.search(part))
     sounds = [syllables(word) for word in words]

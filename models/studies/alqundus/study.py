@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from ....core.errors import CredstreamError
+from ...arrays import Indexes
 from ...trust.validation import looks_english
 from ...trust.vectors import Vectors
 from ..report import Cell, Percent, Report, progress
-from . import contests, profiles
+from . import pairwise, profiles
 from .answers import Answer, read_answers
-from .classes import CLASSES, CREDIBILITY, QUALITY, STABILITY, Indexes, has_metadata, trust_classes
+from .classes import CLASSES, CREDIBILITY, QUALITY, STABILITY, has_metadata, trust_classes
 from .readability import word_count
 
 FEWEST_WORDS = 10
@@ -62,14 +63,14 @@ def run(path: Path, grid: Grid, seed: int, spacy_model: str | None = None) -> Re
     )
     _describe_classes(report, rated, ranked)
     texts = [each.text for each in answers]
-    with progress("Al Qundus", 3 + contests.step_count(grid.forest_settings)) as step:
+    with progress("Al Qundus", 3 + pairwise.step_count(grid.forest_settings)) as step:
         step("text statistics")
         statistics = profiles.describe_statistics(report, texts, classes)
         step("parts of speech")
         tags = profiles.describe_tags(report, tag(texts), classes)
         step("four classes")
         profiles.classify_four_ways(report, np.hstack([statistics, tags]), classes, grid.bayes_folds, seed)
-        pairs = contests.Contests(answers, classes, grid.rounds, seed, step)
+        pairs = pairwise.PairwiseExperiments(answers, classes, grid.rounds, seed, step)
         pairs.every_pair(report)
         if grid.forest_settings:
             pairs.forest_settings(report)

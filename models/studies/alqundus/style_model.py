@@ -11,12 +11,11 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler, normalize
 
+from ...arrays import Indexes, Mask
 from ...trust.tokens import text_tokens
 from ...trust.vectors import Vectors
 from .answers import Answer
-from .classes import Indexes
 from .readability import INDEXES, statistics
-from .splits import Labels
 
 _MARKUP = ("<p>", "<a>", "<blockquote>", "<li>", "<em>", "<strong>", "<code>", "<img>", "<h[1-6]>", "<[hb]r>")
 _PUNCTUATION = (r"\?", "!", r"\(", ";", ":", ",", '"', "'", "[’“]", "—|–| - ", r"\.\.\.", r"\.  [A-Z]")
@@ -40,7 +39,7 @@ _AUTHOR_DAMPING = 0.75
 
 
 class StyleModel:
-    """Holds what can be read from each answer alone. Everything that is fitted sees only `train`."""
+    """Precomputes the features that need no fitting. All that is fitted sees only the training rows."""
 
     def __init__(self, answers: Sequence[Answer], vectors: Vectors) -> None:
         self._authors = np.array([each.author for each in answers])
@@ -49,7 +48,7 @@ class StyleModel:
         rows = ([vectors.rows[t] for t in text_tokens(each.text) if t in vectors.rows] for each in answers)
         self._meaning = normalize([vectors.table[each].sum(axis=0) for each in rows])
 
-    def predict(self, labels: Labels, train: Indexes, test: Indexes) -> Labels:
+    def predict(self, labels: Mask, train: Indexes, test: Indexes) -> Mask:
         pairs = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
         pairs.fit(self._bodies[train])
         scaler = StandardScaler().fit(self._style[train])

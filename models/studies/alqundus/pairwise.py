@@ -7,20 +7,21 @@ from itertools import combinations, product
 import numpy as np
 from sklearn.pipeline import Pipeline
 
+from ...arrays import Indexes, Mask
 from ...metrics import Confusion
 from ...trust import baselines
 from ...trust.vectors import Vectors
 from ..report import Cell, Percent, Report
 from . import splits
 from .answers import Answer
-from .classes import CLASSES, Indexes
-from .splits import Labels
+from .classes import CLASSES
 from .style_model import StyleModel
 
-Predictor = Callable[[Labels, Indexes, Indexes], Labels]
-"""Learns the labels at the first indexes, and predicts those at the second."""
+Predictor = Callable[[Mask, Indexes, Indexes], Mask]
+"""Trains on the labels at the first indexes, and predicts the labels at the second."""
 
 Sides = tuple[tuple[int, ...], tuple[int, ...]]
+"""The classes that count as positive, and those that count as negative."""
 
 EXTREMES: Sides = ((0,), (3,))
 PAIRS: list[Sides] = [*(((high,), (low,)) for high, low in combinations(range(4), 2)), ((0, 1), (2, 3))]
@@ -42,7 +43,7 @@ _PAPER: dict[str, dict[Sides, float]] = {
 
 
 @dataclass(frozen=True)
-class Contests:
+class PairwiseExperiments:
     answers: Sequence[Answer]
     classes: Indexes
     rounds: int
@@ -50,7 +51,7 @@ class Contests:
     step: Callable[[str], None]
 
     def every_pair(self, report: Report) -> None:
-        results = {sides: self._play(sides, _name(sides), self._forest()) for sides in PAIRS}
+        results = {sides: self._cross_validate(sides, _name(sides), self._forest()) for sides in PAIRS}
         report.section(
             "The bag-of-words forest",
             "Texts lose punctuation, numbers, stop words and words of under three letters, and are stemmed. "
@@ -71,7 +72,7 @@ class Contests:
     def forest_settings(self, report: Report) -> None:
         rows: list[list[Cell]] = []
         for trees, depth in FOREST_GRID:
-            rounds = self._play(
+            rounds = self._cross_validate(
                 EXTREMES, f"{trees} trees, depth {depth or 'any'}", self._forest(trees, depth)
             )
             rows.append([trees, str(depth or "any"), *_summary(rounds)])
@@ -84,7 +85,9 @@ class Contests:
             "Ours": StyleModel(self.answers, Vectors.shipped()).predict,
         }
         results = {
-            (split, model): self._play(EXTREMES, f"{model}; {split}".lower(), models[model], SPLITS[split])
+            (split, model): self._cross_validate(
+                EXTREMES, f"{model}; {split}".lower(), models[model], SPLITS[split]
+            )
             for split, model in product(SPLITS, models)
         }
         report.section(
@@ -107,16 +110,16 @@ class Contests:
             ),
         )
 
-    def _play(
+    def _cross_validate(
         self, sides: Sides, name: str, predict: Predictor, split: splits.Split = splits.at_random
     ) -> list[Confusion]:
         self.step(name)
         labels = np.isin(self.classes, sides[0])
-        players = np.flatnonzero(labels | np.isin(self.classes, sides[1]))
-        answers, random = [self.answers[each] for each in players.tolist()], np.random.default_rng(self.seed)
-        rounds = (split(answers, labels[players], random) for _ in range(self.rounds))
+        included = np.flatnonzero(labels | np.isin(self.classes, sides[1]))
+        answers, random = [self.answers[each] for each in included.tolist()], np.random.default_rng(self.seed)
+        rounds = (split(answers, labels[included], random) for _ in range(self.rounds))
         return [
-            Confusion.of(labels[players[test]], predict(labels, players[train], players[test]))
+            Confusion.of(labels[included[test]], predict(labels, included[train], included[test]))
             for train, test in rounds
         ]
 
@@ -143,6 +146,6 @@ def _summary(rounds: Sequence[Confusion]) -> list[float]:
 
 
 def _mean(rounds: Iterable[Confusion], metric: str) -> float:
-    """Of the rounds in which the metric is defined."""
+    """Averages a metric over the rounds in which it is defined."""
     values = [value for each in rounds if (value := getattr(each, metric)) is not None]
     return float(np.mean(values)) if values else np.nan

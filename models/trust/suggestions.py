@@ -1,6 +1,6 @@
-"""Which texts to label: those that resemble many others, and none that has a label.
+"""Chooses texts for the user to label: those that resemble many others, but no labelled text.
 
-The texts on which the model is unsure taught it less than these.
+In trials, such texts taught the model more than the texts on which it was unsure.
 """
 
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy import sparse
 
-from ..calibration import Floats
+from ..arrays import Floats
 from .adapted import character_runs
 
 _MOST_COMMON = 0.2
@@ -17,7 +17,11 @@ _FEW_TEXTS = 100
 
 
 def most_typical(texts: Sequence[str], weights: Floats, labelled: Sequence[str]) -> Iterator[int]:
-    """Places in `texts`. Each adds most to the weighted likeness of all texts to their nearest chosen one."""
+    """Yields indexes into `texts`, best first.
+
+    Each step greedily maximises the weighted similarity of all texts to their nearest chosen or labelled
+    text.
+    """
     if not texts:
         return
     vectors = _vectors([*texts, *labelled])
@@ -32,7 +36,7 @@ def most_typical(texts: Sequence[str], weights: Floats, labelled: Sequence[str])
 
 
 def _vectors(texts: Sequence[str]) -> sparse.csr_array:
-    """TF-IDF, of length 1."""
+    """Returns unit TF-IDF vectors of the texts' character runs."""
     runs = character_runs(texts)
     counts = np.bincount(runs.indices)[runs.indices]
     rarity = np.log1p(len(texts) / counts) * (counts <= _MOST_COMMON * max(len(texts), _FEW_TEXTS))

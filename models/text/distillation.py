@@ -1,4 +1,4 @@
-"""spaCy's large English model, and the lexicon made from it. Only `make bundle` needs them."""
+"""Builds the lexicon from spaCy's large English model. Only `make bundle` needs this."""
 
 import os
 import re
@@ -14,7 +14,7 @@ from .lexicon import TAGS, Lexicon
 PIPELINE_VARIABLE = "CREDSTREAM_SPACY_PIPELINE"
 
 COMMON_WORDS = 50_000
-"""So many of the pipeline's most frequent words are tagged by themselves, for topics that the texts lack."""
+"""How many of the model's commonest words are tagged out of context, to cover other topics."""
 FEWEST_USES = 3
 
 _WORD = re.compile(r"[a-z]+|[a-z]?['’][a-z]{1,2}")
@@ -31,7 +31,10 @@ def large_english_pipeline() -> Path:
 
 
 def distil(pipeline: Path, texts: Iterable[str]) -> Lexicon:
-    """Keeps only words that the pipeline has a vector for, so nothing that is particular to the texts."""
+    """Tags the texts and records each word's commonest reading.
+
+    Only words with a vector in the pipeline are kept, so that no handle or rare name enters the lexicon.
+    """
     import spacy
 
     nlp = spacy.load(pipeline, exclude=["parser", "ner", "senter"])
