@@ -154,7 +154,7 @@ def analyse(stories, posts):
 
 
 def _update(store, posts):
-    return Update(PostColumns(posts), PostColumns([]), Records(store), Changes())
+    return Update(PostColumns.of(posts), PostColumns.of([]), Records(store), Changes())
 
 
 def scale(total, on_mongodb):

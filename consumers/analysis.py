@@ -1,10 +1,12 @@
 """What the analyses have in common: each is given the same posts, read once, and all commit together."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ..core.changes import Changes
-from ..core.post_columns import PostColumns
+from ..core.post_columns import POSTS_AT_A_TIME, PostColumns
+from ..core.records import StoredPost
 from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import SegmentTables, Table
@@ -44,3 +46,16 @@ class Analysis(ABC):
 
         It runs just before the write of the same changes.
         """
+
+
+def read_columns(
+    read: Callable[[Sequence[str]], Mapping[str, StoredPost]], ids: Sequence[str]
+) -> PostColumns:
+    """The live posts among these distinct ids, in the same order."""
+
+    def part(some: Sequence[str]) -> PostColumns:
+        found = map(read(some).get, some)
+        return PostColumns.of([post for post in found if post and post.is_live])
+
+    starts = range(0, len(ids), POSTS_AT_A_TIME)
+    return PostColumns.joined(part(ids[start : start + POSTS_AT_A_TIME]) for start in starts)

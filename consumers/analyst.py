@@ -1,17 +1,18 @@
 """The follower behind the analyses."""
 
 import time
+from collections.abc import Sequence
 from operator import attrgetter
 
 from ..core.changes import Changes, PostRef
 from ..core.errors import Fenced
 from ..core.fields import FOREVER
-from ..core.post_columns import PostColumns
+from ..core.records import StoredPost
 from ..store import log, segments
 from ..store.attachments import Records
 from ..store.base import Store
 from ..store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor
-from .analysis import Analysis, Update
+from .analysis import Analysis, Update, read_columns
 from .factchecks import MatchErasure
 from .following import REBUILD_POSTS, Follower, Place, Write
 from .grouping import Grouping
@@ -103,13 +104,20 @@ class Analyst(Follower):
 
 
 def _read(changes: Changes, records: Records) -> Update:
-    found = records.posts({post.id for post in changes.added + changes.edited})
     # A post can be deleted and stored again, and the log may tell of the two in either order.
-    found |= records.store.get(POSTS, {post.id for post in changes.deleted})
-    posts = sorted((post for post in found.values() if post.is_live), key=attrgetter("created_at", "id"))
-    others = records.posts({post.id for post in changes.recounted if post.id not in found})
-    recounted = [post for post in others.values() if post.is_live]
-    return Update(PostColumns(posts), PostColumns(recounted), records, changes)
+    named = sorted(changes.added + changes.edited + changes.deleted, key=attrgetter("created_at"))
+    ids, deleted = dict.fromkeys([post.id for post in named]), {post.id for post in changes.deleted}
+
+    def read(some: Sequence[str]) -> dict[str, StoredPost]:
+        """Only the store knows whether a deleted post has come back."""
+        if doubted := deleted.intersection(some):
+            return records.posts(set(some) - doubted) | records.store.get(POSTS, doubted)
+        return records.posts(some)
+
+    recounted = dict.fromkeys([post.id for post in changes.recounted if post.id not in ids])
+    return Update(
+        read_columns(read, list(ids)), read_columns(records.posts, list(recounted)), records, changes
+    )
 
 
 class Watch:

@@ -42,7 +42,7 @@ class Grouping(Analysis):
         recent.clear(outdated)
 
         first_serial, acts = recent.next_serial, acts[:, is_new]
-        post_ids = update.posts.ids[newest].filter(is_new)
+        post_ids = update.posts["id"][newest].filter(is_new)
         ties, cited_slots = find_ties(recent, recent.add(acts))
         cited = recent.acts[POST][cited_slots]
         changed = _by_author(changes.edited + changes.recounted)

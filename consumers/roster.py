@@ -109,7 +109,7 @@ class Roster:
         """Returns the accounts whose evidence changed."""
         if not posts and not any(dropped.values()):
             return set()
-        acts, places = acts_of(PostColumns(posts)), defaultdict(list)
+        acts, places = acts_of(PostColumns.of(posts)), defaultdict(list)
         for at, post in enumerate(posts):
             places[post.author_id].append(at)
             if post.network and post.author_id not in self._members:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,36 +10,19 @@ from numpy.typing import NDArray
 from ..core.arrays import Hashes, among, firsts, keys_of, locate
 from ..core.changes import Changes, PostRef
 from ..core.post_columns import PostColumns
-from ..core.records import StoredPost
 from ..core.stories.clustering import Clustering
 from ..core.stories.members import NOBODY, Members, Role, Rows, differ, is_signed, join_rows, parents_of
 from ..core.stories.threads import adopt, gains_of, tops_of
-from ..core.stories.words import Words, signatures, words_of, words_of_folded
-from ..core.terms import fold
+from ..core.stories.words import signatures, words_of, words_of_folded
 from ..store import stories
 from ..store.base import Store
-from .analysis import Analysis, Update
+from .analysis import Analysis, Update, read_columns
 from .following import Write
 
 REMEMBERED_POSTS = 40_000
 """After a restart, new posts can join the stories of this many of the latest posts."""
 _MAX_DEPTH = 16
 """How many parents up a thread are read ahead of the log. The rest join when the log names them."""
-
-
-class _Texts(NamedTuple):
-    """The posts of a batch, by row. The new and edited posts come first, and their texts are folded."""
-
-    changed: PostColumns
-    posts: Sequence[StoredPost]
-
-    def words(self, rows: NDArray[np.intp]) -> Words:
-        folded, posts = self.changed.folded_texts, self.posts
-        texts = [folded[row] if row < len(folded) else fold(posts[row].content.text) for row in rows.tolist()]
-        return words_of_folded(texts)
-
-    def languages(self, rows: NDArray[np.intp]) -> list[str | None]:
-        return [self.posts[row].lang for row in rows.tolist()]
 
 
 class Stories(Analysis):
@@ -52,8 +34,7 @@ class Stories(Analysis):
         self._table = stories.Writer(store)
 
     def apply(self, update: Update) -> Write:
-        batches, given, stored = self._with_relatives(update)
-        texts = _Texts(update.posts, [post for batch in batches for post in batch.posts])
+        posts, given, stored = self._with_relatives(update)
         found = locate(given.rows["key"], stored["key"])
         new, known = np.flatnonzero(found < 0), np.flatnonzero(found >= 0)
         before = stored.take(found[known])
@@ -62,13 +43,13 @@ class Stories(Analysis):
         relatives = stored[is_relative]
 
         rows = join_rows([given.rows, relatives])
-        self._place(rows, new, texts)
-        _sign_edits(rows, known, texts)
+        self._place(rows, new, posts)
+        _sign_edits(rows, known, posts, len(update.posts))
         adopt(rows)
 
         placed, moved = Members(rows[: len(found)], given.ids), rows[len(found) :]
         changed = known[differ(placed.rows.take(known), before)]
-        scopes = {scope for batch in batches for scope in batch.scopes[1]}
+        _, scopes = posts.scopes
 
         def write() -> None:
             self._table.name_scopes(scopes)
@@ -95,7 +76,7 @@ class Stories(Analysis):
         clustering.grow(*np.unique(own["story"], return_counts=True))
         return clustering
 
-    def _with_relatives(self, update: Update) -> tuple[list[PostColumns], Members, Rows]:
+    def _with_relatives(self, update: Update) -> tuple[PostColumns, Members, Rows]:
         """Adds to the update's posts their parents that are stored but have no story yet, and so on upwards.
 
         Returns all those posts, the same as members, and the rows that the table has for them, for their
@@ -113,16 +94,17 @@ class Stories(Analysis):
             if not (lacks_parent.any() and depth):
                 break
             wanted = pa.concat_arrays(map(parents_of, level)).filter(lacks_parent).unique().to_pylist()
-            level = [PostColumns([post for post in update.records.posts(wanted).values() if post.is_live])]
+            level = [read_columns(update.records.posts, wanted)]
             batches = batches + level
-        return batches, given, stored[firsts(stored["key"].view(np.int64))]
+        return PostColumns.joined(batches), given, stored[firsts(stored["key"].view(np.int64))]
 
-    def _place(self, rows: Rows, new: NDArray[np.intp], texts: _Texts) -> None:
+    def _place(self, rows: Rows, new: NDArray[np.intp], posts: PostColumns) -> None:
         """Gives the new rows a story: by their words if they begin a thread, or else their thread's."""
         tops = tops_of(rows, new)
         roots = new[tops == new]
         roots = roots[np.lexsort((rows["key"][roots], rows["at"][roots]))]
-        words, languages, parents = texts.words(roots), texts.languages(roots), rows["parent"][roots]
+        words, languages = words_of_folded(posts["folded_text"].take(roots)), posts["lang"].take(roots)
+        parents = rows["parent"][roots]
         # Retweets of a missing post stay together even if they have no words.
         keys = np.where((rows["role"][roots] == Role.RETWEET) & (parents != 0), parents, rows["key"][roots])
         clustering, gains = self._clustering, gains_of(rows, new, tops)
@@ -134,11 +116,14 @@ class Stories(Analysis):
         rows["story"][new], rows["awaits"][new] = rows["story"][tops], rows["awaits"][tops]
 
 
-def _sign_edits(rows: Rows, known: NDArray[np.intp], texts: _Texts) -> None:
-    """Renews the signatures of edited posts, and of retweets, whose copy of a text may have been erased."""
+def _sign_edits(rows: Rows, known: NDArray[np.intp], posts: PostColumns, edited: int) -> None:
+    """Renews the signatures of edited posts, and of retweets, whose copy of a text may have been erased.
+
+    The first `edited` of the `posts` are those that the log named as new or edited.
+    """
     signed = known[is_signed(rows)[known]]
-    stale = signed[(signed < len(texts.changed)) | (rows["role"][signed] == Role.RETWEET)]
-    rows["signature"][stale] = signatures(texts.words(stale))
+    stale = signed[(signed < edited) | (rows["role"][signed] == Role.RETWEET)]
+    rows["signature"][stale] = signatures(words_of_folded(posts["folded_text"].take(stale)))
 
 
 def _carry_over(given: Rows, known: NDArray[np.intp], before: Rows) -> None:

@@ -57,16 +57,23 @@ def locate(keys: Keys, column: Keys) -> NDArray[np.intp]:
     keys, column = keys.view(np.int64), column.view(np.int64)
     if len(column) <= 2 * len(keys):
         return _look_up(keys, column)
-    rows = _sift(column, keys)
+    [rows] = _sift([column], keys)
     return np.append(rows, -1)[_look_up(keys, column[rows])]
 
 
 def among(column: Keys, wanted: Keys) -> Mask:
     """`np.isin`, several times quicker."""
-    column, wanted = column.view(np.int64), wanted.view(np.int64)
-    found, rows = np.zeros(len(column), np.bool_), _sift(column, wanted)
-    found[rows] = locate(column[rows], wanted) >= 0
+    found = np.zeros(len(column), np.bool_)
+    found[occurrences([column], wanted)[0]] = True
     return found
+
+
+def occurrences(columns: Iterable[Keys], wanted: Keys) -> tuple[Ints, Ints]:
+    """Finds the wanted values in each column in turn. Returns their rows, and their places in `wanted`."""
+    wanted, columns = wanted.view(np.int64), [column.view(np.int64) for column in columns]
+    rows = _sift(columns, wanted)
+    places = locate(np.concatenate([*map(np.take, columns, rows)]), wanted)
+    return np.concatenate(rows)[places >= 0], places[places >= 0]
 
 
 def numbered(values: pa.ChunkedArray | pa.Array) -> tuple[Ints, pa.Array]:
@@ -132,12 +139,12 @@ def is_run_start(ordered: NDArray[np.integer]) -> Mask:
     return starts
 
 
-def _sift(column: Ints, wanted: Ints) -> NDArray[np.intp]:
-    """The rows that have a wanted value, and a few others."""
+def _sift(columns: Iterable[Keys], wanted: Keys) -> list[NDArray[np.intp]]:
+    """For each column, the rows that have a wanted value, and a few others whose hashes collide."""
     bits = min(len(wanted).bit_length() + 6, 22)
     sieve = np.zeros(1 << bits, np.bool_)
     sieve[hash_bits(wanted, bits)] = True
-    return np.flatnonzero(sieve.take(hash_bits(column, bits)))
+    return [np.flatnonzero(sieve.take(hash_bits(column, bits))) for column in columns]
 
 
 def _look_up(keys: Ints, column: Ints) -> NDArray[np.intp]:

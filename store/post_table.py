@@ -3,13 +3,13 @@
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
 from hashlib import blake2b
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..core.arrays import Ints, lists_of
-from ..core.post import Mention
+from ..core.arrays import Ints
 from ..core.post_columns import PostColumns, Scope
 from ..core.records import StoredPost
 from . import log, segments
@@ -20,29 +20,25 @@ from .reading import being_removed
 from .schema import POSTS
 
 _COLUMNS: dict[str, Callable[[PostColumns], pa.Array]] = {
-    "key": lambda batch: _keys(batch.ids),
-    "id": lambda batch: batch.ids,
-    "author": lambda batch: pa.array(batch.authors),
-    "author_id": lambda batch: batch.author_ids,
-    "created_at": lambda batch: pa.array(batch.times),
+    "key": lambda batch: _keys(batch["id"]),
+    "id": itemgetter("id"),
+    "author": itemgetter("author"),  # The account's key in the standings.
+    "author_id": itemgetter("author_id"),
+    "created_at": itemgetter("created_at"),
     "network": lambda batch: _by_scope(batch, pa.int8(), lambda scope: scope[0]),
     "topics": lambda batch: _by_scope(batch, pa.int32(), lambda scope: "/".join(scope[1])),
-    "retweets": lambda batch: pa.array([post.retweets or 0 for post in batch.posts], pa.int64()),
-    "retweet_of": lambda batch: _keys(batch.retweet_of),
-    "quote_of": lambda batch: _keys(batch.quote_of),
-    "reply_to_post": lambda batch: _keys(batch.reply_to_post),
-    "reply_to": lambda batch: pa.array([content.reply_to for content in batch.contents], pa.string()),
-    "mentions": lambda batch: lists_of(_mentioned(batch), _mentions(batch)),
-    "handles": lambda batch: lists_of(
-        [m.handle for some in _mentions(batch) for m in some], _mentions(batch)
-    ),
-    "written_by": lambda batch: pa.array([post.written_by for post in batch.posts], pa.string()),
-    "text": lambda batch: pa.array(batch.folded_texts, pa.string()),
-    "links": lambda batch: batch.links,
-    "domains": lambda batch: _sites(batch.links),
+    "retweets": itemgetter("retweets"),
+    "retweet_of": lambda batch: _keys(batch["retweet_of"]),
+    "quote_of": lambda batch: _keys(batch["quote_of"]),
+    "reply_to_post": lambda batch: _keys(batch["reply_to_post"]),
+    "reply_to": itemgetter("reply_to"),
+    "mentions": itemgetter("mentions"),  # Account ids.
+    "handles": itemgetter("handles"),  # One for each of the `mentions`.
+    "written_by": itemgetter("written_by"),
+    "text": itemgetter("folded_text"),
+    "links": itemgetter("canonical_links"),
+    "domains": lambda batch: _sites(batch["canonical_links"]),  # One for each of the `links`.
 }
-"""`author` is the account's key in the standings. No topic's name has a slash. `handles` are those of the
-`mentions`, and `domains` the sites of the `links`."""
 _RECOUNTED = ("retweets", "topics")
 
 _MAX_OVERLAY = 50_000
@@ -87,8 +83,9 @@ def read(
     names: Sequence[str],
     reduce: segments.Reduce = lambda rows: rows,
     where: segments.Where | None = None,
+    span: tuple[int, int] | None = None,
 ) -> pa.Table:
-    """These columns, in no order. Threads give `reduce` a segment at a time, so the whole need not fit."""
+    """Reads these columns, in no order. `segments.read` explains the options; `span` is of `created_at`."""
     if not is_analysed(store):
         raise NotAnalysed
     # The log first: what is trimmed from it meanwhile has reached the segments.
@@ -103,9 +100,9 @@ def read(
         return reduce((_outlasting(rows, removing) if removing else rows).select(names))
 
     pieces = segments.read(
-        store, POST_SEGMENTS, needed, lambda rows: shown(segments.without(rows, keys)), where
+        store, POST_SEGMENTS, needed, lambda rows: shown(segments.without(rows, keys)), where, span
     )
-    waiting = to_rows(PostColumns(current), needed)
+    waiting = to_rows(PostColumns.of(current), needed)
     return pa.concat_tables([*pieces, shown(waiting.filter(where.test(waiting)) if where else waiting)])
 
 
@@ -153,18 +150,6 @@ def _keys(post_ids: pa.Array) -> pa.Array:
 def _by_scope(batch: PostColumns, index: pa.DataType, value: Callable[[Scope], str]) -> pa.Array:
     numbers, scopes = batch.scopes
     return pa.array([*map(value, scopes)], pa.dictionary(index, pa.string())).take(numbers)
-
-
-def _mentions(batch: PostColumns) -> list[tuple[Mention, ...]]:
-    return [content.mentions for content in batch.contents]
-
-
-def _mentioned(batch: PostColumns) -> list[str | None]:
-    return [
-        each.account_id or each.id_on(post.network or "x")
-        for post in batch.posts
-        for each in post.content.mentions
-    ]
 
 
 def _sites(links: pa.ListArray) -> pa.ListArray:

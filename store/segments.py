@@ -153,7 +153,7 @@ class Writer:
         for segment in segments:
             if (held := cached.get(segment.blobs[name])) is None:
                 values = self._load(segment, [name])[name].to_numpy()
-                held = hash_bits(values[values != 0], 32).astype(np.uint32)
+                held = np.sort(hash_bits(values[values != 0], 32).astype(np.uint32))  # for cache locality
             current[segment.blobs[name]] = held
             near = held[sieve.take(held >> shift)]
             if (sought.take(sought.searchsorted(near), mode="clip") == near).any():

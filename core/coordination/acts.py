@@ -32,11 +32,11 @@ KEYS = slice(_TARGET, HEIGHT)
 def acts_of(batch: PostColumns) -> Acts:
     """A retweet only retweets."""
     acts = np.zeros((HEIGHT, len(batch)), np.int64)
-    acts[POST], acts[ACCOUNT], acts[TIME] = batch.keys, batch.authors, batch.times
+    acts[POST], acts[ACCOUNT], acts[TIME] = batch.keys, batch["author"], batch.times
     numbers, scopes = batch.scopes
     networks = hashes(network for network, _ in scopes)[numbers]
 
-    targets = keys_of(pc.coalesce(batch.retweet_of, batch.reply_to_post))
+    targets = keys_of(pc.coalesce(batch["retweet_of"], batch["reply_to_post"]))
     targets[targets == keys_of([UNKNOWN_POST])] = 0
     acts[_TARGET] = _keys(targets.view(np.int64), networks, np.where(batch.is_retweet, _RETWEET, _REPLY))
 
@@ -44,14 +44,15 @@ def acts_of(batch: PostColumns) -> Acts:
     kept = (ranks(places) < _LINKS_PER_POST) & ~batch.is_retweet[places]
     acts[_FIRST_LINK + ranks(places)[kept], places[kept]] = _keys(links, networks[places], _LINK)[kept]
 
-    wordings = Wordings(["" if post.retweet_of else post.content.text for post in batch.posts])
+    wordings = Wordings(pc.if_else(batch.is_retweet, "", batch["folded_text"]))
     acts[SKETCH], acts[_FIRST_BAND:] = wordings.sketches(), _keys(wordings.bands(), networks, _TEXT)
     return acts
 
 
 def _distinct_links(batch: PostColumns) -> tuple[Ints, Ints]:
     """The place of each link's post, and its hash. Their order within a post does not depend on its text."""
-    places, links = np.asarray(pc.list_parent_indices(batch.links)), hashes(batch.links.values.to_pylist())
+    lists = batch["canonical_links"]
+    places, links = np.asarray(pc.list_parent_indices(lists)), hashes(lists.values.to_pylist())
     links = links[np.lexsort((links, places))]
     is_first = is_run_start(places) | is_run_start(links)
     return places[is_first], links[is_first]

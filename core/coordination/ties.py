@@ -17,8 +17,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Ints, Mask, among, codes, components, expand, firsts, portions, ranks
-from .acts import ACCOUNT, KEYS, LONGEST_GAP, POST, TIME, Acts, deeds_of, go_together, keys_in
+from ..arrays import Ints, Mask, among, codes, components, expand, firsts, occurrences, portions, ranks
+from .acts import ACCOUNT, KEYS, LONGEST_GAP, POST, TIME, Acts, deeds_of, go_together
 from .recent import RecentActs
 
 LEAST_SHARED = 3
@@ -79,15 +79,14 @@ class _Comparison:
 
     def __init__(self, acts: Acts, weighed: Ints) -> None:
         self._acts = acts
-        wanted = keys_in(acts[:, weighed])[1]
-        places = [np.flatnonzero(among(row, wanted)) for row in acts[KEYS]]
-        slot, key = np.concatenate(places), np.concatenate([*map(np.take, acts[KEYS], places)])
-        thing = codes(key)
+        wanted = acts[KEYS].take(weighed, axis=1)
+        wanted = wanted[wanted != 0]
+        slot, thing = occurrences(acts[KEYS], wanted)
         is_shared = np.bincount(thing)[thing] > 1
-        slot, key, thing = slot[is_shared], key[is_shared], thing[is_shared]
+        slot, thing = slot[is_shared], thing[is_shared]
         moment = thing << _TIME_BITS | acts[TIME][slot] // 1000
         order = np.argsort(moment)
-        self._slot, self._key, self._moment = slot[order], key[order], moment[order]
+        self._slot, self._key, self._moment = slot[order], wanted[thing[order]], moment[order]
 
         # The acts of accounts that share too few still make a thing common, but are not compared.
         self._is_weighed, is_shared = np.zeros((2, acts.shape[1]), np.bool_)

@@ -5,7 +5,6 @@ the same are merged. A label that was given out never changes.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from ..arrays import Hashes, Ints, Mask, among, locate
 from .crowding import Crowding
 from .neighbours import Index, Votes
 from .similarity import Clusters, Similarity
-from .vectors import WIDTH, Indices, Vectors, Vocabulary, Weights
+from .vectors import WIDTH, Indices, Languages, Vectors, Vocabulary, Weights
 from .words import Words
 
 CAPACITY = 2**16
@@ -42,9 +41,7 @@ class Clustering:
         self._clock = 0
         self._free = np.arange(1, capacity)
 
-    def assign(
-        self, words: Words, languages: Sequence[str | None], times: Ints, keys: Hashes, posts: Ints
-    ) -> Hashes:
+    def assign(self, words: Words, languages: Languages, times: Ints, keys: Hashes, posts: Ints) -> Hashes:
         """Each text's label, which is the key of the text that founded its cluster.
 
         `posts` is the size of each text's thread so far, retweets aside.
@@ -54,7 +51,7 @@ class Clustering:
             labels[part] = self._labels[self._cluster(texts.take(part), keys[part])]
         return labels
 
-    def restore(self, words: Words, languages: Sequence[str | None], times: Ints, labels: Hashes) -> None:
+    def restore(self, words: Words, languages: Languages, times: Ints, labels: Hashes) -> None:
         """Fills a new instance with texts that were assigned before: fewer than its capacity."""
         texts, wordy = self._learn(words, languages, times, np.zeros_like(times))
         distinct, numbers = np.unique(labels[wordy], return_inverse=True)
@@ -71,7 +68,7 @@ class Clustering:
         np.add.at(self._open.posts, slots[places[places >= 0]], posts[places >= 0])
 
     def _learn(
-        self, words: Words, languages: Sequence[str | None], times: Ints, posts: Ints
+        self, words: Words, languages: Languages, times: Ints, posts: Ints
     ) -> tuple[Clusters, Indices]:
         """The texts, and those of them that make a claim."""
         vectors = self._vocabulary.learn(words, languages)

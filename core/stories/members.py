@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ..arrays import Hashes, keys_of
 from ..post import UNKNOWN_POST
-from ..post_columns import PostColumns, Scope
+from ..post_columns import PostColumns, Scope, scope_name
 
 Rows = NDArray[Any]
 RowColumns = Mapping[str, NDArray[Any]]
@@ -58,11 +58,11 @@ class Members(NamedTuple):
         rows, parents = np.zeros(len(posts), ROW), keys_of(parents_of(posts))
         parents[(parents == posts.keys) | (parents == keys_of([UNKNOWN_POST]))] = 0
         rows["key"], rows["parent"] = posts.keys, parents
-        rows["at"], rows["author"] = posts.times, keys_of(posts.author_ids)
+        rows["at"], rows["author"] = posts.times, keys_of(posts["author_id"])
         rows["role"] = np.select([posts.is_retweet, parents != 0], [Role.RETWEET, Role.REPLY], Role.ORIGINAL)
         numbers, scopes = posts.scopes
         rows["scope"] = np.array([*map(scope_key, scopes)], np.uint64)[numbers]
-        return cls(rows, pc.binary_join_element_wise(posts.ids, posts.author_ids, " "))
+        return cls(rows, pc.binary_join_element_wise(posts["id"], posts["author_id"], " "))
 
     @classmethod
     def joined(cls, several: Iterable["Members"]) -> "Members":
@@ -92,7 +92,7 @@ def join_rows(several: Sequence[Rows]) -> Rows:
 
 def parents_of(posts: PostColumns) -> pa.Array:
     """The post that each retweets, answers or quotes."""
-    return pc.coalesce(posts.retweet_of, posts.reply_to_post, posts.quote_of)
+    return pc.coalesce(posts["retweet_of"], posts["reply_to_post"], posts["quote_of"])
 
 
 def is_signed(rows: Rows | RowColumns) -> NDArray[np.bool_]:
@@ -115,7 +115,7 @@ def source_of(rows: RowColumns) -> Hashes:
 
 def scope_key(scope: Scope) -> int:
     """Few posts differ in their scope, so a row holds only this."""
-    return int.from_bytes(blake2b("/".join((scope[0], *scope[1])).encode(), digest_size=8).digest())
+    return int.from_bytes(blake2b(scope_name(*scope).encode(), digest_size=8).digest())
 
 
 def time_order(rows: Rows | RowColumns) -> NDArray[np.intp]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 from zlib import crc32
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..arrays import Hashes, among, run_starts
+from ..arrays import Hashes, among, numbered, run_starts
 from .stopwords import STOPWORDS
 from .words import Words, words_of
 
@@ -18,6 +19,7 @@ WIDTH = 32
 
 Indices = NDArray[np.intp]
 Weights = NDArray[np.float32]
+Languages: TypeAlias = Sequence[str | None] | pa.Array
 
 _HALVING = 200_000
 """After this many texts all counts are halved, so that they follow the stream."""
@@ -95,7 +97,7 @@ class Vocabulary:
         """The share of the texts that have the commonest word. It is high in a stream of one subject."""
         return float(self._commonest / max(self._texts.sum(), 1))
 
-    def learn(self, words: Words, languages: Sequence[str | None]) -> Vectors:
+    def learn(self, words: Words, languages: Languages) -> Vectors:
         """Counts the texts in, and returns them as vectors."""
         said = (words.salience > 0) & ~among(words.hash, _stopwords())
         terms = (words.hash[said] % (TERMS - 1) + 1).astype(np.intp)
@@ -107,8 +109,7 @@ class Vocabulary:
             self._texts /= 2
             self._commonest /= 2
         np.add.at(self._frequencies, terms, np.float32(1))
-        numbers = {each: crc32((each or "").encode(errors="replace")) % _LANGUAGES for each in set(languages)}
-        spoken = np.array([numbers[each] for each in languages], np.intp)
+        spoken = _language_slots(languages)
         np.add.at(self._texts, spoken, np.float32(1))
         peers = self._texts[spoken] + _PRIOR
         frequencies, saliences = self._frequencies.take(terms), _unpacked(cells)
@@ -117,6 +118,12 @@ class Vocabulary:
         rare = float(np.interp(self._texts.sum(), *_RARE))
         weights = np.clip(rarity / rare, 0.02, 1) * saliences
         return Vectors.summed(words.texts, WIDTH, rows, terms.astype(np.int32), weights)
+
+
+def _language_slots(languages: Languages) -> Indices:
+    numbers, names = numbered(pa.array(languages, pa.string()).fill_null(""))
+    slots = np.array([crc32(name.encode()) % _LANGUAGES for name in names.to_pylist()], np.intp)
+    return slots[numbers]
 
 
 @cache

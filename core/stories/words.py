@@ -9,11 +9,15 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
-from ..arrays import Hashes, mix
+from ..arrays import Hashes, Ints, Mask, expand, is_run_start, mix
 from ..terms import fold
+
+Points = NDArray[np.uint32]
 
 STEM = 6
 MAX_LENGTH = 2000
@@ -39,36 +43,32 @@ class Words(NamedTuple):
 
 
 def words_of(texts: Sequence[str]) -> Words:
-    return words_of_folded([*map(fold, texts)])
+    return words_of_folded(pa.array([*map(fold, texts)], pa.string()))
 
 
-def words_of_folded(texts: Sequence[str]) -> Words:
-    folded = [text[:MAX_LENGTH] for text in texts]
-    joined = " " + " ".join(folded) + " " * STEM
-    points = np.frombuffer(joined.encode("utf-32-le"), "<u4")
-    classes = _classify(points)
-    spaced, unspaced = classes == _SPACED, classes == _UNSPACED
+def words_of_folded(texts: pa.Array) -> Words:
+    points, text_ends = _code_points(texts)
+    starts, lengths, is_pair = _split(points)
+    counts = np.diff(np.searchsorted(starts, text_ends), prepend=0)
+    # A row for each of the first letters of the words, and what follows a short word.
+    letters = [points[offset:].take(starts) for offset in range(STEM)]
 
-    begins = spaced[1:] & ~spaced[:-1]
-    starts = np.flatnonzero(begins | (unspaced[1:] & np.roll(unspaced, -1)[1:])) + 1
-    is_word = spaced[starts]
-    lengths = np.full(len(starts), 2)
-    lengths[is_word] = np.flatnonzero(spaced[:-1] & ~spaced[1:]) + 1 - starts[is_word]
-
-    # Without the s of a plural.
-    stems = lengths - ((lengths > 3) & (points[starts + lengths - 1] == ord("s")))
+    is_plural = (lengths > 3) & (points.take(starts + lengths - 1) == ord("s"))
+    stem_lengths = np.minimum(lengths - is_plural, STEM).astype(np.uint8)
     hashes = np.zeros(len(starts), np.uint64)
-    for offset in range(STEM):
-        hashes = hashes * np.uint64(0x100000001B3) + points[starts + offset] * (offset < stems)
+    for offset, letter in enumerate(letters):
+        hashes *= np.uint64(0x100000001B3)
+        hashes += letter * (offset < stem_lengths)
 
-    first, second = points[starts], points[starts + 1]
     # Short words and numbers say little, except in Hangul, which is dense.
-    salience = np.where(first < 0x1100, np.minimum(lengths, 4) / 4, 1).astype(np.float32)
-    salience[~is_word] = _PAIR_SALIENCE[np.searchsorted(_SCRIPT_ENDS, np.minimum(first, second)[~is_word])]
-    salience[points[starts - 1] == ord("$")] /= 2  # A cashtag names a subject.
-    salience[(points[starts - 1] == ord("@")) | _in_address(points, starts)] = 0
-    ends = np.cumsum(np.fromiter(map(len, folded), np.intp, len(folded)) + 1)
-    counts = np.diff(np.searchsorted(starts, ends), prepend=0)
+    salience = np.minimum(lengths, 4).astype(np.float32) / 4
+    salience[letters[0] >= 0x1100] = 1
+    lower_of_pair = np.minimum(letters[0][is_pair], letters[1][is_pair])
+    salience[is_pair] = _PAIR_SALIENCE[np.searchsorted(_SCRIPT_ENDS, lower_of_pair)]
+    before = points.take(starts - 1)
+    salience[before == ord("$")] /= 2  # A cashtag names a subject.
+    salience[before == ord("@")] = 0
+    salience[_in_addresses(points, starts, letters)] = 0
     return Words(len(texts), np.repeat(np.arange(len(texts)), counts), mix(hashes), salience)
 
 
@@ -81,18 +81,38 @@ def signatures(words: Words) -> Hashes:
     return filters.reshape(-1, 2)
 
 
-def _in_address(points: NDArray[np.uint32], starts: NDArray[np.intp]) -> NDArray[np.bool_]:
-    """An address runs from `http` to the next space, or to the next character that is not ASCII."""
-    is_scheme = np.ones(len(starts), bool)
-    for offset, letter in enumerate(b"http"):
-        is_scheme &= points[starts + offset] == letter
+def _code_points(texts: pa.Array) -> tuple[Points, Ints]:
+    """All the texts in one array, with spaces around each, and the place after each text."""
+    lengths = np.asarray(pc.utf8_length(texts))
+    if lengths.max(initial=0) > MAX_LENGTH:
+        texts, lengths = pc.utf8_slice_codeunits(texts, 0, MAX_LENGTH), np.minimum(lengths, MAX_LENGTH)
+    joined = " ".join(["", *texts.to_pylist(), " " * STEM])
+    return np.frombuffer(joined.encode("utf-32-le"), "<u4"), np.cumsum(lengths + 1)
+
+
+def _split(points: Points) -> tuple[Ints, Ints, Mask]:
+    """The start and length of each word, and whether it is a pair of characters of an unspaced script."""
+    classes = _classify(points)
+    spaced, unspaced = classes == _SPACED, classes == _UNSPACED
+    begins_word, begins_pair = spaced[1:-1] & ~spaced[:-2], unspaced[1:-1] & unspaced[2:]
+    starts = np.flatnonzero(begins_word | begins_pair) + 1
+    is_word, ends = spaced.take(starts), starts + 2
+    ends[is_word] = np.flatnonzero(spaced[:-1] & ~spaced[1:]) + 1
+    return starts, ends - starts, ~is_word
+
+
+def _in_addresses(points: Points, starts: Ints, letters: list[Points]) -> Ints:
+    """The words within web addresses. An address runs from `http` to a space or a character beyond ASCII."""
+    is_scheme = np.all([letter == wanted for letter, wanted in zip(letters, b"http", strict=False)], axis=0)
+    firsts = np.flatnonzero(is_scheme)
     breaks = np.flatnonzero((points <= ord(" ")) | (points > ord("~")))
-    ends = np.zeros(len(starts), np.intp)
-    ends[is_scheme] = breaks[np.searchsorted(breaks, starts[is_scheme])]
-    return starts < np.maximum.accumulate(ends)
+    ends = np.searchsorted(starts, breaks[np.searchsorted(breaks, starts[firsts])])
+    # An address can hold another, which ends at the same place.
+    is_outer = is_run_start(ends)
+    return expand(firsts[is_outer], ends[is_outer])[1]
 
 
-def _classify(points: NDArray[np.uint32]) -> NDArray[np.uint8]:
+def _classify(points: Points) -> NDArray[np.uint8]:
     table = _classes()
     classes = table.take(points)
     if classes.all():

@@ -85,7 +85,7 @@ def test_edits_and_moved_authors_are_followed(store):
 
 def test_a_column_of_ids_gets_the_keys_that_each_gets_alone():
     ids = ["1", "0", "07", "-", "1e3", "at://a/b", "9" * 18, "9" * 19, "1" * 20, str(2**63 - 1), str(2**63)]
-    posts = PostColumns([StoredPost("5", "7", retweet_of=each) for each in (None, *ids)])
+    posts = PostColumns.of([StoredPost("5", "7", retweet_of=each) for each in (None, *ids)])
     keys = post_table.to_rows(posts, ["retweet_of"])["retweet_of"].to_pylist()
     assert keys == [None, *map(post_table.key_of, ids)]
 

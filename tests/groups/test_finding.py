@@ -55,7 +55,7 @@ def test_what_is_no_group(embedded, posts):
 def retweets(rows):
     posts = [StoredPost(str(n), who, at, network="x", retweet_of=of) for n, (who, of, at) in enumerate(rows)]
     recent = RecentActs(2**15)
-    return ties.find_ties(recent, recent.add(acts_of(PostColumns(posts))))
+    return ties.find_ties(recent, recent.add(acts_of(PostColumns.of(posts))))
 
 
 def test_busy_accounts_that_meet_by_chance_are_not_tied():
@@ -101,7 +101,7 @@ def test_one_text_counts_once_however_often_it_is_repeated(seed):
     rows = [(rng.choice(CREW), START + n // 4 * ROUND + rng.randrange(60_000)) for n in range(20 + 20 * seed)]
     posts = [StoredPost(str(n), who, at, network="x", content=advert) for n, (who, at) in enumerate(rows)]
     recent = RecentActs(2**15)
-    assert ties.find_ties(recent, recent.add(acts_of(PostColumns(posts)))).ties == []
+    assert ties.find_ties(recent, recent.add(acts_of(PostColumns.of(posts)))).ties == []
 
 
 def test_the_same_text_and_link_are_one_act(embedded):
