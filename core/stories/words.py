@@ -61,7 +61,7 @@ def words_of_folded(texts: pa.Array) -> Words:
         hashes += letter * (offset < stem_lengths)
 
     # Short words and numbers say little, except in Hangul, which is dense.
-    salience = np.minimum(lengths, 4).astype(np.float32) / 4
+    salience = (np.minimum(lengths, 4) / 4).astype(np.float32)
     salience[letters[0] >= 0x1100] = 1
     lower_of_pair = np.minimum(letters[0][is_pair], letters[1][is_pair])
     salience[is_pair] = _PAIR_SALIENCE[np.searchsorted(_SCRIPT_ENDS, lower_of_pair)]
