@@ -33,6 +33,7 @@ from credstream.sources.formats.times import read_time
 
 BASELINE = "v1.1 lines"
 ROUNDS = 5
+RTWEET_ROWS = 2778
 SAMPLES = {
     "v2 pages": "formats/twarc2/2sets.jsonl",
     "v2 stream lines": "formats/v2-stream-twittered/multiple_tweet_stream_example_part1.data",
@@ -153,7 +154,7 @@ def inputs(data: Path, posts: int, scratch: Path) -> Iterator[tuple[str, bytes]]
     yield "Jetstream", as_lines(frames * (posts // len(frames)))
 
     header, rows = (data / "tweets/rtweet/twts_lifestyle_18112020.csv").read_bytes().split(b"\n", 1)
-    yield "rtweet CSV", header + b"\n" + rows * max(posts // 2778, 1)
+    yield "rtweet CSV", header + b"\n" + rows * max(posts // RTWEET_ROWS, 1)
     flattened = (data / SAMPLES["v2 flattened"]).read_bytes().splitlines()
     yield (
         "twarc-csv",

@@ -1,4 +1,4 @@
-"""The source alone, from files to messages: in one process, and with readers."""
+"""Measures the source alone, from files to messages: in one process, and with reader processes."""
 
 import resource
 import time
@@ -25,6 +25,7 @@ class Discarding(InProcessBus):
 
 
 def clocks() -> tuple[float, float, float]:
+    """Wall time, this process's CPU time, and the CPU time of its ended children."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.perf_counter(), time.process_time(), children.ru_utime + children.ru_stime
 

@@ -1,1 +1,4 @@
-"""The buses: Kafka, and one inside the process."""
+"""The bus carries messages from the sources to ingest.
+
+`base.py` defines the interface. `kafka/` implements it on a Kafka topic, and `inprocess.py` in memory.
+"""

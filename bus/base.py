@@ -1,4 +1,4 @@
-"""What a bus must do: carry messages, in order within a partition, to groups of consumers."""
+"""The interface of a bus: it carries messages to groups of consumers, in order within each partition."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -9,6 +9,7 @@ Offsets = Mapping[int, int]
 """For each partition, the offset of the next message."""
 
 MAX_UNCONFIRMED_BYTES = 12 * 2**20
+"""How far a source may run ahead of Kafka's acknowledgements, or of ingest in the same process."""
 MESSAGE_OVERHEAD = 100
 """Added to a message's size, so that a bound in bytes also bounds the number of messages."""
 
@@ -23,7 +24,7 @@ class Slice(NamedTuple):
 
 
 class Subscription(ABC):
-    """Membership of a group, which shares out the partitions."""
+    """One consumer's membership of a group. The group's members share out the partitions."""
 
     @abstractmethod
     def poll(self, seconds: float, max_bytes: int) -> list[Slice]:
@@ -44,7 +45,7 @@ class Subscription(ABC):
 
     @abstractmethod
     def commit(self, offsets: Offsets) -> None:
-        """Says that all before these offsets is stored. The store's own offsets are the ones that count."""
+        """Reports that everything before these offsets is stored. The store keeps the offsets that count."""
 
     def close(self) -> None:  # noqa: B027
         pass
@@ -55,26 +56,26 @@ class Bus(ABC):
 
     @abstractmethod
     def identity(self) -> str:
-        """Offsets mean something only for as long as this stays the same."""
+        """Names this instance of the bus. Stored offsets are valid only while the name stays the same."""
 
     def start_publishing(self) -> None:  # noqa: B027
-        """Connects now, so that an outage before the first message is only waited out."""
+        """Connects at once. An unreachable server is an error here, whereas later outages are waited out."""
 
     @abstractmethod
     def partition_count(self) -> int:
-        """As last heard, once publishing has started."""
+        """The last known number of partitions. Call `start_publishing` first."""
 
     @abstractmethod
     def publish(self, partition: int, value: bytes) -> None:
-        """Waits while `MAX_UNCONFIRMED_BYTES` are not yet safe."""
+        """Blocks while more than `MAX_UNCONFIRMED_BYTES` of earlier messages are not durable yet."""
 
     @abstractmethod
     def flush(self, seconds: float) -> bool:
-        """Waits until all that was published would survive a crash of this process. False on a time-out."""
+        """Waits until everything published would survive a crash of this process. False on a time-out."""
 
     @abstractmethod
     def published(self) -> Offsets:
-        """Where the flushed messages end."""
+        """For each partition, the offset after the last flushed message."""
 
     @abstractmethod
     def extents(self) -> dict[int, range]:

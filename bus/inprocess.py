@@ -1,4 +1,4 @@
-"""The bus between two threads: one partition, which holds a message until ingest has stored it."""
+"""The bus between two threads of one process. Its one partition holds a message until ingest stores it."""
 
 import threading
 import uuid
@@ -12,10 +12,10 @@ class InProcessBus(Bus):
     def __init__(self) -> None:
         self._identity = f"{LOCAL_BUS}{uuid.uuid4().hex}"
         self._changed = threading.Condition()
-        self._first = 0
+        self._first = 0  # the offset of the oldest held message
         self._values: list[bytes] = []
-        self._sizes = [0]  # bytes published before each held message, and after the last
-        self._wake_at: float = 0
+        self._sizes = [0]  # running total of bytes: before each held message, and after the last
+        self._wake_at: float = 0  # the running total at which the waiting reader has enough
 
     @property
     def held_bytes(self) -> int:
@@ -52,6 +52,7 @@ class InProcessBus(Bus):
         return _Subscription(self, releases=group == "ingest")
 
     def read(self, offset: int, seconds: float, max_bytes: int) -> Slice:
+        """Returns the messages from `offset` on, once about `max_bytes` are there or the time is up."""
         with self._changed:
             start = max(offset - self._first, 0)
             self._wake_at = self._sizes[start] + max_bytes
@@ -60,6 +61,7 @@ class InProcessBus(Bus):
             return Slice(0, self._first + start, self._first + start + len(values), values)
 
     def release(self, offset: int) -> None:
+        """Drops the messages before `offset`, which makes room for a blocked publisher."""
         with self._changed:
             count = max(offset - self._first, 0)
             del self._values[:count], self._sizes[:count]

@@ -1,4 +1,7 @@
-"""Field types and their limits. Decoding a message enforces them, so every store can hold what passes."""
+"""Field types with their limits, and conversions of time.
+
+Decoding a message enforces the limits, so every store can hold whatever passes.
+"""
 
 import re
 import time

@@ -1,4 +1,4 @@
-"""Counts what the posts of an archive lack, so that a replay can say which scores that costs."""
+"""Counts the fields that an archive's posts lack, so that a replay can say which scores suffer."""
 
 from msgspec import field
 
@@ -24,7 +24,7 @@ class MissingFields(Value):
         self.posts += 1
         if post.profile is None or post.profile.followers is None:
             self.lacking["followers"] += 1
-        if post.retweet_of:  # its counts and links are its original's
+        if post.retweet_of:  # a retweet has no counts or links of its own
             return
         if post.retweet_count is None:
             self.lacking["retweet_count"] += 1

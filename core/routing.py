@@ -1,4 +1,4 @@
-"""Which topics a post is on, and so what goes on the bus."""
+"""Decides which posts are kept, and which topics each of them is on."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -13,7 +13,11 @@ from .topics import Matcher, Topic
 
 
 class Selection(Struct, frozen=True):
-    """Top-level posts outside it count as off topic, and embedded posts from before `since` are left out."""
+    """The times and languages to replay, from --since, --until and --lang.
+
+    A top-level post outside the selection counts as off topic. Embedded posts older than `since` are left
+    out.
+    """
 
     since: int = 0
     until: int = FOREVER + 1
@@ -25,7 +29,7 @@ class Selection(Struct, frozen=True):
         return cls(since or 0, FOREVER + 1 if until is None else until, frozenset(codes))
 
     def given(self) -> dict[str, str]:
-        """What it narrows, in the words of the options."""
+        """The options that narrow this selection, by name, as a store lists them with its inputs."""
         bounds = {"since": self.since, "until": self.until}
         given = {name: to_datetime(at).isoformat() for name, at in bounds.items() if 0 < at <= FOREVER}
         return given | ({"lang": ",".join(sorted(self.languages))} if self.languages else {})
@@ -37,20 +41,23 @@ class Selection(Struct, frozen=True):
 
 
 def sightings(delivery: Delivery, match: Matcher, since: int = 0) -> list[Sighting]:
-    """One for each post of the delivery that may be kept. The top-level post's, if any, comes last.
+    """Returns a sighting for each post of the delivery that may be kept, with the top-level post last.
 
-    An edit and a repost go without a topic too: only ingest can tell whether they belong to a stored post.
+    A retweet takes its original's topics. Edits and Bluesky reposts are returned even without a topic,
+    because only ingest can tell whether they belong to a stored post.
     """
     post, tags = delivery.post, delivery.topics
     found = []
     topics = None
     for embedded in delivery.embedded:
-        on, is_left_out = match(embedded.text), embedded.created_at < since
+        matched = match(embedded.text)
+        is_left_out = embedded.created_at < since
         if embedded.id == post.retweet_of:
-            topics = on = _union(on, tags)
+            topics = matched = _union(matched, tags)
+            # The retweet keeps a copy of the content only if its original will not be stored.
             post = structs.replace(post, **_copy_of(embedded.content) if is_left_out else _NO_COPY)
-        if not is_left_out and (on or embedded.edit):
-            found.append(Sighting(embedded, on))
+        if not is_left_out and (matched or embedded.edit):
+            found.append(Sighting(embedded, matched))
     if topics is None:
         topics = tags if post.is_repost else _union(match(post.text), tags)
     if topics or post.edit or post.is_repost:
@@ -59,7 +66,7 @@ def sightings(delivery: Delivery, match: Matcher, since: int = 0) -> list[Sighti
 
 
 class Relabeller:
-    """Brings a post's topics up to date with those that were set or dropped (None)."""
+    """Updates a post's topics after `credstream topics` changed them. In `changed`, None means dropped."""
 
     def __init__(self, changed: Mapping[str, Topic | None]) -> None:
         defined = [topic for topic in changed.values() if topic and topic.terms]
@@ -68,7 +75,7 @@ class Relabeller:
         self._outdated = self._dropped | {topic.name for topic in defined}
 
     def __call__(self, topics: tuple[str, ...], text: str | None) -> tuple[str, ...]:
-        """Without a text, as on a retweet of a deleted post, a topic that still exists is kept."""
+        """Returns the post's new topics. Without a text, as on a deleted post's retweet, it gains none."""
         if text is None or self._match is None:
             return tuple(sorted(set(topics) - self._dropped))
         return tuple(sorted(set(topics) - self._outdated | set(self._match(text))))

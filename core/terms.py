@@ -1,7 +1,7 @@
-"""The terms of a topic: as people type them, and as a store keeps them.
+"""The terms of a topic: parses them as people type them, and writes them as a store keeps them.
 
-A kept term is its folded phrases, joined as `deal AND snp NOT labour`. Folding leaves no capitals, so those
-two words are never part of a phrase.
+A stored term is its case-folded phrases, joined as in `deal AND snp NOT labour`. Folded text has no capitals,
+so AND and NOT are never part of a phrase.
 """
 
 import re
@@ -15,7 +15,7 @@ _OPERATORS = ("AND", "OR", "NOT")
 _QUOTED = re.compile(r'-?"[^"]+"')
 _TOKEN = re.compile(rf"{_QUOTED.pattern}(?!\S)|\S+")
 _EXCLUSION = re.compile(r'-(?:[^\W\d_]|["#$@].)')  # -5 and -_- are text
-# What other search engines understand. Taken as text, it would silently match nothing.
+# Syntax of other search engines, with advice. Taken as plain text, it would silently match nothing.
 _FOREIGN = (
     (
         re.compile(r"^-?(?:from|to|url|lang|is|has|filter|since|until|place|context|retweets_of):\S", re.I),
@@ -27,9 +27,9 @@ _FOREIGN = (
 
 
 def fold(text: str) -> str:
-    """Without the differences that matching ignores: of case, encoding and white space."""
+    """Removes the differences that matching ignores: of case, Unicode form and white space."""
     if not text.isascii():
-        # A lone surrogate cannot be searched for, or in.
+        # The search library refuses lone surrogates, so they are replaced.
         text = unicodedata.normalize("NFKC", text).encode(errors="replace").decode()
     folded = text.casefold()
     is_plainly_spaced = folded.isprintable() and "  " not in folded  # most texts, and quick to tell
@@ -51,7 +51,7 @@ class Term(NamedTuple):
         return " NOT ".join((" AND ".join(self.required), *self.excluded))
 
     def typed(self) -> str:
-        """What `parse_terms` reads as this term."""
+        """The term as a user would type it, so that `parse_terms` reads it back."""
         return Term(tuple(map(_quoted, self.required)), tuple(map(_quoted, self.excluded))).stored()
 
 
@@ -68,6 +68,7 @@ def parse_terms(listed: str) -> Iterator[Term]:
 
 
 def _term(tokens: list[str], typed: str) -> Term | None:
+    """Parses the tokens between two commas or ORs. Adjacent plain words form one phrase."""
     if not tokens or tokens[0] == "AND" or tokens[-1] in _OPERATORS:
         raise _refusal(typed, "AND, OR and NOT need a word on each side")
     required: list[list[str]] = []
@@ -114,6 +115,7 @@ def _refusal(typed: str, advice: str) -> CredstreamError:
 
 
 def _quoted(phrase: str) -> str:
+    """Puts a phrase in quotes if `parse_terms` would otherwise take part of it for syntax."""
     looks_like_syntax = any(
         _EXCLUSION.match(word)
         or word[0] == "("

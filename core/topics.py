@@ -1,4 +1,4 @@
-"""Topics, and matching a text against them."""
+"""Parses topics, and finds the topics that a text is on."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -32,7 +32,7 @@ ALL = Topic("all")
 
 
 def parse_topic(spec: str) -> Topic:
-    """From `NAME=TERM,TERM`."""
+    """Parses `NAME=TERM,TERM`."""
     name, listed = _split(spec, "TERM,TERM", "climate=cop26,#climate,global warming")
     terms = {term.stored() for term in parse_terms(listed)}
     if not terms:
@@ -41,7 +41,7 @@ def parse_topic(spec: str) -> Topic:
 
 
 def parse_rule(spec: str) -> Topic:
-    """From `NAME=RULE`."""
+    """Parses `NAME=RULE`."""
     name, rule = _split(spec, "RULE", "climate=#cop26 lang:en -is:reply")
     return Topic(name, rule=rule)
 
@@ -59,7 +59,7 @@ def _split(spec: str, form: str, example: str) -> tuple[str, str]:
 
 
 def check_topics(specs: Iterable[str], stored: Sequence[Topic]) -> None:
-    """For commands that only read: a NAME=TERMS must be the store's, since they cannot apply other terms."""
+    """Refuses a NAME=TERMS that differs from the stored topic. Reading commands cannot apply new terms."""
     by_name = {topic.name: topic for topic in stored}
     for spec in specs:
         name, has_terms, typed = (part.strip() for part in spec.partition("="))
@@ -74,15 +74,15 @@ def check_topics(specs: Iterable[str], stored: Sequence[Topic]) -> None:
 
 
 class Matcher:
-    """Finds terms without regard to case, on word boundaries. Without topics, every text is in `all`.
+    """Returns the names of the topics that a text is on. Without topics, every text is on `all`.
 
-    One pass over a text finds all phrases, however many there are.
+    Phrases match on word boundaries, without regard to case. One pass over a text finds all of them.
     """
 
     def __init__(self, topics: Sequence[Topic]) -> None:
         self._everything = (ALL.name,) if not topics or ALL in topics else ()
         self._names = list(dict.fromkeys(topic.name for topic in topics))
-        # A term is listed under one of its required phrases, and looked at only when that one is found.
+        # Each term is indexed by its longest required phrase, and is tested only if that phrase is found.
         self._terms: dict[str, list[tuple[int, Term]]] = {}
         for topic in topics:
             number = self._names.index(topic.name)
@@ -113,9 +113,10 @@ class Matcher:
         found = set()
         for index, start, end in self._search(padded, overlapping=True):
             phrase, starts_word, ends_word = self._phrases[index]
-            if not (starts_word and _is_word(padded[start - 1])) and not (
+            is_inside_word = (starts_word and _is_word(padded[start - 1])) or (
                 ends_word and _is_word(padded[end])
-            ):
+            )
+            if not is_inside_word:
                 found.add(phrase)
         return found
 

@@ -1,4 +1,4 @@
-"""Replaying by the posts' own clock."""
+"""Slows a replay to a multiple of the speed at which its posts were written, for --speed."""
 
 import threading
 import time
@@ -15,7 +15,7 @@ LONGEST_WAIT = 10.0
 def paced(
     entries: Iterable[Entry], speed: float, selection: Selection, stopping: threading.Event
 ) -> Iterator[Entry]:
-    """A post that is older than one before it, not selected or dated in the future goes at once."""
+    """Yields each entry when it is due. A post out of order, unselected or in the future is not delayed."""
     newest: int | None = None
     due = 0.0
     for entry in entries:

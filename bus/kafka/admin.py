@@ -1,4 +1,4 @@
-"""Creating a topic and asking about it, while one broker of several may be frozen."""
+"""Creates the Kafka topic and reads its metadata, even while one of several brokers is frozen."""
 
 import threading
 import time
@@ -17,9 +17,9 @@ from .clients import ACL_ADVICE, connect, translate_errors
 T = TypeVar("T")
 
 RETENTION_DAYS = 7
-"""For a topic that credstream creates."""
+"""How long a topic that credstream creates keeps its messages."""
 _FAILOVER_SECONDS = 30
-"""By default, a cluster gives a silent broker's partitions to the others after nine."""
+"""Long enough for a cluster to reassign a silent broker's partitions, which takes 9 s by default."""
 _OTHER_LAYOUT = "Set --kafka-replicas and --kafka-partitions, or name an existing topic with --kafka-topic."
 
 
@@ -31,11 +31,11 @@ class TopicAdmin:
         self._client = connect(KafkaAdminClient, settings)
 
     def describe(self) -> dict[str, Any]:
-        """A topic that does not exist has no `partitions`."""
+        """Returns the topic's metadata. `partitions` is empty if the topic does not exist."""
         return self._retry_during_failover(self._describe)
 
     def create(self) -> None:
-        """Harmless if another process does so too."""
+        """Creates the topic. It is not an error if another process creates it first."""
         self._retry_during_failover(self._create)
 
     def extents(self) -> dict[int, range]:
@@ -56,7 +56,7 @@ class TopicAdmin:
                     if len(self._client._manager.cluster.brokers()) < 2 or time.monotonic() > deadline:
                         raise
                 time.sleep(0.5)
-                # The old client would keep to the controller that it knows. This fails if no broker answers.
+                # The old client would keep asking the frozen controller. This fails if no broker answers.
                 fresh = connect(KafkaAdminClient, self._settings)
                 self.close()
                 self._client = fresh
@@ -68,7 +68,7 @@ class TopicAdmin:
         return topic
 
     def _create(self) -> None:
-        # Counting the brokers would miss one that is down for the moment, so the cluster is left to refuse.
+        # Try 3 replicas, then fewer. Counting the brokers would miss any that is briefly down.
         for replicas in [self._settings.replicas] if self._settings.replicas else [3, 2, 1]:
             answer = self._client.create_topics({self._topic: self._layout(replicas)}, raise_errors=False)
             (outcome,) = answer["topics"]

@@ -1,4 +1,4 @@
-"""Making kafka-python's clients, and sorting their errors into the two kinds that callers tell apart."""
+"""Connects kafka-python's clients, and translates their errors into credstream's."""
 
 import ssl
 import threading
@@ -29,6 +29,7 @@ ACL_ADVICE = (
 
 @contextmanager
 def translate_errors(settings: KafkaSettings) -> Iterator[None]:
+    """Raises BusUnavailable for errors that may pass, and CredstreamError for those the user must mend."""
     try:
         yield
     except errors.AuthorizationError as error:
@@ -55,7 +56,10 @@ def connect(client_class: Any, settings: KafkaSettings, *topics: str, **options:
 
 
 def _first_to_answer(hosts: list[str], settings: KafkaSettings) -> str:
-    """Left to itself, a client picks one at random, and spends all its patience there if that is frozen."""
+    """Returns the first host that answers.
+
+    Given several hosts, kafka-python picks one at random, and times out if that broker is frozen.
+    """
     outcomes: SimpleQueue[str | Exception] = SimpleQueue()
 
     def greet(host: str) -> None:
@@ -72,12 +76,12 @@ def _first_to_answer(hosts: list[str], settings: KafkaSettings) -> str:
         if isinstance(outcome := outcomes.get(), str):
             return outcome
         failures.append(outcome)
-    # A refusal says more than a silence.
+    # A broker's refusal explains more than a time-out does.
     raise next((each for each in failures if isinstance(each, _PERMANENT_ERRORS)), failures[0])
 
 
 def _start(client_class: Any, *topics: str, **options: Any) -> Any:
-    """A client that fails to start leaves its network thread running, so that is closed here."""
+    """Creates a client. If that fails, closes the network thread that kafka-python would leave running."""
     with ExitStack() as on_failure:
 
         def network(**config: Any) -> Any:
@@ -93,7 +97,7 @@ def _start(client_class: Any, *topics: str, **options: Any) -> Any:
 
 
 def _check_tls_files(settings: KafkaSettings) -> None:
-    """The client reads them for each connection, and takes a failure for the broker's."""
+    """Reports unusable TLS files now. kafka-python would report them as an unreachable broker."""
     if not settings.security.endswith("SSL"):
         return
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -11,10 +11,10 @@ from ..base import MESSAGE_OVERHEAD, Offsets, Slice, Subscription
 from .clients import connect, translate_errors
 
 SESSION_TIMEOUT_MS = 6000
-"""The least that a broker allows by default. A dead consumer holds its partitions this long."""
+"""The shortest that a broker allows by default. A dead consumer holds its partitions for this long."""
 _JOIN_TIMEOUT_MS = 15_000
 _LONGEST_OVERRUN = 1.0
-"""Seconds that a poll goes on while messages are waiting. Larger batches cost less per post."""
+"""Seconds that a poll may pass its deadline while messages keep coming. Larger batches cost less per post."""
 
 
 class KafkaSubscription(Subscription):
@@ -50,7 +50,7 @@ class KafkaSubscription(Subscription):
                 max_bytes -= sum(map(len, values)) + MESSAGE_OVERHEAD * len(values)
                 start, end = records[0].offset, records[-1].offset + 1
                 earlier = slices.get(partition) or Slice(partition, start, start, [])
-                # After a jump, the rest is left out. The caller sees that at the next poll, and seeks.
+                # Records after a gap in the offsets are left out. The caller notices that, and seeks back.
                 if earlier.end == start:
                     slices[partition] = Slice(partition, earlier.start, end, earlier.values + values)
             if time.monotonic() > deadline + _LONGEST_OVERRUN:
@@ -69,12 +69,12 @@ class KafkaSubscription(Subscription):
             return len(self._client.partitions_for_topic(self._topic))
 
     def seek(self, partition: int, offset: int) -> None:
-        # The partition may have been taken away since it was last looked at.
+        # A rebalance may have taken the partition away since the caller last asked.
         with suppress(errors.IllegalStateError, ValueError):
             self._client.seek(TopicPartition(self._topic, partition), offset)
 
     def commit(self, offsets: Offsets) -> None:
-        """Only lag tools read these, so a failure is left to the next commit."""
+        """Only lag monitors read Kafka's copy of the offsets, so a failure is ignored."""
         if offsets:
             with suppress(errors.KafkaError):
                 self._client.commit_async(
@@ -92,7 +92,7 @@ class KafkaSubscription(Subscription):
         with translate_errors(self._settings):
             fetched: dict[TopicPartition, list[Any]] = self._client.poll(timeout_ms=seconds * 1000)
             # kafka-python 3.0 loses a join that completes between two polls. It then joins again or, if new
-            # partitions were the cause, never, and stalls. So a join that has begun is seen through here.
+            # partitions were the cause, stalls for good. So a join that has begun is completed here.
             coordinator = self._client._coordinator
             if not fetched and (coordinator.rejoining or coordinator.need_rejoin()):
                 coordinator.request_rejoin()

@@ -1,4 +1,4 @@
-"""Sending to Kafka, with a bound on what is not yet acknowledged: the client itself has none."""
+"""Sends messages to Kafka, and bounds the unacknowledged bytes, which kafka-python does not."""
 
 import time
 from collections import deque
@@ -16,6 +16,8 @@ _AS_LONG_AS_IT_TAKES = 2**31 - 1
 
 
 class _Round(NamedTuple):
+    """About `_ROUND_BYTES` of consecutive sends, whose acknowledgements are awaited together."""
+
     futures: list[Any]
     size: int
 
@@ -41,6 +43,7 @@ class Producer:
         self._size = 0
         self._rounds: deque[_Round] = deque()
         self.ends: dict[int, int] = {}
+        """For each partition, the offset after the last acknowledged message."""
 
     def send(self, partition: int, value: bytes) -> None:
         try:
@@ -64,7 +67,7 @@ class Producer:
         return True
 
     def close(self) -> None:
-        # The client flushes first, and stays open if that fails. Nobody counts on what is unconfirmed.
+        # The client's `close` flushes first, and stays open if that fails. No caller relies on that flush.
         self._client.flush = lambda timeout: None
         self._client.close(timeout=0)
 
@@ -74,6 +77,7 @@ class Producer:
             self._futures, self._size = [], 0
 
     def _confirm_oldest(self, deadline: float) -> bool:
+        """Waits for the oldest round's acknowledgements. Returns False if the deadline comes first."""
         for future in self._rounds[0].futures:
             if not future.is_done:
                 try:

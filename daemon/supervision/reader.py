@@ -1,4 +1,7 @@
-"""The main program of a `ReaderRole`. A packer and then blocks come down stdin; results go up stdout."""
+"""The program that a reader process runs. See `readers.py` for the parent's side.
+
+It unpickles a `Packer` and then one block after another from stdin, and pickles each result to stdout.
+"""
 
 import pickle
 import signal

@@ -1,4 +1,7 @@
-"""Child processes that read a large archive's blocks. They keep nothing, so a new one can redo a block."""
+"""Child processes that parse the blocks of a large archive.
+
+A reader keeps no state between blocks, so a replacement can redo the block of a reader that died.
+"""
 
 import pickle
 import subprocess
@@ -22,15 +25,15 @@ START_AFTER_BYTES = 32 * 2**20
 
 
 def readers_for(cores: int) -> int:
-    """The consumers need two cores. More than four readers would wait for the process that feeds them."""
+    """How many readers to start. The consumers need two cores, and the parent cannot feed more than four."""
     return 0 if cores <= 2 else min(cores // 2, 4)
 
 
 class ReaderPool(Readers):
-    """Reads in this process until the input turns out to be large."""
+    """Parses blocks in this process at first, and starts reader processes once the input proves large."""
 
     def __init__(self, packer: Packer, count: int | None, supervisor: Supervisor) -> None:
-        """Without a `count`, the cores decide."""
+        """If `count` is None, the number of cores decides how many readers start."""
         super().__init__(packer)
         self._count, self._supervisor = count, supervisor
         self._bytes_read = 0
@@ -67,6 +70,8 @@ class ReaderPool(Readers):
 
 
 class ReaderRole(Role):
+    """One reader process, which is started again if it dies or hangs."""
+
     def __init__(self, name: str, packer: Packer) -> None:
         self.name = name
         self._packer = packer
@@ -123,6 +128,6 @@ class ReaderRole(Role):
         self._tell(self._packer)
 
     def _tell(self, value: Packer | Block) -> None:
-        with suppress(BrokenPipeError):  # its answer will be missing too
+        with suppress(BrokenPipeError):  # `pack` notices the dead process when no result comes
             pickle.dump(value, self._orders)
             self._orders.flush()

@@ -1,4 +1,4 @@
-"""BSON and Parquet. Their records are turned into JSON, and numbered in place of lines."""
+"""Reads BSON and Parquet by turning each record into JSON. A record's number stands for its line."""
 
 import re
 from collections.abc import Iterator
@@ -15,15 +15,15 @@ from .limits import MAX_RECORD_BYTES, TOO_LARGE
 from .stream import Stream
 
 PARQUET = b"PAR1"
-_DUMP_ARCHIVE = b"\x6d\xe2\x99\x81"
+DUMP_ARCHIVE = b"\x6d\xe2\x99\x81"
 _END_OF_BLOCK = b"\xff\xff\xff\xff"
-BSON = re.compile(rb"...\x00[\x01-\x12][!-~]+\x00|" + _DUMP_ARCHIVE, re.DOTALL)
-"""A length, a type and a field name; or the mark of `mongodump --archive`."""
+BSON = re.compile(rb"...\x00[\x01-\x12][!-~]+\x00|" + DUMP_ARCHIVE, re.DOTALL)
+"""How BSON begins: with a length, a type and a field name, or with the mark of `mongodump --archive`."""
 
 
 def bson_entries(stream: Stream, origin: str, records: RecordReader) -> Iterator[Entry]:
     for number in count(1):
-        while (start := stream.peek(4)) in (_DUMP_ARCHIVE, _END_OF_BLOCK):
+        while (start := stream.peek(4)) in (DUMP_ARCHIVE, _END_OF_BLOCK):
             stream.read(4)
         if not start:
             return

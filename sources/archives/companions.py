@@ -1,4 +1,4 @@
-"""Formats whose posts other files complete: X's download of one's own account, and academictwitteR."""
+"""Reads formats that spread a post over several files: X's account download, and academictwitteR."""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ _ACADEMIC = re.compile(r"(data|users|errors)_(\d+)\.json")
 
 
 def is_accessory(stream: Stream, origin: str) -> bool:
-    """Whether the file belongs to such a format and holds none of its posts. It then needs no message."""
+    """Whether the file is part of such a format but holds no posts, and so is skipped without a message."""
     if name := _assigned_name(stream):
         return name not in (*_PUBLIC_POSTS, _OLDER_DOWNLOAD)
     if (found := _ACADEMIC.fullmatch(PurePath(origin).name)) and found[1] != "data":
@@ -39,12 +39,11 @@ def is_accessory(stream: Stream, origin: str) -> bool:
 
 
 def entries_of(stream: Stream, origin: str) -> Iterator[Entry] | None:
-    """None for a file of any other format, of which nothing has then been read."""
+    """Reads a file of posts in such a format. Returns None for any other file, and leaves it unread."""
     if name := _assigned_name(stream):
         return _download(as_utf8(stream), origin, name)
-    if (found := _ACADEMIC.fullmatch(PurePath(origin).name)) and b'"author_id"' in _start(
-        stream, CHUNK_BYTES
-    ):
+    found = _ACADEMIC.fullmatch(PurePath(origin).name)
+    if found and b'"author_id"' in _start(stream, CHUNK_BYTES):
         folder, companion = folder_of(origin), f"users_{found[2]}.json"
         if found[1] == "data" and folder is not None and (folder / companion).is_file():
             return _academic(as_utf8(stream), origin, folder, companion)
@@ -52,21 +51,20 @@ def entries_of(stream: Stream, origin: str) -> Iterator[Entry] | None:
 
 
 def _start(stream: Stream, size: int) -> bytes:
-    """Enough to recognise ASCII by, in any encoding."""
+    """The first bytes, without byte order marks and UTF-16's zeros, so that ASCII can be matched in them."""
     return stream.peek(size).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xfe\xff")
 
 
 def _assigned_name(stream: Stream) -> str | None:
-    if (
-        not _start(stream, 5).lstrip().startswith((b"w", b"G"))
-    ):  # so as not to wait on a pipe of anything else
-        return None
+    """The name that a script of X's download assigns its array to, or None for any other file."""
+    if not _start(stream, 5).lstrip().startswith((b"w", b"G")):
+        return None  # without waiting for more bytes from a pipe
     found = _ASSIGNMENT.match(_start(stream, _ASSIGNMENT_BYTES))
     return (found[1] or found[2] or found[3]).decode() if found else None
 
 
 def _download(stream: Stream, origin: str, name: str) -> Iterator[Entry]:
-    """Messages, likes, and deleted or restricted posts are private. Not even a reject keeps any of them."""
+    """Reads only public posts. Messages, likes and deleted posts are private, so no reject keeps them."""
     stream.unread(_array(stream.read(_ASSIGNMENT_BYTES)))
     if name == _OLDER_DOWNLOAD:
         yield from JsonValues(stream, origin, RecordReader())
@@ -109,7 +107,7 @@ def _elements(folder: Folder, name: str) -> Iterator[own_download.Element]:
 
 
 def _listed(folder: Folder, name: str) -> int | None:
-    """A list that is missing or cut short gives no count."""
+    """Counts the accounts in a list of followers or friends. None if the list is missing or cut short."""
     parts = [
         (part.count(b'"accountId"'), part.rstrip(b"; \t\r\n").endswith(b"]")) for part in _parts(folder, name)
     ]
@@ -125,7 +123,7 @@ def _parts(folder: Folder, name: str) -> Iterator[bytes]:
 
 
 def _academic(stream: Stream, origin: str, folder: Folder, companion: str) -> Iterator[Entry]:
-    """The two files are the `data` and the `includes` of one page."""
+    """Reads academictwitteR's pair of files, which are the `data` and the `includes` of one v2 page."""
     try:
         includes = repairs.from_r(repairs.bare_lone_surrogates(read_text(folder, companion) or b""))
         page = v2.SplitPage(includes)

@@ -1,7 +1,7 @@
-"""gzip, bzip2, xz and zstd.
+"""Decompresses gzip, bzip2, xz and zstd.
 
-The libraries' file objects will not do: zstd's ends quietly on a truncated frame, and those of bzip2 and xz
-take damage in a later stream for trailing junk.
+The libraries' file objects hide damage: zstd's ends quietly on a truncated frame, and those of bzip2 and xz
+take damage in a later stream for trailing junk. So this module drives their decompressors itself.
 """
 
 import bz2
@@ -22,7 +22,7 @@ class Codec(NamedTuple):
     magic: re.Pattern[bytes]
     start: Callable[[], Any]
     step: int
-    """Input per call. Small where the library cannot bound its output, or drops it on an error."""
+    """Input bytes per call: few where the library cannot bound its output, or drops it on an error."""
 
 
 _CODECS = (
@@ -51,8 +51,12 @@ def decompress(codec: Codec, stream: Stream) -> Iterator[bytes]:
         for chunk in stream:
             for start in range(0, len(chunk), codec.step):
                 data = chunk[start : start + codec.step]
-                while data := data if decompressor else data.lstrip(b"\0"):
-                    decompressor = decompressor or codec.start()
+                while data:
+                    if decompressor is None:
+                        data = data.lstrip(b"\0")  # padding between streams
+                        if not data:
+                            break
+                        decompressor = codec.start()
                     yield from _output(decompressor, data)
                     if not decompressor.eof:
                         break

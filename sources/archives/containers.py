@@ -1,4 +1,4 @@
-"""Opens containers within containers, down to the files that hold records. Content decides, never a name."""
+"""Opens nested containers, down to the files that hold records. Types are told by content, not by name."""
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
@@ -10,6 +10,8 @@ from .stream import DamagedContainer, Stream
 
 
 class Leaf(NamedTuple):
+    """A file that is not a container. `is_whole_file` is true if no container is around it."""
+
     origin: str
     stream: Stream
     is_whole_file: bool
@@ -26,7 +28,10 @@ def is_hidden(name: str) -> bool:
 
 
 class Unpacker:
-    """For one file on disk. It counts what all levels unpack against what the file has given so far."""
+    """Unpacks one file on disk, and guards against decompression bombs.
+
+    Each byte read from disk allows `MAX_EXPANSION` unpacked bytes, summed over all levels of nesting.
+    """
 
     def __init__(self, chunks: Iterator[bytes], origin: str) -> None:
         self._allowance = FREE_EXPANSION_BYTES
@@ -34,7 +39,7 @@ class Unpacker:
         self._origin = origin
 
     def __iter__(self) -> Iterator[Leaf | Damage]:
-        """Raises LimitExceeded, also from a leaf's stream."""
+        """Raises LimitExceeded. Reading a leaf's stream can raise it too."""
         yield from self._open(self._top, self._origin, 0)
         if self._top.damage:
             yield Damage(self._origin, self._top.damage)
@@ -50,7 +55,7 @@ class Unpacker:
         elif codec:
             inner = Stream(self._spending(compression.decompress(codec, stream)))
             yield from self._open(inner, origin, depth + 1)
-            if inner.damage and not stream.damage:  # only the outermost damage is a cause
+            if inner.damage and not stream.damage:  # damage further out would be the real cause
                 yield Damage(origin, inner.damage)
         else:
             members = tar_zip.zip_members(stream) if is_zip else tar_zip.tar_members(stream)

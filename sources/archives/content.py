@@ -1,4 +1,4 @@
-"""Tells from the start of an unpacked file how it is framed: as JSON, CSV, BSON or Parquet."""
+"""Tells from the start of an unpacked file whether it is JSON, CSV, BSON or Parquet, and reads it so."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -20,7 +20,7 @@ from .stream import CHUNK_BYTES, Stream, as_utf8
 from .tables import CsvRows, Header, as_header, in_utf8, read_table
 
 _SQLITE = (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
-"""A database, and its write-ahead log. Both hold stretches that would pass for posts."""
+"""How a SQLite database and its write-ahead log begin. Both hold stretches that would pass for posts."""
 _A_STORE = "a SQLite database. To merge one store into another, use `credstream copy FROM TO`"
 
 
@@ -31,18 +31,20 @@ class Contents:
         self._settings, self._report = settings or TableSettings(), report or Report()
         self._records = RecordsAndRows(self._settings)
         self.readers: Readers | None = None
-        """With these, JSON lines come as parcels, unless they are from a pipe."""
+        """If set, these pack JSON lines into parcels, a block at a time. Lines from a pipe are not packed."""
 
     def entries(
         self, stream: Stream, origin: str, path: Path | None, is_pipe: bool = False
     ) -> Iterator[Entry]:
-        """`path` is the file on disk, if the stream is all of it."""
+        """Reads one unpacked file. `path` is its place on disk, or None if it is in a container or a pipe."""
         self._records.start_file()
         read_rows = partial(with_rows_read, settings=self._settings, report=self._report)
         start = stream.peek(5)
         if start.startswith((b"SQLit", b"\x37\x7f")) and stream.peek(16).startswith(_SQLITE):
             return _foreign(_A_STORE, origin)
-        if len(start) == 5 and (start[3] == 0 or start[0] == 0x6D) and binary.BSON.match(stream.peek(128)):
+        # Five bytes rule most files out, so that a pipe of short lines is not kept waiting for more.
+        may_be_bson = len(start) == 5 and (start[3] == 0 or start.startswith(binary.DUMP_ARCHIVE))
+        if may_be_bson and binary.BSON.match(stream.peek(128)):
             return read_rows(binary.bson_entries(stream, origin, self._records))
         if start.startswith(binary.PARQUET):
             if path:
@@ -67,14 +69,14 @@ class Contents:
         return _described(entries, what) if what else entries
 
     def saved_entries(self, stream: Stream, origin: str, *, is_table: bool) -> Iterator[Entry]:
-        """Of what `objects.save` wrote. Its rows are numbered from 0, as in Python."""
+        """Reads a file that `objects.save` wrote. Its rows are numbered from 0, as in Python."""
         self._records.start_file(is_table=is_table, is_padded=True)
         values = JsonValues(stream, origin, self._records)
         entries = (Entry(each.item, origin, each.line - 1, each.raw) for each in values)
         return with_rows_read(entries, self._settings, self._report)
 
     def _first_lines(self, stream: Stream) -> tuple[bytes, list[bytes]]:
-        """What was read, and the lines in it that could be a header. JSON or a header ends the search."""
+        """Returns the bytes read, and the lines that could be a header. JSON or a header ends the search."""
         head = b""
         while True:
             chunk = stream.chunk()
@@ -89,19 +91,22 @@ class Contents:
                 return head, lines
 
     def _likeness(self, header: Header) -> int:
-        """How many fields of a post its headings name, or 0 if they are too few to go by."""
+        """How many fields of a post the header names, or 0 if too few to show that it is a header."""
         fields = known_fields(header.cells, self._settings)
         return len(fields) if "text" in fields and len(fields) > 1 and not header.is_data else 0
 
     def _table_in(
         self, head: bytes, lines: list[bytes], origin: str, *, may_be_unnamed: bool
     ) -> tuple[Header, int] | None:
-        """Its header, and how many lines precede its rows. Raises NoPosts for a table of something else."""
+        """Returns a table's header and the number of lines above its rows, or None if there is no table.
+
+        Raises NoPosts for a table of something other than posts.
+        """
         headers = [each for each in enumerate(map(as_header, lines), 1) if each[1].cells]
         if named := [each for each in headers if self._likeness(each[1])]:
             number, header = max(named, key=lambda each: self._likeness(each[1]))
             return header, number
-        # Its headings are unknown or absent, so only its values can show that it holds posts.
+        # The headings are unknown or absent, so only the values can show that the table holds posts.
         wide = [each for each in headers if len(each[1].cells) > 2] or headers[:1]
         if not (wide and may_be_unnamed):
             return None
@@ -131,7 +136,7 @@ class Contents:
 
 
 class _Watched(Stream):
-    """Knows whether a record is the last that has come through a pipe."""
+    """Remembers the last chunk from a pipe, to tell whether a record is the last that has arrived."""
 
     def __init__(self, stream: Stream) -> None:
         super().__init__(iter(self._take, b""))
@@ -151,7 +156,7 @@ def _foreign(what: str, origin: str) -> Iterator[Entry]:
 
 
 def _described(entries: Iterator[Entry], what: str) -> Iterator[Entry]:
-    """The start of a file says more about it than its first line does."""
+    """Describes a foreign first record as `what`, since a file's start says more than its first line."""
     for entry in entries:
         if isinstance(entry.item, Foreign):
             entry.item = Foreign(what)

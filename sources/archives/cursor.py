@@ -1,4 +1,4 @@
-"""A place in a stream of text, with only the bytes near it in memory."""
+"""A position in a stream of text, with its line and column. Only the bytes near it are held in memory."""
 
 import re
 
@@ -22,7 +22,7 @@ class Cursor:
         return len(self.buffer) - self.at
 
     def match(self, pattern: re.Pattern[bytes]) -> int:
-        """The length of the match here, or 0."""
+        """The length of the pattern's match at this position, or 0."""
         found = pattern.match(self.buffer, self.at)
         return found.end() - self.at if found else 0
 
@@ -41,7 +41,10 @@ class Cursor:
         return data
 
     def take_through(self, boundary: re.Pattern[bytes]) -> bytes:
-        """Keeps only as much as a reject can hold, and a byte more to show that there was more."""
+        """Moves past the next match of `boundary`, and returns the bytes passed.
+
+        It returns only as many as a reject can hold, and one more to show that the rest was cut.
+        """
         kept, more = self.take(1), True
         while True:
             found = boundary.search(self.buffer, self.at)
@@ -53,9 +56,10 @@ class Cursor:
             more = self.fill()
 
     def fill(self) -> bool:
-        """Doubles what is pending, so that a long value is scanned only a few times. False at the end.
+        """Reads more bytes into the buffer. Returns False at the end of the stream.
 
-        It stops early where a value may have ended, so as not to wait on a pipe.
+        It doubles the pending bytes, so that a long value is scanned only a few times. It stops early where a
+        value may have ended, so as not to wait on a pipe.
         """
         parts = [self.buffer[self.at :]]
         wanted = min(self.pending, MAX_RECORD_BYTES - self.pending)

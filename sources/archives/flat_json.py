@@ -1,4 +1,4 @@
-"""JSON objects in no known format, which are the rows of a table. BSON and Parquet come this way too."""
+"""Reads JSON objects of no known format as the rows of a table. BSON and Parquet rows come here too."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -24,22 +24,29 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 class Row(Foreign):
+    """A record of no known format, whose keys look like the columns of a table of posts."""
+
     cells: dict[str, Any]
     kind: str
-    """Rows of one kind are one table, though some may lack keys that others have."""
+    """Rows of the same kind form one table, even if some lack keys that others have."""
 
 
 class RecordsAndRows(RecordReader):
+    """A `RecordReader` that returns a `Row` for each flat object that may be a post."""
+
     def __init__(self, settings: TableSettings) -> None:
         super().__init__()
         self._settings = settings
         self._kind_of = lru_cache(maxsize=256)(self._kind)
         self._keys: set[str] = set()
-        """Those of the rows since the last record that was none. More like them need no recognising."""
+        """The keys of the latest run of rows. An object with no other keys is taken as a row at once."""
         self._is_table = self._is_padded = False
 
     def start_file(self, *, is_table: bool = False, is_padded: bool = False) -> None:
-        """The format of the last file might accept this file's rows, and miss most of their columns."""
+        """Forgets the last file's format, which might accept this file's rows and miss most columns.
+
+        `is_table` says that every record is a row. `is_padded` says that absent keys were filled with nulls.
+        """
         self.format, self._keys = v1.read, set()
         self._is_table, self._is_padded = is_table, is_padded
 
@@ -80,7 +87,10 @@ def with_rows_read(
     report: Report,
     is_pause: Callable[[bytes], bool] | None = None,
 ) -> Iterator[Entry]:
-    """Reads the rows among the entries, many at a time. `is_pause` tells that no more has come yet."""
+    """Replaces the `Row` items among the entries with posts, reading them in batches.
+
+    `is_pause` tells whether a record is the last that has come through a pipe, which ends the batch.
+    """
     tables: dict[str, Table] = {}
     batch: list[Entry] = []
     kind, size = "", 0

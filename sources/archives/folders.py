@@ -1,4 +1,4 @@
-"""The files beside a file, in a folder on disk or in a zip on disk."""
+"""Finds and reads the files beside a given file, in a folder or a zip on disk."""
 
 import zipfile
 import zlib
@@ -14,7 +14,7 @@ Folder = Path | zipfile.Path
 
 
 def folder_of(origin: str) -> Folder | None:
-    """None in a pipe, a tar or a nested zip, which can only be read from front to back."""
+    """The folder that holds a file. None in a pipe, a tar or a nested zip, which allow no random access."""
     path = Path(origin)
     try:
         outer = next((each for each in (path, *path.parents) if each.is_file()), None)
@@ -29,12 +29,12 @@ def folder_of(origin: str) -> Folder | None:
 
 @lru_cache(maxsize=1)
 def _zip_root(path: Path, _modified: int) -> zipfile.Path:
-    """Cached, because a zip's list of files is read whole, and each of its files asks."""
+    """Opening a zip reads its whole list of files, and each member asks for it, so the result is cached."""
     return zipfile.Path(path)
 
 
 def read_text(folder: Folder, name: str) -> bytes | None:
-    """As UTF-8. None if there is no such file. Raises DamagedContainer."""
+    """Returns the file's content as UTF-8, or None if there is no such file. Raises DamagedContainer."""
     file = folder / name
     if not file.is_file():
         return None

@@ -1,4 +1,4 @@
-"""The files that the paths on a command line stand for."""
+"""Expands the paths on a command line into the files to read."""
 
 import os
 from collections.abc import Iterator
@@ -15,18 +15,20 @@ class InputFile(NamedTuple):
     size: int | None
     """None for a pipe."""
     name: str
-    """Without the path to what the user named."""
+    """The file's name, relative to the parent of the path that the user gave."""
     named: bool = True
-    """By the user, and not just found in a folder."""
+    """Whether the user named the file, as opposed to a folder that holds it."""
     held_as: Literal["table", "records"] | None = None
-    """Set on a file that stands for data in Python's memory."""
+    """Set if the file is a temporary copy of Python objects, made by `objects.save`."""
 
     @property
     def origin(self) -> str:
         return _printable(self.path) if self.path and not self.held_as else self.name
 
 
-def find(name: str | Path) -> list[InputFile]:
+def find(name: str | Path | InputFile) -> list[InputFile]:
+    if isinstance(name, InputFile):
+        return [name]
     if name == "-" or name == Path("-"):
         return [InputFile(None, None, "stdin")]
     path = Path(name)

@@ -17,11 +17,11 @@ class Malformed(Exception):
     def __init__(self, reason: str, offset: int | None = None) -> None:
         self.reason = reason
         self.offset = offset
-        """Of the first byte that cannot be JSON, if there is one."""
+        """The offset of the first byte that cannot be JSON, if there is one."""
 
 
 def size_of_value(data: bytes | memoryview) -> int | None:
-    """None if it goes on past the end."""
+    """The size of the JSON value that `data` begins with, or None if the value goes on past the end."""
     window = _FIRST_WINDOW_BYTES
     while True:
         size = _guessed_size(data[:window]) or _scanned_size(data[:window])
@@ -31,7 +31,7 @@ def size_of_value(data: bytes | memoryview) -> int | None:
 
 
 def _guessed_size(data: bytes | memoryview) -> int | None:
-    """The next record most likely begins with the same key as this one. Or this one is the last."""
+    """Guesses that the value ends at the next object with the same first key, and checks that guess."""
     key = _FIRST_KEY.match(data)
     if key is None:
         return None

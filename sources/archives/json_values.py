@@ -32,6 +32,8 @@ _NEXT_ELEMENT = re.compile(rb'\n|,(?<=[}l],) ?(?=\{")')
 
 
 class JsonValues:
+    """Yields an entry for each item in a stream of JSON. After damage, it resumes at the next record."""
+
     def __init__(self, stream: Stream, origin: str, records: ReadsRecords, is_pipe: bool = False) -> None:
         self._stream, self._origin, self._read = stream, origin, records.read
         self._cursor = Cursor(stream)
@@ -52,6 +54,7 @@ class JsonValues:
             )
 
     def _whole_lines(self) -> Iterator[Entry]:
+        """Reads for as long as each line is one object, which is the common and fast case."""
         cursor, origin = self._cursor, self._origin
         while True:
             for result, raw in whole_lines(cursor.buffer, cursor.at, self._read):
@@ -72,6 +75,7 @@ class JsonValues:
                 return
 
     def _one_value(self) -> list[Entry]:
+        """Reads one value of any layout, by first finding where it ends."""
         line = self._cursor.line
         try:
             raw = self._cursor.take(self._measure())
@@ -83,6 +87,7 @@ class JsonValues:
         return [Entry(item, self._origin, line, part) for item, part in page]
 
     def _skip_to_value(self) -> bool:
+        """Skips separators and the brackets of arrays of records. Returns False at the end of the stream."""
         cursor = self._cursor
         while True:
             cursor.skip(cursor.match(_BETWEEN_VALUES))
@@ -134,7 +139,7 @@ class JsonValues:
         return [Entry(item, self._origin, line, raw)]
 
     def _take_damaged(self, error: Malformed) -> bytes:
-        """Up to where the next record most likely starts."""
+        """Takes the bytes up to where the next record most likely starts."""
         cursor = self._cursor
         if cursor.match(_PRETTY_OBJECT):
             as_far_left = rb"\n[ \t]{0,%d}(?:\},?[ \t]*)?(?=\{)" % min(cursor.column, _MAX_INDENT)
@@ -146,7 +151,7 @@ class JsonValues:
         return cursor.take_through(_NEXT_LINE)
 
     def _size_before_glued_record(self, offset: int) -> int | None:
-        """A collector that reconnects can write a whole record straight after a cut one."""
+        """The size of a cut record that a whole one follows on the same line, as after a reconnection."""
         cursor = self._cursor
         while (end := cursor.buffer.find(b"\n", cursor.at)) < 0:
             if cursor.pending > MAX_RECORD_BYTES or not cursor.fill():

@@ -1,4 +1,4 @@
-"""JSON lines, the usual form of a large archive. They are read in blocks, which other processes can take."""
+"""Reads JSON lines, the usual form of a large archive, in blocks that other processes can parse."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -19,7 +19,7 @@ BRACE = ord("{")
 
 
 def whole_lines(data: bytes, start: int, read: Read) -> Iterator[tuple[Item | Page, bytes]]:
-    """For as long as each line is blank or one object: it is parsed once, and not measured first."""
+    """Yields each line's result and bytes, and stops at a line that is neither blank nor one object."""
     while end := data.find(b"\n", start) + 1:
         raw = data[start:end]
         if raw[0] == BRACE and len(raw) <= MAX_RECORD_BYTES:
@@ -37,22 +37,28 @@ def whole_lines(data: bytes, start: int, read: Read) -> Iterator[tuple[Item | Pa
 class Block(NamedTuple):
     data: bytes
     format: Read
-    """That of the last post before it."""
+    """The format of the last post before this block."""
 
 
 class Packed(NamedTuple):
-    """What was made of the first lines of a block, which are usually all."""
+    """The result of packing a block. `size` and `lines` say how much was packed, which is usually all."""
 
     size: int
     lines: int
     entries: list[Entry]
-    """Parcels, and between them whatever needs its place in the file. The first line is 0."""
+    """Parcels, and between them the rejects and limit notices, which the parent handles. Lines count from 0.
+    """
 
 
 def pack_block(block: Block, packer: Packer) -> Packed:
-    """Stops at a line that may change how later ones are read: of another format, of a table, or broken."""
+    """Parses and packs a block's lines.
+
+    It stops at a line that may change how later lines are read: one of another format, a table's row, or
+    broken JSON. The parent reads the rest line by line.
+    """
     records, parcel = RecordReader(block.format), Parcel()
-    entries, size, lines = [Entry(parcel, "")], 0, 0
+    entries = [Entry(parcel, "")]
+    size = lines = 0
     for result, raw in whole_lines(block.data, 0, records.read):
         page = as_page(result, raw)
         is_post = type(result) is Delivery
@@ -64,7 +70,7 @@ def pack_block(block: Block, packer: Packer) -> Packed:
                     packer.pack(item, parcel)
                     continue
             except BadMessage:
-                pass  # the publisher fails on it too, and knows the file and line
+                pass  # left to the publisher, which fails on it too and knows the file and line
             parcel = Parcel()
             entries += Entry(item, "", lines, part), Entry(parcel, "", lines)
         size += len(raw)
@@ -77,12 +83,12 @@ def _has_foreign(page: Page) -> bool:
 
 
 def _is_limit(item: Item) -> bool:
-    """What such a notice means depends on those before it."""
+    """A limit notice holds a running total, so only the parent, which sees them all, can interpret it."""
     return type(item) is Notice and item.kind == "limit"
 
 
 class Readers:
-    """Packs blocks in this process, each when its result is wanted."""
+    """Packs each block in this process, when its result is asked for. `ReaderPool` uses other processes."""
 
     def __init__(self, packer: Packer) -> None:
         self.packer = packer
@@ -93,7 +99,7 @@ class Readers:
 
 
 class Blocks(Stream):
-    """A stream whose chunks end with a line. The next ones can be taken as entries instead of as bytes."""
+    """A stream whose chunks end at line ends. The next chunk can be taken as packed entries or as bytes."""
 
     def __init__(self, stream: Stream, records: RecordReader, readers: Readers) -> None:
         super().__init__(iter(self._take, b""))
@@ -102,7 +108,10 @@ class Blocks(Stream):
         self._refusal: LimitExceeded | None = None
 
     def next_packed(self, origin: str, line: int) -> Packed | None:
-        """Call it when all bytes so far are used, and end a line. None if the next must be read as bytes."""
+        """Returns the next block as entries, or None if it must be read as bytes.
+
+        The caller must have used all bytes so far, and be at the start of a line.
+        """
         records, ahead = self._records, self._ahead
         if self._buffer or not records.reads_posts:
             return None
@@ -128,7 +137,10 @@ class Blocks(Stream):
         return data
 
     def _cut(self, wanted: int) -> bytes:
-        """At least that much. A refusal waits until all that came before it has been read."""
+        """Reads at least `wanted` bytes, up to a line end.
+
+        LimitExceeded is held back until the bytes before it have been used.
+        """
         parts: list[bytes] = []
         size = 0
         try:

@@ -1,6 +1,6 @@
-"""Data in Python's memory as JSON records, so that the readers of files apply.
+"""Writes data frames and other Python objects as JSON records, so that the readers of files can read them.
 
-pandas, Polars and the API clients are known by what their objects can do, so none of them is imported.
+pandas, Polars and the API clients are recognised by their objects' methods, so none of them is imported.
 """
 
 import json
@@ -35,7 +35,7 @@ def is_frame(data: object) -> bool:
 
 
 def parts_of(data: Any) -> list[Any]:
-    """Each is a path, a frame or a sequence of records."""
+    """Splits what a caller passed into inputs. Each input is a path, a frame or a sequence of records."""
     if is_frame(data):
         return [data]
     items = items_of(data)
@@ -87,7 +87,7 @@ def _arrow_items(data: Any) -> Iterator[Any]:
 
 
 def plain(value: Any) -> Any:
-    """What an object of another library holds, in JSON's types. Its own members may need this too."""
+    """Converts another library's object to JSON's types. The encoder calls this again for its members."""
     if hasattr(value, "_json"):  # Tweepy's objects of the API v1.1
         return value._json
     if isinstance(getattr(value, "data", None), dict):  # and of v2
@@ -110,7 +110,7 @@ _decode = json.JSONDecoder(parse_constant=lambda _: None).decode
 
 
 def as_json(item: Any, origin: str, row: int) -> bytes:
-    """NaN, NaT and NA become null."""
+    """Encodes one item as JSON. NaN, NaT and NA become null."""
     if hasattr(item, "_asdict"):  # which would pass for a list
         item = item._asdict()
     if type(item) is dict and bytes in map(type, item.values()):
@@ -125,12 +125,12 @@ def as_json(item: Any, origin: str, row: int) -> bytes:
 
 
 def _decoded(value: object) -> object:
-    """Bytes would become Base64."""
+    """Turns bytes into text, which the encoder would otherwise write as Base64."""
     return value.decode(errors="replace") if type(value) is bytes else value
 
 
 def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
-    """In JSON's types. `bare` is the heading of values that come without one."""
+    """Returns the items as dictionaries of JSON's types. A single value gets the key `bare`."""
     if isinstance(data, Mapping) and all(isinstance(each, list) for each in data.values()):
         raise CredstreamError("A dictionary is taken for one record. Make a data frame of these columns.")
     origin, records = name_of(data), []
@@ -149,7 +149,10 @@ def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
 
 
 def save(data: Any, path: Path, settings: TableSettings) -> InputFile:
-    """A line for each item. So a generator runs on its caller's thread, and a failure stores nothing."""
+    """Writes one JSON line for each item.
+
+    Saving first means that a generator runs on its caller's thread, and that a failure stores nothing.
+    """
     origin, is_table, given = name_of(data), is_frame(data), tuple(settings.columns.items())
     rounded: dict[str, int] = {}
     with path.open("wb") as file:
@@ -171,7 +174,10 @@ def save(data: Any, path: Path, settings: TableSettings) -> InputFile:
 
 
 def _rounded_ids(record: dict[Any, Any], given: tuple[tuple[str, str], ...]) -> Iterator[str]:
-    """The headings of those that no other cell has whole. pandas makes floats of any column with a gap."""
+    """Yields the headings of ids that lost digits as floats, unless another column has the id whole.
+
+    pandas turns any column of integers with a missing value into floats.
+    """
     for headings in _id_headings(tuple(record), given):
         floats = [each for each in headings if type(record[each]) is float]
         if floats and not any(isinstance(record[each], str | int) for each in headings):

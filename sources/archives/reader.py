@@ -1,4 +1,4 @@
-"""Files, folders and standard input as one sequence of entries."""
+"""Reads files, folders and standard input as one sequence of entries."""
 
 import logging
 import sys
@@ -38,9 +38,7 @@ class Archives:
 
         `show` is told how the columns of each table are read.
         """
-        found = [
-            (path, [path] if isinstance(path, inputs.InputFile) else inputs.find(path)) for path in paths
-        ]
+        found = [(path, inputs.find(path)) for path in paths]
         self._inputs = [each for _, files in found for each in files]
         self.report = Report(show)
         self._settings = tables or TableSettings()
@@ -55,14 +53,14 @@ class Archives:
         self.unusable_named = False
         """Whether a whole file that was named, and not just found in a folder, held nothing usable."""
         self.finished: list[Input] = []
-        """Those that were usable and read to their end."""
+        """The inputs that were usable and were read to their end."""
 
     def planned(self) -> list[Input]:
-        """What is about to be read."""
+        """Describes the inputs before they are read, marked as unfinished."""
         return [structs.replace(self._described(source), is_unfinished=True) for source in self._inputs]
 
     def pack_with(self, readers: Readers) -> None:
-        """From now on, one entry may be a parcel of many items."""
+        """Has `readers` pack JSON lines, after which one entry may be a parcel of many items."""
         self._contents.readers = readers
 
     def __iter__(self) -> Iterator[Entry]:
@@ -71,7 +69,8 @@ class Archives:
             chunks = self._chunks(source, checksum.update)
             usable = yield from self._entries(source, chunks)
             if usable and source.size is not None:
-                deque(Stream(chunks), 0)  # Parquet files and workbooks are not read from front to back
+                # Completes the checksum of a Parquet file or a workbook, which is not read through `chunks`.
+                deque(Stream(chunks), maxlen=0)
             if usable:
                 whole = {"size": self.position - start, "xxh128": checksum.hexdigest()}
                 self.finished.append(structs.replace(self._described(source), **whole))
@@ -84,9 +83,10 @@ class Archives:
         return Input(kind=kind, name=source.name, size=source.size, options=self._settings.given())
 
     def _entries(self, source: inputs.InputFile, chunks: Iterator[bytes]) -> Generator[Entry, None, bool]:
-        """Returns whether anything was usable."""
-        usable, messages, damage = False, [], None
-        triage = None
+        """Yields the entries of one input, and returns whether anything in it was usable."""
+        usable = False
+        messages = []
+        damage = triage = None
         unpacker = Unpacker(chunks, source.origin)
         try:
             for part in self._sheets(source) or unpacker:
@@ -119,7 +119,7 @@ class Archives:
         return None
 
     def _entries_of(self, part: Leaf, source: inputs.InputFile) -> Iterator[Entry] | None:
-        """None for a file that only completes another."""
+        """Returns the entries of an unpacked file, or None if the file only completes another."""
         if source.held_as:
             return self._contents.saved_entries(part.stream, part.origin, is_table=source.held_as == "table")
         is_alone = part.is_whole_file and len(self._inputs) == 1

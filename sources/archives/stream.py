@@ -1,4 +1,4 @@
-"""A forward-only source of bytes, at any level of nesting."""
+"""A stream of bytes that is read once from front to back: a file, or a member of a container."""
 
 import codecs
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ class DamagedContainer(Exception):
 
 
 class Stream:
-    """Damage looks like the end, so that a reader keeps all that came before it. `damage` then says why."""
+    """Damage ends the stream quietly, so that all before it is still read. `damage` then gives the reason."""
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self.damage: str | None = None
@@ -20,7 +20,7 @@ class Stream:
         self._offset = 0
 
     def chunk(self) -> bytes:
-        """Whatever is there, without waiting for more. Empty at the end."""
+        """Returns the next available bytes, without waiting for more. Returns no bytes at the end."""
         rest, self._buffer, self._offset = self._buffer[self._offset :], b"", 0
         return rest or self._next()
 
@@ -28,7 +28,7 @@ class Stream:
         return iter(self.chunk, b"")
 
     def peek(self, size: int) -> bytes:
-        """Waits for `size` bytes, or the end."""
+        """Returns the next `size` bytes without consuming them, or fewer at the end."""
         missing = size - (len(self._buffer) - self._offset)
         if missing > 0:
             parts = [self._buffer[self._offset :]]
@@ -55,7 +55,7 @@ class Stream:
 
 
 def as_utf8(stream: Stream) -> Stream:
-    """Without a byte order mark. PowerShell's `>` writes UTF-16."""
+    """Drops a byte order mark, and converts the UTF-16 that PowerShell's `>` writes."""
     if stream.peek(3) == codecs.BOM_UTF8:
         stream.read(3)
     if stream.peek(2) not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):

@@ -27,14 +27,15 @@ class Header(NamedTuple):
     separator: str
     cells: list[str]
     has_spare: bool = False
-    """One last column has no heading. Several are the sign of cells that spilled over their separators."""
+    """True if exactly one last column has no heading. More than one suggests cells that were split wrongly.
+    """
 
     @property
     def is_data(self) -> bool:
         return any(map(_DATE_OR_ID.search, self.cells))
 
     def numbered(self) -> "Header":
-        """For a table that has no header."""
+        """Returns the headings 1, 2, 3 and so on, for a table that has no header."""
         cells = [str(number) for number in range(1, len(self.cells) + 1)]
         return Header(self.separator.join(cells).encode() + b"\n", self.separator, cells)
 
@@ -50,7 +51,7 @@ def as_header(line: bytes) -> Header:
 
 
 def in_utf8(stream: Stream, encoding: str | None, tell: Callable[[str], None]) -> Iterator[bytes]:
-    """Whole lines, as many at a time as have come. Bytes that are not text stay, and cost their row."""
+    """Yields runs of whole lines as UTF-8. Undecodable bytes are kept, so only their row is rejected."""
     for lines in _whole_lines(stream):
         if not encoding and not lines.isascii():
             encoding = _encoding_of([line for line in lines.splitlines() if not line.isascii()])
@@ -62,7 +63,7 @@ def in_utf8(stream: Stream, encoding: str | None, tell: Callable[[str], None]) -
 
 
 def _encoding_of(lines: list[bytes]) -> str:
-    """Given all the lines of a UTF-8 file, chardet would take it for something else over one bad byte."""
+    """Judges UTF-8 by the first non-ASCII line alone. One bad byte further on would mislead chardet."""
     if "\N{REPLACEMENT CHARACTER}" not in lines[0].replace(b"\xef\xbf\xbd", b"").decode(errors="replace"):
         return "utf-8"
     import chardet
@@ -72,7 +73,7 @@ def _encoding_of(lines: list[bytes]) -> str:
 
 
 def _whole_lines(stream: Stream) -> Iterator[bytes]:
-    """A line past the limit is cut there."""
+    """Yields runs of whole lines. A line longer than `MAX_RECORD_BYTES` is cut short."""
     unfinished = bytearray()
     for chunk in stream:
         if end := max(chunk.rfind(b"\n"), chunk.rfind(b"\r", 0, -1)) + 1:
@@ -121,7 +122,7 @@ class CsvRows:
     def __init__(
         self, chunks: Iterator[bytes], origin: str, header: Header, line: int, is_pipe: bool
     ) -> None:
-        """`line` is the number of the first line of `chunks`. The rows of a pipe do not wait for more."""
+        """`line` is the number of the first line of `chunks`. Rows from a pipe are yielded as they arrive."""
         self._lines, self._origin, self._header = _Lines(chunks), origin, header
         self._first_line, self._is_pipe = line, is_pipe
 
@@ -173,7 +174,7 @@ class CsvRows:
             taken.clear()
 
     def _unquoted(self) -> list[str] | None:
-        """Between tabs, many programs leave a quotation mark as it is."""
+        """Splits a row at its tabs alone, because many programs do not escape quotation marks in TSV."""
         first, *more = self._lines.taken
         if self._header.separator != "\t" or more or self._lines.not_utf8 or not first.endswith(b"\n"):
             return None
@@ -189,7 +190,7 @@ class CsvRows:
 
 
 def _holds_data(cells: list[str], header: Header) -> bool:
-    """Not so a blank row, or the header again where files were joined."""
+    """False for a blank row, and for the header repeated where files were joined. Raises csv.Error."""
     if not any(map(str.strip, cells)):
         return False
     headings, width = header.cells, len(header.cells)

@@ -1,4 +1,4 @@
-"""tar and zip, read from front to back: so they can be nested, piped, or cut short."""
+"""Reads tar and zip from front to back, so that they can be nested, piped, or cut short."""
 
 import tarfile
 from collections.abc import Iterator
@@ -17,10 +17,10 @@ _END_OF_TAR = bytes(tarfile.BLOCKSIZE)
 
 
 class _TarInput:
-    """A stream as the file that tarfile reads headers from.
+    """Presents a stream as the file that tarfile reads headers from.
 
-    tarfile ends quietly at a damaged or missing header, as if all were well. The last read tells.
-    Its own stream mode reads ahead, which would hide that, and the start of a joined archive.
+    tarfile ends quietly at a damaged or missing header, so the last read is kept to tell that from a real
+    end. tarfile's own stream mode reads ahead, which would hide that, and the start of a joined archive.
     """
 
     def __init__(self, stream: Stream) -> None:
@@ -38,7 +38,7 @@ class _TarInput:
         return self.last
 
     def chunks(self, size: int) -> Iterator[bytes]:
-        """Unlike `extractfile`, keeps all that comes before a cut."""
+        """Yields a member's content. Unlike `extractfile`, it yields all that comes before a truncation."""
         while size > 0 and (data := self.read(min(size, CHUNK_BYTES))):
             size -= len(data)
             yield data

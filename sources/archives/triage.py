@@ -9,10 +9,13 @@ from .limits import MAX_LEADING_BYTES, MAX_LEADING_RECORDS, OTHER_RECORD_BYTES
 
 
 class Triage:
-    """Holds back foreign records until something shows that the file is ours, so that they flood nothing."""
+    """Holds back a file's first foreign records until a usable record follows.
+
+    So a file of something else gives one message, and not a reject for each line.
+    """
 
     def __init__(self, entries: Iterator[Entry], spend: Callable[[int], None], unit: str) -> None:
-        """`spend` counts bytes against the limit on expansion. `unit` is what numbers the entries."""
+        """`spend` counts bytes against the limit on expansion. `unit` is "line" or "row", for messages."""
         self.problem: str | None = "it is empty, or holds only a header or an empty list"
         """After iteration: why nothing was usable, or None if something was."""
         self._entries, self._spend, self._unit = entries, spend, unit
@@ -29,7 +32,7 @@ class Triage:
             yield entry
 
     def _leading(self) -> Iterator[Entry]:
-        """Up to the first usable entry. In a file that starts with a damaged post, nothing is held back."""
+        """Yields the entries up to the first usable one. Nothing is held back after a damaged first post."""
         held: list[Entry] = []
         first: Damaged | None = None
         size = 0

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument workbooks. Each sheet is a table, and a row's number stands for its line."""
+"""Reads Excel and OpenDocument workbooks. Each sheet is a table, and a row's number stands for its line."""
 
 import zipfile
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
 
 
 def is_workbook(path: Path) -> bool:
-    """Raises LimitExceeded for one that would not fit in memory."""
+    """Tells a workbook by its content. Raises LimitExceeded for a workbook that would not fit in memory."""
     try:
         with path.open("rb") as file:
             if (start := file.read(4)) != b"PK\3\4":
@@ -44,7 +44,7 @@ def is_workbook(path: Path) -> bool:
 
 
 def sheets(path: Path, origin: str, settings: TableSettings, report: Report) -> Iterator[Sheet]:
-    """Those that hold anything."""
+    """Yields the sheets that are not empty."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

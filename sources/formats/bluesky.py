@@ -161,7 +161,7 @@ def reposter_of(uri: str) -> str:
 
 
 def post(uri: str, record: Record, seen_at: int | None) -> Post:
-    """`seen_at` is when a server first saw it."""
+    """Converts a post record. `seen_at` is when a server first saw it."""
     result = Post(uri, author_of(uri), _time(record.created_at, seen_at), record.text, network="bluesky")
     if record.langs:
         result.lang = language(record.langs[0])
@@ -178,7 +178,7 @@ def post(uri: str, record: Record, seen_at: int | None) -> Post:
 
 
 def repost(uri: str, record: Repost, seen_at: int | None) -> Post | None:
-    """None if what was reposted is not a post."""
+    """Converts a repost record. Returns None if what was reposted is not a post."""
     original = _POST_URI.fullmatch(record.subject.uri)
     if original is None:
         return None
@@ -188,7 +188,7 @@ def repost(uri: str, record: Repost, seen_at: int | None) -> Post | None:
 
 
 def _time(claimed: str | None, seen_at: int | None) -> int:
-    """The client chooses `createdAt`, so it may be anything."""
+    """The earlier of the two times. The client chooses `createdAt`, so it may be false or unreadable."""
     created_at = time_if_readable(claimed)
     if created_at is None or (seen_at is not None and seen_at < created_at):
         created_at = seen_at
@@ -243,7 +243,7 @@ def _shown(text: bytes, span: Span) -> str:
 
 
 def profile(view: ProfileView, as_of: int) -> Profile:
-    """The API leaves out `verification` for an account that has none, and likewise an empty description."""
+    """Converts a profile. The API omits `verification` and `description` when an account has none."""
     detailed, badges = view.followers_count is not None, view.verification or Verification()
     return Profile(
         as_of,

@@ -40,7 +40,10 @@ _decode = msgspec.json.Decoder(Line).decode
 
 
 def item(raw: bytes, kind: Kind | None = None) -> Item:
-    """`kind` is the type of the job. Without it, a line that could be of either is Damaged. Never raises."""
+    """Reads one line of a job of the given kind. Never raises.
+
+    Without `kind`, a line that could be about either a post or an account is returned as Damaged.
+    """
     try:
         line = _decode(raw)
         return _item(line, kind or _evident_kind(line))
@@ -49,7 +52,11 @@ def item(raw: bytes, kind: Kind | None = None) -> Item:
 
 
 def read(raw: bytes) -> Item | Page:
-    """A snowflake names one thing, so where its kind stays open both are tried. A counted id names two."""
+    """Reads a line from a file, where the job's kind is unknown.
+
+    A snowflake id is unique across posts and accounts, so it is safe to delete both. An older, counted id can
+    name a post and also an unrelated account, so such a line is rejected unless its kind is evident.
+    """
     line = _decode(raw)
     kind = _evident_kind(line)
     if kind is None and int(x_id(line.id)) > _LAST_COUNTED_ID:
@@ -76,6 +83,7 @@ def _item(line: Line, kind: Kind | None) -> Item:
 
 
 def _evident_kind(line: Line) -> Kind | None:
+    """Tells from a line's reason, id and date whether it is about a post or an account. None if unclear."""
     if line.reason in _ONLY_OF_POSTS:
         return "tweets"
     number, created_at = int(x_id(line.id)), time_if_readable(line.created_at)

@@ -39,7 +39,7 @@ def mentions_in(text: str) -> tuple[Mention, ...]:
 
 
 def links_in(text: str) -> tuple[str, ...]:
-    """One that ends in an ellipsis was cut short, and leads nowhere."""
+    """The links in a text. A link that ends in an ellipsis was cut short, and is left out."""
     if "://" not in text:
         return ()
     whole = [_without_punctuation(link) for link in _LINK.findall(text) if not link.endswith(("…", "..."))]

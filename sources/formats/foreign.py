@@ -1,4 +1,4 @@
-"""Says what something appears to be, when it is not posts."""
+"""Names what a file or record appears to be when it is not posts, for error messages."""
 
 import re
 from collections.abc import Collection
@@ -29,7 +29,7 @@ _BY_START = (
 
 
 def by_keys(keys: Collection[str]) -> str | None:
-    """For the keys of an object or the columns of a table."""
+    """Judges by the keys of an object or the columns of a table."""
     present = set(keys)
     if present & _TEXT_KEYS:
         return None
@@ -41,7 +41,7 @@ def by_start(start: bytes) -> str | None:
     return next((what for pattern, what in _BY_START if re.search(pattern, start[:1024])), None)
 
 
-def some(names: Collection[str]) -> str:
-    """A few names from a file, made safe to print."""
-    shown = ", ".join(ascii(name[:30])[1:-1] for name in list(names)[:6])
+def sample_of(names: Collection[str]) -> str:
+    """The first few names from a file, made safe to print."""
+    shown = ", ".join(repr(name[:30])[1:-1] for name in list(names)[:6])
     return shown + ", ..." if len(names) > 6 else shown or "none"

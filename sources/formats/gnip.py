@@ -111,5 +111,5 @@ def _user(actor: Actor) -> v1.User:
 
 
 def _number(tag: str) -> str:
-    """The end of `tag:search.twitter.com,2005:887453193294282752`."""
+    """The id at the end of a tag such as `tag:search.twitter.com,2005:887453193294282752`."""
     return tag.rpartition(":")[2]

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 class Result(Wire, Generic[T]):
-    """Empty if the account or post is unavailable."""
+    """A wrapper around an account or a post. `result` is absent if that is unavailable."""
 
     rest_id: WireId = None
     result: T | None = None
@@ -68,7 +68,7 @@ class User(Wire):
 class Core(Wire):
     user_results: Result[User] | None = None
     user_result: Result[User] | None = None
-    """As the mobile apps get it."""
+    """The same as `user_results`, in responses to the mobile apps."""
 
 
 class Note(Wire):
@@ -109,7 +109,7 @@ class Tweet(Wire):
     legacy: Legacy | None = None
     core: Core = field(default_factory=Core)
     user: v1.User | None = None
-    """On the older search page, instead of `core`."""
+    """The author, on the older search page, which has no `core`."""
     source: str | None = None
     details: Details | None = None
     counts: Counts | None = None
@@ -146,10 +146,13 @@ def read_capture(raw: bytes) -> Delivery:
 def _status(tweet: Tweet) -> v1.Status:
     tweet = tweet.tweet or tweet
     status = tweet.legacy or Legacy()
-    status.id_str, status.source = tweet.rest_id or status.id_str, tweet.source or status.source
+    status.id_str = tweet.rest_id or status.id_str
+    status.source = tweet.source or status.source
     status.user = _author(tweet, status.user_id_str)
     _fill_from_new_places(status, tweet)
-    status.extended_entities = status.extended_entities or status.entities  # a note's have no media
+    status.extended_entities = (
+        status.extended_entities or status.entities
+    )  # a long text's entities list no media
     if note := tweet.note_tweet and tweet.note_tweet.note_tweet_results.result:
         status.extended_tweet = v1.Extended(note.text, note.entity_set)
     if edits := tweet.edit_control:
@@ -189,7 +192,7 @@ def _fill_from_new_places(status: v1.Status, tweet: Tweet) -> None:
 
 
 def _author(tweet: Tweet, author_id: WireId) -> v1.User | None:
-    """Some pages leave the profile out."""
+    """The post's author, with only an id if the page leaves the profile out."""
     found = tweet.core.user_results or tweet.core.user_result or Result()
     author_id = found.rest_id or author_id
     if found.result:

@@ -53,7 +53,7 @@ class TapEvent(Wire):
 
 class Frame(Value):
     item: Item
-    """A Notice for all that is not about a post, a repost or a lost account. Damaged if unusable."""
+    """The frame's post, repost, deletion or removed account. Otherwise a Notice, or Damaged if unusable."""
     seq: int | None = None
     """v2's cursor."""
     time_us: int | None = None
@@ -72,10 +72,10 @@ _decode_tap = msgspec.json.Decoder(TapEvent).decode
 
 
 def decode(raw: bytes | str, *, live: bool = True) -> Frame:
-    """Raises one of `values.UNREADABLE` for bytes that are no frame.
+    """Decodes one frame. Raises one of `values.UNREADABLE` for bytes that are not a frame.
 
-    A live stream is in order and sends the whole network's deletes, so they need leave no tombstone.
-    Recordings may be read in any order, so theirs do.
+    A live stream is in order and carries the whole network's deletes, so its deletes leave no tombstone for
+    an unknown post. Recordings may be replayed in any order, so their deletes do.
     """
     wire = _decode(raw)
     if wire.type == "error":

@@ -1,4 +1,4 @@
-"""MongoDB's two ways to write a document, turned into plain JSON. Any JSON format may be inside."""
+"""Turns MongoDB's extended JSON and BSON into plain JSON, which may then be in any format."""
 
 import re
 
@@ -13,7 +13,7 @@ _encode = msgspec.json.Encoder(enc_hook=lambda value: int(value) if isinstance(v
 
 
 def from_extended_json(raw: bytes) -> bytes:
-    """mongoexport writes `{"$numberLong": "7"}` for 7, and in a date nests one in another."""
+    """Unwraps typed values such as `{"$numberLong": "7"}`. A date nests two, so it takes a second pass."""
     if b"$" not in raw:
         return raw
     plain = b"".join(_TYPED_VALUE.split(raw))
@@ -21,7 +21,7 @@ def from_extended_json(raw: bytes) -> bytes:
 
 
 def from_bson(raw: bytes) -> bytes | None:
-    """None for the documents that `mongodump --archive` puts between the real ones."""
+    """Returns the document as JSON, or None for the headers that `mongodump --archive` adds."""
     import bson
 
     try:

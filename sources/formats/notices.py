@@ -74,7 +74,7 @@ def read_delete(raw: bytes) -> Item:
 
 
 class Notices:
-    """Has state, because a limit notice counts all the posts withheld since its connection began."""
+    """Reads notices in order, because a limit notice gives a total since the connection began."""
 
     def __init__(self) -> None:
         self._highest = 0

@@ -15,7 +15,7 @@ _COMPARED_CHARACTERS = 30
 
 
 class Account(Wire, rename="camel"):
-    """The email address beside these is never read."""
+    """The owner of the download. The email address in the same record is never read."""
 
     account_id: str
     username: str | None = None
@@ -51,7 +51,7 @@ class Note(Wire, rename="camel"):
 
 
 class Element(Wire, rename="camel"):
-    """Of the array in `account.js`, `profile.js` or `note-tweet.js`."""
+    """One element of the array in `account.js`, `profile.js` or `note-tweet.js`."""
 
     account: Account | None = None
     profile: Profile | None = None
@@ -102,7 +102,7 @@ class OwnPosts:
             self._notes.setdefault((time_if_readable(note.created_at) or 0) // 1000, []).append(note.core)
 
     def read(self, raw: bytes) -> Item | Page:
-        """The bytes of the entry are a whole v1.1 post, so that they can be read again by themselves."""
+        """Reads a post. Its raw bytes are rewritten as a whole v1.1 post, so they can be read again alone."""
         try:
             status = self._status(_decode(raw))
             return [(v1.delivery(status), msgspec.json.encode(status))]
@@ -121,7 +121,7 @@ class OwnPosts:
         return tweet
 
     def _note_of(self, tweet: Tweet) -> NoteCore | None:
-        """A note does not name its post. Their times agree to a second or two, and they begin alike."""
+        """Finds a post's long text. Notes name no post, so they are matched by time and first characters."""
         second, text = read_time(tweet.created_at) // 1000, unescape(tweet.full_text or "")
         near = (note for offset in (0, -1, 1, -2, 2) for note in self._notes.get(second + offset, ()))
         return next((note for note in near if note.text and note.text[:_COMPARED_CHARACTERS] in text), None)

@@ -28,7 +28,7 @@ def set_history(post: Post, history: Sequence[WireId]) -> None:
 
 
 def set_links(post: Post, addresses: Iterable[str | None]) -> None:
-    """X lists the addresses of a post's media, of what it quotes and of its own whole text among its links.
+    """Sets a post's links, without the addresses of its own media, its quoted post and its own whole text.
 
     Call this once `quote_of` and `has_media` are set.
     """
@@ -49,13 +49,13 @@ def set_links(post: Post, addresses: Iterable[str | None]) -> None:
 
 
 def copy_content(retweet: Post, original: Post) -> None:
-    """For a retweet whose original is not stored, because it came without a profile."""
+    """Copies content to a retweet whose original will not be stored, because it came without a profile."""
     retweet.text, retweet.links, retweet.hashtags = original.text, original.links, original.hashtags
     retweet.has_media, retweet.quote_of = original.has_media, original.quote_of
 
 
 def drop_copy(retweet: Post) -> None:
-    """Formats differ in how much of an embedded original they repeat on its retweet."""
+    """Clears what a retweet repeats of its embedded original, since formats differ in how much that is."""
     retweet.links, retweet.has_media, retweet.quote_of = (), None, None
 
 
@@ -83,7 +83,7 @@ def named(handles: Sequence[str], ids: Sequence[str]) -> tuple[Mention, ...]:
 
 
 def with_embedded(post: Post, inner: Iterable[Delivery | None]) -> Delivery:
-    """Of the retweeted and quoted posts, at any depth, those with a profile are embedded, once each."""
+    """Returns the post with those of its retweeted and quoted posts, at any depth, that have a profile."""
     embedded: dict[str, Post] = {}
     for delivery in inner:
         if delivery:

@@ -52,7 +52,8 @@ def _read_sdk_view(raw: bytes) -> Item:
     return bluesky.read_view(repairs.from_bluesky_sdk(raw))
 
 
-# The first whose keys are all there wins. `user.` means that `user` is an object, and `user.id` a key of it.
+# The first format whose keys are all present is used. `user.` means that `user` is an object, and
+# `author.id` that `author` has the key `id`.
 _FORMATS: tuple[tuple[set[str], Read], ...] = (
     ({"id", "action", "reason"}, compliance.read),
     ({"author_id"}, v2.read_flattened),
@@ -87,11 +88,11 @@ class RecordReader:
 
     @property
     def reads_posts(self) -> bool:
-        """Whether a new reader with the same `format` would read the next post as this one does."""
+        """Whether a new reader with the same `format` would read the next record alike, as blocks require."""
         return True
 
     def read(self, raw: bytes) -> Item | Page:
-        """Raises NotJson, and nothing else."""
+        """Reads one record. An unusable record is returned as Damaged; the only error raised is NotJson."""
         try:
             result = notices.read_delete(raw) if raw.startswith(notices.DELETE) else self.format(raw)
             if not isinstance(result[0][0] if isinstance(result, list) else result, Damaged):
@@ -114,9 +115,10 @@ class RecordReader:
                 return self._encoded_twice(plain)
             return Foreign("JSON values that are not objects")
         except (msgspec.DecodeError, RecursionError, UnicodeError):
-            if (bared := repairs.without_nan(repairs.bare_lone_surrogates(raw))) == raw:
+            repaired = repairs.without_nan(repairs.bare_lone_surrogates(raw))
+            if repaired == raw:
                 raise NotJson from None
-            return self._recognise(bared)
+            return self._recognise(repaired)
 
         if read := _format_of(fields):
             self.format = read if plain == raw else _FromMongo(read)
@@ -139,10 +141,10 @@ class RecordReader:
         for key in _WRAPPERS:
             if _starts(fields.get(key), b"{"):
                 return self.read(bytes(fields[key]))
-        return Foreign(f"JSON of another kind (keys: {foreign.some(fields)})")
+        return Foreign(f"JSON of another kind (keys: {foreign.sample_of(fields)})")
 
     def _encoded_twice(self, raw: bytes) -> Item | Page:
-        """`json.dumps` of a line that was JSON already."""
+        """Reads a JSON string that holds a record: the result of `json.dumps` on a line of JSON."""
         try:
             return self.read(msgspec.json.decode(raw, type=str).encode())
         except NotJson:
@@ -178,7 +180,7 @@ def _format_of(fields: dict[str, Raw]) -> Read | None:
 
 
 def _is_row(read: Read | None, keys: Set[str]) -> bool:
-    """A script's flat object can pass for the API's. Read as that, it would lose its own columns."""
+    """Whether a flat object only resembles the API's format. Read as that, it would lose its own columns."""
     if read is v1.read and "user." not in keys:
         return any(_AUTHOR_COLUMN.match(key) for key in keys - {"user"})
     if read is v2.read_flattened and "author." not in keys:
@@ -214,6 +216,8 @@ def _is_json(raw: bytes) -> bool:
 
 @dataclass(frozen=True)
 class _FromMongo:
+    """A format's reader, for records in MongoDB's extended JSON."""
+
     read: Read
 
     def __call__(self, raw: bytes) -> Item | Page:

@@ -18,29 +18,29 @@ _SDK_NAME = re.compile(
 
 
 def bare_lone_surrogates(raw: bytes) -> bytes:
-    """As an escape, one spoils a whole page. As bytes, it spoils only a string that we use."""
+    """Unescapes lone surrogates. Escaped, one fails a whole page; as bytes, it fails only its own string."""
     return _ESCAPE.sub(lambda m: chr(int(m[1], 16)).encode(errors="surrogatepass") if m[1] else m[0], raw)
 
 
 def without_nan(raw: bytes) -> bytes:
-    """Python's `json` writes the missing values of pandas as NaN, which is not JSON."""
+    """Replaces NaN and Infinity with null. Python's `json` writes them for pandas' missing values."""
     if b"NaN" not in raw and b"Infinity" not in raw:
         return raw
     return _STRING_OR_NAN.sub(lambda m: m[1] or b"null", raw)
 
 
 def without_padding(raw: bytes) -> bytes:
-    """For JSON without spaces. Parquet and data frames give each object the keys of all others, as nulls."""
+    """Removes null keys from compact JSON. Parquet and data frames pad each object with the others' keys."""
     return _FIRST_NULL.sub(b"{", _LATER_NULL.sub(b"", raw))
 
 
 def from_r(raw: bytes) -> bytes:
-    """R's jsonlite writes `{}` for a missing list, and may write a list of one id as that id."""
+    """Restores the lists that R's jsonlite wrote as `{}` when missing, or as a bare id when single."""
     return _MISSING_OR_UNBOXED.sub(rb"\1[\2]", raw)
 
 
 def from_bluesky_sdk(raw: bytes) -> bytes:
-    """The atproto package for Python dumps its models in snake case."""
+    """Restores the API's camel case, where the atproto package for Python wrote snake case."""
     return _SDK_NAME.sub(lambda m: b'"%b"' % _camel_case(m[1]), raw)
 
 

@@ -1,4 +1,4 @@
-"""The camel case of scraping services, such as twitterapi.io and Apify's tweet scrapers."""
+"""Posts from scraping services, such as twitterapi.io and Apify, which write their keys in camel case."""
 
 import msgspec
 from msgspec import UNSET, field
@@ -15,7 +15,7 @@ class Bio(Wire):
 
 
 class Author(Wire, rename="camel"):
-    """Its `url` is the page on X, and not the address that the profile names."""
+    """A post's author. `url` is not read: it is the page on X, and not the link in the profile."""
 
     id: WireId = None
     user_name: str | None = None

@@ -14,7 +14,7 @@ class Link(Wire):
 
 
 class MediaByKind(Wire):
-    """twscrape's. snscrape has one list."""
+    """Media as twscrape lists them. snscrape has a single list."""
 
     photos: tuple[Wire, ...] = ()
     videos: tuple[Wire, ...] = ()

@@ -23,7 +23,7 @@ class Listed(Wire):
 
 
 def posts_in(value: bytes) -> Iterator[bytes]:
-    """Each in a form that `graphql.read` takes. Retweeted and quoted posts stay inside theirs."""
+    """Yields each post in a form that `graphql.read` takes. Retweeted and quoted posts stay embedded."""
     if b'"rest_id"' not in value and b'"globalObjects"' not in value:
         return
     value = value.lstrip()
@@ -42,7 +42,7 @@ def posts_in(value: bytes) -> Iterator[bytes]:
 
 
 def is_post(fields: dict[str, Raw]) -> bool:
-    """A user has `rest_id` and `legacy` too."""
+    """Tells a post from a user, which also has `rest_id` and `legacy`."""
     if "rest_id" not in fields:
         return False
     parts = [bytes(fields[key]) for key in ("legacy", "details") if key in fields]

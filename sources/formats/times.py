@@ -1,4 +1,4 @@
-"""Dates in any spelling, as milliseconds since 1970. A date without a zone is UTC."""
+"""Reads dates in any spelling as milliseconds since 1970. A date without a zone is taken as UTC."""
 
 import re
 from contextlib import suppress
@@ -42,13 +42,13 @@ def read_time(value: WireTime) -> int:
 
 
 def optional_time(value: WireTime) -> int | None:
-    """Placeholders such as the year 1 are unknown."""
+    """Like `read_time`, but returns None for a missing date or a placeholder such as the year 1."""
     millis = read_time(value) if value else -1
     return millis if 0 <= millis <= FOREVER else None
 
 
 def time_if_readable(value: WireTime) -> int | None:
-    """For dates that a client made up."""
+    """Like `optional_time`, but also returns None for an unreadable date, as clients may send."""
     try:
         return optional_time(value)
     except BadRecord:
@@ -56,7 +56,7 @@ def time_if_readable(value: WireTime) -> int | None:
 
 
 def standard_time(text: str) -> int | None:
-    """The quick way, for the spellings that programs use. None for any other."""
+    """Reads the spellings that programs use, quickly. Returns None for any other."""
     try:
         if text[3:4] == " ":  # Wed Oct 10 20:19:24 +0000 2018, by table: strptime costs as much as a post
             return _midnight(text[4:11] + text[19:]) + _MINUTES[text[11:17]] + _SECONDS[text[17:19]]
@@ -92,7 +92,7 @@ def _midnight(day: str) -> int:
 
 @lru_cache(maxsize=8192)
 def _midnights(text: str) -> dict[Order, int]:
-    """A file has few days and many times of day, so only the days go to dateutil, which is slow."""
+    """Reads a date at midnight. dateutil is slow, and a file has few distinct days, so these are cached."""
     text = _AROUND_AN_OFFSET.sub(" ", text)
     if not (numbers := _THREE_NUMBERS.search(text)):
         return dict.fromkeys(ORDERS, _spelled_out(text))
@@ -111,7 +111,7 @@ def _midnights(text: str) -> dict[Order, int]:
 
 
 def _since_1970(number: float | None) -> int:
-    """No post is older than 2001, so seconds, milliseconds and 202009131226 cannot be confused."""
+    """Reads a number as seconds, milliseconds or digits like 202009131226. Their ranges hardly overlap."""
     if number is None:
         raise BadRecord("the date is missing")
     if 1e9 <= number < 2e9 or 1e12 <= number < 1e13:
@@ -127,7 +127,7 @@ def _since_1970(number: float | None) -> int:
 
 
 def _spelled_out(text: str) -> int:
-    """Reads it twice, with opposite assumptions. If the results differ, the text did not settle it."""
+    """Parses the text twice, with opposite defaults. If the results differ, the date is ambiguous."""
     from dateutil.parser import parse
 
     has_year_first = re.search(r"\d{4}[/.-]\d|^\s*\d{4}", text) is not None

@@ -10,7 +10,7 @@ from . import bluesky, graphql, v1, v2, v2_wire
 
 
 def read(record: dict[str, Any], as_of: int) -> tuple[Network, Profile | None] | None:
-    """None for a record of any other kind. Raises one of UNREADABLE."""
+    """Returns a user's network and profile, or None for any other record. Raises one of UNREADABLE."""
     keys = record.keys()
     if keys & {"text", "full_text"}:
         return None

@@ -91,7 +91,7 @@ class Edits(Wire):
 
 
 class Status(Wire):
-    """In the order of the API's own fields, in which they are decoded fastest."""
+    """A post. Its fields are in the order that the API sends them, which msgspec decodes fastest."""
 
     created_at: WireTime = None
     id: WireId = None
@@ -130,12 +130,13 @@ def read(raw: bytes) -> Delivery:
 
 
 def delivery(status: Status, as_of: int | None = None) -> Delivery:
-    """`as_of` is the time of the outermost post, if this is not it."""
+    """Converts a status. For an embedded status, `as_of` is the time of the outermost post."""
     user = status.user
     if user is None:
         raise BadRecord("the post has no author (`user` is missing)")
     created_at = read_time(status.created_at)
-    as_of, author_id = as_of or created_at, user.id_str or user.id
+    as_of = as_of or created_at
+    author_id = user.id_str or user.id
     post = Post(
         x_id(exact_id(status.id_str, status.id)),
         x_id(author_id, "account") if author_id or not user.screen_name else handle_id("x", user.screen_name),
@@ -164,12 +165,15 @@ def delivery(status: Status, as_of: int | None = None) -> Delivery:
 
 
 def reads_as_retweet(status: Status) -> bool:
-    """For formats that have no other mark. In the API's own, such a text was typed by hand."""
+    """Whether the text begins `RT @name: `. Only for formats that have no other mark of a retweet.
+
+    In the API's own format, a post with such a text and no `retweeted_status` was typed by hand.
+    """
     return _RETWEET.match(status.full_text or status.text or "") is not None
 
 
 def unknown_original(retweet: Status) -> Status:
-    """The `retweeted_status` of a retweet that names no more of its original than the author, in its text."""
+    """Makes up a `retweeted_status` for a retweet that names only its original's author, in its text."""
     named = _RETWEET.match(retweet.full_text or retweet.text or "")
     return Status(id_str=UNKNOWN_POST, user=User(screen_name=named[1]) if named else None)
 
@@ -208,12 +212,12 @@ def _set_content(post: Post, status: Status) -> None:
             post.hashtags = hashtags_in(text)
         if urls := entities.urls:
             set_links(post, [each.expanded_url or each.url for each in urls])
-    if quoted and post.quote_of:  # only now, because its address holds the id of the version that was quoted
+    if quoted and post.quote_of:  # last, because `set_links` needs the id of the version that was quoted
         post.quote_of = _first_id(quoted, post.quote_of)
 
 
 def _inner(status: Status | None, as_of: int) -> Delivery | None:
-    """An incomplete inner post does not cost the outer one."""
+    """Converts an embedded status. Returns None if it is incomplete, so that the outer post is still kept."""
     try:
         return delivery(status, as_of) if status else None
     except BadRecord:

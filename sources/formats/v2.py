@@ -40,7 +40,7 @@ from .values import (
 T = TypeVar("T", User, Tweet)
 
 decode = msgspec.json.Decoder(Envelope, strict=False).decode
-"""Raises one of `values.UNREADABLE` for bytes that are no envelope."""
+"""Decodes a stream line or a page. Raises one of `values.UNREADABLE` for anything else."""
 _decode_tweet = msgspec.json.Decoder(Tweet, strict=False).decode
 _decode_user = msgspec.json.Decoder(User, strict=False).decode
 _decode_list = msgspec.json.Decoder(Records | None).decode
@@ -58,8 +58,8 @@ def items(envelope: Envelope) -> list[Item]:
 
 def page(envelope: Envelope) -> Page:
     includes = _Includes(envelope.includes or Includes())
-    single = bytes(memoryview(envelope.data)[:1]) not in (b"", b"[", b"n")
-    posts = [envelope.data] if single else _decode_list(envelope.data or b"null") or ()
+    is_one_post = bytes(memoryview(envelope.data)[:1]) not in (b"", b"[", b"n")  # absent, a list, or null
+    posts = [envelope.data] if is_one_post else _decode_list(envelope.data or b"null") or ()
     result = [_joined(raw, includes, envelope.matching_rules) for raw in posts]
     return result or [(Notice("error" if envelope.errors else "no posts"), b"")]
 
@@ -84,7 +84,7 @@ def flattened(tweet: Tweet) -> Delivery:
 
 
 class SplitPage:
-    """A page whose posts and `includes` were saved apart, by R."""
+    """A page whose posts and `includes` were saved in separate files, as academictwitteR does."""
 
     def __init__(self, includes: bytes) -> None:
         self._includes = _Includes(msgspec.json.decode(includes, type=Includes))
@@ -94,7 +94,10 @@ class SplitPage:
 
 
 class _Includes:
-    """Joins by id, and remembers what a post used, so that a rejected one is kept with just that."""
+    """Looks up a page's included users and posts by id.
+
+    It remembers which of them the current post used, so that a reject can keep the post with just those.
+    """
 
     def __init__(self, includes: Includes) -> None:
         users = _decoded(includes.users, _decode_user)
@@ -122,6 +125,7 @@ class _Includes:
         return found[0]
 
     def take_envelope(self, post: Raw) -> bytes:
+        """Returns a response that holds only this post and the includes that it used, and forgets those."""
         users, tweets = b",".join(self._used_users.values()), b",".join(self._used_tweets)
         self._used_users, self._used_tweets = {}, []
         return b'{"data":%b,"includes":{"users":[%b],"tweets":[%b]}}' % (post, users, tweets)
@@ -181,7 +185,7 @@ def _delivery(tweet: Tweet, includes: _Includes, as_of: int | None) -> Delivery:
 
 
 def _inner(tweet: Tweet, includes: _Includes, as_of: int) -> Delivery | None:
-    """A missing or incomplete inner post does not cost the outer one."""
+    """Converts an embedded post. Returns None if it is missing or incomplete, so the outer post is kept."""
     try:
         return _delivery(tweet, includes, as_of) if tweet.created_at else None
     except BadRecord:
@@ -225,7 +229,7 @@ def _set_content(post: Post, tweet: Tweet, includes: _Includes) -> None:
         elif reference.type == "quoted":
             post.quote_of = optional_id(reference.id)
 
-    # Media always have an address in the short text. So the lack of one tells, whatever was asked for.
+    # Media always have an address in the short text, so a text without any address has no media.
     if tweet.attachments and tweet.attachments.media_keys:
         post.has_media = True
     elif tweet.entities or "://" not in (tweet.text or ""):
@@ -258,7 +262,7 @@ def _mention(stub: User, user: User) -> Mention:
 
 
 def profile(user: User, as_of: int) -> Profile:
-    """A field that is absent may just not have been asked for, so it is unknown."""
+    """Converts a user. An absent field may just not have been requested, so it stays unknown."""
     metrics = user.public_metrics or _NO_METRICS
     return Profile(
         as_of,

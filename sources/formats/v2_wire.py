@@ -21,7 +21,7 @@ class Metrics(Wire):
 
 
 class User(Wire):
-    """Also a mention: that has the id and name of a user, and all the rest once twarc has flattened it."""
+    """A user or a mention. A mention has only the id and name, until twarc's flattening adds the rest."""
 
     id: WireId = None
     username: str | None = None
@@ -62,7 +62,7 @@ class Rule(Wire):
 
 
 class Tweet(Wire):
-    """Also a reference: that has a type and an id, and all the rest once twarc has flattened it."""
+    """A post or a reference to a post. A reference has only a type and an id, until twarc flattens it."""
 
     id: WireId = None
     type: str | None = None

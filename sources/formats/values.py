@@ -1,4 +1,4 @@
-"""Ids, counts and text, as every format needs them."""
+"""Cleans up ids, counts and text, in the ways that every format needs."""
 
 import html
 import re
@@ -14,7 +14,7 @@ B = TypeVar("B")
 WireId = str | int | float | None
 WireCount = int | float | str | None
 Records = Annotated[tuple[Raw, ...], Meta(max_length=100_000)]
-"""The list in a page, left undecoded so that one damaged object costs no other."""
+"""The list in a page, left undecoded so that one damaged object does not spoil the others."""
 
 _EXACT_IN_A_FLOAT = re.compile(r"([0-9]{1,15})\.0")
 _ROUNDED = re.compile(r"\d([.,]\d+)?[eE]\+?\d+|\d{16,}[.,]0+")
@@ -35,7 +35,7 @@ class Foreign(Damaged):
 
 
 UNREADABLE = (ValueError, RecursionError)
-"""All that reading a record can raise. msgspec's errors and UnicodeError are ValueErrors."""
+"""The errors that reading a record can raise. msgspec's errors and UnicodeError are ValueErrors."""
 
 
 def damaged(error: Exception) -> Damaged:
@@ -49,6 +49,7 @@ def damaged(error: Exception) -> Damaged:
 
 
 def x_id(value: WireId, what: str = "post") -> str:
+    """Returns an id of X as digits. Raises BadRecord if it is missing, rounded or not a number."""
     text = str(value)
     if text.isdigit() and text.isascii():
         return text
@@ -65,7 +66,7 @@ def x_id(value: WireId, what: str = "post") -> str:
 
 
 def optional_id(value: WireId) -> str | None:
-    """For ids that a post can do without. A rounded one is unknown, so it cannot point at a stranger."""
+    """Like `x_id`, but returns None for a bad id, since a rounded id could point at a stranger."""
     try:
         return x_id(value) if value else None
     except BadRecord:
@@ -73,7 +74,10 @@ def optional_id(value: WireId) -> str | None:
 
 
 def exact_id(as_text: WireId, as_number: WireId) -> WireId:
-    """Of `id_str` and `id`. JavaScript rounds `id`; pandas makes a number of `id_str`, and rounds that."""
+    """Picks whichever of `id_str` and `id` kept its digits.
+
+    JavaScript rounds `id`. pandas makes a number of `id_str`, and rounds that.
+    """
     number = str(as_number)
     if not as_text or as_text == number:
         return as_text or as_number
@@ -89,12 +93,12 @@ def first_known(value: A | None, otherwise: B) -> A | B:
 
 
 def count(value: int | None) -> int | None:
-    """Real archives hold negative counts. They mean unknown."""
+    """Returns None for a negative count, by which real archives mean unknown."""
     return None if value is None or value < 0 else value
 
 
 def loose_count(value: WireCount) -> int | None:
-    """A count that is unclear is unknown, and does not cost the post."""
+    """Reads a count of any type. An unclear count becomes None, so that the post is not rejected for it."""
     if value is None or isinstance(value, int):
         return None if value is None or value < 0 else value
     digits = str(value).removesuffix(".0").removesuffix("+")  # until 2012 the API stopped at "100+"
@@ -103,7 +107,7 @@ def loose_count(value: WireCount) -> int | None:
 
 @lru_cache(maxsize=4096)
 def client_name(source: str | None) -> str | None:
-    """v1.1 wraps the name in a link."""
+    """The plain name of a posting client, which v1.1 wraps in a link."""
     return html.unescape(_TAG.sub("", source or "")).strip() or None
 
 
@@ -113,12 +117,12 @@ def language(tag: str | None) -> str | None:
 
 
 def unescape(text: str) -> str:
-    """X escapes these three and no other, so `&copy;` in a post is what its author typed."""
+    """Undoes the only three escapes that X makes. Any other, such as `&copy;`, is what the author typed."""
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&") if "&" in text else text
 
 
 def badge(verified: bool | None, kind: str | None, subscriber: bool | None = None) -> bool | None:
-    """Legacy, business and government badges count. A bought one does not."""
+    """Whether an account is verified. Legacy, business and government badges count; bought badges do not."""
     kind = kind and kind.lower()
     if kind in ("business", "government"):
         return True
@@ -128,7 +132,7 @@ def badge(verified: bool | None, kind: str | None, subscriber: bool | None = Non
 
 
 def listed(value: list[str] | str | None, separator: str = "|") -> list[str]:
-    """A list in JSON is one joined cell in CSV."""
+    """Reads a value that is a list in JSON, and one joined cell in CSV."""
     return value.split(separator) if value and isinstance(value, str) else list(value or ())
 
 

@@ -1,4 +1,4 @@
-"""What the user says about a live source. The command line imports this, so it must stay light."""
+"""The options of the live sources. The command line imports this module, so it must stay quick to load."""
 
 from dataclasses import dataclass, field
 
@@ -8,7 +8,7 @@ class XOptions:
     bearer_token: str | None = field(default=None, repr=False)
     api_url: str = "https://api.x.com"
     daily_budget: int = 10_000
-    """In posts' prices, of which a user costs two. 0 for no limit."""
+    """How many posts a day may be paid for. Reading a user costs as much as two posts. 0 means no limit."""
     compliance: bool = True
     fill_gaps: bool = False
     spool_dir: str | None = None

@@ -1,4 +1,4 @@
-"""A live source's way to the bus: it outlasts outages, and counts towards --max-posts."""
+"""Publishes a live source's entries: it waits out outages of the bus, and counts posts for --max-posts."""
 
 import logging
 import time
@@ -23,7 +23,7 @@ _OVERDUE_SECONDS = 3.0
 
 
 class Quota:
-    """Only posts that are new to the store count, so that a run ends with exactly that many more."""
+    """The count for --max-posts. Only new posts count, so the store grows by exactly that many."""
 
     def __init__(self, limit: int, store: Store) -> None:
         self.limit = limit
@@ -35,7 +35,7 @@ class Quota:
 
 
 class Sender:
-    """For one thread. Raises `Stopped` if the role must stop during an outage."""
+    """Only one thread may use a sender. It raises `Stopped` if the role is told to stop during an outage."""
 
     def __init__(
         self, publisher: Publisher, status: SourceStatus, quota: Quota | None, *, on_kafka: bool
@@ -56,14 +56,14 @@ class Sender:
         return self._quota is not None and self.taken >= self._quota.limit
 
     def send(self, entry: Entry) -> bool:
-        """True for a post that is on a topic. False for a repost on Bluesky, which only ingest can judge."""
+        """Returns True for a post that is on a topic, but False for a Bluesky repost: ingest judges those."""
         try:
             return self._send(entry)
         except Unavailable:
             return self._persist(lambda: self._send(entry))
 
     def flush(self) -> None:
-        """Returns once all that was sent is durable. Call it before the bus is full: `send` must not wait."""
+        """Waits until everything sent is durable. Call it before the bus fills, or `send` will block."""
         self._persist(lambda: self._publisher.flush(_RETRY_SECONDS), until=bool)
 
     def _send(self, entry: Entry) -> bool:
@@ -87,7 +87,7 @@ class Sender:
         return result
 
     def _note_delay(self, attempt: RetryCallState) -> None:
-        """A short one is usual, and does not keep a stopping source from securing what it has read."""
+        """Short delays are normal. Only a longer one is reported, and gives way to a request to stop."""
         dependency = self._durable_in
         if attempt.outcome and attempt.outcome.failed:
             dependency = failure_of(attempt, Unavailable).dependency

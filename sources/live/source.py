@@ -1,4 +1,4 @@
-"""What the two live sources have in common."""
+"""The base class of the live sources, and helpers for their background threads."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -31,20 +31,21 @@ _LAST_SAVE_SECONDS = 1.5
 
 
 class LiveSource(ABC):
-    """A `pipeline.Source`. Making one checks the options, and touches neither the store nor the network."""
+    """A live stream as a pipeline's source. The constructor checks the options, and does no I/O."""
 
     def __init__(self, settings: Settings, live: LiveOptions) -> None:
         self.settings = settings
         self.live = live
         self.failure: CredstreamError | None = None
-        """Why it gave up. Not raised, so that what it had read is still stored and scored."""
+        """Why the source gave up. It is not raised, so that earlier posts are still stored and scored."""
 
     def __call__(self, publisher: Publisher, heartbeat: Heartbeat) -> None:
         name, limit = self.live.source, self.live.max_posts
         with heartbeat.retry(lambda: open_store(self.settings.store)) as store:
             state = heartbeat.retry(lambda: read_state(store, name))
             store_id = heartbeat.retry(lambda: read_info(store)).store_id
-            status, quota = SourceStatus(name, heartbeat), Quota(limit, store) if limit else None
+            status = SourceStatus(name, heartbeat)
+            quota = Quota(limit, store) if limit else None
             sender = Sender(publisher, status, quota, on_kafka=self.settings.kafka is not None)
             try:
                 self.follow(store_id, state, status, sender)
@@ -57,7 +58,7 @@ class LiveSource(ABC):
     def start_helper(
         self, name: str, ending: threading.Event, work: Callable[[Store, Heartbeat], None]
     ) -> Future[None]:
-        """A thread with its own connection to the store, so that reading never waits for the store."""
+        """Runs `work` on a thread with its own store connection, so that the stream never waits for it."""
 
         def run() -> None:
             heartbeat = Heartbeat(ending)
@@ -87,7 +88,7 @@ class LiveSource(ABC):
 
 
 def pages(after: Callable[[str], list[R]], heartbeat: Heartbeat, last_id: str = "") -> Iterator[list[R]]:
-    """A whole table, through outages, and slowly enough to leave the store to ingest."""
+    """Yields a whole table page by page. It retries through outages, and pauses so as not to slow ingest."""
     while page := heartbeat.retry(partial(after, last_id)):
         yield page
         if len(page) < PAGE:
@@ -97,7 +98,7 @@ def pages(after: Callable[[str], list[R]], heartbeat: Heartbeat, last_id: str = 
 
 
 def raise_from(*threads: Future[None]) -> None:
-    """A helper thread must not die unnoticed."""
+    """Raises the error of any helper thread that has failed."""
     for thread in threads:
         if thread.done():
             thread.result()

@@ -11,7 +11,7 @@ log = logging.getLogger(__name__)
 
 
 class SourceStatus:
-    """For any thread."""
+    """Tracks which of a source's dependencies are down. Any thread may call it."""
 
     def __init__(self, source: str, heartbeat: Heartbeat) -> None:
         self.source = source
@@ -32,7 +32,7 @@ class SourceStatus:
         self.mark("source", down=False)
 
     def closed(self) -> None:
-        """By our own choice, so that nothing is down."""
+        """Records that the source itself closed the stream, which is not an outage."""
         self._connected.set(0)
         self.mark("source", down=False)
 

@@ -105,7 +105,7 @@ class Excerpt:
     def _require(self, values: Values, columns: dict[str, list[Any]], field: str) -> None:
         if field not in values:
             raise CredstreamError(
-                f"{self._origin} has no column with the {field} (columns: {foreign.some(columns)}). "
+                f"{self._origin} has no column with the {field} (columns: {foreign.sample_of(columns)}). "
                 f"Name it with columns={{{field!r}: NAME}}."
             )
 

@@ -105,3 +105,10 @@ def test_a_pipe_yields_what_it_has_without_waiting_for_more(monkeypatch, content
         archives = Archives(["-"])
         entry = pool.submit(next, iter(archives)).result(timeout=10)
         assert (entry.origin, entry.item.post.author_id, archives.size) == ("stdin", "1", None)
+
+
+def test_the_keys_of_foreign_json_are_shown_as_written_with_only_control_characters_escaped(tmp_path):
+    (path := tmp_path / "other.json").write_bytes(lines({"Publicación": 1, "a\x1b[2J": 2}))
+    archives = Archives([path])
+    assert list(archives) == []
+    assert archives.unusable[0].endswith("(keys: Publicación, a\\x1b[2J)")
