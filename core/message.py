@@ -54,11 +54,20 @@ def encode_event(event: Event) -> bytes:
         data = _encode(event)
         _decode_event(data)
     except _UNREADABLE as error:
-        raise BadMessage(str(error).replace("`$.", "`")) from error
+        raise BadMessage(_reason(event, error)) from error
     _check_characters(event)
     if len(data) > MAX_EVENT_BYTES:
         raise BadMessage(f"the post is larger than {MAX_EVENT_BYTES:,} bytes")
     return data
+
+
+def _reason(event: Event, error: Exception) -> str:
+    """Checks the event again with field names, so that a reject says `followers` and not `[3]`."""
+    try:
+        converted(event, with_names(type(event)))
+    except _UNREADABLE as named:
+        error = named
+    return str(error).replace("`$.", "`")
 
 
 def encode(events: Iterable[bytes], run: str, sent_at: int, topics_revision: int = 0) -> bytes:

@@ -57,6 +57,12 @@ def test_what_a_store_could_not_hold_is_stopped_at_the_source(post):
         encode_event(Sighting(post, ("all",)))
 
 
+def test_a_broken_limit_is_reported_by_the_name_of_its_field():
+    post = Post("1", "2", 5, "tea", Profile(5, followers=10**13))
+    with pytest.raises(BadMessage, match=r"at `post\.profile\.followers`"):
+        encode_event(Sighting(post, ("all",)))
+
+
 def with_every_id(make):
     """One event of each kind that has ids, with each id field set to `make()`."""
     post = Post(make(), make(), 5, "tea", mentions=(Mention("made_up", make()),), later_ids=(make(),))
