@@ -1,4 +1,4 @@
-"""Runs a live source in the pipeline."""
+"""Follows X or Bluesky: the work of `run` and `stream`."""
 
 from msgspec import structs
 
@@ -18,12 +18,12 @@ from .views.replay import print_ledger
 
 
 def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> None:
-    """Until a signal, --max-posts, or a refusal that will not pass."""
+    """Runs until a signal comes, --max-posts is reached, or the service refuses for good."""
     if not with_consumers and not settings.kafka:
         raise CredstreamError("`stream` needs --kafka, for its consumers to read. Without it, use `run`.")
     settings = structs.replace(settings, topics=(*settings.topics, *map(parse_rule, live.rules)))
     source = _source(settings, live)
-    untried = _untried_rules(settings)
+    new_rules = _new_rules(settings)
     with open_pipeline(settings) as pipeline:
         add_inputs(pipeline.store, [Input(kind="live", name=live.source)])
         publisher = pipeline.new_publisher()
@@ -32,23 +32,24 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
             ledger = pipeline.run(source, publisher)
         else:
             ledger = publisher.ledger if pipeline.publish(source, publisher) else None
-        if untried and source.failure and not publisher.ledger.published:
-            _forget(pipeline.store, untried)
+        if new_rules and source.failure and not publisher.ledger.published:
+            _remove_topics(pipeline.store, new_rules)
     if ledger and (ledger.read or not source.failure):
         print_ledger(Replayed(ledger, publisher.reject_reasons), publish_only=not with_consumers)
     if source.failure:
         raise source.failure
 
 
-def _untried_rules(settings: Settings) -> set[Topic]:
+def _new_rules(settings: Settings) -> set[Topic]:
+    """The topics of `--rule` that the store does not have yet, and that X may still reject."""
     if rules := {topic for topic in settings.topics if topic.rule}:
         with open_store(settings.store, create=True) as store:
             rules -= set(read_info(store).topics)
     return rules
 
 
-def _forget(store: Store, topics: set[Topic]) -> None:
-    """Frees their names, so that a rule that X rejected can be corrected."""
+def _remove_topics(store: Store, topics: set[Topic]) -> None:
+    """Frees the topics' names, so that the user can correct a rejected rule under the same name."""
 
     def change(info: StoreInfo) -> None:
         info.topics = tuple(topic for topic in info.topics if topic not in topics)

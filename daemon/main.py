@@ -1,5 +1,6 @@
-"""Where the program starts. It imports next to nothing until it is ready for Ctrl-C."""
+"""The entry point. It handles Ctrl-C before it imports the rest, so that an early one gives no traceback."""
 
+import io
 import os
 import sys
 
@@ -17,8 +18,10 @@ def main() -> None:
 
         if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
             signal.signal(signal.SIGINT, interrupt)
-        if sys.stdout is None:  # started with it closed
+        if sys.stdout is None:  # The program was started with stdout closed.
             sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
+        elif isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+            sys.stdout.reconfigure(errors="replace")  # A post may have characters that the encoding lacks.
         from ..runtime.process import keep_pandas_out
         from . import cli
 
@@ -28,4 +31,4 @@ def main() -> None:
         # A library that is interrupted while it loads may raise an error of its own instead.
         if not (interrupted or isinstance(error, KeyboardInterrupt)):
             raise
-        sys.exit("\nAborted!")  # as click says it, once it runs
+        sys.exit("\nAborted!")  # the words that click uses

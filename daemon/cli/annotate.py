@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...core.plurals import counted
 from .command import command
 from .filters import TOPIC, WINDOW, read_filter
 from .options import EXISTING_FILE, Number, json_option, limit_option, option, with_options
@@ -106,7 +107,8 @@ def ratings(settings: "Settings", file: Path, column: str | None, replace: bool)
     with open_store(settings.store, create=True) as store:
         add_ratings(store, found.ratings, replace=replace)
         total = len(read_ratings(store))
-    print(f"Took {len(found.ratings):,} ratings from {printable(found.column)!r}. The store has {total:,}.")
+    taken = counted(len(found.ratings), "rating")
+    print(f"Took {taken} from {printable(found.column)!r}. The store has {total:,}.")
     for reason, count in found.skipped.items():
         print(f"Skipped {count:,} rows that {reason}.")
 
@@ -117,7 +119,8 @@ def ratings(settings: "Settings", file: Path, column: str | None, replace: bool)
 def labels(settings: "Settings", file: Path) -> None:
     """Label many stored posts and accounts at once.
 
-    FILE is a table with the columns post_id or account_id, label, and optionally note.
+    FILE is a table with the columns post_id or account_id, label, and optionally note. You can fill in
+    the label column of `export posts` or `export accounts`, and import that.
     """
     from ...runtime.terminal import printable
     from ...store.opening import open_store
@@ -125,7 +128,8 @@ def labels(settings: "Settings", file: Path) -> None:
 
     with open_store(settings.store) as store:
         posts, accounts, not_stored = import_labels(store, file)
-    print(f"Labelled {posts:,} posts and {accounts:,} accounts. `credstream rescore` learns from them.")
+    labelled = f"{counted(posts, 'post')} and {counted(accounts, 'account')}"
+    print(f"Labelled {labelled}. `credstream rescore` learns from them.")
     if not_stored:
         first = printable(not_stored[0])
         print(f"Skipped {len(not_stored):,} rows whose post or account is not stored. The first is {first}.")
@@ -166,10 +170,10 @@ def factchecks(
     taken, total, matched, stories, problems = import_factchecks(
         settings.store, file, replace=replace, encoder=encoder, min_similarity=min_similarity
     )
-    print(f"Took {taken:,} fact checks. The store has {total:,}.")
+    print(f"Took {counted(taken, 'fact check')}. The store has {total:,}.")
     for problem, count in problems.items():
         print(f"{count:,} {problem}.")
-    print(f"{matched:,} of {stories:,} stories resemble one. Read each match before you rely on it.")
+    print(f"{matched:,} of {stories:,} stories resemble a fact check. Read each match before you rely on it.")
 
 
 @click.group("import", commands=[factchecks, labels, ratings])

@@ -63,7 +63,7 @@ def window_options(says: str = "Count only posts", *, command_line_only: bool = 
     bound = partial(filter_option, type=Moment(), command_line_only=command_line_only)
     return with_options(
         bound("--since", help=f"{says} from this time on, such as 2024-10-15 or 2024-10-15T14:00, in UTC."),
-        bound("--until", help=f"{says} before this time."),
+        bound("--until", help=f"{says} before this time, not at it."),
     )
 
 

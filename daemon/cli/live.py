@@ -83,7 +83,7 @@ _SOURCE = with_options(
         "--bluesky-jetstream-url",
         default=BlueskyOptions.jetstream_url,
         metavar="URL",
-        help="Receive posts from this Jetstream server.",
+        help="Receive posts from this Jetstream server. There is also one at us-west.",
     ),
     _bluesky(
         "--bluesky-api-url",

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from ...core.errors import CredstreamError
+from ...core.plurals import counted
 from .command import command
 from .options import Moment, json_option, option
 from .settings import BUNDLE, KAFKA, STORE, with_settings
@@ -149,7 +150,7 @@ def purge(
     request.add("users", [*accounts, *_lines(accounts_from)])
     with open_store(settings.store) as store:
         deleted = request.carry_out(store, settings.store)
-    print(f"Deleted {deleted:,} {'post' if deleted == 1 else 'posts'}.")
+    print(f"Deleted {counted(deleted, 'post')}.")
 
 
 def _lines(file: TextIO | None) -> list[str]:
@@ -184,7 +185,7 @@ def rejects(settings: "Settings", as_json: bool, raw: bool, retry: bool, clear: 
     if retry:
         print_ledger(retry_rejects(settings), as_json=as_json)
     elif clear:
-        print(f"Deleted {clear_rejects(settings.store):,} rejects.")
+        print(f"Deleted {counted(clear_rejects(settings.store), 'reject')}.")
     elif raw:
         print_records(stored_rejects(settings.store))
     else:

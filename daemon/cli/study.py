@@ -112,8 +112,8 @@ def kyriazidou(store: str, full: bool, seed: int, output: Path) -> None:
 def alqundus(path: Path, spacy_model: str | None, full: bool, seed: int, output: Path) -> None:
     """Tell trusted from untrusted answers by their text.
 
-    PATH is an extracted Stack Exchange dump, a folder of such dumps, or a CSV of Genius annotations. The
-    report compares the paper's models with credstream's.
+    PATH is an extracted Stack Exchange dump (Posts.xml, PostHistory.xml and Users.xml), a folder of such
+    dumps, or a CSV of Genius annotations. The report compares the paper's models with credstream's.
     """
     require_train_extra("matplotlib", "snowballstemmer")
     from ...models.studies.alqundus.study import FULL, QUICK, run
@@ -123,4 +123,7 @@ def alqundus(path: Path, spacy_model: str | None, full: bool, seed: int, output:
 
 @click.group(commands=[lyras, kyriazidou, alqundus])
 def study() -> None:
-    """Repeat a paper's experiments on your own data."""
+    """Repeat a paper's experiments on your own data.
+
+    A study takes up to about ten minutes on two cores, and much longer with --full.
+    """

@@ -65,7 +65,7 @@ SEED: Decorator = option(
     default="credstream-models",
     metavar="FOLDER",
     command_line_only=True,
-    help="Write the new bundle to this folder, in place of any older one.",
+    help="Write the bundle to this folder, which must be new, empty or an older bundle.",
 )
 @SEED
 def train(

@@ -1,4 +1,4 @@
-"""Does the analyst's work within a command."""
+"""Builds the analyses (the table of posts, stories and groups) in this process, without a consumer."""
 
 import logging
 from collections.abc import Iterator
@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def analyse(store: Store, posts: int) -> None:
-    """Returns when all that the store holds now is analysed and matched. About this many `posts` wait."""
+    """Analyses all that waits, and matches stories to fact checks. `posts` only sizes the progress bar."""
     from ...consumers.analyst import Analyst
     from ...consumers.factchecks import Matcher
     from ...consumers.followers import enrol_followers
@@ -28,7 +28,7 @@ def analyse(store: Store, posts: int) -> None:
 
 
 def analyse_once(store: Store) -> None:
-    """The one case in which reading writes: the store has no analyses at all."""
+    """Builds the analyses of a store that has none. This is the only time that a reading command writes."""
     if store.is_read_only or is_analysed(store):
         return
     try:

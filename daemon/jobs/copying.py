@@ -1,4 +1,4 @@
-"""Copies one store into another: as it is into an empty one, and by ingest's rules into any other."""
+"""Copies a store. An empty target gets an exact copy, and any other merges the posts as ingest would."""
 
 from ...consumers import merging
 from ...consumers.followers import EVERY_TABLE
@@ -17,7 +17,7 @@ from .analysing import analyse
 
 
 def copy_store(source_location: str, target_location: str) -> str:
-    """Returns a sentence on what was done."""
+    """Returns a sentence for the user that says what was done."""
     with (
         open_store(source_location) as source,
         open_store(target_location, create=True, to_copy_into=True) as target,
@@ -43,8 +43,9 @@ def _merge(source: Store, target: Store, before: int) -> None:
     merge_factchecks(source, target)
     maintenance = Maintenance(target)
     maintenance.finish()
-    # An account's history may now come from both stores, so what is new is scored here.
-    with progress_bar("Scoring", max(stored_posts(target) - before, 0)) as advance:
+    added = max(stored_posts(target) - before, 0)
+    # Scores are not copied, because an account's history may now come from both stores.
+    with progress_bar("Scoring", added) as advance:
         Loop(Scorer(target, StoreModels(target, None)), advance=advance).catch_up()
-    analyse(target, max(stored_posts(target) - before, 0))
+    analyse(target, added)
     maintenance.finish()

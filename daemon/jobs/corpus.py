@@ -1,4 +1,4 @@
-"""Loads what training and the studies work on."""
+"""Loads posts, accounts and their credibility into memory, for training and the studies."""
 
 import tempfile
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ def from_store(location: str) -> Corpus:
 
 
 def from_archives(paths: Sequence[str | Path], topics: Sequence[Topic] = ()) -> Corpus:
-    """Through the same ingest as the daemon's, into a store that is then thrown away."""
+    """Ingests the archives into a temporary store, so that training sees what a replay would store."""
     with tempfile.TemporaryDirectory() as folder, open_store(f"{folder}/corpus.db", create=True) as store:
         bus = InProcessBus()
         publisher, ingest = Publisher(bus, topics), Ingest(store, bus)
@@ -38,7 +38,8 @@ def from_archives(paths: Sequence[str | Path], topics: Sequence[Topic] = ()) -> 
 
 
 def _load(store: Store) -> Corpus:
-    snapshot, corpus = current_snapshot(store), Corpus({}, {}, {})
+    snapshot = current_snapshot(store)
+    corpus = Corpus({}, {}, {})
     for page in scan_accounts(store, shown_only=False):
         corpus.accounts.update({account.id: account for account in page.accounts})
         for row in account_rows(page, snapshot):

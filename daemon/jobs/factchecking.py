@@ -1,4 +1,4 @@
-"""Adds fact checks to a store, and has its stories matched to them."""
+"""Adds fact checks to a store, and matches its stories to them."""
 
 import dataclasses
 from collections import Counter
@@ -27,11 +27,11 @@ from .analysing import analyse_once
 class Imported(NamedTuple):
     taken: int
     total: int
-    """Fact checks in the store."""
+    """The number of fact checks that the store has afterwards."""
     matched: int
     stories: int
     problems: Counter[str]
-    """Entries of the file, by what is wrong with them."""
+    """How many of the file's entries had each problem."""
 
 
 def import_factchecks(
@@ -42,7 +42,7 @@ def import_factchecks(
     encoder: str | None = None,
     min_similarity: float | None = None,
 ) -> Imported:
-    """Returns when the stored stories are matched. The store keeps the encoder and the cut for next time."""
+    """Returns once the stored stories are matched. The store remembers `encoder` and `min_similarity`."""
     if min_similarity is not None and not 0 < min_similarity <= 1:
         raise CredstreamError(f"The least similarity must lie above 0 and up to 1, not {min_similarity}.")
     checks, problems = read_factcheck_list(path)
@@ -50,8 +50,8 @@ def import_factchecks(
     def combine(old: Collected | None) -> Collected:
         files = old.encoder if old and not encoder else fetch_encoder(encoder or DEFAULT_ENCODER)
         joined = _joined(checks, old.checks if old and not replace else [])
-        cut = old.min_similarity if old and not replace and old.encoder == files else None
-        return Collected(joined, _vectors(joined, files, [old]), files, min_similarity or cut)
+        kept_minimum = old.min_similarity if old and not replace and old.encoder == files else None
+        return Collected(joined, _vectors(joined, files, [old]), files, min_similarity or kept_minimum)
 
     with open_store(location, create=True) as store:
         total = _update(store, combine)
@@ -62,7 +62,7 @@ def import_factchecks(
 
 
 def merge_factchecks(source: Store, target: Store) -> None:
-    """Where both have a fact check, an encoder or a cut, the target's stays."""
+    """Adds the source's fact checks to the target, which keeps its own encoder and `min_similarity`."""
     if (theirs := _read(source)[1]) is None:
         return
 
@@ -78,6 +78,7 @@ def merge_factchecks(source: Store, target: Store) -> None:
 
 
 def _read(store: Store) -> tuple[factchecks.Catalogue | None, Collected | None]:
+    """Reads the store's fact checks, and starts again if an import replaces them meanwhile."""
     while catalogue := factchecks.read_catalogue(store):
         with suppress(Fenced):
             return catalogue, factchecks.read_collected(store, catalogue)
@@ -85,7 +86,7 @@ def _read(store: Store) -> tuple[factchecks.Catalogue | None, Collected | None]:
 
 
 def _update(store: Store, combine: Callable[[Collected | None], Collected]) -> int:
-    """Starts again if another import gets there first. Returns how many fact checks there are."""
+    """Stores what `combine` returns, and counts it. Starts again if another import writes first."""
     while True:
         catalogue, old = _read(store)
         new = combine(old)
@@ -107,14 +108,15 @@ def _joined(preferred: list[FactCheck], others: list[FactCheck]) -> list[FactChe
 
 
 def _vectors(checks: list[FactCheck], files: EncoderFiles, earlier: Sequence[Collected | None]) -> Vectors:
-    """Encodes, on all cores, only the texts that this encoder has not had before."""
+    """A vector for each fact check. Vectors that the same encoder made `earlier` are reused."""
     known = {
         text_of(check): vector
         for each in earlier
         if each and each.encoder.fingerprint == files.fingerprint
         for check, vector in zip(each.checks, each.vectors, strict=True)
     }
-    encoder, texts = Encoder(files), list(map(text_of, checks))
+    encoder = Encoder(files)
+    texts = list(map(text_of, checks))
     missing = list(set(texts) - known.keys())
     threads = ThreadPoolExecutor(usable_cores())
     try:

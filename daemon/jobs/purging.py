@@ -1,4 +1,4 @@
-"""What `purge` was asked to delete. All of it is checked before any of it is deleted."""
+"""Reads what `purge` is asked to delete, and deletes nothing until the whole request has been checked."""
 
 import re
 from collections.abc import Iterable
@@ -55,13 +55,14 @@ class PurgeRequest:
         return deleted
 
     def _add_result(self, kind: compliance.Kind, line: str) -> None:
-        """Where the line itself shows whether it is of a post or an account, that holds."""
+        """Reads one result of a compliance job. `kind` is used only if the line does not show its kind."""
         raw = line.encode()
         try:
             found = compliance.read(raw)
         except UNREADABLE:
             found = compliance.item(raw, kind)
-        for item in [item for item, _ in found] if isinstance(found, list) else [found]:
+        items = [item for item, _ in found] if isinstance(found, list) else [found]
+        for item in items:
             if isinstance(item, Damaged):
                 raise CredstreamError(
                     f"Cannot use {line.strip()[:80]!r}: {item.reason}. Nothing was deleted."

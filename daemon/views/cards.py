@@ -1,4 +1,4 @@
-"""Model cards and their figures in a terminal."""
+"""What `train` and `evaluate` show: model cards, and measured figures beside their baselines."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

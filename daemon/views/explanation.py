@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from rich import box
 from rich.console import RenderableType
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
+from ...core.plurals import counted
 from ...queries.accounts.explanation import Explanation, Standing
 from ...queries.explain import Subject
 from ...queries.groups.explanation import GroupDetail
@@ -20,12 +20,16 @@ from .formatting import (
     account_name,
     bar,
     heading,
+    minute,
+    new_table,
     number,
-    open_console,
+    number_columns,
     percent,
     print_json,
+    print_parts,
     probability,
     score,
+    shortened,
 )
 from .groups import print_group
 from .stories import print_story
@@ -42,13 +46,13 @@ def print_explanation(found: Subject, *, as_json: bool = False) -> None:
         print_story(found)
     elif isinstance(found, GroupDetail):
         print_group(found)
+    elif isinstance(found, Explanation):
+        print_parts(_parts_of_account(found))
     else:
-        console = open_console()
-        for part in _parts(found) if isinstance(found, Explanation) else _parts_of_post(found):
-            console.print(part)
+        print_parts(_parts_of_post(found))
 
 
-def _parts(found: Explanation) -> Iterator[RenderableType]:
+def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
     yield Text.assemble(
         (account_name(found.handle, found.account_id), "bold"),
         (" ✓ verified" if found.verified else "", "cyan"),
@@ -86,7 +90,7 @@ def _parts_of_post(found: PostExplanation) -> Iterator[RenderableType]:
         "  ",
         (printable(post.url or post.post_id), "dim"),
     )
-    yield from _post(post)
+    yield from _post(post, with_id=False)
     stance = f" · stance {post.stance}" if post.stance else ""
     yield f"unconfirmed {probability(post.unconfirmed)} · checkworthy {probability(post.checkworthy)}{stance}"
     if post.wording_reason:
@@ -136,7 +140,7 @@ def _meanings(listed: Sequence[Meaning]) -> Iterator[RenderableType]:
 
 
 def _standing(standing: Standing) -> Iterator[RenderableType]:
-    rests_on = f"It rests on {standing.posts:,} {'post' if standing.posts == 1 else 'posts'} on the topic."
+    rests_on = f"It rests on {counted(standing.posts, 'post')} on the topic."
     if standing.credibility is None or standing.percentile is None:
         yield f"No credibility: {standing.credibility_reason}. Posts on the topic: {standing.posts:,}."
         return
@@ -158,11 +162,8 @@ def _standing(standing: Standing) -> Iterator[RenderableType]:
 
 
 def _equations(standing: Standing) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("Eq.", style="dim")
-    table.add_column("", overflow="fold")
-    for name in ("account", "", "typical", "result"):
-        table.add_column(name, justify="right", no_wrap=True)
+    figures = number_columns("account", "", "typical", "result")
+    table = new_table(Column("Eq.", style="dim"), Column(overflow="fold"), *figures)
     for each in standing.deviations:
         side = Text(*_DIRECTIONS[each.beside_typical]) if each.beside_typical else ""
         sides = number(each.own), side, number(each.typical)
@@ -179,13 +180,18 @@ def _described(name: str, measures: str, inputs: str) -> Text:
     return Text.assemble((name, "bold"), f": {measures.lower()}\n", (inputs, "dim"))
 
 
-def _post(post: PostRow, *, with_author: bool = False) -> Iterator[RenderableType]:
+def _post(post: PostRow, *, with_author: bool = False, with_id: bool = True) -> Iterator[RenderableType]:
+    named = f" · post {printable(post.post_id)}" if with_id else ""
     spread = "a retweet" if post.is_retweet else f"retweets {number(post.retweet_count)}"
     author = f"{account_name(post.handle, post.account_id)} · " if with_author else ""
     yield Text(
-        f"{author}{post.created_at:%Y-%m-%d %H:%M} UTC · {spread} · text_trust {probability(post.text_trust)}"
-        f" · next_mention_verified {probability(post.next_mention_verified)}",
+        f"{author}{minute(post.created_at)} UTC · {spread} · text_trust {probability(post.text_trust)}"
+        f" · next_mention_verified {probability(post.next_mention_verified)}{named}",
         "dim",
     )
-    text = "(the original is deleted or not stored)" if post.text is None else printable(post.text)
-    yield text if len(text) <= _TEXT_SHOWN else f"{text[:_TEXT_SHOWN]}…"
+    yield (
+        "(the original is deleted or not stored)" if post.text is None else shortened(post.text, _TEXT_SHOWN)
+    )
+    if post.label:
+        note = f" ({shortened(post.label_note, _TEXT_SHOWN)})" if post.label_note else ""
+        yield Text(f"Your label: {post.label}{note}", "yellow")

@@ -1,10 +1,17 @@
-"""What the views share. Other people's text is never read as markup, and its controls are taken out."""
+"""The tables, numbers and text that all views share.
+
+Posts and profiles are strangers' text. They are never read as markup, and lose their control characters.
+"""
 
 import json
 import sys
+from collections.abc import Iterable
+from datetime import datetime
 
 import msgspec
-from rich.console import Console
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Column, Table
 from rich.text import Text
 
 from ...queries.accounts.equation_steps import figure
@@ -21,9 +28,44 @@ def open_console() -> Console:
     return Console(markup=False, emoji=False, highlight=False, width=width)
 
 
+def print_parts(parts: Iterable[RenderableType]) -> None:
+    console = open_console()
+    for part in parts:
+        console.print(part)
+
+
 def print_json(value: object) -> None:
-    """As ASCII, so that no control character is left for a terminal to obey."""
+    """Prints one line of JSON in ASCII, so that no control character is left for a terminal to obey."""
     print(json.dumps(msgspec.to_builtins(value)))
+
+
+def print_ranked_json(rows: Iterable[msgspec.Struct], offset: int) -> None:
+    for rank, row in enumerate(rows, offset + 1):
+        print_json({"rank": rank, **msgspec.structs.asdict(row)})
+
+
+def new_table(*columns: Column | str) -> Table:
+    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+
+
+def rank_column() -> Column:
+    return Column("#", justify="right", style="dim", no_wrap=True)
+
+
+def number_columns(*headings: str) -> list[Column]:
+    return [Column(each, justify="right", no_wrap=True) for each in headings]
+
+
+def title(name: str, note: str) -> Text:
+    return Text.assemble((name, "bold"), (f"  {note}", "dim"))
+
+
+def shortened(text: str, limit: int) -> str:
+    return printable(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def minute(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M}"
 
 
 def account_name(handle: str | None, account_id: str) -> str:
@@ -43,10 +85,10 @@ def percent(share: float | None) -> str:
 
 
 def probability(value: float | None) -> str:
-    """Never rounded to a certainty."""
-    return (
-        UNKNOWN if value is None else ">0.99" if value > 0.99 else "<0.01" if value < 0.01 else score(value)
-    )
+    """Two decimal places, but never rounded to a certain 0 or 1."""
+    if value is None or 0.01 <= value <= 0.99:
+        return score(value)
+    return ">0.99" if value > 0.99 else "<0.01"
 
 
 def bar(share: float | None, width: int) -> Text:
@@ -54,5 +96,5 @@ def bar(share: float | None, width: int) -> Text:
     return Text(("█" * whole + _EIGHTHS[rest].strip()).ljust(width), "cyan")
 
 
-def heading(title: str, note: str = "") -> Text:
-    return Text.assemble("\n", (title, "bold underline"), (f"  {note}" if note else "", "dim"))
+def heading(name: str, note: str = "") -> Text:
+    return Text.assemble("\n", (name, "bold underline"), (f"  {note}" if note else "", "dim"))

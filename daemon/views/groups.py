@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
-from rich import box
 from rich.console import RenderableType
 from rich.padding import Padding
 from rich.table import Column, Table
@@ -13,45 +12,58 @@ from rich.text import Text
 from ...queries.groups.explanation import GroupDetail, SharedAct
 from ...queries.groups.rows import GroupPage, GroupRow
 from ...runtime.terminal import printable
-from .formatting import NETWORK_NAMES, account_name, bar, heading, open_console, print_json
+from .formatting import (
+    NETWORK_NAMES,
+    account_name,
+    bar,
+    heading,
+    minute,
+    new_table,
+    number_columns,
+    open_console,
+    print_json,
+    print_parts,
+    shortened,
+    title,
+)
 
 _CAVEAT = "Acting together is no offence: a newsroom's accounts do it. Judge by the evidence."
 _VERBS = {"retweet": "retweeted", "reply": "answered", "link": "linked to", "text": "posted a similar text"}
-_NAMES_SHOWN, _MEMBERS_SHOWN, _POSTS_SHOWN, _TEXT_SHOWN = 3, 30, 5, 200
-_TIME = "%Y-%m-%d %H:%M"
+_NAMES_SHOWN = 3
+_MEMBERS_SHOWN = 30
+_POSTS_SHOWN = 5
+_TEXT_SHOWN = 200
+_NO_GROUPS = (
+    "No groups found. A group is three or more accounts that repeatedly retweet or answer the same posts,\n"
+    "or share the same links or texts, at close times. Posts without a time of day show that poorly."
+)
 
 
 def print_groups(page: GroupPage, *, as_json: bool = False) -> None:
     if not page.groups:
-        print("No groups found.", file=sys.stderr)
+        print(_NO_GROUPS, file=sys.stderr)
     elif as_json:
         for row in page.groups:
             print_json(row)
     else:
         console = open_console()
-        extent = f"  {len(page.groups):,} of {page.total:,}, by {page.by}"
-        console.print(Text.assemble(("Accounts that act together", "bold"), (extent, "dim")))
+        extent = f"{len(page.groups):,} of {page.total:,}, by {page.by}"
+        console.print(title("Accounts that act together", extent))
         console.print(_table(page.groups))
-        console.print(f"\n{_CAVEAT}\n`credstream explain GROUP` shows it.", style="dim")
+        console.print(f"\n{_CAVEAT}\n`credstream explain GROUP` shows the evidence.", style="dim")
 
 
 def print_group(group: GroupDetail) -> None:
-    console = open_console()
-    for part in _parts(group):
-        console.print(part)
+    print_parts(_parts(group))
 
 
 def _table(groups: Sequence[GroupRow]) -> Table:
-    table = Table(
+    table = new_table(
         Column("group", no_wrap=True),
         Column("accounts", overflow="fold"),
-        Column("shared\nacts", justify="right", no_wrap=True),
+        *number_columns("shared\nacts"),
         "kinds",
         Column("from, to", no_wrap=True),
-        box=box.SIMPLE_HEAD,
-        show_edge=False,
-        pad_edge=False,
-        collapse_padding=True,
     )
     for row in groups:
         names = " ".join(map(account_name, row.handles[:_NAMES_SHOWN], row.account_ids))
@@ -69,10 +81,10 @@ def _parts(group: GroupDetail) -> Iterator[RenderableType]:
     yield Text.assemble((group.group_id, "bold"), f"  {group.accounts:,} accounts that act together")
     yield Text(
         f"{NETWORK_NAMES[group.network]} · {printable(', '.join(group.topics))} · {', '.join(group.kinds)} · "
-        f"{group.first_at:{_TIME}} to {group.last_at:{_TIME}} UTC",
+        f"{minute(group.first_at)} to {minute(group.last_at)} UTC",
         "dim",
     )
-    yield heading("Members", f"and their part in {group.shared_acts:,} shared acts")
+    yield heading("Members", f"and how many of the {group.shared_acts:,} shared acts each took part in")
     members = Table.grid(Column(overflow="fold"), Column(), Column(justify="right"), padding=(0, 2))
     for member in group.members[:_MEMBERS_SHOWN]:
         share = bar(member.shared_acts / group.shared_acts, 20)
@@ -80,38 +92,35 @@ def _parts(group: GroupDetail) -> Iterator[RenderableType]:
     yield members
     if (more := len(group.members) - _MEMBERS_SHOWN) > 0:
         yield Text(f"and {more:,} more, which --json lists", "dim")
-    yield heading("Evidence", f"{len(group.evidence):,} of {group.total:,} shared acts, the widest first")
+    yield heading("Evidence", f"{len(group.evidence):,} of {group.total:,} shared acts, the largest first")
     for act in group.evidence:
         yield from _act(act)
     yield Text(_CAVEAT, "dim")
 
 
 def _act(act: SharedAct) -> Iterator[RenderableType]:
-    subject = "" if act.kind == "text" else f" {_shortened(act.subject)}"
+    subject = "" if act.kind == "text" else f" {shortened(act.subject, _TEXT_SHOWN)}"
     yield Text.assemble(
         (f"{act.accounts:,} accounts {_VERBS[act.kind]}{subject}", "bold"),
-        (f"  within {_duration(act.last_at - act.first_at)} of {act.first_at:{_TIME}}", "dim"),
+        (f"  within {_rough_duration(act.last_at - act.first_at)} of {minute(act.first_at)}", "dim"),
     )
     posts = Table.grid(
         Column(style="dim", justify="right"), Column(), Column(overflow="fold"), padding=(0, 2)
     )
     previous = None
     for post in act.posts[:_POSTS_SHOWN]:
-        text: RenderableType = (
-            Text("the same", "dim") if post.text and post.text == previous else _shortened(post.text or "")
-        )
+        is_repeat = post.text and post.text == previous
+        text = Text("the same", "dim") if is_repeat else shortened(post.text or "", _TEXT_SHOWN)
         posts.add_row(
-            f"+{_duration(post.created_at - act.first_at)}", account_name(post.handle, post.account_id), text
+            f"+{_rough_duration(post.created_at - act.first_at)}",
+            account_name(post.handle, post.account_id),
+            text,
         )
         previous = post.text
     yield Padding(posts, (0, 0, 1, 2), expand=False)
 
 
-def _shortened(text: str) -> str:
-    return printable(text if len(text) <= _TEXT_SHOWN else text[:_TEXT_SHOWN] + "…")
-
-
-def _duration(span: timedelta) -> str:
+def _rough_duration(span: timedelta) -> str:
     seconds = span.total_seconds()
     for unit, length in ("days", 86_400), ("h", 3600), ("min", 60):
         if seconds >= 2 * length:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from ...core.plurals import counted
 from ...queries.posts.rows import PostRow
 from ...runtime.terminal import printable
 from .formatting import account_name, number, open_console, print_json, probability
@@ -27,14 +28,14 @@ def print_suggestions(posts: list[PostRow], *, as_json: bool = False) -> None:
                 f" · text_trust {probability(post.text_trust)}"
             )
             console.print(Text.assemble((printable(post.post_id), "bold"), (about, "dim")))
-            console.print(Text(printable(post.text or "")), "")
+            console.print(Text(printable(post.text or "")), end="\n\n")
         console.print("Label each with `credstream label POST trusted` or `untrusted`.", style="dim")
 
 
 def print_gain(gain: "Gain") -> None:
     from ...models.adaptation import MIN_OF_EACH
 
-    labels = f"{gain.labels:,} {'label' if gain.labels == 1 else 'labels'}"
+    labels = counted(gain.labels, "label")
     if gain.before is None:
         outcome = (
             f"not adapted to {labels}. It needs {MIN_OF_EACH} of each kind that are not copies of one another"

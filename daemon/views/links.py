@@ -2,36 +2,33 @@
 
 import sys
 
-from msgspec import structs
-from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from ...queries.links.ranking import LinkPage, LinkRow
 from ...runtime.terminal import printable
-from .formatting import number, open_console, print_json, score
+from .formatting import new_table, number, number_columns, open_console, print_ranked_json, rank_column, score
 
 
 def print_links(page: LinkPage, *, as_json: bool = False) -> None:
     if not page.links:
         print("No stored post has such a link.", file=sys.stderr)
     elif as_json:
-        for rank, row in enumerate(page.links, page.offset + 1):
-            print_json({"rank": rank, **structs.asdict(row)})
+        print_ranked_json(page.links, page.offset)
     else:
-        console, kind = open_console(), "address" if page.links[0].link else "domain"
+        console = open_console()
         console.print(f"{len(page.links):,} of {page.total:,}, by {page.by}", style="dim")
-        console.print(_table(page, kind))
+        console.print(_table(page))
         console.print("\nPosts include retweets. Ratings come from `credstream import ratings`.", style="dim")
 
 
-def _table(page: LinkPage, kind: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("#", justify="right", style="dim", no_wrap=True)
-    table.add_column(kind, overflow="fold")
-    for name in ("accounts", "posts", "retweets", "rating"):
-        table.add_column(name, justify="right", no_wrap=True)
-    table.add_column("posted most, then first, by", overflow="fold")
+def _table(page: LinkPage) -> Table:
+    table = new_table(
+        rank_column(),
+        Column("address" if page.links[0].link else "domain", overflow="fold"),
+        *number_columns("accounts", "posts", "retweets", "rating"),
+        Column("shared most by", overflow="fold"),
+    )
     for rank, row in enumerate(page.links, page.offset + 1):
         counts = map(number, (row.accounts, row.posts, row.retweets))
         name = printable((row.link or row.domain).removeprefix("https://"))

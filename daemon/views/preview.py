@@ -18,7 +18,7 @@ _SHOWN = 5
 
 
 def print_first_posts(entries: Iterable[Entry], *, as_json: bool) -> Ledger:
-    """Rejects among them are shown too. The ledger is of what was shown."""
+    """Prints the first few posts or rejects, and returns the ledger of what it printed."""
     ledger = Ledger()
     for entry in islice((each for each in entries if isinstance(each.item, Delivery | Damaged)), _SHOWN):
         ledger.read += 1
@@ -36,7 +36,7 @@ def print_first_posts(entries: Iterable[Entry], *, as_json: bool) -> Ledger:
 
 
 def _fields(post: Post) -> dict[str, Any]:
-    """The known ones, by the names that `--column` uses."""
+    """The post's fields that have a value, under the names that `--column` uses."""
     fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(converted(post, with_names(Post))))
     profile = fields.pop("profile", {})
     profile.pop("as_of", None)

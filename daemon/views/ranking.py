@@ -3,9 +3,7 @@
 import sys
 from collections.abc import Sequence
 
-from msgspec import structs
-from rich import box
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from ...queries.accounts.ranking import Ranking
@@ -15,12 +13,16 @@ from .formatting import (
     NETWORK_NAMES,
     account_name,
     bar,
+    new_table,
     number,
+    number_columns,
     open_console,
     percent,
-    print_json,
+    print_ranked_json,
     probability,
+    rank_column,
     score,
+    title,
 )
 
 _NARROW_COLUMNS = ("credibility", "credibility_class", "authenticity", "posts", "retweets_received")
@@ -31,6 +33,7 @@ _HEADINGS = {
     "inauthentic_retweeters": "inauthentic\nretweeters",
 }
 _WIDE = 115
+"""A terminal with this many columns gets the wide table."""
 
 
 def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> None:
@@ -38,16 +41,16 @@ def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> Non
         print("No accounts yet.", file=sys.stderr)
     elif as_json:
         for ranking in rankings:
-            for rank, row in enumerate(ranking.accounts, ranking.offset + 1):
-                print_json({"rank": rank, **structs.asdict(row)})
+            print_ranked_json(ranking.accounts, ranking.offset)
     else:
         console = open_console()
         for ranking in rankings:
-            title = f"{printable(ranking.topic)} on {NETWORK_NAMES[ranking.network]}"
-            extent = f"  {len(ranking.accounts):,} of {ranking.total:,} accounts, by {ranking.by}"
-            console.print(Text.assemble((title, "bold"), (extent, "dim")))
+            extent = f"{len(ranking.accounts):,} of {ranking.total:,} accounts, by {ranking.by}"
+            console.print(title(f"{printable(ranking.topic)} on {NETWORK_NAMES[ranking.network]}", extent))
             if ranking.accounts:
                 console.print(_table(ranking, is_wide=console.width >= _WIDE))
+            if len(ranking.accounts) > 1 and not any(getattr(row, ranking.by) for row in ranking.accounts):
+                console.print(f"These tie: each has 0 or no value for {ranking.by}.", style="yellow")
             console.print()
         console.print(
             "Credibility is standing within a topic, not a check of facts. ✓ means verified.\n"
@@ -58,24 +61,17 @@ def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> Non
 
 def _table(ranking: Ranking, *, is_wide: bool) -> Table:
     """A column in which nothing is known is left out, as credibility is without follower counts."""
-    usual = (
-        _WIDE_COLUMNS
-        if is_wide
-        else _NARROW_COLUMNS
-        if ranking.by in _NARROW_COLUMNS
-        else _NARROW_COLUMNS[:3]
-    )
+    usual: Sequence[str] = _WIDE_COLUMNS if is_wide else _NARROW_COLUMNS
+    if not is_wide and ranking.by not in usual:
+        usual = usual[:3]  # to make room for it
     fields = [
         name
         for name in dict.fromkeys((*usual, ranking.by))
         if name != "verified"
         and (name == ranking.by or any(getattr(row, name) is not None for row in ranking.accounts))
     ]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    table.add_column("#", justify="right", style="dim", no_wrap=True)
-    table.add_column("account", overflow="fold")
-    for name in fields:
-        table.add_column(_HEADINGS.get(name, name), justify="right", no_wrap=True)
+    headings = (_HEADINGS.get(name, name) for name in fields)
+    table = new_table(rank_column(), Column("account", overflow="fold"), *number_columns(*headings))
     for rank, row in enumerate(ranking.accounts, ranking.offset + 1):
         table.add_row(
             str(rank),

@@ -23,7 +23,7 @@ _BAR_SECONDS, _LOG_SECONDS = 0.2, 10.0
 
 @contextmanager
 def showing_progress(archives: Archives) -> Iterator[Callable[[Publisher], None]]:
-    """A bar on a terminal, and otherwise a log line now and then. Yields the function that starts it."""
+    """Shows a bar on a terminal, or else logs a line now and then. Yields the function that starts that."""
     finished = threading.Event()
     with ExitStack() as stack:
         show, every = (_bar(archives, stack), _BAR_SECONDS) if sys.stderr.isatty() else (_log, _LOG_SECONDS)
@@ -61,6 +61,7 @@ def _bar(archives: Archives, stack: ExitStack) -> Callable[[int], None]:
 
 
 def print_mapping(text: str) -> None:
+    """Tells the user which of a table's columns is read as which field."""
     print(printable(text, keep_newlines=True), file=sys.stderr)
 
 

@@ -82,7 +82,10 @@ def _lines(status: Status, unstored: int | None) -> Iterator[tuple[str, str]]:
     if unstored is not None:
         yield "Waiting", f"{unstored:,} messages to store"
     elif info.kafka_topic:
-        yield "Waiting", "an unknown number of messages to store (that takes --kafka, and an answer)"
+        yield (
+            "Waiting",
+            "an unknown number of messages to store (counting them needs --kafka, and a broker that answers)",
+        )
     yield "Waiting", f"{status.unscored:,} posts and accounts to score"
     yield "Waiting", f"{status.unanalysed:,} posts and accounts to analyse"
     for source in status.sources:

@@ -1,18 +1,31 @@
 """What `stories` shows, and `explain` for a story."""
 
+import math
 import sys
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
-from msgspec import structs
-from rich import box
 from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
+from ...core.plurals import counted
 from ...runtime.terminal import printable
-from .formatting import NETWORK_NAMES, account_name, heading, open_console, print_json, probability
+from .formatting import (
+    NETWORK_NAMES,
+    account_name,
+    heading,
+    minute,
+    new_table,
+    number_columns,
+    print_parts,
+    print_ranked_json,
+    probability,
+    rank_column,
+    shortened,
+    title,
+)
 
 if TYPE_CHECKING:
     from ...queries.posts.rows import PostRow
@@ -34,50 +47,48 @@ _IF_NONE = {
 def print_stories(ranking: "StoryRanking", *, as_json: bool = False) -> None:
     if not ranking.stories:
         print(_IF_NONE[ranking.by], file=sys.stderr)
-        return
-    ranked = enumerate(ranking.stories, ranking.offset + 1)
-    if as_json:
-        for rank, row in ranked:
-            print_json({"rank": rank, **structs.asdict(row)})
-        return
-    table = _table(Column("#", justify="right", style="dim", no_wrap=True), Column("story", overflow="fold"))
-    by_worth = ranking.by == "checkworthy"
-    for name in "posts", "accounts", "retweets", "denials", "checkworthy" if by_worth else "rise":
-        table.add_column(name, justify="right", no_wrap=True)
-    for rank, row in ranked:
-        source = (
-            f"{row.story_id} {_time(row.first_at)} {account_name(row.first_handle, row.first_account_id)}"
-        )
-        counts = (f"{count:,}" for count in (row.posts, row.accounts, row.retweets, row.denials))
-        story = Text.assemble(_words(row.text, 160), "\n", (source, "dim"))
-        if row.factcheck_claim:
-            story += Text.assemble("\n", ("Possible fact check, to confirm: ", "yellow"), _checked(row, 100))
-        last = probability(row.checkworthy) if by_worth else f"{row.rise:+,}" if row.rise else "0"
-        table.add_row(str(rank), story, *counts, last)
-    console, period = open_console(), _PERIODS[ranking.stories[0].recent_hours]
-    extent = "" if ranking.total is None else f" of {ranking.total:,}"
-    console.print(
-        Text.assemble(("Stories", "bold"), (f"  {len(ranking.stories):,}{extent}, by {ranking.by}", "dim"))
-    )
-    console.print(table)
-    end = f" up to {_time(ranking.as_of)}" if ranking.as_of else ""
-    legend = (
-        "First come those that read like a claim and that many accounts spread."
-        if by_worth
-        else f"Rise is the posts in the {period}{end}, less those in the {period} before."
-    )
-    console.print(
-        f"\n{legend} Times are UTC.\n"
-        "Denials are replies and quotes that read as one. True reports are denied too.\n"
-        "`credstream explain STORY` shows how a story spread.",
-        style="dim",
-    )
+    elif as_json:
+        print_ranked_json(ranking.stories, ranking.offset)
+    else:
+        extent = "" if ranking.total is None else f" of {ranking.total:,}"
+        shown = title("Stories", f"{len(ranking.stories):,}{extent}, by {ranking.by}")
+        print_parts([shown, _ranking(ranking), "", Text(_legend(ranking), "dim")])
 
 
 def print_story(story: "Story") -> None:
-    console = open_console()
-    for part in _parts(story):
-        console.print(part)
+    print_parts(_parts(story))
+
+
+def _ranking(ranking: "StoryRanking") -> Table:
+    last = "checkworthy" if ranking.by == "checkworthy" else "rise"
+    figures = number_columns("posts", "accounts", "retweets", "denials", last)
+    table = new_table(rank_column(), Column("story", overflow="fold"), *figures)
+    for rank, row in enumerate(ranking.stories, ranking.offset + 1):
+        author = account_name(row.first_handle, row.first_account_id)
+        source = f"{row.story_id} {minute(row.first_at)} {author}"
+        story = Text.assemble(_words(row.text, 160), "\n", (source, "dim"))
+        if row.factcheck_claim:
+            story += Text.assemble("\n", ("Possible fact check, to confirm: ", "yellow"), _checked(row, 100))
+        counts = (f"{count:,}" for count in (row.posts, row.accounts, row.retweets, row.denials))
+        rise = f"{row.rise:+,}" if row.rise else "0"
+        table.add_row(str(rank), story, *counts, rise if last == "rise" else probability(row.checkworthy))
+    return table
+
+
+def _legend(ranking: "StoryRanking") -> str:
+    if ranking.by == "checkworthy":
+        order = (
+            "Stories that many accounts spread, and that are worded like a claim, come first. So may chatter."
+        )
+    else:
+        period = _PERIODS[ranking.stories[0].recent_hours]
+        end = f" up to {minute(ranking.as_of)}" if ranking.as_of else ""
+        order = f"Rise is the number of posts in the {period}{end}, minus that in the {period} before."
+    return (
+        f"{order}\n"
+        "Denials are replies and quotes that are worded as a denial. True reports are denied too.\n"
+        "Times are UTC. `credstream explain STORY` shows how a story spread."
+    )
 
 
 def _parts(story: "Story") -> Iterator[RenderableType]:
@@ -91,7 +102,7 @@ def _parts(story: "Story") -> Iterator[RenderableType]:
     )
     if story.group_ids:
         yield Text(f"Accounts that act together took part: {', '.join(story.group_ids)}.", "yellow")
-    yield heading("First post", f"{_time(story.first_at)} UTC")
+    yield heading("First post", f"{minute(story.first_at)} UTC")
     yield Text.assemble(
         (account_name(story.first_handle, story.first_account_id), "cyan"), " ", _words(story.text, 500)
     )
@@ -104,26 +115,28 @@ def _parts(story: "Story") -> Iterator[RenderableType]:
         yield Text(printable(" · ".join(source)), "dim")
     yield from _curve(story.curve)
 
-    yield heading("Main spreaders", "with the stored reactions that they drew")
+    yield heading("Main spreaders", "and the stored retweets, replies and quotes that they got")
     yield _spreaders(story)
     yield heading("Posts with the most reactions")
     yield from map(_post, story.top_posts)
-    for title, posts, count in (
-        ("Denials", story.denying_posts, story.denials),
-        ("Questions", story.asking_posts, story.questions),
+    for kind, posts, count in (
+        ("denial", story.denying_posts, story.denials),
+        ("question", story.asking_posts, story.questions),
     ):
         if posts:
-            yield heading(title, f"{len(posts):,} of {count:,} replies and quotes that read as one")
+            extent = f"{len(posts):,} of {count:,} replies and quotes that are worded as a {kind}"
+            yield heading(f"{kind.title()}s", extent)
             yield from map(_post, posts)
     if story.links:
-        yield heading("Links", "posts that hold each, with their retweets")
+        yield heading("Links", "and the number of posts and retweets that carry each")
         for link in story.links:
             yield Text(f"{link.posts:>7,}  {printable(link.url)}")
 
 
 def _post(post: "PostRow") -> Text:
+    about = f" · {minute(post.created_at)} · post {printable(post.post_id)}\n"
     name = account_name(post.handle, post.account_id)
-    return Text.assemble((f"{_time(post.created_at)} ", "dim"), (name, "cyan"), " ", _words(post.text, 280))
+    return Text.assemble((name, "cyan"), (about, "dim"), "  ", _words(post.text, 280))
 
 
 def _checked(row: "StoryRow", limit: int) -> Text:
@@ -132,42 +145,36 @@ def _checked(row: "StoryRow", limit: int) -> Text:
 
 
 def _spreaders(story: "Story") -> Table:
-    counts = (Column(name, justify="right") for name in ("posts", "retweets", "replies and quotes"))
-    table = _table(Column("account", overflow="fold"), *counts, Column("first post"))
+    counts = number_columns("posts", "retweets", "replies and quotes")
+    table = new_table(Column("account", overflow="fold"), *counts, "first post")
     for each in story.spreaders:
         figures = (f"{count:,}" for count in (each.posts, each.retweets_received, each.replies_received))
-        table.add_row(Text(account_name(each.handle, each.account_id)), *figures, _time(each.first_at))
+        table.add_row(Text(account_name(each.handle, each.account_id)), *figures, minute(each.first_at))
     return table
 
 
 def _curve(curve: "Activity") -> Iterator[RenderableType]:
-    joined = -(-len(curve.posts) // _CURVE_WIDTH)
-    posts = [sum(curve.posts[at : at + joined]) for at in range(0, len(curve.posts), joined)]
-    seconds, peak, top = joined * curve.step_seconds, max(posts), len(_LEVELS) - 1
-    yield heading("Posts over time", f"per {_duration(seconds)}")
-    yield Text("".join(_LEVELS[-(-top * count // peak)] for count in posts), "cyan")
+    steps_per_bar = math.ceil(len(curve.posts) / _CURVE_WIDTH)
+    posts = [sum(curve.posts[at : at + steps_per_bar]) for at in range(0, len(curve.posts), steps_per_bar)]
+    seconds = steps_per_bar * curve.step_seconds
+    peak = max(posts)
+    yield heading("Posts over time", f"per {_exact_duration(seconds)}")
+    yield Text("".join(_LEVELS[math.ceil((len(_LEVELS) - 1) * count / peak)] for count in posts), "cyan")
     peak_at = curve.start + timedelta(seconds=seconds * posts.index(peak))
-    notes = [f"from {_time(curve.start)}", f"peak of {peak:,} at {_time(peak_at)}"]
-    notes += [f"{count:,} much {side}" for side in ("earlier", "later") if (count := getattr(curve, side))]
+    notes = [f"from {minute(curve.start)}", f"peak of {peak:,} at {minute(peak_at)}"]
+    for count, side in (curve.earlier, "earlier"), (curve.later, "later"):
+        if count:
+            notes.append(f"not drawn: {counted(count, f'{side} post')}")
     yield Text(" · ".join(notes), "dim")
-
-
-def _table(*columns: Column) -> Table:
-    return Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
 
 
 def _words(text: str | None, limit: int) -> Text:
     if text is None:
         return Text("(its text is deleted or not stored)", "italic")
-    text = printable(" ".join(text.split()))
-    return Text(text if len(text) <= limit else text[: limit - 1] + "…")
+    return Text(shortened(" ".join(text.split()), limit))
 
 
-def _time(moment: datetime) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}"
-
-
-def _duration(seconds: int) -> str:
+def _exact_duration(seconds: int) -> str:
     units = (86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second")
     size, unit = next(each for each in units if seconds % each[0] == 0)
     return unit if seconds == size else f"{seconds // size} {unit}s"

@@ -75,6 +75,13 @@ def test_output_to_a_full_disk_ends_in_a_message(town_store):
         assert re.fullmatch(r"Error: .*No space left on device\.?\n", done.stderr)
 
 
+def test_characters_that_the_terminal_lacks_are_replaced(tmp_path):
+    archive = write(tmp_path / "a.jsonl", [tweet(1, text="tea 茶")])
+    assert (
+        "tea ?" in run("replay", archive, "--dry-run", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
+    )
+
+
 INTERRUPTED_IMPORT = """
 import signal, sys
 

@@ -94,7 +94,7 @@ def test_the_command_lists_groups(embedded, monkeypatch):
 
     assert json.loads(run("--json").stdout) == json.loads(msgspec.json.encode(group))
     assert group.group_id in run().stdout and "@made_up_ann" in run().stdout
-    assert run("--since", "2021-01-01").stderr == "No groups found.\n"
+    assert run("--since", "2021-01-01").stderr.startswith("No groups found. A group is")
 
 
 def test_a_terminal_shows_a_posts_text_as_text(embedded, capsys):

@@ -177,6 +177,6 @@ def test_labels_survive_rescoring_and_an_export_imports_again(tmp_path):
     with table.open("a") as file:
         file.write(table.read_text().splitlines()[1].replace(str(LONG_ID), "99"))
     done = run("import", "labels", table, "--store", second).stdout
-    assert "Labelled 1 posts" in done
+    assert "Labelled 1 post and" in done
     assert "labels.csv, line 3" in done
     assert export("posts", second) == export("posts", first)

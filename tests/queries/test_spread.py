@@ -154,7 +154,7 @@ def test_ratings_cover_subdomains_and_survive_a_copy_and_a_merge(command, rows, 
         "rank;Site;score\n1;https://www.Loud.example/;0,2\n2;hush.example/a;1\n3;no site;1\n"
     )
     said = command("import", "ratings", "a.csv", "--store", own_sky).stdout
-    assert "Took 1 ratings from 'score'" in said
+    assert "Took 1 rating from 'score'" in said
     assert "only a part of a site" in said
     command("copy", own_sky, "copied.db")
     Path("b.csv").write_text("hush.example,0.9\n")

@@ -160,7 +160,7 @@ def test_an_old_original_does_not_flatten_the_curve_and_its_text_stays_text(stor
     assert (story.curve.earlier, story.curve.step_seconds, sum(story.curve.posts)) == (1, 30, 38)
     print_story(story)
     shown = capsys.readouterr().out
-    assert "[bold]old" in shown and "\x1b" not in shown and "1 much earlier" in shown
+    assert "[bold]old" in shown and "\x1b" not in shown and "1 earlier post" in shown
 
 
 def test_the_command(room, location, monkeypatch):
