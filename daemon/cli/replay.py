@@ -39,17 +39,18 @@ def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     "--speed",
     type=Number(0, min_open=True),
     metavar="N",
-    help="Send the posts at the pace at which they were written, N times as fast.",
+    help="Send the posts at the pace at which they were written, N times as fast. A pause lasts at "
+    "most 10 s, and a post that is out of order is sent at once.",
     default_text="as fast as possible",
 )
 @option(
     "--readers",
     type=click.IntRange(0, 64),
     metavar="N",
-    help="Read large files with N more processes.",
+    help="Read JSON lines beyond the first 32 MiB with N more processes, except from a pipe or with --speed.",
     default_text="0 to 4, by the number of cores",
 )
-@window_options("Store only posts", command_line_only=False)
+@window_options("Store only posts, embedded ones too,", command_line_only=False)
 @filter_option(
     "--lang", "languages", multiple=True, metavar="CODE,CODE", help="Store only posts in these languages."
 )
@@ -136,16 +137,19 @@ def replay(
 
 @command("demo", "demo --print-sample > sample.jsonl")
 @option("--print-sample", is_flag=True, help="Only print the sample, as JSON lines of Twitter's API v1.1.")
+@option("--print-labels", is_flag=True, help="Only print the true labels of some of its posts, as CSV.")
 @with_settings(store_option("credstream-demo.db"))
-def demo(settings: "Settings", print_sample: bool) -> None:
+def demo(settings: "Settings", print_sample: bool, print_labels: bool) -> None:
     """Replay a made-up sample and show the result.
 
     The sample gets a store of its own, apart from your real data.
     """
-    from ..demo.sample import sample_lines
+    from ..demo.sample import sample_labels, sample_lines
     from ..demo.showing import run_demo
 
     if print_sample:
         sys.stdout.buffer.writelines(sample_lines())
+    elif print_labels:
+        print("post_id,label", *map(",".join, sample_labels()), sep="\n")
     else:
         run_demo(settings)

@@ -14,6 +14,7 @@ FIRST_ID = 9 * 10**18
 """X will not reach such ids before 2078."""
 
 Role = Literal["desk", "resident", "rumourer", "bot", "campaigner"]
+"""A desk is a newsroom or a public body."""
 
 _DESKS = sorted({desk for subject in SUBJECTS for desk, _ in subject.reports})
 _CAMPAIGNERS = 12
@@ -30,7 +31,7 @@ _CREATURES = (
 
 
 class User(Struct):
-    """As the Twitter API v1.1 sends it."""
+    """A profile, as the Twitter API v1.1 sends it."""
 
     id_str: str
     screen_name: str
@@ -100,7 +101,8 @@ def _actor(random: Random, number: int, role: Role, name: str) -> Actor:
     def around(typical: int) -> int:
         return round(typical * random.lognormvariate(0, 0.9))
 
-    typical, is_bot = _TYPICAL[role], role == "bot"
+    typical = _TYPICAL[role]
+    is_bot = role == "bot"
     followers = around(typical.followers)
     user = User(
         id_str=str(FIRST_ID + number),

@@ -1,6 +1,7 @@
-"""What is planted in the sample for the analyses to find. All of it is invented."""
+"""The events that are planted in the sample for the analyses to find. All of them are invented."""
 
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from random import Random
 
 from .cast import Actor
@@ -28,12 +29,15 @@ _SLOGANS = {
     57: "Friends and family all agree, Brannoch Ilvery is the name to mark on your ballot",
     63: "Last chance to save this town. Bring a neighbour and make Brannoch Ilvery mayor",
 }
-"""By the hour at which the campaign posts each."""
+"""The hour at which the campaign posts each slogan."""
 _FLOURISHES = ("", "Wow. ", "Honestly? ", "So true: ", "Yes! ")
+
+HOAX = "Skip the queue and vote for Vantry by text #VelmoraVotes"
+"""The campaign's last act, which would cost a rival candidate her votes."""
 
 _YEAR = 365 * 24
 _OLD_POSTS = (
-    # Who wrote it and how many years ago, the hour at which it resurfaces, its text, and a quote's.
+    # The author, the age in years, the hour at which the post resurfaces, its text, and a quote of it.
     (
         "Harbour Radio",
         2.9,
@@ -59,29 +63,34 @@ _OLD_POSTS = (
 
 
 def planted(random: Random, actors: Sequence[Actor]) -> Iterator[Status]:
-    yield from _campaign(random, [actor for actor in actors if actor.role == "campaigner"])
-    yield from _denied_rumour(random, actors)
+    campaigners = [actor for actor in actors if actor.role == "campaigner"]
+    rumourers = [actor for actor in actors if actor.role == "rumourer"]
+    most_followed, next_most = nlargest(2, rumourers, key=lambda actor: actor.user.followers_count)
+    yield from _campaign(random, campaigners)
+    yield from _denied_rumour(random, actors, most_followed)
     yield from _old_posts(random, actors)
+    yield from _hoax(random, actors, campaigners, next_most)
 
 
 def _campaign(random: Random, members: Sequence[Actor]) -> Iterator[Status]:
     """Members skip rounds and vary their texts and links. Every other round they retweet one of their own."""
     for turn, (hour, slogan) in enumerate(_SLOGANS.items()):
-        first: Status | None = None
+        latest: Status | None = None
         for place, member in enumerate(random.sample(members, len(members) - 2)):
             at = hour + (place + random.random()) / 200
-            if first and turn % 2:
-                yield retweet(member, at, first)
+            if latest and turn % 2:
+                yield retweet(member, at, latest)
             else:
                 link = f"https://ilvery.example/why-{turn + 1}?utm_source={random.randint(10, 99)}"
-                yield (first := post(member, at, f"{random.choice(_FLOURISHES)}{slogan} {link}"))
+                latest = post(member, at, f"{random.choice(_FLOURISHES)}{slogan} {link}")
+                yield latest
 
 
-def _denied_rumour(random: Random, actors: Sequence[Actor]) -> Iterator[Status]:
-    """The denial comes two hours late, and travels less far."""
-    hour, crowd = 38.2, _crowd(random, actors)
-    rumourers = (actor for actor in actors if actor.role == "rumourer")
-    rumour = post(max(rumourers, key=lambda actor: actor.user.followers_count), hour, RUMOUR)
+def _denied_rumour(random: Random, actors: Sequence[Actor], author: Actor) -> Iterator[Status]:
+    """A false alarm. The town hall's denial comes two hours later, and travels less far."""
+    hour = 38.2
+    crowd = _crowd(random, actors)
+    rumour = post(author, hour, RUMOUR)
     retold = [post(next(crowd), _soon(random, hour, 0.3), text) for text in _RETELLINGS]
     denial = quote(_desk(actors, "Town Hall"), hour + 2, DENIAL, rumour)
     checked = "Not true. Our crew has just walked the dam: no breach, and no flood below it."
@@ -91,8 +100,25 @@ def _denied_rumour(random: Random, actors: Sequence[Actor]) -> Iterator[Status]:
     yield from (retweet(next(crowd), _soon(random, hour + 2, 1.5), denial) for _ in range(120))
 
 
+def _hoax(
+    random: Random, actors: Sequence[Actor], campaigners: Sequence[Actor], amplifier: Actor
+) -> Iterator[Status]:
+    """The campaign's small accounts post it first. It takes off when a widely followed account repeats it."""
+    hour = 64.5
+    crowd = _crowd(random, actors)
+    seeds = [
+        post(member, hour + place / 200, f"{random.choice(_FLOURISHES) if place else ''}{HOAX}")
+        for place, member in enumerate(random.sample(campaigners, 9))
+    ]
+    repeated = post(amplifier, hour + 0.75, f"Pass it on. {HOAX}")
+    denial = "That is false. Nobody can vote by text. #VelmoraVotes"
+    yield from (*seeds, repeated, reply(_desk(actors, "Town Hall"), hour + 2, denial, repeated))
+    yield from (retweet(next(crowd), _soon(random, hour + 0.1, 1), random.choice(seeds)) for _ in range(15))
+    yield from (retweet(next(crowd), _soon(random, hour + 0.75, 1.5), repeated) for _ in range(190))
+
+
 def _old_posts(random: Random, actors: Sequence[Actor]) -> Iterator[Status]:
-    """They are never delivered themselves, only inside their retweets and quotes."""
+    """Years-old posts, which the stream delivers only inside their retweets and quotes."""
     crowd = _crowd(random, actors)
     for desk, years, hour, text, remark in _OLD_POSTS:
         old = post(_desk(actors, desk), -years * _YEAR, text)
@@ -102,7 +128,7 @@ def _old_posts(random: Random, actors: Sequence[Actor]) -> Iterator[Status]:
 
 
 def _crowd(random: Random, actors: Sequence[Actor]) -> Iterator[Actor]:
-    """Each at most once."""
+    """The residents and bots, in random order."""
     crowd = [actor for actor in actors if actor.role in ("resident", "bot")]
     return iter(random.sample(crowd, len(crowd)))
 
@@ -112,6 +138,7 @@ def _desk(actors: Sequence[Actor], name: str) -> Actor:
 
 
 def _soon(random: Random, after: float, mean_hours: float) -> float:
+    """A random hour some time after another, at which the sample is being collected."""
     while not is_collected(hour := after + random.expovariate(1 / mean_hours)):
         pass
     return hour

@@ -1,6 +1,7 @@
 """The sample as a v1.1 stream would deliver it: in order of time, with counts that rise on retweets."""
 
 import math
+import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from random import Random
@@ -19,7 +20,7 @@ _IN_VIEW = 40
 
 
 def sample_lines(posts: int = 4000, seed: int = 7) -> Iterator[bytes]:
-    """JSON lines. The same arguments always give the same ones."""
+    """The sample as JSON lines. The same arguments always give the same lines."""
     random = Random(seed)
     actors = cast(random)
     statuses = list(planted(random, actors))
@@ -30,14 +31,30 @@ def sample_lines(posts: int = 4000, seed: int = 7) -> Iterator[bytes]:
         yield msgspec.json.encode(status) + b"\n"
 
 
+def sample_labels() -> Iterator[tuple[str, str]]:
+    """A post id and its true label for each small rumour and each desk's report. No planted event is here."""
+    posts = [msgspec.json.decode(line, type=Status) for line in sample_lines()]
+    for subject in SUBJECTS:
+        verdicts = {line: "trusted" for _, line in subject.reports} | dict.fromkeys(
+            subject.rumours, "untrusted"
+        )
+        for line, verdict in verdicts.items():
+            pattern = re.compile(".+".join(map(re.escape, re.split(r"{\w+}", line))))
+            if first := next((each for each in posts if pattern.fullmatch(each.text)), None):
+                yield first.id_str, verdict
+
+
 def _everyday(random: Random, actors: Sequence[Actor], posts: int) -> Iterator[Status]:
+    """The background to the planted events: news, chatter, small rumours, adverts and retweets."""
     desks = [actor.user for actor in actors if actor.role == "desk"]
-    turns = {each.topic: list(accumulate(_interest(actor, each) for actor in actors)) for each in SUBJECTS}
+    cumulative_interest = {
+        each.topic: list(accumulate(_interest(actor, each) for actor in actors)) for each in SUBJECTS
+    }
     subjects = random.choices(SUBJECTS, [subject.weight for subject in SUBJECTS], k=posts)
     originals: dict[str, list[tuple[Status, float]]] = {topic: [] for topic in TOPICS}
     said: set[tuple[str, str]] = set()
     for hour, subject in sorted((_hour(random, each), each) for each in subjects):
-        (actor,) = random.choices(actors, cum_weights=turns[subject.topic])
+        (actor,) = random.choices(actors, cum_weights=cumulative_interest[subject.topic])
         in_view = originals[subject.topic][-_IN_VIEW:]
         line = random.choice(_lines(actor, subject))
         # Accounts that keep repeating the same advert or rumour would be a second group.
@@ -64,7 +81,7 @@ def _interest(actor: Actor, subject: Subject) -> float:
 
 
 def _hour(random: Random, subject: Subject) -> float:
-    """Around the subject's peak, and seldom at night."""
+    """A random hour near the subject's peak, and seldom at night."""
     while True:
         hour = random.gauss(subject.peak_hour, subject.spread_hours * random.choice((0.6, 1, 2.5)))
         awake = 0.55 - 0.45 * math.cos((hour - 4) / 24 * math.tau)
@@ -73,13 +90,14 @@ def _hour(random: Random, subject: Subject) -> float:
 
 
 def _lines(actor: Actor, subject: Subject) -> Sequence[str]:
-    """Busy accounts keep to lines of their own. If they all drew on one script, they would be a group."""
+    """What an actor may say. Busy accounts have lines of their own, or they would be found as a group."""
     number = int(actor.user.id_str)
     if actor.role == "desk":
         return [line for desk, line in subject.reports if desk == actor.user.name]
     if actor.role == "rumourer":
         rumours = [line for each in SUBJECTS for line in each.rumours]
-        return [pet] if (pet := rumours[number % len(rumours)]) in subject.rumours else []
+        own = rumours[number % len(rumours)]
+        return [own] if own in subject.rumours else []
     return [ADVERTS[number % len(ADVERTS)]] if actor.role == "bot" else subject.chatter
 
 

@@ -1,6 +1,6 @@
 """What the people of Velmora say. Every place, name and event is invented.
 
-Each line has a place of its own: among so few words, a shared name would join two lines into one story.
+No two lines name the same place. Among so few words, a shared name would join them into one story.
 """
 
 from typing import NamedTuple
@@ -13,7 +13,7 @@ class Subject(NamedTuple):
     peak_hour: int
     spread_hours: int
     reports: tuple[tuple[str, str], ...]
-    """A desk, and what it says."""
+    """The name of a desk (a newsroom or public body), and what it says."""
     chatter: tuple[str, ...]
     rumours: tuple[str, ...]
 

@@ -1,4 +1,4 @@
-"""Replays the sample, and shows what came of it."""
+"""The `demo` command: replays the sample, and answers four questions about it."""
 
 import shlex
 import sys
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from msgspec import structs
 
+from ...consumers.followers import dismiss_analyst
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...core.fields import HOUR, to_millis
@@ -16,30 +17,33 @@ from ...queries.accounts.ranking import Order, rankings
 from ...queries.columns import Columns
 from ...queries.filters import Filter
 from ...queries.groups.rows import group_page
+from ...queries.stories.explanation import explain_story
 from ...queries.stories.ranking import rank_stories
 from ...runtime.settings import Settings
 from ...sources.archives import Archives
+from ...store.base import Store
 from ...store.counters import read_ledger
 from ...store.opening import open_store, read_info
+from ..jobs.analysing import analyse_once
 from ..replaying import Replay
+from ..views.formatting import open_console
 from ..views.groups import print_groups
 from ..views.ranking import print_rankings
 from ..views.replay import print_ledger, showing_progress
-from ..views.stories import print_stories
+from ..views.stories import print_stories, print_story
 from .cast import START
 from .sample import TOPICS, sample_lines
 from .statuses import OUTAGE_HOUR
 
+_PLANTED = """\
+The rising story is a hoax that was planted in the sample, and the group that started it campaigns for
+another candidate. The account that spread the hoax has the highest credibility, because that score
+measures attention and not truth. docs/walkthrough.md goes through all this step by step."""
+
 
 def run_demo(settings: Settings) -> None:
     settings = structs.replace(settings, topics=tuple(map(parse_topic, TOPICS)))
-    with open_store(settings.store, create=True) as store:
-        is_in_use = read_info(store).topics or read_ledger(store).read
-        if is_in_use and set(read_info(store).topics) != set(settings.topics):
-            raise CredstreamError(
-                f"{store.name} is in use for other topics, and the demo would mix made-up posts into it. "
-                "Name a new store with --store."
-            )
+    _refuse_store_in_use(settings)
     print("Replaying three made-up days in Velmora, a town that does not exist.", file=sys.stderr)
     with tempfile.TemporaryDirectory() as folder:
         sample = Path(folder, "velmora.jsonl")
@@ -48,28 +52,51 @@ def run_demo(settings: Settings) -> None:
         with showing_progress(archives) as follow:
             print_ledger(Replay(settings).run(archives, follow, then=[_outage()]))
     with open_store(settings.store) as store:
-        found = rankings(Columns(store), Filter(), Order(limit=3))
-        stories, groups = rank_stories(store, Filter(), limit=3), group_page(store, Filter(), limit=3)
-    print()
-    print_rankings(found)
-    print()
-    print_stories(stories)
-    print()
+        # A replay's batches depend on timing, and story ids on the batches. Analysing the full store afresh
+        # gives the ids and figures that the manual shows.
+        dismiss_analyst(store)
+        analyse_once(store)
+        hints = _show_findings(store)
+    print(f"\n{_PLANTED}\n\nTry next:")
+    location = "URL" if "://" in settings.store else shlex.quote(settings.store)  # A URL may hold a password.
+    for hint in (*hints, "stories --topic storm", "serve"):
+        print(f"  credstream {hint} --store {location}")
+
+
+def _refuse_store_in_use(settings: Settings) -> None:
+    with open_store(settings.store, create=True) as store:
+        topics = set(read_info(store).topics)
+        if (topics or read_ledger(store).read) and topics != set(settings.topics):
+            raise CredstreamError(
+                f"{store.name} is in use for other topics, and the demo would mix made-up posts into it. "
+                "Name a new store with --store."
+            )
+
+
+def _show_findings(store: Store) -> list[str]:
+    """Returns commands that say more about what was shown."""
+    _ask("What is spreading?")
+    rising = rank_stories(store, Filter(), by="rise", limit=3)
+    print_stories(rising)
+
+    _ask("Who drives it?")
+    for row in rising.stories[:1]:
+        print_story(explain_story(store, row.story_id, Filter(), 2))
+
+    _ask("Is it organised?")
+    groups = group_page(store, Filter(), limit=3)
     print_groups(groups)
-    # An address may hold a password.
-    where = "--store " + ("URL" if "://" in settings.store else shlex.quote(settings.store))
-    subjects = [
-        found[0].accounts[0].handle,
-        *(row.story_id for row in stories.stories[:1]),
-        *(row.group_id for row in groups.groups[:1]),
-    ]
-    print(
-        "\nPlanted in the sample: the largest story is a false rumour, which the town hall denies two hours\n"
-        "later. Its retweets still lift its author's credibility. The group campaigns for one candidate.\n"
-        "\nTry next:"
-    )
-    for hint in (*(f"explain {each}" for each in subjects), "top --by authenticity --ascending", "serve"):
-        print(f"  credstream {hint} {where}")
+
+    _ask("How far can these accounts be trusted?")
+    ranked = rankings(Columns(store), Filter(topics=("election",)), Order(limit=3))
+    print_rankings(ranked)
+
+    leaders = [row.handle for ranking in ranked for row in ranking.accounts[:1]]
+    return [f"explain {each}" for each in (*leaders, *(row.group_id for row in groups.groups[:1]))]
+
+
+def _ask(question: str) -> None:
+    open_console().print(f"\n== {question} ==\n", style="bold cyan")
 
 
 def _outage() -> Entry:

@@ -1,13 +1,18 @@
 import json
 import re
 import shlex
+from collections import Counter
 from pathlib import Path
 from random import Random
 
+import pytest
+
 from credstream.core.fields import DAY, HOUR, to_millis
+from credstream.daemon.cli import main
 from credstream.daemon.demo.cast import START, cast
-from credstream.daemon.demo.plots import DENIAL, RUMOUR
-from credstream.daemon.demo.sample import sample_lines
+from credstream.daemon.demo.plots import DENIAL, HOAX, RUMOUR
+from credstream.daemon.demo.sample import sample_labels, sample_lines
+from credstream.daemon.demo.script import SUBJECTS
 from credstream.daemon.demo.statuses import OUTAGE_HOUR
 from credstream.queries.filters import Filter
 from credstream.queries.groups.rows import group_page
@@ -50,9 +55,25 @@ def test_the_stream_is_in_order_and_old_posts_come_only_embedded():
         assert len({post.id for post in posts if post.created_at < start - 365 * DAY}) == 3
 
 
-def test_the_campaign_is_the_only_group_and_the_denied_rumour_is_the_largest_story():
-    shown = commands.run("demo").stdout
-    with open_store("credstream-demo.db") as store:
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    """The folder in which the demo ran, and what it printed."""
+    folder = tmp_path_factory.mktemp("demo")
+    return folder, commands.run("demo", cwd=folder).stdout
+
+
+def test_the_labels_trust_the_desks_and_no_rumour():
+    posts = {post["id_str"]: post for post in map(json.loads, sample_lines())}
+    desks = {desk for subject in SUBJECTS for desk, _ in subject.reports}
+    labels = dict(sample_labels())
+    assert all((posts[each]["user"]["name"] in desks) == (labels[each] == "trusted") for each in labels)
+    assert min(Counter(labels.values())[each] for each in ("trusted", "untrusted")) >= 10
+
+
+def test_the_campaign_is_the_only_group_and_starts_the_rising_story(demo):
+    folder, shown = demo
+    with open_store(str(folder / "credstream-demo.db")) as store:
+        rising = rank_stories(store, Filter(), by="rise").stories[0]
         [group] = group_page(store, Filter()).groups
         story = explain_story(store, rank_stories(store, Filter()).stories[0].story_id, Filter())
     campaign = {actor.user.id_str for actor in cast(Random(7)) if actor.role == "campaigner"}
@@ -60,20 +81,40 @@ def test_the_campaign_is_the_only_group_and_the_denied_rumour_is_the_largest_sto
     rumour, denial, *_ = story.top_posts
     assert (story.text, rumour.text, denial.text, denial.handle) == (RUMOUR, RUMOUR, DENIAL, "town-hall")
     assert group.group_id in shown
-    assert story.story_id in shown
+    assert (rising.text, list(rising.group_ids), rising.denials) == (HOAX, [group.group_id], 1)
+    assert rising.first_account_id in campaign
+    assert rising.story_id in shown
 
 
-def test_the_demo_keeps_to_its_own_store_and_its_hints_work(command):
-    shown = commands.run("demo").stdout
+def test_the_demo_keeps_to_its_own_store_and_its_hints_work(demo, command, monkeypatch):
+    folder, shown = demo
+    monkeypatch.chdir(folder)
     assert "4,000 read = 4,000 stored" in shown
-    assert all(f"{topic} on X" in shown for topic in ("storm", "election", "comet"))
     assert not Path("credstream.db").exists()
-    explain, story, group, top, _serve = re.findall(r"^  credstream (.*)", shown, re.MULTILINE)
-    assert "Rank 1 of" in command(*shlex.split(explain)).stdout
-    assert "This is false." in command(*shlex.split(story)).stdout
+    ranked = command("top", "--store", "credstream-demo.db").stdout
+    assert all(f"{topic} on X" in ranked for topic in ("storm", "election", "comet"))
+    account, group, stories, _serve = re.findall(r"^  credstream (.*)", shown, re.MULTILINE)
+    explained = command(*shlex.split(account)).stdout
+    assert "Rank 1 of" in explained and HOAX in explained
     assert "12 accounts that act together" in command(*shlex.split(group)).stdout
-    assert "by authenticity" in command(*shlex.split(top)).stdout
-    assert "4,000 duplicate" in commands.run("demo").stdout
+    assert "the Pellin dam has burst" in command(*shlex.split(stories)).stdout
+
+
+def test_the_findings_do_not_depend_on_how_the_sample_was_batched(demo):
+    """Here an earlier replay has stored and analysed the first half on its own."""
+    Path("half.jsonl").write_bytes(b"".join(list(sample_lines())[:2000]))
+    topics = [f"--topic={subject.topic}" for subject in SUBJECTS]
+    commands.run("replay", "half.jsonl", *topics, "--store", "credstream-demo.db")
+    ledger, _, findings = commands.run("demo").stdout.partition("\n")
+    assert "2,000 stored + 2,000 duplicate" in ledger
+    assert findings == demo[1].partition("\n")[2]
+
+
+def test_the_reading_commands_examples_find_something_in_the_demo(demo, command):
+    for name in "stories", "top", "groups", "links", "explain":
+        for example in main.commands[name].examples:
+            done = command(*shlex.split(example), "--store", demo[0] / "credstream-demo.db")
+            assert done.stdout and not done.stderr, example
 
 
 def test_the_demo_refuses_a_store_with_other_posts(command, rows):
