@@ -36,9 +36,10 @@ from .sample import TOPICS, sample_lines
 from .statuses import OUTAGE_HOUR
 
 _PLANTED = """\
-The rising story is a hoax that was planted in the sample, and the group that started it campaigns for
-another candidate. The account that spread the hoax has the highest credibility, because that score
-measures attention and not truth. docs/walkthrough.md goes through all this step by step."""
+The rising story is a hoax, planted in the sample. The group that started it
+campaigns for another candidate. The account that spread it has the highest
+credibility, because that score measures attention and not truth.
+docs/walkthrough.md goes through all this step by step."""
 
 
 def run_demo(settings: Settings) -> None:

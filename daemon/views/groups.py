@@ -27,7 +27,7 @@ from .formatting import (
     title,
 )
 
-_CAVEAT = "Acting together is no offence: a newsroom's accounts do it. Judge by the evidence."
+_CAVEAT = "Acting together is no offence: newsrooms do it too. Judge by the evidence."
 _VERBS = {"retweet": "retweeted", "reply": "answered", "link": "linked to", "text": "posted a similar text"}
 _NAMES_SHOWN = 3
 _MEMBERS_SHOWN = 30

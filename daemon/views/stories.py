@@ -78,7 +78,7 @@ def _ranking(ranking: "StoryRanking") -> Table:
 def _legend(ranking: "StoryRanking") -> str:
     if ranking.by == "checkworthy":
         order = (
-            "Stories that many accounts spread, and that are worded like a claim, come first. So may chatter."
+            "First come stories that many accounts spread and a model takes for a claim. It can be wrong."
         )
     else:
         period = _PERIODS[ranking.stories[0].recent_hours]

@@ -19,7 +19,6 @@ import pytest
 import requests
 
 from deploy.services import free_port
-from tests.commands import CREDSTREAM
 from tests.made_up import tweet, user, write
 from tests.sources.live.made_up import sky_post
 from tests.sources.live.servers import FakeAppView, FakeJetstream
@@ -128,7 +127,7 @@ def test_the_readme(monkeypatch):
 
 
 def test_the_walkthrough():
-    terminal = Terminal(PATH=f"{Path(CREDSTREAM).parent}{os.pathsep}{os.environ['PATH']}")
+    terminal = Terminal()
     terminal.follow("docs/walkthrough.md")
 
     # What the page says in prose.
