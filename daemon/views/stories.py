@@ -77,9 +77,7 @@ def _ranking(ranking: "StoryRanking") -> Table:
 
 def _legend(ranking: "StoryRanking") -> str:
     if ranking.by == "checkworthy":
-        order = (
-            "First come stories that many accounts spread and a model takes for a claim. It can be wrong."
-        )
+        order = "First come stories that many accounts spread and a model takes for a claim. It can be wrong."
     else:
         period = _PERIODS[ranking.stories[0].recent_hours]
         end = f" up to {minute(ranking.as_of)}" if ranking.as_of else ""
