@@ -14,7 +14,7 @@ Moment = str | date
 """ISO 8601, a date or a datetime. Each is in UTC unless it says otherwise."""
 
 
-def lasting(store: Location) -> str:
+def absolute_location(store: Location) -> str:
     """A name that still finds the store after a change of directory."""
     name = fspath(store)
     return name if "://" in name else str(Path(name).expanduser().absolute())

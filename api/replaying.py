@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from .arguments import Location, Texts, lasting, listed
+from .arguments import Location, Texts, absolute_location, listed
 from .core.topics import Topic, parse_topic
 from .daemon.replaying import Replay, Replayed, check_usable
 from .runtime.settings import Settings
@@ -38,7 +38,8 @@ def replay(
     `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts as
     long as the result. The rest are the options of the same names; the last five say how to read a table.
     """
-    tables, parsed = TableSettings(columns or {}, date_order, thousands, encoding, author), _topics(topics)
+    tables = TableSettings(columns or {}, date_order, thousands, encoding, author)
+    parsed = _topics(topics)
     with TemporaryDirectory(prefix="credstream-") as saved:
         sources = [
             fspath(each)
@@ -46,12 +47,16 @@ def replay(
             else objects.save(each, Path(saved, str(n)), tables)
             for n, each in enumerate(objects.parts_of(paths))
         ]
-        archives, folder = Archives(sources, tables), None
+        archives = Archives(sources, tables)
+        folder = None
         if store is None:
             folder = TemporaryDirectory(prefix="credstream-")
             store = Path(folder.name, "credstream.db")
         settings = Settings(
-            store=lasting(store), topics=parsed, bundle=fspath(bundle) if bundle else None, readers=readers
+            store=absolute_location(store),
+            topics=parsed,
+            bundle=fspath(bundle) if bundle else None,
+            readers=readers,
         )
         scores = Scores(settings.store, folder)
         try:

@@ -10,7 +10,7 @@ import msgspec
 import pyarrow as pa
 
 from . import lists, scoring
-from .arguments import Location, Moment, Texts, filter_of, lasting, listed, millis
+from .arguments import Location, Moment, Texts, absolute_location, filter_of, listed, millis
 from .core.ledger import Ledger
 from .daemon import rescoring
 from .daemon.jobs import factchecking, labelling
@@ -234,4 +234,4 @@ class Scores:
 def read(store: Location = "credstream.db") -> Scores:
     """Of a store that exists: a SQLite file, or `mongodb://HOST/DATABASE`."""
     open_store(fspath(store)).close()
-    return Scores(lasting(store))
+    return Scores(absolute_location(store))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 import pyarrow as pa
 
-from .arguments import Location, Moment, lasting, millis
+from .arguments import Location, Moment, absolute_location, millis
 from .consumers.bundles import StoreModels
 from .core.errors import CredstreamError
 from .core.events import Sighting
@@ -137,10 +137,10 @@ def _models(bundle: Location | None, store: Location | None) -> Bundle:
     if bundle and store:
         raise CredstreamError("Give a `bundle` or a `store`, and not both.")
     if store:
-        with open_store(lasting(store)) as opened:
+        with open_store(absolute_location(store)) as opened:
             version = read_info(opened).bundle
         if version:
-            return _kept_by(lasting(store), version)
+            return _models_of_store(absolute_location(store), version)
     return _watcher(Path(bundle).expanduser().absolute() if bundle else None).current()
 
 
@@ -151,6 +151,6 @@ def _watcher(folder: Path | None) -> BundleWatcher:
 
 
 @lru_cache(maxsize=2)
-def _kept_by(store: str, _version: str) -> Bundle:
+def _models_of_store(store: str, _version: str) -> Bundle:
     with open_store(store) as opened:
         return StoreModels(opened, None, may_replace=True)()

@@ -39,7 +39,8 @@ def as_mask(flags: pa.ChunkedArray) -> Mask:
 
 def referred(posts: pa.Table, reference: str, rows: Ints) -> Ints:
     """The rows of the posts that these rows name in that column, or -1."""
-    found, refers = np.full(len(rows), -1), as_mask(posts[reference].is_valid())[rows]
+    found = np.full(len(rows), -1)
+    refers = as_mask(posts[reference].is_valid())[rows]
     if refers.any():
         found[refers] = locate(take(posts[reference], rows[refers]).to_numpy(), posts["key"].to_numpy())
     return found
@@ -82,10 +83,8 @@ def spans(groups: Ints, times: Ints, count: int) -> tuple[Ints, Ints]:
 def means(groups: Ints, values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
     """Of each group's values that are not NaN. NaN if it has none."""
     known = ~np.isnan(values)
-    sums, sizes = (
-        np.bincount(groups[known], values[known], count),
-        np.bincount(groups[known], minlength=count),
-    )
+    sums = np.bincount(groups[known], values[known], count)
+    sizes = np.bincount(groups[known], minlength=count)
     return sums / np.where(sizes, sizes, np.nan)
 
 

@@ -34,7 +34,8 @@ T = TypeVar("T")
 REST_FACTOR = 20
 """A large store's columns are kept this many times as long as they took to read, although it has changed."""
 _SMALL_STORE_POSTS = 20_000
-_IF_NONE = dict.fromkeys(REACH[:2], 0)
+_DEFAULTS = {"retweets_received": 0, "retweeters": 0}
+"""The values of an account that `measure` leaves out. Any other field is then unknown."""
 _FEW = 1000
 """For up to this many accounts, it is quicker to measure just those than all."""
 
@@ -62,7 +63,7 @@ class TopicColumns:
     def _align(self, measured: pa.Table) -> None:
         rows = locate(self.accounts.numbers("key"), measured["author"].to_numpy())
         for name in measured.schema.names[1:]:
-            self._computed[name] = np.append(measured[name].to_numpy(), _IF_NONE.get(name, np.nan))[rows]
+            self._computed[name] = np.append(measured[name].to_numpy(), _DEFAULTS.get(name, np.nan))[rows]
 
     def _evaluate(self, name: str, column: ReadColumn) -> Column:
         means, scale = self._topic.means, self._topic.scale
@@ -79,7 +80,9 @@ class Columns:
     """Each part is read when it is first needed."""
 
     def __init__(self, store: Store) -> None:
-        self.store, self.window = store, Filter()
+        self.store = store
+        self.window = Filter()
+        """The period to which these columns are narrowed. Only `within` gives columns that have one."""
         self._cost, self._read_at = 0.0, time.monotonic()
         self._topics: dict[Population, TopicColumns] = {}
         self._measured: dict[tuple[bool, Network, str], pa.Table] = {}
@@ -127,25 +130,30 @@ class Columns:
         """With every field. A row for each topic, or each of these, that each account has a post on."""
         rows = account_rows(self.narrowed(page), self.snapshot, public=public)
         rows = [row for row in rows if not topics or row.topic in topics]
-        for network, topic in {(row.network, row.topic) for row in rows} if is_analysed(self.store) else ():
-            on_topic = [row for row in rows if (row.network, row.topic) == (network, topic)]
-            keys = hashes(row.account_id for row in on_topic)
-            by_key = dict(zip(keys.tolist(), on_topic, strict=True))
-            for row in on_topic:
-                row.retweets_received = row.retweeters = 0
-            for name in ("retweeters", "link_rating") if self.ratings else ("retweeters",):
-                for values in self.measure(name, network, topic, keys).to_pylist():
-                    row = by_key[values.pop("author")]
-                    for field, value in values.items():
-                        setattr(row, field, value)
+        if is_analysed(self.store):
+            for population in {(row.network, row.topic) for row in rows}:
+                self._add_measures([row for row in rows if (row.network, row.topic) == population])
         groups = group_ids(self.store, {row.account_id for row in rows}, public=public)
         for row in rows if groups else ():
             row.group_id = groups.get(row.account_id)
         return rows
 
+    def _add_measures(self, rows: list[AccountRow]) -> None:
+        """Fills in the reach and the link rating of rows that share their network and topic."""
+        keys = hashes(row.account_id for row in rows)
+        by_key = dict(zip(keys.tolist(), rows, strict=True))
+        for row in rows:
+            row.retweets_received = row.retweeters = 0
+        for name in ("retweeters", "link_rating") if self.ratings else ("retweeters",):
+            for values in self.measure(name, rows[0].network, rows[0].topic, keys).to_pylist():
+                row = by_key[values.pop("author")]
+                for field, value in values.items():
+                    setattr(row, field, value)
+
     def measure(self, name: str, network: Network, topic: str, authors: Ints | None = None) -> pa.Table:
         """A table by `author` with this field and those computed along with it, where there is any."""
-        key, is_few = (name in REACH, network, topic), authors is not None and len(authors) <= _FEW
+        key = name in REACH, network, topic
+        is_few = authors is not None and len(authors) <= _FEW
         if (found := self._measured.get(key)) is None:
             posts = self.posts
             counted = admitted(posts, structs.replace(self.window, topics=(topic,), network=network))

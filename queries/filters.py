@@ -28,24 +28,15 @@ POST_FIELDS = (
     *("retweet_count", "like_count", "reply_count", "quote_count", "is_retweet", "has_media", "link_rating"),
     "label",
 )
-EDGE_NUMBERS = ("weight",)
 LINK_NUMBERS = ("accounts", "posts", "retweets", "link_rating", "top_account_share")
+STORY_COUNTS = ("posts", "accounts", "retweets", "recent_posts", "rise", "denials", "questions")
 CONDITION_FIELDS = {
     "accounts": (*ACCOUNT_NUMBERS, "label"),
     "posts": POST_FIELDS,
-    "stories": (
-        "posts",
-        "accounts",
-        "retweets",
-        "recent_posts",
-        "rise",
-        "denials",
-        "questions",
-        "checkworthy",
-    ),
+    "stories": (*STORY_COUNTS, "checkworthy"),
     "groups": ("accounts", "shared_acts"),
     "links": LINK_NUMBERS,
-    "edges": EDGE_NUMBERS,
+    "edges": ("weight",),
 }
 """What a condition may name, for each kind of row."""
 

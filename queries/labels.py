@@ -11,7 +11,7 @@ from ..core.labels import KINDS, VERDICTS, Kind, Label, Verdict, meanings_of
 from ..store.base import Store
 from ..store.labels import current_ids, read_labels, remove_label, write_labels
 from ..store.reading import read_accounts
-from .resolving import NotFound, find_post_id, is_link_to_post, require_account
+from .resolving import NotFound, encodable, find_post_id, is_link_to_post, require_account
 
 NO_LABEL = "none"
 
@@ -43,7 +43,7 @@ def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str,
 
 def set_label(store: Store, typed: str, word: str, note: str | None = None) -> tuple[Kind, Label | None]:
     """As in `explain`, an id that both kinds have means the account, unless the word is one for posts."""
-    typed = typed.strip().encode(errors="replace").decode()
+    typed = encodable(typed.strip())
     ids = {kind: found for kind in KINDS if (found := find_subjects(store, kind, [typed]).get(typed))}
     if not ids:
         raise NotFound(f"The store has no account or post {typed!r}.")
@@ -55,6 +55,10 @@ def set_label(store: Store, typed: str, word: str, note: str | None = None) -> t
     kind = next((kind for kind in ids if kind in meanings), next(iter(ids)))
     if kind not in meanings:
         raise CredstreamError(f"Label the {kind} {typed!r} {' or '.join(VERDICTS[kind])}.")
-    label = Label(ids[kind], meanings[kind], now(), note.encode(errors="replace").decode() if note else None)
+    return kind, save_label(store, kind, ids[kind], meanings[kind], note)
+
+
+def save_label(store: Store, kind: Kind, subject_id: str, verdict: Verdict, note: str | None) -> Label:
+    label = Label(subject_id, verdict, now(), encodable(note) if note else None)
     write_labels(store, kind, [label])
-    return kind, label
+    return label

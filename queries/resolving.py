@@ -26,12 +26,17 @@ class NotFound(CredstreamError):
     """The store has no such account, post or topic."""
 
 
+def encodable(typed: str) -> str:
+    """Replaces lone surrogates, which a command line can hold but neither a store nor Arrow accepts."""
+    return typed.encode(errors="replace").decode()
+
+
 def is_link_to_post(typed: str) -> bool:
     return any(pattern.fullmatch(typed.strip()) for pattern in (_X_POST, _BLUESKY_POST))
 
 
 def find_post_id(store: Store, id_or_link: str) -> str:
-    typed = id_or_link.strip().encode(errors="replace").decode()
+    typed = encodable(id_or_link.strip())
     if link := _BLUESKY_POST.fullmatch(typed):
         author = find_account(store, link[1])
         return f"at://{author.id if author else link[1]}/app.bsky.feed.post/{link[2]}"
@@ -40,7 +45,7 @@ def find_post_id(store: Store, id_or_link: str) -> str:
 
 def handle_in(typed: str) -> str:
     """The one in a link to a post or a profile; or else the text itself, without an @."""
-    typed = typed.strip().encode(errors="replace").decode()
+    typed = encodable(typed.strip())
     if link := _X_POST.fullmatch(typed) or _BLUESKY_POST.fullmatch(typed):
         return "" if link[1] in (None, "i") else link[1]
     link = _PROFILE.fullmatch(typed)

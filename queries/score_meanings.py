@@ -7,7 +7,7 @@ from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS
 LOW_TRUST = 0.4
 LOW_AUTHENTICITY = 0.5
 
-STANDINGS = ("blends in", "stands out a little", "stands out", "stands out far", "stands out most")
+CLASS_NAMES = ("blends in", "stands out a little", "stands out", "stands out far", "stands out most")
 """Credibility classes 1 to 5. They measure audience and retweets, so the words pass no judgement."""
 
 

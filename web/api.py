@@ -1,11 +1,14 @@
 """Puts each route of the JSON API behind its guard, and serves the page that shows them."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 
+from ..core.labels import MAX_NOTE_LENGTH, VERDICTS
+from ..queries.score_meanings import CLASS_NAMES, LOW_AUTHENTICITY, LOW_TRUST
 from ..runtime.settings import Settings
 from .api_guard import HEADERS, Guard
 from .api_schemas import add_schemas
@@ -15,6 +18,14 @@ from .routes import accounts, groups, labels, links, posts, state, stories, topi
 
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_CONSTANTS = {
+    "CLASS_NAMES": CLASS_NAMES,
+    "LOW_AUTHENTICITY": LOW_AUTHENTICITY,
+    "LOW_TRUST": LOW_TRUST,
+    "MAX_NOTE_LENGTH": MAX_NOTE_LENGTH,
+    "VERDICTS": VERDICTS,
+}
+"""The page imports these from /static/server-constants.js, so that they are written only once."""
 
 
 def add_data_routes(app: FastAPI, settings: Settings, audience: Audience | None) -> None:
@@ -43,9 +54,12 @@ def add_data_routes(app: FastAPI, settings: Settings, audience: Audience | None)
 def _add_page(app: FastAPI) -> None:
     paths = (path for path in _STATIC.rglob("*") if path.suffix in _MEDIA_TYPES)
     files = {path.relative_to(_STATIC).as_posix(): path for path in paths}
+    constants = "".join(f"export const {name} = {json.dumps(value)};\n" for name, value in _CONSTANTS.items())
 
     @app.api_route("/static/{name:path}", methods=["GET", "HEAD"], include_in_schema=False)
     async def static(name: str) -> Response:
+        if name == "server-constants.js":
+            return Response(constants, 200, HEADERS, _MEDIA_TYPES[".js"])
         if name not in files:
             raise HTTPException(404)
         return Response(files[name].read_bytes(), 200, HEADERS, _MEDIA_TYPES[files[name].suffix])

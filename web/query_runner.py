@@ -27,7 +27,7 @@ from .audience import Audience
 
 log = logging.getLogger(__name__)
 
-_PATIENCE = 5.0
+_LOCK_TIMEOUT_SECONDS = 5.0
 _CHUNK_BYTES = 2**18
 
 
@@ -40,27 +40,27 @@ class QueryRunner:
 
     def __init__(self, location: str, audience: Audience | None) -> None:
         self._location, self._audience = location, audience
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._store: Store | None = None
         self._columns: Columns | None = None
         self._last_problem = ""
 
     def json(self, query: Callable[[Columns], object]) -> Response:
-        if not self._turn.acquire(timeout=_PATIENCE):
+        if not self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
             raise _unavailable()
         try:
             with self._explaining_failures():
                 return as_json(query(self._renewed_columns()))
         finally:
-            self._turn.release()
+            self._lock.release()
 
     def csv(self, name: str, select: Callable[[Columns], Rows]) -> Response:
         """On a connection of its own, as it may take long. It is whole before its first byte is sent."""
-        with ExitStack() as unless_sent:
-            file = unless_sent.enter_context(TemporaryFile())
+        with ExitStack() as closed_on_failure:
+            file = closed_on_failure.enter_context(TemporaryFile())
             with self._explaining_failures(), open_store(self._location) as store:
                 write_csv(select(Columns(store)), file)
-            unless_sent.pop_all()
+            closed_on_failure.pop_all()
         about = {
             "Content-Disposition": f'attachment; filename="{name}.csv"',
             "Content-Length": str(file.tell()),
@@ -68,7 +68,7 @@ class QueryRunner:
         return StreamingResponse(_chunks(file), 200, HEADERS | about, "text/csv")
 
     def close(self) -> None:
-        with self._turn:
+        with self._lock:
             if self._store:
                 self._store.close()
             self._store = self._columns = None

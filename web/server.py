@@ -12,8 +12,8 @@ from ..core.errors import CredstreamError
 from ..runtime.heartbeat import Heartbeat, Report
 from ..runtime.settings import Settings
 from .audience import Audience
-from .health import add_health_routes
-from .metrics import add_metrics_route
+from .monitoring.health import add_health_routes
+from .monitoring.metrics import add_metrics_route
 
 log = logging.getLogger(__name__)
 

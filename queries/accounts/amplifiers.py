@@ -25,7 +25,7 @@ class Amplifiers(Struct):
     """Those with the most retweets first, and then the earliest."""
 
     total: int
-    retweets: Annotated[int, Meta(description="By all of them.")]
+    retweets: Annotated[int, Meta(description="The retweets by all the amplifiers together.")]
     offset: int
     amplifiers: list[Amplifier]
 
@@ -34,7 +34,8 @@ def read_amplifiers(
     columns: Columns, id_or_handle: str, wanted: Filter, offset: int, limit: int
 ) -> Amplifiers:
     """The filter chooses among the retweets."""
-    account, posts = require_account(columns.store, id_or_handle, public=wanted.public), columns.posts
+    account = require_account(columns.store, id_or_handle, public=wanted.public)
+    posts = columns.posts
     [author] = hashes([account.id])
     own = posts["key"].to_numpy()[posts["author"].to_numpy() == author]
     retweets = posts.filter(among(posts["retweet_of"].fill_null(0).to_numpy(), own))
@@ -48,13 +49,15 @@ def read_amplifiers(
     found = locate(keys.to_numpy()[page], columns.accounts.numbers("key"))
     ids = take(columns.accounts.texts("account_id"), found[found >= 0]).to_pylist()
     places = dict(zip(ids, page[found >= 0].tolist(), strict=True))
-    rows = [
-        Amplifier(
-            **structs.asdict(profile),
-            retweets=int(counts[at := places[profile.account_id]]),
-            first_at=to_datetime(int(first[at])),
-            last_at=to_datetime(int(last[at])),
+    rows = []
+    for profile in profile_rows(columns.store, ids, wanted):
+        at = places[profile.account_id]
+        rows.append(
+            Amplifier(
+                **structs.asdict(profile),
+                retweets=int(counts[at]),
+                first_at=to_datetime(int(first[at])),
+                last_at=to_datetime(int(last[at])),
+            )
         )
-        for profile in profile_rows(columns.store, ids, wanted)
-    ]
     return Amplifiers(len(keys), retweets.num_rows, offset, rows)

@@ -23,7 +23,7 @@ from ..filters import Filter
 from ..posts.lists import timeline_page
 from ..posts.rows import PostRow
 from ..resolving import NotFound, require_account
-from ..score_meanings import LOW_AUTHENTICITY, LOW_TRUST, MEANINGS, STANDINGS, Meaning
+from ..score_meanings import CLASS_NAMES, LOW_AUTHENTICITY, LOW_TRUST, MEANINGS, Meaning
 from . import equation_steps
 from .equation_steps import Deviation, Share, Step
 from .ranking import ROUNDING
@@ -48,7 +48,7 @@ class Standing(Struct):
     retweeters: int | None
     inauthentic_retweeters: float | None
     link_rating: float | None
-    class_name: Annotated[str | None, Meta(description="The class in words of standing.")] = None
+    class_name: Annotated[str | None, Meta(description="The credibility class in words.")] = None
     percentile: Annotated[float | None, Meta(description="Per cent of `population` that score lower.")] = None
     rank: int | None = None
     population: Annotated[int | None, Meta(description="The topic's scorable accounts.")] = None
@@ -71,8 +71,8 @@ class Explanation(AccountScores, omit_defaults=False):
     verified: bool | None
     posts: Annotated[int, Meta(description="Stored posts, on all topics.")]
     recent_text_trust: Annotated[float | None, Meta(description=f"The mean over its last {RECENT} posts.")]
-    authenticity_reasons: Annotated[list[str], Meta(description="Sentences on what weighed most in it.")]
-    group_id: Annotated[str | None, Meta(description="Of the accounts with which it acts together.")]
+    authenticity_reasons: Annotated[list[str], Meta(description="What weighed most in `authenticity`.")]
+    group_id: Annotated[str | None, Meta(description="The group of accounts with which it acts together.")]
     means_taken_at: datetime
     topics: list[Standing]
     recent_posts: list[PostRow]
@@ -87,11 +87,13 @@ def explain_account(columns: Columns, id_or_handle: str, wanted: Filter, recent:
     scored = read_accounts(store, [stored.id])._replace(accounts=[stored])
     if not (narrowed := columns.narrowed(scored).accounts):
         raise NotFound(f"{id_or_handle} has no post in this window.")
-    [account], rows = narrowed, columns.rows(scored, wanted.topics, public=wanted.public)
+    [account] = narrowed
+    rows = columns.rows(scored, wanted.topics, public=wanted.public)
     if not rows:
         others = ", ".join(sorted(account.topics))
         raise NotFound(f"{id_or_handle} has no post on {' or '.join(wanted.topics)}, only on {others}.")
-    first, posts = rows[0], timeline_page(store, account.id, wanted, None, max(recent, RECENT)).posts
+    first = rows[0]
+    posts = timeline_page(store, account.id, wanted, None, max(recent, RECENT)).posts
     trusts = [post.text_trust for post in posts[:RECENT] if post.text_trust is not None]
     trust = fmean(trusts) if trusts else None
     return Explanation(
@@ -123,7 +125,7 @@ def _standing(columns: Columns, account: Account, row: AccountRow, trust: float 
     assert inputs
     found = evaluate(inputs, topic.means, weights)
     others = columns.of(topic).numbers("credibility")
-    standing.class_name = STANDINGS[row.credibility_class - 1]
+    standing.class_name = CLASS_NAMES[row.credibility_class - 1]
     standing.percentile = 100 * int(np.count_nonzero(others < row.credibility - ROUNDING)) / topic.scorable
     standing.rank = min(int(np.count_nonzero(others > row.credibility + ROUNDING)) + 1, topic.scorable)
     standing.population, standing.histogram = topic.scorable, topic.credibility_histogram

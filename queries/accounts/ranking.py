@@ -12,7 +12,7 @@ from ...store.reading import read_accounts
 from ..arrays import sorted_slice
 from ..columns import Columns
 from ..filters import ACCOUNT_NUMBERS, BadQuery, Filter
-from ..resolving import NotFound, require_topics
+from ..resolving import NotFound, encodable, require_topics
 from .rows import AccountRow
 
 ROUNDING = 1e-12
@@ -74,10 +74,11 @@ def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, orde
         passes &= of_topic.numbers("signed_in_only") == 0
     for condition in wanted.conditions:
         passes &= condition.holds(of_topic.numbers(condition.field))
-    if search := order.search.strip().removeprefix("@").encode(errors="replace").decode():
+    if search := encodable(order.search.strip().removeprefix("@")):
         handles = pc.utf8_lower(of_topic.accounts.texts("handle"))
         passes &= pc.match_substring(handles, search.lower()).fill_null(False).to_numpy()
-    rows, end = np.flatnonzero(passes), order.offset + order.limit
+    rows = np.flatnonzero(passes)
+    end = order.offset + order.limit
     by = order.by or (
         "credibility" if topic.scorable or not is_analysed(columns.store) else "retweets_received"
     )
@@ -94,18 +95,21 @@ def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, orde
 class RankedAccounts(Ranking):
     ranks: Annotated[
         list[int | None],
-        Meta(description="Of each, among all accounts on the topic. Ties share one; null if unknown."),
+        Meta(description="Each account's rank on the whole topic. Ties share a rank; null if unknown."),
     ]
 
 
 def ranked_accounts(columns: Columns, wanted: Filter, order: Order) -> RankedAccounts:
-    page, sign = ranking_of(columns, wanted, order), 1 if order.ascending else -1
+    page = ranking_of(columns, wanted, order)
+    sign = 1 if order.ascending else -1
     known = [row for row in page.accounts if getattr(row, page.by) is not None]
     unknown = [row for row in page.accounts if getattr(row, page.by) is None]
     # During ingest the rows are newer than the columns that chose them.
     known.sort(key=lambda row: sign * getattr(row, page.by))
-    page.accounts, ranks = known + unknown, []
-    if known and (topic := (within := columns.within(wanted)).snapshot.topic(page.network, page.topic)):
+    page.accounts = known + unknown
+    within = columns.within(wanted)
+    ranks = []
+    if known and (topic := within.snapshot.topic(page.network, page.topic)):
         everyone = np.sort(sign * within.of(topic).numbers(page.by))
         values = np.array([sign * getattr(row, page.by) for row in known], np.float64)
         better = values - ROUNDING * np.maximum(abs(values), 1)

@@ -44,7 +44,7 @@ def reach(posts: pa.Table, counted: Mask, accounts: Standings, window: Filter) -
 
 def _is_inauthentic(keys: Ints, accounts: Standings) -> Column:
     """1, 0, or NaN for one that has no score."""
-    if not len(keys):  # spares unpacking two columns
+    if not len(keys):  # This spares unpacking two columns.
         return np.empty(0)
     authenticity = np.append(accounts.numbers("authenticity"), np.nan)[locate(keys, accounts.numbers("key"))]
     return np.where(np.isnan(authenticity), np.nan, authenticity < LOW_AUTHENTICITY)

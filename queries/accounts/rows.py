@@ -70,7 +70,8 @@ class AccountRow(AccountScores, omit_defaults=False):
 
 
 def account_row(account: Account, topic: str, snapshot: Snapshot, score: AccountScore | None) -> AccountRow:
-    profile, totals, network = account.profile or _NO_PROFILE, account.topics[topic], account.network
+    profile = account.profile or _NO_PROFILE
+    totals, network = account.topics[topic], account.network
     assert network
     row = AccountRow(
         account.id,

@@ -35,9 +35,10 @@ def find(columns: Columns, typed: str, wanted: Filter, offset: int, limit: int) 
     except NotFound:
         named = None
     shown = columns.accounts.where((columns.accounts.numbers("signed_in_only") == 0) | (not wanted.public))
-    part, handles = handle_in(typed).lower(), pc.utf8_lower(shown.texts("handle"))
+    part = handle_in(typed).lower()
+    handles = pc.utf8_lower(shown.texts("handle"))
     followers = np.nan_to_num(shown.numbers("followers"))
-    rows = _holding(handles, part, followers)
+    rows = _containing(handles, part, followers)
     if are_near := not len(rows):
         rows = _spelt_like(handles, part, followers)
     ids = pc.unique(take(shown.texts("account_id"), rows))  # An account has a row on each of its topics.
@@ -45,7 +46,7 @@ def find(columns: Columns, typed: str, wanted: Filter, offset: int, limit: int) 
     return Found(named, are_near, len(ids), offset, accounts)
 
 
-def _holding(handles: pa.ChunkedArray, part: str, followers: Column) -> Ints:
+def _containing(handles: pa.ChunkedArray, part: str, followers: Column) -> Ints:
     rows = np.flatnonzero(as_mask(pc.match_substring(handles, part)) & bool(part))
     return rows[np.lexsort((-followers[rows], ~as_mask(pc.equal(take(handles, rows), part))))]
 

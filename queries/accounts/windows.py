@@ -22,7 +22,7 @@ _ALL = "all_"
 def standings_within(accounts: Standings, posts: pa.Table, is_inside: Mask) -> Standings:
     """The rows that have one of these posts, with totals of those. Profiles and model scores stay."""
     keys = accounts.numbers("key")
-    # Posts are counted in their author's first row. One who has no row yet is counted past the end.
+    # Posts are counted in their author's first row. An author without a row is counted past the end.
     authors = locate(posts["author"].to_numpy()[is_inside], keys)
     authors[authors < 0] = len(keys)
     is_original = as_mask(posts["retweet_of"].is_null())[is_inside]
@@ -38,7 +38,8 @@ def standings_within(accounts: Standings, posts: pa.Table, is_inside: Mask) -> S
     in_all = on_topic = totals(authors)
     for topic in pc.unique(accounts.texts("topic")).to_pylist():
         if not (counted := admitted(posts, Filter(topics=(topic,)))[is_inside]).all():
-            rows, own = accounts.has("topic", topic), totals(np.where(counted, authors, len(keys)))
+            rows = accounts.has("topic", topic)
+            own = totals(np.where(counted, authors, len(keys)))
             on_topic = [np.where(rows, new, old) for new, old in zip(own, on_topic, strict=True)]
     columns: dict[str, Column] = {}
     for prefix, each in (("", on_topic), (_ALL, in_all)):
@@ -48,7 +49,8 @@ def standings_within(accounts: Standings, posts: pa.Table, is_inside: Mask) -> S
 
 
 def snapshot_within(accounts: Standings, whole: Snapshot) -> Snapshot:
-    sums, topics, once_each = RunningSums(), [], _is_first(accounts)
+    sums, topics = RunningSums(), []
+    once_each = _is_first(accounts)
     for network in {topic.network for topic in whole.topics}:
         sums[network, WHOLE_NETWORK] = _sums(accounts, once_each & accounts.has("network", network), _ALL)
     for topic in whole.topics:

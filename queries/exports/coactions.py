@@ -49,9 +49,8 @@ def _read_deeds(store: Store, kind: Kind, wanted: Filter) -> tuple[Deeds, pa.Arr
     names = dict.fromkeys(["key", "author_id", "retweet_of", _COLUMNS[kind], *FILTERED_BY])
     acts = post_table.read(store, list(names), acting)
     accounts, ids = numbered(acts["author_id"])
-    return Deeds(
-        numbered(acts["key"])[0], accounts, acts["thing"].to_numpy(), acts["created_at"].to_numpy()
-    ), ids
+    posts, _ = numbered(acts["key"])
+    return Deeds(posts, accounts, acts["thing"].to_numpy(), acts["created_at"].to_numpy()), ids
 
 
 def _things(kind: Kind, column: pa.Array) -> tuple[Ints, Ints]:

@@ -47,6 +47,9 @@ class EdgeIds(Struct, gc=False):
     weight: int
 
 
+_ID_ROWS: dict[type[Struct], type[Struct]] = {AccountRow: AccountIds, PostRow: PostIds, EdgeRow: EdgeIds}
+
+
 class PseudonymousAccount(_scores_of(AccountScores)):  # type: ignore[misc]
     """Eq. 1-5 and 7 are left out, since the exact follower count can be worked back from them."""
 
@@ -77,9 +80,7 @@ class PseudonymousPost(_scores_of(PostScores)):  # type: ignore[misc]
 
 
 def ids_only(rows: Rows) -> Rows:
-    kept: type[Struct] = (
-        AccountIds if rows.type is AccountRow else PostIds if rows.type is PostRow else EdgeIds
-    )
+    kept = _ID_ROWS[rows.type]
     listed = list[kept]  # type: ignore[valid-type]
     batches = (msgspec.convert(batch, listed, from_attributes=True) for batch in rows.batches)
     return Rows(kept, batches, rows.nodes and ids_only(rows.nodes), _withheld(rows, "ids-only"))

@@ -44,7 +44,8 @@ def draw_group(store: Store, group_id: str, wanted: Filter) -> GroupDrawing:
     drawn = np.argsort(-np.bincount(authors, minlength=len(numbers)), stable=True)[:MAX_MEMBERS]
     places = np.full(len(numbers), -1)
     places[drawn] = np.arange(len(drawn))
-    rows, members = rows[places[authors] >= 0], places[authors][places[authors] >= 0]
+    is_drawn = places[authors] >= 0
+    rows, members = rows[is_drawn], places[authors][is_drawn]
 
     took_part = np.zeros((len(drawn), len(shared.accounts)), np.int64)
     took_part[members, shared.act[rows]] = 1
@@ -53,8 +54,9 @@ def draw_group(store: Store, group_id: str, wanted: Filter) -> GroupDrawing:
 
     def drawn_act(act: int) -> DrawnAct:
         parts = np.flatnonzero(shared.act[rows] == act)
-        parts = parts[np.sort(np.unique(members[parts], return_index=True)[1])]  # each member's first
-        kind, times = kinds_of(shared.key[rows[parts]])[0], shared.time[rows[parts]].tolist()
+        parts = parts[np.sort(np.unique(members[parts], return_index=True)[1])]  # each member's first post
+        kind = kinds_of(shared.key[rows[parts]])[0]
+        times = shared.time[rows[parts]].tolist()
         return DrawnAct(KINDS[kind], members[parts].tolist(), list(map(to_datetime, times)))
 
     return GroupDrawing(

@@ -27,7 +27,7 @@ _POSTS_PER_ACT = 50
 class GroupMember(Struct):
     account_id: str
     handle: str | None
-    shared_acts: Annotated[int, Meta(description="How many of the group's it took part in.")]
+    shared_acts: Annotated[int, Meta(description="How many of the group's acts it took part in.")]
 
 
 class CitedPost(Struct):
@@ -65,7 +65,8 @@ def explain_group(
     require_topics(store, wanted.topics)
     (row,) = rows_of(store, [require_group(store, group_id, public=wanted.public)])
     shared = SharedActs(read_evidence(store, row.account_ids))
-    chosen, end = _choose(shared, wanted), offset + limit
+    chosen = _choose(shared, wanted)
+    end = offset + limit
     return GroupDetail(
         **structs.asdict(row),
         members=_members(row, shared),
@@ -103,7 +104,7 @@ def _with_posts(store: Store, shared: SharedActs, acts: Ints, public: bool) -> l
     found = []
     for act, its_rows, ids in zip(acts, rows, cited, strict=True):
         shown = [posts[key] for key in ids if key in posts]
-        if len(shown) > 1:  # or the analysis has yet to learn of a deletion
+        if len(shown) > 1:  # With fewer, posts were deleted and the analysis has not caught up yet.
             kind = KINDS[kinds_of(shared.key[its_rows])[0]]
             first, last = map(to_datetime, shared.time[its_rows[[0, -1]]].tolist())
             subject = _subject(kind, shared.key[its_rows[0]], shown[0])

@@ -14,7 +14,7 @@ from ...store import groups as stored
 from ...store.base import Store
 from ...store.reading import Author, being_removed, read_authors
 from ..filters import BadQuery, Filter
-from ..resolving import NotFound, require_account, require_topics
+from ..resolving import NotFound, encodable, require_account, require_topics
 
 ORDERS = ("accounts", "shared_acts", "last_at", "first_at")
 _BATCH = 200
@@ -26,14 +26,16 @@ class GroupRow(Struct):
     group_id: str
     accounts: int
     kinds: Annotated[tuple[Kind, ...], Meta(description="The commonest first.")]
-    shared_acts: Annotated[int, Meta(description="Things in the evidence that two or more of them did.")]
+    shared_acts: Annotated[int, Meta(description="Acts in the evidence that two or more members did.")]
     first_at: datetime
     last_at: datetime
     network: Network
     topics: tuple[str, ...]
     account_ids: tuple[str, ...]
     handles: Annotated[tuple[str, ...], Meta(description="In the order of the ids; empty if unknown.")]
-    example_post_ids: Annotated[tuple[str, ...], Meta(description="Of the act that most of them shared.")]
+    example_post_ids: Annotated[
+        tuple[str, ...], Meta(description="Posts of the act that most members shared.")
+    ]
 
 
 class GroupPage(Struct):
@@ -53,7 +55,8 @@ def group_page(
     store: Store, wanted: Filter, by: str = "accounts", offset: int = 0, limit: int = 20
 ) -> GroupPage:
     """The highest or latest first."""
-    found, end = _select(store, wanted, by), offset + limit
+    found = _select(store, wanted, by)
+    end = offset + limit
     return GroupPage(
         by, len(found), offset, end if end < len(found) else None, rows_of(store, found[offset:end])
     )
@@ -89,7 +92,7 @@ def visible_groups(store: Store, ids: Collection[str] | None = None, *, public: 
 
 def require_group(store: Store, group_id: str, *, public: bool = False) -> Group:
     """The id of a group that merged into another finds that one."""
-    key = group_id.strip().encode(errors="replace").decode()
+    key = encodable(group_id.strip())
     groups = stored.read_groups(store, [key]) or [
         group for group in stored.read_groups(store) if key in group.former_ids
     ]

@@ -31,7 +31,7 @@ from ..arrays import (
 )
 from ..columns import Columns
 from ..filters import LINK_NUMBERS, BadQuery, Filter
-from ..resolving import require_account, require_topics
+from ..resolving import encodable, require_account, require_topics
 from . import ratings as link_ratings
 
 TOP_ACCOUNTS = 3
@@ -41,16 +41,16 @@ _BATCH = 5000
 class LinkRow(Struct, gc=False):
     """The fields of `export links`."""
 
-    link: Annotated[str | None, Meta(description="Without what tracks the reader. Null for a whole domain.")]
+    link: Annotated[str | None, Meta(description="Without tracking parameters. Null for a whole domain.")]
     domain: str
-    posts: Annotated[int, Meta(description="That show it, retweets included.")]
+    posts: Annotated[int, Meta(description="The posts that show it, retweets included.")]
     retweets: int
     accounts: int
     first_at: datetime
     last_at: datetime
     link_rating: float | None
     top_accounts: Annotated[
-        tuple[str, ...], Meta(description="Who posted it most, then first. Handles or ids.")
+        tuple[str, ...], Meta(description="The handles or ids of the accounts that posted it most.")
     ]
     top_account_share: Annotated[float, Meta(description="The part of `posts` that is by the first of them.")]
 
@@ -90,21 +90,23 @@ class Links:
         rows, items = _shares(columns, posts, kind, wanted)
         numbers, self._names = numbered(pc.list_flatten(posts[kind]))
         self._count = len(self._names)
-        an_item = np.empty(self._count, np.int64)
-        an_item[numbers] = np.arange(len(numbers))
-        self._sites = pc.list_flatten(posts["domains"]).take(an_item)
+        some_item = np.empty(self._count, np.int64)
+        some_item[numbers] = np.arange(len(numbers))
+        self._sites = pc.list_flatten(posts["domains"]).take(some_item)
 
-        # A share is a post with a link, even if it has that twice. They are in order of link.
+        # A share is one link in one post, even if the post has the link twice. Shares are sorted by link.
         links, rows, _ = distinct_pairs(numbers[items], rows)
         self._links, self._times = links, posts["created_at"].to_numpy()[rows]
         authors = posts["author"].to_numpy()[rows]
-        self._authors, self._author_ids = rows[locate(authors, authors)], posts["author_id"].combine_chunks()
-        """An author's number is the row of one of its posts."""
-        self._shared, _, self._shares = distinct_pairs(links, self._authors)
+        # An author is numbered by the row of one of its posts, which is also its place in `_author_ids`.
+        self._authors = rows[locate(authors, authors)]
+        self._author_ids = posts["author_id"].combine_chunks()
+        # For each pair of a link and an author: the link, and how often that author shared it.
+        self._pair_links, _, self._pair_shares = distinct_pairs(links, self._authors)
         self.posts = self._counted(links)
         self.retweets = self._counted(links[as_mask(posts["retweet_of"].is_valid())[rows]])
-        self.accounts = self._counted(self._shared)
-        self._passing = self._pass(wanted)
+        self.accounts = self._counted(self._pair_links)
+        self._passing = self._passing_links(wanted)
 
     @cached_property
     def link_rating(self) -> Column:
@@ -113,7 +115,7 @@ class Links:
     @cached_property
     def top_account_share(self) -> Column:
         most = np.zeros(self._count, np.int64)
-        np.maximum.at(most, self._shared, self._shares)
+        np.maximum.at(most, self._pair_links, self._pair_shares)
         return most / np.maximum(self.posts, 1)
 
     def page(self, offset: int, limit: int) -> LinkPage:
@@ -129,10 +131,10 @@ class Links:
     def _counted(self, links: Ints) -> Ints:
         return np.bincount(links, minlength=self._count)
 
-    def _pass(self, wanted: Filter) -> Ints:
+    def _passing_links(self, wanted: Filter) -> Ints:
         passes = (self.posts > 0) & as_mask(pc.not_equal(self._sites, ""))
         if self._order.domain:
-            site = site_of(canonical(self._order.domain.encode(errors="replace").decode()))
+            site = site_of(canonical(encodable(self._order.domain)))
             passes &= as_mask(pc.or_(pc.equal(self._sites, site), pc.ends_with(self._sites, f".{site}")))
         for condition in wanted.conditions:
             passes &= condition.holds(getattr(self, condition.field))

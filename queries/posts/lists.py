@@ -27,7 +27,7 @@ from .explanation import rows_by_id
 from .rows import Lookups, PostRow, post_rows
 from .search import candidates, post_selector
 
-WINDOW = 3000
+RISING_POSTS = 3000
 """The feed looks at this many posts: the last whose retweet counts rose, on any topic."""
 LOOKED_AT = 4000
 """The most posts that are read to fill one page."""
@@ -65,7 +65,7 @@ class PostPage(Timeline):
 
 def spreading(store: Store, wanted: Filter, below: float, min_retweets: int, limit: int) -> list[Spreading]:
     """Those with a `text_trust` under `below`."""
-    page = read_rising(store, WINDOW)
+    page = read_rising(store, RISING_POSTS)
     doubted = {
         key for key, each in page.scores.items() if each.text_trust is not None and each.text_trust < below
     }
@@ -86,7 +86,7 @@ def timeline_page(
     page = read_timeline(store, account.id, limit + 1, _start(wanted, cursor))
     posts = [post for post in page.posts if post.created_at >= wanted.since]
     shown = posts[:limit]
-    following = f"{shown[-1].created_at}_{shown[-1].id}" if len(posts) > limit else None
+    following = _cursor(shown[-1].created_at, shown[-1].id) if len(posts) > limit else None
     return Timeline(post_rows(store, page._replace(posts=shown), public=wanted.public), following)
 
 
@@ -104,9 +104,10 @@ def posts_page(
         rows += select(read_posts(store, [post_id for _, post_id in places[done:end]]))
         done = end
     if len(rows) > limit:
-        rows, following = rows[:limit], f"{to_millis(rows[limit - 1].created_at)}_{rows[limit - 1].post_id}"
+        rows = rows[:limit]
+        following = _cursor(to_millis(rows[-1].created_at), rows[-1].post_id)
     else:
-        following = "{}_{}".format(*places[done - 1]) if done < len(places) else None
+        following = _cursor(*places[done - 1]) if done < len(places) else None
     originals = rows_by_id(store, {row.retweet_of for row in rows}, wanted)
     return PostPage(rows, following, list(originals.values()))
 
@@ -130,22 +131,15 @@ def _candidates(store: Store, wanted: Filter, choice: PostChoice) -> pa.Table:
 def _chosen_ids(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[pa.Array]:
     """A post must be in each of these."""
     if choice.story:
-        yield pa.array(_in_story(store, choice.story, wanted), pa.string())
+        members = MemberTable(store, wanted).members_of(parse_story_id(choice.story) or 0)
+        yield pa.array(members.post_ids(), pa.string())
     if choice.link:
-        yield _with_retweets(store, "links", partial(_hold, canonical(choice.link)))
+        yield _with_retweets(store, "links", partial(_lists_holding, canonical(choice.link)))
     if choice.domain:
-        yield _with_retweets(store, "domains", partial(_hold, site_of(canonical(choice.domain))))
-    if any(each.field == "label" for each in wanted.conditions):  # so few that a page might find none
+        yield _with_retweets(store, "domains", partial(_lists_holding, site_of(canonical(choice.domain))))
+    if any(each.field == "label" for each in wanted.conditions):  # Labels are too rare to find by paging.
         labelled = [label.id for labels in scan_labels(store, "post") for label in labels]
         yield _with_retweets(store, "id", partial(is_in, wanted=labelled))
-
-
-def _in_story(store: Store, story_id: str, wanted: Filter) -> list[str]:
-    census, label = (
-        MemberTable(store, wanted, min_posts=1),
-        np.array([parse_story_id(story_id) or 0], np.uint64),
-    )
-    return census.members(census.places(label)).post_ids()
 
 
 def _with_retweets(store: Store, column: str, test: Callable[[pa.ChunkedArray], Mask]) -> pa.Array:
@@ -165,9 +159,10 @@ def _with_retweets(store: Store, column: str, test: Callable[[pa.ChunkedArray], 
     )
 
 
-def _hold(value: str, column: pa.ChunkedArray) -> Mask:
+def _lists_holding(value: str, column: pa.ChunkedArray) -> Mask:
     """Whether each list of the column has the value."""
-    lists, found = column.combine_chunks(), np.zeros(len(column), np.bool_)
+    lists = column.combine_chunks()
+    found = np.zeros(len(column), np.bool_)
     found[pc.list_parent_indices(lists).filter(pc.equal(lists.flatten(), value)).to_numpy()] = True
     return found
 
@@ -183,10 +178,14 @@ def _newest(posts: pa.Table, before: tuple[int, str]) -> list[tuple[int, str]]:
 
 
 def _start(wanted: Filter, cursor: str | None) -> tuple[int, str]:
-    return min(_place(cursor), (wanted.until, "")) if cursor else (wanted.until, "")
+    return min(_parse_cursor(cursor), (wanted.until, "")) if cursor else (wanted.until, "")
 
 
-def _place(cursor: str) -> tuple[int, str]:
+def _cursor(created_at: int, post_id: str) -> str:
+    return f"{created_at}_{post_id}"
+
+
+def _parse_cursor(cursor: str) -> tuple[int, str]:
     millis, _, post_id = cursor.partition("_")
     if not (millis.isdecimal() and len(millis) <= len(str(FOREVER)) and post_id):
         raise BadQuery("The cursor must be the `next_cursor` of an earlier page.")

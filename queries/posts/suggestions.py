@@ -32,14 +32,15 @@ def worth_labelling(store: Store, wanted: Filter, limit: int) -> list[PostRow]:
     require_topics(store, wanted.topics)
     rows = post_selector(store, wanted)(read_posts(store, _candidates(store, wanted)))
     labelled = post_rows(store, read_posts(store, _newest_labelled(store)))
-    taken = {_family(row) for row in (*rows, *labelled) if row.label}
-    rows = [row for row in rows if len(row.text or "") >= _MIN_LENGTH and _family(row) not in taken]
-    texts, known = ([row.text or "" for row in each] for each in (rows, labelled))
+    taken = {_claim_of(row) for row in (*rows, *labelled) if row.label}
+    rows = [row for row in rows if len(row.text or "") >= _MIN_LENGTH and _claim_of(row) not in taken]
+    texts = [row.text or "" for row in rows]
+    known = [row.text or "" for row in labelled]
     chosen: dict[str, PostRow] = {}
     for place in most_typical(texts, np.array(list(map(_weight, rows))), known):
-        chosen.setdefault(_family(rows[place]), rows[place])
-        if len(chosen) == limit:
+        if len(chosen) >= limit:
             break
+        chosen.setdefault(_claim_of(rows[place]), rows[place])
     return list(chosen.values())
 
 
@@ -50,13 +51,13 @@ def _newest_labelled(store: Store) -> list[str]:
 
 def _candidates(store: Store, wanted: Filter) -> list[str]:
     def of_segment(rows: pa.Table) -> pa.Table:
-        return _drawn(rows.filter(admitted(rows, wanted) & as_mask(pc.is_null(rows["retweet_of"]))))
+        return _sampled(rows.filter(admitted(rows, wanted) & as_mask(pc.is_null(rows["retweet_of"]))))
 
     posts = post_table.read(store, ["id", "key", "retweet_of", "retweets", *FILTERED_BY], of_segment)
-    return sorted(_drawn(posts)["id"].to_pylist())
+    return sorted(_sampled(posts)["id"].to_pylist())
 
 
-def _drawn(posts: pa.Table) -> pa.Table:
+def _sampled(posts: pa.Table) -> pa.Table:
     """The most retweeted, and others by a hash of the id, so that the same store gives the same offer."""
     if posts.num_rows <= _MOST_RETWEETED + _AT_RANDOM:
         return posts
@@ -71,5 +72,5 @@ def _weight(row: PostRow) -> float:
     return is_claim * math.log(math.e + (row.retweet_count or 0))
 
 
-def _family(row: PostRow) -> str:
+def _claim_of(row: PostRow) -> str:
     return row.story_id or row.text or ""

@@ -60,8 +60,8 @@ class Story(StoryRow):
 def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) -> Story:
     """Also one that is too small to be listed, since a post's row names it."""
     table = MemberTable(store, wanted, min_posts=1)
-    label = np.array([parse_story_id(story_id) or 0], np.uint64)
-    places = locate(label, table.stories)
+    label = parse_story_id(story_id) or 0
+    places = locate(np.array([label], np.uint64), table.stories)
     rows = story_rows(table, places[places >= 0])
     members = table.members(table.places(label))
     if not (rows and len(members.rows)):
@@ -69,7 +69,8 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
     parents = locate(members.rows["parent"], members.rows["key"])
     retweets, replies = _received(members.rows, parents)
     order = np.argsort(-(retweets + replies), kind="stable")
-    order = order[(is_signed(members.rows) | (members.rows["role"] != Role.RETWEET))[order]]
+    has_own_words = is_signed(members.rows) | (members.rows["role"] != Role.RETWEET)
+    order = order[has_own_words[order]]
     top = members.take(order[:limit]).post_ids()
     # Further down a thread, people mostly contradict each other and not the claim.
     is_deep = (parents >= 0) & (members.rows["role"][parents] == Role.REPLY)
@@ -111,20 +112,23 @@ def _spreaders(
     _, firsts, numbers = np.unique(members.rows["author"], return_index=True, return_inverse=True)
     figures = np.array([np.bincount(numbers, each) for each in (None, retweets, replies)], np.intp)
     best = np.lexsort((firsts, -figures.sum(axis=0)))[:limit]
-    openings = members.take(firsts[best])
-    authors = read_authors(store, ids := openings.author_ids())
+    first_posts = members.take(firsts[best])
+    ids = first_posts.author_ids()
+    authors = read_authors(store, ids)
     return [
         Spreader(
             key, authors[key].handle if key in authors else None, posts, shared, answered, to_datetime(at)
         )
         for key, (posts, shared, answered), at in zip(
-            ids, figures.T[best].tolist(), openings.rows["at"].tolist(), strict=True
+            ids, figures.T[best].tolist(), first_posts.rows["at"].tolist(), strict=True
         )
     ]
 
 
 def _links(table: MemberTable, members: Members, retweets: Counts, limit: int) -> list[StoryLink]:
-    posts, counts = stories.read_live(table.store, ids := members.post_ids()), Counter[str]()
+    ids = members.post_ids()
+    posts = stories.read_live(table.store, ids)
+    counts = Counter[str]()
     for post_id, shared in zip(ids, retweets.tolist(), strict=True):
         if (post := posts.get(post_id)) and post.content.links and table.shows_words_of(post):
             counts.update(dict.fromkeys(map(canonical, post.content.links), 1 + shared))

@@ -19,7 +19,8 @@ class StoryFigures:
 
     def __init__(self, table: MemberTable, chosen: Counts) -> None:
         """`chosen` are places in `table.stories`."""
-        self._table, self._chosen, self.labels = table, chosen, table.stories[chosen]
+        self._table, self._chosen = table, chosen
+        self.labels = table.stories[chosen]
         numbers = locate(table.rows["story"], self.labels)
         self.places = np.flatnonzero(numbers >= 0)
         """Of their rows in the table."""

@@ -42,9 +42,9 @@ class MemberTable:
         )
         removing = being_removed(store)
         has_bluesky = any(network == "bluesky" for network, _ in self.scopes.values())
-        if wanted.public and has_bluesky:  # Only there can an account ask for it.
-            shy = standings.read(store).signed_in_only.texts("account_id")
-            removing |= dict.fromkeys(shy.to_pylist(), FOREVER)
+        if wanted.public and has_bluesky:  # Only on Bluesky can an account ask for a signed-in reader.
+            private = standings.read(store).signed_in_only.texts("account_id")
+            removing |= dict.fromkeys(private.to_pylist(), FOREVER)
         self._removing = removing
         self._hidden, self._hidden_until = keys_of(list(removing)), np.array(list(removing.values()))
 
@@ -113,6 +113,11 @@ class MemberTable:
         """Those rows with all their fields and ids, in order of time."""
         span = stories.span_of(self._times[places])
         return stories.read_members(self.store, self.rows["key"][places], span)
+
+    def members_of(self, story: int) -> Members:
+        """The members of the story with this label."""
+        label = np.array([story], np.uint64)
+        return self.members(self.places(label), lambda rows: rows["story"] == label[0])
 
     def _last(self, period: int, back: int) -> Hashes:
         end = (self.clock or 0) - back * period

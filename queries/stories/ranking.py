@@ -35,7 +35,8 @@ def rank_stories(
     store: Store, wanted: Filter, *, by: By = "posts", offset: int = 0, limit: int = 20
 ) -> StoryRanking:
     """By `rise`, only the stories that are rising. By `checkworthy`, only those that have that score."""
-    search, table = wanted.search and Search(wanted.search), MemberTable(store, wanted)
+    search = Search(wanted.search) if wanted.search else None
+    table = MemberTable(store, wanted)
     ranked = _ranked(table, by)
     total: int | None = len(ranked)
     if search:
@@ -47,7 +48,8 @@ def rank_stories(
 
 def all_stories(store: Store, wanted: Filter, by: By = "posts") -> Iterator[list[StoryRow]]:
     """In batches."""
-    search, table = wanted.search and Search(wanted.search), MemberTable(store, wanted)
+    search = Search(wanted.search) if wanted.search else None
+    table = MemberTable(store, wanted)
     ranked = _ranked(table, by)
     if search:
         ranked = np.fromiter(matching(table, ranked, search), np.intp)
@@ -65,7 +67,7 @@ def _ranked(table: MemberTable, by: By) -> Counts:
         return ranked[np.argsort(-rises, kind="stable")[: np.count_nonzero(rises > 0)]]
     if by == "checkworthy":
         selected = StoryFigures(table, ranked)
-        # By the accounts themselves, popular chatter would outweigh any claim. One account's feed gets 0.
+        # Without the logarithm, popular chatter would outweigh any claim. A one-account story gets 0.
         worth = selected.checkworthy * np.log(selected.accounts)
         return ranked[np.argsort(-worth, kind="stable")[: np.count_nonzero(~np.isnan(worth))]]
     return ranked

@@ -15,11 +15,10 @@ from ...core.stories.members import story_id
 from ...store import stories
 from ...store.reading import Author, read_authors
 from ..arrays import distinct_pairs, spans
+from ..filters import STORY_COUNTS
 from .factchecks import factcheck_matches
 from .figures import StoryFigures
 from .member_table import Counts, MemberTable
-
-_COUNTS = ("posts", "accounts", "retweets", "denials", "questions", "recent_posts", "rise")
 
 
 class StoryRow(Struct):
@@ -59,7 +58,7 @@ class StoryRow(Struct):
     factcheck_url: str | None
 
 
-class _Opening(NamedTuple):
+class _FirstPost(NamedTuple):
     post_id: str
     author_id: str
     at: int
@@ -71,18 +70,19 @@ def story_rows(table: MemberTable, chosen: Counts) -> list[StoryRow]:
         return []
     selected = StoryFigures(table, chosen)
     numbers, times = selected.numbers, selected.column("at")
+    # Within each story: originals, then replies, then retweets, each in order of time.
     order = np.argsort(3 * numbers + selected.roles, kind="stable")
-    openings = _openings(table, selected.places[order[run_starts(numbers[order])]])
+    first_posts = _first_posts(table, selected.places[order[run_starts(numbers[order])]])
     last_at = spans(numbers, times, len(chosen))[1].tolist()
-    counts = {name: getattr(selected, name).tolist() for name in _COUNTS}
+    counts = {name: getattr(selected, name).tolist() for name in STORY_COUNTS}
     checkworthy = [None if isnan(mean) else mean for mean in selected.checkworthy.tolist()]
     scopes, groups = _scopes(table, selected), _groups(table, selected)
-    texts = _texts(table, [opening.post_id for opening in openings.values()])
-    authors = read_authors(table.store, {opening.author_id for opening in openings.values()})
-    matches = factcheck_matches(table.store, list(map(story_id, openings)))
+    texts = _texts(table, [post.post_id for post in first_posts.values()])
+    authors = read_authors(table.store, {post.author_id for post in first_posts.values()})
+    matches = factcheck_matches(table.store, list(map(story_id, first_posts)))
     found = []
     for number, label in enumerate(selected.labels.tolist()):
-        if not (first := openings.get(label)):  # deleted since the table
+        if not (first := first_posts.get(label)):  # It was deleted after the table was read.
             continue
         match = matches.get(story_id(label))
         found.append(
@@ -117,7 +117,8 @@ def _texts(table: MemberTable, post_ids: list[str]) -> dict[str, str]:
 
 
 def _scopes(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list[Scope]]:
-    found, rows = defaultdict(list), selected.distinct("scope")
+    rows = selected.distinct("scope")
+    found = defaultdict(list)
     for number, key in zip(
         selected.numbers[rows].tolist(), selected.column("scope")[rows].tolist(), strict=True
     ):
@@ -127,10 +128,8 @@ def _scopes(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list
 
 def _groups(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list[str]]:
     keys, groups, group_ids = table.groups
-    numbers, members = (
-        selected.numbers[selected.posters],
-        locate(selected.column("author")[selected.posters], keys),
-    )
+    numbers = selected.numbers[selected.posters]
+    members = locate(selected.column("author")[selected.posters], keys)
     numbers, groups, counts = distinct_pairs(numbers[members >= 0], groups[members[members >= 0]])
     found = defaultdict(list)
     for number, group in zip(numbers[counts >= 2].tolist(), groups[counts >= 2].tolist(), strict=True):
@@ -138,8 +137,8 @@ def _groups(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list
     return found
 
 
-def _openings(table: MemberTable, places: Counts) -> dict[int, _Opening]:
+def _first_posts(table: MemberTable, places: Counts) -> dict[int, _FirstPost]:
     """Of those rows, by story."""
     members = table.members(places)
-    found = map(_Opening, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
+    found = map(_FirstPost, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
     return dict(reversed(list(zip(members.rows["story"].tolist(), found, strict=True))))

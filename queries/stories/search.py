@@ -41,5 +41,7 @@ def matching(table: MemberTable, ranked: Counts, search: Search) -> Iterator[int
         posts = stories.read_texts(table.store, ids[start:stop])
         for rank, post in zip(ranks[start:stop].tolist(), posts, strict=True):
             if rank != found and search.matches(post.content.text[:MAX_LENGTH]):
-                yield int(ranked[found := rank])
+                found = rank
+                yield int(ranked[rank])
+        # The other posts of a story that has matched need not be read.
         start = max(stop, int(np.searchsorted(ranks, found, "right")))

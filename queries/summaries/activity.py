@@ -29,11 +29,11 @@ class Activity(Struct):
 
     start: datetime
     step_seconds: int
-    posts: Annotated[list[int], Meta(description="In each step, with the retweets.")]
+    posts: Annotated[list[int], Meta(description="The posts in each step, retweets included.")]
     retweets: list[int]
     earlier: Annotated[int, Meta(description="Posts before the first step.")]
     later: int
-    first_at: Annotated[datetime, Meta(description="Of all the posts, with the earlier and later ones.")]
+    first_at: Annotated[datetime, Meta(description="The time of the first post, even a stray one.")]
     last_at: datetime
 
 
@@ -45,20 +45,23 @@ def read_activity(columns: Columns, wanted: Filter) -> Activity | None:
     if wanted.account:
         account = require_account(columns.store, wanted.account, public=wanted.public)
         passes &= is_in(posts["author"], hashes([account.id]))
-    times, is_retweet = posts["created_at"].to_numpy(), as_mask(posts["retweet_of"].is_valid())
+    times = posts["created_at"].to_numpy()
+    is_retweet = as_mask(posts["retweet_of"].is_valid())
     return activity_of(times[passes], is_retweet[passes], wanted) if passes.any() else None
 
 
 def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
     first_at, last_at = int(times.min()), int(times.max())
     if window.has_window:
-        first, last = window.since or first_at, window.until - 1 if window.until <= FOREVER else last_at
+        first = window.since or first_at
+        last = window.until - 1 if window.until <= FOREVER else last_at
     else:
         first, last = _busy_period(times)
         if abs(now() - last_at) < DAY:  # On a live stream the newest posts matter, however few they are.
             last = last_at
     step = _step_for(last - first)
-    start, steps = first - first % step, last // step - first // step + 1
+    start = first - first % step
+    steps = last // step - first // step + 1
     if not window.has_window:
         steps = max(steps, _MIN_STEPS)
     places = (times - start) // step
@@ -78,9 +81,10 @@ def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
 def _busy_period(times: Ints) -> tuple[int, int]:
     """Without quiet ends, if they take up half of the period and hold less than half of the posts."""
     busy = times
-    while len(narrower := _without_quiet_ends(busy)) >= len(times) / 2 and np.ptp(narrower) < 0.9 * np.ptp(
-        busy
-    ):
+    while True:
+        narrower = _without_quiet_ends(busy)
+        if len(narrower) < len(times) / 2 or np.ptp(narrower) >= 0.9 * np.ptp(busy):
+            break
         busy = narrower
     shown = busy if 2 * np.ptp(busy) < np.ptp(times) else times
     return int(shown.min()), int(shown.max())

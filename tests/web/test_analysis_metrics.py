@@ -4,7 +4,7 @@ from credstream.consumers.analyst import Analyst
 from credstream.consumers.followers import dismiss_analyst, enrol_followers
 from credstream.consumers.following import Loop
 from credstream.queries.summaries.analysis_status import AnalysisStatus
-from credstream.web.store_metrics import analysis_metrics
+from credstream.web.monitoring.store_metrics import analysis_metrics
 from tests.groups.made_up import campaign, chatter
 from tests.rig import Rig
 from tests.tales import EVERYTHING, MINUTE, START

@@ -7,7 +7,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from credstream.queries.filters import ACCOUNT_NUMBERS
-from credstream.queries.score_meanings import STANDINGS
+from credstream.queries.score_meanings import CLASS_NAMES
 from tests.web import gazette
 from tests.web.browsing import button, card, link, names, settled, stat, visit
 
@@ -106,10 +106,9 @@ def test_a_score_agrees_with_its_class_and_a_missing_one_says_why(page, serve):
         "import('/static/lib/format.js').then(({score}) => [0.7999, 0.8, 0.6].map(score))"
     )
     assert written == ["0.79", "0.80", "0.60"]
-    standings, columns = page.evaluate(
-        "import('/static/parts/accounts.js').then((each) => [each.STANDINGS, Object.keys(each.COLUMNS)])"
-    )
-    assert (tuple(standings), set(columns)) == (STANDINGS, set(ACCOUNT_NUMBERS))
+    standings = page.evaluate("import('/static/server-constants.js').then((each) => each.CLASS_NAMES)")
+    columns = page.evaluate("import('/static/parts/accounts.js').then((each) => Object.keys(each.COLUMNS))")
+    assert (tuple(standings), set(columns)) == (CLASS_NAMES, set(ACCOUNT_NUMBERS))
 
 
 def test_every_story_worth_checking_can_be_reached(page, serve, gazette_file):

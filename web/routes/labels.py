@@ -8,7 +8,7 @@ from fastapi import APIRouter, Body, HTTPException, Path, Response
 from ...core.labels import MAX_NOTE_LENGTH, VERDICTS, Kind, Label, Verdict
 from ...queries.columns import Columns
 from ...queries.filters import BadQuery, Filter
-from ...queries.labels import set_label
+from ...queries.labels import save_label
 from ...queries.posts.explanation import require_post
 from ...queries.resolving import require_account
 from ...store.base import Store
@@ -33,10 +33,12 @@ def put_label(
 ) -> Response:
     """Labels a post `trusted` or `untrusted`, or an account `genuine` or `bot`."""
 
-    def write(columns: Columns) -> Label | None:
+    def write(columns: Columns) -> Label:
         if label not in VERDICTS[kind]:
             raise BadQuery(f"Label the {kind} {' or '.join(VERDICTS[kind])}.")
-        return set_label(columns.store, _writable_id(columns.store, kind, subject, window), label, note)[1]
+        return save_label(
+            columns.store, kind, _writable_id(columns.store, kind, subject, window), label, note
+        )
 
     return runner.json(write)
 

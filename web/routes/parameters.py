@@ -1,5 +1,6 @@
 """What several routes are given."""
 
+from http import HTTPStatus
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query, Request
@@ -34,7 +35,7 @@ async def _window(request: Request, since: _Moment = None, until: _Moment = None
     try:
         return Filter(public=public).during(parse_moment(since), parse_moment(until))
     except BadQuery as error:
-        raise HTTPException(400, str(error), HEADERS) from None
+        raise HTTPException(HTTPStatus.BAD_REQUEST, str(error), HEADERS) from None
 
 
 Runner = Annotated[QueryRunner, Depends(_runner)]

@@ -4,19 +4,11 @@ import { changed, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { compact, count, figure, percent, probability, score, yesOrNo } from "../lib/format.js";
+import { CLASS_NAMES, LOW_AUTHENTICITY } from "../server-constants.js";
 import { accountLink, card, entry, loaded, note, scoreOr } from "./basics.js";
 import { labelTag } from "./labels.js";
 import { chooser, download, paging, searchField, table } from "./lists.js";
 import { term } from "./terms.js";
-
-export const STANDINGS = [
-  "blends in",
-  "stands out a little",
-  "stands out",
-  "stands out far",
-  "stands out most",
-];
-export const LOW_AUTHENTICITY = 0.5;
 
 const PAGE = 20;
 const FILTERS = {
@@ -27,7 +19,7 @@ const FILTERS = {
   "openly_automated=1": "Openly automated",
   "inauthentic_retweeters>=0.5": "Mostly inauthentic retweeters",
   ...Object.fromEntries(
-    STANDINGS.map((_, place) => [`credibility_class=${place + 1}`, `Class ${place + 1}`]),
+    CLASS_NAMES.map((_, place) => [`credibility_class=${place + 1}`, `Class ${place + 1}`]),
   ),
 };
 
@@ -129,7 +121,7 @@ function classCounts(classes, where) {
   const link = (accounts, place) => {
     const condition = `credibility_class=${place + 1}`;
     const href = changed({ where: condition === where ? null : condition });
-    const label = [classChip(place + 1), STANDINGS[place], h("strong", count(accounts))];
+    const label = [classChip(place + 1), CLASS_NAMES[place], h("strong", count(accounts))];
     return h("a", { href, "aria-current": condition === where && "true" }, label);
   };
   return h(".classes", h("span", term("credibility_class", "Classes")), classes.map(link).reverse());

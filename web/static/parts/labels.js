@@ -4,10 +4,9 @@ import { refreshAll } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
 import { apiUrl, request } from "../lib/server.js";
+import { MAX_NOTE_LENGTH, VERDICTS } from "../server-constants.js";
 import { report } from "./notices.js";
 import { term } from "./terms.js";
-
-const VERDICTS = { post: ["trusted", "untrusted"], account: ["genuine", "bot"] };
 
 /** Saving a note and then pressing a verdict must reach the server in that order. */
 let saving = Promise.resolve();
@@ -29,7 +28,7 @@ export function labelControl(kind, id, { label, label_note }) {
   const noteField = h("input", {
     placeholder: "Add a note",
     "aria-label": "Note on your label",
-    maxlength: 2000,
+    maxlength: MAX_NOTE_LENGTH,
     value: label_note,
     onchange: ({ target }) => save(kind, id, label, target.value),
   });

@@ -4,12 +4,12 @@ import { address, changed, go, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { counted, moment, probability } from "../lib/format.js";
+import { LOW_TRUST } from "../server-constants.js";
 import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
 import { labelTag } from "./labels.js";
 import { chooser, download, items, searchField, turn } from "./lists.js";
 import { term } from "./terms.js";
 
-export const LOW_TRUST = 0.4;
 export const STANCES = { support: "Supports", deny: "Denies", query: "Asks", comment: "Comments" };
 
 const PAGE = 20;

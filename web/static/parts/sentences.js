@@ -3,7 +3,7 @@
 import { address } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { capitalised, count, counted, figure, percent, probability } from "../lib/format.js";
-import { LOW_AUTHENTICITY, STANDINGS } from "./accounts.js";
+import { CLASS_NAMES, LOW_AUTHENTICITY } from "../server-constants.js";
 import { accountLink } from "./basics.js";
 import { term } from "./terms.js";
 
@@ -21,7 +21,7 @@ export function standingSentences(account, standing) {
   }
   return [
     `On “${topic}” it `,
-    h("strong", STANDINGS[number - 1]),
+    h("strong", CLASS_NAMES[number - 1]),
     ": ",
     term("credibility_class", `class ${number}`),
     ` of 5, and rank ${count(rank)} of ${count(population)}. ${(number > 1 ? cause : noCause)(account, standing)} `,

@@ -6,8 +6,8 @@ from http import HTTPStatus
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
-from ..runtime.heartbeat import Report
-from ..runtime.settings import Settings
+from ...runtime.heartbeat import Report
+from ...runtime.settings import Settings
 from .probe import Probe
 
 

@@ -10,17 +10,17 @@ from fastapi import FastAPI, Response
 from prometheus_client import Metric, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
-from ..queries.summaries.status import IngestLag, Status
-from ..runtime.heartbeat import Report
-from ..runtime.metrics import REGISTRY
-from ..runtime.settings import Settings
-from ..store.base import Store
+from ...queries.summaries.status import IngestLag, Status
+from ...runtime.heartbeat import Report
+from ...runtime.metrics import REGISTRY
+from ...runtime.settings import Settings
+from ...store.base import Store
 from .families import gauge
 from .probe import Answer, Probe
 from .store_metrics import analysis_metrics, lag_metrics, store_metrics
 
 if TYPE_CHECKING:
-    from ..queries.summaries.analysis_status import AnalysisStatus
+    from ...queries.summaries.analysis_status import AnalysisStatus
 
 _Reading = tuple[Status, "AnalysisStatus | None"]
 
@@ -57,7 +57,7 @@ class _Collected:
 
 
 def _read_store(store: Store) -> _Reading:
-    from ..queries.summaries.analysis_status import AnalysisStatus  # A role without data is spared numpy.
+    from ...queries.summaries.analysis_status import AnalysisStatus  # Other roles need not load numpy.
 
     return Status.read(store), AnalysisStatus.read(store)
 
@@ -69,7 +69,12 @@ def _server_metrics(
     if reading is None:
         return  # Kafka's topic is named in the store, so its state is unknown too.
     if has_kafka:
-        yield gauge("bus_up", "1 if Kafka answered this scrape.", [], {(): unstored is not None})
+        yield gauge(
+            "bus_up",
+            "1 if Kafka answered this scrape and still has the store's topic.",
+            [],
+            {(): unstored is not None},
+        )
     status, analyses = reading.value
     yield from lag_metrics(status, unstored.value if unstored else None)
     yield from store_metrics(status)
@@ -79,7 +84,7 @@ def _server_metrics(
 def _role_metrics(reports: list[Report]) -> Iterator[Metric]:
     yield gauge(
         "role_up",
-        "1 while the role's loop turns, 0 when it is stuck.",
+        "1 while the role's loop runs, 0 when it is stuck.",
         ["role"],
         {(each.name,): not each.is_stuck for each in reports},
     )

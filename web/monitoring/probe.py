@@ -6,15 +6,15 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Generic, NamedTuple, TypeVar
 
-from ..core.errors import CredstreamError
-from ..runtime.threads import in_background
-from ..store.base import Store
-from ..store.opening import open_store
+from ...core.errors import CredstreamError
+from ...runtime.threads import in_background
+from ...store.base import Store
+from ...store.opening import open_store
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
-PATIENCE = 3.0
+TIMEOUT_SECONDS = 3.0
 """Seconds. Well within Prometheus's default scrape timeout of ten."""
 
 
@@ -35,7 +35,7 @@ class Probe(Generic[T]):
         """None if it fails or takes too long."""
         if self._attempt is None or self._attempt.done():
             self._attempt = in_background("web", self._try)
-        done, _ = await asyncio.wait([asyncio.wrap_future(self._attempt)], timeout=PATIENCE)
+        done, _ = await asyncio.wait([asyncio.wrap_future(self._attempt)], timeout=TIMEOUT_SECONDS)
         return done.pop().result() if done else None
 
     def _try(self) -> Answer[T] | None:

@@ -7,19 +7,20 @@ from typing import TYPE_CHECKING, get_args
 from msgspec import structs
 from prometheus_client import Metric
 
-from ..core.fields import Network
-from ..core.snapshot import HISTOGRAM_BINS, TopicSnapshot
-from ..queries.summaries.status import Status
+from ...core.fields import Network
+from ...core.snapshot import HISTOGRAM_BINS, TopicSnapshot
+from ...queries.summaries.status import Status
 from .families import Values, counter, gauge
 
 if TYPE_CHECKING:
-    from ..queries.summaries.analysis_status import AnalysisStatus
+    from ...queries.summaries.analysis_status import AnalysisStatus
 
 
 def lag_metrics(status: Status, unstored: int | None) -> Iterator[Metric]:
     yield gauge(
         "lag",
-        "Work that waits: messages for ingest, posts and accounts for score and analyse.",
+        "Work that waits. For ingest, Kafka messages of up to a few hundred events, and only with --kafka. "
+        "For score and analyse, posts and accounts.",
         ["group"],
         {("ingest",): unstored, ("score",): status.unscored, ("analyse",): status.unanalysed},
     )
@@ -31,15 +32,25 @@ def store_metrics(status: Status) -> Iterator[Metric]:
     yield from _budgets(status)
     snapshot = status.snapshot
     yield _moment("last_post", "When a post was last stored or deleted.", status.last_post_at)
-    yield _moment("snapshot", "When the snapshot was taken.", snapshot.taken_at if snapshot else None)
+    yield _moment(
+        "snapshot", "When the topic metrics' snapshot was taken.", snapshot.taken_at if snapshot else None
+    )
     yield gauge(
-        "snapshot_current", "1 if nothing has changed since then.", [], {(): status.snapshot_is_current}
+        "snapshot_current",
+        "1 if the store has not changed since the snapshot.",
+        [],
+        {(): status.snapshot_is_current},
     )
     yield from _topics(snapshot.topics if snapshot else [])
 
 
 def analysis_metrics(status: "AnalysisStatus | None") -> Iterator[Metric]:
-    yield gauge("analysed", "0 while the analyses are dropped or being rebuilt.", [], {(): bool(status)})
+    yield gauge(
+        "analysed",
+        "0 while the analyses are dropped or being rebuilt. The group and surge metrics are then absent.",
+        [],
+        {(): bool(status)},
+    )
     if status:
         yield from _groups(status)
         yield from _surge(status)
@@ -71,8 +82,13 @@ def _gaps(status: Status) -> Iterator[Metric]:
         gaps[key] += 1
         millis[key] += gap.end - gap.start
     labels = ["origin", "state"]
-    yield gauge("gaps", "Times in which posts were missed.", labels, gaps)
-    yield gauge("gap_seconds", "Their length together.", labels, {k: ms / 1000 for k, ms in millis.items()})
+    yield gauge("gaps", "Periods in which posts were missed.", labels, gaps)
+    yield gauge(
+        "gap_seconds",
+        "The total length of the periods in which posts were missed.",
+        labels,
+        {k: ms / 1000 for k, ms in millis.items()},
+    )
 
 
 def _budgets(status: Status) -> Iterator[Metric]:
@@ -80,7 +96,7 @@ def _budgets(status: Status) -> Iterator[Metric]:
     spent: Values = {(source.id,): source.spent for source in status.sources}
     unit = "A post counts 1, and a user 2."
     yield gauge("budget_posts", f"What the source may spend in a UTC day. {unit}", ["source"], budgets)
-    yield gauge("budget_spent_posts", f"What it has spent today. {unit}", ["source"], spent)
+    yield gauge("budget_spent_posts", f"What the source has spent today. {unit}", ["source"], spent)
 
 
 def _groups(status: "AnalysisStatus") -> Iterator[Metric]:
@@ -91,8 +107,13 @@ def _groups(status: "AnalysisStatus") -> Iterator[Metric]:
 
     labels = ["network"]
     yield gauge("groups", "Groups of accounts that act together.", labels, per_network("groups"))
-    yield gauge("group_accounts", "Accounts in those groups.", labels, per_network("accounts"))
-    yield counter("groups_formed", "Groups that were new when found.", labels, per_network("formed"))
+    yield gauge("group_accounts", "Accounts that are in a group.", labels, per_network("accounts"))
+    yield counter(
+        "groups_formed",
+        "Groups that were new when found. Growing or merging does not count, and a rebuild counts afresh.",
+        labels,
+        per_network("formed"),
+    )
 
 
 def _surge(status: "AnalysisStatus") -> Iterator[Metric]:
@@ -105,17 +126,21 @@ def _surge(status: "AnalysisStatus") -> Iterator[Metric]:
     )
     yield gauge(
         "surge_all_posts",
-        "All posts in those periods.",
+        "All posts, in any story or none, in the two periods of surge_story_posts.",
         ["period"],
         {("recent",): surge.all_recent_posts if surge else None, ("earlier",): status.all_earlier_posts},
     )
     yield gauge(
         "surge_period_seconds",
-        "The length of each period.",
+        "The length of a surge period: an hour, or less if the newest 16,384 posts span under two hours.",
         [],
         {(): surge.period_seconds if surge else None},
     )
-    yield _moment("surge", "When the last period ends, at the newest post.", surge.as_of if surge else None)
+    yield _moment(
+        "surge",
+        "The end of the recent surge period: the time of the newest post.",
+        surge.as_of if surge else None,
+    )
 
 
 def _topics(topics: list[TopicSnapshot]) -> Iterator[Metric]:
@@ -127,10 +152,19 @@ def _topics(topics: list[TopicSnapshot]) -> Iterator[Metric]:
 
     yield per_topic("posts", "Posts on the topic.", [], lambda t: {(): t.posts})
     yield per_topic("accounts", "Accounts with a post on the topic.", [], lambda t: {(): t.accounts})
-    yield per_topic("scorable_accounts", "Those that Eq. 1-8 can score.", [], lambda t: {(): t.scorable})
-    yield per_topic("mean", "The population's side of Eq. 1-5.", ["term"], _means)
+    yield per_topic(
+        "scorable_accounts", "Accounts on the topic that have a credibility.", [], lambda t: {(): t.scorable}
+    )
+    yield per_topic(
+        "mean", "The reference value that each of Eq. 1-5 compares accounts with.", ["term"], _means
+    )
     yield per_topic("class_accounts", "Accounts in each class, 1 to 5.", ["score", "class"], _classes)
-    yield per_topic("score_accounts", "Accounts in each twentieth of 0 to 1.", ["score", "from"], _bins)
+    yield per_topic(
+        "score_accounts",
+        "Accounts by score. `from` is the lower end of a step of 0.05.",
+        ["score", "from"],
+        _bins,
+    )
 
 
 def _means(topic: TopicSnapshot) -> Values:
