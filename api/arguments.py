@@ -1,4 +1,4 @@
-"""What a caller may pass, and what the rest of the program needs of it."""
+"""The types of the Python interface's arguments, and their conversion to the program's own types."""
 
 from collections.abc import Iterable
 from datetime import date
@@ -9,13 +9,13 @@ from .queries.filters import CONDITION_FIELDS, Filter, parse_moment
 
 Location = str | PathLike[str]
 Texts = str | Iterable[str]
-"""One, or several."""
+"""One text, or several."""
 Moment = str | date
 """ISO 8601, a date or a datetime. Each is in UTC unless it says otherwise."""
 
 
 def absolute_location(store: Location) -> str:
-    """A name that still finds the store after a change of directory."""
+    """A name that still finds the store after the caller changes directory."""
     name = fspath(store)
     return name if "://" in name else str(Path(name).expanduser().absolute())
 

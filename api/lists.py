@@ -1,4 +1,4 @@
-"""Rows that only Python asks for: a store's labels, and its rejects."""
+"""The rows that only the Python interface returns: a store's labels, and its rejected records."""
 
 from datetime import datetime
 
@@ -13,7 +13,7 @@ from .store.rejects import read_rejects
 
 
 class LabelRow(Struct):
-    """As `import labels` reads it."""
+    """A label in the form that `import labels` reads."""
 
     post_id: str | None
     account_id: str | None

@@ -32,11 +32,14 @@ def replay(
 ) -> Scores:
     """Stores and scores posts, and returns when that is done.
 
-    They are in a file, a folder or a data frame (pandas, Polars or Arrow), in several of those, or in a list
-    or generator of records: an API's objects, or flat rows.
+    `paths` is a file, a folder or a data frame (pandas, Polars or Arrow), or several of those. It may also be
+    a list or generator of records: an API's objects, or flat rows.
 
-    `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts as
-    long as the result. The rest are the options of the same names; the last five say how to read a table.
+    `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts
+    until the result is closed. `bundle` is a folder of models, and `readers` the number of reading processes.
+
+    `columns` maps fields to a table's headings. `date_order`, `thousands`, `encoding` and `author` also say
+    how to read a table, like the command's options of the same names.
     """
     tables = TableSettings(columns or {}, date_order, thousands, encoding, author)
     parsed = _topics(topics)

@@ -37,7 +37,12 @@ from .store.ratings import add_ratings
 
 
 class Scores:
-    """What a store knows. Each call reads the store as it is then."""
+    """A store, as `read` and `replay` return it. Each call reads the store as it is at that moment.
+
+    Many methods take the same filters. `topic` is a topic's name, or several. `where` is a condition such as
+    `"followers>=1000"`, or several. `since` and `until` bound a window of time, as dates, datetimes or ISO
+    8601 texts; they are in UTC unless they say otherwise.
+    """
 
     def __init__(self, store: str, folder: TemporaryDirectory[str] | None = None) -> None:
         self._location = store
@@ -51,7 +56,7 @@ class Scores:
         since: Moment | None = None,
         until: Moment | None = None,
     ) -> pa.Table:
-        """The rows of `export accounts`. A condition reads like `"followers>=1000"`."""
+        """The rows of `export accounts`: one for each account and topic."""
         return self._table("accounts", filter_of("accounts", topic, where, since, until))
 
     def posts(
@@ -63,7 +68,7 @@ class Scores:
         until: Moment | None = None,
         search: str = "",
     ) -> pa.Table:
-        """The rows of `export posts`."""
+        """The rows of `export posts`. Every word or "quoted phrase" of `search` must match."""
         return self._table("posts", filter_of("posts", topic, where, since, until, search))
 
     def stories(
@@ -76,7 +81,7 @@ class Scores:
         search: str = "",
         by: By = "posts",
     ) -> pa.Table:
-        """The rows of `export stories`, in the order of `stories --by`."""
+        """The rows of `export stories`, ordered `by` "posts", "rise" or "checkworthy"."""
         wanted = filter_of("stories", topic, where, since, until, search)
         return self._table("stories", wanted, stories=StoryOrder(by))
 
@@ -100,7 +105,7 @@ class Scores:
         until: Moment | None = None,
         domains: bool = False,
     ) -> pa.Table:
-        """The rows of `export links`: one for each address, or for each of the `domains`."""
+        """The rows of `export links`: one for each address, or with `domains=True` for each domain."""
         return self._table(
             "links", filter_of("links", topic, where, since, until), links=LinkOrder(domains=domains)
         )
@@ -116,7 +121,11 @@ class Scores:
         within: float = 60,
         min_weight: int = 2,
     ) -> pa.Table:
-        """The rows of `export edges`. `within`, in seconds, and `min_weight` are about co-actions."""
+        """The rows of `export edges`, of one `kind` or several, such as "retweet" or "co-link".
+
+        Two acts are a co-action if they are at most `within` seconds apart. Co-action edges under
+        `min_weight` are left out.
+        """
         choice = EdgeChoice(listed(kind), within, min_weight)
         return self._table("edges", filter_of("edges", topic, where, since, until), edges=choice)
 
@@ -131,18 +140,18 @@ class Scores:
         return explained
 
     def label(self, subject: str | int, label: str, note: str | None = None) -> None:
-        """A post is `trusted` or `untrusted`, and an account `genuine` or `bot`. `none` takes that back."""
+        """Labels a post `trusted` or `untrusted`, or an account `genuine` or `bot`. `none` removes it."""
         with open_store(self._location) as store:
             set_label(store, str(subject), label, note)
 
     def import_labels(self, table: Any) -> labelling.Imported:
-        """As `import labels` does, from a file, a data frame or a list of records."""
+        """Stores the labels in a file, a data frame or a list of records, as `import labels` does."""
         rows = Path(table) if isinstance(table, str | PathLike) else as_records(table)
         with open_store(self._location) as store:
             return labelling.import_labels(store, rows)
 
     def labels(self) -> pa.Table:
-        """All of them, in the form that `import_labels` reads."""
+        """All the stored labels, in the form that `import_labels` reads."""
         return self._read(lists.labels)
 
     def worth_labelling(
@@ -160,11 +169,14 @@ class Scores:
             return to_table(Rows(PostRow, [worth_labelling(store, wanted, limit)]))
 
     def rescore(self, *, bundle: Location | None = None) -> rescoring.Rescored:
-        """Adapts the models to the labels where that helps, and scores all again. `gains` says how much."""
+        """Adapts the models to the labels where that helps, and scores everything again.
+
+        The result's `gains` says how much the labels helped. `bundle` is a folder of models to score with.
+        """
         return rescoring.rescore(Settings(store=self._location, bundle=fspath(bundle) if bundle else None))
 
     def import_ratings(self, path: Location, *, replace: bool = False) -> int:
-        """As `import ratings` does. Returns how many domains the file rates."""
+        """Stores a file's ratings of sites, and returns how many. `replace` drops all earlier ones."""
         ratings = read_rating_list(Path(path)).ratings
         with open_store(self._location) as store:
             add_ratings(store, ratings, replace=replace)
@@ -178,7 +190,10 @@ class Scores:
         encoder: Location | None = None,
         min_similarity: float | None = None,
     ) -> factchecking.Imported:
-        """As `import factchecks` does. `stories()` then shows the matches, for a person to confirm."""
+        """Matches stories to a file's fact checks, with the options of `import factchecks`.
+
+        `stories()` then shows the matches, for a person to confirm.
+        """
         named = fspath(encoder) if encoder else None
         return factchecking.import_factchecks(
             self._location, Path(path), replace=replace, encoder=named, min_similarity=min_similarity
@@ -193,7 +208,7 @@ class Scores:
         return scoring.score_profiles(profiles, store=self._location, **options)
 
     def provenance(self) -> dict[str, Any]:
-        """The versions, weights, topics and inputs. A table has them too, in its metadata."""
+        """The store's versions, weights, topics and inputs. Each table has them in its metadata too."""
         with open_store(self._location) as store:
             return provenance.of_store(store)
 
@@ -203,7 +218,7 @@ class Scores:
 
     @property
     def ledger(self) -> Ledger:
-        """What became of all that was ever read into the store."""
+        """Counts of what became of every record that was ever read into the store."""
         with open_store(self._location) as store:
             return read_ledger(store)
 
@@ -232,6 +247,6 @@ class Scores:
 
 
 def read(store: Location = "credstream.db") -> Scores:
-    """Of a store that exists: a SQLite file, or `mongodb://HOST/DATABASE`."""
+    """Opens an existing store: a SQLite file, or `mongodb://HOST/DATABASE`."""
     open_store(fspath(store)).close()
     return Scores(absolute_location(store))

@@ -99,6 +99,7 @@ def score_profiles(
 
 
 def _each(given: Any, name: str, posts: list[Post]) -> Iterator[Any]:
+    """The value of an argument for each post. A single value applies to all of them."""
     values = [each.get(name) for each in objects.as_records(given, bare=name)]
     if len(values) not in (1, len(posts)):
         raise CredstreamError(f"`{name}` has {len(values):,} values, and there are {len(posts):,} texts.")
@@ -106,7 +107,7 @@ def _each(given: Any, name: str, posts: list[Post]) -> Iterator[Any]:
 
 
 def _usable(post: Post) -> Post | str:
-    """Or else why not."""
+    """The post, or else the reason why it cannot be scored."""
     if len(post.text) > MAX_TEXT_LENGTH:
         return f"the text has more than {MAX_TEXT_LENGTH:,} characters"
     return post if post.text.strip() else "there is no text"
@@ -119,7 +120,7 @@ def _view(row: int, network: Network, profile: Profile | None) -> AccountView | 
 def _in_batches(
     inputs: list[T | str], score: Callable[[list[T]], Sequence[S]], kind: type[S]
 ) -> Iterator[list[S]]:
-    """In place of an input may stand the reason why there is none."""
+    """Scores the inputs in batches. An input that is a string is the reason why its row has no scores."""
     for start in range(0, len(inputs), _BATCH):
         batch = inputs[start : start + _BATCH]
         scored = iter(score([each for each in batch if not isinstance(each, str)]))
@@ -146,11 +147,12 @@ def _models(bundle: Location | None, store: Location | None) -> Bundle:
 
 @lru_cache(maxsize=4)
 def _watcher(folder: Path | None) -> BundleWatcher:
-    """Models load once, and again when their folder changes."""
+    """Caches the models, which load again only when their folder changes."""
     return BundleWatcher(folder, interval=0)
 
 
 @lru_cache(maxsize=2)
 def _models_of_store(store: str, _version: str) -> Bundle:
+    """The version is an argument only so that the cache misses when the store's models change."""
     with open_store(store) as opened:
         return StoreModels(opened, None, may_replace=True)()

@@ -1,1 +1,9 @@
-"""Reading a store: what the commands, the API and the Python interface all show."""
+"""Reads a store, for the commands, the web API and the Python interface alike.
+
+There is a package for each subject: `accounts`, `posts`, `stories`, `groups` and `links`. `summaries` has
+totals, and `exports` writes rows to files.
+
+Start with `filters.py`, which says what a reader asks for, and `columns.py`, which holds the columns that
+queries share. `resolving.py` turns typed ids, handles and links into records, and `explain.py` sends them to
+the right package. Only `labels.py` writes to the store.
+"""

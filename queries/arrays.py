@@ -16,7 +16,7 @@ FILTERED_BY = ("created_at", "network", "topics")
 
 
 def admitted(posts: pa.Table, wanted: Filter) -> Mask:
-    """`Filter.admits_post`, for every row."""
+    """Marks the rows that pass the filter's window, network and topics, as `Filter.admits_post` does."""
     passes = np.ones(posts.num_rows, np.bool_)
     if wanted.has_window:
         times = posts["created_at"].to_numpy()
@@ -38,7 +38,7 @@ def as_mask(flags: pa.ChunkedArray) -> Mask:
 
 
 def referred(posts: pa.Table, reference: str, rows: Ints) -> Ints:
-    """The rows of the posts that these rows name in that column, or -1."""
+    """For each of `rows`, the row of the post that its `reference` column names, or -1."""
     found = np.full(len(rows), -1)
     refers = as_mask(posts[reference].is_valid())[rows]
     if refers.any():
@@ -47,27 +47,30 @@ def referred(posts: pa.Table, reference: str, rows: Ints) -> Ints:
 
 
 def shown_from(posts: pa.Table, rows: Ints) -> Ints:
-    """`StoredPost.shown_from` of these rows: a retweet's stored original, or else the post itself."""
+    """For each of `rows`, the row whose content it shows: a retweet's stored original, or else itself."""
     originals = referred(posts, "retweet_of", rows)
     return np.where(originals >= 0, originals, rows)
 
 
 def take(column: pa.ChunkedArray, rows: Ints) -> pa.ChunkedArray:
-    """Arrow's own `take` first copies all the chunks into one."""
+    """The values at `rows`. Arrow's own `take` is slower, because it first copies all chunks into one."""
     is_taken = np.zeros(len(column), np.bool_)
     is_taken[rows] = True
     return column.filter(is_taken).take(np.flatnonzero(is_taken).searchsorted(rows))
 
 
 def items_of(lists: pa.ChunkedArray, rows: Ints) -> tuple[Ints, Ints]:
-    """For each item in these rows' lists: its row's place in `rows`, and its own in the flattened column."""
+    """Flattens the lists at `rows`.
+
+    Returns, for each item, the place of its row in `rows` and its own place in the flattened column.
+    """
     lengths = pc.list_value_length(lists).to_numpy()
     ends = np.cumsum(lengths, dtype=np.int64)[rows]
     return expand(ends - lengths[rows], ends)
 
 
 def distinct_pairs(left: Ints, right: Ints) -> tuple[Ints, Ints, Ints]:
-    """In order, with how often each occurs."""
+    """The distinct (left, right) pairs in order, as two columns, and how often each pair occurs."""
     pairs, counts = np.unique(left << 32 | right, return_counts=True)
     return pairs >> 32, pairs & 0xFFFFFFFF, counts
 
@@ -81,7 +84,7 @@ def spans(groups: Ints, times: Ints, count: int) -> tuple[Ints, Ints]:
 
 
 def means(groups: Ints, values: NDArray[np.float64], count: int) -> NDArray[np.float64]:
-    """Of each group's values that are not NaN. NaN if it has none."""
+    """The mean of each group's values, ignoring NaN. A group without a value gets NaN."""
     known = ~np.isnan(values)
     sums = np.bincount(groups[known], values[known], count)
     sizes = np.bincount(groups[known], minlength=count)
@@ -101,7 +104,7 @@ def sorted_slice(values: NDArray[np.float64], start: int, end: int) -> NDArray[n
 
 
 def _test_each_value(column: pa.ChunkedArray, test: Callable[[str], bool]) -> Mask:
-    """For a dictionary column, whose few values are tested once for each segment."""
+    """Applies `test` to a dictionary column, calling it once for each distinct value of a chunk."""
     masks = [np.empty(0, np.bool_)]
     for chunk in column.chunks:
         passes = np.array([*map(test, chunk.dictionary.to_pylist())], np.bool_)

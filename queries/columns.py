@@ -1,4 +1,4 @@
-"""The store's accounts as arrays, with the snapshot that turns them into scores. It never writes."""
+"""A cache of the columns that queries share: every account's numbers, and a few numbers of every post."""
 
 import time
 from collections.abc import Callable, Collection
@@ -32,16 +32,16 @@ from .links import ratings as link_ratings
 T = TypeVar("T")
 
 REST_FACTOR = 20
-"""A large store's columns are kept this many times as long as they took to read, although it has changed."""
+"""A server keeps a large store's outdated columns this many times as long as they took to read."""
 _SMALL_STORE_POSTS = 20_000
 _DEFAULTS = {"retweets_received": 0, "retweeters": 0}
 """The values of an account that `measure` leaves out. Any other field is then unknown."""
 _FEW = 1000
-"""For up to this many accounts, it is quicker to measure just those than all."""
+"""For up to this many accounts, measuring only their posts is quicker than measuring all."""
 
 
 class TopicColumns:
-    """One topic's accounts, in order of id."""
+    """The numbers of one topic's accounts, in order of account id."""
 
     def __init__(self, columns: "Columns", topic: TopicSnapshot) -> None:
         self.accounts = columns.accounts.on(topic.network, topic.topic)
@@ -49,7 +49,7 @@ class TopicColumns:
         self._computed: dict[str, Column] = {}
 
     def numbers(self, name: str) -> Column:
-        """NaN stands for unknown."""
+        """The column of any field that accounts can be ranked by. NaN stands for unknown."""
         if name in standings.NUMBERS:
             return self.accounts.numbers(name)
         if name not in self._computed:
@@ -61,6 +61,7 @@ class TopicColumns:
         return self._computed[name]
 
     def _align(self, measured: pa.Table) -> None:
+        """Keeps the columns of a table from `Columns.measure`, in the order of this topic's accounts."""
         rows = locate(self.accounts.numbers("key"), measured["author"].to_numpy())
         for name in measured.schema.names[1:]:
             self._computed[name] = np.append(measured[name].to_numpy(), _DEFAULTS.get(name, np.nan))[rows]
@@ -77,7 +78,7 @@ class TopicColumns:
 
 
 class Columns:
-    """Each part is read when it is first needed."""
+    """A store's columns, with the snapshot that turns them into scores. Each is read when first needed."""
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -99,7 +100,7 @@ class Columns:
 
     @cached_property
     def posts(self) -> pa.Table:
-        """Of all times. Without their words and addresses, so that they may be kept for a while."""
+        """All posts, whatever the window. Texts and links are left out, so a deletion leaves none here."""
         names = *reach.COLUMNS, *FILTERED_BY, *(["domains"] if self.ratings else [])
         return self._timed(lambda: post_table.read(self.store, names))
 
@@ -109,7 +110,7 @@ class Columns:
         return self._topics[population]
 
     def within(self, wanted: Filter) -> "Columns":
-        """As if the store held only the posts of the filter's window."""
+        """The columns as they would be if the store held only the posts of the filter's window."""
         if not wanted.has_window:
             return self
         window = Filter(since=wanted.since, until=wanted.until)
@@ -121,13 +122,13 @@ class Columns:
         return self._last_window
 
     def narrowed(self, page: ScoredAccounts) -> ScoredAccounts:
-        """With the totals that the accounts have in these columns' window."""
+        """The page's accounts that have a post in these columns' window, with their totals in it."""
         return page
 
     def rows(
         self, page: ScoredAccounts, topics: Collection[str] = (), *, public: bool = False
     ) -> list[AccountRow]:
-        """With every field. A row for each topic, or each of these, that each account has a post on."""
+        """A complete row for each account and each topic that it has a post on, or each of `topics`."""
         rows = account_rows(self.narrowed(page), self.snapshot, public=public)
         rows = [row for row in rows if not topics or row.topic in topics]
         if is_analysed(self.store):
@@ -151,7 +152,10 @@ class Columns:
                     setattr(row, field, value)
 
     def measure(self, name: str, network: Network, topic: str, authors: Ints | None = None) -> pa.Table:
-        """A table by `author` with this field and those computed along with it, where there is any."""
+        """Computes reach or link rating, whichever `name` belongs to, from a topic's posts.
+
+        The table has an `author` column, and leaves out the accounts that have no value.
+        """
         key = name in REACH, network, topic
         is_few = authors is not None and len(authors) <= _FEW
         if (found := self._measured.get(key)) is None:
@@ -168,7 +172,7 @@ class Columns:
         return found if authors is None else found.filter(is_in(found["author"], authors))
 
     def renewed(self) -> "Columns":
-        """For a reader that lives long: these, or fresh ones if the store has changed."""
+        """Returns these columns, or fresh ones if the store has changed. A server asks for each query."""
         is_large = sum(topic.posts for topic in self.snapshot.topics) > _SMALL_STORE_POSTS
         is_resting = is_large and time.monotonic() < self._read_at + REST_FACTOR * self._cost
         is_valid = is_resting or is_current(self.store, self.snapshot)
@@ -185,6 +189,8 @@ class Columns:
 
 
 class _Window(Columns):
+    """The columns of one period. See `Columns.within`."""
+
     def __init__(self, whole: Columns, window: Filter, is_inside: Mask) -> None:
         self._whole, self.ratings, self.posts = whole, whole.ratings, whole.posts
         self.accounts = windows.standings_within(whole.accounts, whole.posts, is_inside)

@@ -1,4 +1,4 @@
-"""Tells what `explain` or the search box was asked about."""
+"""Tells whether a text names an account, a post, a story or a group, and explains that subject."""
 
 from contextlib import suppress
 from typing import Literal
@@ -20,12 +20,14 @@ Subject = Explanation | PostExplanation | Story | GroupDetail
 
 
 class Named(Struct):
+    """The kind and the id of what a text names."""
+
     kind: Literal["account", "post", "story", "group"]
     id: str
 
 
 def identify(store: Store, typed: str, wanted: Filter) -> Named:
-    """An id may be both an account's and a post's. It then means the account, and a link means the post."""
+    """An id that belongs to both an account and a post means the account. A link can name the post."""
     if parse_story_id(typed) is not None:
         return Named("story", typed.strip())
     if is_group_id(typed):

@@ -1,4 +1,4 @@
-"""Narrowing rows down. A condition holds for one value or for a whole column alike."""
+"""The filter that every query takes: topics, a window of time, and conditions such as `followers>=100`."""
 
 import math
 import operator
@@ -19,6 +19,7 @@ from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, Stance
 Row = TypeVar("Row")
 
 REACH = ("retweets_received", "retweeters", "inauthentic_retweeters")
+"""The fields that `accounts/reach.py` computes."""
 ACCOUNT_NUMBERS = (
     *("credibility", "credibility_class", "posts", "followers", "friends", "verified", "retweet_rate"),
     *("statuses", "favourites", "listed", *REACH, "link_rating", *ACCOUNT_COLUMNS, *EQUATIONS),
@@ -38,7 +39,7 @@ CONDITION_FIELDS = {
     "links": LINK_NUMBERS,
     "edges": ("weight",),
 }
-"""What a condition may name, for each kind of row."""
+"""The fields that a condition may name, for each kind of row."""
 
 _COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
@@ -54,11 +55,11 @@ _BOOLEANS = {"true": "1", "false": "0"}
 
 
 class BadQuery(CredstreamError):
-    """The question is at fault, and not the store."""
+    """The query is malformed. The API answers it with status 400."""
 
 
 def parse_moment(moment: str | datetime | None) -> int | None:
-    """ISO 8601, in UTC unless it says otherwise, as milliseconds."""
+    """Turns an ISO 8601 time into milliseconds since 1970. A time without a zone is in UTC."""
     if isinstance(moment, str):
         try:
             moment = datetime.fromisoformat(moment)
@@ -96,12 +97,12 @@ class Condition(Struct, frozen=True):
         return cls(field, comparison, value)
 
     def holds(self, values: Any) -> Any:
-        """Never for an unknown value, be that None or NaN."""
+        """Tests one value or a whole column. An unknown value, None or NaN, never passes."""
         return values is not None and _COMPARISONS[self.comparison](values, self.value)
 
 
 class Filter(Struct, frozen=True, kw_only=True):
-    """What is left empty lets everything through."""
+    """Which rows a reader wants. A field that is left at its default lets every row through."""
 
     topics: tuple[str, ...] = ()
     network: Network | None = None
@@ -110,10 +111,10 @@ class Filter(Struct, frozen=True, kw_only=True):
     """An id or a handle."""
     since: int = 0
     until: int = FOREVER + 1
-    """With either, all else is computed as if the store held only the posts of that window."""
+    """The window, in milliseconds. Scores are computed as if the store held only the window's posts."""
     languages: frozenset[str] = frozenset()
     search: str = ""
-    """These last two are about posts."""
+    """Words that a post's text must have. Like `languages`, it does not apply to accounts."""
     public: bool = False
     """Leave out the accounts that ask for a signed-in reader."""
 
@@ -130,17 +131,17 @@ class Filter(Struct, frozen=True, kw_only=True):
         return structs.replace(self, since=since or 0, until=FOREVER + 1 if until is None else until)
 
     def where(self, conditions: Iterable[str], fields: Sequence[str]) -> "Filter":
-        """`fields` are those that a condition may name."""
+        """The filter with these conditions, which may name only the given `fields`."""
         return structs.replace(self, conditions=tuple(Condition.parse(text, fields) for text in conditions))
 
     def meeting(self, rows: list[Row]) -> list[Row]:
-        """Those for which every condition holds."""
+        """The rows for which every condition holds."""
         for condition in self.conditions:
             rows = [row for row in rows if condition.holds(getattr(row, condition.field))]
         return rows
 
     def admits_post(self, post: StoredPost) -> bool:
-        """By what is known before its scores and its original are joined."""
+        """Tests only the window, topics and network, which need neither scores nor the original."""
         return (
             self.since <= post.created_at < self.until
             and (not self.topics or any(topic in self.topics for topic in post.topics))

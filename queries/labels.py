@@ -1,4 +1,4 @@
-"""Labels by what a person would type, and beside the scores."""
+"""Sets the user's labels on posts and accounts, and copies them onto rows."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -17,6 +17,8 @@ NO_LABEL = "none"
 
 
 class Labelled(Protocol):
+    """A row that has the label fields."""
+
     label: Verdict | None
     label_note: str | None
     labelled_at: datetime | None
@@ -28,7 +30,7 @@ def show_label(row: Labelled, label: Label | None) -> None:
 
 
 def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str, str]:
-    """The id for each id, handle or link that names a stored post, or account."""
+    """Maps each typed id, handle or link to the id of the stored post or account that it names."""
     if kind == "post":
         ids = {each: find_post_id(store, each) for each in typed}
         stored = current_ids(store, kind, set(ids.values()))
@@ -42,7 +44,10 @@ def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str,
 
 
 def set_label(store: Store, typed: str, word: str, note: str | None = None) -> tuple[Kind, Label | None]:
-    """As in `explain`, an id that both kinds have means the account, unless the word is one for posts."""
+    """Labels what `typed` names, or removes its label if the word is `none`.
+
+    An id that belongs to both an account and a post means the account, unless the word fits only posts.
+    """
     typed = encodable(typed.strip())
     ids = {kind: found for kind in KINDS if (found := find_subjects(store, kind, [typed]).get(typed))}
     if not ids:

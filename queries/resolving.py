@@ -1,4 +1,4 @@
-"""Finding an account, a post or a topic by what a person would type."""
+"""Resolves what a person types (an id, a handle, a link or a topic's name) to what the store holds."""
 
 import re
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _PROFILE = re.compile(
 
 
 class NotFound(CredstreamError):
-    """The store has no such account, post or topic."""
+    """The store has no such account, post, story, group or topic. The API answers with status 404."""
 
 
 def encodable(typed: str) -> str:
@@ -36,6 +36,7 @@ def is_link_to_post(typed: str) -> bool:
 
 
 def find_post_id(store: Store, id_or_link: str) -> str:
+    """The id of the post that a link leads to. Any other text is taken to be an id already."""
     typed = encodable(id_or_link.strip())
     if link := _BLUESKY_POST.fullmatch(typed):
         author = find_account(store, link[1])
@@ -44,7 +45,7 @@ def find_post_id(store: Store, id_or_link: str) -> str:
 
 
 def handle_in(typed: str) -> str:
-    """The one in a link to a post or a profile; or else the text itself, without an @."""
+    """The handle in a link to a post or a profile, or else the text itself without its @."""
     typed = encodable(typed.strip())
     if link := _X_POST.fullmatch(typed) or _BLUESKY_POST.fullmatch(typed):
         return "" if link[1] in (None, "i") else link[1]
@@ -53,7 +54,7 @@ def handle_in(typed: str) -> str:
 
 
 def require_account(store: Store, id_or_handle: str, *, public: bool = False) -> Account:
-    """Also takes a link to its profile."""
+    """Finds an account by its id, its handle or a link to its profile, or raises `NotFound`."""
     link = _PROFILE.fullmatch(id_or_handle.strip())
     account = find_account(store, (link["name"] or f"@{link['handle']}") if link else id_or_handle)
     if account is None or not account.is_shown or (public and account.signed_in_only):
@@ -62,7 +63,7 @@ def require_account(store: Store, id_or_handle: str, *, public: bool = False) ->
 
 
 def posts_by_topic(store: Store) -> dict[str, int]:
-    """Every topic that is defined or has posts, on all networks together."""
+    """The number of posts, on all networks together, of every topic that is defined or has posts."""
     posts = {topic.name: 0 for topic in read_info(store).topics}
     for (_, name), sums in read_sums(store).items():
         if name != WHOLE_NETWORK and sums.posts:
@@ -71,7 +72,7 @@ def posts_by_topic(store: Store) -> dict[str, int]:
 
 
 def require_topics(store: Store, names: Sequence[str]) -> None:
-    """A misspelt topic must not look like one without posts."""
+    """Raises `NotFound` for an unknown topic, so that a misspelling does not look like an empty topic."""
     known = posts_by_topic(store) if names else {}
     for name in names:
         if name not in known:
@@ -80,7 +81,7 @@ def require_topics(store: Store, names: Sequence[str]) -> None:
 
 
 def topic_names(store: Store, specs: Sequence[str]) -> tuple[str, ...]:
-    """Takes NAME=TERMS too, because the variable or file that names the topics also feeds `replay`."""
+    """The names in `--topic` values. NAME=TERMS is accepted too, as `replay` reads the same setting."""
     names = tuple(spec.partition("=")[0].strip() for spec in specs)
     require_topics(store, names)
     check_topics(specs, read_info(store).topics)

@@ -8,7 +8,7 @@ LOW_TRUST = 0.4
 LOW_AUTHENTICITY = 0.5
 
 CLASS_NAMES = ("blends in", "stands out a little", "stands out", "stands out far", "stands out most")
-"""Credibility classes 1 to 5. They measure audience and retweets, so the words pass no judgement."""
+"""Credibility classes 1 to 5 in words. The words pass no judgement, as the score measures only reach."""
 
 
 class Meaning(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""Puts each route of the JSON API behind its guard, and serves the page that shows them."""
+"""Mounts the routes of the JSON API, each behind its access check, and serves the page's files."""
 
 import json
 from collections.abc import AsyncIterator

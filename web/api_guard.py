@@ -1,4 +1,4 @@
-"""Who may read and write what."""
+"""Access control for the API: when a request needs the token, and which requests may write."""
 
 import hmac
 import re
@@ -28,26 +28,29 @@ _SET_BY_PROXIES = re.compile(
 
 _bearer = HTTPBearer(auto_error=False, scheme_name="token", description="The server's --api-token, if any.")
 _DeclaresToken = Annotated[object, Depends(_bearer)]
-"""Puts the token in a route's OpenAPI description."""
+"""Depending on this only puts the token in a route's OpenAPI description. It checks nothing."""
 
 
 class Guard:
+    """Three access checks for routes to depend on, each stricter than the one before."""
+
     def __init__(self, settings: Settings) -> None:
         self._token = (settings.api_token or "").strip().encode(errors="surrogateescape")
         self._on_loopback = _is_loopback(settings.host)
 
     def proved_token(self, request: Request) -> bool:
-        """Never on a server without a token, however local the request."""
+        """Whether the request has the right token. It is always false on a server without a token."""
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         matches = hmac.compare_digest(given.strip().encode("latin-1"), self._token)
         return bool(self._token) and scheme.lower() == "bearer" and matches
 
     async def totals(self, request: Request, _: _DeclaresToken) -> None:
-        """Another site can point its own name at 127.0.0.1, but the Host header then gives it away."""
+        """Stops DNS rebinding: another site can point its name at 127.0.0.1, but the Host header shows it."""
         if self._on_loopback and not _is_loopback(_host_name(request)):
             self._require_token(request, "under a name other than localhost")
 
     async def accounts_and_posts(self, request: Request, declared: _DeclaresToken) -> None:
+        """Requires the token, unless the server has none and the request is local and direct."""
         await self.totals(request, declared)
         if self._token or not self._on_loopback:
             self._require_token(request, "on an address other than loopback")
@@ -55,7 +58,7 @@ class Guard:
             self._require_token(request, "through a proxy")
 
     async def writing(self, request: Request, declared: _DeclaresToken) -> None:
-        """A browser says which site sent a request. Other programs say nothing, and need not."""
+        """Also refuses requests from other sites. Browsers name the sending site; other clients need not."""
         await self.accounts_and_posts(request, declared)
         site, origin = request.headers.get("sec-fetch-site"), request.headers.get("origin")
         is_own = origin is None or origin.partition("://")[2] == request.headers.get("host")
@@ -78,7 +81,7 @@ class Guard:
 
 
 def _is_forwarded(request: Request) -> bool:
-    """nginx adds no header unless it is told to, but it has long spoken HTTP/1.0, which no browser does."""
+    """Whether a proxy sent the request. nginx may add no header, but then speaks HTTP/1.0."""
     return request.scope["http_version"] == "1.0" or any(map(_SET_BY_PROXIES.fullmatch, request.headers))
 
 

@@ -1,4 +1,4 @@
-"""Puts the types that the API really encodes into its OpenAPI document."""
+"""Describes the API's msgspec types in its OpenAPI document, which FastAPI does only for pydantic's."""
 
 from typing import Any
 
@@ -25,6 +25,7 @@ _components: dict[str, Any] = {}
 
 
 def responses(answer: Any) -> dict[int | str, dict[str, Any]]:
+    """The `responses` argument of a route that returns this type."""
     return {
         200: _content(answer),
         **{status: {"description": why, **_content(Problem)} for status, why in _PROBLEMS.items()},
@@ -32,7 +33,7 @@ def responses(answer: Any) -> dict[int | str, dict[str, Any]]:
 
 
 def add_schemas(app: FastAPI) -> None:
-    """Those that the routes' `responses` refer to."""
+    """Adds the schemas that the routes' `responses` refer to."""
     without_ours = app.openapi
 
     def openapi() -> dict[str, Any]:

@@ -1,13 +1,15 @@
-"""The pages that watch a replay. Its server stays for a moment, so that they get the final totals."""
+"""Keeps a replay's server up for a moment after the end, so that open pages get the final totals."""
 
 import math
 import time
 
 _SILENCE, _LONGEST_STAY = 6.0, 60.0
-"""Seconds. An open page asks for the server's state every two."""
+"""In seconds. An open page polls every two, so one that is silent for longer has closed or is done."""
 
 
 class Audience:
+    """Tracks whether the replay has ended, and when a page last said that it was waiting."""
+
     def __init__(self) -> None:
         self._ended_at = math.inf
         self._waiting_at = -math.inf
@@ -23,5 +25,5 @@ class Audience:
         self._waiting_at = time.monotonic()
 
     def has_seen_the_end(self) -> bool:
-        """True at once if no page is open."""
+        """Whether the server may stop. It is true at once if no page is open."""
         return time.monotonic() > min(self._waiting_at + _SILENCE, self._ended_at + _LONGEST_STAY)

@@ -36,7 +36,7 @@ def as_json(answer: object) -> Response:
 
 
 class QueryRunner:
-    """Queries take turns on one connection, and share the columns that it has read."""
+    """Runs queries one at a time on one connection, so that they share the columns that were read."""
 
     def __init__(self, location: str, audience: Audience | None) -> None:
         self._location, self._audience = location, audience
@@ -55,7 +55,10 @@ class QueryRunner:
             self._lock.release()
 
     def csv(self, name: str, select: Callable[[Columns], Rows]) -> Response:
-        """On a connection of its own, as it may take long. It is whole before its first byte is sent."""
+        """Writes a download to a temporary file first, so that a failure gives an error and not half a file.
+
+        It uses a connection of its own, since it may take long.
+        """
         with ExitStack() as closed_on_failure:
             file = closed_on_failure.enter_context(TemporaryFile())
             with self._explaining_failures(), open_store(self._location) as store:
@@ -74,7 +77,7 @@ class QueryRunner:
             self._store = self._columns = None
 
     def _renewed_columns(self) -> Columns:
-        """A large store's may be some seconds old, but not when they are a replay's last word."""
+        """A large store's columns may be some seconds old, except once a replay has ended."""
         self._store = self._store or open_store(self._location)
         is_final = self._audience and self._audience.has_ended
         if self._columns and (not is_final or is_current(self._store, self._columns.snapshot)):

@@ -1,4 +1,4 @@
-"""The web port as a role."""
+"""Builds the web application, and runs it with uvicorn as one of the daemon's roles."""
 
 import logging
 import socket
@@ -25,7 +25,7 @@ def web_role(
     with_data: bool,
     audience: Audience | None = None,
 ) -> Callable[[Heartbeat], None]:
-    """Takes the port at once. The result serves until its heartbeat is stopping."""
+    """Binds the port at once, and returns a function that serves until its heartbeat is stopping."""
     config = uvicorn.Config(
         create_app(settings, reports, with_data=with_data, audience=audience),
         log_config=None,

@@ -22,7 +22,7 @@ class Amplifier(ProfileRow, kw_only=True):
 
 
 class Amplifiers(Struct):
-    """Those with the most retweets first, and then the earliest."""
+    """One page of an account's retweeters: those with the most retweets first, then the earliest."""
 
     total: int
     retweets: Annotated[int, Meta(description="The retweets by all the amplifiers together.")]
@@ -33,7 +33,7 @@ class Amplifiers(Struct):
 def read_amplifiers(
     columns: Columns, id_or_handle: str, wanted: Filter, offset: int, limit: int
 ) -> Amplifiers:
-    """The filter chooses among the retweets."""
+    """Only the retweets that pass the filter are counted. An account's own retweets are left out."""
     account = require_account(columns.store, id_or_handle, public=wanted.public)
     posts = columns.posts
     [author] = hashes([account.id])

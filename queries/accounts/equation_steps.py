@@ -46,14 +46,14 @@ class Share(Struct):
 
 
 def figure(value: float) -> str:
-    """Three significant digits, and every digit before the point."""
+    """Writes a number with three significant digits, or with all its digits before the point."""
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 class _Term(NamedTuple):
     name: str
     field: str
-    """Of `Terms`."""
+    """The name of the matching field of `Terms`."""
     measures: str
     reference: str
 
@@ -103,6 +103,7 @@ def deviations(account: Account, topic: TopicSnapshot, found: Equations) -> list
 
 
 def _inputs(account: Account, topic: str) -> tuple[str, ...]:
+    """How the account's own value in each of Eq. 1-5 comes about, in words."""
     assert account.profile
     in_all, on_topic = account.totals, account.topics[topic]
     followers = _counted(account.profile.followers, "follower")

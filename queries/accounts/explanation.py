@@ -37,7 +37,7 @@ RECENT = 20
 
 
 class Standing(Struct):
-    """An account on one topic. Without a credibility, it has a `credibility_reason` and empty lists."""
+    """An account's credibility on one topic. If that is null, `credibility_reason` says why."""
 
     topic: str
     posts: Annotated[int, Meta(description="The account's posts on the topic, on which this rests.")]
@@ -60,7 +60,7 @@ class Standing(Struct):
 
 
 class Explanation(AccountScores, omit_defaults=False):
-    """An account with all that its scores rest on."""
+    """An account with everything that its scores rest on."""
 
     account_id: str
     handle: str | None
@@ -80,7 +80,7 @@ class Explanation(AccountScores, omit_defaults=False):
 
 
 def explain_account(columns: Columns, id_or_handle: str, wanted: Filter, recent: int = 5) -> Explanation:
-    """On the filter's topics, and from the posts in its window."""
+    """Explains the account's scores on the filter's topics, from the posts in the filter's window."""
     columns = columns.within(wanted)
     store, snapshot = columns.store, columns.snapshot
     stored = require_account(store, id_or_handle, public=wanted.public)
@@ -139,7 +139,7 @@ def _standing(columns: Columns, account: Account, row: AccountRow, trust: float 
 
 
 def _disagreements(authenticity: float | None, trust: float | None) -> Iterator[str]:
-    """A high class is easily read as an endorsement."""
+    """Warns where another score is low, because a high class is easily read as an endorsement."""
     if trust is not None and trust < LOW_TRUST:
         yield "It stands out, but its recent posts have low text trust."
     if authenticity is not None and authenticity < LOW_AUTHENTICITY:
@@ -168,6 +168,7 @@ def _cautions(standing: Standing, population: int) -> list[str]:
 
 
 def _authenticity_reasons(store: Store, account: Account, stored: float | None) -> list[str]:
+    """Runs the store's model again to say why, so that the scorer need not store any sentences."""
     if stored is None:
         return []
     # Slow to import, and no other query needs a model.

@@ -1,4 +1,4 @@
-"""Who an account is, on any topic. That needs no equation, so it is quick to read."""
+"""An account's profile, authenticity, group and label. These need no equation, so they are quick to read."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -39,7 +39,7 @@ class ProfileRow(Struct, kw_only=True):
 
 
 def profile_rows(store: Store, ids: Sequence[str], wanted: Filter) -> list[ProfileRow]:
-    """Of those that this reader may see, in their order."""
+    """The rows of the accounts that this reader may see, in the order of `ids`."""
     page, groups = read_accounts(store, ids), group_ids(store, ids, public=wanted.public)
     rows = []
     for account in page.accounts:

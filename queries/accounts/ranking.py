@@ -20,11 +20,13 @@ ROUNDING = 1e-12
 
 
 class Order(Struct, frozen=True, kw_only=True):
+    """How to sort a topic's accounts, and which page of them to return."""
+
     by: str | None = None
-    """By default credibility; or, where no account has one, the retweets received."""
+    """The default is credibility, or the retweets received if no account has a credibility."""
     ascending: bool = False
     search: str = ""
-    """A part of the handle."""
+    """Only accounts whose handle contains this text are listed."""
     offset: int = 0
     limit: int = 20
 
@@ -46,7 +48,7 @@ class Ranking(Struct):
 
 
 def rankings(columns: Columns, wanted: Filter, order: Order) -> list[Ranking]:
-    """One for each topic on each network, since scores of different populations do not compare."""
+    """A ranking for each topic on each network, since scores of different populations do not compare."""
     require_topics(columns.store, wanted.topics)
     return [
         _ranking(columns.within(wanted), topic.network, topic.topic, wanted, order)
@@ -56,7 +58,7 @@ def rankings(columns: Columns, wanted: Filter, order: Order) -> list[Ranking]:
 
 
 def ranking_of(columns: Columns, wanted: Filter, order: Order) -> Ranking:
-    """For a filter that names one topic."""
+    """The one ranking of a filter that names a single topic."""
     found = rankings(columns, wanted, order)
     if not found:
         raise NotFound(f"The topic has no posts on {wanted.network or 'any network'} yet.")
@@ -100,6 +102,7 @@ class RankedAccounts(Ranking):
 
 
 def ranked_accounts(columns: Columns, wanted: Filter, order: Order) -> RankedAccounts:
+    """A page of a ranking with each account's rank on the whole topic, whatever the page's filters."""
     page = ranking_of(columns, wanted, order)
     sign = 1 if order.ascending else -1
     known = [row for row in page.accounts if getattr(row, page.by) is not None]

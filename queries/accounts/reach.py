@@ -11,13 +11,14 @@ from ..filters import Filter
 from ..score_meanings import LOW_AUTHENTICITY
 
 COLUMNS = ("key", "author", "retweet_of", "retweets")
-"""Those of the post table that it needs."""
+"""The columns of the table of posts that `reach` needs."""
 
 
 def reach(posts: pa.Table, counted: Mask, accounts: Standings, window: Filter) -> pa.Table:
-    """Of the `counted` posts, summed for each `author` that has any. Only retweets in the `window` count.
+    """The retweets and retweeters of the `counted` posts, summed for each `author` that has any.
 
-    A post's retweets are the count that its source reported, or the stored ones if those are more.
+    A post's retweets are the count that its source reported, or its stored retweets in the `window` if those
+    are more.
     """
     is_retweet = as_mask(posts["retweet_of"].is_valid())
     retweets = posts.select(["author", "retweet_of"]).filter(is_retweet & admitted(posts, window))
@@ -43,7 +44,7 @@ def reach(posts: pa.Table, counted: Mask, accounts: Standings, window: Filter) -
 
 
 def _is_inauthentic(keys: Ints, accounts: Standings) -> Column:
-    """1, 0, or NaN for one that has no score."""
+    """For each account key: 1 if its authenticity is low, 0 if not, and NaN if it has none."""
     if not len(keys):  # This spares unpacking two columns.
         return np.empty(0)
     authenticity = np.append(accounts.numbers("authenticity"), np.nan)[locate(keys, accounts.numbers("key"))]

@@ -1,4 +1,4 @@
-"""An account on a topic, with every score."""
+"""The row of an account on one topic, with its profile and every score."""
 
 from datetime import datetime
 from typing import TypeVar
@@ -18,6 +18,7 @@ S = TypeVar("S", AccountScores, PostScores)
 
 
 def unscored(scores: type[S], reason: str = "not scored yet") -> S:
+    """Scores that are all None, each with this reason."""
     blank = scores()
     for name in scores.__struct_fields__:
         if name.endswith("_reason"):
@@ -60,7 +61,7 @@ class AccountRow(AccountScores, omit_defaults=False):
     credibility_reason: str | None = None
     retweets_received: int | None = None
     retweeters: int | None = None
-    """Like the last, None only while the store is not analysed."""
+    """This and `retweets_received` are None only while the store is not analysed."""
     inauthentic_retweeters: float | None = None
     link_rating: float | None = None
     group_id: str | None = None
@@ -109,7 +110,7 @@ def account_row(account: Account, topic: str, snapshot: Snapshot, score: Account
 
 
 def account_rows(page: ScoredAccounts, snapshot: Snapshot, *, public: bool = False) -> list[AccountRow]:
-    """A row for each topic that each account has a post on."""
+    """A row for each account and each of its topics. `Columns.rows` adds reach, link rating and group."""
     rows = [
         account_row(account, topic, snapshot, page.scores.get(account.id))
         for account in page.accounts

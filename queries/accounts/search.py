@@ -1,4 +1,4 @@
-"""What a search box finds besides texts: the thing that an id or a link names, and accounts by handle."""
+"""Finds accounts by a part of their handle, and whatever a pasted id or link names, for the search box."""
 
 from difflib import SequenceMatcher
 from typing import Annotated
@@ -47,12 +47,13 @@ def find(columns: Columns, typed: str, wanted: Filter, offset: int, limit: int) 
 
 
 def _containing(handles: pa.ChunkedArray, part: str, followers: Column) -> Ints:
+    """The rows whose handle contains `part`: an exact match first, then by followers."""
     rows = np.flatnonzero(as_mask(pc.match_substring(handles, part)) & bool(part))
     return rows[np.lexsort((-followers[rows], ~as_mask(pc.equal(take(handles, rows), part))))]
 
 
 def _spelt_like(handles: pa.ChunkedArray, typed: str, followers: Column) -> Ints:
-    """A slip of the finger leaves the beginning or the end of a handle as it is."""
+    """The rows with a similar handle. To be quick, it assumes that a typo spares one half of the handle."""
     kept = max((len(typed) - 1) // 2, 2)
     same_end = pc.or_(pc.starts_with(handles, typed[:kept]), pc.ends_with(handles, typed[-kept:]))
     rows = np.flatnonzero(as_mask(same_end) & (len(typed) > kept))

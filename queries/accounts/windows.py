@@ -1,4 +1,4 @@
-"""The standings and the snapshot of a store that held only the posts of one period."""
+"""Recomputes the accounts' totals and the topics' snapshot from only the posts of one period."""
 
 import numpy as np
 import pyarrow as pa
@@ -20,7 +20,10 @@ _ALL = "all_"
 
 
 def standings_within(accounts: Standings, posts: pa.Table, is_inside: Mask) -> Standings:
-    """The rows that have one of these posts, with totals of those. Profiles and model scores stay."""
+    """The accounts' rows that have a post marked `is_inside`, with totals of only those posts.
+
+    Profiles and the models' scores do not depend on the window.
+    """
     keys = accounts.numbers("key")
     # Posts are counted in their author's first row. An author without a row is counted past the end.
     authors = locate(posts["author"].to_numpy()[is_inside], keys)
@@ -49,6 +52,7 @@ def standings_within(accounts: Standings, posts: pa.Table, is_inside: Mask) -> S
 
 
 def snapshot_within(accounts: Standings, whole: Snapshot) -> Snapshot:
+    """The topics' means and distributions, for accounts from `standings_within`."""
     sums, topics = RunningSums(), []
     once_each = _is_first(accounts)
     for network in {topic.network for topic in whole.topics}:
@@ -65,7 +69,7 @@ def snapshot_within(accounts: Standings, whole: Snapshot) -> Snapshot:
 
 
 def accounts_within(page: ScoredAccounts, accounts: Standings) -> ScoredAccounts:
-    """Those of the page that are in these standings, with the totals that they have there."""
+    """The page's accounts that have a row in `accounts`, with the totals of those rows."""
     stored = dict(zip(hashes(account.id for account in page.accounts).tolist(), page.accounts, strict=True))
     rows = accounts.where(among(accounts.numbers("key"), np.array(list(stored), np.int64)))
     in_all, on_topic = (
@@ -80,7 +84,7 @@ def accounts_within(page: ScoredAccounts, accounts: Standings) -> ScoredAccounts
 
 
 def _is_first(accounts: Standings) -> Mask:
-    """An account's rows are neighbours."""
+    """Marks each account's first row. An account has a row for each topic, and its rows are adjacent."""
     return is_run_start(accounts.numbers("key"))
 
 

@@ -1,1 +1,5 @@
-"""Writing rows out, a batch at a time: as they are, or in a form that is safe to share."""
+"""Exports, a batch of rows at a time. Start with `rows.py`, which selects them, and `writing.py`.
+
+`arrow.py` and `gexf.py` are the formats besides JSON lines. `edges.py` and `coactions.py` compute the
+networks. `sharing.py` removes identities, and `provenance.py` records where an export came from.
+"""

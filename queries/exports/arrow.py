@@ -1,4 +1,4 @@
-"""Rows as Arrow tables, and the two formats that Arrow writes. Column types follow from the row's type."""
+"""Turns rows into Arrow tables, and writes CSV and Parquet. Column types follow from the row's type."""
 
 from collections.abc import Iterator
 from typing import IO
@@ -51,6 +51,7 @@ def write_csv(rows: Rows, file: IO[bytes]) -> None:
 
 
 def _cells(column: pa.Array) -> pa.Array:
+    """A column as CSV shows it: ISO times, lists joined by |, and texts that no spreadsheet runs."""
     if pa.types.is_timestamp(column.type):
         # Without its zone it prints many times faster, and the zone is always UTC.
         printed = pc.replace_substring(column.cast(pa.timestamp("ms")).cast(pa.string()), " ", "T")

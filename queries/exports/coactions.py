@@ -34,7 +34,7 @@ def coactions(
 
 
 def _read_deeds(store: Store, kind: Kind, wanted: Filter) -> tuple[Deeds, pa.Array]:
-    """With the ids of the accounts, by number."""
+    """The acts of this kind, and the account ids that their account numbers stand for."""
     removing = list(being_removed(store))
 
     def acting(posts: pa.Table) -> pa.Table:
@@ -54,7 +54,7 @@ def _read_deeds(store: Store, kind: Kind, wanted: Filter) -> tuple[Deeds, pa.Arr
 
 
 def _things(kind: Kind, column: pa.Array) -> tuple[Ints, Ints]:
-    """The rows that do something, and a number for what they do it to."""
+    """The rows that have an act of this kind, and a key for the post, link or text that each acts on."""
     if kind == "link":
         return np.asarray(pc.list_parent_indices(column), np.int64), hashes(column.flatten().to_pylist())
     things = Wordings(column).exact() if kind == "text" else column.fill_null(0).to_numpy()

@@ -33,25 +33,25 @@ class EdgeRow(Struct, gc=False):
     target: str
     kind: str
     weight: int
-    """How many of the source's posts."""
+    """The number of the source's posts that make this edge."""
     source_handle: str | None
     target_handle: str | None
     first_at: datetime | None = None
     last_at: datetime | None = None
-    """A co-action has neither time."""
+    """Both times are None for a co-action."""
 
 
 class EdgeChoice(Struct, frozen=True):
     kinds: tuple[str, ...] = ()
-    """If none, all but the co-actions."""
+    """If empty, every kind but the co-actions."""
     within: float = 60
     """The most seconds between two acts that count as one co-action."""
     min_weight: int = 2
-    """Of a co-action edge."""
+    """Co-action edges with a lower weight are left out."""
 
 
 class Acts:
-    """Each kind gives a table with a row for each act: its `source`, `target`, `created_at` and `post`."""
+    """Each public method returns a row for each act of its kind: `source`, `target`, `created_at`, `post`."""
 
     def __init__(self, columns: Columns, wanted: Filter) -> None:
         self._posts = posts = post_table.read(columns.store, (*_NEEDED, *FILTERED_BY))
@@ -73,14 +73,14 @@ class Acts:
         return self._to(self._author_of("quote_of"), self._others)
 
     def mentions(self) -> pa.Table:
-        """A retweet's are those of its original, and so do not count."""
+        """A retweet's mentions are those of its original, so they do not count."""
         posts = self._posts.select(["author_id", "created_at", "key", "mentions"]).filter(self._others)
         rows = pc.list_parent_indices(posts["mentions"].combine_chunks())
         return self._table(posts.drop_columns("mentions").take(rows), pc.list_flatten(posts["mentions"]))
 
     @cached_property
     def handles(self) -> dict[str, str]:
-        """As posts mentioned them, for accounts that have no record."""
+        """The handles by account id as posts mentioned them, for accounts that have no record."""
         ids, handles = (pc.list_flatten(self._posts[name]) for name in ("mentions", "handles"))
         named = pa.table({"id": ids, "handle": handles}).drop_null()
         return dict(zip(named["id"].to_pylist(), named["handle"].to_pylist(), strict=True))
@@ -102,7 +102,7 @@ class Acts:
 
     @cached_property
     def _real_ids(self) -> tuple[pa.Array, pa.ChunkedArray]:
-        """A post that names an account only by its handle means the stored one that has it."""
+        """The stand-in id for each stored handle, and the real id, for posts that name only a handle."""
         texts = self._columns.accounts.texts
         named = pa.table({name: texts(name) for name in ("account_id", "network", "handle")}).drop_null()
         by_handle = map(handle_id, named["network"].to_pylist(), named["handle"].to_pylist())
@@ -119,7 +119,7 @@ CO_ACTIONS = {f"co-{kind}": kind for kind in records.KINDS}
 
 
 def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterator[list[EdgeRow]]:
-    """By kind. A bad question raises at once."""
+    """The edges, kind after kind. A bad query raises at once, not at the first batch."""
     if unknown := set(choice.kinds) - KINDS.keys() - CO_ACTIONS.keys():
         kinds = ", ".join([*KINDS, *CO_ACTIONS])
         raise BadQuery(f"There are no edges of the kind {min(unknown)!r}. The kinds are {kinds}.")
@@ -151,6 +151,7 @@ def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterat
 
 
 def _summed(acts: pa.Table) -> pa.Table:
+    """Turns acts into an edge for each pair of accounts, with its weight and its first and last time."""
     (sources, source_ids), (targets, target_ids) = numbered(acts["source"]), numbered(acts["target"])
     pairs, groups = np.unique(sources << 32 | targets, return_inverse=True)
     first, last = spans(groups, acts["created_at"].to_numpy(), len(pairs))

@@ -31,7 +31,7 @@ def write_gexf(edges: Rows, file: IO[bytes]) -> None:
 
 
 def _main_rows(accounts: Rows, ids: dict[str, Any]) -> dict[str, Struct]:
-    """Scores are within a topic. An account gets those of the topic on which it has most posts."""
+    """One row for each of these accounts: that of the topic on which it has the most posts."""
     main: dict[str, Any] = {}
     rows: Iterable[Any] = (row for batch in accounts.batches for row in batch)
     for row in rows:

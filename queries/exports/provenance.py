@@ -22,11 +22,11 @@ from ...store.opening import read_info
 from ..filters import Filter
 
 Provenance = dict[str, Any]
-"""In JSON's types."""
+"""A dictionary that holds only JSON's types."""
 
 
 def of_models(models: str) -> Provenance:
-    """For scores that come from no store."""
+    """The provenance of scores that come from no store."""
     return _plain(credstream=_version(), time=to_datetime(now()), models={"version": models})
 
 
@@ -44,7 +44,7 @@ def of_store(store: Store) -> Provenance:
 
 
 def of_export(store: Store, kind: str, wanted: Filter, **choices: Struct) -> Provenance:
-    """`choices` are those of `select_rows`."""
+    """The store's provenance with the filter and options. `choices` are the keywords of `select_rows`."""
     narrowed = _changed(wanted)
     narrowed |= {name: to_datetime(narrowed[name]) for name in ("since", "until") if name in narrowed}
     if wanted.languages:
@@ -60,6 +60,7 @@ def _plain(**fields: object) -> Provenance:
 
 
 def _changed(options: Struct) -> dict[str, Any]:
+    """The fields that differ from their defaults."""
     defaults = structs.asdict(type(options)())
     return {name: value for name, value in structs.asdict(options).items() if value != defaults[name]}
 

@@ -39,18 +39,20 @@ _ALL_LINKS, _PLAIN_EDGES, _LARGEST_FIRST = LinkOrder(), EdgeChoice(), StoryOrder
 
 
 class Rows(NamedTuple):
+    """The batches of an export, with what a format needs to know about them."""
+
     type: type[Struct]
-    """Gives the columns, even when there is no row."""
+    """The rows' type, which gives the columns even when there is no row."""
     batches: Iterable[Sequence[Struct]]
     nodes: "Rows | None" = None
-    """For edges: the accounts. They are read only if a format needs them, after the last edge."""
+    """The accounts of an export of edges. They are read only for GEXF, after the last edge."""
     provenance: dict[str, Any] | None = None
-    """For the formats that have metadata."""
+    """The formats that have metadata put this in it."""
 
 
 @contextmanager
 def open_rows(location: str, select: Callable[[Store], Rows]) -> Iterator[Rows]:
-    """The store is read on a thread of its own, so that it works while rows are written."""
+    """Opens a store and selects rows. A thread reads the next batches while the caller writes them."""
     with open_store(location) as store:
         rows = select(store)
         with read_ahead(iter(rows.batches)) as batches:

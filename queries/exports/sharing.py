@@ -24,7 +24,7 @@ _BATCH = 5000
 
 
 def _scores_of(scores: type[Struct]) -> type[Struct]:
-    """Without their reasons, which could quote a post."""
+    """A type with the scores' fields but not their reasons, which could quote a post."""
     fields = [(each.name, each.type) for each in structs.fields(scores) if not each.name.endswith("_reason")]
     return msgspec.defstruct(scores.__name__, fields, kw_only=True, gc=False)
 
@@ -67,7 +67,7 @@ class PseudonymousAccount(_scores_of(AccountScores)):  # type: ignore[misc]
 
 
 class PseudonymousPost(_scores_of(PostScores)):  # type: ignore[misc]
-    """Without text: even with the names taken out, a search for it would find the author."""
+    """The text is left out: even with the names removed, a search for it would find the author."""
 
     post_id: str
     account_id: str
@@ -87,7 +87,7 @@ def ids_only(rows: Rows) -> Rows:
 
 
 class Pseudonyms:
-    """The same key gives the same pseudonyms. Without one, they match no other export's."""
+    """Replaces ids by keyed hashes. Without a key a random one is used, so no other export matches."""
 
     def __init__(self, key: str | None) -> None:
         if key is not None and len(key) < MIN_KEY_LENGTH:
@@ -150,7 +150,7 @@ class Pseudonyms:
 
 
 def _withheld(rows: Rows, form: str) -> dict[str, Any] | None:
-    """Their provenance. A term, a file's name or a filter can name an account, and a checksum finds posts."""
+    """The rows' provenance without what could identify anyone: terms, file names, checksums and filters."""
     if not (whole := rows.provenance):
         return None
     harmless = ("topics", "network", "languages", "public")
@@ -163,7 +163,7 @@ def _withheld(rows: Rows, form: str) -> dict[str, Any] | None:
 
 
 def _roughly(count: int | None) -> int | None:
-    """To one significant digit."""
+    """Rounds to one significant digit."""
     return count and round(count, 1 - len(str(count)))
 
 
@@ -176,7 +176,7 @@ def _rounded(row: AccountRow | PostRow, scores: Iterable[str]) -> dict[str, Any]
 
 
 def _reordered(row_type: type[Struct], batches: Iterable[Sequence[Struct]]) -> Iterator[list[Struct]]:
-    """In order of pseudonym. In the order of the real ids, a list of those would name every row.
+    """Sorts the rows by pseudonym. Left in the order of the real ids, they could be matched to those.
 
     SQLite sorts them in a temporary file, so memory stays flat.
     """

@@ -35,7 +35,7 @@ def refuse_store_as_output(path: Path, store: str) -> None:
 
 
 def write_rows(rows: Rows, form: str, path: Path | None, provenance_path: Path | None = None) -> int:
-    """To stdout if there is no path. Returns the number of rows."""
+    """Writes the rows to `path`, or to stdout if that is None. Returns the number of rows."""
     written = 0
 
     def counting() -> Iterator[Sequence[msgspec.Struct]]:
@@ -79,6 +79,8 @@ def _write(rows: Rows, form: str, file: IO[bytes]) -> None:
 
 
 class _Terminal(BytesIO):
+    """Writes to the terminal with control characters made harmless."""
+
     def write(self, data: bytes, /) -> int:  # type: ignore[override]
         return sys.stdout.write(printable(data.decode(), keep_newlines=True))
 
@@ -93,6 +95,7 @@ def _standard_output(form: str) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Writes to a temporary file beside `path`, and renames it only if all went well."""
     if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
         with path.open("wb") as file:
             yield file

@@ -61,7 +61,7 @@ class GroupDetail(GroupRow):
 def explain_group(
     store: Store, group_id: str, wanted: Filter, offset: int = 0, limit: int = 20
 ) -> GroupDetail:
-    """The filter's topics and times choose among the shared acts."""
+    """A group with a page of its shared acts. The filter's topics and window apply to the acts."""
     require_topics(store, wanted.topics)
     (row,) = rows_of(store, [require_group(store, group_id, public=wanted.public)])
     shared = SharedActs(read_evidence(store, row.account_ids))
@@ -78,6 +78,7 @@ def explain_group(
 
 
 def _choose(shared: SharedActs, wanted: Filter) -> Ints:
+    """The numbers of the acts that pass the filter: those with most accounts first, then the newest."""
     rows = np.flatnonzero((shared.time >= wanted.since) & (shared.time < wanted.until))
     if wanted.topics:
         on_topic = (each for topic, each in shared.rows_by_topic().items() if topic in wanted.topics)

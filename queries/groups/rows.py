@@ -1,4 +1,4 @@
-"""Groups of accounts that act together. A filter chooses among them; a row describes the whole group."""
+"""Lists groups. A filter chooses which groups are listed, but a row always describes the whole group."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -47,14 +47,14 @@ class GroupPage(Struct):
 
 
 def is_group_id(text: str) -> bool:
-    """A handle on Bluesky may begin like one."""
+    """Matches the whole id, because a handle on Bluesky may begin with the same prefix."""
     return bool(re.fullmatch(ID_PREFIX + "[0-9a-f]{12}", text.strip()))
 
 
 def group_page(
     store: Store, wanted: Filter, by: str = "accounts", offset: int = 0, limit: int = 20
 ) -> GroupPage:
-    """The highest or latest first."""
+    """One page of groups, with the highest or latest value of `by` first."""
     found = _select(store, wanted, by)
     end = offset + limit
     return GroupPage(
@@ -63,20 +63,23 @@ def group_page(
 
 
 def group_batches(store: Store, wanted: Filter) -> Iterator[list[GroupRow]]:
-    """A bad filter raises at once, not at the first batch."""
+    """Every group that passes the filter. A bad filter raises at once, not at the first batch."""
     found = _select(store, wanted, "accounts")
     return (rows_of(store, found[at : at + _BATCH]) for at in range(0, len(found), _BATCH))
 
 
 def group_ids(store: Store, account_ids: Collection[str], *, public: bool = False) -> dict[str, str]:
-    """Of those among the accounts that are in a group."""
+    """The group id by account id, for those of the accounts that are in a group."""
     clusters = stored.read_clusters(store, account_ids)
     groups = visible_groups(store, set(clusters.values()), public=public) if clusters else []
     return {key: group.id for group in groups for key in group.account_ids if key in clusters}
 
 
 def visible_groups(store: Store, ids: Collection[str] | None = None, *, public: bool) -> list[Group]:
-    """A group with accounts that this reader may not see is described anew from the others, if enough."""
+    """Reads groups without the members that this reader may not see.
+
+    A group that has such members is recomputed from the others, and left out if too few remain.
+    """
     groups, hidden = stored.read_groups(store, ids), set(being_removed(store))
     if public:  # Only on Bluesky can an account ask for a signed-in reader.
         members = [key for group in groups if group.network == "bluesky" for key in group.account_ids]
@@ -91,7 +94,7 @@ def visible_groups(store: Store, ids: Collection[str] | None = None, *, public: 
 
 
 def require_group(store: Store, group_id: str, *, public: bool = False) -> Group:
-    """The id of a group that merged into another finds that one."""
+    """Finds a group by its id, or by the id of a group that has merged into it."""
     key = encodable(group_id.strip())
     groups = stored.read_groups(store, [key]) or [
         group for group in stored.read_groups(store) if key in group.former_ids

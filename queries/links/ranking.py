@@ -57,9 +57,9 @@ class LinkRow(Struct, gc=False):
 
 class LinkOrder(Struct, frozen=True, kw_only=True):
     domains: bool = False
-    """Whether a row is a whole domain."""
+    """If true, there is a row for each domain instead of each address."""
     domain: str | None = None
-    """Only this one and its subdomains."""
+    """Only links to this domain and its subdomains are listed."""
     by: str = "accounts"
     ascending: bool = False
 
@@ -79,7 +79,7 @@ class LinkPage(Struct):
 
 
 class Links:
-    """Counts are arrays with a place for each distinct link. Rows are made only for those that are shown."""
+    """Counts the shares of every link as arrays, and makes rows only for the links that are shown."""
 
     def __init__(self, columns: Columns, wanted: Filter, order: LinkOrder) -> None:
         require_topics(columns.store, wanted.topics)
@@ -141,7 +141,7 @@ class Links:
         return np.flatnonzero(passes)
 
     def _ordered(self, count: int) -> Ints:
-        """The first ones. The name settles ties, so the order does not depend on how posts arrived."""
+        """The first `count` links. The name settles ties, so the order of arrival does not matter."""
         values = getattr(self, self._order.by)[self._passing] * (1.0 if self._order.ascending else -1.0)
         values[np.isnan(values)] = np.inf
         if not len(values):
@@ -186,7 +186,7 @@ class Links:
 
 
 def _lowest(count: int, *keys: Ints | Column | pa.Array) -> Ints:
-    """The first places in the order of these keys."""
+    """The places of the first `count` rows, when sorted by these columns."""
     table = pa.table({str(place): key for place, key in enumerate(keys)})
     first = pc.select_k_unstable(table, count, [(name, "ascending") for name in table.schema.names])
     return np.asarray(first, np.int64)

@@ -11,6 +11,7 @@ from ..arrays import means, shown_from, take
 
 
 def of_sites(sites: pa.ChunkedArray, ratings: Ratings) -> Column:
+    """The rating of each site, or NaN if it has none."""
     if not ratings:
         return np.full(len(sites), np.nan)
     numbers, distinct = numbered(sites)
@@ -18,7 +19,7 @@ def of_sites(sites: pa.ChunkedArray, ratings: Ratings) -> Column:
 
 
 def of_authors(posts: pa.Table, counted: Mask, ratings: Ratings) -> pa.Table:
-    """The mean of `Ratings.of_links` over each author's `counted` posts, for those that have any."""
+    """Each author's mean rating over its `counted` posts. A post has the rating of its lowest-rated link."""
     if not ratings:
         return pa.table({"author": np.empty(0, np.int64), "link_rating": np.empty(0)})
     rows = np.flatnonzero(counted)

@@ -50,7 +50,7 @@ class PostExplanation(Struct):
 
 
 def rows_by_id(store: Store, ids: Iterable[str | None], wanted: Filter) -> dict[str | None, PostRow]:
-    """Of those that are stored and that this reader may see, in their order."""
+    """The rows of the posts that are stored and that this reader may see, in the order of `ids`."""
     page = read_posts(store, list(filter(None, ids)))
     return {row.post_id: row for row in post_rows(store, page, public=wanted.public)}
 
@@ -62,7 +62,7 @@ def require_post(store: Store, id_or_link: str, wanted: Filter) -> PostRow:
 
 
 def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: int = 5) -> PostExplanation:
-    """A window applies to the author's scores and to the responses."""
+    """The filter's window applies to the author's scores and to the responses."""
     post = require_post(columns.store, id_or_link, wanted)
     related = rows_by_id(columns.store, [post.retweet_of, post.reply_to_post, post.quote_of], wanted)
     subject = related.get(post.retweet_of, post)
@@ -96,6 +96,7 @@ def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: i
 
 
 def _with_responses(columns: Columns, post_id: str, wanted: Filter) -> pa.Table:
+    """The post's own row in the table of posts, and its retweets, replies and quotes in the window."""
     key, window = post_table.key_of(post_id), Filter(since=wanted.since, until=wanted.until)
     naming = ("key", *_REFERENCES)
 

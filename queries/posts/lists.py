@@ -28,14 +28,14 @@ from .rows import Lookups, PostRow, post_rows
 from .search import candidates, post_selector
 
 RISING_POSTS = 3000
-"""The feed looks at this many posts: the last whose retweet counts rose, on any topic."""
+"""`spreading` looks at this many posts: the last ones whose retweet counts rose, on any topic."""
 LOOKED_AT = 4000
 """The most posts that are read to fill one page."""
 _NEWEST_FIRST = [("created_at", "descending"), ("id", "descending")]
 
 
 class PostChoice(Struct, frozen=True, kw_only=True):
-    """The posts behind a row of another list."""
+    """Narrows a list to the posts of one story, or to those that share a link or a domain."""
 
     story: str | None = None
     link: str | None = None
@@ -64,7 +64,7 @@ class PostPage(Timeline):
 
 
 def spreading(store: Store, wanted: Filter, below: float, min_retweets: int, limit: int) -> list[Spreading]:
-    """Those with a `text_trust` under `below`."""
+    """The posts whose retweet counts rose last, and whose `text_trust` is under `below`."""
     page = read_rising(store, RISING_POSTS)
     doubted = {
         key for key, each in page.scores.items() if each.text_trust is not None and each.text_trust < below
@@ -81,7 +81,7 @@ def spreading(store: Store, wanted: Filter, below: float, min_retweets: int, lim
 def timeline_page(
     store: Store, id_or_handle: str, wanted: Filter, cursor: str | None, limit: int
 ) -> Timeline:
-    """In the filter's window. A cursor is a place in time, so posts that come or go shift nothing."""
+    """A page of an account's posts. A cursor is a point in time, so new posts shift no page."""
     account = require_account(store, id_or_handle, public=wanted.public)
     page = read_timeline(store, account.id, limit + 1, _start(wanted, cursor))
     posts = [post for post in page.posts if post.created_at >= wanted.since]
@@ -93,7 +93,7 @@ def timeline_page(
 def posts_page(
     store: Store, wanted: Filter, cursor: str | None, limit: int, choice: PostChoice = ANY_POST
 ) -> PostPage:
-    """Those that pass the filter. If few do, a page may be short although more follow."""
+    """A page of the posts that pass the filter. If few pass, it may be short although more follow."""
     places = _newest(_candidates(store, wanted, choice), _start(wanted, cursor))
     select = post_selector(store, wanted)
     rows: list[PostRow] = []
@@ -113,7 +113,7 @@ def posts_page(
 
 
 def post_batches(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[list[PostRow]]:
-    """All the pages of `posts_page`."""
+    """Every post that `posts_page` would list, for a download."""
     found = _candidates(store, wanted, choice).sort_by(_NEWEST_FIRST)
     select = post_selector(store, wanted, Lookups.preloaded(store) if found.num_rows > LOOKED_AT else None)
     return (select(read_posts(store, batch["id"].to_pylist())) for batch in found.to_batches(LOOKED_AT))
@@ -129,7 +129,7 @@ def _candidates(store: Store, wanted: Filter, choice: PostChoice) -> pa.Table:
 
 
 def _chosen_ids(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[pa.Array]:
-    """A post must be in each of these."""
+    """Sets of post ids. A post is listed only if it is in every set."""
     if choice.story:
         members = MemberTable(store, wanted).members_of(parse_story_id(choice.story) or 0)
         yield pa.array(members.post_ids(), pa.string())
@@ -160,7 +160,7 @@ def _with_retweets(store: Store, column: str, test: Callable[[pa.ChunkedArray], 
 
 
 def _lists_holding(value: str, column: pa.ChunkedArray) -> Mask:
-    """Whether each list of the column has the value."""
+    """Marks the rows of a list column that contain the value."""
     lists = column.combine_chunks()
     found = np.zeros(len(column), np.bool_)
     found[pc.list_parent_indices(lists).filter(pc.equal(lists.flatten(), value)).to_numpy()] = True
@@ -168,7 +168,7 @@ def _lists_holding(value: str, column: pa.ChunkedArray) -> Mask:
 
 
 def _newest(posts: pa.Table, before: tuple[int, str]) -> list[tuple[int, str]]:
-    """One more than a page looks at."""
+    """The time and id of the newest posts before a cursor: one more than a page may look at."""
     times = posts["created_at"].to_numpy()
     passes = (times < before[0]) | ((times == before[0]) & as_mask(pc.less(posts["id"], before[1])))
     if passes.sum() > LOOKED_AT:

@@ -1,4 +1,4 @@
-"""A post with its scores. A retweet shows its original's content, and the scores of that."""
+"""The row of a post. A retweet shows its original's content, and the scores of that content."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -63,7 +63,7 @@ class PostRow(PostScores, omit_defaults=False):
     label: Verdict | None = None
     label_note: str | None = None
     labelled_at: datetime | None = None
-    """A retweet without a label of its own shows its original's."""
+    """A retweet without a label of its own shows its original's label."""
 
 
 class Lookups(NamedTuple):

@@ -43,12 +43,12 @@ class Search:
         return bool(text and self._match(text))
 
     def may_match(self, folded: pa.ChunkedArray) -> Mask:
-        """True wherever `matches` is, and seldom elsewhere."""
+        """A quick test of many folded texts. It is true wherever `matches` is, and seldom elsewhere."""
         return reduce(or_, (reduce(and_, (_holds(folded, p) for p in term.required)) for term in self.terms))
 
 
 def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa.Table:
-    """The `id` and `created_at` of the posts that may pass the filter. Their rows have the last word."""
+    """The `id` and `created_at` of the posts that may pass the filter. `post_selector` then decides."""
     names = ["id", *FILTERED_BY, *(["author"] if author_id else [])]
     if wanted.search:
         search = Search(wanted.search)
@@ -70,7 +70,7 @@ def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa
 def post_selector(
     store: Store, wanted: Filter, lookups: Lookups | None = None
 ) -> Callable[[ScoredPosts], list[PostRow]]:
-    """Gives the rows of those posts that pass the filter."""
+    """Returns a function that turns a page of posts into the rows of those that pass the filter."""
     search = Search(wanted.search) if wanted.search else None
 
     def select(page: ScoredPosts) -> list[PostRow]:

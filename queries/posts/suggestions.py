@@ -21,12 +21,12 @@ from .rows import PostRow, post_rows
 from .search import post_selector
 
 _MOST_RETWEETED, _AT_RANDOM, _LABELLED = 200, 600, 1000
-"""The posts that are looked at."""
+"""How many posts of each kind are compared with each other."""
 _MIN_LENGTH = 20
 
 
 def worth_labelling(store: Store, wanted: Filter, limit: int) -> list[PostRow]:
-    """Claims that are typical of what spreads, and unlike those with a label. No two are of one story."""
+    """Posts that are typical of what spreads and unlike the labelled ones, at most one per story."""
     from ...models.trust.suggestions import most_typical  # SciPy is slow to import
 
     require_topics(store, wanted.topics)
@@ -58,7 +58,7 @@ def _candidates(store: Store, wanted: Filter) -> list[str]:
 
 
 def _sampled(posts: pa.Table) -> pa.Table:
-    """The most retweeted, and others by a hash of the id, so that the same store gives the same offer."""
+    """The most retweeted posts, and others drawn by a hash of the id, so that the choice is repeatable."""
     if posts.num_rows <= _MOST_RETWEETED + _AT_RANDOM:
         return posts
     lots = mix(posts["key"].to_numpy().view(np.uint64))

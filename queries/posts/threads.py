@@ -23,7 +23,7 @@ class Reply(Struct):
 
 
 class Thread(Struct):
-    """For a retweet, that of its original."""
+    """The conversation around a post. A retweet has the thread of its original."""
 
     ancestors: Annotated[list[PostRow], Meta(description=f"Up to {MAX_ANCESTORS}, the oldest first.")]
     total: Annotated[int, Meta(description="Replies and quotes at any depth, on all pages.")]
@@ -58,7 +58,7 @@ def _ancestors(columns: Columns, post: PostRow, wanted: Filter) -> list[PostRow]
 
 
 def _responses(columns: Columns, wanted: Filter) -> pa.Table:
-    """Every reply and quote, with its `parent`."""
+    """Every reply and quote in the window, with the key of the post that it answers as `parent`."""
 
     def responding(rows: pa.Table) -> pa.Table:
         rows = rows.append_column("parent", pc.coalesce(rows["reply_to_post"], rows["quote_of"]))
@@ -73,7 +73,7 @@ def _responses(columns: Columns, wanted: Filter) -> pa.Table:
 
 
 def _descendants(responses: pa.Table, root: int) -> list[tuple[str, int]]:
-    """The id and the depth of each, in the order of reading."""
+    """The id and depth of every post below `root`: depth first, and the oldest sibling first."""
     keys, parents, times = (responses[name].to_numpy() for name in ("key", "parent", "created_at"))
     by_parent = np.argsort(parents)
     parents = parents[by_parent]

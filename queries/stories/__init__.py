@@ -1,1 +1,5 @@
-"""Reading stories. They are counted from their members on each read, and their text is joined."""
+"""Reading stories. The store keeps only which story each post is in, so every figure is counted on reading.
+
+Start with `member_table.py`, which loads those members, and `figures.py`, which counts them. `rows.py` adds
+the texts, `ranking.py` orders the rows, and `explanation.py` shows one story in full.
+"""

@@ -30,17 +30,17 @@ class Spreader(Struct):
     account_id: str
     handle: str | None
     posts: int
-    """Its own in the story, with its retweets."""
+    """The account's own posts in the story, its retweets included."""
     retweets_received: int
     replies_received: int
-    """Replies and quotes. Like the retweets, only stored ones by other accounts."""
+    """Replies and quotes. As with the retweets, only stored ones by other accounts count."""
     first_at: datetime
 
 
 class StoryLink(Struct):
     url: str
     posts: int
-    """Those that hold it, and their retweets."""
+    """The posts that have the link, and their retweets."""
 
 
 class Story(StoryRow):
@@ -48,22 +48,22 @@ class Story(StoryRow):
     curve: Activity
     spreaders: list[Spreader]
     top_posts: list[PostRow]
-    """Those with the most stored retweets, replies and quotes."""
+    """The posts with the most reactions: stored retweets, replies and quotes."""
     links: list[StoryLink]
-    """Of the 2,000 posts with the most of those."""
+    """The links in the 2,000 posts with the most reactions."""
     denying_posts: list[PostRow]
     asking_posts: list[PostRow]
-    """Of its `denials` and `questions`: first those that answer a claim itself, then by their reactions."""
+    """Some of its `denials` and `questions`: direct answers to a claim first, then by reactions."""
     factcheck: FactCheckMatch | None
 
 
 def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) -> Story:
-    """Also one that is too small to be listed, since a post's row names it."""
+    """Also explains a story that is too small to be listed, since every post's row names its story."""
     table = MemberTable(store, wanted, min_posts=1)
     label = parse_story_id(story_id) or 0
     places = locate(np.array([label], np.uint64), table.stories)
     rows = story_rows(table, places[places >= 0])
-    members = table.members(table.places(label))
+    members = table.members_of(label)
     if not (rows and len(members.rows)):
         raise NotFound(f"No story {story_id!r} has a post here. `credstream stories` lists them.")
     parents = locate(members.rows["parent"], members.rows["key"])
@@ -108,7 +108,7 @@ def _received(rows: Rows, parents: Counts) -> tuple[Counts, Counts]:
 def _spreaders(
     store: Store, members: Members, retweets: Counts, replies: Counts, limit: int
 ) -> list[Spreader]:
-    """By the posts that each wrote or drew."""
+    """The accounts with the highest sum of their own posts and the reactions to those."""
     _, firsts, numbers = np.unique(members.rows["author"], return_index=True, return_inverse=True)
     figures = np.array([np.bincount(numbers, each) for each in (None, retweets, replies)], np.intp)
     best = np.lexsort((firsts, -figures.sum(axis=0)))[:limit]

@@ -9,10 +9,10 @@ from ...store.factchecks import read_matches
 
 
 class FactCheckMatch(Struct):
-    """For a person to confirm. The story may repeat the claim, deny it, or only be near it."""
+    """A fact check for a person to confirm. The story may repeat its claim, deny it, or only be near it."""
 
     claim: str
-    """What was checked. The verdict is on this, not on the story."""
+    """The claim that was checked. The verdict is on this claim, not on the story."""
     title: str | None
     verdict: str | None
     """In the publisher's own words."""
@@ -20,11 +20,11 @@ class FactCheckMatch(Struct):
     """Always http or https."""
     publisher: str | None
     similarity: float
-    """To the story's first post, up to 1. It is no probability."""
+    """The claim's similarity to the story's first post, up to 1. It is not a probability."""
 
 
 def factcheck_matches(store: Store, story_ids: Collection[str]) -> dict[str, FactCheckMatch]:
-    """By story id, for those that have one."""
+    """The match by story id, for the stories that have a match."""
     return {
         match.id: FactCheckMatch(**structs.asdict(match.check), similarity=match.similarity)
         for match in read_matches(store, story_ids)

@@ -1,4 +1,4 @@
-"""The figures of some stories, counted from their rows in a table."""
+"""The figures of some stories, counted from their members' rows."""
 
 from functools import cached_property
 from typing import Any
@@ -15,15 +15,16 @@ from .member_table import Counts, MemberTable
 
 
 class StoryFigures:
-    """Each number of a story's row is an attribute here: an array in the order of `chosen`."""
+    """Each number of a `StoryRow` is an attribute here: an array in the order of `chosen`."""
 
     def __init__(self, table: MemberTable, chosen: Counts) -> None:
         """`chosen` are places in `table.stories`."""
         self._table, self._chosen = table, chosen
         self.labels = table.stories[chosen]
         numbers = locate(table.rows["story"], self.labels)
+        """For each of those members, the place of its story in `chosen`."""
         self.places = np.flatnonzero(numbers >= 0)
-        """Of their rows in the table."""
+        """The places of these stories' members in `table.rows`."""
         self.numbers = numbers[self.places]
         """Which of the stories each of those rows is in."""
         self.roles = self.column("role")
@@ -32,7 +33,7 @@ class StoryFigures:
         return self._table.rows[name].take(self.places)
 
     def distinct(self, name: str) -> Counts:
-        """One row for each story and value of that column."""
+        """Picks one member for each distinct pair of a story and a value of the column."""
         pairs = self.column(name) + self.numbers.view(np.uint64)
         return np.flatnonzero(locate(pairs, pairs) == np.arange(len(pairs)))
 
@@ -62,7 +63,7 @@ class StoryFigures:
 
     @cached_property
     def checkworthy(self) -> Column:
-        """NaN stands for unknown."""
+        """The mean score of each story's posts that are not replies, or NaN if none has a score."""
         claims = self.roles != Role.REPLY
         scores = self._table.scores.checkworthy_of(self.column("source")[claims])
         return means(self.numbers[claims], scores.astype(np.float64), len(self.labels)).round(4)

@@ -1,4 +1,4 @@
-"""Which story a post is in. Every analysed post is in one, if only by itself."""
+"""Looks up which story a post is in. Every analysed post has a story, even if it is the only member."""
 
 from collections.abc import Callable, Sequence
 
@@ -11,7 +11,7 @@ from ...store import stories
 from ...store.base import Store
 
 StoryIds = Callable[[Sequence[StoredPost]], dict[str, str]]
-"""Gives them by post id."""
+"""Takes posts, and returns their story ids by post id."""
 
 
 def story_ids(store: Store, posts: Sequence[StoredPost]) -> dict[str, str]:
@@ -21,7 +21,7 @@ def story_ids(store: Store, posts: Sequence[StoredPost]) -> dict[str, str]:
 
 
 def all_story_ids(store: Store) -> StoryIds:
-    """For a whole export, each of whose batches may touch every segment. It holds 16 bytes a post."""
+    """Loads every post's story, in 16 bytes a post. Each batch of an export may touch every page."""
     return _finder(*stories.read_labels(store))
 
 

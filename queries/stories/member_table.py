@@ -1,4 +1,4 @@
-"""The members of all stories that pass a filter, as columns."""
+"""The members of all stories as columns, with a row for each post that passes a filter."""
 
 from functools import cached_property
 from operator import attrgetter
@@ -21,10 +21,15 @@ Counts = NDArray[np.intp]
 
 _PERIODS = (HOUR, DAY, 7 * DAY)
 _ENOUGH = 100
-"""Posts in the last period, for a rise to mean something. A slower stream gets a longer period."""
+"""A rise is measured over the shortest period that holds this many posts."""
 
 
 class MemberTable:
+    """Loads the members in the filter's window, topics and network.
+
+    A story is known by its label, the number in its id. It is listed if it has at least `min_posts` members.
+    """
+
     def __init__(self, store: Store, wanted: Filter, min_posts: int = MIN_POSTS) -> None:
         if not is_analysed(store):
             raise NotAnalysed
@@ -51,14 +56,15 @@ class MemberTable:
         if not (admitted := self.admits(rows)).all():
             rows = {name: column[admitted] for name, column in rows.items()}
         self.rows = rows
-        """In order of time."""
+        """The members' columns, in order of time."""
         self._labels, self._times = rows["story"], rows["at"]
         labels, sizes = np.unique(self._labels, return_counts=True)
         self.stories: Hashes = labels[sizes >= min_posts]
-        """In order."""
+        """The stories' labels, sorted. `sizes` has their numbers of posts."""
         self.sizes: Counts = sizes[sizes >= min_posts]
 
     def admits(self, rows: RowColumns) -> NDArray[np.bool_]:
+        """Marks the members that pass the filter, and whose authors this reader may see."""
         admitted: NDArray[np.bool_] = (rows["at"] >= self.wanted.since) & (rows["at"] < self.wanted.until)
         if len(self._unwanted_scopes):
             admitted &= ~among(rows["scope"], self._unwanted_scopes)
@@ -69,24 +75,24 @@ class MemberTable:
         return admitted
 
     def shows_words_of(self, post: StoredPost) -> bool:
-        """A retweet holds no words, or a copy of another account's."""
+        """Whether the post has a text whose author, for a retweet the original's, may be shown."""
         hidden_until = self._removing.get(post.written_by or post.author_id, -1)
         return bool(post.content.text) and post.created_at > hidden_until
 
     @cached_property
     def clock(self) -> int | None:
-        """The time of the newest post. One that is dated in the future does not count."""
+        """The time of the newest post, not counting posts that are dated in the future."""
         past = np.searchsorted(self._times, now() + HOUR)
         return int(self.rows["at"][past - 1]) if past else None
 
     @cached_property
     def period(self) -> int:
-        """Over which a rise is measured."""
+        """The milliseconds over which a rise is measured."""
         return next((each for each in _PERIODS if len(self._last(each, 0)) >= _ENOUGH), _PERIODS[-1])
 
     @cached_property
     def groups(self) -> tuple[Hashes, Ints, list[str]]:
-        """The keys of the accounts that are in a group, the number of each one's group, and all ids."""
+        """The keys of all groups' members, the group number of each member, and the groups' ids."""
         found = sorted(visible_groups(self.store, public=self.wanted.public), key=attrgetter("id"))
         keys = keys_of([key for group in found for key in group.account_ids])
         numbers = np.arange(len(found)).repeat([group.accounts for group in found])
@@ -101,23 +107,18 @@ class MemberTable:
         return self.recent(self.period) - self.recent(self.period, 1)
 
     def recent(self, period: int, back: int = 0) -> Counts:
-        """Each story's posts in the last period, or in one that many periods earlier."""
+        """Each story's posts in the last period, or in the period that lies `back` periods before it."""
         labels = np.sort(self._last(period, back))
         return np.searchsorted(labels, self.stories, "right") - np.searchsorted(labels, self.stories)
 
-    def places(self, chosen: Hashes) -> Counts:
-        """Of those stories' rows."""
-        return np.flatnonzero(among(self._labels, chosen))
-
     def members(self, places: Counts) -> Members:
-        """Those rows with all their fields and ids, in order of time."""
+        """Reads the members at `places` in full, with the ids of their posts and authors."""
         span = stories.span_of(self._times[places])
         return stories.read_members(self.store, self.rows["key"][places], span)
 
     def members_of(self, story: int) -> Members:
         """The members of the story with this label."""
-        label = np.array([story], np.uint64)
-        return self.members(self.places(label), lambda rows: rows["story"] == label[0])
+        return self.members(np.flatnonzero(self._labels == np.uint64(story)))
 
     def _last(self, period: int, back: int) -> Hashes:
         end = (self.clock or 0) - back * period

@@ -34,7 +34,7 @@ class StoryRanking(Struct):
 def rank_stories(
     store: Store, wanted: Filter, *, by: By = "posts", offset: int = 0, limit: int = 20
 ) -> StoryRanking:
-    """By `rise`, only the stories that are rising. By `checkworthy`, only those that have that score."""
+    """A page of stories. `rise` lists only rising stories, and `checkworthy` only scored ones."""
     search = Search(wanted.search) if wanted.search else None
     table = MemberTable(store, wanted)
     ranked = _ranked(table, by)
@@ -47,7 +47,7 @@ def rank_stories(
 
 
 def all_stories(store: Store, wanted: Filter, by: By = "posts") -> Iterator[list[StoryRow]]:
-    """In batches."""
+    """Every story that `rank_stories` would list, in batches."""
     search = Search(wanted.search) if wanted.search else None
     table = MemberTable(store, wanted)
     ranked = _ranked(table, by)
@@ -58,7 +58,7 @@ def all_stories(store: Store, wanted: Filter, by: By = "posts") -> Iterator[list
 
 
 def _ranked(table: MemberTable, by: By) -> Counts:
-    """Those that meet the filter's conditions. Of two that tie, the larger comes first."""
+    """The places in `table.stories` of the stories that meet the conditions, in order. Size breaks ties."""
     ranked = np.argsort(-table.sizes, kind="stable")
     for condition in table.wanted.conditions:
         ranked = ranked[condition.holds(getattr(StoryFigures(table, ranked), condition.field))]

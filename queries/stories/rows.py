@@ -1,4 +1,4 @@
-"""A story as a row."""
+"""The row of a story: its figures, its first post, its groups and its fact check."""
 
 from collections import defaultdict
 from datetime import datetime
@@ -28,7 +28,7 @@ class StoryRow(Struct):
     topics: tuple[str, ...]
     networks: tuple[Network, ...]
     text: str | None
-    """Of its first post. None if that is a retweet whose original is deleted or not stored."""
+    """The text of its first post. None if that is a retweet whose original is deleted or not stored."""
     first_post_id: str
     """The earliest original; failing that a reply or quote, and last a retweet."""
     first_account_id: str
@@ -36,7 +36,7 @@ class StoryRow(Struct):
     first_at: datetime
     last_at: datetime
     posts: int
-    """With the retweets."""
+    """Its posts, retweets included."""
     accounts: int
     retweets: int
     denials: int
@@ -45,16 +45,16 @@ class StoryRow(Struct):
     checkworthy: float | None
     """The mean over its posts that are not replies or quotes. A retweet counts with its original's."""
     recent_posts: int
-    """In the `recent_hours` up to the newest post of any story."""
+    """Its posts in the `recent_hours` up to the newest post of any story."""
     rise: int
     """`recent_posts`, less the posts in as many hours before."""
     recent_hours: int
     group_ids: tuple[str, ...]
     """The groups of which two or more accounts posted in it."""
     factcheck_claim: str | None
-    """Of a published fact check that it resembles: a match for a person to confirm."""
+    """The claim of a published fact check that the story resembles, for a person to confirm."""
     factcheck_verdict: str | None
-    """On that claim, which the story may as well deny."""
+    """The verdict on that claim. The story may deny the claim as well as repeat it."""
     factcheck_url: str | None
 
 
@@ -65,7 +65,7 @@ class _FirstPost(NamedTuple):
 
 
 def story_rows(table: MemberTable, chosen: Counts) -> list[StoryRow]:
-    """Of those places in `table.stories`, in their order."""
+    """The rows of the stories at the `chosen` places in `table.stories`, in that order."""
     if not len(chosen):
         return []
     selected = StoryFigures(table, chosen)
@@ -109,7 +109,7 @@ def story_rows(table: MemberTable, chosen: Counts) -> list[StoryRow]:
 
 
 def _texts(table: MemberTable, post_ids: list[str]) -> dict[str, str]:
-    """Those that may be shown. A retweet shows its original's."""
+    """The texts that may be shown, by post id. A retweet shows its original's text."""
     posts = stories.read_live(table.store, post_ids)
     originals = stories.read_live(table.store, {post.retweet_of or "" for post in posts.values()})
     shown = {key: post.shown_from(originals) for key, post in posts.items()}
@@ -138,7 +138,7 @@ def _groups(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list
 
 
 def _first_posts(table: MemberTable, places: Counts) -> dict[int, _FirstPost]:
-    """Of those rows, by story."""
+    """Reads the ids of the members at `places`, and returns them by story label."""
     members = table.members(places)
     found = map(_FirstPost, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
     return dict(reversed(list(zip(members.rows["story"].tolist(), found, strict=True))))

@@ -18,7 +18,7 @@ _TEXTS_PER_READ = 1000
 
 
 def matching(table: MemberTable, ranked: Counts, search: Search) -> Iterator[int]:
-    """Those of these places in `table.stories`, in their order. Texts are read only as far as needed."""
+    """Yields the `ranked` stories that have a matching post, in order. It reads texts only as needed."""
     if not len(ranked):
         return
     masks = signatures(words_of([" ".join(term.required) for term in search.terms]))

@@ -1,4 +1,4 @@
-"""The fastest-rising story, from the newest posts alone: cheap enough for every scrape."""
+"""Finds the fastest-rising story from only the newest pages of members, cheaply enough for every scrape."""
 
 from msgspec import Struct
 
@@ -17,17 +17,17 @@ class Surge(Struct):
     story_id: str
     recent_posts: int
     earlier_posts: int
-    """In the period before."""
+    """The story's posts in the period before."""
     all_recent_posts: int
-    """In any story or none."""
+    """All posts in the recent period, whichever story they are in."""
     period_seconds: float
-    """An hour; or less on a stream so fast that those posts span under two."""
+    """An hour, or less on a stream so fast that the newest pages span under two hours."""
     as_of: int
     """The time of the newest post, where the period ends."""
 
 
 def read_surge(store: Store) -> Surge | None:
-    """None if no story is rising."""
+    """Returns None if no story is rising."""
     if not is_analysed(store):
         return None
     since = stories.time_of_newest(store, _POSTS)

@@ -25,7 +25,7 @@ _QUIET_POSTS, _QUIET_SHARE = 3, 0.02
 
 
 class Activity(Struct):
-    """Without a window, stray posts far from the rest, such as old originals, are only counted."""
+    """Posts in equal steps of time. Without a window, stray posts far from the rest are only counted."""
 
     start: datetime
     step_seconds: int
@@ -38,7 +38,7 @@ class Activity(Struct):
 
 
 def read_activity(columns: Columns, wanted: Filter) -> Activity | None:
-    """None if no post passes the filter."""
+    """Returns None if no post passes the filter."""
     require_topics(columns.store, wanted.topics)
     posts = columns.posts
     passes = admitted(posts, wanted)
@@ -79,7 +79,10 @@ def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
 
 
 def _busy_period(times: Ints) -> tuple[int, int]:
-    """Without quiet ends, if they take up half of the period and hold less than half of the posts."""
+    """The first and last time to draw.
+
+    Quiet ends are cut off if they take up over half of the period and hold less than half of the posts.
+    """
     busy = times
     while True:
         narrower = _without_quiet_ends(busy)

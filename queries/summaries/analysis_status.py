@@ -1,4 +1,4 @@
-"""Groups and the fastest-rising story, in a few numbers. Apart from `Status`, because it needs numpy."""
+"""The groups and the fastest-rising story, for the metrics. It is apart from `Status`, as it needs numpy."""
 
 from typing import Self
 
@@ -16,11 +16,11 @@ class AnalysisStatus(Struct):
     groups: list[GroupTotals]
     surge: Surge | None
     all_earlier_posts: int | None
-    """In the surge's earlier period. When a stream starts or resumes every story rises, but no share does."""
+    """All posts in the surge's earlier period, to tell a surge from a stream that has just started."""
 
     @classmethod
     def read(cls, store: Store) -> Self | None:
-        """None until the analyses are whole: a rebuild finds old groups and old surges again."""
+        """Returns None during a rebuild, which would report old groups and old surges as new."""
         if not is_analysed(store):
             return None
         surge = read_surge(store)

@@ -30,10 +30,10 @@ class Status(Struct):
     unscored: int
     """Posts and accounts that wait for the scorer."""
     unanalysed: int
-    """Those that wait for the analyst. While it has to rebuild, that is every post."""
+    """Posts and accounts that wait for the analyst. While it has to rebuild, that is every post."""
     gaps: list[Gap]
     sources: list[SourceState]
-    """With what they have spent today."""
+    """The live sources, with what each has spent today."""
     snapshot: Snapshot | None
     snapshot_is_current: bool
 
@@ -60,7 +60,7 @@ class Status(Struct):
 
 
 class IngestLag:
-    """Looks at the store's own Kafka topic, and neither creates nor rebinds one."""
+    """Measures how far ingest is behind the store's Kafka topic. It never creates or changes a topic."""
 
     def __init__(self, kafka: KafkaSettings) -> None:
         self._kafka = kafka

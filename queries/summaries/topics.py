@@ -33,7 +33,7 @@ class Volume(Struct):
 
 
 class Missed(Struct):
-    """A time in which posts were missed."""
+    """A period in which posts were missed."""
 
     start: datetime
     end: datetime
@@ -62,7 +62,7 @@ class TopicOverview(Struct):
 
 
 def overviews(store: Store, snapshot: Snapshot, window: Filter) -> list[TopicOverview]:
-    """The `snapshot` is the window's. Volume is kept by the hour, so it has each hour that this touches."""
+    """`snapshot` must be that of the `window`. The volume includes every hour that the window touches."""
     terms = {topic.name: (topic.rule,) if topic.rule else topic.terms for topic in read_info(store).topics}
     all_gaps = [gap for gap in read_gaps(store)[::-1] if gap.end >= window.since and gap.start < window.until]
     found = []

@@ -66,6 +66,7 @@ def test_labels_go_in_and_come_back(tmp_store):
     town.fill(tmp_store)
     scores = credstream.read(tmp_store.name)
     offered = scores.worth_labelling(2, topic="tea").to_pandas()
+    assert scores.worth_labelling(0).num_rows == 0
     assert scores.import_labels(offered.assign(label=["false", None])) == (1, 0, [])
     scores.label("made_up_1", "bot", "posts all night")
     labels = scores.labels()

@@ -14,7 +14,7 @@ from credstream.core.errors import CredstreamError
 from credstream.runtime.heartbeat import STUCK_AFTER, Heartbeat, Report
 from credstream.runtime.settings import KafkaSettings, Settings
 from credstream.store.opening import open_store
-from credstream.web import probe
+from credstream.web.monitoring import probe
 from credstream.web.server import web_role
 from tests.commands import CREDSTREAM, run
 from tests.waiting import eventually
@@ -84,7 +84,7 @@ def test_a_frozen_store_does_not_hang_a_scrape(serving, own_mongodb, monkeypatch
     address = serving(store=location, with_data=True)
     assert Scrape(address).values("credstream_store_up") == [1]
 
-    monkeypatch.setattr(probe, "PATIENCE", 0.5)
+    monkeypatch.setattr(probe, "TIMEOUT_SECONDS", 0.5)
     server = psutil.Process(int((own_mongodb.folder / "server.pid").read_text()))
     server.suspend()
     try:
@@ -103,7 +103,7 @@ def test_a_broker_that_is_down_leaves_the_stores_metrics(serving, location, own_
     address = serving(store=location, kafka=KafkaSettings(hosts=own_kafka.address), with_data=True)
     [lag] = eventually(lambda: Scrape(address).values("credstream_lag", group="ingest"))
 
-    monkeypatch.setattr(probe, "PATIENCE", 1)
+    monkeypatch.setattr(probe, "TIMEOUT_SECONDS", 1)
     own_kafka.kill()
     scrape = Scrape(address)
     assert (scrape.values("credstream_store_up"), scrape.values("credstream_bus_up")) == ([1], [0])

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from prometheus_client import Metric
 
 Values = Mapping[tuple[str, ...], float | None]
-"""By label values. An unknown value gives no sample, so that it never reads as 0."""
+"""The value for each tuple of labels. None gives no sample, so that unknown never reads as 0."""
 
 
 def gauge(name: str, meaning: str, labels: Sequence[str], values: Values) -> Metric:

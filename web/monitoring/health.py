@@ -1,4 +1,4 @@
-"""/healthz asks for a restart. /readyz says that something else is down, which no restart would mend."""
+"""The health checks. /healthz fails when a restart would help, and /readyz when another server is down."""
 
 from collections.abc import Callable
 from http import HTTPStatus

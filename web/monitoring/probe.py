@@ -1,4 +1,4 @@
-"""Asks a server something on behalf of a request that must be answered whether or not the server is."""
+"""Reads the store or Kafka with a time limit, for routes that must answer even when that server is down."""
 
 import asyncio
 import logging
@@ -15,10 +15,12 @@ T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 TIMEOUT_SECONDS = 3.0
-"""Seconds. Well within Prometheus's default scrape timeout of ten."""
+"""This is well within Prometheus's default scrape timeout of ten seconds."""
 
 
 class Answer(NamedTuple, Generic[T]):
+    """Wraps a result, so that a result of None differs from no answer."""
+
     value: T
 
 
@@ -32,7 +34,7 @@ class Probe(Generic[T]):
         self._last_problem: str | None = None
 
     async def ask(self) -> Answer[T] | None:
-        """None if it fails or takes too long."""
+        """Returns None if the read fails or takes too long."""
         if self._attempt is None or self._attempt.done():
             self._attempt = in_background("web", self._try)
         done, _ = await asyncio.wait([asyncio.wrap_future(self._attempt)], timeout=TIMEOUT_SECONDS)

@@ -52,7 +52,7 @@ def delete_label(runner: Runner, window: Window, kind: Kind, subject: Subject) -
 
 
 def _writable_id(store: Store, kind: Kind, typed: str, wanted: Filter) -> str:
-    """What a reader may not see, it may not label."""
+    """The id of the subject to label. A reader may not label what it may not see."""
     if store.is_read_only:
         raise HTTPException(HTTPStatus.FORBIDDEN, "The server may only read this store.", HEADERS)
     if kind == "post":

@@ -1,4 +1,4 @@
-"""What several routes are given."""
+"""The parameters and dependencies that several routes share."""
 
 from http import HTTPStatus
 from typing import Annotated
@@ -12,7 +12,7 @@ from ..api_guard import HEADERS
 from ..query_runner import QueryRunner
 
 EVERY_ROW = 10**9
-"""The limit of a download."""
+"""The page size of a download, which has all rows."""
 
 Limit = Annotated[int, Query(ge=1, le=500)]
 Recent = Annotated[int, Query(ge=0, le=500)]
@@ -30,7 +30,7 @@ async def _runner(request: Request) -> QueryRunner:
 
 
 async def _window(request: Request, since: _Moment = None, until: _Moment = None) -> Filter:
-    """The token is the only way to sign in."""
+    """The filter of `since` and `until`. A request without the token counts as not signed in."""
     public = not request.app.state.guard.proved_token(request)
     try:
         return Filter(public=public).during(parse_moment(since), parse_moment(until))
@@ -40,7 +40,7 @@ async def _window(request: Request, since: _Moment = None, until: _Moment = None
 
 Runner = Annotated[QueryRunner, Depends(_runner)]
 Window = Annotated[Filter, Depends(_window)]
-"""What every route starts its filter from."""
+"""Every route builds its filter from this one."""
 
 
 async def _narrowed(window: Window, topic: str | None = None, network: Network | None = None) -> Filter:

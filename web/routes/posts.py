@@ -102,7 +102,7 @@ def spreading(
     min_retweets: Annotated[int, Query(ge=1)] = 2,
     limit: Limit = 20,
 ) -> Response:
-    """Posts of low text trust, with those first whose retweet count rose last."""
+    """Posts of low text trust among the last 3,000 whose retweet count rose, the latest rise first."""
 
     def query(columns: Columns) -> list[lists.Spreading]:
         require_topics(columns.store, wanted.topics)

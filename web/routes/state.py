@@ -23,6 +23,7 @@ class State(Struct):
 
 
 async def _store_argument(request: Request) -> str:
+    """The store's address for the commands that the page suggests, or STORE if it may be a secret."""
     location: str = request.app.state.store
     with suppress(HTTPException):
         await request.app.state.guard.accounts_and_posts(request, None)

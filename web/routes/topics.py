@@ -1,4 +1,4 @@
-"""Totals. They name no account and no post."""
+"""The topics' totals. They name no account and no post, so they need the token least often."""
 
 from fastapi import APIRouter, Response
 from msgspec.structs import replace

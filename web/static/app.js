@@ -4,7 +4,7 @@
 import { here, restoreScroll } from "./lib/address.js";
 import { collecting, isLoading } from "./lib/answers.js";
 import { mount } from "./lib/dom.js";
-import { watchServer } from "./lib/watching.js";
+import { watchServer } from "./lib/server-state.js";
 import { accountPage } from "./pages/account.js";
 import { groupPage } from "./pages/group.js";
 import { homePage } from "./pages/home.js";
@@ -15,7 +15,7 @@ import { storyPage } from "./pages/story.js";
 import { topicPage } from "./pages/topic.js";
 import { frame } from "./parts/frame.js";
 
-/** By the first part of the address. Each is given the other parts, and returns `{ title, body }`. */
+/** The page for each first part of an address. It is given the other parts, and returns `{ title, body }`. */
 const PAGES = new Map([
   ["topic", topicPage],
   ["story", storyPage],

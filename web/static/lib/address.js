@@ -19,19 +19,19 @@ function decoded(part) {
   }
 }
 
-/** `path` and `query` as a URL has them. Empty parameters are left out, and times stay readable. */
-export function written(path, query = {}) {
+/** Encodes `path` and `query` for a URL. Empty parameters are left out, and times stay readable. */
+export function encodeUrl(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value != null && value !== "" && value !== false);
   const parameters = new URLSearchParams(given).toString();
   return `${path.map(encodeURIComponent).join("/")}${parameters && "?"}${parameters}`.replaceAll("%3A", ":");
 }
 
-export const address = (path, query) => `#/${written(path, query)}`;
+export const address = (path, query) => `#/${encodeUrl(path, query)}`;
 
-/** This page with other parameters. Its lists go back to their first rows, unless it is they that turn. */
-export function changed(changes, { keepPlaces = false } = {}) {
+/** This address with some parameters changed. Lists return to their first page unless `keepPaging`. */
+export function withQuery(changes, { keepPaging = false } = {}) {
   const { path, query } = here();
-  const kept = Object.entries(query).filter(([name]) => keepPlaces || !/(offset|cursor)$/.test(name));
+  const kept = Object.entries(query).filter(([name]) => keepPaging || !/(offset|cursor)$/.test(name));
   return address(path, { ...Object.fromEntries(kept), ...changes });
 }
 
@@ -50,7 +50,9 @@ export function go(to, { replace = false } = {}) {
 
 // The browser would restore the scroll position before the rows are there, so it is kept here.
 history.scrollRestoration = "manual";
-let visit, page, wantedScroll;
+let visit; // the key of this history entry's scroll position in `sessionStorage`
+let page;
+let wantedScroll;
 
 function rememberScroll() {
   if (visit) sessionStorage.setItem(visit, scrollY);
@@ -72,7 +74,7 @@ function arrive() {
   redraw();
 }
 
-/** Call after each drawing. The page may still grow while it `isLoading`. */
+/** Call this after each drawing. It keeps trying while the page `isLoading`, since the page may still grow. */
 export function restoreScroll(isLoading) {
   if (wantedScroll != null) scrollTo(0, Number(wantedScroll));
   if (!isLoading) wantedScroll = null;

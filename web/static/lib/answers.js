@@ -1,22 +1,23 @@
-// The server's answers. A page asks for what it needs while it is drawn, and is drawn again as that arrives.
-// What is on screen is kept up to date, one request at a time, since the server's queries take turns anyway.
+// A cache of the API's answers. A page calls `ask` while it is drawn, and is redrawn when an answer arrives.
+// The answers on screen are refreshed one request at a time, since the server runs one query at a time anyway.
 
 import { redraw } from "./dom.js";
-import { apiUrl, request } from "./server.js";
+import { apiUrl, request } from "./http.js";
 
-const [SHORTEST_REST, LONGEST_REST] = [4000, 20_000];
-const REST_FACTOR = 10; // A slow answer is kept this many times as long as it took.
-const REMEMBERED = 80; // so that Back finds a page as it was
-const [AT_ONCE, UNDER_WAY] = [0, Infinity];
+const [MIN_INTERVAL, MAX_INTERVAL] = [4000, 20_000];
+const INTERVAL_FACTOR = 10; // A slow answer is kept this many times as long as it took.
+const REMEMBERED = 80; // Answers that are off screen are kept, so that Back finds a page as it was.
+const [AT_ONCE, UNDER_WAY] = [0, Infinity]; // Special values of an answer's `dueAt`.
 
-/** By URL, the most recently shown last. */
+/** The answers by URL, the most recently shown last. */
 const answers = new Map();
-let [shown, asked] = [new Set(), new Set()];
+let shown = new Set(); // the answers that the last drawing used
+let asked = new Set(); // the answers that the drawing in progress has used so far
 let timer;
 let isFetching = false;
 
 /**
- * `{ data, error, former }`. Both of the first are undefined until the server has answered.
+ * Returns `{ data, error, former }`. `data` and `error` are both undefined until the server has answered.
  * Meanwhile, `former` may hold what the same route gave for other parameters.
  */
 export function ask(path, query) {
@@ -54,7 +55,9 @@ export function refreshAll() {
 
 /** Whether every answer on screen has arrived since the last `refreshAll`. */
 export function isRefreshed() {
-  return [...shown].every(({ dueAt, error }) => dueAt !== AT_ONCE && dueAt !== UNDER_WAY && !error?.mayPass);
+  return [...shown].every(
+    ({ dueAt, error }) => dueAt !== AT_ONCE && dueAt !== UNDER_WAY && !error?.isTransient,
+  );
 }
 
 async function fetchNext() {
@@ -82,11 +85,11 @@ async function renew(answer) {
     [answer.data, answer.error] = [await request(answer.url), undefined];
   } catch (error) {
     answer.error = error;
-    if (!error.mayPass) answer.data = undefined; // It is deleted, or no longer for this reader.
+    if (!error.isTransient) answer.data = undefined; // It was deleted, or this reader may not see it.
   }
   answer.former = undefined;
-  const rest = answer.error ? 0 : Math.min(REST_FACTOR * (Date.now() - started), LONGEST_REST);
-  if (answer.dueAt === UNDER_WAY) answer.dueAt = Date.now() + Math.max(SHORTEST_REST, rest);
+  const interval = answer.error ? 0 : Math.min(INTERVAL_FACTOR * (Date.now() - started), MAX_INTERVAL);
+  if (answer.dueAt === UNDER_WAY) answer.dueAt = Date.now() + Math.max(MIN_INTERVAL, interval);
 }
 
 document.addEventListener("visibilitychange", fetchNext);

@@ -1,5 +1,5 @@
-// Describes elements, and changes the document only where the description has changed. So a selection, the
-// focus and a click all outlast a refresh. Strings only ever become text: a post cannot bring markup along.
+// A small virtual DOM. It changes the document only where the description differs, so a selection, the focus
+// and a click all survive a refresh. Strings only ever become text nodes, so a post cannot inject markup.
 
 const SVG = "http://www.w3.org/2000/svg";
 
@@ -82,8 +82,8 @@ function isInUse(node) {
 function create(view, parent) {
   if (!(view instanceof View)) return document.createTextNode("");
   const [tag, ...classes] = view.selector.split(".");
-  const isDrawn = tag === "svg" || parent.namespaceURI === SVG;
-  const element = isDrawn ? document.createElementNS(SVG, tag) : document.createElement(tag || "div");
+  const isSvg = tag === "svg" || parent.namespaceURI === SVG;
+  const element = isSvg ? document.createElementNS(SVG, tag) : document.createElement(tag || "div");
   if (classes.length) element.classList.add(...classes);
   return element;
 }

@@ -36,7 +36,7 @@ export const clock = times({ hour: "2-digit", minute: "2-digit" });
 export const exactClock = times({ hour: "2-digit", minute: "2-digit", second: "2-digit" });
 export const moment = (time) => `${date(time)}, ${clock(time)}`;
 
-/** From `start` up to `end`, which is not part of it, and no more exactly than they are given. */
+/** Writes the period from `start` up to but not including `end`, without needless hours or seconds. */
 export function period(start, end) {
   const [from, to] = [millis(start), millis(end)];
   if (from % DAY === 0 && to % DAY === 0)

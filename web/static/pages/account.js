@@ -10,11 +10,11 @@ import {
   entry,
   heading,
   loaded,
+  loadedOrNotFound,
   note,
   onNetwork,
   scoreOr,
   stat,
-  subject,
   switcher,
 } from "../parts/basics.js";
 import { equations } from "../parts/equations.js";
@@ -27,7 +27,7 @@ import {
   groupSentence,
   standingSentences,
 } from "../parts/sentences.js";
-import { term } from "../parts/terms.js";
+import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
 const [POSTS, AMPLIFIERS] = [10, 10];
@@ -37,7 +37,7 @@ export function accountPage(account, topic = null) {
   const profile = ask(["accounts", account, "profile"]);
   const search = h("a.button", { href: address(["search"], { q: account }) }, "Search for it");
   const title = profile.data ? accountName(profile.data) : account;
-  return { title, body: subject(profile, (found) => accountView(found, topic), search) };
+  return { title, body: loadedOrNotFound(profile, (found) => accountView(found, topic), search) };
 }
 
 function accountView(profile, topic) {
@@ -98,13 +98,13 @@ function topicTabs({ account_id, topics }, shown) {
 }
 
 function inShort(found, standing) {
-  const keenest = ask(["accounts", found.account_id, "amplifiers"], { limit: AMPLIFIERS }).data;
+  const leading = ask(["accounts", found.account_id, "amplifiers"], { limit: AMPLIFIERS }).data;
   const group = found.group_id && ask(["groups", found.group_id], { limit: 0 }).data;
   return h(
     "ul.sentences",
     h("li", standingSentences(found, standing)),
     h("li", automationSentences(found)),
-    h("li", keenest ? amplifierSentences(standing, keenest) : "…"),
+    h("li", leading ? amplifierSentences(standing, leading) : "…"),
     h("li", group === undefined ? "…" : groupSentence(group)),
   );
 }

@@ -10,18 +10,18 @@ import {
   card,
   heading,
   loaded,
+  loadedOrNotFound,
   note,
   onNetwork,
   outsideLink,
   stat,
-  subject,
   topicTags,
 } from "../parts/basics.js";
 import { lanes, ring } from "../parts/drawings.js";
-import { KINDS, activePeriod, deeds } from "../parts/groups.js";
+import { KINDS, activePeriod, habits } from "../parts/groups.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postAddress, postText } from "../parts/posts.js";
-import { term } from "../parts/terms.js";
+import { term } from "../parts/glossary.js";
 import { rangeChip } from "../parts/timeline.js";
 
 const [ACTS, MEMBERS] = [8, 15];
@@ -30,7 +30,7 @@ const NO_ACT = "They shared no act in this range.";
 export function groupPage(id) {
   const pages = paging(ACTS);
   const answer = ask(["groups", id], { ...range(), ...pages.query });
-  return { title: "Group", body: subject(answer, (group) => groupView(group, pages)) };
+  return { title: "Group", body: loadedOrNotFound(answer, (group) => groupView(group, pages)) };
 }
 
 function groupView(group, pages) {
@@ -48,7 +48,7 @@ function groupView(group, pages) {
       [term("group", "Group"), ` on ${NETWORKS[group.network]}`],
       `${count(group.accounts)} accounts that act together`,
       [
-        h("p", `They ${deeds(group)}, far more often than chance allows. That alone is no offence.`),
+        h("p", `They ${habits(group)}, far more often than chance allows. That alone is no offence.`),
         h(".facts", topics, h("span", activePeriod(group))),
       ],
       [

@@ -4,7 +4,7 @@ import { address } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { DAY, NETWORKS, SECOND, counted, date, millis, moment } from "../lib/format.js";
-import { server } from "../lib/watching.js";
+import { server } from "../lib/server-state.js";
 import { empty, loaded } from "../parts/basics.js";
 import { column } from "../parts/charts.js";
 import { storyList } from "../parts/stories.js";

@@ -11,11 +11,11 @@ import {
   entry,
   heading,
   loaded,
+  loadedOrNotFound,
   note,
   onNetwork,
   scoreOr,
   stat,
-  subject,
   topicTags,
 } from "../parts/basics.js";
 import { meter } from "../parts/charts.js";
@@ -23,7 +23,7 @@ import { labelControl } from "../parts/labels.js";
 import { linkColumn, linkTable, ratingColumns } from "../parts/links.js";
 import { download, items, paging } from "../parts/lists.js";
 import { STANCES, byline, postItem, postItems, postText } from "../parts/posts.js";
-import { term } from "../parts/terms.js";
+import { term } from "../parts/glossary.js";
 
 const REPLIES = 25;
 const MAX_INDENT = 5;
@@ -31,27 +31,27 @@ const MAX_INDENT = 5;
 export function postPage(id) {
   const answer = ask(["posts", id], { recent: 0 });
   const title = answer.data ? `Post by ${accountName(answer.data.post)}` : "Post";
-  return { title, body: subject(answer, postView) };
+  return { title, body: loadedOrNotFound(answer, postView) };
 }
 
 function postView(found) {
   const { post, original } = found;
-  const said = original ?? post; // A retweet's words, label and thread are those of its original.
-  const [path, pages] = [["threads", said.post_id], paging(REPLIES)];
+  const source = original ?? post; // A retweet's words, label and thread are those of its original.
+  const [path, pages] = [["threads", source.post_id], paging(REPLIES)];
   const thread = ask(path, pages.query);
   const reply = ({ post, depth }) => postItem(post, { depth: Math.min(depth - 1, MAX_INDENT) });
   const replies = loaded(thread, ({ replies, total }) => [
     items(replies, reply, "The store has none."),
     pages.pager(total),
   ]);
-  const above = ancestors(said, thread.data ?? thread.former);
+  const above = ancestors(source, thread.data ?? thread.former);
   return [
-    identity(found, said),
+    identity(found, source),
     h(
       ".split",
       h(
         ".side",
-        h("section.card", { "aria-label": "The post" }, above, focus(found, said)),
+        h("section.card", { "aria-label": "The post" }, above, focus(found, source)),
         card("Replies and quotes", download("replies", path), replies),
       ),
       h(".side", scores(post, found), author(found), found.links.length > 0 && links(found)),
@@ -83,7 +83,7 @@ function ancestors(post, thread) {
   ];
 }
 
-function focus({ post, original, quoted }, said) {
+function focus({ post, original, quoted }, source) {
   return h(
     ".focus",
     byline(post, original),
@@ -96,7 +96,7 @@ function focus({ post, original, quoted }, said) {
       post.client && h("span", `Sent with ${post.client}`),
       onNetwork(post),
     ),
-    labelControl("post", said.post_id, said),
+    labelControl("post", source.post_id, source),
   );
 }
 

@@ -1,17 +1,17 @@
 // One story: how it began and grew, who spread it, and who doubts it.
 
-import { address, changed, here, range } from "../lib/address.js";
+import { address, here, range, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS, count, listed, moment } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
-import { card, heading, note, outsideLink, stat, subject, topicTags } from "../parts/basics.js";
+import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags } from "../parts/basics.js";
 import { groupItem } from "../parts/groups.js";
 import { linkColumn, linkTable } from "../parts/links.js";
 import { countColumn, download, items } from "../parts/lists.js";
 import { postItems } from "../parts/posts.js";
 import { storyText } from "../parts/stories.js";
-import { term } from "../parts/terms.js";
+import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
 const [SPREADERS, MORE_SPREADERS] = [10, 50];
@@ -20,7 +20,7 @@ const [POSTS_SHOWN, GROUPS_SHOWN] = [4, 5];
 export function storyPage(id) {
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
   const answer = ask(["stories", id], { ...range(), limit });
-  return { title: answer.data?.text?.slice(0, 60) ?? "Story", body: subject(answer, storyView) };
+  return { title: answer.data?.text?.slice(0, 60) ?? "Story", body: loadedOrNotFound(answer, storyView) };
 }
 
 function storyView(story) {
@@ -101,7 +101,7 @@ function spreaders({ story_id, spreaders, accounts, retweets }) {
     term("spreaders", "Spreaders"),
     download("spreaders", ["stories", story_id], { ...range(), csv: "spreaders" }),
     accountTable(columns, spreaders),
-    hasMore && h("a.more", { href: changed({ more: true }) }, "Show more"),
+    hasMore && h("a.more", { href: withQuery({ more: true }) }, "Show more"),
   );
 }
 

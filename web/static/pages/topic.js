@@ -12,13 +12,13 @@ import { linkList } from "../parts/links.js";
 import { download, items } from "../parts/lists.js";
 import { overview, tabAddress } from "../parts/overview.js";
 import { postItem, postList } from "../parts/posts.js";
-import { term } from "../parts/terms.js";
+import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
 const GAPS_SHOWN = 5;
 const TERMS_SHOWN = 12;
 
-/** By the parameter `show`. Each is given the filter, and what else the page knows. */
+/** The tabs, by the parameter `show`. Each is drawn from the filter, and the topic's totals and activity. */
 const TABS = {
   stories: { label: "Stories", draw: (filter, { activity }) => overview(filter, activity) },
   accounts: { label: "Accounts", draw: (filter, { totals }) => accountList(filter, totals?.classes) },

@@ -1,6 +1,6 @@
 // An account's scores as the page writes them, and a topic's accounts as a table.
 
-import { changed, here } from "../lib/address.js";
+import { here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { compact, count, figure, percent, probability, score, yesOrNo } from "../lib/format.js";
@@ -8,7 +8,7 @@ import { CLASS_NAMES, LOW_AUTHENTICITY } from "../server-constants.js";
 import { accountLink, card, entry, loaded, note, scoreOr } from "./basics.js";
 import { labelTag } from "./labels.js";
 import { chooser, download, paging, searchField, table } from "./lists.js";
-import { term } from "./terms.js";
+import { term } from "./glossary.js";
 
 const PAGE = 20;
 const FILTERS = {
@@ -69,14 +69,14 @@ const REACH = "retweets_received";
 const OF_RETWEETERS = ["retweeters", "inauthentic_retweeters"];
 const OF_ALL = ["credibility", "authenticity", "posts", "followers"];
 
-/** The usual ones, and those that the list is sorted and filtered by. Many archives hold no retweets. */
+/** The usual columns, and those that the list is sorted or filtered by. Many archives have no retweeters. */
 function scoreColumns(accounts, by, where) {
   const usual = [REACH, ...(accounts.some((row) => row.retweeters) ? OF_RETWEETERS : []), ...OF_ALL];
   const names = new Set([...usual, by, where?.match(/^\w+/)?.[0]]);
   return [...names].filter((name) => Object.hasOwn(COLUMNS, name)).map((name) => COLUMNS[name]);
 }
 
-/** Those fields of one account, as entries of a list of scores. */
+/** The given fields of one account, as entries of a list of scores. */
 export function scoreEntries(row, fields) {
   const columns = fields.map((name) => COLUMNS[name]);
   return columns.map((each) => entry(each.term ? term(each.term, each.label) : each.label, each.cell(row)));
@@ -116,11 +116,11 @@ export function accountList({ topic, ...filter }, classes) {
   );
 }
 
-/** Each is a link that shows only that class. */
+/** The number of accounts in each class, as links that filter the list by that class. */
 function classCounts(classes, where) {
   const link = (accounts, place) => {
     const condition = `credibility_class=${place + 1}`;
-    const href = changed({ where: condition === where ? null : condition });
+    const href = withQuery({ where: condition === where ? null : condition });
     const label = [classChip(place + 1), CLASS_NAMES[place], h("strong", count(accounts))];
     return h("a", { href, "aria-current": condition === where && "true" }, label);
   };

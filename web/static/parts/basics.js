@@ -1,6 +1,6 @@
 // The small parts that every page is made of.
 
-import { address, changed, range } from "../lib/address.js";
+import { address, range, withQuery } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS, accountName, capitalised } from "../lib/format.js";
 
@@ -22,7 +22,7 @@ export const entry = (label, value) => h("div", h("dt", label), h("dd", value));
 export const note = (...text) => h("p.note", text);
 export const empty = (title, ...body) => h(".card.empty", h("h1", title), body);
 
-/** A score, or why there is none. */
+/** Writes a score, or the reason why there is none. */
 export function scoreOr(value, write, reason) {
   return value == null ? h("span.missing", capitalised(reason ?? "not known")) : write(value);
 }
@@ -57,8 +57,8 @@ export function outsideLink(url, label) {
 export const onNetwork = ({ url, network }) => url && outsideLink(url, `Open on ${NETWORKS[network]}`);
 
 /**
- * Draws an answer's data, or says why there is none. While other parameters load, the former data holds
- * its place and fades, so that the page does not jump and nothing wrong stays to be read.
+ * Draws an answer's data, or says why there is none. While the answer to other parameters loads, the former
+ * data fades out but keeps its space, so that the page does not jump.
  */
 export function loaded({ data, error, former }, draw) {
   if (data !== undefined) return h(".part", draw(data));
@@ -72,10 +72,10 @@ export function loaded({ data, error, former }, draw) {
   );
 }
 
-/** Like `loaded`, for the one thing that a page is about. */
-export function subject(answer, draw, ...otherwise) {
+/** Like `loaded`, for a page's main subject. A 404 gives a "Not found" page that offers `otherwise`. */
+export function loadedOrNotFound(answer, draw, ...otherwise) {
   if (answer.error?.status !== 404) return loaded(answer, draw);
   const { since, until } = range();
-  const whole = h("a.button", { href: changed({ since: null, until: null }) }, "Show the whole period");
+  const whole = h("a.button", { href: withQuery({ since: null, until: null }) }, "Show the whole period");
   return empty("Not found", h("p", answer.error.message), (since || until) && whole, otherwise);
 }

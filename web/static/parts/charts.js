@@ -10,7 +10,7 @@ const ROUND_STEPS = [
   ...[1, 2, 4, 7, 14].map((n) => n * DAY),
 ];
 
-/** Anything above nothing stays visible. */
+/** A bar of a chart. A value above zero always gets a visible height. */
 export function column(selector, value, top, properties) {
   return h(selector, { "--size": value ? Math.max(value / top, 0.015) : 0, ...properties });
 }
@@ -27,7 +27,7 @@ export function axis(ticks) {
   );
 }
 
-/** Labels at round times. Each has its date. */
+/** An axis with labels at round times. */
 export function timeAxis(start, end) {
   const least = (end - start) / MAX_TICKS;
   const step = ROUND_STEPS.find((each) => each >= least);

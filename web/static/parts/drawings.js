@@ -7,11 +7,12 @@ import { accountLink } from "./basics.js";
 import { timeAxis } from "./charts.js";
 import { KINDS } from "./groups.js";
 
-const [RADIUS, REACH] = [104, 220]; // of the ring, and of the picture with its names
+const RADIUS = 104;
+const REACH = 220; // the radius of the whole picture, with the names
 const NAME_LENGTH = 15;
 const [LANES_HEIGHT, NARROWEST_LANE, WIDEST_LANE] = [300, 22, 60];
 
-/** Places in `members`, ordered so that each is followed by the one that it is tied to most. */
+/** Places in `members`, ordered so that each member is followed by the one with which it shares most acts. */
 function byCloseness(members) {
   const [order, left] = [[], members.map((_, place) => place)];
   while (left.length) {
@@ -41,7 +42,7 @@ export function ring({ members }) {
   };
   const node = (member, place) => {
     const [name, angle] = [accountName(member), angleOf(place)];
-    const isLeft = angle > 90 && angle < 270; // where a name would stand on its head
+    const isLeft = angle > 90 && angle < 270; // There a name would be upside down.
     return h(
       "a",
       {
@@ -70,7 +71,7 @@ export function ring({ members }) {
   );
 }
 
-/** A lane for each member, with a dot for its part in each act. Acting at once makes an upright line. */
+/** A lane for each member, with a dot for its part in each act. Acting at once makes a vertical line. */
 export function lanes({ members, acts }) {
   const order = byCloseness(members);
   const laneHeight = Math.min(Math.max(Math.floor(LANES_HEIGHT / order.length), NARROWEST_LANE), WIDEST_LANE);

@@ -4,11 +4,11 @@ import { address, go, here } from "../lib/address.js";
 import { ask, failures, refreshAll } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS } from "../lib/format.js";
-import { hasToken, setToken } from "../lib/server.js";
-import { server } from "../lib/watching.js";
+import { hasToken, setToken } from "../lib/http.js";
+import { server } from "../lib/server-state.js";
 import { note, switcher } from "./basics.js";
 import { notices } from "./notices.js";
-import { meaningPopover } from "./terms.js";
+import { meaningPopover } from "./glossary.js";
 
 export function frame(body) {
   const needsToken = failures().some((error) => error.status === 401);

@@ -6,8 +6,8 @@ import { h } from "../lib/dom.js";
 import { accountName, count, counted, date, listed } from "../lib/format.js";
 import { card, loaded } from "./basics.js";
 import { chooser, download, items, paging } from "./lists.js";
-import { opening } from "./posts.js";
-import { term } from "./terms.js";
+import { openOnClick } from "./posts.js";
+import { term } from "./glossary.js";
 
 export const KINDS = {
   retweet: "Same retweet",
@@ -25,14 +25,14 @@ const ORDERS = {
   last_at: "Last active",
   first_at: "Newest",
 };
-const DEEDS = {
+const HABITS = {
   retweet: "retweet the same posts",
   text: "post the same texts",
   link: "share the same links",
   reply: "answer the same posts",
 };
 
-export const deeds = ({ kinds }) => listed(kinds.map((kind) => DEEDS[kind]));
+export const habits = ({ kinds }) => listed(kinds.map((kind) => HABITS[kind]));
 export const activePeriod = ({ first_at, last_at }) =>
   [...new Set([first_at, last_at].map(date))].join(" – ");
 
@@ -44,9 +44,9 @@ export function groupItem(group) {
   const others = group.accounts > NAMED ? [`${count(group.accounts - NAMED)} more`] : [];
   return h(
     "li.item.story",
-    { key: group.group_id, onclick: opening(href) },
+    { key: group.group_id, onclick: openOnClick(href) },
     h(".size", h(".value", count(group.accounts)), h(".note", "accounts")),
-    h("a.text", { href }, `${listed([...names, ...others])} ${deeds(group)}`),
+    h("a.text", { href }, `${listed([...names, ...others])} ${habits(group)}`),
     h(
       ".facts",
       h("span", term("shared_acts", counted(group.shared_acts, "shared act"))),

@@ -3,10 +3,10 @@
 import { refreshAll } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { capitalised } from "../lib/format.js";
-import { apiUrl, request } from "../lib/server.js";
+import { apiUrl, request } from "../lib/http.js";
 import { MAX_NOTE_LENGTH, VERDICTS } from "../server-constants.js";
 import { report } from "./notices.js";
-import { term } from "./terms.js";
+import { term } from "./glossary.js";
 
 /** Saving a note and then pressing a verdict must reach the server in that order. */
 let saving = Promise.resolve();

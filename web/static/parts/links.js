@@ -1,6 +1,6 @@
 // The addresses and sites that posts link to, as a table.
 
-import { address, changed, here } from "../lib/address.js";
+import { address, here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { date, percent, score } from "../lib/format.js";
@@ -17,10 +17,10 @@ const RATING = {
   cell: (row) => scoreOr(row.link_rating, score, "not rated"),
 };
 
-/** Most stores have no ratings, and need no column that says so. */
+/** The column of ratings, unless no row has one. Most stores have no ratings. */
 export const ratingColumns = (rows) => (rows.some((row) => row.link_rating != null) ? [RATING] : []);
 
-/** The name leads to the posts that share it, among those that pass `filter`. */
+/** The column of addresses. Each leads to the posts that share it and pass `filter`. */
 export function linkColumn(filter) {
   const cell = ({ link, domain }) => {
     const href = address(["posts"], { ...filter, ...(link ? { link } : { domain }) });
@@ -59,8 +59,8 @@ export function linkList(filter) {
     return [total ? linkTable(columns, links, { by, ascending }) : note(none), pages.pager(total)];
   };
   const kinds = [
-    ["Addresses", changed({ domains: null }), !domains],
-    ["Sites", changed({ domains: true }), Boolean(domains)],
+    ["Addresses", withQuery({ domains: null }), !domains],
+    ["Sites", withQuery({ domains: true }), Boolean(domains)],
   ];
   return card(
     "Links",

@@ -1,17 +1,17 @@
 // What lists share: a table, paging, controls that change the address, and the download.
 
-import { changed, go, here } from "../lib/address.js";
+import { go, here, withQuery } from "../lib/address.js";
 import { isLoading } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 import { count } from "../lib/format.js";
-import { apiUrl, request } from "../lib/server.js";
+import { apiUrl, request } from "../lib/http.js";
 import { note } from "./basics.js";
 import { report } from "./notices.js";
-import { hint } from "./terms.js";
+import { hint } from "./glossary.js";
 
 const TYPING_MILLIS = 250;
 
-/** Each of the `rows` as `draw` makes it, or a note that there are `none`. */
+/** A list with `draw(row)` for each row, or the note `none` if there is no row. */
 export function items(rows, draw, none) {
   return rows.length
     ? h(
@@ -25,12 +25,12 @@ export const countColumn = (by, label) => ({ by, label, cell: (row) => count(row
 
 /**
  * A column is `{ label, cell(row, place) }`, with a `term` if its label needs explaining, and a `by` if the
- * list can be sorted by it. The one that `isName` names the row. `order` is `{ by, ascending }`.
+ * list can be sorted by it. The column with `isName` names the row. `order` is `{ by, ascending }`.
  */
 export function table(columns, rows, keyOf, order) {
   const head = ({ label, term, by, isName }) => {
     const isSorted = by && by === order?.by;
-    const onclick = () => go(changed({ by, ascending: isSorted && !order.ascending }));
+    const onclick = () => go(withQuery({ by, ascending: isSorted && !order.ascending }));
     return h(
       isName ? "th.name" : "th",
       { key: label, scope: "col", "aria-sort": isSorted && (order.ascending ? "ascending" : "descending") },
@@ -52,15 +52,15 @@ export function table(columns, rows, keyOf, order) {
   );
 }
 
-/** The place of a list that shows `limit` rows at a time. A page with several lists gives each a `name`. */
+/** Paging for a list of `limit` rows at a time. Its offset is in the address, as the parameter `name`. */
 export function paging(limit, name = "offset") {
   const offset = Math.max(parseInt(here().query[name]) || 0, 0);
-  const at = (place) => changed({ [name]: place || null }, { keepPlaces: true });
+  const at = (place) => withQuery({ [name]: place || null }, { keepPaging: true });
 
   /** `total` is null if it is not known, but more rows follow. */
   function pager(total) {
     const last = total == null ? Infinity : Math.max(Math.ceil(total / limit) - 1, 0) * limit;
-    // Not while it loads: the total may still be that of the former list.
+    // Past the end, go to the last page. Not while it loads, as the total may be the former list's.
     if (offset > 0 && offset >= (total ?? Infinity))
       queueMicrotask(() => isLoading() || go(at(last), { replace: true }));
     if (!offset && !last) return null;
@@ -68,15 +68,15 @@ export function paging(limit, name = "offset") {
     return h(
       ".pager",
       h("span.note", total == null ? extent : `${extent} of ${count(total)}`),
-      turn("Previous", offset > 0 && at(Math.max(offset - limit, 0))),
-      turn("Next", offset < last && at(offset + limit)),
+      pageButton("Previous", offset > 0 && at(Math.max(offset - limit, 0))),
+      pageButton("Next", offset < last && at(offset + limit)),
     );
   }
   return { query: { offset: offset || null, limit }, offset, limit, pager };
 }
 
-/** A button that goes `to` another page of its list, if there is one. Disabling it would drop the focus. */
-export function turn(label, to) {
+/** A button that goes `to` another page of its list, if there is one. `disabled` would drop the focus. */
+export function pageButton(label, to) {
   const onclick = ({ currentTarget }) => {
     if (!to) return;
     const list = currentTarget.closest(".card");
@@ -89,10 +89,10 @@ export function turn(label, to) {
 // The second half of a double click on such a button must not open the row that has come under it.
 addEventListener("click", (event) => event.detail > 1 && event.target.closest("a") && event.preventDefault());
 
-/** Sets the parameter `name`. `choices` are labels by value. */
+/** A drop-down list that sets the parameter `name`. `choices` are labels by value. */
 export function chooser(label, name, choices, chosen = here().query[name] ?? "") {
   const onchange = ({ target }) =>
-    go(changed({ [name]: target.value, ...(name === "by" && { ascending: null }) }));
+    go(withQuery({ [name]: target.value, ...(name === "by" && { ascending: null }) }));
   const options = Object.entries({ ...choices, [chosen]: choices[chosen] ?? chosen });
   return h(
     "select",
@@ -103,10 +103,10 @@ export function chooser(label, name, choices, chosen = here().query[name] ?? "")
 
 let typing;
 
-/** Sets the parameter `name` while the reader types. */
+/** A text field that sets the parameter `name` while the reader types. */
 export function searchField(label, name = "search") {
   const oninput = ({ target }) => {
-    const search = () => target.isConnected && go(changed({ [name]: target.value }), { replace: true });
+    const search = () => target.isConnected && go(withQuery({ [name]: target.value }), { replace: true });
     clearTimeout(typing);
     typing = setTimeout(search, TYPING_MILLIS);
   };
@@ -123,7 +123,7 @@ export function searchField(label, name = "search") {
 
 const preparing = new Set();
 
-/** A link could not carry the token, so the file is fetched and then saved. */
+/** A button that downloads a CSV file. A link could not carry the token, so the file is fetched and then saved. */
 export function download(name, path, query) {
   const url = apiUrl(path, { csv: true, ...query });
   const onclick = async () => {

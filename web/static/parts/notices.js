@@ -1,12 +1,12 @@
-// What the reader must know wherever the page is scrolled to: failures, and the end of a replay.
+// The notices at the bottom of the window: failures, and the end of a replay.
 
 import { failures } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
-import { server } from "../lib/watching.js";
+import { server } from "../lib/server-state.js";
 
 let reported;
 
-/** For something that the reader asked for, and that is not tried again. */
+/** Shows the failure of something that the reader did, until it is dismissed. */
 export function report(message) {
   reported = message;
   redraw();
@@ -14,7 +14,7 @@ export function report(message) {
 
 export function notices() {
   const serve = h("code", `credstream serve --store ${server.store}`);
-  const failure = [server.error, ...failures()].find((error) => error?.mayPass);
+  const failure = [server.error, ...failures()].find((error) => error?.isTransient);
   const trouble = () =>
     server.replay && !failure.status
       ? ["The replay's server has stopped, so these totals may be incomplete. To go on, run ", serve]

@@ -10,7 +10,7 @@ import { NO_GROUP, groupItem } from "./groups.js";
 import { NO_LINK, linkColumn, linkTable } from "./links.js";
 import { countColumn, items } from "./lists.js";
 import { storyList } from "./stories.js";
-import { term } from "./terms.js";
+import { term } from "./glossary.js";
 
 /** Another tab of this topic, in the same range. */
 export const tabAddress = (show) => address(here().path, { ...range(), show });

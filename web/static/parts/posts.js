@@ -1,14 +1,14 @@
 // Posts, one by one and as a list.
 
-import { address, changed, go, here } from "../lib/address.js";
+import { address, go, here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { counted, moment, probability } from "../lib/format.js";
 import { LOW_TRUST } from "../server-constants.js";
 import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
 import { labelTag } from "./labels.js";
-import { chooser, download, items, searchField, turn } from "./lists.js";
-import { term } from "./terms.js";
+import { chooser, download, items, pageButton, searchField } from "./lists.js";
+import { term } from "./glossary.js";
 
 export const STANCES = { support: "Supports", deny: "Denies", query: "Asks", comment: "Comments" };
 
@@ -24,7 +24,7 @@ const FILTERS = {
   "label=trusted": "Labelled trusted",
   "label=untrusted": "Labelled untrusted",
 };
-// Without the punctuation after it. One that the network cut short with "…" leads nowhere.
+// A link in a text, without the punctuation after it. A link that was cut short with "…" does not match.
 const WEB_ADDRESS = /(https?:\/\/(?![!-~]*…)[!#-;=?-~]*[\w/#=-])/;
 
 export const postAddress = (post) => address(["post", post.post_id]);
@@ -35,7 +35,7 @@ export function postText({ text }) {
   return h("p.text", { dir: "auto" }, parts);
 }
 
-/** Who wrote it and when. Without its `original`, a retweet's first mention names that one's author. */
+/** A post's author and time. If a retweet's `original` is not stored, its first mention names that author. */
 export function byline(post, original) {
   const [mention] = post.mentions;
   const author = original
@@ -49,8 +49,8 @@ export function byline(post, original) {
   );
 }
 
-/** A row that opens `href` wherever it is clicked, unless that was to use a control or to select text. */
-export function opening(href) {
+/** A click handler for a row. It opens `href`, unless the click used a control or selected text. */
+export function openOnClick(href) {
   return (event) => {
     if (!event.target.closest("a, button, input") && event.detail < 2 && getSelection().isCollapsed) go(href);
   };
@@ -61,7 +61,7 @@ export function postItem(post, { original, depth = 0, below } = {}) {
   const retweets = (original ?? post).retweet_count;
   return h(
     depth ? "li.item.post.nested" : "li.item.post",
-    { key: post.post_id, "--depth": depth, onclick: opening(postAddress(post)) },
+    { key: post.post_id, "--depth": depth, onclick: openOnClick(postAddress(post)) },
     byline(post, original),
     postText(post),
     h(
@@ -87,7 +87,7 @@ export const postItems = (posts, none) => items(posts, postItem, none);
 export function postList(title, filter, limit = PAGE) {
   const { search, where, cursor } = here().query;
   const query = { search, where, ...filter };
-  const at = (place) => changed({ cursor: place }, { keepPlaces: true });
+  const at = (place) => withQuery({ cursor: place }, { keepPaging: true });
   const draw = ({ posts, originals, next_cursor }) => {
     const originalOf = (post) => originals.find((each) => each.post_id === post.retweet_of);
     const none = next_cursor
@@ -96,7 +96,11 @@ export function postList(title, filter, limit = PAGE) {
     return [
       items(posts, (post) => postItem(post, { original: originalOf(post) }), none),
       (cursor || next_cursor) &&
-        h(".pager", turn("Newest", cursor && at(null)), turn("Older posts", next_cursor && at(next_cursor))),
+        h(
+          ".pager",
+          pageButton("Newest", cursor && at(null)),
+          pageButton("Older posts", next_cursor && at(next_cursor)),
+        ),
     ];
   };
   return card(

@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 import { capitalised, count, counted, figure, percent, probability } from "../lib/format.js";
 import { CLASS_NAMES, LOW_AUTHENTICITY } from "../server-constants.js";
 import { accountLink } from "./basics.js";
-import { term } from "./terms.js";
+import { term } from "./glossary.js";
 
 const NAMED = 3;
 const CLEARLY_GENUINE = 0.75;
@@ -65,13 +65,7 @@ export function automationSentences({
       term("authenticity", "authenticity"),
       ` score. ${capitalised(authenticity_reason)}.`,
     ];
-  const verdict = openly_automated
-    ? "is openly automated"
-    : authenticity < LOW_AUTHENTICITY
-      ? "looks automated or bought"
-      : authenticity < CLEARLY_GENUINE
-        ? "looks more genuine than not"
-        : "looks genuine";
+  const verdict = openly_automated ? "is openly automated" : likeness(authenticity);
   return [
     "It ",
     h("strong", verdict),
@@ -80,6 +74,11 @@ export function automationSentences({
     ` is ${probability(authenticity)}. `,
     authenticity_reasons.join(" "),
   ];
+}
+
+function likeness(authenticity) {
+  if (authenticity < LOW_AUTHENTICITY) return "looks automated or bought";
+  return authenticity < CLEARLY_GENUINE ? "looks more genuine than not" : "looks genuine";
 }
 
 export function amplifierSentences(
@@ -92,8 +91,8 @@ export function amplifierSentences(
   if (!total)
     return [received, retweets_received > 0 && "The store does not hold them, so it cannot say by whom."];
   // Where all retweeted once, the first ones are no more telling than the rest.
-  const keenest = amplifiers.filter((each) => each.retweets > 1).slice(0, NAMED);
-  const named = keenest.map((each, place) => [
+  const leading = amplifiers.filter((each) => each.retweets > 1).slice(0, NAMED);
+  const named = leading.map((each, place) => [
     place > 0 && ", ",
     accountLink(each),
     ` (${count(each.retweets)} times)`,
@@ -101,7 +100,7 @@ export function amplifierSentences(
   return [
     received,
     `The store has retweets by ${counted(total, "account")}`,
-    keenest.length ? [", most of all ", named, ". "] : ", one each. ",
+    leading.length ? [", most of all ", named, ". "] : ", one each. ",
     inauthentic_retweeters != null && [
       retweeters === total ? "Of these, " : `Of the ${count(retweeters)} on this topic, `,
       `${percent(inauthentic_retweeters)} `,

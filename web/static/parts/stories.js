@@ -1,13 +1,13 @@
 // Stories as a list.
 
-import { address, changed, here } from "../lib/address.js";
+import { address, here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { HOUR, count, counted, moment, probability, span } from "../lib/format.js";
 import { accountLink, card, loaded, note, switcher } from "./basics.js";
 import { download, items, paging, searchField } from "./lists.js";
-import { opening } from "./posts.js";
-import { hint, term } from "./terms.js";
+import { openOnClick } from "./posts.js";
+import { hint, term } from "./glossary.js";
 
 const PAGE = 10;
 const ORDERS = { rise: "Rising", posts: "Largest", checkworthy: "Worth checking" };
@@ -23,7 +23,7 @@ export const storyText = ({ text }) => text ?? "A story whose first post is dele
 export function storyList(filter, usual = "posts", limit = PAGE) {
   const { by = usual, search } = here().query;
   const [query, pages] = [{ by, search, ...filter }, paging(limit, "story_offset")];
-  const orders = Object.entries(ORDERS).map(([name, label]) => [label, changed({ by: name }), name === by]);
+  const orders = Object.entries(ORDERS).map(([name, label]) => [label, withQuery({ by: name }), name === by]);
   const draw = ({ stories, total }) => [
     items(stories, (story) => storyItem(story, by), NONE[by]),
     pages.pager(total),
@@ -47,7 +47,7 @@ function storyItem(story, by) {
   const { denials, questions, group_ids, rise } = story;
   return h(
     "li.item.story",
-    { key: story.story_id, onclick: opening(href) },
+    { key: story.story_id, onclick: openOnClick(href) },
     h(".size", h(".value", count(story.posts)), h(".note", "posts")),
     h("a.text", { href, dir: "auto" }, storyText(story)),
     h(

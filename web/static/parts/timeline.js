@@ -1,11 +1,11 @@
 // Posts over time. Pointing or the arrow keys read a step; dragging, or Shift and Enter, choose a range.
 
-import { changed, go, range } from "../lib/address.js";
+import { go, range, withQuery } from "../lib/address.js";
 import { h, redraw } from "../lib/dom.js";
 import { SECOND, compact, counted, date, iso, millis, moment, period, span, sum } from "../lib/format.js";
 import { column, timeAxis } from "./charts.js";
 
-/** The times at which the reader points, and at which a selection began. They outlast a refresh of the steps. */
+/** The time at which the reader points, and the time at which a selection began. Both survive a refresh. */
 let [cursor, anchor] = [null, null];
 
 function point(at, from) {
@@ -25,7 +25,7 @@ class Steps {
   placeOf = (time) =>
     Math.min(Math.floor(this.shareOf(time) * this.posts.length + 1e-9), this.posts.length - 1);
 
-  /** The first step of the selection and the one after it; or those of the busiest step. */
+  /** The selected steps as `[first, afterLast]`. Without a selection, that is the busiest step. */
   selected() {
     const places =
       cursor == null
@@ -90,7 +90,7 @@ export function timeline(activity, gaps = []) {
   ];
 }
 
-/** To a round number whose half is a whole one. */
+/** Rounds up to the top of a scale: a round number whose half is a whole number. */
 function roundUp(value) {
   const unit = 10 ** Math.floor(Math.log10(value || 1));
   const tops = [1, 1.2, 1.6, 2, 3, 4, 5, 6, 8, 10].map((factor) => factor * unit);
@@ -100,7 +100,7 @@ function roundUp(value) {
 function choose(steps) {
   const [since, until] = steps.selected().map((place) => iso(steps.timeOf(place)));
   point(null, null);
-  go(changed({ since, until }));
+  go(withQuery({ since, until }));
 }
 
 function byPointer(steps) {
@@ -115,7 +115,7 @@ function byPointer(steps) {
       point(timeAt(event), timeAt(event));
     },
     onpointermove: (event) => point(timeAt(event), event.buttons ? anchor : null),
-    // A finger cannot hover, so its tap only reads.
+    // A finger cannot hover, so a tap only shows a step's numbers.
     onpointerup(event) {
       if (anchor != null && (anchor !== cursor || event.pointerType === "mouse")) choose(steps);
       else point(cursor, null);
@@ -155,7 +155,7 @@ function leftOut({ earlier, later, first_at, last_at }) {
     earlier > 0 && `${counted(earlier, "earlier post")}, back to ${date(first_at)}`,
     later > 0 && `${counted(later, "later post")}, up to ${date(last_at)}`,
   ].filter(Boolean);
-  const everything = changed({ since: iso(millis(first_at) - (millis(first_at) % SECOND)) });
+  const everything = withQuery({ since: iso(millis(first_at) - (millis(first_at) % SECOND)) });
   return parts.length > 0 && [`Not drawn: ${parts.join("; ")}. `, h("a", { href: everything }, "Draw all")];
 }
 
@@ -163,7 +163,7 @@ function rangeForm({ start, end }) {
   const onsubmit = (event) => {
     event.preventDefault();
     const [since, until] = ["since", "until"].map((name) => iso(millis(event.target.elements[name].value)));
-    go(changed({ since, until }));
+    go(withQuery({ since, until }));
   };
   const field = (label, name, time) =>
     h(
@@ -190,6 +190,6 @@ export function rangeChip() {
   if (!since && !until) return null;
   const text =
     since && until ? period(since, until) : since ? `From ${moment(since)}` : `Until ${moment(until)}`;
-  const href = changed({ since: null, until: null });
+  const href = withQuery({ since: null, until: null });
   return h("a.range", { href, "aria-label": `${text}. Show the whole period` }, text, h("span", "✕"));
 }

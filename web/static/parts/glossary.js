@@ -1,9 +1,9 @@
-// Words that explain themselves when they are pressed. The scores' meanings come from the server.
+// Terms that show their meaning when they are pressed. The scores' meanings come from the server.
 
 import { ask } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 
-/** What each says, and what it does not. */
+/** For each term: what it says, and a caution. */
 const WORDS = {
   story: [
     "Three or more posts that make the same claim, with their retweets, quotes and replies.",
@@ -91,7 +91,7 @@ export function term(name, label) {
   return h("button.term", { type: "button", onclick: (event) => open(event, name, label) }, label);
 }
 
-/** A question mark, for where the word itself does something else. */
+/** A question mark that explains a term, for where pressing the term itself does something else. */
 export function hint(name, label) {
   const onclick = (event) => open(event, name, label);
   return h("button.hint", { type: "button", "aria-label": `What “${label}” means`, onclick }, "?");

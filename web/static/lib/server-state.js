@@ -1,8 +1,8 @@
-// Follows the server's state. A replay's server stops at the end, but waits until this page has the final totals.
+// Polls the server's state. A replay's server stops at the end, but waits until this page has the final totals.
 
 import { isRefreshed, refreshAll } from "./answers.js";
 import { redraw } from "./dom.js";
-import { apiUrl, request } from "./server.js";
+import { apiUrl, request } from "./http.js";
 
 const POLL_MILLIS = 2000;
 
@@ -14,7 +14,7 @@ export async function watchServer() {
   server.isFinal ||= server.replay === "ended" && isRefreshed();
   try {
     const state = await request(apiUrl(["state"], { waiting: !server.isFinal }), { seconds: 10 });
-    if (server.error?.mayPass || (state.replay === "ended" && server.replay !== "ended")) refreshAll();
+    if (server.error?.isTransient || (state.replay === "ended" && server.replay !== "ended")) refreshAll();
     Object.assign(server, state, { error: undefined, isFinal: server.isFinal && state.replay === "ended" });
   } catch (error) {
     server.error = error;

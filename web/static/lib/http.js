@@ -1,23 +1,23 @@
 // Requests to the server, with the token that this tab was given.
 
-import { written } from "./address.js";
+import { encodeUrl } from "./address.js";
 
 const TOKEN = "credstream-token";
 
 export const hasToken = () => sessionStorage.getItem(TOKEN) != null;
 export const setToken = (token) => sessionStorage.setItem(TOKEN, token);
-export const apiUrl = (path, query) => `api/${written(path, query)}`;
+export const apiUrl = (path, query) => `api/${encodeUrl(path, query)}`;
 
 class Failure extends Error {
   /** Without a `status`, the server did not answer at all. */
   constructor(message, status) {
     super(message);
     this.status = status;
-    this.mayPass = !(status < 500);
+    this.isTransient = !(status < 500);
   }
 }
 
-/** Gives the body as `read` says: "json" or "blob". Throws only a `Failure`. */
+/** Returns the response's body, read as "json" or "blob". It throws nothing but a `Failure`. */
 export async function request(url, { method, body, read = "json", seconds = 30 } = {}) {
   let response;
   try {
