@@ -24,7 +24,7 @@ _TAILS = [
 
 @dataclass(frozen=True)
 class Shapes:
-    """What a campaign's shape is drawn from."""
+    """The values from which a campaign's size, length and pace are drawn."""
 
     members: Sequence[int]
     rounds: Sequence[int]
@@ -39,7 +39,7 @@ TUNING = (
     Shapes((4, 8, 20, 50), (7, 10, 15), (0.65, 0.75, 0.9), (10, 60, 300), (7200, 28_800), (3, 10, 25)),
     Shapes((3, 6, 15, 25, 60), (7, 9, 14), (0.6, 0.72, 0.85), (20, 90, 240), (14_400, 36_000), (4, 12, 30)),
 )
-"""The method and its bars were chosen on these, with the seeds 1-3, 101-103 and 201-204."""
+"""The method and its thresholds were chosen on these, with the seeds 1-3, 101-103 and 201-204."""
 HELD_OUT = Shapes(
     (3, 7, 14, 28, 55), (7, 10, 13), (0.6, 0.7, 0.85), (15, 75, 200), (10_800, 32_400), (5, 14, 28)
 )
@@ -54,7 +54,7 @@ class Campaign:
 
 
 def plant(stream: Sequence[StoredPost], shapes: Shapes, seed: int) -> list[Campaign]:
-    """A quick and a slow one of each kind. `stream` is in order of time."""
+    """Makes a quick and a slow campaign of each kind. `stream` must be in order of time."""
     planter = _Planter(stream, random.Random(seed))
     return [planter.campaign(kind, pace, shapes) for kind in KINDS for pace in ("quick", "slow")]
 
@@ -91,7 +91,7 @@ class _Planter:
         return Campaign(kind, pace, members, posts)
 
     def _unrelated(self, member: str, real: StoredPost) -> StoredPost:
-        """Words of its own, or a retweet of what others retweet then."""
+        """A post outside the campaign: random words, or a retweet of what real accounts retweet then."""
         post = self._post(member, real.created_at + self._rng.randrange(HOUR))
         if real.retweet_of:
             post.retweet_of, post.content = real.retweet_of, Content()

@@ -40,7 +40,7 @@ def main(folder, shows_pheme):
     measure(["import", "factchecks", CLAIMS, "--store", empty])
 
     def replayed(name, archive):
-        """Into a store that has only the fact checks. Returns its stories."""
+        """Replays an archive into a store that has only the fact checks, and returns its stories."""
         measure(["copy", empty, folder / name])
         measure(["replay", archive, "--store", folder / name])
         with open_store(str(folder / name)) as store:
@@ -106,7 +106,7 @@ def _labelled(part, claims):
 
 
 def _archive(path, posts):
-    """Nearly every post ends with its date."""
+    """Writes the posts as an archive, with two retweets each. Nearly every post's text ends with its date."""
 
     def tweet(number, text):
         day = _DATE.search(text)

@@ -104,7 +104,7 @@ def accuracy() -> None:
 
 
 def alone() -> None:
-    """Each starts from its own filled database, and uses one core. QUT starts a process for each network."""
+    """Times the analyses and QUT, each on one core from a filled database. QUT runs a process per network."""
     posts = arriving(read([*PHEME, STOCKNET]), 0)
     taken = {}
     for name, analyses in ("stories and groups", (Stories, Grouping)), ("with the post table", ANALYSES):
@@ -149,13 +149,13 @@ def read(paths: Sequence[Path]) -> list[StoredPost]:
 
 
 def arriving(posts: Iterable[StoredPost], seed: int) -> list[StoredPost]:
-    """In order of time, but that one post in ten is up to a day late."""
+    """Sorts the posts by time, except that one post in ten is up to a day late."""
     rng = random.Random(seed)
     return sorted(posts, key=lambda post: post.created_at + (rng.random() < 0.1) * rng.randrange(DAY))
 
 
 def feed(store: Store, loop: Loop, posts: Sequence[StoredPost]) -> float:
-    """Stores them, and returns the CPU time that their follower takes."""
+    """Stores the posts batch by batch, and returns the CPU time that the loop takes to follow."""
     seconds = 0.0
     for at in range(0, len(posts), _BATCH):
         _store(store, posts[at : at + _BATCH])
@@ -166,7 +166,7 @@ def feed(store: Store, loop: Loop, posts: Sequence[StoredPost]) -> float:
 
 
 def _store(store: Store, posts: Sequence[StoredPost]) -> None:
-    """As ingest would."""
+    """Writes the posts, their authors and the log's entries, as ingest would."""
 
     def write(batch: Sequence[StoredPost]) -> None:
         authors = list({post.author_id for post in batch})
@@ -194,7 +194,7 @@ def in_groups(posts: Sequence[StoredPost]) -> set[str]:
 
 
 def in_qut_components(posts: Sequence[StoredPost]) -> set[str]:
-    """In components of three or more of its four exact networks together, at 60 s and a weight of 2."""
+    """The accounts in components of three or more, in QUT's four exact networks joined (60 s, weight 2)."""
     edges = []
     with _filled_qut(posts) as networks:
         for database, network in networks:
@@ -208,7 +208,7 @@ def in_qut_components(posts: Sequence[StoredPost]) -> set[str]:
 
 @contextmanager
 def _filled_qut(posts: Sequence[StoredPost]) -> Iterator[list[tuple[Path, str]]]:
-    """Each exact network, after its database."""
+    """Yields a filled database and the name of each of QUT's exact networks."""
     with TemporaryDirectory() as folder:
         # The toolkit takes an empty cell for a link, or a text, that all such posts share.
         worded, linking = Path(folder, "worded.db"), Path(folder, "linking.db")
@@ -275,7 +275,7 @@ def _measure(name: str, store: Store, real: list[StoredPost]) -> None:
 
 
 def _copied(post: StoredPost, copy: int) -> StoredPost:
-    """By another account, and years later."""
+    """A copy of the post with new ids, by another account and years later."""
 
     def renamed(key: str | None) -> str | None:
         return key and f"{copy}{key}"
@@ -291,7 +291,7 @@ def _copied(post: StoredPost, copy: int) -> StoredPost:
 
 
 def _milliseconds(work: Callable[[], object]) -> tuple[float, float]:
-    """On the clock, and of CPU with that of child processes."""
+    """The wall time and the CPU time of the work, with the CPU time of child processes."""
     started, used = time.perf_counter(), _cpu_seconds()
     work()
     return 1000 * (time.perf_counter() - started), 1000 * (_cpu_seconds() - used)

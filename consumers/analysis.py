@@ -1,4 +1,4 @@
-"""What the analyses have in common: each is given the same posts, read once, and all commit together."""
+"""The interface of an analysis. The analyst reads each batch once for all analyses, and commits them all."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -14,38 +14,38 @@ from .following import Write
 
 
 class Update(NamedTuple):
-    """The posts are live, and as they are now. Any of them may have been given before."""
+    """One batch. Its posts are live and in their current state, and any may have been given before."""
 
     posts: PostColumns
-    """New, edited or stored again, oldest first. An edit can also change the author or the time."""
+    """The posts that are new, edited or stored again, oldest first. Edits can change author and time too."""
     recounted: PostColumns
-    """Changed only in counts or topics."""
+    """The posts that changed only in their counts or topics."""
     records: Records
     """For reading other posts."""
     changes: Changes
 
 
 class Analysis(ABC):
-    """What it holds in memory is only a cache of its tables. It is made anew whenever they may differ."""
+    """An instance's memory is only a cache of its tables. The analyst replaces it when the two may differ."""
 
     tables: ClassVar[tuple[Table[Any], ...]]
     segmented: ClassVar[tuple[SegmentTables, ...]] = ()
     """The tables in which it only hides deleted rows. The analyst compacts them."""
 
     def __init__(self, store: Store) -> None:
-        """Cheap, since one is made after every batch that did not commit."""
+        """Keep this cheap: a new instance is made after every batch that did not commit."""
         self.store = store
 
     @abstractmethod
     def apply(self, update: Update) -> Write | None:
-        """Does the slow work, outside any transaction. What it returns runs in one, perhaps several times."""
+        """Does the slow work outside a transaction, and returns the function that writes the results.
+
+        That function runs inside a transaction, and again after each conflict.
+        """
 
     @abstractmethod
     def erase(self, changes: Changes) -> None:
-        """Removes from its tables what stems from posts that are no longer live, inside a transaction.
-
-        It runs just before the write of the same changes.
-        """
+        """Removes the data of deleted posts. It runs in the batch's transaction, just before the write."""
 
 
 def read_columns(

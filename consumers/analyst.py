@@ -1,4 +1,4 @@
-"""The follower behind the analyses."""
+"""The follower of the change log that runs the analyses: the post table, stories and groups."""
 
 import time
 from collections.abc import Sequence
@@ -28,12 +28,16 @@ _PAUSE_PER_COMPACTION = 10
 
 
 class Analyst(Follower):
-    """An analysis spans all lanes, so their cursors do not fence it. A revision of all its tables does."""
+    """Only one analyst may write at a time.
+
+    The analyses combine all lanes of the log, so a lane's cursor cannot fence a second analyst. Instead, each
+    commit raises one revision number, and fails if another analyst has raised it first.
+    """
 
     name = log.ANALYST
     tables = tuple(table for analysis in ANALYSES for table in analysis.tables)
     batch_size = 16_000
-    """A batch takes about 5 kB of memory a post, and 40 ms however small it is."""
+    """Larger batches take more memory, and smaller ones pay a batch's fixed cost more often."""
 
     def __init__(self, store: Store, analyses: tuple[type[Analysis], ...] = ANALYSES) -> None:
         super().__init__(store)
@@ -44,7 +48,7 @@ class Analyst(Follower):
 
     @property
     def is_overtaken(self) -> bool:
-        """Whether another has written since this one's last batch."""
+        """Whether another analyst has written since this analyst's last batch."""
         return self._revision not in (None, read_revision(self.store))
 
     def forget(self) -> None:
@@ -65,7 +69,7 @@ class Analyst(Follower):
         return write_all
 
     def erase(self, changes: Changes) -> None:
-        """Every transaction of the loop begins with this."""
+        """Also checks the revision, since the loop calls this method in each of its transactions."""
         if self._revision not in (None, fence_analysts(self.store)):
             raise Fenced
         for analysis in self._analyses:
@@ -76,7 +80,7 @@ class Analyst(Follower):
         self._revision += 1
 
     def rebuild(self, after: Place) -> tuple[Changes, Place | None]:
-        """In order of time, as a stream would have brought them."""
+        """Goes through the stored posts in order of time, as a stream would have brought them."""
         records = self.store.first(POSTS, BY_TIME, REBUILD_POSTS, [after[1]], [FOREVER + 1])
         if not records:
             return Changes(), None
@@ -120,7 +124,7 @@ def _read(changes: Changes, records: Records) -> Update:
     )
 
 
-class Watch:
+class StallDetector:
     """Tells from the store whether an analyst is at work. It needs no lease, and no clocks that agree."""
 
     def __init__(self, store: Store) -> None:
@@ -128,7 +132,7 @@ class Watch:
         self._revision, self._since = read_revision(store), time.monotonic()
 
     def stalled_for(self) -> float:
-        """The seconds for which work has waited, as far as these calls saw, while nothing was committed."""
+        """For how many seconds the calls of this method have seen work waiting and nothing committed."""
         revision, enrolment = read_revision(self._store), self._store.one(FOLLOWERS, Analyst.name)
         is_waiting = enrolment and (
             enrolment.rebuilding_after or log.Cursors(self._store).behind(Analyst.name, Analyst.reads)
@@ -139,7 +143,10 @@ class Watch:
 
 
 def fence_analysts(store: Store) -> int:
-    """Call inside a transaction: no batch that is under way can commit after it. Returns the old revision."""
+    """Raises the revision, so that no batch under way can commit, and returns the old revision.
+
+    Call it inside a transaction.
+    """
     revision = read_revision(store)
     store.put(CURSORS, [Cursor(_REVISION, revision + 1)])
     return revision

@@ -1,7 +1,7 @@
-"""Matches each story's first post to the fact checks, and erases what stems from a post that is gone.
+"""Matches each story's first post to the fact checks, and erases the matches of posts that are gone.
 
-Encoding is slow, so the matcher is no follower of the log. It compares the stories with the matches that are
-stored and does what is missing. Any number may run at once.
+Encoding is slow, so the matcher does not follow the change log. It compares the stories with the stored
+matches and computes the missing ones. Any number of matchers may run at once.
 """
 
 import random
@@ -30,15 +30,17 @@ if TYPE_CHECKING:
 
 _BATCH = 128
 _SAMPLE = 2048
-"""Stories by which words are weighed."""
+"""How many stories are sampled to tell how rare each word is."""
 _DROP_BATCH = 2000
 
 
 class MatchErasure(Analysis):
+    """Drops a story's match when the post that was matched is deleted, or its text changes."""
+
     tables = factchecks.DERIVED
 
     def apply(self, update: Update) -> None:
-        """The matcher does the work."""
+        """New matches are left to the `Matcher`."""
 
     def erase(self, changes: Changes) -> None:
         post_ids = [post.id for post in changes.deleted + changes.edited]
@@ -51,7 +53,7 @@ class MatchErasure(Analysis):
 
 class Matcher:
     def __init__(self, store: Store, heartbeat: Heartbeat | None = None) -> None:
-        """In a role, it stops with the `heartbeat`. In a command, it shows its progress."""
+        """A daemon's matcher stops with the `heartbeat`. Without a heartbeat, it shows a progress bar."""
         self._store, self._heartbeat = store, heartbeat
         self._loaded: tuple[Catalogue, Index] | None = None
         self.scan_seconds = 0.0
@@ -85,9 +87,9 @@ class Matcher:
         return progress_bar("Matching", total)
 
     def _survey(self, catalogue: Catalogue) -> tuple[list[Match], list[str]]:
-        """A blank match for each story that needs one, and the first posts of a sample of all stories.
+        """Returns a blank match for each story that needs one, and the first posts of a sample of stories.
 
-        It drops the matches whose post is no longer the first.
+        It also drops the stored matches whose post is no longer the first of its story.
         """
         store = self._store
         stored = {each.id: each for each in store.all(MATCHES)}
@@ -112,7 +114,7 @@ class Matcher:
         return waiting, [firsts[key] for key in sorted(firsts)[:_SAMPLE]]  # Story ids are hashes.
 
     def _drop(self, matches: list[Match]) -> None:
-        """Unless another matcher has replaced them meanwhile."""
+        """Drops these matches, unless another matcher has replaced them meanwhile."""
         stored = self._store.get(MATCHES, [each.id for each in matches])
         factchecks.drop_matches(self._store, [each.id for each in matches if stored.get(each.id) == each])
 
@@ -144,7 +146,7 @@ class Matcher:
         store.atomically(write)
 
     def _still_waiting(self, matches: list[Match]) -> list[Match]:
-        """Another matcher may have done one meanwhile, perhaps by an earlier post that came late."""
+        """Leaves out the stories that another matcher has matched meanwhile, by this or an earlier post."""
         stored = self._store.get(MATCHES, [each.id for each in matches])
         return [each for each in matches if not (each.id in stored and stored[each.id].is_as_good_as(each))]
 
@@ -171,6 +173,6 @@ def _first_posts(store: Store) -> tuple[Hashes, Hashes, Hashes]:
 
 
 def _ranks(rows: RowColumns) -> Hashes:
-    """Originals come before replies, and those before retweets. Then the time decides."""
+    """A story's first post has the lowest rank. Originals precede replies, then retweets, each by time."""
     ranks: Hashes = rows["role"].astype(np.uint64) << np.uint64(48) | rows["at"].astype(np.uint64)
     return ranks

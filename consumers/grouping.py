@@ -1,4 +1,4 @@
-"""The analysis that finds groups: it takes posts into the ring of recent acts, and their ties into groups."""
+"""The analysis that finds groups: it adds posts to the recent acts, finds their ties and updates groups."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -24,7 +24,7 @@ class Grouping(Analysis):
     tables = groups.TABLES
     segmented = (groups.RECENT_ACTS,)
     remembered_posts = 2**19
-    """A new post is compared with these. Each takes 80 bytes of memory."""
+    """A new post is compared with this many of the latest posts. Each takes 80 bytes of memory."""
 
     def __init__(self, store: Store) -> None:
         super().__init__(store)
@@ -52,9 +52,9 @@ class Grouping(Analysis):
             self._stored_acts.append(first_serial, post_ids, acts)
             self._stored_acts.trim(recent.oldest_serial)
             roster = Roster(self.store)
-            unsure = roster.meet(set(former_authors.tolist())) + self._joined(changes.accounts)
+            unsure = roster.read_by_key(set(former_authors.tolist())) + self._joined(changes.accounts)
             roster.recheck({**changed, **dict.fromkeys(unsure)})
-            roster.meet({key for tie in ties for key in (tie.account, tie.partner)})
+            roster.read_by_key({key for tie in ties for key in (tie.account, tie.partner)})
             roster.add(ties, self._stored_acts.read_post_ids(roster.uncited(cited)))
             roster.commit()
 
@@ -71,11 +71,12 @@ class Grouping(Analysis):
         return recent_acts.load(self.store, self.remembered_posts)
 
     def _compare(self, acts: Acts) -> tuple[Ints, Mask]:
-        """The slots that hold another version of these posts, and which of the posts the ring lacks."""
+        """Returns the slots that hold an outdated version of these posts, and which posts must be added."""
         slots, order = self._recent.slots_of(acts[POST]), np.argsort(acts[POST])
         held = self._recent.acts[:, slots]
         places = order[acts[POST].searchsorted(held[POST], sorter=order)]
-        is_same, is_new = (held == acts[:, places]).all(axis=0), np.ones(len(order), np.bool_)
+        is_same = (held == acts[:, places]).all(axis=0)
+        is_new = np.ones(len(order), np.bool_)
         is_new[places[is_same]] = False
         return slots[~is_same], is_new
 

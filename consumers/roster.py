@@ -1,4 +1,4 @@
-"""One transaction's changes to members, their evidence and their groups. It reads only those it touches."""
+"""Updates the stored members, their evidence and their groups within one transaction."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -8,7 +8,7 @@ from msgspec import structs
 
 from ..core.arrays import Ints
 from ..core.coordination.acts import ACCOUNT, POST, acts_of
-from ..core.coordination.evidence import as_one_of, count_shared, revise, unpack
+from ..core.coordination.evidence import count_shared, revise, trimmed, unpack
 from ..core.coordination.groups import clusters, describe
 from ..core.coordination.records import Evidence, Group, Member
 from ..core.coordination.ties import Tie
@@ -19,26 +19,28 @@ from ..store.groups import BY_CLUSTER, BY_KEY, EVIDENCE, GROUP_TOTALS, GROUPS, M
 from ..store.schema import POSTS
 
 _TIES_KEPT = 32
-"""Beyond these, a member takes only a tie that brings in another cluster."""
+"""A member with this many ties takes another only if it connects two clusters."""
 _FORMER_IDS_KEPT = 100
 
 
 class Roster:
+    """Collects changes in memory until `commit`. It reads only the clusters that they touch."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self._members: dict[str, Member] = {}
         self._stored: dict[str, Member] = {}
         self._evidence: dict[str, Evidence] = {}
-        self._revised: set[str] = set()
-        self._weakened: set[str] = set()
-        self._retied: set[str] = set()
+        self._revised: set[str] = set()  # Members whose evidence changed.
+        self._weakened: set[str] = set()  # Members whose evidence changed by an edit or a deletion.
+        self._retied: set[str] = set()  # Members with a new tie.
 
-    def meet(self, keys: Collection[int]) -> list[str]:
+    def read_by_key(self, keys: Collection[int]) -> list[str]:
         """Reads the members among the accounts with these hashes, and returns their ids."""
         return self._hold(self._store.find(MEMBERS, BY_KEY, keys))
 
     def recheck(self, changed: Mapping[str, Collection[str] | None]) -> None:
-        """Takes accounts, each with its posts that may have changed or gone. None stands for all of them."""
+        """Reads again the cited posts that may have changed or gone, given by account. None means all."""
         doubted = {}
         for key in self._hold(self._store.get(MEMBERS, changed).values()):
             cited, suspect = set(self._evidence[key].post_ids), changed[key]
@@ -54,7 +56,7 @@ class Roster:
         return posts[~np.isin(posts, cited)]
 
     def add(self, ties: Iterable[Tie], post_ids: Collection[str]) -> None:
-        """With the posts that made them. Call `meet` first, for the accounts of the ties."""
+        """Adds ties, with these posts as their evidence. First call `read_by_key` for the ties' accounts."""
         posts = self._live_posts(post_ids)
         self._hold(
             self._store.get(MEMBERS, {post.author_id for post in posts} - self._members.keys()).values()
@@ -70,6 +72,7 @@ class Roster:
                 self._retied |= {member.id, partner.id}
 
     def commit(self) -> None:
+        """Recomputes the clusters of the changed members, and writes the records that differ."""
         store, changed = self._store, self._revised | self._retied
         if not changed:
             return
@@ -96,6 +99,7 @@ class Roster:
         self._count(before.values(), after, formed)
 
     def _hold(self, members: Collection[Member]) -> list[str]:
+        """Keeps working copies of these members, reads their evidence, and returns their ids."""
         unread = {each.id: each for each in members if each.id not in self._members}
         self._stored |= unread
         self._members |= {key: structs.replace(each) for key, each in unread.items()}
@@ -106,7 +110,7 @@ class Roster:
         return [post for post in self._store.get(POSTS, ids).values() if post.is_live]
 
     def _revise(self, dropped: Mapping[str, Collection[str]], posts: Sequence[StoredPost]) -> set[str]:
-        """Returns the accounts whose evidence changed."""
+        """Takes the `dropped` posts out of the evidence and puts `posts` in. Returns the changed accounts."""
         if not posts and not any(dropped.values()):
             return set()
         acts, places = acts_of(PostColumns.of(posts)), defaultdict(list)
@@ -136,7 +140,7 @@ class Roster:
     def _thin_out(self, members: Sequence[Member]) -> None:
         for member in members:
             evidence = self._evidence[member.id]
-            if (fewer := as_one_of(evidence, len(members))) is not evidence:
+            if (fewer := trimmed(evidence, len(members))) is not evidence:
                 self._evidence[member.id] = fewer
                 self._revised.add(member.id)
 

@@ -1,4 +1,4 @@
-"""Keeps the post table, which reach, links, search, windows and edges are computed from."""
+"""The analysis that keeps the post table, from which reach, links, search, windows and edges are computed."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""Set operations on integer columns that numpy lacks, or does by sorting."""
+"""Hashing, look-up and grouping on whole integer columns, where numpy has no function or a slow one."""
 
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from itertools import pairwise
@@ -16,7 +16,7 @@ Keys = Ints | Hashes
 
 
 def hashes(texts: Iterable[str]) -> Ints:
-    """The same in every process and release, since they are stored."""
+    """A 64-bit hash of each text. Stores keep these hashes, so they must never change."""
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, texts)), np.uint64).view(np.int64)
 
 
@@ -28,7 +28,7 @@ def mix(values: Hashes) -> Hashes:
 
 
 def keys_of(ids: Sequence[str] | pa.Array) -> Hashes:
-    """Of ASCII ids. An empty or null one has the key 0."""
+    """A 64-bit hash of each ASCII id, or 0 for an empty or null id. Stores keep these too."""
     ids = pa.array(ids, pa.string()).fill_null("")
     width = (pc.max(pc.binary_length(ids)).as_py() or 0) // 8 + 1
     padded = pc.ascii_rpad(ids, 8 * width, "\0").buffers()[-1]
@@ -88,7 +88,7 @@ def numbered(values: pa.ChunkedArray | pa.Array) -> tuple[Ints, pa.Array]:
 
 
 def codes(values: Ints) -> Ints:
-    """Numbers the distinct values from 0."""
+    """Numbers the distinct values from 0, in order of first appearance."""
     return numbered(pa.array(values))[0]
 
 
@@ -109,14 +109,14 @@ def ranks(ordered: Ints) -> Ints:
 
 
 def expand(starts: Ints, ends: Ints) -> tuple[Ints, Ints]:
-    """Every place in the ranges, after the number of the range that it is in."""
+    """Lists every integer in the half-open ranges. Returns the number of its range, and the integer."""
     sizes = ends - starts
     numbers = np.repeat(np.arange(len(sizes)), sizes)
     return numbers, np.arange(len(numbers)) + (ends - sizes.cumsum())[numbers]
 
 
 def portions(owners: Ints, costs: Ints, budget: int) -> Iterator[slice]:
-    """Cuts rows, in order of owner, into parts of about that cost. No owner's rows are parted."""
+    """Cuts rows that are sorted by owner into slices that cost about `budget`, never within an owner."""
     starts = run_starts(owners)
     spent = (costs.cumsum() - costs)[starts]
     cuts = [*starts[run_starts(spent // budget)].tolist(), len(owners)]
@@ -148,7 +148,7 @@ def _sift(columns: Iterable[Keys], wanted: Keys) -> list[NDArray[np.intp]]:
 
 
 def _look_up(keys: Ints, column: Ints) -> NDArray[np.intp]:
-    """In a table with one row to a slot. Arrow's slower hash table takes the rows that find theirs taken."""
+    """`locate` through a hash table with one row to a slot. Colliding rows go to Arrow's slower look-up."""
     if not len(column):
         return np.full(len(keys), -1)
     bits = len(column).bit_length() + 2

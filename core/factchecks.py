@@ -1,4 +1,4 @@
-"""Published fact checks, and what it takes to compare them with posts."""
+"""Published fact checks, and the sentence encoder's files by which they are compared with posts."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,9 +12,9 @@ from .post import Value
 Vectors = NDArray[np.float16]
 
 MAX_CHECKS = 200_000
-"""In a store. Whoever matches holds them all in memory."""
+"""The most that a store takes, because the matcher holds them all in memory."""
 MAX_TEXT = 2000
-"""Characters of any field."""
+"""The most characters in any field."""
 
 
 class FactCheck(Value):
@@ -28,7 +28,7 @@ class FactCheck(Value):
 
     @property
     def identity(self) -> tuple[str, str | None]:
-        """A later one with the same is an update. One page may check several claims."""
+        """A later check with the same identity replaces this one. One page may check several claims."""
         return self.claim, self.url or self.publisher
 
 
@@ -36,12 +36,12 @@ class FactCheck(Value):
 class EncoderFiles:
     name: str
     graph: bytes
-    """ONNX."""
+    """The model, in ONNX format."""
     tokenizer: bytes
 
     @cached_property
     def fingerprint(self) -> str:
-        """Only vectors that were made under the same one can be compared."""
+        """A hash of the files. Vectors can be compared only if their encoders' fingerprints are equal."""
         digest = blake2b(self.graph, digest_size=16)
         digest.update(self.tokenizer)
         return digest.hexdigest()
@@ -49,8 +49,10 @@ class EncoderFiles:
 
 @dataclass(frozen=True)
 class Collected:
+    """All imported fact checks, with a vector for each and the encoder that made the vectors."""
+
     checks: list[FactCheck]
     vectors: Vectors = field(compare=False)
     encoder: EncoderFiles
     min_similarity: float | None
-    """The user's own cut."""
+    """The similarity that a match needs, if the user set one."""

@@ -1,4 +1,4 @@
-"""One spelling for the many under which the same page is shared."""
+"""Normalises links, so that the many spellings of one page's address compare as equal."""
 
 import re
 
@@ -11,7 +11,7 @@ _TRACKING = re.compile(
     r"|cmpid|cmp|ncid|ocid|smid|smtyp|mbid|xtor|soc_src|soc_trk|sr_share|ref_src|ref_url)(?:=|\Z)",
     re.IGNORECASE,
 )
-# Elsewhere these short names may choose the page.
+# These parameters track only on these sites. Elsewhere, the same short names may select the page.
 _TRACKING_ON = {
     "x.com": {"s", "t"},
     "youtube.com": {"si", "feature", "pp"},
@@ -24,18 +24,18 @@ _SAME_SITE = {
     "m.youtube.com": "youtube.com",
     "m.facebook.com": "facebook.com",
 }
-# A place on the page, or the route of an application. The others are left by share buttons.
+# Fragments that share buttons add. Any other is kept, since it names a place on the page or an app's route.
 _TRACKING_FRAGMENT = re.compile(
     r"\.|axzz|ixzz|_=_|:~:|(?![/!]).*\b(?:utm_\w+|xtor|ref|echobox)=", re.IGNORECASE
 )
 
 
 def canonical(url: str) -> str:
-    """With `https://`, and without `www.`, a trailing slash or what only tracks the reader.
+    """The link with `https://`, and without `www.`, a trailing slash or tracking parameters.
 
-    What is not a web address comes back as it is. Shortened links are not followed.
+    Anything but a web address is returned unchanged. Shortened links are not followed.
     """
-    if plain := _PLAIN.fullmatch(url):  # most are
+    if plain := _PLAIN.fullmatch(url):  # Most links need no more than this.
         return f"https://{_SAME_SITE.get(plain[1], plain[1])}{(plain[2] or '').rstrip('/')}"
     url = url.strip()
     if _OTHER_SCHEME.match(url) or not (parts := _ADDRESS.fullmatch(url)):

@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from contextlib import closing
 
 from ..bus.base import Bus
-from ..consumers.analyst import Analyst, Watch, read_revision
+from ..consumers.analyst import Analyst, StallDetector, read_revision
 from ..consumers.factchecks import Matcher
 from ..consumers.followers import dismiss_analyst, enrol_followers
 from ..consumers.following import Loop
@@ -123,7 +123,7 @@ def _analyse_until_overtaken(analyst: Analyst, heartbeat: Heartbeat) -> None:
 
 
 def _stand_by(store: Store, heartbeat: Heartbeat) -> None:
-    watch = heartbeat.retry(lambda: Watch(store))
+    watch = heartbeat.retry(lambda: StallDetector(store))
 
     def is_needed() -> bool:
         enrol_followers(store)
@@ -153,7 +153,7 @@ def _run_matcher(settings: Settings, heartbeat: Heartbeat, is_working: threading
 def _run_maintenance(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
     with heartbeat.retry(lambda: open_store(settings.store)) as store:
         maintenance = Maintenance(store, settings.retention_days)
-        analyst = heartbeat.retry(lambda: Watch(store))
+        analyst = heartbeat.retry(lambda: StallDetector(store))
         is_busy, refreshed_at, behind_at, took = False, time.monotonic(), 0.0, 0.0
         while not heartbeat.stopping.wait(0 if is_busy else MAINTENANCE_PAUSE):
             is_busy = ingest.leads and heartbeat.retry(maintenance.step)

@@ -1,4 +1,4 @@
-"""The imported fact checks with their encoder, and what each story was matched to.
+"""The tables of imported fact checks, their encoder, and each story's match.
 
 A list is too large for one transaction. So it is written in pages under a new revision, and takes effect when
 the catalogue names that revision.
@@ -25,14 +25,16 @@ _BY_POST: Index = ("post_id",)
 
 
 class Catalogue(Value):
+    """The single record that names the current import."""
+
     id: str
     revision: str
     """A number that rises with each import, and a part that tells two simultaneous imports apart."""
     count: int
     encoder: str
-    """Its name, for people."""
+    """The encoder's name, for display."""
     fingerprint: str
-    """Of the encoder's files."""
+    """A hash of the encoder's files."""
     min_similarity: float | None
 
 
@@ -43,17 +45,17 @@ class _Page(Value):
 
 
 class Match(Value):
-    """There is one for each story that was looked at, also if nothing was found."""
+    """The result of matching one story. It is stored even if no fact check was found."""
 
     id: str
-    """The story's."""
+    """The story's id."""
     post_id: str
-    """Its first post, whose text was compared."""
+    """The story's first post, whose text was compared."""
     rank: int
-    """Of that post, in the order that decides which is first."""
+    """That post's rank in the order that decides which post is first."""
     revision: str
     stories: int
-    """How many the store had. Which words are rare depends on them."""
+    """How many stories the store had, which decides how rare each word is."""
     text_digest: str = ""
     check: FactCheck | None = None
     similarity: float = 0.0
@@ -77,7 +79,7 @@ CATALOGUE = Table("factcheck_catalogue", Catalogue)
 _PAGES = Table("factcheck_pages", _Page, page=16)
 _ENCODER = Table("factcheck_encoder", Blob, page=4)
 IMPORTED: tuple[Table[Any], ...] = (_PAGES, _ENCODER, CATALOGUE)
-"""They are made by the first import."""
+"""These tables are made by the first import."""
 MATCHES = Table("story_matches", Match, (_BY_POST,))
 VECTORS = Table("story_vectors", StoryVector)
 DERIVED: tuple[Table[Any], ...] = (MATCHES, VECTORS)
@@ -142,7 +144,7 @@ def write_collected(store: Store, new: Collected, replaced: Catalogue | None) ->
 
 
 def read_matches(store: Store, story_ids: Collection[str]) -> list[Match]:
-    """Those that found a fact check, and still hold: neither the list nor the post has changed since."""
+    """The matches that found a fact check and are current: neither the list nor the post has changed."""
     if (catalogue := read_catalogue(store)) is None:
         return []
     stored = store.get(MATCHES, story_ids).values()
@@ -160,7 +162,7 @@ def digest_of(text: str) -> str:
 
 
 def unchanged(store: Store, matches: Sequence[Match]) -> list[Match]:
-    """Those whose post still has the text that was compared."""
+    """The matches whose post still has the text that was compared."""
     posts = read_texts(store, [each.post_id for each in matches])
     return [
         match

@@ -1,4 +1,4 @@
-"""The tables of groups, and what readers need of them."""
+"""The tables of groups, and the functions that read them."""
 
 from collections.abc import Collection
 from typing import Any
@@ -11,13 +11,13 @@ from .schema import Blob, Index, Manifest, SegmentTables, Table
 
 
 class GroupTotals(Value):
-    """Of one network."""
+    """The counts of one network's groups."""
 
     id: Network
     groups: int = 0
     accounts: int = 0
     formed: int = 0
-    """How many groups were ever new. It never falls."""
+    """How many groups have ever formed. The count never falls."""
 
 
 class _Membership(Value):
@@ -68,5 +68,5 @@ def read_evidence(store: Store, account_ids: Collection[str]) -> list[Evidence]:
 
 
 def _has_tables(store: Store) -> bool:
-    """They are made when an analyst first enrols."""
+    """The tables are made when an analyst first enrols."""
     return store.has_table(GROUP_TOTALS)

@@ -1,4 +1,4 @@
-"""Arrow columns as the bytes that a store keeps."""
+"""Converts Arrow columns to and from the compressed bytes that a store keeps."""
 
 import pyarrow as pa
 
@@ -15,5 +15,5 @@ def packed(column: pa.Array | pa.ChunkedArray) -> bytes:
 
 
 def unpacked(data: bytes) -> pa.Array:
-    """Of a column that was not empty."""
+    """The column must not have been empty."""
     return pa.ipc.open_stream(data, options=_UNPACKING).read_next_batch()[0]

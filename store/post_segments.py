@@ -1,4 +1,7 @@
-"""The tables that hold the post table."""
+"""The tables that hold the post table, and whether it is complete.
+
+These are apart from `post_table`, so that a caller need not load numpy and Arrow to ask.
+"""
 
 from ..core.errors import CredstreamError
 from .base import Store
@@ -19,6 +22,6 @@ class NotAnalysed(CredstreamError):
 
 
 def is_analysed(store: Store) -> bool:
-    """Whether the analyses hold all but what waits in the log."""
+    """Whether the analyses cover every stored post, apart from the changes that wait in the log."""
     enrolment = store.one(FOLLOWERS, ANALYST)
     return enrolment is not None and not enrolment.rebuilding_after

@@ -1,4 +1,7 @@
-"""Every live post as a row of one Arrow table. A reader lays the changes that the log still holds over it."""
+"""The post table: an Arrow table with a row for every live post, for queries that scan many posts.
+
+The analyst writes it. A reader also applies the changes that still wait in the log, so it is up to date.
+"""
 
 import logging
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -42,13 +45,13 @@ _COLUMNS: dict[str, Callable[[PostColumns], pa.Array]] = {
 _RECOUNTED = ("retweets", "topics")
 
 _MAX_OVERLAY = 50_000
-"""A reader that would have to make more rows than this itself takes only the deletions from the log."""
+"""If more changed posts than this wait in the log, a reader applies only the deletions."""
 _MANIFEST_ID = "posts"
 _log = logging.getLogger(__name__)
 
 
 def key_of(post_id: str) -> int:
-    """Numbers join many times faster than text. X's ids are numbers; any other gets a negative hash."""
+    """The id as a number, which joins many times faster than text. A non-numeric id gets a negative hash."""
     if post_id.isdigit() and post_id[0] != "0" and (number := int(post_id)) < 2**63:
         return number
     return ~(int.from_bytes(blake2b(post_id.encode(), digest_size=8).digest()) >> 1)
@@ -72,7 +75,7 @@ class Writer:
         self._segments.hide(_key_array(post_ids))
 
     def put(self, rows: pa.Table, counts: pa.Table) -> None:
-        """Adds or replaces `rows`. Of the `counts`, those of posts that it does not have are ignored."""
+        """Adds or replaces `rows`, and sets the `counts` of the posts that the table already has."""
         self._segments.hide(rows["key"].to_numpy())
         self._segments.update(counts)
         self._segments.append(_MANIFEST_ID, rows)
@@ -88,7 +91,7 @@ def read(
     """Reads these columns, in no order. `segments.read` explains the options; `span` is of `created_at`."""
     if not is_analysed(store):
         raise NotAnalysed
-    # The log first: what is trimmed from it meanwhile has reached the segments.
+    # The log is read first: an entry that is trimmed meanwhile has already reached the segments.
     outdated, current = _waiting_changes(store)
     removing = being_removed(store)
     keys, needed = _key_array(outdated), [*names]
@@ -97,7 +100,7 @@ def read(
     needed = list(dict.fromkeys(needed))
 
     def shown(rows: pa.Table) -> pa.Table:
-        return reduce((_outlasting(rows, removing) if removing else rows).select(names))
+        return reduce((_without_removed(rows, removing) if removing else rows).select(names))
 
     pieces = segments.read(
         store, POST_SEGMENTS, needed, lambda rows: shown(segments.without(rows, keys)), where, span
@@ -119,8 +122,8 @@ def _waiting_changes(store: Store) -> tuple[set[str], list[StoredPost]]:
     return ids, [post for post in store.get(POSTS, ids).values() if post.is_live]
 
 
-def _outlasting(rows: pa.Table, removing: dict[str, int]) -> pa.Table:
-    """Without the posts that a removal has not reached yet, and without others' copies of their words."""
+def _without_removed(rows: pa.Table, removing: dict[str, int]) -> pa.Table:
+    """Leaves out the posts of accounts that are being removed, and blanks retweets' copies of their text."""
     ids, ends = pa.array(list(removing)), pa.array(list(removing.values()))
 
     def is_reached(name: str) -> pa.ChunkedArray:
@@ -138,7 +141,7 @@ def _key_array(post_ids: Iterable[str]) -> Ints:
 
 
 def _keys(post_ids: pa.Array) -> pa.Array:
-    """`key_of` each. Arrow casts the plain numbers: those up to 18 digits, or 19 that begin below 9."""
+    """`key_of` for a column. Arrow casts the ids that surely fit: up to 18 digits, or 19 not led by 9."""
     lengths = pc.binary_length(post_ids)
     fits = pc.or_(pc.less(lengths, 19), pc.and_(pc.equal(lengths, 19), pc.less(post_ids, "9")))
     is_number = pc.and_(pc.and_(pc.ascii_is_decimal(post_ids), pc.greater_equal(post_ids, "1")), fits)

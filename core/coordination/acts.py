@@ -1,6 +1,7 @@
-"""What posts do that others can do too, as numbers.
+"""Turns posts into acts: retweeting a post, answering a post, sharing a link and posting a text.
 
-`Acts` is a matrix with a column for each post. A key names one thing done, such as a retweet of one post.
+`Acts` is a matrix with a column for each post. Its first rows say which post it is, by whom and when. The
+other rows hold keys. A key is a hash of one act, so two retweets of the same post have the same key.
 """
 
 from typing import TypeAlias
@@ -18,7 +19,7 @@ from .wording import BANDS, Wordings, are_alike
 _RETWEET, _REPLY, _LINK, _TEXT = range(len(KINDS))
 
 LONGEST_GAP = DAY
-"""Acts that lie further apart are not done together."""
+"""Two acts that lie further apart in time do not count as done together."""
 
 Acts: TypeAlias = Ints
 _LINKS_PER_POST = 2
@@ -26,11 +27,11 @@ POST, ACCOUNT, TIME, SKETCH, _TARGET, _FIRST_LINK = range(6)
 _FIRST_BAND = _FIRST_LINK + _LINKS_PER_POST
 HEIGHT = _FIRST_BAND + BANDS
 KEYS = slice(_TARGET, HEIGHT)
-"""0 stands for no key."""
+"""The rows that hold keys. 0 means no key."""
 
 
 def acts_of(batch: PostColumns) -> Acts:
-    """A retweet only retweets."""
+    """A retweet gets only the key of its original: the text and links are not its own."""
     acts = np.zeros((HEIGHT, len(batch)), np.int64)
     acts[POST], acts[ACCOUNT], acts[TIME] = batch.keys, batch["author"], batch.times
     numbers, scopes = batch.scopes
@@ -50,7 +51,7 @@ def acts_of(batch: PostColumns) -> Acts:
 
 
 def _distinct_links(batch: PostColumns) -> tuple[Ints, Ints]:
-    """The place of each link's post, and its hash. Their order within a post does not depend on its text."""
+    """The post and the hash of each distinct link. A post's links are sorted by hash, not as written."""
     lists = batch["canonical_links"]
     places, links = np.asarray(pc.list_parent_indices(lists)), hashes(lists.values.to_pylist())
     links = links[np.lexsort((links, places))]
@@ -59,23 +60,23 @@ def _distinct_links(batch: PostColumns) -> tuple[Ints, Ints]:
 
 
 def link_key(link: str, network: str) -> int:
-    """Tells which of a post's links an act is about."""
+    """The key of sharing a canonical link, which tells which of a post's links an act is about."""
     return int(_keys(hashes([link]), hashes([network]), _LINK)[0])
 
 
 def keys_in(acts: Acts) -> tuple[Ints, Ints]:
-    """Every key, after the column of its post."""
+    """Returns the column and the value of every key."""
     rows, columns = np.nonzero(acts[KEYS])
     return columns, acts[KEYS][rows, columns]
 
 
 def kinds_of(keys: Ints) -> Ints:
-    """Places in `KINDS`."""
+    """The kind of each key, as an index into `KINDS`."""
     return keys & 3
 
 
-def deeds_of(acts: Acts, keys: Ints, posts: Ints) -> Ints:
-    """What those posts did under those keys. A text has several keys, but is one deed."""
+def act_ids(acts: Acts, keys: Ints, posts: Ints) -> Ints:
+    """One number for each distinct act. That is its key, except for a text, which has several keys."""
     return np.where(kinds_of(keys) == _TEXT, acts[SKETCH][posts], keys)
 
 
@@ -88,5 +89,5 @@ def go_together(acts: Acts, keys: Ints, ones: Ints, others: Ints) -> Mask:
 
 
 def _keys(things: Ints, networks: Ints, kind: Ints | int) -> Ints:
-    """The kind is in the lowest bits. With the network mixed in, no group spans two."""
+    """Puts the kind in the two lowest bits. The network is mixed in, so that no group spans two networks."""
     return np.where(things != 0, (things ^ networks) & ~3 | kind, 0)

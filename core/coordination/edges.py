@@ -1,4 +1,4 @@
-"""Co-action networks with a fixed window, as the literature counts them."""
+"""Counts co-action networks (co-retweet, co-link and so on) with a fixed time window, as studies do."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,11 +20,12 @@ class Deeds(NamedTuple):
 
 
 def count_edges(deeds: Deeds, window: int, least_weight: int) -> Iterator[tuple[Ints, Ints, Ints]]:
-    """Sources, targets and weights, a part at a time.
+    """Yields the edges' source accounts, target accounts and weights, a part at a time.
 
-    A weight counts the source's posts that did what one of the target's did, at most `window` apart.
+    A weight counts the source's posts that did the same as a post of the target, at most `window` apart.
     """
-    moments = np.unique(deeds.time)  # Their places fit beside a thing's number, as milliseconds would not.
+    # A time's rank among the distinct times fits in one integer with a thing's number. Milliseconds do not.
+    moments = np.unique(deeds.time)
 
     def place(times: Ints) -> Ints:
         return thing << 32 | moments.searchsorted(times)

@@ -1,4 +1,4 @@
-"""The posts that tie an account to others, and the shared acts that they amount to."""
+"""Keeps the posts that tie an account to others, and finds the acts that a group's members share."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
@@ -13,11 +13,11 @@ from .records import KINDS, Evidence
 
 _POSTS_KEPT = 500
 _POSTS_KEPT_PER_GROUP, _POSTS_KEPT_AT_LEAST = 100_000, 20
-"""A group is described anew whenever it acts, so the members of a large one keep fewer."""
+"""A group is recomputed from its evidence whenever it acts, so a large group's members keep fewer posts."""
 
 
 def pack(acts: Acts) -> bytes:
-    """Post by post, so that two of these can be joined."""
+    """Lays the acts out post by post, so that packed acts can be concatenated."""
     return acts.T.astype("<i8").tobytes()
 
 
@@ -26,7 +26,7 @@ def unpack(data: bytes) -> Acts:
 
 
 def revise(evidence: Evidence, dropped: Collection[str], posts: Sequence[StoredPost], acts: Acts) -> Evidence:
-    """With `posts`, whose acts are `acts`, in place of the `dropped`."""
+    """The evidence without the `dropped` post ids, and with `posts`, whose acts are `acts`."""
     ids = [*evidence.post_ids, *(post.id for post in posts)]
     topics = [*evidence.topics, *(post.topics for post in posts)]
     acts = np.hstack([unpack(evidence.acts), acts])
@@ -36,7 +36,8 @@ def revise(evidence: Evidence, dropped: Collection[str], posts: Sequence[StoredP
     return Evidence(evidence.id, [ids[at] for at in kept], [topics[at] for at in kept], pack(acts[:, kept]))
 
 
-def as_one_of(evidence: Evidence, members: int) -> Evidence:
+def trimmed(evidence: Evidence, members: int) -> Evidence:
+    """The newest part that a member of a group of this size keeps. It is the same object if that is all."""
     kept = max(_POSTS_KEPT_PER_GROUP // members, _POSTS_KEPT_AT_LEAST)
     if len(evidence.post_ids) <= kept:
         return evidence
@@ -49,8 +50,9 @@ def as_one_of(evidence: Evidence, members: int) -> Evidence:
 
 
 def count_shared(one: Evidence, other: Evidence) -> int:
-    """The posts that have a key in common with the other's, on the side that has fewer."""
-    (ours, our_keys), (theirs, their_keys) = keys_in(unpack(one.acts)), keys_in(unpack(other.acts))
+    """Counts each account's posts that share a key with the other account, and returns the lower count."""
+    ours, our_keys = keys_in(unpack(one.acts))
+    theirs, their_keys = keys_in(unpack(other.acts))
     common = set(our_keys.tolist()).intersection(their_keys.tolist())
     return min(
         len({post for post, key in zip(posts.tolist(), keys.tolist(), strict=True) if key in common})
@@ -64,7 +66,7 @@ class Cited(NamedTuple):
 
 
 class SharedActs:
-    """The things that two or more of these accounts did. Each row is one post's part in one of them."""
+    """The acts that two or more of these accounts share. The arrays have a row for each post in each act."""
 
     def __init__(self, evidence: Sequence[Evidence]) -> None:
         self._post_ids = list(chain.from_iterable(each.post_ids for each in evidence))
@@ -80,16 +82,16 @@ class SharedActs:
         rows = np.flatnonzero((accounts[act] > 1) & firsts(act << 32 | post))
         counts = np.bincount(kinds_of(key[rows[firsts(act[rows])]]), minlength=len(KINDS))
         self.kinds = tuple(KINDS[kind] for kind in np.argsort(-counts, stable=True) if counts[kind])
-        """The commonest first."""
+        """The kinds of the acts, the commonest first."""
         rows = rows[np.argsort(kinds_of(key[rows]), stable=True)]
         rows = rows[_is_first_of_its_posts(codes(act[rows]), acts[POST][post[rows]])]
         rows = rows[np.argsort(acts[TIME][post[rows]], stable=True)]
 
         self._post, self.key, self.time = post[rows], key[rows], acts[TIME][post[rows]]
         self.act = codes(act[rows])
-        """Numbered in the order in which they began."""
+        """The number of each row's act. Acts are numbered in the order in which they began."""
         self.accounts: Ints = accounts[act[rows[firsts(self.act)]]]
-        """How many took part in each."""
+        """How many accounts took part in each act."""
 
     def cited(self, rows: Ints) -> list[Cited]:
         return [Cited(self._post_ids[post], self._authors[post]) for post in self._post[rows].tolist()]
@@ -103,7 +105,7 @@ class SharedActs:
 
 
 def _number_acts(acts: Acts, post: Ints, key: Ints) -> Ints:
-    """Takes rows in order of key and time. The several keys of one text make one act."""
+    """Numbers the acts of rows that are sorted by key and time. The several keys of one text make one act."""
     is_text = kinds_of(key) == KINDS.index("text")
     node = codes(np.where(is_text, post, -1 - np.arange(len(key))))
     follows = (key[1:] == key[:-1]) & go_together(acts, key[1:], post[1:], post[:-1])
@@ -111,7 +113,7 @@ def _number_acts(acts: Acts, post: Ints, key: Ints) -> Ints:
 
 
 def _is_first_of_its_posts(act: Ints, post: Ints) -> Mask:
-    """Posts with both the same link and the same text are shown, and counted, once."""
+    """Keeps one of the acts that have exactly the same posts, so that a text with a link counts once."""
     fingerprints = np.zeros(act.max(initial=-1) + 1, np.int64)
     np.add.at(fingerprints, act, post)
     return firsts(fingerprints)[act]

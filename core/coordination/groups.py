@@ -1,4 +1,4 @@
-"""Ties join accounts into clusters. A cluster in which three or more act together is a group."""
+"""Joins tied accounts into clusters. A cluster is a group if three or more of its accounts act together."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -12,13 +12,13 @@ from .records import ID_PREFIX, Evidence, Group, Member
 
 _LEAST_ACCOUNTS = 3
 _LEAST_JOINT_ACTS = 2
-"""By three or more at once. People who argue in a thread answer the same posts too, but two at a time."""
+"""Acts shared by three or more accounts. People who argue in a thread also share acts, but only in pairs."""
 _PERIODS_KEPT = 256
 _EXAMPLES = 10
 
 
 def has_acted(group: Group, topics: Collection[str], since: int, until: int) -> bool:
-    """On any topic, if none is named."""
+    """Whether the group acted within those times on one of the topics, or on any topic if none is named."""
     if not topics and since <= group.first_at < until:
         return True
     chosen = (data for topic, data in group.periods.items() if not topics or topic in topics)
@@ -27,7 +27,7 @@ def has_acted(group: Group, topics: Collection[str], since: int, until: int) -> 
 
 
 def describe(group_id: str, network: Network, evidence: Sequence[Evidence]) -> Group | None:
-    """None unless these accounts make a group."""
+    """The group that these accounts make, or None if they make none."""
     if len(evidence) < _LEAST_ACCOUNTS:
         return None
     shared = SharedActs(sorted(evidence, key=lambda each: each.id))
@@ -48,7 +48,10 @@ def describe(group_id: str, network: Network, evidence: Sequence[Evidence]) -> G
 
 
 def clusters(members: Mapping[str, Member], groups: Collection[str]) -> dict[str, list[Member]]:
-    """By id. An id stays with the largest part of its old cluster, and those of `groups` are placed first."""
+    """The connected clusters of these members, by id.
+
+    An old id stays with the largest part of its old cluster. Where clusters merge, an id in `groups` wins.
+    """
     parts = _connected(members)
     claims = Counter((each.cluster, at) for at, part in enumerate(parts) for each in part if each.cluster)
     named: dict[str, list[Member]] = {}
@@ -60,7 +63,7 @@ def clusters(members: Mapping[str, Member], groups: Collection[str]) -> dict[str
 
 
 def _connected(members: Mapping[str, Member]) -> list[list[Member]]:
-    """Without the accounts that have no tie left."""
+    """The connected components, without the accounts that have no tie left."""
     places = {key: at for at, key in enumerate(sorted(members))}
     edges = [(places[each.id], places[partner]) for each in members.values() for partner, _ in each.ties]
     left, right = np.array(edges, np.int64).reshape(-1, 2).T
@@ -71,13 +74,13 @@ def _connected(members: Mapping[str, Member]) -> list[list[Member]]:
 
 
 def _new_id(members: Iterable[Member]) -> str:
-    """The old ids go in, or founders who split off would get the id that they left behind."""
+    """The members' old cluster ids are hashed too, or founders who split off would get their old id again."""
     founders = " ".join(f"{each.id} {each.cluster}" for each in members)
     return f"{ID_PREFIX}{int(hashes([founders])[0]) % 16**12:012x}"
 
 
 def _periods(times: Ints) -> bytes:
-    """Cuts times, which are in order, at their longest gaps."""
+    """Cuts the times into periods at their longest gaps, and packs each period's first and last time."""
     times = np.unique(times)
     cuts = np.sort(np.argsort(-np.diff(times))[: _PERIODS_KEPT - 1])
     return np.array([times[np.append(0, cuts + 1)], times[np.append(cuts, -1)]], "<i8").tobytes()

@@ -1,4 +1,4 @@
-"""Groups as they are stored. These are apart from their rules, which need numpy and Arrow."""
+"""The stored records of groups. Unlike the rest of the package, this module loads neither numpy nor Arrow."""
 
 from typing import Literal
 
@@ -24,28 +24,28 @@ class Member(Value):
 
     id: str
     key: int
-    """The hash of its id, as in its acts."""
+    """The hash of the account's id, as in `Acts`."""
     network: Network
     cluster: str = ""
-    """Also the id of its group, if the cluster is one."""
+    """The id of its cluster. If the cluster is a group, the group has the same id."""
     ties: list[tuple[str, int]] = []
-    """Each partner, and how many shared acts the tie needs. One of the two holds it."""
+    """Each partner's id, and how many shared acts the tie needs to stand. Either end may record a tie."""
 
 
 class Group(Value):
     id: str
     network: Network
     account_ids: list[str]
-    """In order."""
+    """Sorted."""
     kinds: tuple[Kind, ...]
     shared_acts: int
     first_at: int
     last_at: int
     example_post_ids: list[str]
     periods: dict[str, bytes]
-    """By topic, when it acted: the first and last time of each period."""
+    """When the group acted on each topic: the packed first and last times of its periods."""
     former_ids: list[str] = []
-    """Of the groups that merged into it."""
+    """The ids of the groups that merged into this group."""
 
     @property
     def accounts(self) -> int:

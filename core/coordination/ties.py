@@ -1,11 +1,12 @@
-"""Which two accounts do the same things far more often than chance allows.
+"""Finds ties: pairs of accounts that do the same things far more often than chance allows.
 
-Say that B did what A did, and that k other posts did it within a day of A's. If those came from accounts
-drawn by their activity, one is B's with a chance of about k * (B's posts) / (all posts). The surprise of a
-pair is the sum of -ln(chance) over its shared acts, less the logarithm of the number of ways to pick that
-many of A's shared posts. So rare things count for much, and busy accounts for little.
+Say that B did what A did, and that k other posts did it within a day of A's post. If the authors of those
+posts were drawn by their activity, B is among them with a chance of about k * (B's posts) / (all posts). The
+surprise of a pair is the sum of -ln(chance) over its shared acts, less the logarithm of the number of ways to
+pick that many of A's shared posts. So rare acts count for much, and busy accounts for little.
 
-A second test finds those who do popular things at one moment. Its k counts only the posts as close as B's.
+A second test finds accounts that do popular things at the same moment. There, k counts only the posts that
+are as close in time to A's post as B's is.
 
 In a large campaign whose members skip rounds, few pairs share enough. So an account that is left over is also
 weighed against each cluster of tied accounts as a whole, with the cluster's shared acts in place of A's.
@@ -18,22 +19,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..arrays import Ints, Mask, among, codes, components, expand, firsts, occurrences, portions, ranks
-from .acts import ACCOUNT, KEYS, LONGEST_GAP, POST, TIME, Acts, deeds_of, go_together
+from .acts import ACCOUNT, KEYS, LONGEST_GAP, POST, TIME, Acts, act_ids, go_together
 from .recent import RecentActs
 
 LEAST_SHARED = 3
 _SURPRISE_PER_LOG_POSTS = 1.2
-"""The bar rises with the stream, since more pairs are tried."""
+"""The surprise that a tie needs rises with the logarithm of the number of posts, as more pairs are tested."""
 _SMALLEST_STREAM = 20_000
-"""In a shorter one a campaign would be most of what happens, and so pass for chance."""
+"""A shorter stream counts as this many posts, or a campaign would be most of it and so look like chance."""
 _RECALL = 100
 """How many of an account's earlier posts are weighed with its new ones."""
 _NEIGHBOURS = 6
-"""On either side. Comparing an act with only so many keeps a viral post linear."""
+"""An act is compared with only this many on either side, which keeps the cost of a viral post linear."""
 _TIES_PER_ACCOUNT = 8
 _ACTS_AT_A_TIME = 20_000
 _TIME_BITS = 39
-"""Seconds up to the year 9999, and as many again, fit below a key's number."""
+"""A `moment` is a key's number above this many bits of seconds, enough for twice the year 9999."""
 _ABOVE_ANY_RARITY = 64
 _MOST_POSTS = 2**16 - 1
 _LOG_FACTORIAL = np.concatenate([[0], np.log(np.arange(1, _MOST_POSTS + 1)).cumsum()])
@@ -53,7 +54,7 @@ class Findings(NamedTuple):
 
 
 def find_ties(recent: RecentActs, new: Ints) -> Findings:
-    """Those of the accounts behind the `new` slots."""
+    """Finds the ties of the accounts that wrote the posts in the `new` slots."""
     weighed = _posts_to_weigh(recent, new)
     if not len(weighed):
         return Findings([], weighed)
@@ -63,6 +64,7 @@ def find_ties(recent: RecentActs, new: Ints) -> Findings:
 
 
 def _posts_to_weigh(recent: RecentActs, new: Ints) -> Ints:
+    """The slots of the new posts and of their authors' latest earlier posts, for authors who have enough."""
     accounts = recent.acts[ACCOUNT]
     slots = np.flatnonzero(among(accounts, accounts[new]))
     author = codes(accounts[slots])
@@ -89,9 +91,10 @@ class _Comparison:
         self._slot, self._key, self._moment = slot[order], wanted[thing[order]], moment[order]
 
         # The acts of accounts that share too few still make a thing common, but are not compared.
-        self._is_weighed, is_shared = np.zeros((2, acts.shape[1]), np.bool_)
-        self._is_weighed[weighed] = is_shared[slot] = True
-        shared = np.flatnonzero(is_shared)
+        self._is_weighed, shares = np.zeros((2, acts.shape[1]), np.bool_)
+        self._is_weighed[weighed] = True
+        shares[slot] = True
+        shared = np.flatnonzero(shares)
         sharer = codes(acts[ACCOUNT][shared])
         shared = shared[np.bincount(sharer)[sharer] >= LEAST_SHARED]
         # Accounts are numbered in the order of their hashes, which is the same for every key.
@@ -101,10 +104,12 @@ class _Comparison:
         self._shared_posts = np.bincount(author[shared[self._is_weighed[shared]]])
         _, posts = np.unique(acts[ACCOUNT][among(acts[ACCOUNT], self._accounts)], return_counts=True)
         stream = max(int(np.count_nonzero(acts[POST])), _SMALLEST_STREAM)
-        self._share, self._bar = posts / stream, _SURPRISE_PER_LOG_POSTS * np.log(stream)
-        self._joining_bar = np.log(stream)  # Clusters are far fewer than partners.
+        self._share = posts / stream
+        self._bar = _SURPRISE_PER_LOG_POSTS * np.log(stream)
+        self._joining_bar = np.log(stream)  # It is lower, as far fewer clusters than partners are tested.
 
     def findings(self) -> Iterator[Findings]:
+        """Pairs each weighed act with its neighbours under the same key, and judges the pairs in parts."""
         author, thing = self._author, self._moment >> _TIME_BITS
         by_time = np.flatnonzero(author >= 0)
         # In a large campaign the neighbours in time differ from round to round. Those by account do not.
@@ -117,10 +122,8 @@ class _Comparison:
         starts = ends - sizes[thing]
 
         def neighbours(of: Ints, places: Ints) -> tuple[Ints, Ints]:
-            first, end = (
-                np.maximum(places - _NEIGHBOURS, starts[of]),
-                np.minimum(places + _NEIGHBOURS + 1, ends[of]),
-            )
+            first = np.maximum(places - _NEIGHBOURS, starts[of])
+            end = np.minimum(places + _NEIGHBOURS + 1, ends[of])
             numbers, others = expand(first, end)
             return of[numbers], others
 
@@ -133,7 +136,7 @@ class _Comparison:
             yield self._judge(by_time[np.append(ones, more)], by_time[np.append(others, by_account[places])])
 
     def _judge(self, ones: Ints, others: Ints) -> Findings:
-        """Takes pairs of acts with the same key."""
+        """Finds the ties among pairs of acts. `ones[i]` and `others[i]` have the same key."""
         author, slot = self._author, self._slot
         kept = author[ones] != author[others]
         ones, others = ones[kept], others[kept]
@@ -158,7 +161,7 @@ class _Comparison:
         evidence = np.isin(pairs, tied)
         joining = self._joining(ones, others, pairs, evidence)
         evidence |= np.isin(pairs, joining)
-        # The strongest few of each account hold a group together, if no partner is left without any.
+        # Each account's strongest few ties are enough to connect a group, as long as each partner keeps one.
         tied = tied[(ranks(account[tied]) < _TIES_PER_ACCOUNT) | firsts(partner[tied])]
         needed = np.ceil(shared[tied] * bars[account[tied]] / surprise[tied]).clip(LEAST_SHARED).astype(int)
         tied, needed = np.append(tied, joining), np.append(needed, np.full(len(joining), LEAST_SHARED))
@@ -167,7 +170,7 @@ class _Comparison:
         return Findings(ties, slot[np.append(ones[evidence], others[evidence])])
 
     def _joining(self, ones: Ints, others: Ints, pairs: Ints, is_tied: Mask) -> Ints:
-        """For each account that is untied but acts with a cluster beyond chance, its closest pair in that."""
+        """Finds untied accounts that act with a whole cluster beyond chance, and returns their best pairs."""
         one, other, thing = self._author[ones], self._author[others], self._moment[ones] >> _TIME_BITS
         roots = components(len(self._accounts), one[is_tied], other[is_tied])
         sizes, done = np.bincount(roots)[roots], roots[one] << 32 | thing
@@ -186,9 +189,9 @@ class _Comparison:
         return joining
 
     def _bars(self, account: Ints, surprise: NDArray[np.float64]) -> NDArray[np.float64]:
-        """By account. Many partners need less surprise each than one alone, by Benjamini and Hochberg's rule.
+        """The surprise that each account's ties need. By Benjamini and Hochberg's rule, many ties need less.
 
-        Takes pairs by account, the most surprising first.
+        The pairs must be sorted by account, and within an account the most surprising first.
         """
         bars, lowered = np.full(len(self._accounts), self._bar), self._bar - np.log1p(ranks(account))
         np.minimum.at(bars, account[surprise >= lowered], lowered[surprise >= lowered])
@@ -197,7 +200,7 @@ class _Comparison:
     def _weigh(
         self, ones: Ints, others: Ints, pairs: Ints, tries: Ints, within: Ints | int
     ) -> NDArray[np.float64]:
-        """Two rows: each pair's surprise, and how many of its shared acts, the rarest, give that.
+        """Returns two rows: each pair's highest surprise, and how many of its rarest shared acts give it.
 
         `tries` has, for each pair, the number of acts that it could have shared.
         """
@@ -207,15 +210,15 @@ class _Comparison:
         rows = np.flatnonzero(rarity > 0)
         rows = rows[np.argsort(pairs[rows] * _ABOVE_ANY_RARITY - rarity[rows])]
         # A post with the same text and link is one act, and so is the same thing done again.
-        deeds = codes(deeds_of(self._acts, self._key[ones], self._slot[ones]))
-        for once_per in self._slot[ones], self._slot[others], moment >> _TIME_BITS, deeds:
+        distinct = codes(act_ids(self._acts, self._key[ones], self._slot[ones]))
+        for once_per in self._slot[ones], self._slot[others], moment >> _TIME_BITS, distinct:
             rows = rows[firsts(pairs[rows] << 32 | once_per[rows])]
 
         pair, shared, sums = pairs[rows], ranks(pairs[rows]) + 1, np.append(0, rarity[rows].cumsum())
         total = sums[1:] - sums[np.arange(len(rows)) + 1 - shared]
         posts = tries[pair]
         surprise = total - _LOG_FACTORIAL[posts] + _LOG_FACTORIAL[shared] + _LOG_FACTORIAL[posts - shared]
-        if not isinstance(within, int):  # Of many gaps some are short by luck, as in Fisher's method.
+        if not isinstance(within, int):  # Some of many gaps are short by luck: Fisher's method corrects it.
             surprise -= np.maximum((shared - 1) * np.log(total) - _LOG_FACTORIAL[shared - 1], 0)
         surprise[shared < LEAST_SHARED] = 0
 

@@ -10,30 +10,32 @@ import numpy as np
 
 from ..arrays import Hashes, Ints, Mask, among, locate
 from .crowding import Crowding
-from .neighbours import Index, Votes
+from .neighbours import InvertedIndex, Votes
 from .similarity import Clusters, Similarity
 from .vectors import WIDTH, Indices, Languages, Vectors, Vocabulary, Weights
 from .words import Words
 
 CAPACITY = 2**16
-"""Clusters that can still be joined. Small ones that have long been idle make room."""
+"""How many clusters can take new texts. When all slots are in use, small and idle clusters are evicted."""
 
 _WAVES, _MIN_WAVE, _MAX_WAVE = 12, 16, 512
-"""The texts of one wave are compared with the same state of the centroids."""
+"""A batch is clustered in waves. All texts of a wave are compared at once, and then the centroids move."""
 _WAVES_PER_MERGE = 6
 _MIN_TERMS = 3
 """A text with fewer words, not counting stop words, makes no claim."""
 _EARLY_STRICTNESS = 0.4
-"""In the waves, so that a claim gets a cluster of its own before its texts settle for a related one."""
+"""The least strictness during the waves, so that a new claim founds a cluster and joins no related one."""
 _ESTABLISHED = 10
-"""A cluster of this many texts draws those that fit it out of smaller ones."""
+"""A cluster of this many texts takes over the texts of smaller clusters that fit it."""
 
 
 class Clustering:
     def __init__(self, capacity: int = CAPACITY) -> None:
-        self._vocabulary, self._index = Vocabulary(), Index()
-        self._similarity, self._crowding = Similarity(), Crowding()
-        # A row for each cluster. Slot 0 stays empty, and stands for none.
+        self._vocabulary = Vocabulary()
+        self._index = InvertedIndex()
+        self._similarity = Similarity()
+        self._crowding = Crowding()
+        # Each cluster has a slot, which is its row in these arrays. Slot 0 stays empty and means no cluster.
         sums = np.zeros((3, capacity), np.float32)
         self._open = Clusters(Vectors.zeros(capacity, WIDTH), np.zeros(capacity), *sums)
         self._labels = np.zeros(capacity, np.uint64)
@@ -42,23 +44,24 @@ class Clustering:
         self._free = np.arange(1, capacity)
 
     def assign(self, words: Words, languages: Languages, times: Ints, keys: Hashes, posts: Ints) -> Hashes:
-        """Each text's label, which is the key of the text that founded its cluster.
+        """Clusters the texts. Returns their labels: the keys of the texts that founded their clusters.
 
         `posts` is the size of each text's thread so far, retweets aside.
         """
-        (texts, wordy), labels = self._learn(words, languages, times, posts), keys.copy()
+        texts, wordy = self._learn(words, languages, times, posts)
+        labels = keys.copy()
         for part in np.array_split(wordy, len(wordy) // (_WAVES * _MAX_WAVE) + 1):
             labels[part] = self._labels[self._cluster(texts.take(part), keys[part])]
         return labels
 
     def restore(self, words: Words, languages: Languages, times: Ints, labels: Hashes) -> None:
-        """Fills a new instance with texts that were assigned before: fewer than its capacity."""
+        """Fills a new instance with texts that already have labels. They must be fewer than its capacity."""
         texts, wordy = self._learn(words, languages, times, np.zeros_like(times))
         distinct, numbers = np.unique(labels[wordy], return_inverse=True)
         self._add(self._found(distinct)[numbers], texts.take(wordy))
 
     def count(self, times: Ints) -> None:
-        """Tells it of the stream's new posts, other than retweets. Call it before they are assigned."""
+        """Counts the stream's new posts, other than retweets, by their times. Call this before `assign`."""
         self._crowding.count(times)
 
     def grow(self, labels: Hashes, posts: Ints) -> None:
@@ -70,18 +73,19 @@ class Clustering:
     def _learn(
         self, words: Words, languages: Languages, times: Ints, posts: Ints
     ) -> tuple[Clusters, Indices]:
-        """The texts, and those of them that make a claim."""
+        """Returns each text as a cluster of one, and the rows of the texts long enough to cluster."""
         vectors = self._vocabulary.learn(words, languages)
         self._crowding.adjust(self._vocabulary.focus)
         return Clusters.of(vectors, times, posts), np.flatnonzero(vectors.terms[:, _MIN_TERMS - 1])
 
     def _cluster(self, texts: Clusters, keys: Hashes) -> Indices:
+        """Returns the slot of each text's cluster."""
         self._clock += 1
         slots = np.zeros(len(keys), np.intp)
         waves = min(math.ceil(len(keys) / _MIN_WAVE), _WAVES)
         self._similarity.strictness = max(self._crowding.level, _EARLY_STRICTNESS)
         for number in range(waves):
-            # Each wave samples all the texts, so that a burst meets its own centroid as that grows.
+            # Each wave is spread over the whole batch, so that a burst's later waves find its cluster.
             rows = np.arange(number, len(keys), waves)
             wave = texts.take(rows)
             placed = self._nearest(wave, self._index.listed(wave.vectors))
@@ -92,25 +96,24 @@ class Clustering:
             if (number + 1) % _WAVES_PER_MERGE == 0 or number + 1 == waves:
                 slots = self._merge(slots, self._open.sizes[slots] > 1)
         self._similarity.strictness = self._crowding.level
-        # A text that is still alone has not met those of its own wave, nor the clusters that formed after it.
+        # A text that is still alone has not been compared with its own wave, nor with later clusters.
         slots = self._merge(slots, self._open.sizes[slots] == 1)
         slots = self._merge(slots, self._open.sizes[slots] > 1)
-        if self._crowding.level < 0.5:  # or else few texts are misplaced, and it is not worth the time
+        if self._crowding.level < 0.5:  # In a crowded stream too few texts are misplaced to repay this.
             for start in range(0, len(slots), _MAX_WAVE):
                 rows = np.arange(start, min(start + _MAX_WAVE, len(slots)))
                 slots[rows] = self._reconsider(texts.take(rows), slots[rows])
         return slots
 
     def _reconsider(self, texts: Clusters, slots: Indices) -> Indices:
-        """Moves texts that settled before a better cluster had formed. The centroids stay as they are."""
+        """Moves texts that were placed before a better cluster had formed. The centroids do not change."""
         votes, sizes = self._index.listed(texts.vectors), self._open.sizes
         is_rival = (votes.slots != slots[votes.rows]) & (sizes[votes.slots] >= _ESTABLISHED)
         rivals = self._nearest(texts, votes.where(is_rival))
         if not len(rows := np.flatnonzero(rivals)):
             return slots
-        own, rival = (
-            self._similarity.of(texts, rows, self._open.take(each[rows])) for each in (slots, rivals)
-        )
+        own = self._similarity.of(texts, rows, self._open.take(slots[rows]))
+        rival = self._similarity.of(texts, rows, self._open.take(rivals[rows]))
         rows = rows[(rival > own) | (sizes[slots[rows]] < _ESTABLISHED)]
         np.add.at(self._open.posts, rivals[rows], texts.posts[rows])
         slots[rows] = rivals[rows]
@@ -119,7 +122,7 @@ class Clustering:
     def _merge(self, slots: Indices, chosen: Mask) -> Indices:
         """Folds each chosen cluster into a larger one that tells the same story. Returns the new slots.
 
-        Texts that were labelled earlier keep their label: only these and later ones get the larger's.
+        Texts of earlier batches keep their label. Only this batch and later ones get the larger cluster's.
         """
         tried, sizes = np.unique(slots[chosen]), self._open.sizes
         for start in range(0, len(tried), _MAX_WAVE):
@@ -129,7 +132,7 @@ class Clustering:
             lead = sizes.take(votes.slots) - clusters.sizes.take(votes.rows)
             is_larger = (lead > 0) | (lead == 0) & (votes.slots < some.take(votes.rows))
             into = self._nearest(clusters, votes.where(is_larger))
-            # Following one that moves too would make chains of texts that have nothing in common.
+            # A cluster may not join another that is itself moving: such chains link unrelated texts.
             folded = np.flatnonzero((into > 0) & ~np.isin(into, some[into > 0]))
             if len(folded):
                 self._add(into[folded], clusters.take(folded))
@@ -140,7 +143,7 @@ class Clustering:
         return slots
 
     def _nearest(self, newcomers: Clusters, votes: Votes) -> Indices:
-        """For each newcomer, the closest of its candidates that it may join; or else 0."""
+        """For each newcomer, the slot of the closest candidate that it may join, or 0."""
         rows, slots = votes.candidates(len(newcomers.sizes))
         cosines = self._similarity.of(newcomers, rows, self._open.take(slots))
         fits = np.flatnonzero(cosines)
@@ -153,16 +156,22 @@ class Clustering:
         return nearest
 
     def _has_room(self, newcomers: Clusters, slots: Indices, cosines: Weights) -> Mask:
-        """For each newcomer, behind those before it. They are in order of slot, and the closest first."""
+        """Whether each newcomer is close enough for its cluster's size, counting the newcomers ahead of it.
+
+        The newcomers must be sorted by slot, and within a slot the closest first.
+        """
         queued = newcomers.posts.cumsum(dtype=float)
         posts = self._open.posts[slots] + queued - (queued - newcomers.posts)[np.searchsorted(slots, slots)]
         needed = self._crowding.cosines_needed(posts, (newcomers.times / newcomers.sizes).astype(np.int64))
-        # That of its average text, since the centroids of two loose clusters can be as alike as copies.
+        # This is the cosine of the newcomer's average text. Centroids of loose clusters look too alike.
         has_room: Mask = cosines * newcomers.vectors.norms() / newcomers.lengths >= needed
         return has_room
 
     def _found(self, labels: Hashes) -> Indices:
-        """Ascending slots: of equal clusters, the index lists the first and a merge keeps the lowest."""
+        """Opens an empty cluster for each label, evicting idle clusters if need be, and returns the slots.
+
+        The slots ascend, because among equal clusters the index lists the first and a merge keeps the lowest.
+        """
         if len(self._free) < len(labels):
             count = max(len(labels), len(self._used) // 16)
             idleness = (self._clock - self._used[1:]) / np.sqrt(np.maximum(self._open.sizes[1:], 1e-9))
@@ -178,6 +187,7 @@ class Clustering:
             column[slots] = 0
 
     def _add(self, slots: Indices, newcomers: Clusters) -> None:
+        """Adds each newcomer to the cluster in its slot, and enters the new centroids in the index."""
         centroids, sizes = self._open.vectors, self._open.sizes
         for sums, more in zip(self._open.numbers(), newcomers.numbers(), strict=True):
             np.add.at(sums, slots, more)

@@ -1,7 +1,7 @@
-"""How much more to ask of a text, so that a story does not grow into its topic.
+"""Raises the similarity that joining a story needs, so that no story grows to cover its whole topic.
 
-Where posts are many or have one subject, unrelated ones share words by chance. And the more of the stream
-a story holds, the closer a text must come to it.
+In a large stream, or a stream on one subject, unrelated posts share words by chance. Also, the larger a
+story's share of the stream, the closer a text must be to join it.
 """
 
 import numpy as np
@@ -15,12 +15,12 @@ _SHARE = 0.04
 """A story is full at this share of the posts of its three weeks, retweets aside."""
 _STEEPNESS = 6
 
-# Each of these rises or falls between two values of the stream's focus, or of its number of posts.
+# Each of these holds the x and y values for `np.interp`. x is `Vocabulary.focus`, or the number of posts.
 _BY_FOCUS, _BY_POSTS = ((0.6, 0.7), (0, 1)), ((10_000, 50_000), (0, 1))
 _WHEN_FULL = (0.3, 0.5), (0.6, 0.95)
-"""The cosine that a full story asks."""
+"""The cosine that a text needs to join a full story."""
 _LEAST_FULL = (0.6, 0.7), (200, 15)
-"""In a small stream a share says less. A story is not full with fewer posts than this."""
+"""A story with fewer posts than this is never full, because a share of a small stream means little."""
 
 
 class Crowding:
@@ -34,14 +34,14 @@ class Crowding:
         np.add.at(self._weekly, times // _WEEK % _WEEKS, 1)
 
     def adjust(self, focus: float) -> None:
-        """To the posts counted so far, of whose texts this share have the commonest word."""
+        """Sets the limits by the posts counted so far, and by the share of texts with the commonest word."""
         total = int(self._weekly.sum())
         self.level = float(max(np.interp(focus, *_BY_FOCUS), np.interp(total, *_BY_POSTS)))
         self._when_full = np.interp(focus, *_WHEN_FULL)
         self._least_full = np.clip(_SHARE * total, np.interp(focus, *_LEAST_FULL), max(_LEAST_FULL[1]))
 
     def cosines_needed(self, posts: NDArray[np.float64], times: Ints) -> NDArray[np.float64]:
-        """For stories to grow to so many posts at those times."""
+        """The cosine that a text needs to make a story of that many posts at that time."""
         nearby = sum(self._weekly[(times // _WEEK + offset) % _WEEKS] for offset in (-1, 0, 1))
         fullness = np.minimum(posts / np.maximum(_SHARE * nearby, self._least_full), 1)
         needed: NDArray[np.float64] = self._when_full * fullness**_STEEPNESS

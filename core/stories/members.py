@@ -1,4 +1,4 @@
-"""Which story each post is in: a row of numbers for a post, and its ids. No text is kept."""
+"""The row that records which story a post is in. It holds numbers and ids, and no text."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,11 +16,12 @@ from ..post import UNKNOWN_POST
 from ..post_columns import PostColumns, Scope, scope_name
 
 Rows = NDArray[Any]
+"""A structured array of `ROW`."""
 RowColumns = Mapping[str, NDArray[Any]]
-"""The same, field by field."""
+"""Some fields of `ROW`, each as an array of its own."""
 
 MIN_POSTS = 3
-"""Fewer are not yet a story."""
+"""A story with fewer posts is not listed."""
 PREFIX = "story-"
 _STORY_ID = re.compile(PREFIX + "([0-9a-f]{16})")
 
@@ -28,7 +29,7 @@ _STORY_ID = re.compile(PREFIX + "([0-9a-f]{16})")
 class Role(IntEnum):
     ORIGINAL = 0
     REPLY = 1
-    """Or a quote."""
+    """A reply or a quote."""
     RETWEET = 2
 
 
@@ -50,11 +51,11 @@ ROW = np.dtype(
 class Members(NamedTuple):
     rows: Rows
     ids: pa.Array
-    """Of each post and its author, with a space between."""
+    """For each row, the post's id, a space, and the author's id."""
 
     @classmethod
     def of(cls, posts: PostColumns) -> "Members":
-        """Not yet in any story."""
+        """The rows of these posts, without a story yet."""
         rows, parents = np.zeros(len(posts), ROW), keys_of(parents_of(posts))
         parents[(parents == posts.keys) | (parents == keys_of([UNKNOWN_POST]))] = 0
         rows["key"], rows["parent"] = posts.keys, parents
@@ -86,7 +87,7 @@ NOBODY = Members(np.zeros(0, ROW), pa.nulls(0, pa.string()))
 
 
 def join_rows(several: Sequence[Rows]) -> Rows:
-    """As bytes, because numpy would copy them field by field."""
+    """Concatenates rows as bytes, because numpy would copy them field by field."""
     return np.concatenate([rows.view(np.uint8) for rows in several]).view(several[0].dtype)
 
 
@@ -96,7 +97,7 @@ def parents_of(posts: PostColumns) -> pa.Array:
 
 
 def is_signed(rows: Rows | RowColumns) -> NDArray[np.bool_]:
-    """Whether each was placed by its own words, and had any."""
+    """Whether each row has a signature: the post has words, and they decided its story."""
     signed: NDArray[np.bool_] = (rows["signature"][:, 0] | rows["signature"][:, 1]) != 0
     return signed
 
@@ -114,7 +115,7 @@ def source_of(rows: RowColumns) -> Hashes:
 
 
 def scope_key(scope: Scope) -> int:
-    """Few posts differ in their scope, so a row holds only this."""
+    """The hash that stands for a network and its topics in a row."""
     return int.from_bytes(blake2b(scope_name(*scope).encode(), digest_size=8).digest())
 
 

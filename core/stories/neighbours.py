@@ -1,4 +1,4 @@
-"""Finding the vectors that are close to some others, at a constant cost for each."""
+"""Finds candidate clusters for a text through an inverted index, at a constant cost for each text."""
 
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ _FADING = 0.97
 
 
 class Votes(NamedTuple):
-    """Each says that a row shares a term with the cluster in a slot."""
+    """Each vote says that the text in a row shares a term with the cluster in a slot, and how strongly."""
 
     rows: Indices
     slots: NDArray[np.int32]
@@ -26,20 +26,20 @@ class Votes(NamedTuple):
         return Votes(self.rows.take(kept), self.slots.take(kept), self.weights.take(kept))
 
     def candidates(self, voters: int) -> tuple[Indices, Indices]:
-        """Pairs of a row and one of the slots that it voted for most."""
+        """Pairs each row with the few slots that it voted for most. Returns the pairs' rows and slots."""
         rows, slots, _ = Vectors.summed(voters, _CANDIDATES, *self).entries()
         return rows, slots.astype(np.intp)
 
 
-class Index:
-    """An inverted index that forgets: under each term, it lists only a few strong or recent clusters."""
+class InvertedIndex:
+    """Lists only a few strong or recent clusters under each term, so that its size is fixed."""
 
     def __init__(self) -> None:
         self._slots = np.zeros((_BUCKETS, _WAYS), np.int32)
         self._strengths = np.zeros((_BUCKETS, _WAYS), np.float32)
 
     def listed(self, texts: Vectors) -> Votes:
-        """The clusters under each term of each text."""
+        """A vote for each cluster that is listed under a term of a text."""
         rows, terms, weights = texts.entries()
         buckets = terms % _BUCKETS
         slots = self._slots.take(buckets, axis=0).ravel()
@@ -48,7 +48,7 @@ class Index:
         return Votes(rows.take(voters), slots.take(cast), strengths * weights.take(voters))
 
     def enter(self, slots: Indices, centroids: Vectors, sizes: Weights) -> None:
-        """Under each of its main terms, a cluster renews its entry or takes the place of the weakest."""
+        """Lists each cluster under its main terms, in place of its own old entry or else the weakest."""
         rows, terms, weights = centroids.heaviest(_LISTED_TERMS).entries()
         strengths = weights * (np.minimum(sizes, 30) ** 0.25 / centroids.norms())[rows]
         slots, buckets = slots[rows], terms % _BUCKETS

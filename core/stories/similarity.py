@@ -1,6 +1,6 @@
 """Whether a text, or a cluster of texts, tells the same story as another cluster.
 
-The figures were chosen on the odd-numbered events of MiDe22, and by reading the stories of other streams.
+The thresholds were chosen on the odd-numbered events of MiDe22, and by reading the stories of other streams.
 """
 
 from typing import Any, NamedTuple
@@ -13,46 +13,48 @@ from ..fields import DAY
 from .vectors import TERMS, Indices, Vectors, Weights
 
 
-class _Bar(NamedTuple):
-    """What it takes to join a cluster."""
+class _Threshold(NamedTuple):
+    """The value of one measure that a text needs to join a cluster."""
 
     least: float
     if_single: float
-    """Added for a cluster of one text. It shrinks as the noise in the centroid does."""
+    """Added for a cluster of one text, and less for larger clusters, whose centroids are less noisy."""
     if_strict: float
+    """Added at full strictness."""
 
     def at(self, sizes: Weights, strictness: float) -> NDArray[np.floating]:
         return self.least + self.if_single / np.sqrt(sizes) + self.if_strict * strictness
 
 
-_COSINE = _Bar(0.125, 0.17, 0.07)
-_SUPPORT = _Bar(0.7, 0.9, 0.7)
-"""The squared weights that must be shared besides. A rare word has 1."""
+_COSINE = _Threshold(0.125, 0.17, 0.07)
+_SUPPORT = _Threshold(0.7, 0.9, 0.7)
+"""Support is the sum of the squared weights of the shared words. A rare word gives 1."""
 _STRAY, _CORE = 0.1, 0.37
-"""The share of a cluster's texts from which a word gives support, and gives it in full.
-
-Or else a mixed cluster would fit all."""
+"""A word starts to give support when the first share of a cluster's texts have it, and gives full support
+at the second. Otherwise a mixed cluster would fit every text."""
 _COPY = 0.8
-"""A cosine at which nothing more is asked."""
+"""From this cosine on, a text counts as a copy and needs to pass no other test."""
 _MERGING = 0.2
-"""Added to the cosine for a large cluster to join another."""
+"""Added to the cosine's threshold when the newcomer is itself a large cluster."""
 _MAX_OVERLAP = 4
-"""Large clusters must also share as much as the texts of the looser one do, up to this."""
+"""To merge, two large clusters must overlap as much as the looser one's own texts do, up to this limit."""
 _DOUBLING = 180 * DAY
-"""At this distance in time, twice the support. Or else two names would hold a story together for years."""
+"""The support needed doubles at this distance in time, or two shared names would hold a story for years."""
 _HALF_LIFE = 730 * DAY
-"""The further a text is in time from a cluster's mean, the nearer it must come to a copy."""
+"""At this distance from a cluster's mean time, the cosine's threshold has risen halfway to `_COPY`."""
 
 
 class Clusters(NamedTuple):
-    """Sums over the texts of each. A text is a cluster of one."""
+    """A row for each cluster, holding sums over its texts. A single text is a cluster of one."""
 
     vectors: Vectors
     times: NDArray[np.float64]
     lengths: Weights
+    """The sum of the norms of the texts' vectors."""
     sizes: Weights
+    """The number of texts."""
     posts: Weights
-    """The texts with their replies and quotes."""
+    """The number of texts, with their replies and quotes."""
 
     @classmethod
     def of(cls, texts: Vectors, times: Ints, posts: Ints) -> "Clusters":
@@ -60,7 +62,7 @@ class Clusters(NamedTuple):
         return cls(texts, times.astype(float), texts.norms(), ones, posts.astype(np.float32))
 
     def cohesions(self) -> Weights:
-        """About the squared weights that two of a cluster's texts share."""
+        """Estimates the mean dot product of two texts of each cluster."""
         sizes = np.maximum(self.sizes, 2)
         cohesions: Weights = (self.vectors.norms() ** 2 - self.lengths**2 / sizes) / (sizes * (sizes - 1))
         return cohesions
@@ -79,8 +81,9 @@ class Similarity:
         self._columns = np.zeros(TERMS, np.int16)
 
     def of(self, newcomers: Clusters, rows: Indices, hosts: Clusters) -> Weights:
-        """The cosine of each of those rows with its host, if they tell the same story; or else 0."""
-        own_sizes, sizes, centroids = newcomers.sizes[rows], np.maximum(hosts.sizes, 1), hosts.vectors
+        """The cosine of newcomer `rows[i]` with host `i` if they tell the same story, and otherwise 0."""
+        own_sizes, sizes = newcomers.sizes[rows], np.maximum(hosts.sizes, 1)
+        centroids = hosts.vectors
         means = Vectors(newcomers.vectors.terms, newcomers.vectors.weights / newcomers.sizes[:, None])
         shared = self._weights_of(means, rows, centroids.terms)
         products = np.einsum("ij,ij->i", shared, centroids.weights)
@@ -100,7 +103,7 @@ class Similarity:
         return similarities
 
     def _weights_of(self, vectors: Vectors, rows: Indices, terms: NDArray[np.int32]) -> Weights:
-        """The weight that each of those rows gives to each term in its row of `terms`."""
+        """The weight that vector `rows[i]` has for each term in `terms[i]`."""
         own_rows, own_terms, weights = vectors.entries()
         steps = vectors.weights[:, 0] / 255
         # A matrix over only the terms in use, with a byte for each weight, stays in the processor's cache.

@@ -1,4 +1,4 @@
-"""Words that make no claim. Frequencies find the commonest in any language, but only after many posts."""
+"""Stop words. Term frequencies discount common words in any language, but only after many posts."""
 
 _ENGLISH = """
 about actually after again all already also always am amp an and another any anyone anything are aren around

@@ -25,11 +25,12 @@ _HALVING = 200_000
 """After this many texts all counts are halved, so that they follow the stream."""
 _LANGUAGES = 1024
 _PRIOR = 20
-"""A language is taken to have had this many other texts, or else its first words would all look common."""
+"""Added to each language's count of texts, or the words of its first texts would all look common."""
 _RARE = (1000, 5000), (2.5, 3.6)
-"""A word weighs the logarithm of its rarity, up to this, which rises with the number of texts.
+"""The cap on a word's inverse document frequency, as the x (texts so far) and y values for `np.interp`.
 
-Rarer ones get no more, or they would drown those of the claim. Of few texts, one claim is a larger share."""
+Without a cap, typos and one-off words would outweigh the words of the claim. The cap starts lower, because
+in a short stream a claim's own words are in a larger share of the texts."""
 
 
 class Vectors(NamedTuple):
@@ -68,13 +69,14 @@ class Vectors(NamedTuple):
         return Vectors(self.terms[:, :width], self.weights[:, :width])
 
     def entries(self) -> tuple[Indices, NDArray[np.int32], Weights]:
-        """The row, term and weight of all but the padding."""
+        """The row, term and weight of every entry that is not padding."""
         used = np.flatnonzero(self.terms > 0)
         return used // self.terms.shape[1], self.terms.take(used), self.weights.take(used)
 
     def plus(self, rows: Indices, others: "Vectors") -> "Vectors":
-        """With each of the others added to its row."""
-        (own_rows, own_terms, own_weights), (numbers, terms, weights) = self.entries(), others.entries()
+        """These vectors, with vector `i` of `others` added to row `rows[i]`."""
+        own_rows, own_terms, own_weights = self.entries()
+        numbers, terms, weights = others.entries()
         terms, weights = np.append(own_terms, terms), np.append(own_weights, weights)
         count, width = self.terms.shape
         return Vectors.summed(count, width, np.append(own_rows, rows[numbers]), terms, weights)
@@ -98,7 +100,7 @@ class Vocabulary:
         return float(self._commonest / max(self._texts.sum(), 1))
 
     def learn(self, words: Words, languages: Languages) -> Vectors:
-        """Counts the texts in, and returns them as vectors."""
+        """Adds the texts to the counts, and returns their TF-IDF vectors."""
         said = (words.salience > 0) & ~among(words.hash, _stopwords())
         terms = (words.hash[said] % (TERMS - 1) + 1).astype(np.intp)
         cells = np.sort((words.text[said] * TERMS + terms) << 24 | words.salience[said].view(np.int32) >> 7)
@@ -132,4 +134,5 @@ def _stopwords() -> Hashes:
 
 
 def _unpacked(cells: NDArray[np.intp]) -> Weights:
+    """The weights that were packed into the lowest 24 bits of integers, for sorting."""
     return ((cells & 0xFFFFFF) << 7).astype(np.int32).view(np.float32)

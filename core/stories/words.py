@@ -1,7 +1,7 @@
-"""Texts as hashed words, in any script, a whole batch at a time.
+"""Splits texts into hashed words, in any script, a whole batch at a time.
 
-A word stands for its first letters, which serves as a stemmer for every language. Scripts without spaces
-give each pair of neighbouring characters instead. Words end where those of topic terms do.
+Only a word's first letters are hashed, which serves as a stemmer for every language. In scripts without
+spaces, each pair of neighbouring characters counts as a word. Word boundaries are the same as in topic terms.
 """
 
 from collections.abc import Sequence
@@ -21,25 +21,27 @@ Points = NDArray[np.uint32]
 
 STEM = 6
 MAX_LENGTH = 2000
-"""Of a longer text, only the beginning is read."""
+"""Only this many characters of a text are read."""
 
 _UNKNOWN, _OTHER, _SPACED, _UNSPACED = range(4)
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]")
 _WORD_CHARACTER = regex.compile(r"[\w--\p{Variation_Selector}]", regex.VERSION1)
 _SCRIPT_ENDS = [0x303F, 0x309F, 0x30FF]
 _PAIR_SALIENCE = np.array([0.45, 0.3, 0.5, 0.75])
-"""Thai and its neighbours, hiragana, katakana and Han. The first three spell a word in many pairs, and
-hiragana spell mostly grammar."""
+"""For pairs in Thai and its neighbours, in hiragana, in katakana and in Han. The first three get less, since
+they take many pairs to spell one word, and hiragana mostly spell grammar."""
 
 
 class Words(NamedTuple):
     """One entry for each word of each text, in order."""
 
     texts: int
+    """The number of texts."""
     text: NDArray[np.intp]
+    """Which text the word is in."""
     hash: Hashes
     salience: NDArray[np.float32]
-    """What its form alone says: little for a short word, and nothing for a handle or a part of an address."""
+    """A weight from the word's form alone: low for a short word, and 0 for a handle or a part of a link."""
 
 
 def words_of(texts: Sequence[str]) -> Words:
@@ -50,7 +52,7 @@ def words_of_folded(texts: pa.Array) -> Words:
     points, text_ends = _code_points(texts)
     starts, lengths, is_pair = _split(points)
     counts = np.diff(np.searchsorted(starts, text_ends), prepend=0)
-    # A row for each of the first letters of the words, and what follows a short word.
+    # The first characters from each word's start. They run on past the end of a short word.
     letters = [points[offset:].take(starts) for offset in range(STEM)]
 
     is_plural = (lengths > 3) & (points.take(starts + lengths - 1) == ord("s"))
@@ -73,7 +75,7 @@ def words_of_folded(texts: pa.Array) -> Words:
 
 
 def signatures(words: Words) -> Hashes:
-    """A Bloom filter of 128 bits for each text. One that holds a phrase has all the bits of that phrase."""
+    """A 128-bit Bloom filter of each text's words. A text that holds a phrase has all the phrase's bits."""
     bits = np.uint64(1) << (words.hash >> 58) | np.uint64(1) << (words.hash >> 52 & 63)
     bits |= np.uint64(1) << (words.hash >> 46 & 63)
     filters = np.zeros(2 * words.texts, np.uint64)
@@ -127,5 +129,5 @@ def _classify(points: Points) -> NDArray[np.uint8]:
 
 @cache
 def _classes() -> NDArray[np.uint8]:
-    """By code point, filled in as they are met."""
+    """The class of each code point. `_classify` fills the table in as it meets new characters."""
     return np.full(0x110000, _UNKNOWN, np.uint8)

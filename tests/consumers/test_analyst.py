@@ -3,7 +3,7 @@ import threading
 import pyarrow as pa
 import pytest
 
-from credstream.consumers.analyst import Analyst, Watch
+from credstream.consumers.analyst import Analyst, StallDetector
 from credstream.consumers.followers import dismiss_analyst, trim_log
 from credstream.consumers.following import Loop
 from credstream.consumers.purging import purge
@@ -148,7 +148,7 @@ def test_only_work_that_waits_counts_as_a_stall(store, monkeypatch):
     monkeypatch.setattr(
         "credstream.consumers.analyst.time", type("Time", (), {"monotonic": lambda: clock[0]})
     )
-    rig, watch = Rig(store), Watch(store)
+    rig, watch = Rig(store), StallDetector(store)
 
     def stalled_at(second):
         clock[0] = second

@@ -64,6 +64,14 @@ def test_a_thread_moves_when_its_old_beginning_comes(room):
     assert room.sizes() == {"30": 11, "20": 3}
 
 
+@on_one_store
+def test_a_thread_moves_however_long_ago_it_was_stored(room, monkeypatch):
+    monkeypatch.setattr("credstream.consumers.stories.REMEMBERED_POSTS", 8)
+    room.feed(post(31, "so?", minute=100, reply_to_post="30"), post(32, minute=170, retweet_of="31"))
+    room.feed(*NOISE).restart().feed(post(30, BRIDGE, minute=-500))
+    assert room.sizes() == {"30": 3}
+
+
 def test_a_crash_in_mid_batch_loses_nothing_and_keeps_the_ids(room):
     class Crashing(Stories):
         def apply(self, update):
