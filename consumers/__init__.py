@@ -1,1 +1,5 @@
-"""The ingest and scoring loops, and the maintenance that runs beside them."""
+"""Everything that writes to the store.
+
+`ingest.py` stores what comes over the bus. The followers in `followers.py` derive everything else from the
+change log, by the loop in `following.py`.
+"""

@@ -22,6 +22,8 @@ T = TypeVar("T")
 
 
 class Gain(NamedTuple):
+    """How much one score improved by learning from the user's labels."""
+
     score: str
     labels: int
     before: float | None
@@ -31,7 +33,7 @@ class Gain(NamedTuple):
 
 
 def adapt_to_labels(store: Store, bundle: Bundle) -> tuple[Bundle, list[Gain]]:
-    """What the bundle learnt from earlier labels is dropped."""
+    """Fits the bundle to the store's labels, afresh: what it learnt from earlier labels is dropped."""
     parts, gains = parts_from_files(bundle.files), []
 
     def adapt_part(

@@ -16,10 +16,16 @@ log = logging.getLogger(__name__)
 
 
 class StoreModels:
-    """Call it for the bundle to use now. A `folder` is watched, and what it holds becomes the store's."""
+    """A callable that gives the bundle to score with now.
+
+    If a `folder` is given, it is watched, and each new bundle in it becomes the store's.
+    """
 
     def __init__(self, store: Store, folder: str | None, *, may_replace: bool = False) -> None:
-        """`may_replace` is for scoring that overwrites, which must not happen with other models unasked."""
+        """`may_replace` means that stored scores will be overwritten.
+
+        The store's own models are then required.
+        """
         self._store, self._may_replace = store, may_replace
         self._watcher = BundleWatcher(Path(folder)) if folder else None
         self._in_folder: Bundle | None = None
@@ -37,7 +43,7 @@ class StoreModels:
         return self._bundle
 
     def replace(self, bundle: Bundle) -> None:
-        """Every scorer of the store takes it up with its next batch."""
+        """Makes this the store's bundle. Every scorer of the store uses it from its next batch on."""
         named = None if bundle.is_shipped else bundle.version
         save_bundle(self._store, named, bundle.files)
         self._use(bundle, named)
@@ -49,7 +55,10 @@ class StoreModels:
         return bundle
 
     def _has_adaptation_of(self, bundle: Bundle) -> bool:
-        """Starting again with the same folder must not undo what `rescore` learnt."""
+        """Whether the store's bundle is this one adapted to labels.
+
+        A restart must not undo that adaptation.
+        """
         named = read_info(self._store).bundle
         if not (named and (files := read_bundle(self._store, named))):
             return False

@@ -1,4 +1,7 @@
-"""Work on one account's posts that is too much for a transaction. The account's record says what is left."""
+"""Chores: work on all of one account's posts, which is too much for one transaction.
+
+The account's record names its chore until maintenance has finished it.
+"""
 
 from collections.abc import Callable
 from typing import get_args
@@ -16,7 +19,7 @@ _ACCOUNTS_PER_STEP = 200
 
 
 def do_some_chores(store: Store) -> bool:
-    """False if there are none."""
+    """Does one transaction's worth of chores. Returns False if there were none."""
 
     def work(batch: Batch) -> None:
         ids = [each.id for each in store.find(ACCOUNTS, BY_CHORE, get_args(Chore), _ACCOUNTS_PER_STEP)]
@@ -32,6 +35,7 @@ def do_some_chores(store: Store) -> bool:
 
 
 def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
+    """Deletes a removed account's posts, and erases the copies of them in other accounts' retweets."""
     span = [account.id], [account.id, account.removed_until + 1]
     posts = store.first(POSTS, BY_TIMELINE, room, *span)
     copies = store.first(POSTS, BY_WRITER, room, *span)
@@ -44,6 +48,7 @@ def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
 
 
 def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
+    """Moves the posts of an account that was known only by its handle to its real id."""
     assert account.same_as
     real = batch.work.account(account.same_as)
     posts = store.first(POSTS, BY_TIMELINE, room, [account.id], [account.id + "\x01"])
@@ -57,7 +62,7 @@ def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
 
 
 def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> None:
-    """Its counts came with a post that is no longer on a topic. They go back to the latest that is."""
+    """Sets a profile's counts back to those of its latest remaining post, after a change of topics."""
     latest: list[Audience] = []
     start: tuple[str, int, str] = account.id, 0, ""
     while posts := store.first(POSTS, BY_TIMELINE, STEP, start, [account.id + "\x01"]):
@@ -72,7 +77,7 @@ def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> No
 
 
 def _current(batch: Batch, found: list[StoredPost]) -> list[StoredPost]:
-    """As this transaction has left them so far."""
+    """The found posts, with the changes that this transaction has made to them so far."""
     batch.work.hold(found)
     return list(filter(None, (batch.work.post(post.id) for post in found)))
 

@@ -1,7 +1,8 @@
-"""Follows deletions to the other places that hold a post's words: retweets' copies, rejects, labels.
+"""The follower that carries a deletion to the other places that hold a post's words.
 
-It also joins accounts that were known only by handle with their real ids. Both need two records to meet that
-different consumers may write at one moment. Coming after both commits, this follower always sees them.
+Those are retweets' copies, rejects and labels. It also joins accounts that were known only by a handle with
+their real ids. Both jobs compare two records that different consumers may write at the same moment, unseen by
+each other. A follower runs after both commits, so it sees both.
 """
 
 from collections.abc import Callable
@@ -35,7 +36,10 @@ class Cleaner(Follower):
         follow_subjects(store, "account", {*changes.accounts, *changes.forgotten})
 
     def rebuild(self, after: Place) -> tuple[Changes, None]:
-        """It keeps nothing of its own. Only rejects can be older than it."""
+        """The cleaner has no tables to rebuild.
+
+        It only checks the rejects that were stored before it came.
+        """
         return Changes(rejects=[reject.id for reject in rejects.read_rejects(self.store)]), None
 
     def _in_steps(self, change: Callable[[list[str], Batch], None], ids: list[str]) -> None:
@@ -48,7 +52,7 @@ class Cleaner(Follower):
             batch.erase_copy(copy)
 
     def _late_copies(self, copy_ids: list[str]) -> list[str]:
-        """Those that were stored while another consumer deleted what they copy."""
+        """The copies that may have been stored while another consumer deleted their original."""
         copies = self.store.get(POSTS, copy_ids).values()
         originals = self.store.get(POSTS, {copy.copy_of for copy in copies if copy.copy_of})
         writers = self.store.get(ACCOUNTS, {copy.written_by for copy in copies if copy.written_by})
@@ -63,7 +67,7 @@ class Cleaner(Follower):
                 batch.erase_copy(copy)
 
     def _late_rejects(self, reject_ids: list[str]) -> set[str]:
-        """Those that hold what was deleted before they came."""
+        """The rejects that hold a post or an account which was deleted before they came."""
         ids: set[str] = set()
         for start in range(0, len(reject_ids), REJECTS.page):
             for reject in self.store.get(REJECTS, reject_ids[start : start + REJECTS.page]).values():
@@ -73,7 +77,7 @@ class Cleaner(Follower):
         return rejects.holding(self.store, gone)
 
     def _joinable(self, account_ids: list[str]) -> list[str]:
-        """The real ids among these accounts, or behind their handles, for which an account waits."""
+        """The real accounts that share a handle with one of these accounts, and with a stand-in that waits."""
         handles = {each.handle_key for each in self.store.get(ACCOUNTS, account_ids).values()} - {None}
         holders: dict[str, list[Account]] = {}
         for account in self.store.find(ACCOUNTS, BY_HANDLE, handles):

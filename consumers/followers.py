@@ -1,4 +1,4 @@
-"""Every follower of the change log."""
+"""The list of the change log's followers, and the operations that concern all of them."""
 
 from functools import partial
 from typing import Any
@@ -16,7 +16,7 @@ from .ranking import Ranker
 from .scoring import Scorer
 
 MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Ranker)
-"""Those that run as part of maintenance. The scorer and the analyst are roles of their own."""
+"""The followers that run inside maintenance. The scorer and the analyst are roles of their own."""
 ALL: tuple[type[Follower], ...] = (Scorer, Analyst, *MAINTAINED)
 EVERY_TABLE = tuple(
     dict.fromkeys(
@@ -26,21 +26,22 @@ EVERY_TABLE = tuple(
 
 
 def enrol_followers(store: Store) -> None:
-    """Before any writing. One that is new to a filled store then rebuilds itself from it."""
+    """Enrols every follower that the store lacks. Call it before writing anything."""
     enrolled = {each.id for each in store.all(FOLLOWERS)}
     for follower in ALL:
         if follower.name not in enrolled:
             if missing := [table for table in follower.tables if not store.has_table(table)]:
                 store.outlasting_conflicts(partial(store.create_tables, missing))
             if follower is Analyst:
-                _clear_analyses(store)  # in case that was cut short
+                _clear_analyses(store)  # in case an earlier dismissal was cut short
             store.atomically(partial(log.enrol, store, follower.name))
 
 
 def dismiss_analyst(store: Store) -> None:
-    """For a deployment that runs none, where the log would grow for ever and deletions never reach it.
+    """Unenrols the analyst and drops its tables, in a deployment that runs no analyst.
 
-    The analyses go too. One that comes later rebuilds them.
+    Otherwise the log would grow for ever, and deletions would never reach those tables. An analyst that
+    starts later rebuilds them.
     """
 
     def dismiss() -> None:
@@ -52,8 +53,10 @@ def dismiss_analyst(store: Store) -> None:
 
 
 def trim_log(store: Store) -> None:
+    """Deletes the log entries that every follower has applied."""
+
     def readers(lane: str) -> list[str]:
-        # Asked after the cursors were read, so one who enrols meanwhile starts beyond what is trimmed.
+        # This is read after the cursors, so an analyst that enrols meanwhile starts past what is trimmed.
         is_dismissed = store.one(FOLLOWERS, Analyst.name) is None
         return [each.name for each in ALL if each.reads(lane) and not (each is Analyst and is_dismissed)]
 
@@ -61,7 +64,7 @@ def trim_log(store: Store) -> None:
 
 
 def erase_everywhere(store: Store) -> None:
-    """For a deletion that must be complete when its command returns, whether or not the roles run."""
+    """Carries deletions through to the scores and analyses now, whether or not their roles are running."""
     Loop(Scorer(store)).erase_ahead()
     # Erasing is not enough for the analyses: a retweet loses its copy of a deleted text by an edit.
     target, loop = log.Cursors(store), Loop(Analyst(store))
@@ -76,7 +79,8 @@ def erase_everywhere(store: Store) -> None:
 
 def _clear_analyses(store: Store) -> None:
     def clear_some(table: Table[Any]) -> int:
-        if store.one(FOLLOWERS, Analyst.name):  # it has come, and what is there is its new work
+        # An analyst has enrolled meanwhile, and these records are its new work.
+        if store.one(FOLLOWERS, Analyst.name):
             return 0
         return store.delete(table, [each.id for each in store.between(table, "", LAST_ID, table.page)])
 

@@ -1,4 +1,4 @@
-"""The one loop that applies the change log to whatever is derived from posts and accounts."""
+"""Followers, which keep derived data in step with the change log, and the loop that runs any of them."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -17,22 +17,26 @@ from ..store.schema import BY_TIMELINE, FOLLOWERS, POSTS, Enrolment, LogEntry, T
 
 Write = Callable[[], None]
 Place = tuple[str, int, str]
-"""In the order of all timelines: an author, a time and a post."""
+"""A position among all posts, ordered by author, time and id."""
 
 REBUILD_POSTS = 6000
 _POST_KEYS = POSTS.view("author_id", "created_at")
 
 
 class Follower(ABC):
-    """It may be given a change twice, and in any order. So it goes by the records, not the changes."""
+    """Keeps something that is derived from posts and accounts, such as scores.
+
+    A follower may be given a change twice, and changes in any order. So it should use a change only to learn
+    which records to read, and work from those records as they are now.
+    """
 
     name: ClassVar[str]
     tables: ClassVar[tuple[Table[Any], ...]] = ()
-    """Those that it alone writes. They are made when it first meets a store."""
+    """The tables that only this follower writes. They are created when it is enrolled."""
     batch_size: ClassVar[int] = 12_000
-    """About this many changed posts and accounts at a time."""
+    """About how many changed posts and accounts it is given at a time."""
     reads_scores: ClassVar[bool] = False
-    """Whether it is also told of new scores."""
+    """Whether it also follows the lanes in which the scorer lists new scores."""
     changes_in = staticmethod(log.changes_in)
 
     def __init__(self, store: Store) -> None:
@@ -40,19 +44,29 @@ class Follower(ABC):
 
     @abstractmethod
     def apply(self, changes: Changes, lane: str, records: Records) -> Write | None:
-        """Does the slow work, outside any transaction. What it returns commits with the cursors."""
+        """Computes the results for a batch, outside any transaction.
+
+        It returns a function that writes them, which the loop calls in the transaction that moves the
+        cursors.
+        """
 
     def erase(self, changes: Changes) -> None:  # noqa: B027
-        """Removes what it holds of deleted posts and accounts. It runs in a transaction, so be quick."""
+        """Removes its data on deleted posts and accounts.
+
+        This runs inside a transaction, so keep it quick.
+        """
 
     def forget(self) -> None:  # noqa: B027
-        """Drops what it holds in memory: its last batch did not commit, or another loop's did."""
+        """Drops its caches, because its last batch failed or another process has written since."""
 
     def committed(self) -> None:  # noqa: B027
-        """Called once what `apply` returned is durable."""
+        """Called after the batch has been committed."""
 
     def rebuild(self, after: Place) -> tuple[Changes, Place | None]:
-        """The next part of all that is stored, as changes, and where it ends. None after the last."""
+        """Lists the next stored posts as changes, for a follower that starts on a filled store.
+
+        It also returns the place that it reached, or None at the end.
+        """
         start = max(after[0], "!"), after[1], after[2] + "\x01"  # past the records that have no author
         keys = self.store.first(_POST_KEYS, BY_TIMELINE, REBUILD_POSTS, start, [LAST_ID])
         posts = [PostRef(key.id, key.author_id, key.created_at) for key in keys]
@@ -65,7 +79,7 @@ class Follower(ABC):
 
 
 class Loop:
-    """Any number may run one follower. A step commits only if no other has moved its cursors."""
+    """Runs a follower. Several processes may run the same one: a step commits only if no other got ahead."""
 
     def __init__(
         self,
@@ -73,7 +87,7 @@ class Loop:
         subscription: Subscription | None = None,
         advance: Callable[[int], None] = lambda _: None,
     ) -> None:
-        """With a `subscription`, it keeps to the lanes of its own partitions, so that it meets no other.
+        """With a `subscription`, the loop takes only the lanes of its own partitions, to avoid conflicts.
 
         `advance` is told how many posts each batch had.
         """
@@ -99,13 +113,13 @@ class Loop:
         return applied > 0 or rebuilt != enrolment
 
     def catch_up(self) -> None:
-        """With what the log holds now. What is added meanwhile may be left."""
+        """Applies all that the log holds now. Entries that are added meanwhile may be left."""
         target = log.Cursors(self._store)
         while not has_reached(self._store, type(self._follower), target):
             self.step()
 
     def erase_ahead(self) -> None:
-        """Erases for all the entries that wait, without applying them."""
+        """Carries out the deletions in all waiting entries, without applying the rest of them."""
         cursors, follower = log.Cursors(self._store), self._follower
         for lane in cursors.behind(follower.name, follower.reads):
             for entry in cursors.pending(follower.name, lane):
@@ -123,7 +137,7 @@ class Loop:
         )
 
     def _follow(self, cursors: log.Cursors, owns: Callable[[str], bool]) -> int:
-        """Returns how many entries it applied."""
+        """Applies the next batch of entries, and returns how many there were."""
         name = self._follower.name
         entries = list(self._next_entries(cursors, cursors.behind(name, owns)))
         if not entries:
@@ -136,7 +150,7 @@ class Loop:
         return len(entries)
 
     def _next_entries(self, cursors: log.Cursors, lanes: list[str]) -> Iterator[LogEntry]:
-        """The oldest first, whatever their lane."""
+        """The entries for one batch, oldest first across all the lanes."""
         name = self._follower.name
         totals = {lane: cursors.of(name, lane).total for lane in lanes}
         room = self._follower.batch_size
@@ -180,7 +194,7 @@ class Loop:
 
 
 def has_reached(store: Store, follower: type[Follower], target: log.Cursors) -> bool:
-    """Whether it has applied all that the log held when `target` was read, and has no rebuild to finish."""
+    """Whether the follower has applied all that the log held when `target` was read, and is not rebuilding."""
     cursors, enrolment = log.Cursors(store), store.one(FOLLOWERS, follower.name)
     lanes = filter(follower.reads, target.heads)
     return not (enrolment and enrolment.rebuilding_after) and all(

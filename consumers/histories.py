@@ -1,4 +1,4 @@
-"""Reads what the models are given, at a cost that does not grow with an account's past."""
+"""Reads the models' input for a batch: the changed posts, each with a bounded number of earlier posts."""
 
 from bisect import bisect_left
 from collections import defaultdict
@@ -59,7 +59,10 @@ def read_for_models(records: Records, changes: Changes, depth: int) -> Inputs:
 def read_histories(
     records: Records, accounts: Collection[Account], wanted: Mapping[str, set[PostKey]], depth: int
 ) -> Histories:
-    """Every wanted post that still exists comes with `depth` predecessors."""
+    """Reads each wanted post with the `depth` posts before it, and each account's newest posts.
+
+    Accounts with few posts are read whole, all in one query. The others get queries of their own.
+    """
     histories = Histories([], {})
     store, attached = records.store, defaultdict(list)
     for post in records.attached_posts():
@@ -91,9 +94,9 @@ def read_histories(
 def _read_in_part(
     store: Store, account_id: str, keys: list[PostKey], depth: int, timelines: list[Timeline]
 ) -> list[StoredPost]:
-    """Adds timelines for `keys`, and returns the newest posts.
+    """Reads part of a long timeline. It appends to `timelines`, and returns the account's newest posts.
 
-    The wanted posts are usually the newest, or lie together further back. Strays are then read one by one.
+    The wanted posts are usually the newest, or lie together further back. Any others are read one by one.
     """
 
     def read(upto: PostKey, count: int) -> list[StoredPost]:

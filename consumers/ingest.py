@@ -1,4 +1,8 @@
-"""The ingest consumer: messages in; posts, accounts, sums, the log and offsets out, in one transaction."""
+"""The ingest consumer: it reads messages from the bus and stores their events.
+
+A batch's posts, accounts, sums, log entries and bus offsets commit in one transaction. After a crash, ingest
+goes on from the stored offsets, so nothing is lost or counted twice.
+"""
 
 import time
 from collections import Counter
@@ -46,7 +50,7 @@ class Ingest:
 
     @property
     def leads(self) -> bool:
-        """True for one consumer of the group: the one that does the store's maintenance."""
+        """Whether this consumer runs the store's maintenance. Only the owner of partition 0 does."""
         return 0 in self._tracker.offsets
 
     def step(self, seconds: float = BATCH_SECONDS, max_bytes: int = BATCH_BYTES) -> int:
@@ -102,7 +106,7 @@ class Ingest:
         return len(every_event)
 
     def _relabelled(self, message: Message, info: StoreInfo, batch: Batch) -> Iterable[events.Event]:
-        """A source that started before `credstream topics` changed them still matches by the old terms."""
+        """The message's events, matched again if the topics have changed since its source started."""
         if message.topics_revision >= info.topics_revision:
             return message.events
         revisions = message.topics_revision, info.topics_revision
@@ -122,7 +126,7 @@ class Ingest:
 
 
 def _apply(batch: Batch, of_one_run: Iterable[events.Event]) -> Counter[str]:
-    """Returns what they add to the ledger."""
+    """Applies the events of one run to the batch, and returns what they add to that run's ledger."""
     outcomes: list[str] = []
     counts: Counter[str] = Counter()
     for event in of_one_run:
@@ -146,6 +150,7 @@ def _apply(batch: Batch, of_one_run: Iterable[events.Event]) -> Counter[str]:
 
 
 def _decode(messages: Slice) -> list[Message]:
+    """Decodes messages. One that cannot be read becomes a reject, so that it blocks nothing."""
     decoded = []
     for offset, value in enumerate(messages.values, messages.start):
         try:

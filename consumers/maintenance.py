@@ -1,4 +1,7 @@
-"""All the work on a store that is neither ingest nor scoring. It goes in short steps that resume."""
+"""Maintenance: expiring, removing and relabelling posts, and refreshing the standings and the snapshot.
+
+All of it goes in short transactions, and resumes after a kill.
+"""
 
 import math
 import time
@@ -18,7 +21,7 @@ from .retention import expire_rejects_and_gaps, expire_some, expired_before
 
 _TIDY_SECONDS = 600.0
 _REST = 0.2
-"""After a step, other writers get this share of the time that it took. SQLite has no queue for its lock."""
+"""After a step, maintenance rests for this share of its duration. SQLite has no queue for its write lock."""
 
 
 class Maintenance:
@@ -46,7 +49,7 @@ class Maintenance:
         return is_busy
 
     def refresh(self) -> None:
-        """Brings the standings and the snapshot up to date, and lets go of what is no longer needed."""
+        """Brings the standings and the snapshot up to date, and trims the log."""
         store = self._store
         is_idle = is_current(store, read_snapshot(store))
         for follower in MAINTAINED:
@@ -60,20 +63,26 @@ class Maintenance:
         store.scrub()
 
     def clean_up(self) -> None:
-        """All the removing and relabelling that is due now. Each kind can give rise to another."""
+        """Does all the removing and relabelling that is due.
+
+        It loops, because each kind can cause another.
+        """
         while True:
             self._cleaner.catch_up()
             if not self.step() and not do_some_chores(self._store):
                 return
 
     def finish(self) -> None:
-        """For the end of a command."""
+        """Does everything that is due, at the end of a command."""
         self.clean_up()
         self._tidied_at = -math.inf
         self.refresh()
 
     def _expire_some(self, purged_before: int) -> bool:
-        """The cut-off stands still until it is reached. On a dense stream, a moving one never would be."""
+        """Expires one step's worth of posts.
+
+        The cut-off is held until reached, or it could recede for ever.
+        """
         cutoff = max(purged_before, self._unfinished_cutoff or expired_before(self._retention_days))
         is_busy = cutoff > 0 and expire_some(self._store, cutoff)
         self._unfinished_cutoff = cutoff if is_busy else 0

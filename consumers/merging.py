@@ -31,7 +31,7 @@ def estimate_records(source: Store) -> int:
 
 
 def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
-    """Either may be written meanwhile. Merging again changes nothing, so a kill costs only time."""
+    """Merges `source` into `target`, while either may be in use. After a kill, just merge again."""
     theirs = read_info(source)
 
     def take_over(info: StoreInfo) -> None:
@@ -64,7 +64,10 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
 def _with_their_needs(
     source: Store, page: list[StoredPost]
 ) -> tuple[int, list[StoredPost], Collection[Account]]:
-    """Originals come along, since one that is stored after the scan has passed its id would be missed."""
+    """A page of posts with their originals and authors, and the page's size.
+
+    An original that is stored after the scan has passed its id would otherwise be missed.
+    """
     originals = {post.retweet_of for post in page if post.retweet_of} - {post.id for post in page}
     posts = [*source.get(POSTS, originals).values(), *page]
     return len(page), posts, source.get(ACCOUNTS, {post.author_id for post in posts} - {""}).values()

@@ -1,4 +1,4 @@
-"""Keeps a subscription at the offsets that the store holds, which are the only ones that count."""
+"""Keeps ingest at the offsets that the store holds. Kafka's own committed offsets only show the lag."""
 
 import uuid
 
@@ -11,6 +11,8 @@ from ..store.schema import POSITIONS, Position
 
 
 class OffsetTracker:
+    """Claims partitions in the store, so that a consumer which has lost one cannot commit for it."""
+
     def __init__(self, store: Store, bus: Bus, subscription: Subscription, accept_loss: bool) -> None:
         self._store = store
         self._bus = bus
@@ -22,7 +24,7 @@ class OffsetTracker:
         self._sought: dict[int, int] = {}
 
     def admit(self, slices: list[Slice]) -> list[Slice]:
-        """The slices that go on from where the store is. The subscription is wound to there for the rest."""
+        """Returns the slices that start at the stored offset. For any other, it seeks to that offset."""
         assigned = self._subscription.assigned()
         self.offsets = {partition: at for partition, at in self.offsets.items() if partition in assigned}
         polled = {each.partition: each for each in slices if each.partition in assigned}
@@ -32,7 +34,7 @@ class OffsetTracker:
         }
         for partition, offset in self._claim(jumped | (assigned - self.offsets.keys())).items():
             start = polled[partition].start if partition in polled else -1
-            # Some offsets hold no message. A jump straight after a seek is over those.
+            # Kafka can have offsets without a message. A jump straight after a seek only skips those.
             if not (start == offset or sought.get(partition) == offset < start):
                 self._subscription.seek(partition, offset)
                 self._sought[partition] = offset
@@ -40,7 +42,10 @@ class OffsetTracker:
         return list(polled.values())
 
     def advance(self, ends: Offsets) -> None:
-        """Call inside the batch's transaction: it may commit only from where this consumer left off."""
+        """Stores the new offsets, inside the batch's transaction.
+
+        Raises `Fenced` if another consumer took over.
+        """
         expected = {position_id(self._identity, each): (self.offsets[each], self._owner) for each in ends}
         if {
             key: (at.offset, at.owner) for key, at in self._store.get(POSITIONS, expected).items()
@@ -53,7 +58,7 @@ class OffsetTracker:
         self._subscription.commit(ends)
 
     def forget(self) -> None:
-        """After any doubt, the store is asked again."""
+        """Forgets the offsets after a failure, so that they are read from the store again."""
         self.offsets.clear()
         self._sought.clear()
 
@@ -65,10 +70,11 @@ class OffsetTracker:
             )
 
     def _claim(self, partitions: set[int]) -> dict[int, int]:
+        """Makes this consumer the owner of the partitions, and returns their stored offsets."""
         if not partitions:
             return {}
         self.check_bus()
-        # In this order, a busy former owner cannot make the stored offset seem to lie beyond the end.
+        # Offsets are read before extents, or a busy former owner could move an offset past the end.
         ids = {partition: position_id(self._identity, partition) for partition in partitions}
         before = self._store.get(POSITIONS, ids.values())
         extents = self._bus.extents()
@@ -89,6 +95,7 @@ class OffsetTracker:
         return offsets
 
     def _reachable(self, partition: int, offset: int, held: range) -> int:
+        """The offset to go on from. Raises if Kafka no longer holds it, unless the loss is accepted."""
         if held.start <= offset <= held.stop:
             return offset
         problem = (

@@ -17,7 +17,10 @@ from .maintenance import Maintenance
 
 
 def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), before: int | None = None) -> int:
-    """Returns, once all of it is gone, how many posts that was. After a kill, any writer finishes it."""
+    """Deletes posts and accounts from every table, and returns how many posts were removed.
+
+    If it is killed, any later writer finishes the deletion.
+    """
     enrol_followers(store)
     removed = read_removed_posts(store)
     for start in range(0, len(requests), STEP):
@@ -29,7 +32,7 @@ def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), befo
 
 
 def complete(store: Store, maintenance: Maintenance) -> None:
-    """Does what a direct change left to the followers and to maintenance, short of scoring."""
+    """Does now what a direct change left to maintenance and the followers, except for new scores."""
     maintenance.finish()
     erase_everywhere(store)
     store.scrub()
@@ -37,7 +40,7 @@ def complete(store: Store, maintenance: Maintenance) -> None:
 
 
 def close_before(store: Store, cutoff: int, info: StoreInfo) -> None:
-    """From now on, ingest keeps out posts and profiles from before this time."""
+    """Makes ingest refuse posts and profiles from before this time."""
     if cutoff > info.cutoff:
         info.cutoff = cutoff
         fence_ingest(store)

@@ -15,5 +15,8 @@ class Ranker(Follower):
     changes_in = staticmethod(log.accounts_in)
 
     def apply(self, changes: Changes, lane: str, records: Records) -> None:
-        """This also erases: an account that is gone gets no row."""
+        """Rewrites the changed accounts' rows.
+
+        That also erases, because an account that is gone gets no row.
+        """
         standings.update(self.store, changes.accounts)

@@ -19,7 +19,7 @@ from ..store.schema import INFO, POSTS
 from ..store.writing import STEP, write_directly
 
 TopicChanges = Mapping[str, Topic | None]
-"""None drops the topic."""
+"""New definitions by name. None drops the topic."""
 
 # A retweet is matched by its original's text, so retweets go first, while every original is still there.
 _RETWEETS, _OTHERS = "retweets", "others"
@@ -34,7 +34,10 @@ def count_left_on_no_topic(store: Store, changed: TopicChanges, advance: Callabl
 
 
 def change_topics(store: Store, changed: TopicChanges) -> None:
-    """Maintenance does the rest, so a kill loses nothing."""
+    """Stores the new definitions.
+
+    Maintenance then matches the stored posts again, and resumes after a kill.
+    """
 
     def change(info: StoreInfo) -> None:
         topics = {topic.name: topic for topic in info.topics} | dict(changed)
@@ -48,7 +51,7 @@ def change_topics(store: Store, changed: TopicChanges) -> None:
 
 
 def relabel_some(store: Store, info: StoreInfo) -> int:
-    """Returns how many records it looked at. Each is looked at twice in all."""
+    """Matches one page of posts again, and returns its size. All posts are gone through twice."""
     step, looked_at = info.relabelling, 0
     assert step
     relabel = Relabeller(info.topics_changed_since(info.relabelled_revision))

@@ -15,7 +15,7 @@ def expired_before(retention_days: float | None) -> int:
 
 
 def expire_some(store: Store, cutoff: int) -> bool:
-    """False once nothing from before the cut-off is left."""
+    """Removes one step's worth of what is older than the cut-off. Returns False if nothing was left."""
     if store.first(POSTS, BY_TIME, 1, [0], [cutoff]):
         write_directly(store, partial(_expire_posts, store, cutoff))
     elif store.first(ACCOUNTS, BY_IDLENESS, 1, [0], [cutoff]):

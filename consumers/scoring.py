@@ -34,7 +34,7 @@ class Scorer(Follower):
     batch_size = 20_000
 
     def __init__(self, store: Store, models: Callable[[], Models] | None = None) -> None:
-        """It can erase without `models`."""
+        """`models` gives the models to use now. It may be left out if the scorer is only to erase."""
         super().__init__(store)
         self._models = models
         self._scored = 0, 0
@@ -49,7 +49,8 @@ class Scorer(Follower):
         unscored = {post.id for post in changes.added}
 
         def write() -> None:
-            if read_info(self.store).bundle != bundle:  # or these might overwrite what `rescore` has made
+            # Stale scores could overwrite those of a `rescore` with the new bundle.
+            if read_info(self.store).bundle != bundle:
                 raise Fenced
             self._write(scores, unscored, log.scores_lane(lane))
 
@@ -60,7 +61,11 @@ class Scorer(Follower):
             metrics.SCORED.labels(kind).inc(count)
 
     def erase(self, changes: Changes) -> None:
-        """Another scorer may be at work on one of these posts. The newer revision tells it so."""
+        """Deletes the scores of deleted posts, and stamps their authors' scores with the current revision.
+
+        Another scorer may be working on one of those posts. The newer revision makes it check again before it
+        writes.
+        """
         store, deleted = self.store, {post.id for post in changes.deleted}
         if store.delete(POST_SCORES, gone := deleted - self._live(deleted)):
             self._columns.remove(gone)
@@ -84,14 +89,17 @@ class Scorer(Follower):
         deleted = doubted - self._live(doubted)
         posts = [score for score in scores.posts if score.id not in deleted]
         former = self.store.get(POST_SCORES, [score.id for score in posts if score.id not in unscored])
-        # A rebuild or another lane may have scored a new post first. The attempt after that conflict knows.
+        # A rebuild may have scored a new post first. The insert then conflicts, and the retry looks up all.
         unscored.clear()
         self.store.delete(POST_SCORES, former)
         self.store.insert(POST_SCORES, posts)
         self._columns.put(lane, posts, former)
 
     def _write_accounts(self, scores: list[AccountScore], lane: str) -> set[str]:
-        """Returns the accounts whose stored score is of a newer revision, and so stays."""
+        """Stores account scores.
+
+        Returns the accounts that were skipped because their stored score is newer.
+        """
         stored = self.store.get(ACCOUNT_SCORES, [score.id for score in scores])
         outdated = {
             each.id for each in scores if each.id in stored and each.revision < stored[each.id].revision
@@ -100,7 +108,7 @@ class Scorer(Follower):
         rescored = [
             each.id for each in newest if each.id not in stored or _values(each) != _values(stored[each.id])
         ]
-        # Every record really changes, so that erasing one of these posts conflicts with this transaction.
+        # MongoDB sees no conflict in a write that changes nothing. The time makes each write a change.
         written_at = now()
         for score in newest:
             score.written_at = written_at
@@ -115,6 +123,6 @@ class Scorer(Follower):
 
 
 def rescore_all(store: Store, models: Models, advance: Callable[[int], None] = lambda _: None) -> None:
-    """A scorer that is running does some of the work."""
+    """Scores every stored post and account again. A scorer that is running shares the work."""
     store.atomically(lambda: log.start_rebuild(store, Scorer.name))
     Loop(Scorer(store, lambda: models), advance=advance).catch_up()

@@ -1,1 +1,5 @@
-"""Posts, accounts, topics and Eq. 1-8. Nothing here does I/O."""
+"""The data types and the rules, with no I/O.
+
+Start with `post.py` (what a source reads), `events.py` (what the bus carries), `records.py` (what is stored),
+`batch.py` (how events change records) and `equations.py`.
+"""

@@ -12,7 +12,7 @@ _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^/?#@\\]*@)?(?:www\.)?([^/?#:\
 
 
 def post_url(network: Network, post_id: str, handle: str | None) -> str | None:
-    """None for a derived id, and for a Bluesky repost, which has no page."""
+    """The post's page. None for a derived id, and for a Bluesky repost, which has no page."""
     if network == "bluesky":
         parts = _BLUESKY_POST.fullmatch(post_id)
         return f"https://bsky.app/profile/{parts[1]}/post/{parts[2]}" if parts else None
@@ -31,6 +31,6 @@ def account_url(network: Network, account_id: str, handle: str | None) -> str | 
 
 
 def domains(links: Iterable[str]) -> tuple[str, ...]:
-    """Their hosts, once each, in lower case and without `www.`."""
+    """The links' hosts, once each, in lower case and without `www.`."""
     hosts = (_HOST.match(link.lower()) for link in links)
     return tuple(dict.fromkeys([host[1].rstrip(".") for host in hosts if host]))

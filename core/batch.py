@@ -1,4 +1,4 @@
-"""What each event does to posts and accounts."""
+"""The rules of ingest: what each kind of event does to the stored posts and accounts."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -15,12 +15,17 @@ from .workspace import Workspace
 Outcome = Literal["stored", "duplicate", "off_topic", "too_old"]
 
 _EDIT_WINDOW = DAY
-"""No version of a post is dated this much later than its first."""
+"""Every edit of a post is dated within this time of its first version."""
 
 
 class Batch:
+    """Applies events to the records in a `Workspace`. The caller saves the workspace afterwards."""
+
     def __init__(self, work: Workspace, purged_before: int, expired_before: int = 0) -> None:
-        """Older posts and profiles stay out: for good if they were purged, or else while retention is on."""
+        """Posts and profiles older than either time are refused.
+
+        `purged_before` is permanent. `expired_before` holds only while a retention period is set.
+        """
         self.work = work
         self._purged_before = purged_before
         self.cutoff = max(purged_before, expired_before)
@@ -49,6 +54,7 @@ class Batch:
         self.work.load(post_ids, account_ids)
 
     def see(self, sighting: Sighting) -> Outcome:
+        """Stores a post that a source has seen, with its author's profile. Returns its line in the ledger."""
         post, seen = sighting.post, to_stored(sighting)
         if post.later_ids:
             self._link_edits(post)
@@ -65,7 +71,7 @@ class Batch:
         return self.merge(seen)
 
     def merge(self, seen: StoredPost) -> Outcome:
-        """Takes a live post, and may change it."""
+        """Stores a live post, or merges it with the stored one of the same id. It may modify `seen`."""
         account = self.work.account(seen.author_id)
         is_removed = seen.created_at <= account.removed_until
         if account.same_as:
@@ -79,11 +85,12 @@ class Batch:
         if known is None or not known.author_id:
             return self._add(seen, known)
         if not _may_be_one(known.author_id, seen.author_id):
-            return "duplicate"  # an id that another account already has
+            return "duplicate"  # the id belongs to another account's post
         self.work.put(merge_posts(known, seen))
         return "duplicate" if known.top_level else "stored"
 
     def merge_profile(self, account_id: str, network: Network | None, profile: Profile) -> None:
+        """Keeps the newer of this profile and the account's stored one."""
         account = self.work.account(account_id)
         if profile.as_of < self.cutoff or profile.as_of <= account.removed_until:
             return
@@ -116,7 +123,10 @@ class Batch:
             self.bury(event.post_id, self.work.now)
 
     def bury(self, post_id: str, dated: int = UNDATED) -> None:
-        """Leaves a tombstone, which retention removes in its time if it is dated."""
+        """Replaces a post with a tombstone, which keeps the post from being stored again.
+
+        Retention removes a `dated` tombstone like a post of that date. An undated one stays for good.
+        """
         known = self.resolve(post_id)
         if known and known.deleted:
             if dated == UNDATED:
@@ -129,7 +139,7 @@ class Batch:
         self.work.changes.buried.append(post_id)
 
     def withdraw(self, post: StoredPost) -> None:
-        """Removes a live post so that it can be stored again."""
+        """Removes a live post without a tombstone, so that it can be stored again later."""
         self._count_repost(post, -1)
         if post.reposts:
             self.work.put(StoredPost(post.id, created_at=post.created_at, reposts=post.reposts))
@@ -137,11 +147,14 @@ class Batch:
             self.work.drop(post.id)
 
     def expire(self, post: StoredPost) -> None:
-        """For any record from before the cut-off, which keeps the post itself out from now on."""
+        """Removes a record that is older than the cut-off.
+
+        The cut-off itself keeps the post from returning.
+        """
         if not post.is_live:
             self.work.drop(post.id)
         elif post.created_at < self._purged_before and not post.retweet_of:
-            self.bury(post.id)  # a later retweet may carry its text
+            self.bury(post.id)  # A later retweet may carry its text, which the tombstone then erases.
         elif post.edit:
             self.bury(post.id, post.created_at + _EDIT_WINDOW)
         else:
@@ -149,7 +162,7 @@ class Batch:
             self.work.changes.buried.append(post.id)
 
     def remove_account(self, event: AccountRemoval) -> None:
-        """Hides it at once. Its posts may be many, so they are left to maintenance."""
+        """Hides an account at once. Its posts may be many, so maintenance deletes them in steps."""
         account = self.work.account(event.account_id)
         if event.until <= account.removed_until or (event.only_if_stored and not account.revision):
             return
@@ -168,7 +181,10 @@ class Batch:
             account.forget_profile()
 
     def join(self, by_handle: Account, real: Account) -> None:
-        """From now on, the first stands for the second. Maintenance moves its posts."""
+        """Makes the account that was known only by its handle an alias of `real`.
+
+        Maintenance moves its posts over in steps.
+        """
         self.work.touch(by_handle)
         by_handle.same_as, by_handle.awaits_id = real.id, None
         by_handle.chore = by_handle.chore or "move"
@@ -178,19 +194,20 @@ class Batch:
         self.remove_account(AccountRemoval(real.id, by_handle.removed_until))
 
     def must_erase(self, copy: StoredPost) -> bool:
-        """Whether the content that this retweet holds is that of a deleted post or a removed account."""
+        """Whether this retweet holds a copy of a deleted post, or of a post by a removed account."""
         if copy.copy_of and (original := self.resolve(copy.copy_of)) and original.deleted:
             return True
         return bool(copy.written_by and copy.created_at <= self.work.account(copy.written_by).removed_until)
 
     def erase_copy(self, copy: StoredPost) -> None:
+        """Erases the other account's words from a retweet, or from an edit that waits for its post."""
         if copy.is_live:
             self.work.put(as_retweet(structs.replace(copy, erased=True)))
         else:
             self.bury(copy.id, self.work.now)
 
     def link_edit(self, later_id: str, first_id: str, dated: int) -> None:
-        """Points a later id at the first, so that deleting any version deletes the post."""
+        """Points the id of an edit at the post's first id, so that deleting any version deletes the post."""
         first, later = self.work.post(first_id), self.work.post(later_id)
         if later and later.deleted:
             self.bury(first_id, later.created_at)
@@ -198,13 +215,14 @@ class Batch:
             self.work.put(StoredPost(later_id, created_at=dated, edit_of=first_id))
 
     def resolve(self, post_id: str | None) -> StoredPost | None:
-        """The record of a post, under whichever of its ids."""
+        """The record of a post, found by its first id or by the id of any edit."""
         post = self.work.post(post_id) if post_id else None
         if post and post.edit_of:
             return self.work.post(post.edit_of) or StoredPost(post.edit_of)
         return post
 
     def _add(self, seen: StoredPost, known: StoredPost | None) -> Outcome:
+        """Stores a new post. `known` is whatever was remembered under its id before it came."""
         if known:
             if known.deleted:
                 return "duplicate"
@@ -217,15 +235,20 @@ class Batch:
         return "stored"
 
     def _refuse(self, seen: StoredPost, known: StoredPost | None, is_removed: bool) -> Outcome:
+        """Turns away a post that is too old, or whose author was removed."""
         if not is_removed and seen.created_at >= self._purged_before:
             return "too_old"
-        # A retweet may hold its text, or bring it later.
+        # A retweet may hold a copy of its text, now or later. The tombstone gets that erased.
         if not seen.retweet_of and (not known or known.author_id in ("", seen.author_id)):
             self.bury(seen.id, self.work.now if is_removed else UNDATED)
         return "duplicate"
 
     def see_edit(self, seen: StoredPost) -> Outcome:
-        """A version that is on no topic still replaces the text of an earlier one, which may yet come."""
+        """Handles an edit whose text matches no topic.
+
+        The edit still replaces the text of the post's earlier version. If that has not come yet, the edit is
+        stored without an author, and waits for it.
+        """
         known, account = self.resolve(seen.id), self.work.account(seen.author_id)
         if known and known.is_live:
             return self.merge(seen)
@@ -244,6 +267,7 @@ class Batch:
                 self.link_edit(later_id, post.id, post.created_at + _EDIT_WINDOW)
 
     def _count_repost(self, post: StoredPost, sign: int) -> None:
+        """Adds a Bluesky repost to its original's count (+1), or takes it away (-1)."""
         if post.network != "bluesky" or post.retweet_of in (None, UNKNOWN_POST, post.id):
             return
         assert post.retweet_of
@@ -258,4 +282,5 @@ def _as_seen(waiting_edit: StoredPost) -> StoredPost:
 
 
 def _may_be_one(account_id: str, other_id: str) -> bool:
+    """Whether the two ids could name one account. An id derived from a handle could be anybody's."""
     return account_id == other_id or DERIVED in (account_id[0], other_id[0])

@@ -1,4 +1,4 @@
-"""What one transaction did to posts and accounts. It names them, and holds nothing that they said."""
+"""What one transaction did to posts and accounts. It holds ids only, so a deletion need not reach it."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -17,16 +17,16 @@ class PostRef(Value, array_like=True):
 class Changes(Value):
     added: list[PostRef] = []
     edited: list[PostRef] = []
-    """Changed in something that the models look at."""
+    """Posts whose text, author or other input to the models changed."""
     recounted: list[PostRef] = []
-    """Changed only otherwise, such as in a count or a topic."""
+    """Posts in which only something else changed, such as a count or a topic."""
     deleted: list[PostRef] = []
     accounts: list[str] = []
     """Every account that changed, the authors of the posts above among them."""
     forgotten: list[str] = []
-    """Accounts whose record is gone."""
+    """Accounts whose record retention has removed."""
     buried: list[str] = []
-    """Ids of posts, stored or not, and of removed accounts. Nothing may hold their content any more."""
+    """The ids of deleted posts, stored or not, and of removed accounts. Copies of their words must go."""
     copies: list[str] = []
     """Retweets that were given a copy of their original's content."""
     rejects: list[str] = []
@@ -40,4 +40,5 @@ class Changes(Value):
 
     @classmethod
     def of(cls, several: Iterable["Changes"]) -> "Changes":
+        """Joins several into one."""
         return cls(*(list(chain(*lists)) for lists in zip(*map(structs.astuple, several), strict=True)))

@@ -19,7 +19,7 @@ class Corpus:
         return {account.id: account.badge for account in self.accounts.values() if account.badge}
 
     def timelines(self) -> list[Timeline]:
-        """One per account, with every post wanted."""
+        """One timeline for each account, with every post wanted."""
         return [Timeline(posts, range(len(posts))) for posts in self._posts_by_author().values()]
 
     def account_views(self, depth: int) -> Iterator[AccountView]:

@@ -21,7 +21,7 @@ class Weights(Struct, frozen=True):
 
 
 class Terms(Value):
-    """One side of Eq. 1-5: an account's own values, or its population's."""
+    """The five values that Eq. 1-5 compare: either an account's own, or its population's means."""
 
     retweet_rate: float
     utility: float
@@ -84,6 +84,7 @@ EQUATIONS = Equations.__struct_fields__[1:7]
 
 
 def evaluate(inputs: Inputs, means: Terms, weights: Weights) -> Equations:
+    """Eq. 1-7 for one account, or for arrays of accounts."""
     followers, friends, posts, retweet_rate, posts_on_topic, retweet_rate_on_topic = inputs
     social_topic = followers / posts_on_topic
     own = Terms(
@@ -115,6 +116,7 @@ class Scale(Value, omit_defaults=False):
     highest_verified: float
 
     def credibility(self, raw: Numbers, verified: Numbers) -> Numbers:
+        """Eq. 8. A verified account is moved a fifth of the way to the highest verified one."""
         scaled, functions = self._scaled(raw), _functions_for(raw)
         if verified is False or verified is None:
             return scaled
@@ -131,6 +133,7 @@ class Scale(Value, omit_defaults=False):
 
 
 def credibility_class(credibility: Numbers) -> Numbers:
+    """The class from 1 to 5: five equal steps of credibility."""
     functions = _functions_for(credibility)
     return functions.minimum(functions.floor(5 * credibility), 4) + 1
 
@@ -141,5 +144,5 @@ _FOR_ONE_NUMBER = SimpleNamespace(
 
 
 def _functions_for(values: Numbers) -> Any:
-    """numpy for an array. On one number, Python's own are many times quicker."""
+    """numpy's functions for an array, and Python's own for one number, where they are many times quicker."""
     return _FOR_ONE_NUMBER if isinstance(values, float | int) else values.__array_namespace__()

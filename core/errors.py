@@ -1,4 +1,4 @@
-"""The failures that callers tell apart."""
+"""The errors that callers need to tell apart."""
 
 
 class CredstreamError(Exception):
@@ -18,7 +18,7 @@ class BusUnavailable(Unavailable):
 
 
 class Fenced(Exception):
-    """Another consumer has taken over this work, or has already done it."""
+    """This transaction must not commit: another consumer has taken over its work, or has done it already."""
 
 
 def refuse_newer_format(what: str, found: int, supported: int) -> None:

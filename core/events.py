@@ -26,7 +26,7 @@ class ProfileSeen(Value, tag="profile"):
 
 
 class RetweetCount(Value, tag="retweet_count"):
-    """A polled count for a stored post."""
+    """A retweet count that was fetched for a stored post."""
 
     post_id: Id
     author_id: Id
@@ -37,11 +37,14 @@ class RetweetCount(Value, tag="retweet_count"):
 class Deletion(Value, tag="delete"):
     post_id: Id
     author_id: Id | None = None
-    """Only says which partition has the post."""
+    """Used only to choose the partition."""
     only_if_stored: bool = False
-    """Leave no tombstone for an unknown post. For ordered streams that send a whole network's deletes."""
+    """Leave no tombstone if the post is unknown.
+
+    This suits a stream that sends all of a network's deletes.
+    """
     may_return: bool = False
-    """Leave no tombstone at all, because the post is only out of sight, as during a suspension."""
+    """Leave no tombstone, because the post may come back, as after a suspension."""
 
 
 class AccountRemoval(Value, tag="remove_account"):
@@ -53,7 +56,7 @@ class AccountRemoval(Value, tag="remove_account"):
 
 
 class Gap(Value, tag="gap"):
-    """A time in which posts were missed. A later gap with the same id replaces it."""
+    """A period in which posts were missed. A later gap with the same id replaces it."""
 
     id: Id
     network: Network | None
@@ -77,7 +80,10 @@ class Reject(Value, tag="reject"):
 
 
 def rejected(origin: str, line: int, reason: str, raw: bytes) -> Reject:
-    """The id follows from the record and its place, so replaying a file again does not list it twice."""
+    """Makes a reject.
+
+    Its id depends on the record and its place, so a second replay does not list it twice.
+    """
     origin, reason = (text[:1000].encode(errors="backslashreplace").decode() for text in (origin, reason))
     kept = bytes(raw[:MAX_REJECT_BYTES])
     digest = hashlib.sha256(f"{origin}:{line}:".encode() + kept).hexdigest()[:16]

@@ -9,21 +9,21 @@ from .topics import Topic
 
 
 class FormatMark(Value):
-    """The part of `StoreInfo` that every format keeps."""
+    """The fields of `StoreInfo` that every format has, so that any release can read the version."""
 
     id: str
     format: int
 
 
 class Step(Value):
-    """How far a long piece of work has come: its stage, and the place that the stage has reached."""
+    """How far a long job has come: its stage, and the last id that the stage has done."""
 
     stage: str
     after: str = ""
 
 
 class StoreInfo(FormatMark):
-    # Format 1 calls this `store_id`. Its consumers read this record in every batch, and stop without that.
+    # Stored under another name than in format 1, so that an old consumer stops when it reads the record.
     store_id: str = field(name="uid")
     weights: Weights
     topics: tuple[Topic, ...] = ()
@@ -32,7 +32,7 @@ class StoreInfo(FormatMark):
     """The revision at which `credstream topics` last set or dropped each name."""
     relabelled_revision: int = 0
     relabelling: Step | None = None
-    """Set while stored posts are brought from `relabelled_revision` up to date."""
+    """Set while the stored posts are matched against the topics that changed since `relabelled_revision`."""
     cutoff: int = 0
     """Posts from before this time were purged."""
     bundle: str | None = None
@@ -53,6 +53,6 @@ class StoreInfo(FormatMark):
         self.topics = tuple(known.values())
 
     def topics_changed_since(self, revision: int) -> dict[str, Topic | None]:
-        """None for one that was dropped."""
+        """The topics that were set or dropped after that revision, by name. A dropped topic is None."""
         known = {topic.name: topic for topic in self.topics}
         return {name: known.get(name) for name, at in self.changed_topics.items() if at > revision}

@@ -13,18 +13,18 @@ InputKind = Literal["file", "pipe", "python", "live", "unrecorded"]
 class Input(Value, kw_only=True):
     kind: InputKind
     name: str
-    """A file's has no path, except from the folder that was named."""
+    """For a file, its path from the folder that the user named, or else its bare name."""
     size: int | None = None
     xxh128: str | None = None
-    """Of all its bytes, as `xxh128sum` prints it."""
+    """The checksum of the whole file, as `xxh128sum` prints it."""
     options: dict[str, str] = {}
-    """Those that chose its posts, or said how to read its columns."""
+    """The options that selected its posts, or said how to read its columns."""
     is_unfinished: bool = False
     """Its replay is under way or was stopped, so the store may hold only a part of it."""
     read_at: datetime | None = None
-    """The first time."""
+    """When it was first read."""
 
     @property
     def key(self) -> str:
-        """Alike for the same data that is read in the same way."""
+        """An id that is the same whenever the same data is read with the same options."""
         return derived_id(structs.replace(self, read_at=None))

@@ -8,9 +8,10 @@ OUTCOMES = ("stored", "duplicate", "off_topic", "notices", "rejected")
 
 
 class Ledger(Struct):
-    """read = stored + duplicate + off_topic + notices + rejected.
+    """Counts by outcome: read = stored + duplicate + off_topic + notices + rejected.
 
-    A source counts as `published` the posts whose outcome only ingest can tell.
+    A source cannot tell whether a post will be stored or is a duplicate, so it counts the post as
+    `published`.
     """
 
     read: Count = 0

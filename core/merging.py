@@ -1,4 +1,4 @@
-"""What wins when the same post or account is seen twice. No rule here depends on the order of arrival."""
+"""How two sightings of one post or profile are merged. No rule depends on which of them came first."""
 
 from typing import Any, TypeVar
 
@@ -12,6 +12,7 @@ S = TypeVar("S", bound=Struct)
 
 
 def to_stored(sighting: Sighting) -> StoredPost:
+    """The record for a post, as if this sighting were the only one."""
     post, profile = sighting.post, sighting.post.profile
     stored = StoredPost(
         post.id,
@@ -42,7 +43,11 @@ def to_stored(sighting: Sighting) -> StoredPost:
 
 
 def as_retweet(post: StoredPost) -> StoredPost:
-    """Clears the counts, which are its original's, and marks any content that is a copy. In place."""
+    """Makes the record a proper retweet, in place.
+
+    Its counts are cleared, because they belong to the original. If it holds a copy of the original's content,
+    it is marked so that a deletion can find it.
+    """
     post.retweet_count = post.like_count = post.reply_count = post.quote_count = post.spread_at = None
     post.copy_of = post.written_by = None
     if post.erased or not post.content.text:
@@ -56,7 +61,7 @@ def as_retweet(post: StoredPost) -> StoredPost:
 
 
 def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
-    """Field by field: the fullest or highest value of each, except where a rule below says otherwise."""
+    """Takes the fuller or higher value of each field, apart from the exceptions in the code below."""
     merged = _merge_fields(known, seen)
     merged.id = known.id
     merged.author_id = min(known.author_id, seen.author_id, key=lambda each: each.startswith(DERIVED))
@@ -76,7 +81,7 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
 
 
 def merge_profiles(known: Profile | None, seen: Profile) -> Profile:
-    """The newest wins, but one without any count never hides one with counts. Equals fill each other in."""
+    """The newer profile wins, unless only the older has counts. Two of one moment fill each other's gaps."""
     if known is None:
         return seen
     known_rank, seen_rank = (_has_counts(known), recency(known)), (_has_counts(seen), recency(seen))
@@ -92,7 +97,7 @@ def earliest_badge(known: Badge | None, since: int, verified: bool | None) -> Ba
 
 
 def recency(seen: Profile | Audience) -> tuple[int, int, int, int, int]:
-    """Of two observations at one time, the one with the larger counts is taken for the later."""
+    """A sort key for profiles. Of two with the same time, the one with larger counts is taken as newer."""
     followers, friends, verified, statuses = seen.followers, seen.friends, seen.verified, seen.statuses
     return (
         seen.as_of,
@@ -109,7 +114,7 @@ def _merge_fields(one: S, other: S) -> S:
 
 
 def _fuller(one: Any, other: Any) -> Any:
-    """The longer text is the one that was not cut short, and the higher count is the later one."""
+    """The better of two values: a longer text was not cut short, and a higher count is more recent."""
     if isinstance(one, int):
         return max(one, other)
     if isinstance(one, Content):
@@ -120,6 +125,7 @@ def _fuller(one: Any, other: Any) -> Any:
 
 
 def _detail(values: Any) -> int:
+    """How much a tuple of mentions knows about the mentioned accounts."""
     mentions = (each for each in values if isinstance(each, Mention))
     return sum(2 * (each.account_id is not None) + (each.verified is not None) for each in mentions)
 
@@ -129,6 +135,7 @@ def _has_counts(profile: Profile) -> bool:
 
 
 def _spread(post: StoredPost) -> tuple[int, bool, int]:
+    """A sort key that is highest for the first sighting of the highest retweet count."""
     return post.retweet_count or 0, post.spread_at is not None, -(post.spread_at or 0)
 
 

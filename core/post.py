@@ -12,26 +12,26 @@ UNKNOWN_POST = "-"
 """The `retweet_of` of a retweet whose source does not say what was retweeted. It sorts before any real id."""
 
 DERIVED = "~"
-"""Begins an id that credstream made up, because the source gave none. No network's ids do."""
+"""The first character of an id that credstream derived because the source gave none. No real id has it."""
 
 
 def derived_id(*facts: object) -> str:
-    """The same facts always give the same id, so a second replay adds nothing."""
+    """An id that depends only on these facts, so that replaying the same file again adds nothing."""
     return DERIVED + blake2b(repr(facts).encode(), digest_size=10).hexdigest()
 
 
 def handle_id(network: Network, handle: str) -> str:
-    """Stands for an account that is known only by its handle, until a profile gives its real id."""
+    """The stand-in id of an account that is known only by its handle, until a profile gives the real id."""
     return derived_id(network, handle.lower())
 
 
 class Value(Struct, omit_defaults=True, gc=False):
-    """Base of the plain data types. They hold no cycles, so the garbage collector need not track them."""
+    """The base of the plain data types. They hold no cycles, so the garbage collector skips them."""
 
 
 class Profile(Positional):
     as_of: Millis
-    """When this was true: the creation time of the outermost post that carried it, or the time of a fetch."""
+    """When the profile was seen: the time of the outermost post that carried it, or the time of a fetch."""
     handle: Label | None = None
     name: Label | None = None
     followers: Count | None = None
@@ -76,26 +76,26 @@ class Content(Positional):
     quote_of: str | None = None
 
     def of_retweet(self) -> "Content":
-        """The part of a retweet that is its own, and not a copy: whom it notified."""
+        """What a retweet keeps when its copy of the original is dropped: only whom it mentions."""
         return Content(mentions=self.mentions)
 
 
 class Post(Value):
-    """Holds each field of `Content` under the same name, with the limits that a source must keep."""
+    """A post as a source reads it. It has every field of `Content` under the same name, with its limits."""
 
     id: Id
     """For an edited post, the first id in its history."""
     author_id: Id
     created_at: Millis
     text: Text
-    """Whole, with HTML entities undone."""
+    """The full text, with HTML entities decoded."""
     profile: Profile | None = None
     lang: Label | None = None
     retweet_of: Id | None = None
     retweet_count: Count | None = None
     """Ignored on a retweet, which has no counts of its own."""
     reply_to: Id | None = None
-    """The account replied to."""
+    """The id of the account that it replies to."""
     mentions: tuple[Mention, ...] = ()
     """In the order of the text. A retweet's first is the author of its original."""
     hashtags: tuple[Label, ...] = ()
@@ -103,10 +103,10 @@ class Post(Value):
     later_ids: tuple[Id, ...] = ()
     """The other ids in its edit history."""
     edit: Millis = 0
-    """Orders the versions of an edited post (a position or a time): the text with the highest wins."""
+    """Orders the versions of an edited post, by position or by time. The text with the highest value wins."""
     network: Network = "x"
     links: tuple[Text, ...] = ()
-    """Expanded, as the source gave them. The addresses of its own media and quoted post are not links."""
+    """Expanded addresses, as the source gave them. Those of its own media and quoted post are left out."""
     has_media: bool | None = None
     reply_to_post: Id | None = None
     quote_of: Id | None = None
@@ -122,7 +122,7 @@ class Post(Value):
 
     @property
     def is_repost(self) -> bool:
-        """Bluesky's kind of retweet, which is nothing but a reference."""
+        """Whether it is Bluesky's kind of retweet, which has no text and only refers to its original."""
         return self.network == "bluesky" and self.retweet_of is not None and not self.text
 
 

@@ -19,20 +19,20 @@ _BLOCK_ROWS = 16_384
 
 
 def in_blocks(column: ReadColumn) -> Iterator[ReadColumn]:
-    """The equations make some thirty arrays. Small ones stay in the CPU's cache."""
+    """Splits the rows into blocks. The equations make some thirty arrays, and small ones stay in cache."""
     for start in range(0, max(len(column("posts")), 1), _BLOCK_ROWS):
         yield partial(lambda rows, name: column(name)[rows], slice(start, start + _BLOCK_ROWS))
 
 
 def evaluate_all(column: ReadColumn, means: Terms, weights: Weights) -> Equations:
-    """NaN for the accounts that are not scorable."""
+    """Eq. 1-7 for every row. The accounts that are not scorable get NaN."""
     scorable = (column("followers") > 0) & (column("friends") > 0)
     names = "followers", "friends", "all_posts", "all_retweet_rate", "posts", "retweet_rate"
     return evaluate(Inputs(*(np.where(scorable, column(name), np.nan) for name in names)), means, weights)
 
 
 class Summary:
-    """Takes a topic's accounts a piece at a time, and keeps only what its snapshot needs."""
+    """Builds a topic's snapshot from its accounts, which are added a part at a time to save memory."""
 
     def __init__(self, population: Population, sums: RunningSums, weights: Weights) -> None:
         self._population, self._weights = population, weights

@@ -13,7 +13,7 @@ UNDATED = -1
 
 
 class Audience(Value, array_like=True):
-    """The author's counts at one sighting of a post."""
+    """The author's profile counts when a post was seen."""
 
     as_of: int
     followers: int | None
@@ -23,45 +23,46 @@ class Audience(Value, array_like=True):
 
 
 class StoredPost(Positional):
-    """A live post; or, with no author, what must be remembered under a post's id.
+    """A live post, or else something that must be remembered under a post's id.
 
-    That is a tombstone, a pointer from the id of a later edit, or what waits for the post itself: an edit
-    that is on no topic, or a count of reposts.
+    A record without an author is not a live post. It is one of these: the tombstone of a deleted post
+    (`deleted`); a pointer from an edit's id to the post (`edit_of`); an edit that came before its post
+    (`written_by`); or a count of reposts that came before their original (`reposts`).
     """
 
     id: str
     author_id: str = ""
     created_at: int = UNDATED
-    """On a record that is not live, the time that retention counts from. An undated one stays for good."""
+    """For a record that is not live, the time that retention counts from. An undated one stays for good."""
     content: Content = field(default_factory=Content)
-    """A retweet that came with its original has only its mentions: the rest is stored once, and joined."""
+    """A retweet usually keeps only its mentions. Readers get the rest from its original, by `joined`."""
     topics: tuple[str, ...] = ()
     network: Network | None = None
     lang: str | None = None
     client: str | None = None
     retweet_of: str | None = None
     retweet_count: int | None = None
-    """Like the next three, the highest that a source reported."""
+    """This and the next three counts are the highest that any source reported."""
     like_count: int | None = None
     reply_count: int | None = None
     quote_count: int | None = None
     reposts: int = 0
-    """Its stored retweets on Bluesky, whose stream reports each of them but no count."""
+    """How many of its reposts are stored. Bluesky's stream sends each repost, but no count."""
     audience: Audience | None = None
-    """At its earliest sighting. Later profiles never change it."""
+    """The author's counts at the post's earliest sighting. Later profiles never change them."""
     last_audience: Audience | None = None
-    """At its latest sighting, if that was another."""
+    """The author's counts at the latest sighting, if that is not also the earliest."""
     edit: int = 0
     top_level: bool = False
-    """Whether it was ever seen by itself, and not only embedded."""
+    """Whether it was ever seen by itself, and not only inside a retweet or a quote."""
     spread_at: int | None = None
     """When its retweet count was last seen to rise."""
     copy_of: str | None = None
-    """Set on a retweet that holds content because its original did not come along, so a delete finds it."""
+    """The original's id, on a retweet that came without its original and so keeps a copy of the content."""
     written_by: str | None = None
-    """The account whose content a copy or a waiting edit holds, so that removing that account finds it."""
+    """The author of the content in such a copy, or in a waiting edit. Removing that account erases it."""
     erased: bool = False
-    """A retweet whose original is gone. No later sighting gives it a copy."""
+    """Set on a retweet whose original was deleted, so that no later sighting restores the text."""
     edit_of: str | None = None
     deleted: bool = False
 
@@ -74,11 +75,12 @@ class StoredPost(Positional):
         return max(self.retweet_count or 0, self.reposts) if self.reposts else self.retweet_count
 
     def shown_from(self, posts: "Mapping[str, StoredPost]") -> "StoredPost":
-        """The record whose content a reader sees: for a retweet its original, even if that is a tombstone."""
+        """The record whose content a reader sees. For a retweet that is its original, even a tombstone."""
         original = posts.get(self.retweet_of) if self.retweet_of else None
         return original if original and (original.author_id or original.deleted) else self
 
     def joined(self, posts: "Mapping[str, StoredPost]") -> "StoredPost":
+        """The post with the content that a reader sees. `posts` must hold the original of a retweet."""
         source = self.shown_from(posts)
         if source is self:
             return self
@@ -86,6 +88,8 @@ class StoredPost(Positional):
 
 
 class Totals(Positional):
+    """An account's counts of stored posts, in all or on one topic."""
+
     posts: int = 0
     originals: int = 0
     """Posts that are not retweets."""
@@ -98,14 +102,14 @@ class Totals(Positional):
 
 
 class Badge(Value, array_like=True):
-    """Whether an account was verified when we first knew."""
+    """Whether an account was verified in the earliest profile that says so either way."""
 
     since: int
     verified: bool
 
 
 Chore = Literal["remove", "move", "date_profile"]
-"""Work on an account's posts that is too much for one transaction, so that maintenance does it in steps."""
+"""Work on all of an account's posts, which maintenance does in steps (`consumers/chores.py`)."""
 
 
 class Account(Positional):
@@ -114,7 +118,7 @@ class Account(Positional):
     """Rises with every change, so that a score of an older state never replaces a newer one."""
     profile: Profile | None = None
     network: Network | None = None
-    """Unknown only while nothing but its removal was seen."""
+    """None only if nothing but the account's removal was seen."""
     handle_key: str | None = None
     """The handle in lower case, for look-up."""
     badge: Badge | None = None
@@ -124,19 +128,19 @@ class Account(Positional):
     awaits_id: bool | None = None
     """Set while the account is known only by its handle."""
     same_as: str | None = None
-    """Its real id, once that is known."""
+    """The real id of an account that was known only by its handle."""
     chore: Chore | None = None
     idle_since: int | None = None
-    """While it has no post: the time that retention counts from."""
+    """Set while the account has no posts: the time that retention counts from."""
     lane: str | None = None
-    """The lane of the change log whose attachments may hold it and its posts."""
+    """The lane of the change log whose attachments may hold a copy of this account and its posts."""
 
     def forget_profile(self) -> None:
         self.profile = self.handle_key = self.badge = None
 
     @property
     def handle_id(self) -> str | None:
-        """The id that a source which gives only handles has for it."""
+        """The stand-in id that this account has in a source that gives only handles."""
         return handle_id(self.network, self.handle_key) if self.network and self.handle_key else None
 
     @property
@@ -145,7 +149,7 @@ class Account(Positional):
 
     @property
     def is_shown(self) -> bool:
-        """An account vanishes from all results at once when it is removed, although its posts take longer."""
+        """Whether results include it. A removed account is hidden at once, before its posts are deleted."""
         return self.totals.posts > 0 and self.chore != "remove"
 
     @property

@@ -1,7 +1,7 @@
-"""The columns that models fill, and what the models are given.
+"""The scores that the models give to posts and accounts, and the input that the models get.
 
-A field with a `Meaning` is a score: exports, filters, rankings and explanations all find it by that.
-A field that ends in `_reason` says why a score is None.
+A field that is annotated with a `Meaning` is a score. Exports, filters, rankings and explanations all find
+the scores by that annotation. A field that ends in `_reason` says why a score is None.
 """
 
 from collections.abc import Mapping, Sequence
@@ -15,10 +15,12 @@ Stance = Literal["support", "deny", "query", "comment"]
 
 
 class Meaning(NamedTuple):
+    """What a score tells a user, and what it must not be taken for."""
+
     says: str
     does_not_say: str
     of_text: bool = False
-    """Whether it depends on the content alone. A retweet then shows its original's."""
+    """Whether the score depends on the content alone. If so, a retweet shows its original's score."""
 
 
 class PostScores(Value, kw_only=True):
@@ -62,7 +64,7 @@ class PostScores(Value, kw_only=True):
         ),
     ] = None
     wording_reason: str | None = None
-    """Why the last three are None. Only a reply or a quote has a stance."""
+    """Why `unconfirmed`, `checkworthy` and `stance` are None. Only a reply or a quote has a stance."""
     model: str | None = None
 
 
@@ -105,7 +107,7 @@ class PostScore(PostScores, Positional, array_like=True):
 
 
 class AccountScore(AccountScores, Positional, array_like=True):
-    """Without a `model`, it holds only the revision."""
+    """The scores of one revision of an account. A record without a `model` has no scores yet."""
 
     id: str
     revision: int
@@ -113,11 +115,14 @@ class AccountScore(AccountScores, Positional, array_like=True):
 
 
 class Timeline(Value):
-    """Consecutive live posts of one account, ordered by (created_at, id), as stored: no text is joined."""
+    """Consecutive live posts of one account, oldest first. Retweets lack their originals' content."""
 
     posts: Sequence[StoredPost]
     wanted: Sequence[int]
-    """Indexes of the posts to score. Before each stand all its predecessors, or `history_depth` of them."""
+    """The indexes of the posts to score.
+
+    Each has `history_depth` earlier posts before it, or all there are.
+    """
 
 
 class AccountView(Value):
@@ -135,6 +140,6 @@ class Models(Protocol):
         """How many of an account's earlier posts the models look at."""
 
     def score_posts(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[PostScore]:
-        """`badges` covers the first account mentioned in each post, even if it was seen only later."""
+        """Scores the wanted posts. `badges` is keyed by account id, and covers each post's first mention."""
 
     def score_accounts(self, views: Sequence[AccountView]) -> list[AccountScore]: ...

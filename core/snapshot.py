@@ -23,7 +23,7 @@ class TopicSnapshot(Value):
     authenticity_histogram: list[int]
     """Accounts in each of `HISTOGRAM_BINS` equal steps from 0 to 1."""
     typical: Terms | None = None
-    """The median of each own term over the scorable accounts."""
+    """The median of each of the accounts' own terms, over the scorable accounts."""
 
 
 class Snapshot(Value):

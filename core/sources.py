@@ -6,16 +6,16 @@ from .post import Value
 
 
 class Check(Value):
-    """How far the regular check has come of whether the network still has what is stored."""
+    """The progress of the regular check that finds stored posts or accounts which the network has deleted."""
 
     covered: int = 0
-    """When the last check that finished had begun."""
+    """When the last finished check began."""
     begun: int | None = None
-    """Set while one is under way."""
+    """When the check that is under way began."""
     job_id: str | None = None
     """X's compliance job."""
     last_id: str = ""
-    """On Bluesky, all up to this id is done."""
+    """On Bluesky, the last id that was checked."""
 
 
 class SourceState(Value):
@@ -24,7 +24,7 @@ class SourceState(Value):
     id: str
     """`x` or `bluesky`."""
     budget: int | None = None
-    """What may be spent in a UTC day, in posts' prices. None for no limit."""
+    """How much may be spent in a UTC day, in units of one post's price. None for no limit."""
     spent: int = 0
     day: str = ""
     """The UTC date that `spent` belongs to, as 2016-03-31."""
@@ -38,4 +38,4 @@ class SourceState(Value):
     spools: tuple[str, ...] = ()
     """Every folder that has served as X's spool, so that a purge finds them."""
     checks: dict[str, Check] = field(default_factory=dict)
-    """Under `posts` and `accounts`."""
+    """Keyed by `posts` and `accounts`."""

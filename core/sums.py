@@ -1,6 +1,7 @@
-"""The running sums behind the means of Eq. 1-6.
+"""The running sums from which the means in Eq. 1-6 are computed.
 
-They are integers, so taking an account's old share out and putting its new one in is exact in any order.
+When an account changes, its old values are subtracted and its new ones added. The sums are integers, so that
+is exact in any order, and no rounding error builds up.
 """
 
 from typing import NamedTuple
@@ -23,7 +24,7 @@ class Population(NamedTuple):
 class Sums(Value):
     accounts: int = 0
     posts: int = 0
-    # The rest covers scorable accounts only.
+    # The rest covers only scorable accounts: those with followers and friends.
     scorable: int = 0
     scorable_posts: int = 0
     followers: int = 0
@@ -32,13 +33,13 @@ class Sums(Value):
 
 
 class RunningSums(dict[tuple[Network, str], Sums]):
-    """Keyed by `Population`."""
+    """The sums of each `Population`, or the changes to them."""
 
     def __missing__(self, population: tuple[Network, str]) -> Sums:
         return self.setdefault(population, Sums())
 
     def count(self, account: Account, sign: int) -> None:
-        """Puts the account's share in (+1) or takes it out (-1)."""
+        """Adds the account's values to the sums (+1), or subtracts them (-1)."""
         if not account.is_shown:
             return
         network, profile = account.network, account.profile

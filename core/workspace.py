@@ -1,4 +1,4 @@
-"""The records that a batch has read and changed, and what that does to the running totals."""
+"""A batch's working copy of the posts and accounts that it has read or changed."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
@@ -12,7 +12,10 @@ _NOTHING = Totals()
 
 
 class Workspace:
-    """Every change goes through `touch`, `put` or `drop`, which keep the totals and the log in step."""
+    """Every change goes through `touch`, `put` or `drop`.
+
+    Those keep each account's totals, the running sums and the list of changes in step with the records.
+    """
 
     def __init__(
         self,
@@ -28,7 +31,7 @@ class Workspace:
         self.now = now
         self.stored_post_ids: set[str] = set()
         self.stored_account_ids: set[str] = set()
-        """Of those that were read, the ones that the store had."""
+        """The ids that the store already had. Their records are replaced, and all others inserted."""
         self.changed_posts: dict[str, StoredPost | None] = {}
         self.changed_accounts: dict[str, Account] = {}
         self.changes = Changes()
@@ -36,7 +39,7 @@ class Workspace:
         """The change in posts per network, topic and hour."""
 
     def load(self, post_ids: Iterable[str] = (), account_ids: Iterable[str] = ()) -> None:
-        """Reads in bulk what would otherwise be read one by one."""
+        """Reads these records in one query each for posts and accounts, unless they are loaded already."""
         if missing := set(post_ids) - self._posts.keys():
             posts = self._read_posts(missing)
             self._posts.update(dict.fromkeys(missing))
@@ -48,7 +51,7 @@ class Workspace:
             self.stored_account_ids.update(accounts)
 
     def hold(self, posts: Collection[StoredPost]) -> None:
-        """Takes posts that this transaction has found by an index, and loads their authors."""
+        """Adds posts that the caller has read in this transaction, and loads their authors."""
         for post in posts:
             if post.id not in self._posts:
                 self._posts[post.id] = post
@@ -66,14 +69,14 @@ class Workspace:
         return self._accounts[account_id]
 
     def touch(self, account: Account) -> None:
-        """Call before changing an account."""
+        """Marks an account as changed. Call it first: it takes the account's old values out of the sums."""
         if account.id in self._logged_accounts:
             return
         self._logged_accounts.add(account.id)
         self.changes.accounts.append(account.id)
         if account.id not in self.changed_accounts:
             self._sums.count(account, -1)
-            # Starting at the time keeps it rising for an account that expires and comes back.
+            # The first revision is the time, so that it still rises if the account expires and comes back.
             account.revision = account.revision + 1 if account.revision else self.now
             self.changed_accounts[account.id] = account
 
@@ -104,18 +107,19 @@ class Workspace:
             self._posts[post_id] = self.changed_posts[post_id] = None
 
     def take_changes(self) -> Changes:
-        """Those since the last call."""
+        """Returns the changes since the last call, for one entry of the change log."""
         changes, self.changes, self._logged_accounts = self.changes, Changes(), set()
         return changes
 
     def close(self) -> RunningSums:
-        """The change in the running sums. Call once, after the last change."""
+        """Returns how the running sums have changed. Call it once, after the last change."""
         for account in self.changed_accounts.values():
             self._sums.count(account, +1)
             account.idle_since = None if account.totals.posts else idle_since(account, self.now)
         return self._sums
 
     def _count(self, post: StoredPost, sign: int) -> None:
+        """Adds a post to its author's totals and to the hourly volume (+1), or takes it out (-1)."""
         account = self.account(post.author_id)
         self.touch(account)
         account.network = post.network
@@ -134,7 +138,7 @@ class Workspace:
 
 
 def idle_since(account: Account, now: int) -> int | None:
-    """For an account without posts. None while its record must stay."""
+    """The time from which retention counts an account that has no posts. None if its record must stay."""
     if account.chore or account.removed_until == FOREVER:
         return None
     if account.same_as or account.removed_until >= 0:
@@ -143,4 +147,5 @@ def idle_since(account: Account, now: int) -> int | None:
 
 
 def _scored_part(post: StoredPost) -> tuple[object, ...]:
+    """The fields that the models read. A change in any other needs no new score."""
     return post.author_id, post.created_at, post.content, post.lang, post.audience, post.retweet_of

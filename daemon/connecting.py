@@ -14,7 +14,7 @@ from ..store.positions import record_loss_on_bus, start_at
 
 
 def prepare_to_write(store: Store, settings: Settings) -> StoreInfo:
-    """Topics and weights are kept in the store, so that every process agrees on them."""
+    """Enrols the followers, and saves the topics and weights in the store, so all processes agree on them."""
 
     def change(info: StoreInfo) -> None:
         info.add_topics(settings.topics)
@@ -47,6 +47,8 @@ def open_bus(store: Store, settings: Settings) -> Bus:
 
 
 def _bind(store: Store, topic: str, identity: str, extents: dict[int, range], accept_loss: bool) -> None:
+    """Records the Kafka topic that feeds this store. Changing it may lose messages, so that needs consent."""
+
     def change(info: StoreInfo) -> None:
         if info.kafka_topic_id == identity:
             return

@@ -50,7 +50,10 @@ class Pipeline:
         return Publisher(self.bus, self.settings.topics, selection, self.topics_revision)
 
     def start_consumers(self, count: int = 1) -> None:
-        """Only Kafka shares its partitions out. Without it, the one writer of posts sets the pace anyway."""
+        """Starts `count` ingest consumers and scorers, and one analyst.
+
+        Without Kafka there is one of each.
+        """
         self.supervisor.add(ChildRole("score", self.settings))
         self.supervisor.add(ChildRole("analyse", self.settings))
         if not self.settings.kafka:
@@ -62,7 +65,7 @@ class Pipeline:
             self.supervisor.add(ChildRole("ingest", self.settings, number))
 
     def start_web(self, *, with_data: bool, audience: Audience | None = None) -> None:
-        """Metrics and health, and `with_data` also the API and the pages. Nothing if no port is set."""
+        """Serves metrics and health if a port is set, and `with_data` also the API and the pages."""
         if self.settings.port is not None:
             from ..web.server import web_role
 
@@ -70,7 +73,10 @@ class Pipeline:
             self.supervisor.add(ThreadRole("web", work, may_wait=True))
 
     def publish(self, source: Source, publisher: Publisher, *, may_wait: bool = False) -> bool:
-        """Runs the source to its end, or to a signal. False if not all that it read is durable."""
+        """Runs the source to its end, or until a signal.
+
+        Returns whether all that it read is safely on the bus.
+        """
         flushed = False
 
         def work(heartbeat: Heartbeat) -> None:
@@ -87,7 +93,7 @@ class Pipeline:
         return flushed
 
     def settle(self, ends: Offsets, run: str) -> Ledger | None:
-        """Waits until the bus is stored up to `ends`, scored, analysed, matched, and in a snapshot.
+        """Waits until the messages up to `ends` are stored, scored and analysed, and saves a snapshot.
 
         Returns the ledger of `run`, or None if a signal came first.
         """
@@ -138,7 +144,7 @@ def _reached(offsets: Offsets, ends: Offsets) -> bool:
 
 @contextmanager
 def open_pipeline(settings: Settings) -> Iterator[Pipeline]:
-    """A server that is down at this point is an error. Later, it is waited for."""
+    """Opens the store and the bus. A server that is down now is an error; a later outage is waited out."""
     with open_store(settings.store, create=True) as store:
         info = prepare_to_write(store, settings)
         with open_bus(store, settings) as bus:

@@ -29,9 +29,9 @@ from .supervision.readers import ReaderPool
 log = logging.getLogger(__name__)
 
 _LARGE_BYTES = 32 * 2**20
-"""A smaller input is done before more consumers have started and shared out the partitions."""
+"""A smaller input would be finished before extra consumers have started and shared out the partitions."""
 _CORES_PER_CONSUMER = 4
-"""One to ingest and one to score. The others are for the readers, the analyst and the servers."""
+"""Of these, one core ingests and one scores. The others serve the readers, the analyst and the servers."""
 
 
 class Interrupted(CredstreamError):
@@ -62,7 +62,10 @@ class Replay:
         on_start: Callable[[Publisher], None] = lambda _: None,
         then: Iterable[Entry] = (),
     ) -> Replayed:
-        """Archives are listed among the store's inputs."""
+        """Replays `entries` and `then`.
+
+        If `entries` are archives, they are recorded among the store's inputs.
+        """
         if self.publish_only and not self.settings.kafka:
             raise CredstreamError("--publish-only needs --kafka: the in-process bus ends with this command.")
 

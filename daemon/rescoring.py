@@ -18,11 +18,11 @@ class Rescored(NamedTuple):
     posts: int
     model: str
     gains: list[Gain]
-    """For each score that has labels."""
+    """One for each score that has labels."""
 
 
 def rescore(settings: Settings, tell: Callable[[Gain], None] = lambda _: None) -> Rescored:
-    """`tell` gets the gains before the scoring, which takes longer."""
+    """`tell` is given each gain before the scoring starts, since that takes longer."""
     with open_store(settings.store) as store:
         models = StoreModels(store, settings.bundle, may_replace=True)
         bundle, gains = adapt_to_labels(store, models())

@@ -1,1 +1,4 @@
-"""The stores, MongoDB and SQLite, and all that knows what their tables hold."""
+"""The two databases behind one interface, and all the code that knows what their tables hold.
+
+`base.py` is the interface, `schema.py` lists the tables, and `opening.py` opens a store.
+"""

@@ -1,4 +1,4 @@
-"""Telling a MongoDB address from a file name, before anything can print it or look part of it up."""
+"""Tells a MongoDB address from a file name and checks it, without ever repeating it: it may hold a password."""
 
 import os
 import re
@@ -24,7 +24,7 @@ class MongoAddress(NamedTuple):
 
 
 def is_mongodb(location: str) -> bool:
-    """False for a file name. What is neither is refused without being repeated: it may hold a password."""
+    """False for a file name. Raises for what looks like a mistyped address."""
     if location.startswith(_SCHEMES):
         return True
     if not location or (_MEANT_AS_ADDRESS.search(location) and not os.path.isfile(location)):  # noqa: PTH113
@@ -33,7 +33,7 @@ def is_mongodb(location: str) -> bool:
 
 
 def parse_mongodb(url: str) -> MongoAddress:
-    """A stray @ means that the driver would take part of the password for a host, database or option."""
+    """Refuses a stray @, with which the driver would take part of the password for a host or an option."""
     found = _ADDRESS.fullmatch(url)
     options = re.split("[&;]", found["options"] or "") if found else []
     if not found or any("@" in each and not _MAY_HOLD_AN_AT.match(each) for each in options):

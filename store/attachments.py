@@ -1,11 +1,11 @@
-"""The posts and accounts that a log entry names, attached to it as one blob.
+"""A cache for MongoDB: the posts and accounts that a log entry names, stored beside it as one blob.
 
-Reading them back from a server, one document each, costs a follower more than its own work. An attachment is
-only a cache: where there is none, the follower reads the store.
+Reading them back as single documents would cost a follower more than its own work. Where an entry has no
+attachment, the follower reads the store.
 
-Within a lane, later entries bring a follower up to date. So a transaction discards a lane's attachments in
-two cases: it deletes a post, whose words must not stay; or it changes one of that lane's accounts from
-another lane, whose entry might be applied first.
+An attachment may be out of date, because a later entry of its lane then corrects the follower. That fails in
+two cases, in which the lane's attachments are discarded. A post was deleted, so its words must go. Or one of
+the lane's accounts was changed through another lane, whose entry a follower might apply first.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -36,7 +36,10 @@ _decode = msgspec.msgpack.Decoder(_Attachment).decode
 
 
 def discard_outdated(store: Store, work: Workspace, by_lane: Iterable[tuple[str, Changes]]) -> set[str]:
-    """Call before the accounts are saved. Returns the lanes whose new entries must not get one either."""
+    """Discards the attachments that this batch makes unsafe, and returns their lanes.
+
+    Those lanes get no attachment for this batch either. Call it before the accounts are saved.
+    """
     lanes = set()
     for lane, changes in by_lane:
         deleting = {post.author_id for post in changes.deleted}
@@ -58,7 +61,7 @@ def attach(store: Store, entry_id: str, work: Workspace, changes: Changes) -> No
 
 
 class Records:
-    """Posts and accounts as these entries left them, or as they are now."""
+    """Reads posts and accounts for a follower: from the entries' attachments, or else from the store."""
 
     def __init__(self, store: Store, entries: Sequence[LogEntry] = ()) -> None:
         self.store, self._entries = store, entries if store.is_remote else ()
@@ -83,7 +86,7 @@ class Records:
         for entry in self._entries:
             if entry.id in blobs:
                 usable.setdefault(entry.lane, []).append(blobs[entry.id])
-            else:  # It may have changed what the earlier ones hold.
+            else:  # This entry may have changed what the earlier attachments hold.
                 usable[entry.lane] = []
         attachments = [_decode(zstandard.decompress(blob.data)) for blob in chain(*usable.values())]
         return (

@@ -14,38 +14,41 @@ T = TypeVar("T")
 
 CONFLICT_PATIENCE = 20.0
 LAST_ID = "\U0010ffff"
-"""Sorts after any id."""
+"""A string that sorts after every id. Likewise, `id + "\\x01"` is the first string after that id."""
 
 
 class Conflict(Unavailable):
-    """Another transaction got there first. This one wrote nothing."""
+    """Another transaction changed the same records first. This one wrote nothing, and can be tried again."""
 
 
 class Page(NamedTuple):
-    """A piece of a dump."""
+    """Some records of one table, from `Store.dump`."""
 
     table: Table[Any]
     records: list[Any]
     deleted: Sequence[str] = ()
     is_first_pass: bool = True
-    """Whether no earlier page had these ids."""
+    """False if these are later changes to records that an earlier page may have had."""
 
 
 class Store(ABC):
-    """For one thread at a time. Any call may raise `Unavailable`."""
+    """A connection to a database.
+
+    It is not thread-safe, so each thread opens its own. Any call may raise `Unavailable`.
+    """
 
     name: str
-    """Where it is, without any password."""
+    """The file or the address, without any password, for use in messages."""
     rows_per_query: int
-    """Reading this many more rows costs about as much as one more query."""
+    """One more query costs about as much as reading this many more rows."""
     is_remote = False
-    """Whether a record costs many times more to read by itself than as part of a blob."""
+    """Whether the database is a server, from which one blob is far cheaper to read than many records."""
     is_read_only = False
 
     def atomically(self, work: Callable[[], T]) -> T:
-        """Runs `work` on one consistent view, and commits all that it wrote or nothing.
+        """Runs `work` in a transaction: on one consistent view, committing all that it wrote or nothing.
 
-        `work` runs again after a conflict. After `Unavailable`, the commit may or may not have happened.
+        After a conflict, `work` runs again. After `Unavailable`, the commit may or may not have happened.
         """
 
         def attempt() -> T:
@@ -55,6 +58,7 @@ class Store(ABC):
         return self.outlasting_conflicts(attempt)
 
     def outlasting_conflicts(self, attempt: Callable[[], T]) -> T:
+        """Calls `attempt` until it raises no `Conflict`, for up to `CONFLICT_PATIENCE` seconds."""
         started = time.monotonic()
         while True:
             try:
@@ -72,7 +76,7 @@ class Store(ABC):
     def scan(self, table: Table[R], prefix: str = "", after: str = "") -> Iterator[list[R]]:
         """The records whose id starts with `prefix`, in order of id, a page at a time."""
         start = max(prefix, after and after + "\x01")
-        # One table has a record under the last id itself.
+        # The end lies past LAST_ID, because the last chunk of the standings has that as its id.
         while records := self.between(table, start, prefix + LAST_ID + "\x01", table.page):
             start = records[-1].id + "\x01"
             is_last = len(records) < table.page
@@ -81,7 +85,10 @@ class Store(ABC):
                 return
 
     def sweep(self, table: Table[R], after: str = "") -> Iterator[tuple[list[R], str]]:
-        """Every record, in the order that is quickest to rewrite. Each page comes with the next `after`."""
+        """Every record, in the order that is quickest to rewrite.
+
+        Each page comes with the `after` to resume at.
+        """
         return ((records, records[-1].id) for records in self.scan(table, after=after))
 
     def all(self, table: Table[R], prefix: str = "") -> list[R]:
@@ -89,7 +96,7 @@ class Store(ABC):
 
     @abstractmethod
     def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
-        """Applied in order, the pages give the tables as they were at one moment. Writers need not wait."""
+        """Copies tables without blocking writers. Applied in order, the pages give one moment's state."""
 
     @abstractmethod
     def get(self, table: Table[R], ids: Collection[str]) -> dict[str, R]: ...
@@ -100,7 +107,7 @@ class Store(ABC):
 
     @abstractmethod
     def find(self, table: Table[R], index: Index, values: Collection[Any], limit: int = 0) -> list[R]:
-        """Records whose first indexed field is in `values`, in any order. Any `limit` of them, if given."""
+        """The records whose first indexed field is one of `values`, in any order, and at most `limit`."""
 
     @abstractmethod
     def first(
@@ -108,47 +115,48 @@ class Store(ABC):
     ) -> list[R]:
         """The first records with start <= key < end, in the order of the index.
 
-        A bound may leave out the last fields, and then lies before all keys that begin like it.
+        A bound may leave out the index's last fields. It then lies before all keys that begin with it.
         """
 
     @abstractmethod
     def last(self, table: Table[R], index: Index, limit: int, upto: Sequence[Any] = ()) -> list[R]:
-        """The last records in the order of the index, which is also the order that they come in.
+        """The last `limit` records of the index, in ascending order.
 
-        `upto` gives a value for each field: only records with the same first value, and none beyond it.
+        `upto` is a whole key. If it is given, only records with the same first field and no greater key
+        count.
         """
 
     @abstractmethod
     def insert(self, table: Table[R], records: Collection[R]) -> None:
-        """Like `put`, but cheaper. An id that is already there is a `Conflict`."""
+        """Adds new records, more cheaply than `put`. Raises `Conflict` if an id is taken."""
 
     @abstractmethod
     def put(self, table: Table[R], records: Collection[R]) -> None: ...
 
     @abstractmethod
     def delete(self, table: Table[R], ids: Collection[str]) -> int:
-        """Returns how many there were."""
+        """Returns how many of the records existed."""
 
     @abstractmethod
     def delete_between(self, table: Table[R], start: str, end: str) -> None: ...
 
     @abstractmethod
     def estimate(self, table: Table[R]) -> int:
-        """Roughly how many records it has, for a progress bar."""
+        """Roughly how many records the table has, for a progress bar."""
 
     @abstractmethod
     def create_tables(self, tables: Sequence[Table[Any]] = TABLES, *, with_indexes: bool = True) -> None:
-        """Adds what is missing."""
+        """Creates the tables, columns and indexes that are missing."""
 
     @abstractmethod
     def drop_indexes(self, table: Table[R]) -> None: ...
 
     @abstractmethod
     def drop_table(self, table: Table[R]) -> None:
-        """Harmless if it is absent."""
+        """Does nothing if the table is absent."""
 
     def scrub(self) -> None:  # noqa: B027
-        """Clears what was deleted out of the database's own log, as far as a client can."""
+        """Clears deleted data out of the database's own write-ahead log, if a client can do that."""
 
     @abstractmethod
     def has_table(self, table: Table[R]) -> bool: ...
@@ -160,7 +168,7 @@ class Store(ABC):
     def _transaction(self) -> AbstractContextManager[None]: ...
 
     def _end_abandoned_transactions(self, waited: float) -> None:  # noqa: B027
-        """For stores in which a dead client's transaction stays open."""
+        """Ends transactions that dead clients left open. Only a server has any."""
 
     def __enter__(self) -> Self:
         return self

@@ -13,7 +13,10 @@ _PIECE_BYTES = 4 * 2**20  # MongoDB's documents end at 16 MiB
 
 
 def save_bundle(store: Store, version: str | None, files: Mapping[str, bytes]) -> None:
-    """None goes back to the shipped models."""
+    """Makes this bundle the one that scores the store.
+
+    A `version` of None goes back to the shipped models.
+    """
     data = msgspec.msgpack.encode(dict(files)) if version else b""
     starts = range(0, len(data), _PIECE_BYTES)
 
@@ -26,6 +29,6 @@ def save_bundle(store: Store, version: str | None, files: Mapping[str, bytes]) -
 
 
 def read_bundle(store: Store, version: str) -> dict[str, bytes] | None:
-    """None if the store knows only its version, which is all that format 1 recorded."""
+    """The bundle's files. None if the store has only its version, which is all that format 1 recorded."""
     data = b"".join(piece.data for piece in store.all(BUNDLES, f"{version}/"))
     return msgspec.msgpack.decode(data, type=dict[str, bytes]) if data else None

@@ -39,7 +39,7 @@ def is_blank(store: Store) -> bool:
 
 
 def clone(source: Store, target: Store, tables: Sequence[Table[Any]], advance: Callable[[int], None]) -> None:
-    """The result is the source as it was at one moment. It has an id of its own, and no tie to Kafka."""
+    """Makes `target` the source as it was at one moment, but with an id of its own and no Kafka topic."""
     update_info(target, lambda info: setattr(info, "is_partial_copy", True))
     for table in tables:
         if table is not INFO:

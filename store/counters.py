@@ -1,4 +1,8 @@
-"""Counters that commit with a batch. Each writer adds to a share of its own; a total is their sum."""
+"""Counters that commit with a batch: the running sums, the ledger and the posts per hour.
+
+Each writer adds to a record of its own, called its share, so that writers do not conflict. A reader adds up
+the shares. A share's id is `group/writer`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
@@ -19,6 +23,8 @@ _RUNS_KEPT = 50
 
 
 class Additions:
+    """What one transaction adds to the counters."""
+
     def __init__(self) -> None:
         self._groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
@@ -43,7 +49,7 @@ class Additions:
         self._groups[_REMOVED].update(posts=posts)
 
     def commit(self, store: Store, share: str) -> None:
-        """Call inside a transaction."""
+        """Adds to the writer's `share` of each group. Call it inside a transaction."""
         additions = {
             f"{group}/{share}": counts for group, counts in self._groups.items() if any(counts.values())
         }
@@ -55,14 +61,17 @@ class Additions:
 
 
 def read_ledger(store: Store, run: str | None = None) -> Ledger:
-    """Of one run, or of all. An item is read once its outcome is stored, so it adds up after any crash."""
+    """The ledger of one run, or of all runs.
+
+    An item counts as read only once its outcome is stored, so the ledger adds up after any crash.
+    """
     counts = _total(store, f"{_RUN}/{run}" if run else _LEDGER)
     outcomes = {name: counts[name] for name in OUTCOMES}
     return Ledger(read=sum(outcomes.values()), withheld=counts["withheld"], **outcomes)
 
 
 def read_too_old(store: Store, run: str) -> int:
-    """The posts among a run's `off_topic` that retention kept out."""
+    """How many of a run's `off_topic` posts were refused because of retention."""
     return _total(store, f"{_RUN}/{run}")["too_old"]
 
 
@@ -81,13 +90,13 @@ def read_volume(store: Store, network: Network, topic: str) -> list[tuple[int, i
 
 
 def read_kept_rejects(store: Store) -> tuple[int, int]:
-    """How many there are, and their bytes."""
+    """How many rejects are stored, and their size in bytes."""
     counts = _total(store, _REJECTS)
     return counts["records"], counts["size"]
 
 
 def read_removed_posts(store: Store) -> int:
-    """All that purges and maintenance ever removed."""
+    """How many posts purges and maintenance have ever removed."""
     return _total(store, _REMOVED)["posts"]
 
 
@@ -101,14 +110,14 @@ def forget_run(store: Store, run: str) -> None:
 
 
 def forget_old_runs(store: Store) -> None:
-    """Those that were killed, or that only published, leave their own ledger behind."""
+    """Deletes the ledgers of old runs, which are left when a run is killed or only publishes."""
     shares = sorted(store.all(COUNTERS, f"{_RUN}/"), key=lambda share: -share.changed_at)
     for run in list(dict.fromkeys(share.id.split("/")[1] for share in shares))[_RUNS_KEPT:]:
         forget_run(store, run)
 
 
 def forget_empty_hours(store: Store) -> None:
-    """Call inside a transaction. One writer's share may hold what another's takes away."""
+    """Deletes hourly counts whose shares add up to zero. Call it inside a transaction."""
     groups = defaultdict(list)
     for share in store.all(COUNTERS, f"{_VOLUME}/"):
         groups[share.id.rpartition("/")[0]].append(share)
@@ -118,13 +127,13 @@ def forget_empty_hours(store: Store) -> None:
 
 
 def forget_totals(store: Store) -> None:
-    """For a migration, which counts them again."""
+    """Deletes the sums and the hourly counts, so that a migration can count them again."""
     for group in _SUMS, _VOLUME:
         store.delete_between(COUNTERS, f"{group}/", f"{group}/{LAST_ID}")
 
 
 def import_ledger(store: Store, store_id: str, shares: list[CounterShare], of_store: str) -> None:
-    """Takes over another store's ledger. Each share names its origin, so that none is counted twice."""
+    """Adds another store's ledger. Each share keeps the id of its store, so a second merge adds nothing."""
     stored = {share.id: _numbers(share) for share in store.all(COUNTERS, f"{_LEDGER}/")}
     for share in shares:
         share_id = with_origin(share, of_store)
@@ -137,7 +146,7 @@ def is_ledger(share: CounterShare) -> bool:
 
 
 def with_origin(share: CounterShare, store_id: str) -> str:
-    """The id of a store's share in a copy of that store."""
+    """The id that a share gets in a copy of its store. A ledger's share then names that store."""
     is_own_ledger = is_ledger(share) and share.id.count("/") == 1
     return share.id.replace("/", f"/{store_id}/") if is_own_ledger else share.id
 

@@ -55,7 +55,8 @@ class OldPost(Value):
     deleted: bool = False
 
     def upgraded(self) -> StoredPost:
-        if not self.author_id:  # It does not say whether a purge left it, so it stays for good.
+        # Format 1 does not say whether a purge left this record, so it stays for good.
+        if not self.author_id:
             return StoredPost(self.id, created_at=UNDATED, edit_of=self.edit_of, deleted=self.deleted)
         post = StoredPost(
             self.id,
@@ -109,7 +110,7 @@ class OldPostScore(Value):
     text_trust_reason: str | None = None
 
     def upgraded(self, is_own_trust: bool) -> PostScore:
-        """Unless the user trained it, `text_trust` was `unconfirmed`, reversed."""
+        """Unless the user trained that model, the old `text_trust` is 1 - `unconfirmed`."""
         score = PostScore(self.id, model=self.model, next_mention_verified=self.next_mention_verified)
         if self.text_trust is None:
             score.text_trust_reason = score.wording_reason = self.text_trust_reason
@@ -139,5 +140,5 @@ RANKINGS = replace(JOBS, name="rankings")
 
 
 def _topic_name(name: str) -> str:
-    """Format 1 let in names that its own counters could not tell apart."""
+    """Replaces the characters that format 1 allowed in a topic's name, but that break the counters' keys."""
     return name if name.isalnum() else _NOT_IN_A_TOPIC_NAME.sub("-", name) or "unnamed"

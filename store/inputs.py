@@ -18,17 +18,17 @@ class _Listed(Value):
 
 
 INPUTS = Table("inputs", _Listed)
-"""It is made for the first of them."""
+"""Created when the first input is added."""
 
 
 def read_inputs(store: Store) -> list[Input]:
-    """The oldest first."""
+    """The inputs, oldest first."""
     listed = store.all(INPUTS) if store.has_table(INPUTS) else []
     return sorted((each.input for each in listed), key=lambda each: (each.read_at, each.name))
 
 
 def add_inputs(store: Store, inputs: Collection[Input], instead_of: Collection[Input] = ()) -> None:
-    """One that is listed already keeps its time."""
+    """Lists these inputs and unlists those `instead_of`. An input that is listed already keeps its time."""
 
     def add(some: list[Input]) -> None:
         new = {each.key: structs.replace(each, read_at=each.read_at or moment) for each in some}

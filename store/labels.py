@@ -1,4 +1,4 @@
-"""Labels are kept under the id of their post or account, and for no longer than that is."""
+"""The user's labels. Each is stored under the id of its post or account, and is deleted with it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import partial
@@ -24,7 +24,7 @@ def scan_labels(store: Store, kind: Kind) -> Iterator[list[Label]]:
 
 
 def write_labels(store: Store, kind: Kind, labels: Sequence[Label], *, overrule: bool = True) -> None:
-    """Unless they may `overrule`, they replace only older ones."""
+    """Stores labels. Without `overrule`, a label replaces only an older one."""
     for start in range(0, len(labels), _STEP):
         some = labels[start : start + _STEP]
         store.atomically(partial(_put, store, _TABLES[kind], some, overrule))
@@ -36,7 +36,7 @@ def remove_label(store: Store, kind: Kind, subject_id: str) -> None:
 
 
 def follow_subjects(store: Store, kind: Kind, ids: Collection[str]) -> None:
-    """Removes the labels of those that are gone, and moves those of the ones that have another id now."""
+    """Deletes the labels of posts or accounts that are gone, and moves those whose subject has a new id."""
 
     def work() -> None:
         labels = store.get(table, labelled)
@@ -58,7 +58,7 @@ def _put(store: Store, table: Table[Label], labels: Sequence[Label], overrule: b
 
 
 def current_ids(store: Store, kind: Kind, ids: Collection[str]) -> dict[str, str]:
-    """For each of these that is stored, the id that it has now."""
+    """Maps each of these ids that is stored to the id that its post or account has now."""
     if kind == "post":
         posts = store.get(POSTS, ids).values()
         return {post.id: post.edit_of or post.id for post in posts if post.is_live or post.edit_of}

@@ -1,7 +1,8 @@
-"""The change log: what each transaction changed, in lanes, and how far each follower has read them.
+"""The change log: what each transaction changed, and how far each follower has read.
 
-A lane has one writer at a time, so its entries commit in the order of their numbers. Entries of different
-lanes have no order. That is enough: an entry only names records, which followers read as they are now.
+The log is split into lanes, one for each partition of the bus and a few more. A lane has one writer at a
+time, so its entries commit in the order of their numbers. Entries of different lanes have no order. None is
+needed, because an entry only names records, and followers read those in their current state.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator
@@ -15,7 +16,7 @@ from .schema import ATTACHMENTS, CURSORS, FOLLOWERS, LOG, Cursor, Enrolment, Log
 
 PARTITION_LANES = 64
 DIRECT_LANE = "direct"
-"""For changes that do not come over the bus, such as a purge."""
+"""The lane for changes that do not come over the bus, such as a purge."""
 SCORER, RANKER, ANALYST = "score", "ranking", "analyse"
 _SCORES = "scores-"
 _HEAD = "head"
@@ -36,7 +37,7 @@ def partition_lane(partition: int) -> str:
 
 
 def scores_lane(lane: str) -> str:
-    """Where the scorer of a lane records its own changes."""
+    """The lane in which the scorer of this lane lists the accounts that it has scored."""
     return _SCORES + lane
 
 
@@ -56,7 +57,7 @@ def append(
     position: tuple[int, int] | None = None,
     sent_at: int | None = None,
 ) -> str:
-    """Call inside the transaction that makes the changes. Returns the entry's id."""
+    """Adds an entry, and returns its id. Call it inside the transaction that makes the changes."""
     head = store.one(CURSORS, f"{_HEAD}/{lane}") or Cursor(f"{_HEAD}/{lane}")
     head.number, head.total = head.number + 1, head.total + changes.size
     store.put(CURSORS, [head])
@@ -72,13 +73,16 @@ def changes_in(entries: Iterable[LogEntry]) -> Changes:
 
 
 def accounts_in(entries: Iterable[LogEntry]) -> Changes:
-    """All that changed or have a new score. Without the posts, a long backlog takes little memory."""
+    """Only the accounts that changed or were scored.
+
+    Without the posts, a long backlog takes little memory.
+    """
     named = (_decode_accounts(entry.changes) for entry in entries)
     return Changes(accounts=list({key for each in named for key in (*each.accounts, *each.rescored)}))
 
 
 class Cursors:
-    """The heads of the lanes and the places of the followers, as they were at one moment."""
+    """A snapshot of each lane's last entry (its head), and of each follower's place in each lane."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -91,14 +95,14 @@ class Cursors:
 
     @property
     def total(self) -> int:
-        """Rises whenever an account or a score changes."""
+        """A number that rises whenever an account or a score changes."""
         return sum(head.total for head in self.heads.values())
 
     def of(self, follower: str, lane: str) -> Cursor:
         return self._cursors.get(f"{follower}/{lane}") or Cursor(f"{follower}/{lane}")
 
     def place_of(self, follower: str) -> int:
-        """Rises whenever that follower applies entries."""
+        """A number that rises whenever that follower applies entries."""
         return sum(self.of(follower, lane).number for lane in self.heads)
 
     def behind(self, follower: str, reads: Callable[[str], bool]) -> list[str]:
@@ -107,6 +111,7 @@ class Cursors:
         return list(filter(reads, waiting))
 
     def pending(self, follower: str, lane: str) -> Iterator[LogEntry]:
+        """The entries of a lane that this follower has yet to apply, oldest first."""
         number, end = self.of(follower, lane).number, _entry_id(lane, self.heads[lane].number + 1)
         size = 4  # A follower that is far behind takes only a few at a time.
         while entries := self._store.between(LOG, _entry_id(lane, number + 1), end, size):
@@ -116,7 +121,10 @@ class Cursors:
             size = min(2 * size, LOG.page)
 
     def advance(self, follower: str, entries: Iterable[LogEntry]) -> None:
-        """Call inside the follower's transaction: it commits only if its cursors have not moved."""
+        """Moves the follower's cursors past these entries. Raises `Fenced` if another process has moved them.
+
+        Call it inside the transaction that writes the follower's results.
+        """
         last = {entry.lane: entry for entry in entries}
         expected = [self.of(follower, lane) for lane in last]
         stored = self._store.get(CURSORS, [each.id for each in expected])
@@ -127,14 +135,17 @@ class Cursors:
 
 
 def read_backlog(store: Store, follower: str = SCORER) -> int:
-    """Posts and accounts that wait for it."""
+    """How many changed posts and accounts wait for this follower."""
     cursors = Cursors(store)
     lanes = cursors.behind(follower, lambda lane: not holds_scores(lane))
     return sum(cursors.heads[lane].total - cursors.of(follower, lane).total for lane in lanes)
 
 
 def enrol(store: Store, follower: str) -> None:
-    """Call inside a transaction. A newcomer starts at the heads, and rebuilds what came before."""
+    """Registers a follower, if it is new. Call it inside a transaction.
+
+    A new follower starts at the end of the log, and rebuilds itself from the posts that are already stored.
+    """
     if store.one(FOLLOWERS, follower) is None:
         heads = Cursors(store).heads
         store.put(CURSORS, [Cursor(f"{follower}/{lane}", at.number, at.total) for lane, at in heads.items()])

@@ -1,7 +1,7 @@
-"""Brings a store of format 1 to format 2, in place.
+"""Upgrades a store from format 1 to format 2, in place.
 
-The first transaction shuts the old release out. Each later one rewrites a page and records how far it came,
-so any command can take over after a kill.
+The first transaction locks the old release out. Each later one rewrites a page of records and notes how far
+it came, so any command can resume the upgrade after a kill.
 """
 
 import logging
@@ -51,7 +51,7 @@ _Write = Callable[[], None]
 
 
 def migrate(store: Store, reopen: Callable[[], Store]) -> None:
-    """`reopen` gives a second connection, which reads while the first writes."""
+    """Upgrades the store. `reopen` gives a second connection, which reads while the first writes."""
     if store.is_read_only:
         raise CredstreamError(
             f"{store.name} has format 1 and must be upgraded once, but it cannot be written to. "
@@ -70,11 +70,12 @@ def migrate(store: Store, reopen: Callable[[], Store]) -> None:
                 if read_info(store).migration == step:
                     raise
                 _wait_while_another_works(store)
-                store.outlasting_conflicts(store.create_tables)  # in case it dropped indexes too late
+                # in case the other process dropped indexes after they were rebuilt
+                store.outlasting_conflicts(store.create_tables)
 
 
 def _shut_out_format_1(store: Store) -> bool:
-    """False if that was done before. An old transaction that is under way conflicts with this one."""
+    """Marks the store as format 2, so old transactions fail. Returns False if it was marked already."""
     if (mark := store.one(FORMAT_MARK, INFO_ID)) and mark.format == 1:
         old = msgspec.structs.asdict(store.get(format_1.INFO, [INFO_ID])[INFO_ID])
         old["format"] = 2
@@ -101,7 +102,7 @@ class _Migration:
         self._store, self._reader, self._advance = store, reader, advance
         self._step = Step("")
         self._has_own_trust = {format_1.SHIPPED_MODELS: False}  # By the version of a bundle.
-        # Jobs go first, so that no old scorer is left with work. It cannot read an upgraded account either.
+        # Jobs go first, so that no old scorer is left with work to do.
         self._stages: dict[str, Callable[[], None]] = {
             "prepare": self._prepare,
             "jobs": partial(self._rewrite, format_1.JOBS, self._jobs),
@@ -115,7 +116,7 @@ class _Migration:
         }
 
     def go_on_from(self, step: Step) -> None:
-        """To the end of its stage."""
+        """Runs the step's stage to its end, and records the next stage."""
         self._step, names = step, list(self._stages)
         self._stages[step.stage]()
         following = names[names.index(step.stage) + 1 :]
@@ -140,7 +141,7 @@ class _Migration:
 
     def _prepare(self) -> None:
         store = self._store
-        # Building them afresh is quicker than keeping them up while every record is rewritten.
+        # Rebuilding the indexes at the end is quicker than updating them while every record is rewritten.
         store.drop_indexes(POSTS)
         store.drop_indexes(ACCOUNTS)
         store.outlasting_conflicts(partial(store.create_tables, with_indexes=False))
@@ -151,7 +152,7 @@ class _Migration:
             info.bundle = own
             log.enrol(store, log.SCORER)
             log.enrol(store, log.RANKER)
-            if not own:  # Or the shipped models would overwrite the scores of the user's own.
+            if not own:  # Otherwise the shipped models would overwrite the scores of the user's own models.
                 log.start_rebuild(store, log.SCORER)
 
         update_info(store, change)
@@ -194,7 +195,11 @@ class _Migration:
         return partial(self._store.put, ACCOUNT_SCORES, converted(old, list[AccountScore]))
 
     def _are_unconfirmed_reversed(self, values: dict[str, float]) -> bool:
-        """Format 1 recorded only a bundle's version, and most held a copy of the shipped text model."""
+        """Whether these old `text_trust` values came from the shipped text model, now called `unconfirmed`.
+
+        Format 1 recorded only a bundle's version, and most users' bundles held a copy of the shipped text
+        model. Scoring the posts again is the only way to tell.
+        """
         from ..models.part import SHIPPED, Part
         from ..models.trust.serving import TrustModel
 

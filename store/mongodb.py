@@ -35,7 +35,10 @@ class MongoStore(Store):
         self._session: ClientSession | None = None
 
     def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
-        """The server keeps a snapshot for five minutes only. So this scans, then replays what changed."""
+        """Scans the tables, then replays what changed meanwhile.
+
+        A server's snapshot lasts only five minutes.
+        """
         started = self._cluster_time()
         yield from (Page(table, records) for table in tables for records in self.scan(table))
         if (ended := self._cluster_time()) == started:
@@ -69,7 +72,7 @@ class MongoStore(Store):
     def first(
         self, table: Table[R], index: Index, limit: int, start: Sequence[Any], end: Sequence[Any]
     ) -> list[R]:
-        if tuple(start) >= tuple(end):  # which the server takes for a mistake
+        if tuple(start) >= tuple(end):  # The server refuses an empty range.
             return []
         return self._along(table, index, 1, limit, min=_bound(index, start), max=_bound(index, end))
 
@@ -179,7 +182,7 @@ def _bound(index: Index, values: Sequence[Any]) -> _Document:
 
 
 def _events_until(stream: ChangeStream[_Document], end: Timestamp) -> Iterator[_Document]:
-    """A transaction's changes share one time, so the end never falls inside one."""
+    """The change events up to a time. A transaction's events share one time, so none is cut in half."""
     while True:
         event = stream.try_next()
         if event and event["clusterTime"] <= end:

@@ -1,4 +1,4 @@
-"""Reaching a MongoDB database, and telling the failures that may pass from those that will not."""
+"""Connects to MongoDB, and sorts the driver's errors into temporary and permanent ones."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -31,7 +31,7 @@ class Connection:
     def __init__(self, url: str) -> None:
         address = parse_mongodb(url)
         self._database_name = address.database
-        # The server lists this with each transaction, which tells this store's from another's.
+        # The server lists this name with each transaction, which tells this store's from others.
         self._app_name = f"credstream:{address.database}"
         try:
             self._open(url)
@@ -45,7 +45,7 @@ class Connection:
         self.client.close()
 
     def end_abandoned_transactions(self, waited: float) -> None:
-        """Left alone, the server would keep a dead client's locks for a minute."""
+        """Ends this store's idle transactions. The server would keep a dead client's locks for a minute."""
         if waited < ABANDONED_AFTER / 2:
             return
         with suppress(errors.PyMongoError):
@@ -132,7 +132,7 @@ class Connection:
         return self._abandoned_sessions()
 
     def _meaning_of(self, error: errors.OperationFailure) -> CredstreamError:
-        """The server's words may quote a document, so they are read here and not passed on."""
+        """Our own error for a failure. The server's message may quote a post, so it is not passed on."""
         details = error.details or {}
         # Atlas's shared tiers refuse everything under one code.
         from_atlas = details.get("errmsg", "").lower() if error.code == _ATLAS_ERROR else ""

@@ -15,7 +15,7 @@ INFO_ID = "store"
 
 
 def open_store(location: str, *, create: bool = False, to_copy_into: bool = False) -> Store:
-    """`location` is a file name or a `mongodb://` address."""
+    """Opens the store at a file name or a `mongodb://` address, and upgrades it if its format is older."""
     store = _connect(location, create)
     try:
         if mark := store.has_table(INFO) and store.one(FORMAT_MARK, INFO_ID):
@@ -50,7 +50,7 @@ def read_info(store: Store) -> StoreInfo:
 
 
 def update_info(store: Store, change: Callable[[StoreInfo], object]) -> StoreInfo:
-    """`change` edits the info in place, inside a transaction."""
+    """Lets `change` edit the store's info in place, and saves it, in one transaction."""
 
     def work() -> StoreInfo:
         info = read_info(store)

@@ -25,7 +25,10 @@ def start_at(store: Store, bus_identity: str, offsets: dict[int, int]) -> None:
 
 
 def fence_ingest(store: Store) -> None:
-    """Call inside a transaction that changes the info: a batch that read the old one can no longer commit."""
+    """Makes every ingest batch that is under way fail, so that it starts again with the new store info.
+
+    Call it inside the transaction that changes the info.
+    """
     store.put(POSITIONS, [Position(each.id, each.offset, "", now()) for each in store.all(POSITIONS)])
 
 
@@ -34,7 +37,7 @@ def forget_bus(store: Store, bus_identity: str) -> None:
 
 
 def forget_old_buses(store: Store) -> None:
-    """Commands that were killed leave their position behind."""
+    """Deletes the old positions of in-process buses, which are left when a command is killed."""
     positions = sorted(store.all(POSITIONS, LOCAL_BUS), key=lambda each: -each.changed_at)
     store.delete(POSITIONS, [each.id for each in positions[_LOCAL_POSITIONS_KEPT:]])
 
@@ -44,7 +47,7 @@ def record_loss_on_bus(store: Store, reason: str) -> None:
 
 
 def read_gaps(store: Store) -> list[Gap]:
-    """Oldest first."""
+    """The periods in which posts were missed, oldest first."""
     return sorted(store.all(GAPS), key=lambda gap: gap.start)
 
 

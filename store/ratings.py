@@ -9,7 +9,7 @@ from .base import Store
 from .schema import Table
 
 MAX_RATINGS = 200_000
-"""They are one record, and a MongoDB document holds 16 MB."""
+"""All ratings are one record, and a MongoDB document holds 16 MB."""
 _ID = "domains"
 
 
@@ -19,24 +19,24 @@ class _RatingList(Value):
 
 
 RATINGS = Table("ratings", _RatingList)
-"""It is made by the first import."""
+"""Created by the first import."""
 
 
 class Ratings(dict[str, float]):
     def of_site(self, site: str) -> float | None:
-        """Its own, or else that of the nearest domain above it."""
+        """The site's own rating, or else that of its nearest parent domain."""
         while site and site not in self:
             site = site.partition(".")[2]
         return self.get(site)
 
     def of_links(self, links: Iterable[str]) -> float | None:
-        """The lowest."""
+        """The lowest rating among the links' sites."""
         rated = (self.of_site(site_of(canonical(link))) for link in links)
         return min((each for each in rated if each is not None), default=None)
 
 
 def site_of(canonical_link: str) -> str:
-    """Its host. Empty for what is not a web address."""
+    """The link's host. Empty if the link is not a web address."""
     if not canonical_link.startswith("https://"):
         return ""
     return (
@@ -56,7 +56,7 @@ def read_ratings(store: Store) -> Ratings:
 def add_ratings(
     store: Store, new: Mapping[str, float], *, overrule: bool = True, replace: bool = False
 ) -> None:
-    """A site that has a rating gets the new one only if that may `overrule`. `replace` drops all others."""
+    """Stores ratings. Without `overrule`, a rated site keeps its rating. `replace` drops all old ratings."""
 
     def work() -> None:
         found = None if replace else store.one(RATINGS, _ID)

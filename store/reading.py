@@ -37,9 +37,9 @@ class ScoredAccounts(NamedTuple):
 class ScoredPosts(NamedTuple):
     posts: list[StoredPost]
     originals: dict[str, StoredPost]
-    """Of the retweets among them, tombstones included."""
+    """The originals of the retweets among the posts, tombstones included."""
     scores: dict[str, PostScore]
-    """Of both."""
+    """The scores of the posts and of the originals."""
 
 
 class Author(Struct, gc=False):
@@ -53,7 +53,7 @@ _AUTHORS = ACCOUNTS.view("profile.as_of", "profile.handle", "profile.signed_in_o
 
 
 def find_account(store: Store, id_or_handle: str) -> Account | None:
-    """Ids come before handles; @ forces a handle. One that moved belongs to its latest holder."""
+    """Tries an id first and then a handle. A leading @ forces a handle."""
     wanted = id_or_handle.strip().encode(errors="replace").decode()
     if account := store.one(ACCOUNTS, wanted):
         return store.one(ACCOUNTS, account.same_as) if account.same_as else account
@@ -61,11 +61,12 @@ def find_account(store: Store, id_or_handle: str) -> Account | None:
 
 
 def holder_of(with_one_handle: Collection[Account]) -> Account | None:
+    """Of the accounts that have had one handle, the one that was last seen with it."""
     return max(with_one_handle, key=lambda each: each.profile.as_of if each.profile else 0, default=None)
 
 
 def read_accounts(store: Store, ids: Sequence[str]) -> ScoredAccounts:
-    """In the order of `ids`."""
+    """The accounts that are stored and shown, in the order of `ids`."""
     accounts = [each for each in map(store.get(ACCOUNTS, ids).get, ids) if each and each.is_shown]
     return ScoredAccounts(accounts, store.get(ACCOUNT_SCORES, ids), read_labels(store, "account", ids))
 
@@ -126,7 +127,7 @@ def being_removed(store: Store) -> dict[str, int]:
 def _shown(
     store: Store, records: list[StoredPost], scores: dict[str, PostScore] | None = None
 ) -> ScoredPosts:
-    """Leaves out what is not live, and what a removal that is under way has not reached yet."""
+    """The posts that readers may see: live ones, except those of an account that is being removed."""
     removing = being_removed(store)
     known = {post.id: post for post in records}
     posts = [
@@ -148,10 +149,10 @@ def _shown(
 
 
 def _scan_scored(store: Store, table: Table[R], scores: Table[S]) -> Iterator[tuple[list[R], dict[str, S]]]:
-    """The two tables share their ids, and a range is cheaper to read than a list of ids."""
+    """Pages of records with their scores. The tables share ids, and a range is cheaper than a list of ids."""
     for records in store.scan(table):
         found = store.between(scores, records[0].id, records[-1].id + "\x01", 2 * table.page)
         if len(found) < 2 * table.page:
             yield records, {score.id: score for score in found}
-        else:  # a writer has filled the range since, and the limit may have cut some of ours off
+        else:  # A writer has added to the range meanwhile, so the limit may have cut some scores off.
             yield records, store.get(scores, [record.id for record in records])

@@ -1,4 +1,4 @@
-"""The records that could not be used: a bounded number of them, found again by the ids that they hold."""
+"""Input records that could not be used. They are indexed by the ids in them, so a deletion can find them."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -23,7 +23,7 @@ _COMMIT = re.compile(rb'"(collection|rkey)"\s*:\s*"([\w.:~-]{1,200})"')
 
 
 def ids_in(raw: bytes) -> set[str]:
-    """All that could be the id of a post or an account."""
+    """Every string in a raw record that could be the id of a post or an account."""
     ids = {(found[1] or found[2] or found[3]).decode() for found in islice(_IDS.finditer(raw), _MAX_IDS)}
     ids |= {each.split("/")[2] for each in ids if each.startswith("at://")}
     if len(commit := dict(_COMMIT.findall(raw))) == 2:  # Jetstream gives a post's address in parts
@@ -33,7 +33,7 @@ def ids_in(raw: bytes) -> set[str]:
 
 
 def keep(store: Store, rejects: Collection[Reject], counters: Additions) -> list[str]:
-    """Call inside a transaction. Returns the ids of those that are new and found room."""
+    """Stores rejects up to the limits, and returns the ids of the new ones. Call it inside a transaction."""
     if not rejects:
         return []
     records, size = read_kept_rejects(store)
@@ -64,7 +64,7 @@ def holding(store: Store, ids: Collection[str]) -> set[str]:
 
 
 def discard(store: Store, reject_ids: Collection[str]) -> int:
-    """Returns how many there were."""
+    """Deletes rejects, and returns how many of them existed."""
 
     def work(some: list[str]) -> int:
         rejects, counters = store.get(REJECTS, some).values(), Additions()

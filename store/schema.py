@@ -23,7 +23,7 @@ class Record(Protocol):
 
 R = TypeVar("R", bound=Record)
 Index = tuple[str, ...]
-"""Field names. A record whose first field is unset is never found through it."""
+"""The fields of an index. Records in which the first field is unset are left out of it."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Table(Generic[R]):
     page: int = 5000
     """How many records to hold in memory at a time."""
     is_binary: bool = False
-    """Whether its records are mostly bytes, which a store should not spell out as text."""
+    """Whether its records are mostly bytes, which JSON would have to spell out in base64."""
 
     @property
     def is_positional(self) -> bool:
@@ -48,7 +48,7 @@ class Table(Generic[R]):
 
 
 class Position(Value):
-    """How far ingest has come in one partition, and which consumer may go on."""
+    """The next offset to store from one partition of the bus, and the consumer that owns the partition."""
 
     id: str
     offset: int
@@ -57,13 +57,13 @@ class Position(Value):
 
 
 class LogEntry(Value):
-    """What one transaction changed. It commits with that transaction."""
+    """An entry of the change log. It is written in the same transaction as the changes that it lists."""
 
     id: str
     lane: str
     number: int
     total: int
-    """The size of all the lane's entries up to this one."""
+    """The `Changes.size` of all the lane's entries up to this one. A difference of two is a backlog."""
     changes: bytes
     """`core.changes.Changes`, as MessagePack."""
     position: tuple[int, int] | None = None
@@ -73,7 +73,7 @@ class LogEntry(Value):
 
 
 class Cursor(Value):
-    """The last entry of a lane that was written, or that one follower has applied."""
+    """A place in one lane of the change log: the last entry written, or the last that a follower applied."""
 
     id: str
     number: int = 0
@@ -81,24 +81,24 @@ class Cursor(Value):
 
 
 class Enrolment(Value):
-    """A follower of the log."""
+    """Registers a follower. The log keeps each entry until all registered followers have applied it."""
 
     id: str
     rebuilding_after: tuple[str, int, str] | None = None
-    """While it goes through all that is stored: the last author, time and post that it has done."""
+    """Set while the follower rebuilds itself from the stored posts: the last author, time and post done."""
 
 
 class CounterShare(Value):
-    """One writer's share of a group of counters."""
+    """What one writer has added to a group of counters. With a record each, writers do not conflict."""
 
     id: str
     changed_at: int
     counts: dict[str, str]
-    """In decimal, since the fixed-point sums outgrow 64 bits."""
+    """As decimal strings, because the fixed-point sums do not fit in 64 bits."""
 
 
 class StandingsChunk(Value):
-    """The accounts with start <= account id < id."""
+    """The standings of the accounts with start <= account id < id, as packed Arrow columns."""
 
     id: str
     start: str
@@ -107,7 +107,7 @@ class StandingsChunk(Value):
 
 
 class RejectKey(Value):
-    """Finds a reject by an id that it may hold."""
+    """An index entry: this reject may hold the words of that post or account."""
 
     id: str
     held_id: str
@@ -186,4 +186,4 @@ BUNDLES = Table("bundles", Blob, page=4)
 TABLES: tuple[Table[Any], ...] = tuple(
     each for each in list(globals().values()) if isinstance(each, Table) and each is not FORMAT_MARK
 )
-"""In the order above, so the info comes first."""
+"""The tables above in their order, which puts `info` first."""

@@ -1,4 +1,4 @@
-"""The scores that stories are counted from, as columns. They commit with the records that they copy."""
+"""A copy of `checkworthy` and `stance` as columns, from which stories count their denials and questions."""
 
 from collections.abc import Collection, Mapping, Sequence
 from operator import attrgetter
@@ -24,7 +24,7 @@ class ScoreColumns(NamedTuple):
     """A row for each post that has either score."""
 
     keys: Ints
-    """As in the members of stories."""
+    """The hash of each post's id, which is also its key in the table of stories' members."""
     checkworthy: NDArray[np.float32]
     stances: NDArray[np.int8]
 
@@ -43,7 +43,10 @@ class Writer:
         self._segments = segments.Writer(store, SCORE_COLUMNS)
 
     def put(self, lane: str, scores: Sequence[PostScore], former: Mapping[str, PostScore]) -> None:
-        """`former` has the scores that these replace. Each lane has a manifest, so scorers seldom meet."""
+        """Stores scores in place of their `former` ones.
+
+        Each lane has a manifest, so scorers seldom conflict.
+        """
         before = {key: _values(score) for key, score in former.items()}
         changed = [score for score in scores if _values(score) != before.get(score.id, _NONE)]
         self.remove([score.id for score in changed if before.get(score.id, _NONE) != _NONE])

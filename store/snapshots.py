@@ -21,7 +21,7 @@ _CHUNKS_AT_A_TIME = 16
 
 
 def read_snapshot(store: Store) -> Snapshot | None:
-    """The saved one, which may be behind the store."""
+    """The last saved snapshot, which may be out of date."""
     return store.one(SNAPSHOTS, _ID)
 
 
@@ -33,7 +33,7 @@ def is_current(store: Store, snapshot: Snapshot | None) -> bool:
 
 
 def current_snapshot(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
-    """Of the store as it is now. It writes nothing. A caller may `read` the standings for it."""
+    """A snapshot of the store as it is now, without writing. `read` may supply standings that are loaded."""
     saved = read_snapshot(store)
     return saved if saved and is_current(store, saved) else _take(store, read)
 

@@ -15,7 +15,7 @@ def read_state(store: Store, source: str) -> SourceState:
 
 
 def save_state(store: Store, current: Callable[[], SourceState]) -> SourceState:
-    """The state is taken inside the transaction, so of two threads that save, the later has the newer."""
+    """Saves a source's state. `current` is called inside the transaction, so the later save is the newer."""
 
     def save() -> SourceState:
         state = current()
@@ -31,7 +31,7 @@ def is_new_post(store: Store, post_id: str) -> bool:
 
 
 def stored_posts(store: Store, post_ids: Collection[str]) -> dict[str, StoredPost]:
-    """With the records that are not live."""
+    """The records under these ids, including those that are not live posts."""
     ids = list(post_ids)
     found: dict[str, StoredPost] = {}
     for start in range(0, len(ids), PAGE):
@@ -44,7 +44,7 @@ def posts_by(store: Store, account_id: str) -> list[StoredPost]:
 
 
 def posts_after(store: Store, last_id: str) -> list[StoredPost]:
-    """The next page in order of id, with the records that are not live. Empty at the end."""
+    """The next page of posts in order of id, including records that are not live. Empty at the end."""
     return _after(store, POSTS, last_id)
 
 

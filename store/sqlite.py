@@ -47,7 +47,7 @@ class SqliteStore(Store):
             if not path.exists():  # SQLite would let every user read it. Its side files get the same mode.
                 os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
             self.is_read_only = not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
-            # Without leave to make a log beside the file, SQLite reads it only as one that never changes.
+            # SQLite cannot make its log in a read-only folder, so it must treat the file as immutable.
             mode = "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
             self._db = sqlite3.connect(
                 path.as_uri() + (mode if self.is_read_only else ""),
@@ -73,7 +73,7 @@ class SqliteStore(Store):
                 self._run("ROLLBACK")
 
     def sweep(self, table: Table[R], after: str = "") -> Iterator[tuple[list[R], str]]:
-        """As they lie in the file. In order of id, each transaction would touch pages all over it."""
+        """In the order of the file. In order of id, each transaction would touch pages all over it."""
         start = int(after or 0)
         query = (
             f"SELECT max(rowid) FROM (SELECT rowid FROM {table.name} WHERE rowid > ? ORDER BY rowid LIMIT ?)"
@@ -150,7 +150,7 @@ class SqliteStore(Store):
         self._run(f"DROP TABLE IF EXISTS {table.name}")
 
     def scrub(self) -> None:
-        # If others are in the way, a later call or the last writer to close does it.
+        # If other connections block the checkpoint, a later call or the last writer to close does it.
         with suppress(CredstreamError):
             self._run("PRAGMA busy_timeout=500")
             self._run("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -178,7 +178,10 @@ class SqliteStore(Store):
             self._run(f"PRAGMA {_READING_CACHE}")
 
     def _require_files(self) -> None:
-        """SQLite would go on writing to a file that has no name any more, and lose it all at the end."""
+        """Raises if the file was deleted or replaced.
+
+        SQLite would keep writing to it, and lose everything.
+        """
         for name in self.name, f"{self.name}-wal":
             inode = Path(name).stat().st_ino if Path(name).exists() else None
             if inode != self._files.get(name, inode):

@@ -1,7 +1,8 @@
-"""Every account on each of its topics, as columns: the inputs of Eq. 1-8, and the models' scores.
+"""The standings: a row for each account on each of its topics, with the inputs of Eq. 1-8 and its scores.
 
-They are kept in chunks of neighbouring ids, so a change to one account rewrites one chunk. A reader lays the
-changes that the log still holds over them, and so sees the store as it is now without writing to it.
+Rankings are computed from these columns. They are stored in chunks of neighbouring ids, so a change to one
+account rewrites one chunk. A reader patches in the changes that still wait in the log, and so sees the
+current state without writing.
 """
 
 from bisect import bisect_left
@@ -25,7 +26,7 @@ from .packing import packed, unpacked
 from .schema import ACCOUNT_SCORES, ACCOUNTS, FOLLOWERS, STANDINGS, StandingsChunk
 
 Piece = Callable[[str], pa.Array]
-"""Gives a column of some neighbouring rows."""
+"""Some neighbouring rows, as a function from a column's name to its values."""
 
 _OF_PROFILE = (
     "handle",
@@ -55,13 +56,16 @@ _CHUNK_ROWS = 4096
 
 
 class Standings:
-    """Rows in order of account id. A column is made when it is first asked for."""
+    """Rows in order of account id. Each column is unpacked when it is first asked for."""
 
     def __init__(
         self, numbers: Callable[[str], NDArray[Any]], texts: Callable[[str], pa.ChunkedArray]
     ) -> None:
         self.numbers, self.texts = cache(numbers), cache(texts)
-        """NaN stands for an unknown number. `key` is the hash of the account's id."""
+        """Both give a column by its name.
+
+        NaN is an unknown number, and `key` is the hash of the account's id.
+        """
 
     @classmethod
     def joined(cls, pieces: Iterable[Piece]) -> "Standings":
@@ -93,7 +97,7 @@ class Standings:
 
 
 def update(store: Store, account_ids: Collection[str]) -> None:
-    """Each transaction reads the accounts as they are then, so any number of writers may meet."""
+    """Rewrites these accounts' rows. Each transaction reads the accounts afresh, so writers may overlap."""
     ids, done = sorted(set(account_ids)), 0
     while done < len(ids):
         done += store.atomically(partial(_update_chunk, store, ids[done : done + 2 * _CHUNK_ROWS]))
@@ -104,13 +108,13 @@ def read(store: Store) -> Standings:
 
 
 def scan(store: Store) -> Iterator[Piece]:
-    """In order of account id."""
+    """The current standings, a chunk at a time, in order of account id."""
     enrolment = store.one(FOLLOWERS, RANKER)
     if enrolment and enrolment.rebuilding_after:
         for accounts in store.scan(ACCOUNT_IDS):
             yield _rows(store, [account.id for account in accounts]).column
         return
-    # The log first: what is trimmed from it meanwhile has reached the chunks.
+    # The log is read first: an entry that is trimmed meanwhile has already reached the chunks.
     cursors = Cursors(store)
     waiting = (entry for lane in cursors.heads for entry in cursors.pending(RANKER, lane))
     changed = sorted(accounts_in(waiting).accounts)
@@ -145,7 +149,7 @@ def _chunks_from(store: Store, account_id: str, limit: int) -> list[StandingsChu
 
 
 def _update_chunk(store: Store, ids: list[str]) -> int:
-    """Takes those of the sorted ids that belong to the first one's chunk, and returns how many."""
+    """Updates the chunk of the first of the sorted ids. Returns how many of the ids belong to that chunk."""
     [chunk] = _chunks_from(store, ids[0], 1)
     ids = ids[: bisect_left(ids, chunk.id)]
     rows = pa.record_batch(list(map(_patched(chunk, ids, _rows(store, ids)), _SCHEMA.names)), _SCHEMA)
@@ -160,7 +164,7 @@ def _update_chunk(store: Store, ids: list[str]) -> int:
 
 
 def _patched(chunk: StandingsChunk, ids: list[str], fresh: pa.RecordBatch) -> Piece:
-    """With `fresh` in place of the rows of these accounts."""
+    """The chunk's rows, with `fresh` in place of those of the accounts in `ids`."""
 
     def both(name: str) -> pa.Array:
         return pa.concat_arrays([_column(chunk, name), fresh[name]])
@@ -195,6 +199,6 @@ def _chunk(end: str, start: str, rows: pa.RecordBatch) -> StandingsChunk:
 
 
 def _column(chunk: StandingsChunk, name: str) -> pa.Array:
-    """A score that was added since the chunk was written is null."""
+    """One column of a chunk. It is null if the column was added after the chunk was written."""
     data = chunk.columns.get(name)
     return unpacked(data) if data else pa.nulls(chunk.rows, _SCHEMA.field(name).type)

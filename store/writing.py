@@ -1,4 +1,4 @@
-"""Whoever changes posts or accounts opens a batch here and saves it, inside one transaction."""
+"""Opens and saves a batch of changes to posts and accounts. Every writer of those goes through here."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,11 +17,11 @@ from .opening import read_info
 from .schema import ACCOUNTS, POSTS
 
 STEP = 2000
-"""The most posts that a direct transaction should take, so that it keeps ingest waiting only briefly."""
+"""The most posts to change in one transaction outside ingest, so that ingest never waits long."""
 
 
 class Logged(NamedTuple):
-    """What becomes one entry of the change log."""
+    """The content of one entry of the change log."""
 
     lane: str
     changes: Changes
@@ -35,14 +35,14 @@ def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
 
 
 def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequence[Logged]) -> None:
-    """The `entries` have all the batch's changes. The caller then commits the counters."""
+    """Writes the changed records and their log entries. The caller commits the counters afterwards."""
     work, attaching = batch.work, set()
     if store.is_remote:
         outdated = attachments.discard_outdated(store, work, (each[:2] for each in entries))
         attaching = {each.lane for each in entries} - outdated - {log.DIRECT_LANE}
     counters.sums(work.close())
     counters.volume(work.volume)
-    # Stored accounts are what writers meet on. The sooner they are claimed, the less a conflict wastes.
+    # Writers conflict on accounts that exist. Those go first, so that a conflict wastes little work.
     accounts, stored = work.changed_accounts.values(), work.stored_account_ids
     store.put(ACCOUNTS, [account for account in accounts if account.id in stored])
     store.insert(ACCOUNTS, [account for account in accounts if account.id not in stored])
@@ -58,7 +58,7 @@ def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequenc
 
 
 def write_directly(store: Store, change: Callable[[Batch], object], expired_before: int = 0) -> Changes:
-    """One transaction that does not come over the bus. It is safe beside any number of consumers."""
+    """Changes records in a transaction of its own, not through the bus. It is safe beside any consumers."""
 
     def work() -> Changes:
         batch, counters = open_batch(store, read_info(store), expired_before), Additions()

@@ -1,4 +1,4 @@
-"""How often a child process may fail."""
+"""Limits how often a child process is restarted."""
 
 import logging
 import time
@@ -17,7 +17,7 @@ class Restarts:
         self._times: list[float] = []
 
     def count(self, reason: str) -> None:
-        """Raises at one too many."""
+        """Records a restart. Raises if there were too many in the last minute."""
         now = time.monotonic()
         self._times = [*(at for at in self._times if at > now - RESTART_WINDOW), now]
         if len(self._times) > MAX_RESTARTS:

@@ -1,4 +1,4 @@
-"""A role is one loop of the pipeline. This one runs on a thread of the supervising process."""
+"""A role is one loop of the pipeline. This has its interface, and the kind that runs as a thread."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -17,7 +17,7 @@ class Role(ABC):
 
     @abstractmethod
     def check(self, hang_timeout: float) -> None:
-        """Mends the role if it has died or hangs, or raises if it cannot."""
+        """Restarts the role if it has died or hangs. Raises if it cannot be restarted."""
 
     @abstractmethod
     def ask_to_stop(self) -> None: ...

@@ -31,7 +31,10 @@ class Supervisor:
         return [role.report() for role in self._roles]
 
     def watch(self, until: Callable[[], bool], *, draining: bool = False, every: float = 0.05) -> bool:
-        """False if a signal came first. While `draining`, a signal leaves a few seconds to finish."""
+        """Checks the roles until `until` is true. Returns False if a signal came first.
+
+        While `draining`, a signal leaves the work a few seconds to finish.
+        """
         while True:
             is_done = until()
             for role in self._roles:
