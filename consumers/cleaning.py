@@ -77,7 +77,7 @@ class Cleaner(Follower):
         return rejects.holding(self.store, gone)
 
     def _joinable(self, account_ids: list[str]) -> list[str]:
-        """The real accounts that share a handle with one of these accounts, and with a stand-in that waits."""
+        """The real accounts behind these accounts' handles, for which a stand-in account waits."""
         handles = {each.handle_key for each in self.store.get(ACCOUNTS, account_ids).values()} - {None}
         holders: dict[str, list[Account]] = {}
         for account in self.store.find(ACCOUNTS, BY_HANDLE, handles):

@@ -194,7 +194,7 @@ class Loop:
 
 
 def has_reached(store: Store, follower: type[Follower], target: log.Cursors) -> bool:
-    """Whether the follower has applied all that the log held when `target` was read, and is not rebuilding."""
+    """Whether the follower has applied all entries up to the heads in `target`, and is not rebuilding."""
     cursors, enrolment = log.Cursors(store), store.one(FOLLOWERS, follower.name)
     lanes = filter(follower.reads, target.heads)
     return not (enrolment and enrolment.rebuilding_after) and all(

@@ -1,6 +1,7 @@
 """Puts the roles of one command together: a source, the consumers and the web port, or any of them."""
 
 import logging
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -25,7 +26,7 @@ from ..store.opening import open_store
 from ..store.positions import forget_bus, stored_offsets
 from ..web.audience import Audience
 from .connecting import open_bus, prepare_to_write
-from .consuming import run_ingest
+from .roles import ingest
 from .supervision.child import ChildRole
 from .supervision.role import ThreadRole
 from .supervision.supervisor import Supervisor
@@ -57,7 +58,7 @@ class Pipeline:
         self.supervisor.add(ChildRole("score", self.settings))
         self.supervisor.add(ChildRole("analyse", self.settings))
         if not self.settings.kafka:
-            self.supervisor.add(ThreadRole("ingest", partial(run_ingest, self.settings, shared_bus=self.bus)))
+            self.supervisor.add(ThreadRole("ingest", partial(ingest.run, self.settings, shared_bus=self.bus)))
             return
         self.supervisor.add(ChildRole("ingest", self.settings))
         for number in range(2, min(count, self.bus.partition_count()) + 1):
@@ -102,7 +103,10 @@ class Pipeline:
         def work(heartbeat: Heartbeat) -> None:
             identity = heartbeat.retry(self.bus.identity)
             with heartbeat.retry(lambda: open_store(self.settings.store)) as store:
-                heartbeat.wait_until(lambda: _reached(stored_offsets(store, identity), ends), _CHECK_SECONDS)
+                started = time.monotonic()
+                while not _reached(heartbeat.retry(lambda: stored_offsets(store, identity)), ends):
+                    # The longer the backlog, the less a late look matters: the followers have work left then.
+                    heartbeat.sleep(min(_CHECK_SECONDS + (time.monotonic() - started) / 20, 0.5))
                 maintenance = Maintenance(store, self.settings.retention_days)
                 heartbeat.retry(maintenance.clean_up)
                 logged = heartbeat.retry(lambda: Cursors(store))

@@ -1,4 +1,4 @@
-"""Tells a MongoDB address from a file name and checks it, without ever repeating it: it may hold a password."""
+"""Tells a MongoDB address from a file name, and checks it. No error repeats it: it may hold a password."""
 
 import os
 import re

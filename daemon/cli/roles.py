@@ -26,8 +26,8 @@ def consume(settings: "Settings", role: str) -> None:
     from functools import partial
 
     from ...core.errors import CredstreamError
-    from ..consuming import CONSUMERS
     from ..pipeline import open_pipeline
+    from ..roles import run_role
     from ..supervision.role import ThreadRole
 
     if role == "ingest" and not settings.kafka:
@@ -36,7 +36,7 @@ def consume(settings: "Settings", role: str) -> None:
         )
     with open_pipeline(settings) as pipeline:
         pipeline.start_web(with_data=False)
-        pipeline.supervisor.add(ThreadRole(role, partial(CONSUMERS[role], settings)))
+        pipeline.supervisor.add(ThreadRole(role, partial(run_role, role, settings)))
         pipeline.supervisor.watch(lambda: False, every=0.25)
 
 

@@ -16,7 +16,7 @@ from ...runtime.logs import configure_logs
 from ...runtime.process import collect_garbage_rarely, keep_pandas_out
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
-from ..consuming import CONSUMERS
+from ..roles import run_role
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def main(name: str) -> int:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     heartbeat = Heartbeat()
     in_background("orders", lambda: _obey_parent(heartbeat))
-    outcome = in_background(name, lambda: CONSUMERS[name.partition("-")[0]](settings, heartbeat))
+    outcome = in_background(name, lambda: run_role(name.partition("-")[0], settings, heartbeat))
 
     def report(error: str | None = None) -> None:
         exposition = generate_latest(metrics.REGISTRY).decode() if settings.port is not None else ""

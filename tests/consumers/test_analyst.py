@@ -12,8 +12,8 @@ from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile, handle_id
 from credstream.core.post_columns import PostColumns
 from credstream.core.records import StoredPost
-from credstream.daemon import consuming
 from credstream.daemon.jobs.analysing import analyse_once
+from credstream.daemon.roles import analyse
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
 from credstream.runtime.threads import in_background
@@ -162,12 +162,12 @@ def test_only_work_that_waits_counts_as_a_stall(store, monkeypatch):
 
 
 def test_an_analyst_that_is_overtaken_stands_by_and_later_takes_over(tmp_path, monkeypatch):
-    standing_by, stand_by = threading.Event(), consuming._stand_by
-    monkeypatch.setattr(consuming, "_stand_by", lambda *given: standing_by.set() or stand_by(*given))
-    monkeypatch.setattr(consuming, "TAKE_OVER_AFTER", 0.1)
+    standing_by, stand_by = threading.Event(), analyse._stand_by
+    monkeypatch.setattr(analyse, "_stand_by", lambda *given: standing_by.set() or stand_by(*given))
+    monkeypatch.setattr(analyse, "TAKE_OVER_AFTER", 0.1)
     with open_store(str(tmp_path / "two.db"), create=True) as store:
         rig, heartbeat = Rig(store).feed(tweet(1)), Heartbeat()
-        role = in_background("analyse", lambda: consuming.run_analyst(Settings(store=store.name), heartbeat))
+        role = in_background("analyse", lambda: analyse.run(Settings(store=store.name), heartbeat))
         try:
             eventually(lambda: not read_backlog(store, ANALYST))
             numbers = iter(range(2, 1000))

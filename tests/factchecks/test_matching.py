@@ -9,7 +9,6 @@ from credstream.consumers.purging import purge
 from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER
-from credstream.daemon import consuming
 from credstream.daemon.jobs import factchecking
 from credstream.daemon.jobs.copying import copy_store
 from credstream.models.factchecks.encoder import Encoder
@@ -171,9 +170,9 @@ def test_the_analyst_has_new_stories_matched_and_does_not_wait_for_that(rig, tak
 
     def analyse():
         with suppress(Stopped):
-            consuming.run_analyst(Settings(store=rig.store.name), heartbeat)
+            analyse.run(Settings(store=rig.store.name), heartbeat)
 
-    monkeypatch.setattr(consuming, "MATCHER_PAUSE", 0.05)
+    monkeypatch.setattr(analyse, "MATCHER_PAUSE", 0.05)
     (thread := threading.Thread(target=analyse)).start()
     try:
         take(rig.store.name, BRIDGE_CHECK, COMET_CHECK)

@@ -1,0 +1,27 @@
+"""The role that applies the models."""
+
+from contextlib import closing
+
+from ...consumers.bundles import StoreModels
+from ...consumers.following import Loop
+from ...consumers.scoring import Scorer
+from ...runtime.heartbeat import Heartbeat
+from ...runtime.settings import Settings
+from ...store.opening import open_store
+from ..connecting import open_bus
+from .pace import Pace
+
+PAUSE = 0.1
+
+
+def run(settings: Settings, heartbeat: Heartbeat) -> None:
+    """It reads no messages. It subscribes only so that Kafka shares the partitions out among the scorers."""
+    with heartbeat.retry(lambda: open_store(settings.store)) as store:
+        bus = heartbeat.retry(lambda: open_bus(store, settings))
+        with closing(heartbeat.retry(lambda: bus.subscribe("score"))) as subscription:
+            models = StoreModels(store, settings.bundle)
+            loop, pace = Loop(Scorer(store, models), subscription), Pace(PAUSE)
+            while not heartbeat.stopping.is_set():
+                heartbeat.retry(models)
+                if not pace.note(heartbeat.retry(loop.step)):
+                    heartbeat.stopping.wait(pace.seconds)
