@@ -142,6 +142,12 @@ class StallDetector:
         return time.monotonic() - self._since
 
 
+def compact_analyses(store: Store) -> None:
+    """Erases what a busy analyst has only hidden so far. For a command that must leave no deleted text."""
+    if store.one(FOLLOWERS, Analyst.name):
+        store.atomically(Analyst(store).compact)
+
+
 def fence_analysts(store: Store) -> int:
     """Raises the revision, so that no batch under way can commit, and returns the old revision.
 

@@ -9,7 +9,7 @@ from ..store.factchecks import IMPORTED
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
 from ..store.schema import FOLLOWERS, TABLES, Table
-from .analyst import Analyst, fence_analysts
+from .analyst import Analyst, compact_analyses, fence_analysts
 from .cleaning import Cleaner
 from .following import Follower, Loop
 from .ranking import Ranker
@@ -73,8 +73,7 @@ def erase_everywhere(store: Store) -> None:
         log.Cursors(store).of(Analyst.name, lane).number < target.heads[lane].number for lane in lanes
     ):
         loop.step()
-    if store.one(FOLLOWERS, Analyst.name):
-        store.atomically(Analyst(store).compact)
+    compact_analyses(store)
 
 
 def _clear_analyses(store: Store) -> None:

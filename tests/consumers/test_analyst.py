@@ -3,7 +3,7 @@ import threading
 import pyarrow as pa
 import pytest
 
-from credstream.consumers.analyst import Analyst, StallDetector
+from credstream.consumers.analyst import Analyst, StallDetector, compact_analyses
 from credstream.consumers.followers import dismiss_analyst, trim_log
 from credstream.consumers.following import Loop
 from credstream.consumers.purging import purge
@@ -57,7 +57,7 @@ def test_with_a_backlog_deleted_rows_are_hidden_at_once_and_erased_by_a_purge_or
     loop = Loop(analyst)
     loop.step()
     assert "secret" in held(store) and "1" not in column(store, "text")
-    store.atomically(Analyst(store).compact)
+    compact_analyses(store)
     assert "secret" not in held(store)
     loop.catch_up()
     assert "harmless" not in held(store)
