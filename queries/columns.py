@@ -43,10 +43,11 @@ _FEW = 1000
 class TopicColumns:
     """The numbers of one topic's accounts, in order of account id."""
 
-    def __init__(self, columns: "Columns", topic: TopicSnapshot) -> None:
-        self.accounts = columns.accounts.on(topic.network, topic.topic)
-        self._columns, self._topic = columns, topic
-        self._computed: dict[str, Column] = {}
+    def __init__(
+        self, columns: "Columns", topic: TopicSnapshot, accounts: Standings, computed: dict[str, Column]
+    ) -> None:
+        self.accounts = accounts
+        self._columns, self._topic, self._computed = columns, topic, computed
 
     def numbers(self, name: str) -> Column:
         """The column of any field that accounts can be ranked by. NaN stands for unknown."""
@@ -78,14 +79,18 @@ class TopicColumns:
 
 
 class Columns:
-    """A store's columns, with the snapshot that turns them into scores. Each is read when first needed."""
+    """A store's columns, with the snapshot that turns them into scores. Each is read when first needed.
+
+    Nothing that it caches may refer back to it. The garbage collector runs rarely, so a reference cycle would
+    keep a server's outdated columns in memory.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
         self.window = Filter()
         """The period to which these columns are narrowed. Only `within` gives columns that have one."""
         self._cost, self._read_at = 0.0, time.monotonic()
-        self._topics: dict[Population, TopicColumns] = {}
+        self._topics: dict[Population, tuple[Standings, dict[str, Column]]] = {}
         self._measured: dict[tuple[bool, Network, str], pa.Table] = {}
         self._last_window: Columns | None = None
         self.snapshot = self._timed(self._read_snapshot)
@@ -106,8 +111,8 @@ class Columns:
 
     def of(self, topic: TopicSnapshot) -> TopicColumns:
         if (population := Population(topic.network, topic.topic)) not in self._topics:
-            self._topics[population] = TopicColumns(self, topic)
-        return self._topics[population]
+            self._topics[population] = self.accounts.on(*population), {}
+        return TopicColumns(self, topic, *self._topics[population])
 
     def within(self, wanted: Filter) -> "Columns":
         """The columns as they would be if the store held only the posts of the filter's window."""
@@ -192,7 +197,8 @@ class _Window(Columns):
     """The columns of one period. See `Columns.within`."""
 
     def __init__(self, whole: Columns, window: Filter, is_inside: Mask) -> None:
-        self._whole, self.ratings, self.posts = whole, whole.ratings, whole.posts
+        self._whole_snapshot = whole.snapshot
+        self.ratings, self.posts = whole.ratings, whole.posts
         self.accounts = windows.standings_within(whole.accounts, whole.posts, is_inside)
         super().__init__(whole.store)
         self.window = window
@@ -201,4 +207,4 @@ class _Window(Columns):
         return windows.accounts_within(page, self.accounts)
 
     def _read_snapshot(self) -> Snapshot:
-        return windows.snapshot_within(self.accounts, self._whole.snapshot)
+        return windows.snapshot_within(self.accounts, self._whole_snapshot)

@@ -1,4 +1,6 @@
+import gc
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -80,3 +82,19 @@ def test_an_account_deleted_since_the_columns_were_read_is_left_out(store):
     ids = [row.account_id for row in ranking_of(columns, TEA, Order(limit=100)).accounts]
     assert "1" in ids
     assert "5" not in ids
+
+
+def test_outdated_columns_are_freed_without_the_garbage_collector(tmp_store):
+    town.fill(tmp_store)
+    columns = Columns(tmp_store)
+    window = TEA.during(int(np.median(columns.posts["created_at"])), None)
+    gc.disable()
+    try:
+        for wanted in TEA, window:
+            assert ranking_of(columns, wanted, Order()).accounts
+        held = [weakref.ref(columns), weakref.ref(columns.within(window))]
+        assert held[0]() is not held[1]()
+        del columns
+        assert [each() for each in held] == [None, None]
+    finally:
+        gc.enable()
