@@ -18,7 +18,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import credstream
-from credstream.daemon.cli import COMMANDS
+from credstream.daemon.cli import COMMANDS_BY_TASK
 from deploy.services import MongoDB
 
 from . import inputs
@@ -131,8 +131,9 @@ def time_everything(source: str, store: str, folder: Path, *, pages: bool, slow:
         show(f"Python: {name}", f"{time.perf_counter() - started:.2f}", "")
     time_commands(rewriting, store)
 
+    commands = [command.name for listed in COMMANDS_BY_TASK.values() for command in listed]
     public_calls = [name for name in (*credstream.__all__, *dir(credstream.Scores)) if name[0].islower()]
-    print("\nCommands not timed:", _missing(COMMANDS, ["copy", "serve", *harmless, *rewriting]))
+    print("\nCommands not timed:", _missing(commands, ["copy", "serve", *harmless, *rewriting]))
     print("Python calls not timed:", _missing(public_calls, calls))
 
 

@@ -8,6 +8,7 @@ is this process's alone, so MongoDB's own work shows only in the wall clock.
 """
 
 import argparse
+import gc
 import statistics
 import threading
 import time
@@ -63,6 +64,8 @@ VARIANTS = {
 def serving(app: FastAPI) -> Iterator[str]:
     """Serves the app on a thread of this process, and yields its address."""
     server = uvicorn.Server(uvicorn.Config(app, port=0, log_level="warning"))
+    usual_thresholds = gc.get_threshold()
+    collect_garbage_rarely()  # as `credstream serve` does
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     while not server.started and thread.is_alive():
@@ -72,6 +75,7 @@ def serving(app: FastAPI) -> Iterator[str]:
     finally:
         server.should_exit = True
         thread.join()
+        gc.set_threshold(*usual_thresholds)
 
 
 def largest_of_each(url: str) -> dict[str, str]:
@@ -128,7 +132,6 @@ def time_routes(store: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("stores", nargs="+", metavar="STORE")
-    collect_garbage_rarely()
     for store in parser.parse_args().stores:
         time_routes(store)
 

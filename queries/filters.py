@@ -122,6 +122,11 @@ class Filter(Struct, frozen=True, kw_only=True):
     def has_window(self) -> bool:
         return self.since > 0 or self.until <= FOREVER
 
+    @property
+    def span(self) -> tuple[int, int]:
+        """The window as the store takes it, to skip the segments of other times."""
+        return self.since, self.until
+
     def admits_topic(self, network: Network, topic: str) -> bool:
         return (not self.topics or topic in self.topics) and self.network in (None, network)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 from msgspec import Meta, Struct
 
 from ...core.equations import Equations, Scale, Weights
+from ...core.plurals import counted
 from ...core.records import Account
 from ...core.snapshot import TopicSnapshot
 
@@ -106,13 +107,13 @@ def _inputs(account: Account, topic: str) -> tuple[str, ...]:
     """How the account's own value in each of Eq. 1-5 comes about, in words."""
     assert account.profile
     in_all, on_topic = account.totals, account.topics[topic]
-    followers = _counted(account.profile.followers, "follower")
-    topic_posts = f"{_counted(on_topic.posts, 'post')} on the topic"
+    followers = counted(account.profile.followers or 0, "follower")
+    topic_posts = f"{counted(on_topic.posts, 'post')} on the topic"
     return (
-        f"{_counted(in_all.retweets, 'retweet')} / {_counted(in_all.originals, 'own post')}",
+        f"{counted(in_all.retweets, 'retweet')} / {counted(in_all.originals, 'own post')}",
         f"{figure(on_topic.retweet_rate)} retweets per post × {followers} / {topic_posts}",
-        f"{followers} / {_counted(in_all.posts, 'post')}",
-        f"{followers} / {_counted(account.profile.friends, 'friend')}",
+        f"{followers} / {counted(in_all.posts, 'post')}",
+        f"{followers} / {counted(account.profile.friends or 0, 'friend')}",
         f"{followers} / {topic_posts}",
     )
 
@@ -129,7 +130,7 @@ def steps(account: Account, topic: str, found: Equations, scale: Scale, weights:
         best = scale.credibility(max(scale.highest_verified, found.raw), False)
         own = scale.credibility(found.raw, False)
         scaled += f" is {own:.3f}; verified, so 0.8 × that + 0.2 × the best verified account's {best:.3f}"
-    focused = f"{account.topics[topic].posts:,} of {_counted(account.totals.posts, 'post')}"
+    focused = f"{account.topics[topic].posts:,} of {counted(account.totals.posts, 'post')}"
     return [
         Step(6, "focus", "Share of posts on the topic", focused, found.focus),
         Step(7, "raw", "Weighted sum", summed, found.raw),
@@ -144,7 +145,3 @@ def shares(found: Equations) -> list[Share]:
 
 def _direction(own: float, other: float) -> Direction:
     return "at" if math.isclose(own, other) else "above" if own > other else "below"
-
-
-def _counted(number: int | None, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

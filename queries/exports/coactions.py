@@ -47,7 +47,7 @@ def _read_deeds(store: Store, kind: Kind, wanted: Filter) -> tuple[Deeds, pa.Arr
         return posts.select(["key", "author_id", "created_at"]).take(rows).append_column("thing", [things])
 
     names = dict.fromkeys(["key", "author_id", "retweet_of", _COLUMNS[kind], *FILTERED_BY])
-    acts = post_table.read(store, list(names), acting)
+    acts = post_table.read(store, list(names), acting, span=wanted.span)
     accounts, ids = numbered(acts["author_id"])
     posts, _ = numbered(acts["key"])
     return Deeds(posts, accounts, acts["thing"].to_numpy(), acts["created_at"].to_numpy()), ids

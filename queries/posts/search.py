@@ -56,11 +56,12 @@ def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa
         def without_text(rows: pa.Table) -> pa.Table:
             return rows.drop_columns("text").append_column("hit", pa.array(search.may_match(rows["text"])))
 
+        # All times are read, since a retweet in the window may show the text of an older post.
         posts = post_table.read(store, [*names, "key", "retweet_of", "text"], without_text)
         passes = admitted(posts, wanted)
         passes[passes] = as_mask(posts["hit"])[shown_from(posts, np.flatnonzero(passes))]
     else:
-        posts = post_table.read(store, names)
+        posts = post_table.read(store, names, span=wanted.span)
         passes = admitted(posts, wanted)
     if author_id:
         passes &= is_in(posts["author"], hashes([author_id]))

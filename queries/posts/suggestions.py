@@ -53,7 +53,8 @@ def _candidates(store: Store, wanted: Filter) -> list[str]:
     def of_segment(rows: pa.Table) -> pa.Table:
         return _sampled(rows.filter(admitted(rows, wanted) & as_mask(pc.is_null(rows["retweet_of"]))))
 
-    posts = post_table.read(store, ["id", "key", "retweet_of", "retweets", *FILTERED_BY], of_segment)
+    names = "id", "key", "retweet_of", "retweets", *FILTERED_BY
+    posts = post_table.read(store, names, of_segment, span=wanted.span)
     return sorted(_sampled(posts)["id"].to_pylist())
 
 

@@ -65,7 +65,7 @@ def _responses(columns: Columns, wanted: Filter) -> pa.Table:
         return rows.filter(as_mask(rows["parent"].is_valid()) & as_mask(rows["retweet_of"].is_null()))
 
     names = "key", "id", "author", "created_at", "retweet_of", "reply_to_post", "quote_of"
-    posts = post_table.read(columns.store, names, responding)
+    posts = post_table.read(columns.store, names, responding, span=wanted.span)
     passes = admitted(posts, Filter(since=wanted.since, until=wanted.until))
     if wanted.public:
         passes &= ~is_in(posts["author"], columns.accounts.signed_in_only.numbers("key"))

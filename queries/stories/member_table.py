@@ -34,8 +34,7 @@ class MemberTable:
         if not is_analysed(store):
             raise NotAnalysed
         self.store, self.wanted = store, wanted
-        self.span = wanted.since, wanted.until
-        rows = stories.read_tallies(store, self.span)
+        rows = stories.read_tallies(store, wanted.span)
         self.scopes = stories.read_scopes(store)
         self._unwanted_scopes = np.array(
             [

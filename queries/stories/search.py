@@ -30,7 +30,7 @@ def matching(table: MemberTable, ranked: Counts, search: Search) -> Iterator[int
         return chosen
 
     claims = stories.search_members(
-        table.store, ("signature", "at", "scope", "author"), may_match, table.span
+        table.store, ("signature", "at", "scope", "author"), may_match, table.wanted.span
     )
     ranks = locate(claims.rows["story"], table.stories[ranked])
     order = np.argsort(ranks, kind="stable")[np.count_nonzero(ranks < 0) :]
