@@ -21,7 +21,7 @@ def story_ids(store: Store, posts: Sequence[StoredPost]) -> dict[str, str]:
 
 
 def all_story_ids(store: Store) -> StoryIds:
-    """Loads every post's story, in 16 bytes a post. Each batch of an export may touch every page."""
+    """Loads every post's story, in 16 bytes a post. An export would otherwise look up each batch."""
     return _finder(*stories.read_labels(store))
 
 

@@ -1,4 +1,4 @@
-"""Finds the fastest-rising story from only the newest pages of members, cheaply enough for every scrape."""
+"""Finds the fastest-rising story from only the newest posts, cheaply enough for every scrape."""
 
 from msgspec import Struct
 
@@ -21,7 +21,7 @@ class Surge(Struct):
     all_recent_posts: int
     """All posts in the recent period, whichever story they are in."""
     period_seconds: float
-    """An hour, or less on a stream so fast that the newest pages span under two hours."""
+    """An hour, or less on a stream so fast that the newest posts span under two hours."""
     as_of: int
     """The time of the newest post, where the period ends."""
 

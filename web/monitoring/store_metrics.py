@@ -132,7 +132,7 @@ def _surge(status: "AnalysisStatus") -> Iterator[Metric]:
     )
     yield gauge(
         "surge_period_seconds",
-        "The length of a surge period: an hour, or less if the newest 16,384 posts span under two hours.",
+        "The length of a surge period: an hour, or less if the newest 16,000 posts span under two hours.",
         [],
         {(): surge.period_seconds if surge else None},
     )
