@@ -11,6 +11,7 @@ from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER
 from credstream.daemon.jobs import factchecking
 from credstream.daemon.jobs.copying import copy_store
+from credstream.daemon.roles import analyse
 from credstream.models.factchecks.encoder import Encoder
 from credstream.queries.filters import Filter
 from credstream.queries.stories.factchecks import FactCheckMatch
@@ -168,12 +169,12 @@ def test_a_copy_carries_them_also_when_it_merges(rig, store, store_location, tak
 def test_the_analyst_has_new_stories_matched_and_does_not_wait_for_that(rig, take, monkeypatch):
     may_encode, encode, heartbeat = threading.Event(), Encoder.__call__, Heartbeat()
 
-    def analyse():
+    def work():
         with suppress(Stopped):
             analyse.run(Settings(store=rig.store.name), heartbeat)
 
     monkeypatch.setattr(analyse, "MATCHER_PAUSE", 0.05)
-    (thread := threading.Thread(target=analyse)).start()
+    (thread := threading.Thread(target=work)).start()
     try:
         take(rig.store.name, BRIDGE_CHECK, COMET_CHECK)
         monkeypatch.setattr(Encoder, "__call__", lambda *given: may_encode.wait() and encode(*given))
