@@ -1,5 +1,6 @@
 """Connects to MongoDB, and sorts the driver's errors into temporary and permanent ones."""
 
+import atexit
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -7,6 +8,7 @@ from typing import Any
 
 import pymongo
 from pymongo import errors
+from pymongo.synchronous import monitor
 
 from ..core.errors import CredstreamError, Unavailable
 from .addresses import invalid_address, parse_mongodb
@@ -21,6 +23,11 @@ _UNAUTHORIZED, _AUTHENTICATION_FAILED, _DUPLICATE_KEY, _ATLAS_ERROR = 13, 18, 11
 _LASTING = {2, 9, 14, 20, 59, 72, 73, 121, 10334}
 _CHECK_SERVER = "Check that it runs there, and that its replica set has a primary (rs.initiate() starts one)."
 _CHECK_TLS = "TLS failed: check that the server uses it, and that tlsCAFile fits its certificate."
+
+# At exit, pymongo waits up to half a second for its sleeping monitor threads, which doubles the time of a
+# short command. They are daemon threads and hold no data.
+if _join_monitors := getattr(monitor, "_shutdown_resources", None):
+    atexit.unregister(_join_monitors)
 
 
 class _LoginRefused(CredstreamError):
