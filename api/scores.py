@@ -12,8 +12,7 @@ import pyarrow as pa
 from . import lists, scoring
 from .arguments import Location, Moment, Texts, absolute_location, filter_of, listed, millis
 from .core.ledger import Ledger
-from .daemon import rescoring
-from .daemon.jobs import factchecking, labelling
+from .daemon.jobs import factchecking, labelling, rescoring
 from .daemon.jobs.analysing import analyse_once, open_analysed
 from .queries.columns import Columns
 from .queries.explain import explain_subject

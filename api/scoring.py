@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from .arguments import Location, Moment, absolute_location, millis
-from .consumers.bundles import StoreModels
+from .consumers.scoring.bundles import StoreModels
 from .core.errors import CredstreamError
 from .core.events import Sighting
 from .core.fields import MAX_TEXT_LENGTH, Network, now

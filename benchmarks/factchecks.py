@@ -24,7 +24,7 @@ from credstream.queries.stories.ids import story_ids
 from credstream.queries.stories.ranking import all_stories
 from credstream.runtime.terminal import printable
 from credstream.store.opening import open_store
-from credstream.store.stories import read_live
+from credstream.store.reading import read_live
 
 from .inputs import STOCKNET, TWEETS, lines
 from .measuring import heading, measure, show

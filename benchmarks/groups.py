@@ -25,13 +25,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from msgspec import structs
 
-from credstream.consumers.analysis import Analysis
-from credstream.consumers.analyst import ANALYSES, Analyst
+from credstream.consumers.analyses.analyst import ANALYSES, Analyst
+from credstream.consumers.analyses.base import Analysis
+from credstream.consumers.analyses.groups import Grouping
+from credstream.consumers.analyses.post_table import Tabulation
+from credstream.consumers.analyses.stories import Stories
 from credstream.consumers.followers import enrol_followers
 from credstream.consumers.following import Loop
-from credstream.consumers.grouping import Grouping
-from credstream.consumers.stories import Stories
-from credstream.consumers.tabulation import Tabulation
 from credstream.core.arrays import components
 from credstream.core.changes import Changes, PostRef
 from credstream.core.coordination.records import KINDS
@@ -46,8 +46,8 @@ from credstream.queries.groups import rows as groups
 from credstream.queries.groups.explanation import explain_group
 from credstream.runtime.process import collect_garbage_rarely
 from credstream.store import log
+from credstream.store.analyses.groups import read_group_totals
 from credstream.store.base import Store
-from credstream.store.groups import read_group_totals
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS
 from deploy.services import MongoDB

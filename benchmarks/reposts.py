@@ -25,9 +25,9 @@ from dataclasses import dataclass, replace
 from credstream.core.fields import HOUR, now
 from credstream.sources.bluesky.timing import Timing
 from credstream.sources.live.options import BlueskyOptions
+from credstream.store.live_sources import read_state
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS
-from credstream.store.sources import read_state
 from tests.sources.live.conftest import Bench, Running
 from tests.sources.live.made_up import sky_post, sky_repost, sky_undo, uri
 from tests.sources.live.servers import RESET, FakeAppView

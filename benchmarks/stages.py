@@ -9,12 +9,12 @@ from itertools import islice
 
 import psutil
 
-from credstream.consumers.analyst import Analyst
+from credstream.consumers.analyses.analyst import Analyst
 from credstream.consumers.followers import enrol_followers
 from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
-from credstream.consumers.maintenance import Maintenance
-from credstream.consumers.scoring import Scorer
+from credstream.consumers.maintenance.steps import Maintenance
+from credstream.consumers.scoring.scorer import Scorer
 from credstream.daemon.connecting import open_bus
 from credstream.models.serving import load_bundle
 from credstream.runtime.process import collect_garbage_rarely

@@ -22,9 +22,9 @@ import zstandard
 from msgspec import structs
 
 from credstream.bus.inprocess import InProcessBus
-from credstream.consumers.analysis import Update
+from credstream.consumers.analyses.base import Update
+from credstream.consumers.analyses.stories import Stories
 from credstream.consumers.ingest import Ingest
-from credstream.consumers.stories import Stories
 from credstream.core.changes import Changes
 from credstream.core.fields import DAY
 from credstream.core.post_columns import PostColumns

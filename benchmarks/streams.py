@@ -20,11 +20,11 @@ from pathlib import Path
 
 import psutil
 
-from credstream.core.sources import SourceState
+from credstream.core.source_state import SourceState
 from credstream.sources.formats import v2
 from credstream.sources.x.budget import cost_of
+from credstream.store.live_sources import read_state
 from credstream.store.opening import open_store
-from credstream.store.sources import read_state
 from tests.sources.archives.made_up import v2_user
 from tests.sources.live.made_up import NOON, sky_post, x_id, x_post
 from tests.sources.live.servers import STREAM, TOKEN, FakeAppView, FakeJetstream, FakeX

@@ -4,16 +4,16 @@ from functools import partial
 from typing import Any
 
 from ..store import log
+from ..store.analyses.factchecks import IMPORTED
 from ..store.base import LAST_ID, Store
-from ..store.factchecks import IMPORTED
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
 from ..store.schema import FOLLOWERS, TABLES, Table
-from .analyst import Analyst, compact_analyses, fence_analysts
-from .cleaning import Cleaner
+from .analyses.analyst import Analyst, compact_analyses, fence_analysts
 from .following import Follower, Loop
-from .ranking import Ranker
-from .scoring import Scorer
+from .maintenance.cleaner import Cleaner
+from .maintenance.ranker import Ranker
+from .scoring.scorer import Scorer
 
 MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Ranker)
 """The followers that run inside maintenance. The scorer and the analyst are roles of their own."""

@@ -15,10 +15,10 @@ from ..core import events
 from ..core.batch import Batch
 from ..core.errors import Fenced, Unavailable
 from ..core.fields import now
-from ..core.info import StoreInfo
 from ..core.ledger import Ledger
 from ..core.message import MESSAGE_FORMAT, BadMessage, Message, decode
 from ..core.routing import Relabeller
+from ..core.store_info import StoreInfo
 from ..runtime import metrics
 from ..store import log, rejects
 from ..store.base import Store
@@ -26,8 +26,8 @@ from ..store.counters import Additions
 from ..store.opening import read_info
 from ..store.schema import GAPS
 from ..store.writing import Logged, open_batch, save_batch
+from .maintenance.retention import expired_before
 from .offsets import OffsetTracker
-from .retention import expired_before
 
 BATCH_SECONDS = 0.2
 BATCH_BYTES = 8 * 2**20

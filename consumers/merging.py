@@ -8,10 +8,10 @@ from msgspec import structs
 from ..core.batch import Batch
 from ..core.changes import Changes
 from ..core.events import AccountRemoval, Reject
-from ..core.info import StoreInfo
 from ..core.labels import KINDS
 from ..core.merging import earliest_badge
 from ..core.records import Account, StoredPost
+from ..core.store_info import StoreInfo
 from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.base import Store

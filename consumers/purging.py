@@ -5,15 +5,15 @@ from functools import partial
 
 from ..core.batch import Batch
 from ..core.events import AccountRemoval, Deletion
-from ..core.info import StoreInfo
+from ..core.store_info import StoreInfo
 from ..store.base import Store
 from ..store.counters import read_removed_posts
 from ..store.opening import update_info
 from ..store.positions import fence_ingest
 from ..store.writing import STEP, write_directly
-from .factchecks import Matcher
+from .analyses.factchecks import Matcher
 from .followers import enrol_followers, erase_everywhere
-from .maintenance import Maintenance
+from .maintenance.steps import Maintenance
 
 
 def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), before: int | None = None) -> int:

@@ -5,7 +5,7 @@ from itertools import chain
 
 from msgspec import structs
 
-from .post import Value
+from .values import Value
 
 
 class PostRef(Value, array_like=True):

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 from msgspec import Struct
 
-from .post import Value
 from .records import Account
 from .sums import RATE_SCALE, Sums
+from .values import Value
 
 Numbers: TypeAlias = Any
 """One number, or a numpy array of them in which NaN is unknown."""

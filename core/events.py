@@ -4,7 +4,8 @@ import hashlib
 
 from .fields import FOREVER, Count, Id, Label, Millis, Network, TopicName, now
 from .ledger import Ledger
-from .post import Post, Profile, Value
+from .post import Post, Profile
+from .values import Value
 
 MAX_REJECT_BYTES = 256 * 1024
 

@@ -7,7 +7,7 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
-from .post import Value
+from .values import Value
 
 Vectors = NDArray[np.float16]
 

@@ -5,7 +5,8 @@ from typing import Literal
 
 from msgspec import structs
 
-from .post import Value, derived_id
+from .post import derived_id
+from .values import Value
 
 InputKind = Literal["file", "pipe", "python", "live", "unrecorded"]
 

@@ -7,7 +7,8 @@ from msgspec import field
 from .events import AccountRemoval, Deletion, Gap, ProfileSeen, RetweetCount
 from .ledger import Ledger
 from .missing_fields import MissingFields
-from .post import Post, Value
+from .post import Post
+from .values import Value
 
 
 class Delivery(Value):

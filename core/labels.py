@@ -3,7 +3,7 @@
 from typing import Literal
 
 from .errors import CredstreamError
-from .post import Value
+from .values import Value
 
 Kind = Literal["post", "account"]
 Verdict = Literal["trusted", "untrusted", "genuine", "bot"]

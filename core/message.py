@@ -9,7 +9,7 @@ import msgspec
 from .errors import refuse_newer_format
 from .events import Event, Sighting
 from .fields import Count, Id, Millis, has_only_id_characters, is_topic_name, network_in_format_1
-from .positional import converted, with_names
+from .values import converted, with_names
 
 MESSAGE_FORMAT = 2
 MAX_EVENT_BYTES = 900_000  # Kafka's default limit is 1 MiB

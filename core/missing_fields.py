@@ -2,7 +2,8 @@
 
 from msgspec import field
 
-from .post import Post, Value
+from .post import Post
+from .values import Value
 
 COSTS = {
     "followers": "no follower count: credibility and authenticity need one for each account",

@@ -3,10 +3,8 @@
 from hashlib import blake2b
 from operator import attrgetter
 
-from msgspec import Struct
-
 from .fields import Count, Id, Label, Millis, Network, Text
-from .positional import Positional
+from .values import Positional, Value
 
 UNKNOWN_POST = "-"
 """The `retweet_of` of a retweet whose source does not say what was retweeted. It sorts before any real id."""
@@ -23,10 +21,6 @@ def derived_id(*facts: object) -> str:
 def handle_id(network: Network, handle: str) -> str:
     """The stand-in id of an account that is known only by its handle, until a profile gives the real id."""
     return derived_id(network, handle.lower())
-
-
-class Value(Struct, omit_defaults=True, gc=False):
-    """The base of the plain data types. They hold no cycles, so the garbage collector skips them."""
 
 
 class Profile(Positional):

@@ -6,8 +6,8 @@ from typing import Literal
 from msgspec import field, structs
 
 from .fields import Network
-from .positional import Positional
-from .post import Content, Profile, Value, handle_id
+from .post import Content, Profile, handle_id
+from .values import Positional, Value
 
 UNDATED = -1
 
@@ -109,7 +109,7 @@ class Badge(Value, array_like=True):
 
 
 Chore = Literal["remove", "move", "date_profile"]
-"""Work on all of an account's posts, which maintenance does in steps (`consumers/chores.py`)."""
+"""Work on all of an account's posts, which maintenance does in steps (`consumers/maintenance/chores.py`)."""
 
 
 class Account(Positional):

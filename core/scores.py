@@ -7,9 +7,8 @@ the scores by that annotation. A field that ends in `_reason` says why a score i
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Literal, NamedTuple, Protocol, get_type_hints
 
-from .positional import Positional
-from .post import Value
 from .records import Account, Badge, StoredPost
+from .values import Positional, Value
 
 Stance = Literal["support", "deny", "query", "comment"]
 

@@ -2,7 +2,7 @@
 
 from .equations import Scale, Terms, Weights
 from .fields import Network
-from .post import Value
+from .values import Value
 
 HISTOGRAM_BINS = 20
 

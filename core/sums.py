@@ -7,8 +7,8 @@ is exact in any order, and no rounding error builds up.
 from typing import NamedTuple
 
 from .fields import Network
-from .post import Value
 from .records import Account
+from .values import Value
 
 RATE_SCALE = 2**64
 WHOLE_NETWORK = ""

@@ -6,7 +6,7 @@ from ..bus.base import Bus
 from ..bus.inprocess import InProcessBus
 from ..consumers.followers import enrol_followers
 from ..core.errors import CredstreamError
-from ..core.info import StoreInfo
+from ..core.store_info import StoreInfo
 from ..runtime.settings import Settings
 from ..store.base import Store
 from ..store.opening import read_info, update_info

@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from ..core.errors import CredstreamError
-from ..core.info import StoreInfo
 from ..core.inputs import Input
+from ..core.store_info import StoreInfo
 from ..core.topics import Topic, parse_rule
 from ..runtime.settings import Settings
 from ..sources.live.options import LiveOptions

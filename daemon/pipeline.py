@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..bus.base import Bus, Offsets
-from ..consumers.analyst import Analyst
-from ..consumers.factchecks import Matcher
+from ..consumers.analyses.analyst import Analyst, compact_analyses
+from ..consumers.analyses.factchecks import Matcher
 from ..consumers.following import has_reached
-from ..consumers.maintenance import Maintenance
-from ..consumers.scoring import Scorer
+from ..consumers.maintenance.steps import Maintenance
+from ..consumers.scoring.scorer import Scorer
 from ..core.errors import Unavailable
 from ..core.ledger import Ledger
 from ..core.routing import Selection
@@ -112,6 +112,7 @@ class Pipeline:
                 logged = heartbeat.retry(lambda: Cursors(store))
                 for follower in (Scorer, Analyst):
                     heartbeat.wait_until(partial(has_reached, store, follower, logged), _CHECK_SECONDS)
+                heartbeat.retry(lambda: compact_analyses(store))
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
                     heartbeat.retry(Matcher(store, heartbeat).catch_up)
                 heartbeat.retry(maintenance.finish)

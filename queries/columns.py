@@ -10,14 +10,15 @@ import pyarrow as pa
 from msgspec import structs
 
 from ..core.arrays import Ints, Mask, among, hashes, locate
+from ..core.distributions import Column, ReadColumn, evaluate_all, in_blocks
 from ..core.equations import EQUATIONS, credibility_class
 from ..core.fields import Network
-from ..core.ranking import Column, ReadColumn, evaluate_all, in_blocks
 from ..core.snapshot import Snapshot, TopicSnapshot
 from ..core.sums import Population
-from ..store import post_table, standings
+from ..store import standings
+from ..store.analyses import post_table
+from ..store.analyses.post_segments import is_analysed
 from ..store.base import Store
-from ..store.post_segments import is_analysed
 from ..store.ratings import Ratings, read_ratings
 from ..store.reading import ScoredAccounts
 from ..store.snapshots import current_snapshot, is_current

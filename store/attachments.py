@@ -16,8 +16,8 @@ import msgspec
 import zstandard
 
 from ..core.changes import Changes
-from ..core.post import Value
 from ..core.records import Account, StoredPost
+from ..core.values import Value
 from ..core.workspace import Workspace
 from .base import LAST_ID, Store
 from .log import DIRECT_LANE

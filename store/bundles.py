@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import msgspec
 
-from ..core.info import StoreInfo
+from ..core.store_info import StoreInfo
 from .base import LAST_ID, Store
 from .opening import update_info
 from .schema import BUNDLES, Blob

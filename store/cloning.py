@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import structs
 
-from ..core.info import StoreInfo
+from ..core.store_info import StoreInfo
 from ..runtime.threads import read_ahead
 from .base import LAST_ID, Store
 from .counters import with_origin

@@ -7,7 +7,7 @@ from msgspec import structs
 
 from ..core.fields import now, to_datetime
 from ..core.inputs import Input
-from ..core.post import Value
+from ..core.values import Value
 from .base import Store
 from .schema import Table
 

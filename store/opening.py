@@ -6,8 +6,8 @@ from pathlib import Path
 
 from ..core.equations import Weights
 from ..core.errors import CredstreamError, refuse_newer_format
-from ..core.info import StoreInfo
-from .addresses import is_mongodb
+from ..core.store_info import StoreInfo
+from .backends.addresses import is_mongodb
 from .base import Store
 from .schema import FORMAT_MARK, INFO, STORE_FORMAT, TABLES
 
@@ -22,7 +22,7 @@ def open_store(location: str, *, create: bool = False, to_copy_into: bool = Fals
             refuse_newer_format(f"The store {store.name}", mark.format, STORE_FORMAT)
             info = read_info(store) if mark.format == STORE_FORMAT else None
             if info is None or info.migration:
-                from .migration import migrate
+                from .upgrade.migration import migrate
 
                 migrate(store, lambda: _connect(location, create=False))
             elif info.is_partial_copy and not to_copy_into:
@@ -63,13 +63,13 @@ def update_info(store: Store, change: Callable[[StoreInfo], object]) -> StoreInf
 
 def _connect(location: str, create: bool) -> Store:
     if is_mongodb(location):
-        from .mongodb import MongoStore
+        from .backends.mongodb import MongoStore
 
         return MongoStore(location)
     path = Path(location).expanduser()
     if not create and not path.exists():
         raise _nothing_at(location)
-    from .sqlite import SqliteStore
+    from .backends.sqlite import SqliteStore
 
     return SqliteStore(path.absolute())
 

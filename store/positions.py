@@ -4,7 +4,7 @@ import uuid
 
 from ..core.events import Gap
 from ..core.fields import LOCAL_BUS, now
-from ..core.sources import SourceState
+from ..core.source_state import SourceState
 from .base import Store
 from .schema import GAPS, POSITIONS, SOURCES, Position
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from ..core.errors import CredstreamError
 from ..core.links import canonical
-from ..core.post import Value
+from ..core.values import Value
 from .base import Store
 from .schema import Table
 

@@ -49,6 +49,7 @@ class Author(Struct, gc=False):
     signed_in_only: bool = False
 
 
+_TEXTS = POSTS.view("content.text", "lang")
 _AUTHORS = ACCOUNTS.view("profile.as_of", "profile.handle", "profile.signed_in_only")
 
 
@@ -96,6 +97,16 @@ def read_posts(store: Store, ids: Sequence[str]) -> ScoredPosts:
     found = list(filter(None, map(store.get(POSTS, ids).get, ids)))
     edited = store.get(POSTS, [post.edit_of for post in found if post.edit_of])
     return _shown(store, [edited.get(post.edit_of or "", post) for post in found])
+
+
+def read_live(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
+    return {key: post for key, post in store.get(POSTS, ids).items() if post.is_live}
+
+
+def read_texts(store: Store, ids: Sequence[str]) -> list[StoredPost]:
+    """The posts' texts in the order of `ids`. The text of a deleted post is empty."""
+    posts = store.get(_TEXTS, ids)
+    return [posts.get(key) or StoredPost(key) for key in ids]
 
 
 def read_timeline(

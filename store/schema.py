@@ -4,14 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 from ..core.events import Gap, Reject
-from ..core.info import FormatMark, StoreInfo
 from ..core.labels import Label
-from ..core.positional import Positional
-from ..core.post import Value
 from ..core.records import Account, StoredPost
 from ..core.scores import AccountScore, PostScore
 from ..core.snapshot import Snapshot
-from ..core.sources import SourceState
+from ..core.source_state import SourceState
+from ..core.store_info import FormatMark, StoreInfo
+from ..core.values import Positional, Value
 
 STORE_FORMAT = 2
 

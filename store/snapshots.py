@@ -46,7 +46,7 @@ def save_snapshot(store: Store) -> None:
 
 def _take(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
     # Imported here, so that commands which find the saved snapshot current start without Arrow and numpy.
-    from ..core.ranking import Summary
+    from ..core.distributions import Summary
 
     changes, weights, sums = Cursors(store).total, read_info(store).weights, read_sums(store)
     populations = [Population(*key) for key in sorted(sums) if key[1] != WHOLE_NETWORK and sums[key].accounts]

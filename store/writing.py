@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core.batch import Batch
 from ..core.changes import Changes
 from ..core.fields import now
-from ..core.info import StoreInfo
+from ..core.store_info import StoreInfo
 from ..core.workspace import Workspace
 from . import attachments, log
 from .base import Store

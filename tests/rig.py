@@ -7,11 +7,11 @@ import numpy as np
 from numpy.testing import assert_array_equal
 
 from credstream.bus.inprocess import InProcessBus
-from credstream.consumers.analyst import Analyst
+from credstream.consumers.analyses.analyst import Analyst
 from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
-from credstream.consumers.maintenance import Maintenance
-from credstream.consumers.scoring import Scorer
+from credstream.consumers.maintenance.steps import Maintenance
+from credstream.consumers.scoring.scorer import Scorer
 from credstream.core.arrays import keys_of
 from credstream.core.items import Entry
 from credstream.core.topics import parse_topic

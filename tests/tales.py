@@ -3,9 +3,9 @@
 import random
 from string import ascii_lowercase
 
-from credstream.consumers.analyst import Analyst
+from credstream.consumers.analyses.analyst import Analyst
+from credstream.consumers.analyses.stories import Stories
 from credstream.consumers.following import Loop
-from credstream.consumers.stories import Stories
 from credstream.core.items import Delivery
 from credstream.core.post import Post, Profile
 from credstream.queries.filters import Filter

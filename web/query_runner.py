@@ -18,9 +18,9 @@ from ..queries.exports.arrow import write_csv
 from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
 from ..queries.resolving import NotFound
+from ..store.analyses.post_segments import NotAnalysed
 from ..store.base import Store
 from ..store.opening import open_store
-from ..store.post_segments import NotAnalysed
 from ..store.snapshots import is_current
 from .api_guard import HEADERS
 from .audience import Audience

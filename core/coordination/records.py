@@ -3,7 +3,7 @@
 from typing import Literal
 
 from ..fields import Network
-from ..post import Value
+from ..values import Value
 
 ID_PREFIX = "group-"
 Kind = Literal["retweet", "reply", "link", "text"]

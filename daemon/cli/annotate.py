@@ -74,7 +74,7 @@ def rescore(settings: "Settings") -> None:
     It starts from the store's models, or those of --bundle. A model is adapted to the labels only if that
     makes it measurably better on labels that it has not seen.
     """
-    from .. import rescoring
+    from ..jobs import rescoring
     from ..views.labels import print_gain
 
     done = rescoring.rescore(settings, print_gain)

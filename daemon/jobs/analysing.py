@@ -7,17 +7,17 @@ from contextlib import contextmanager
 from ...core.errors import CredstreamError, Unavailable
 from ...queries.resolving import stored_posts
 from ...runtime.progress import progress_bar
+from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.opening import open_store
-from ...store.post_segments import is_analysed
 
 log = logging.getLogger(__name__)
 
 
 def analyse(store: Store, posts: int) -> None:
     """Analyses all that waits, and matches stories to fact checks. `posts` only sizes the progress bar."""
-    from ...consumers.analyst import Analyst
-    from ...consumers.factchecks import Matcher
+    from ...consumers.analyses.analyst import Analyst
+    from ...consumers.analyses.factchecks import Matcher
     from ...consumers.followers import enrol_followers
     from ...consumers.following import Loop
 

@@ -3,14 +3,14 @@
 from ...consumers import merging
 from ...consumers.followers import EVERY_TABLE
 from ...consumers.following import Loop
-from ...consumers.maintenance import Maintenance
-from ...consumers.scoring import Scorer
+from ...consumers.maintenance.steps import Maintenance
+from ...consumers.scoring.scorer import Scorer
 from ...core.errors import CredstreamError
 from ...queries.resolving import stored_posts
 from ...runtime.progress import progress_bar
 from ...store import cloning
+from ...store.analyses.factchecks import read_catalogue
 from ...store.base import Store
-from ...store.factchecks import read_catalogue
 from ...store.opening import open_store, read_info
 from ...store.ratings import read_ratings
 from .analysing import analyse
@@ -35,7 +35,7 @@ def copy_store(source_location: str, target_location: str) -> str:
 
 
 def _merge(source: Store, target: Store, before: int) -> None:
-    from ...consumers.bundles import StoreModels
+    from ...consumers.scoring.bundles import StoreModels
     from .factchecking import merge_factchecks
 
     with progress_bar("Merging", merging.estimate_records(source)) as advance:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...consumers.factchecks import Matcher
+from ...consumers.analyses.factchecks import Matcher
 from ...core.errors import CredstreamError, Fenced
 from ...core.factchecks import MAX_CHECKS, Collected, EncoderFiles, FactCheck, Vectors
 from ...models.factchecks.encoder import DEFAULT_ENCODER, Encoder, fetch_encoder
@@ -18,7 +18,7 @@ from ...models.factchecks.index import text_of
 from ...runtime.process import usable_cores
 from ...runtime.progress import progress_bar
 from ...sources.lists.factchecks import read_factcheck_list
-from ...store import factchecks
+from ...store.analyses import factchecks
 from ...store.base import Store
 from ...store.opening import open_store
 from .analysing import analyse_once

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ...consumers.followers import enrol_followers
-from ...consumers.maintenance import Maintenance
+from ...consumers.maintenance.relabelling import TopicChanges, change_topics, count_left_on_no_topic
+from ...consumers.maintenance.steps import Maintenance
 from ...consumers.purging import complete
-from ...consumers.relabelling import TopicChanges, change_topics, count_left_on_no_topic
 from ...queries.resolving import posts_by_topic
 from ...runtime.progress import progress_bar
 from ...store.base import Store

@@ -5,17 +5,17 @@ import threading
 import time
 from concurrent.futures import wait
 
-from ...consumers.analyst import Analyst, StallDetector, read_revision
-from ...consumers.factchecks import Matcher
+from ...consumers.analyses.analyst import Analyst, StallDetector, read_revision
+from ...consumers.analyses.factchecks import Matcher
 from ...consumers.followers import enrol_followers
 from ...consumers.following import Loop
 from ...runtime.heartbeat import Heartbeat, Stopped
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
+from ...store.analyses.factchecks import read_catalogue
+from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
-from ...store.factchecks import read_catalogue
 from ...store.opening import open_store
-from ...store.post_segments import is_analysed
 from .pace import IDLE_PAUSE, Pace
 
 log = logging.getLogger(__name__)

@@ -5,10 +5,10 @@ import time
 from contextlib import closing
 
 from ...bus.base import Bus
-from ...consumers.analyst import StallDetector
+from ...consumers.analyses.analyst import StallDetector
 from ...consumers.followers import dismiss_analyst
 from ...consumers.ingest import BATCH_SECONDS, LARGE_BATCH, Ingest
-from ...consumers.maintenance import Maintenance
+from ...consumers.maintenance.steps import Maintenance
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.settings import Settings

@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
-from ...consumers.bundles import StoreModels
 from ...consumers.following import Loop
-from ...consumers.scoring import Scorer
+from ...consumers.scoring.bundles import StoreModels
+from ...consumers.scoring.scorer import Scorer
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.settings import Settings
 from ...store.opening import open_store

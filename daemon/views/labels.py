@@ -11,7 +11,7 @@ from ...runtime.terminal import printable
 from .formatting import account_name, number, open_console, print_json, probability
 
 if TYPE_CHECKING:
-    from ...consumers.adapting import Gain
+    from ...consumers.scoring.adapting import Gain
 
 
 def print_suggestions(posts: list[PostRow], *, as_json: bool = False) -> None:

@@ -10,8 +10,8 @@ import msgspec
 from ...core.fields import FOREVER, to_datetime
 from ...core.items import Damaged, Delivery, Entry
 from ...core.ledger import Ledger
-from ...core.positional import converted, with_names
 from ...core.post import Post
+from ...core.values import converted, with_names
 from ...runtime.terminal import printable
 
 _SHOWN = 5

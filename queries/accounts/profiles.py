@@ -6,11 +6,11 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ...core.addresses import account_url
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
 from ...core.post import Profile
 from ...core.scores import AccountScores
+from ...core.urls import account_url
 from ...store.base import Store
 from ...store.reading import read_accounts
 from ..filters import Filter

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 from msgspec import Meta, Struct, structs
 
 from ...core.fields import Network
-from ...store.post_segments import is_analysed
+from ...store.analyses.post_segments import is_analysed
 from ...store.reading import read_accounts
 from ..arrays import sorted_slice
 from ..columns import Columns

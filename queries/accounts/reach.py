@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from ...core.arrays import Ints, Mask, locate, numbered
-from ...core.ranking import Column
+from ...core.distributions import Column
 from ...store.standings import Standings
 from ..arrays import admitted, as_mask, distinct_pairs, means
 from ..filters import Filter

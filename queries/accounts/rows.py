@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import TypeVar
 
-from ...core.addresses import account_url
 from ...core.equations import Inputs, credibility_class, evaluate
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
@@ -11,6 +10,7 @@ from ...core.post import Profile
 from ...core.records import Account
 from ...core.scores import AccountScore, AccountScores, PostScores
 from ...core.snapshot import Snapshot
+from ...core.urls import account_url
 from ...store.reading import ScoredAccounts
 from ..labels import show_label
 

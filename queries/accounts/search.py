@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
 from ...core.arrays import Ints
-from ...core.ranking import Column
+from ...core.distributions import Column
 from ..arrays import as_mask, take
 from ..columns import Columns
 from ..explain import Named, identify

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from ...core.arrays import Ints, Mask, among, hashes, is_run_start, locate
-from ...core.ranking import Column, Summary
+from ...core.distributions import Column, Summary
 from ...core.records import Account, Totals
 from ...core.snapshot import Snapshot
 from ...core.sums import RATE_SCALE, WHOLE_NETWORK, Population, RunningSums, Sums

@@ -12,7 +12,7 @@ from ...core.coordination.records import Kind
 from ...core.coordination.wording import Wordings
 from ...core.fields import FOREVER
 from ...core.post import UNKNOWN_POST
-from ...store import post_table
+from ...store.analyses import post_table
 from ...store.base import Store
 from ...store.reading import being_removed
 from ..arrays import FILTERED_BY, admitted, as_mask, is_in

@@ -13,8 +13,8 @@ from ...core.arrays import Mask, numbered
 from ...core.coordination import records
 from ...core.fields import to_datetime
 from ...core.post import DERIVED, handle_id
-from ...store import post_table
-from ...store.post_segments import NotAnalysed, is_analysed
+from ...store.analyses import post_table
+from ...store.analyses.post_segments import NotAnalysed, is_analysed
 from ..accounts.authors import ReadAuthors, preloaded_authors
 from ..arrays import FILTERED_BY, admitted, as_mask, distinct_pairs, is_in, referred, spans
 from ..columns import Columns

@@ -8,10 +8,10 @@ from msgspec import Struct, structs
 
 from ...runtime.threads import read_ahead
 from ...store import reading
+from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.log import ANALYST, read_backlog
 from ...store.opening import open_store
-from ...store.post_segments import is_analysed
 from ..accounts.rows import AccountRow
 from ..columns import Columns
 from ..filters import BadQuery, Filter

@@ -10,8 +10,8 @@ from ...core.coordination.acts import kinds_of
 from ...core.coordination.evidence import SharedActs
 from ...core.coordination.records import KINDS, Kind
 from ...core.fields import to_datetime
+from ...store.analyses.groups import read_evidence
 from ...store.base import Store
-from ...store.groups import read_evidence
 from ..filters import Filter
 from .rows import require_group, rows_of
 

@@ -13,8 +13,8 @@ from ...core.coordination.evidence import SharedActs
 from ...core.coordination.records import KINDS, Kind
 from ...core.fields import to_datetime
 from ...core.links import canonical
+from ...store.analyses.groups import read_evidence
 from ...store.base import Store
-from ...store.groups import read_evidence
 from ...store.reading import read_posts
 from ..filters import Filter
 from ..posts.rows import PostRow, post_rows

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from ...core.coordination.groups import describe, has_acted
 from ...core.coordination.records import ID_PREFIX, Group, Kind
 from ...core.fields import Network, to_datetime
-from ...store import groups as stored
+from ...store.analyses import groups as stored
 from ...store.base import Store
 from ...store.reading import Author, being_removed, read_authors
 from ..filters import BadQuery, Filter

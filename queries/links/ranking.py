@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
 from ...core.arrays import Ints, among, hashes, locate, numbered
+from ...core.distributions import Column
 from ...core.fields import to_datetime
 from ...core.links import canonical
-from ...core.ranking import Column
-from ...store import post_table
+from ...store.analyses import post_table
 from ...store.ratings import site_of
 from ...store.reading import read_authors
 from ..accounts.authors import ReadAuthors, preloaded_authors

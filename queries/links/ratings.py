@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Mask, numbered
-from ...core.ranking import Column
+from ...core.distributions import Column
 from ...store.ratings import Ratings
 from ..arrays import means, shown_from, take
 

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from ...core.arrays import Mask
 from ...core.scores import POST_COLUMNS
-from ...store import post_table
+from ...store.analyses import post_table
 from ...store.base import Store
 from ...store.reading import read_accounts, read_posts
 from ...store.segments import Where

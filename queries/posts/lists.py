@@ -14,7 +14,7 @@ from ...core.arrays import Mask, among
 from ...core.fields import FOREVER, to_datetime, to_millis
 from ...core.links import canonical
 from ...core.stories.members import parse_story_id
-from ...store import post_table
+from ...store.analyses import post_table
 from ...store.base import Store
 from ...store.labels import scan_labels
 from ...store.ratings import site_of

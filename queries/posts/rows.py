@@ -5,12 +5,12 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from ...core.addresses import domains, post_url
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
 from ...core.post import UNKNOWN_POST, Content
 from ...core.records import StoredPost
 from ...core.scores import POST_COLUMNS, PostScore, PostScores
+from ...core.urls import domains, post_url
 from ...store import standings
 from ...store.base import Store
 from ...store.labels import read_labels

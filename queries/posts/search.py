@@ -13,7 +13,7 @@ from ...core.arrays import Mask, hashes
 from ...core.errors import CredstreamError
 from ...core.terms import Term, fold, parse_terms
 from ...core.topics import Matcher, Topic
-from ...store import post_table
+from ...store.analyses import post_table
 from ...store.base import Store
 from ...store.reading import ScoredPosts
 from ..arrays import FILTERED_BY, admitted, as_mask, is_in, shown_from

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import mix
-from ...store import post_table
+from ...store.analyses import post_table
 from ...store.base import Store
 from ...store.labels import scan_labels
 from ...store.reading import read_posts

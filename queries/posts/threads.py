@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
-from ...store import post_table
+from ...store.analyses import post_table
 from ..arrays import admitted, as_mask, is_in, take
 from ..columns import Columns
 from ..filters import Filter

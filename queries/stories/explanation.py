@@ -11,9 +11,8 @@ from ...core.fields import to_datetime
 from ...core.links import canonical
 from ...core.scores import Stance
 from ...core.stories.members import Members, Role, Rows, is_signed, parse_story_id
-from ...store import stories
 from ...store.base import Store
-from ...store.reading import read_authors, read_posts
+from ...store.reading import read_authors, read_live, read_posts
 from ..filters import Filter
 from ..posts.rows import PostRow, post_rows
 from ..resolving import NotFound
@@ -127,7 +126,7 @@ def _spreaders(
 
 def _links(table: MemberTable, members: Members, retweets: Counts, limit: int) -> list[StoryLink]:
     ids = members.post_ids()
-    posts = stories.read_live(table.store, ids)
+    posts = read_live(table.store, ids)
     counts = Counter[str]()
     for post_id, shared in zip(ids, retweets.tolist(), strict=True):
         if (post := posts.get(post_id)) and post.content.links and table.shows_words_of(post):

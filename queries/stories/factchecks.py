@@ -4,8 +4,8 @@ from collections.abc import Collection
 
 from msgspec import Struct, structs
 
+from ...store.analyses.factchecks import read_matches
 from ...store.base import Store
-from ...store.factchecks import read_matches
 
 
 class FactCheckMatch(Struct):

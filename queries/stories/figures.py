@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.arrays import Mask, locate
-from ...core.ranking import Column
+from ...core.distributions import Column
 from ...core.scores import Stance
 from ...core.stories.members import Role
 from ..arrays import means

@@ -7,7 +7,7 @@ import numpy as np
 from ...core.arrays import Hashes, keys_of
 from ...core.records import StoredPost
 from ...core.stories.members import story_id
-from ...store import stories
+from ...store.analyses import stories
 from ...store.base import Store
 
 StoryIds = Callable[[Sequence[StoredPost]], dict[str, str]]

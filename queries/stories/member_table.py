@@ -10,9 +10,10 @@ from ...core.arrays import Hashes, Ints, among, keys_of, locate
 from ...core.fields import DAY, FOREVER, HOUR, now
 from ...core.records import StoredPost
 from ...core.stories.members import MIN_POSTS, Members, RowColumns
-from ...store import score_columns, standings, stories
+from ...store import score_columns, standings
+from ...store.analyses import stories
+from ...store.analyses.post_segments import NotAnalysed, is_analysed
 from ...store.base import Store
-from ...store.post_segments import NotAnalysed, is_analysed
 from ...store.reading import being_removed
 from ..filters import Filter
 from ..groups.rows import visible_groups

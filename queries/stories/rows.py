@@ -12,8 +12,7 @@ from ...core.arrays import locate, run_starts
 from ...core.fields import HOUR, Network, to_datetime
 from ...core.post_columns import Scope
 from ...core.stories.members import story_id
-from ...store import stories
-from ...store.reading import Author, read_authors
+from ...store.reading import Author, read_authors, read_live
 from ..arrays import distinct_pairs, spans
 from ..filters import STORY_COUNTS
 from .factchecks import factcheck_matches
@@ -110,8 +109,8 @@ def story_rows(table: MemberTable, chosen: Counts) -> list[StoryRow]:
 
 def _texts(table: MemberTable, post_ids: list[str]) -> dict[str, str]:
     """The texts that may be shown, by post id. A retweet shows its original's text."""
-    posts = stories.read_live(table.store, post_ids)
-    originals = stories.read_live(table.store, {post.retweet_of or "" for post in posts.values()})
+    posts = read_live(table.store, post_ids)
+    originals = read_live(table.store, {post.retweet_of or "" for post in posts.values()})
     shown = {key: post.shown_from(originals) for key, post in posts.items()}
     return {key: post.content.text for key, post in shown.items() if table.shows_words_of(post)}
 

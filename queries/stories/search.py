@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from ...core.arrays import locate
 from ...core.stories.members import RowColumns, is_signed
 from ...core.stories.words import MAX_LENGTH, signatures, words_of
-from ...store import stories
+from ...store.analyses import stories
+from ...store.reading import read_texts
 from ..posts.search import Search
 from .member_table import Counts, MemberTable
 
@@ -38,7 +39,7 @@ def matching(table: MemberTable, ranked: Counts, search: Search) -> Iterator[int
     start = 0
     while start < len(ids):
         stop, found = start + _TEXTS_PER_READ, -1
-        posts = stories.read_texts(table.store, ids[start:stop])
+        posts = read_texts(table.store, ids[start:stop])
         for rank, post in zip(ranks[start:stop].tolist(), posts, strict=True):
             if rank != found and search.matches(post.content.text[:MAX_LENGTH]):
                 found = rank

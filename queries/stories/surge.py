@@ -4,9 +4,9 @@ from msgspec import Struct
 
 from ...core.fields import HOUR
 from ...core.stories.members import story_id
-from ...store import stories
+from ...store.analyses import stories
+from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
-from ...store.post_segments import is_analysed
 from ..filters import Filter
 from .member_table import MemberTable
 

@@ -4,9 +4,9 @@ from typing import Self
 
 from msgspec import Struct
 
+from ...store.analyses.groups import GroupTotals, read_group_totals
+from ...store.analyses.post_segments import NotAnalysed, is_analysed
 from ...store.base import Store
-from ...store.groups import GroupTotals, read_group_totals
-from ...store.post_segments import NotAnalysed, is_analysed
 from ..filters import Filter
 from ..stories.member_table import MemberTable
 from ..stories.surge import Surge, read_surge

@@ -8,17 +8,17 @@ from ...bus.base import Bus
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...core.fields import now, to_datetime
-from ...core.info import StoreInfo
 from ...core.ledger import OUTCOMES, Ledger
 from ...core.snapshot import Snapshot
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
+from ...core.store_info import StoreInfo
 from ...runtime.settings import KafkaSettings
+from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.counters import read_last_post_time, read_ledger
 from ...store.log import ANALYST, read_backlog
 from ...store.opening import read_info
 from ...store.positions import read_gaps, read_source_states, stored_offsets
-from ...store.post_segments import is_analysed
 from ...store.snapshots import is_current, read_snapshot
 from ..resolving import stored_posts
 

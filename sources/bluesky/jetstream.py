@@ -12,7 +12,7 @@ from websockets.typing import Subprotocol
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...core.fields import now
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
 from ...runtime.retry import RetryableError, root_cause
 from ..formats.bluesky import POSTS, REPOSTS
 from ..formats.jetstream import Frame

@@ -6,7 +6,7 @@ from functools import partial
 
 from ...core.events import AccountRemoval
 from ...core.items import Delivery, Item
-from ...core.sources import Check, SourceState
+from ...core.source_state import Check, SourceState
 from ...runtime.heartbeat import Heartbeat
 from ...store.base import Store
 from .appview import AppView, RequestLimit

@@ -11,7 +11,7 @@ from ...core.records import Account
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...store.base import Store
-from ...store.sources import accounts_after, stored_posts
+from ...store.live_sources import accounts_after, stored_posts
 from ..live.source import pages
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox

@@ -12,9 +12,9 @@ from ...core.events import Deletion
 from ...core.items import Delivery, Item
 from ...core.post import Post
 from ...core.records import StoredPost
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
 from ...store.base import Store
-from ...store.sources import posts_by
+from ...store.live_sources import posts_by
 
 
 @dataclass

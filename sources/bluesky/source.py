@@ -1,7 +1,7 @@
 """Starts the threads of the Bluesky source. It needs no spool, as Jetstream replays from a cursor."""
 
 from ...core.errors import CredstreamError
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
 from ...runtime.settings import Settings
 from ..live.options import LiveOptions
 from ..live.sender import Sender

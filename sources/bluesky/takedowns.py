@@ -17,12 +17,12 @@ from typing import ClassVar, NamedTuple
 from ...core.events import AccountRemoval, Deletion, RetweetCount
 from ...core.fields import FOREVER, now
 from ...core.items import Item
-from ...core.sources import Check
+from ...core.source_state import Check
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...store.base import Store
-from ...store.sources import accounts_after, posts_after
+from ...store.live_sources import accounts_after, posts_after
 from ..formats.bluesky import author_of
 from ..formats.times import time_if_readable
 from ..formats.values import count

@@ -5,7 +5,7 @@ from msgspec import Raw, field
 
 from ...core.events import AccountRemoval, Deletion
 from ...core.items import Delivery, Item, Notice
-from ...core.post import Value
+from ...core.values import Value
 from . import bluesky
 from .times import read_time
 from .values import UNREADABLE, BadRecord, Wire, damaged

@@ -12,7 +12,7 @@ from ...runtime import metrics
 from ...runtime.heartbeat import Stopped
 from ...runtime.retry import failure_of
 from ...store.base import Store
-from ...store.sources import is_new_post
+from ...store.live_sources import is_new_post
 from ..publisher import Publisher
 from .status import SourceStatus
 

@@ -11,13 +11,13 @@ from urllib.parse import urlsplit
 
 from ...core.errors import CredstreamError
 from ...core.records import Account, StoredPost
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
 from ...runtime.heartbeat import Heartbeat, Stopped
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ...store.base import Store
+from ...store.live_sources import PAGE, read_state, save_state
 from ...store.opening import open_store, read_info
-from ...store.sources import PAGE, read_state, save_state
 from ..publisher import Publisher
 from .options import LiveOptions
 from .sender import Quota, Sender

@@ -12,12 +12,12 @@ from typing import IO, TypeVar
 from ...core.errors import CredstreamError
 from ...core.fields import now
 from ...core.records import StoredPost
-from ...core.sources import Check
+from ...core.source_state import Check
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError, retrying
 from ...store.base import Store
-from ...store.sources import accounts_after, posts_after, save_state, stored_posts
+from ...store.live_sources import accounts_after, posts_after, save_state, stored_posts
 from ..formats.compliance import Kind
 from ..live.source import pages
 from .jobs import Job, JobLost, Jobs

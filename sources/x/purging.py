@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 
 from ...store.base import Store
+from ...store.live_sources import read_state, stored_posts
 from ...store.opening import read_info
-from ...store.sources import read_state, stored_posts
 from ..formats.times import time_if_readable
 from .spool import Record, rewrite, spool_folder
 

@@ -4,7 +4,7 @@ import threading
 
 from ...core.events import Gap
 from ...core.fields import now, to_datetime
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
 from ..formats.compliance import Kind
 from .budget import Budget
 from .spool import Record, Spool

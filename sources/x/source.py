@@ -6,7 +6,7 @@ from concurrent.futures import Future, wait
 from functools import partial
 
 from ...core.errors import CredstreamError
-from ...core.sources import SourceState
+from ...core.source_state import SourceState
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...runtime.settings import Settings

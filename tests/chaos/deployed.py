@@ -10,8 +10,8 @@ from contextlib import ExitStack, closing, suppress
 
 from kafka import KafkaAdminClient, errors
 
-from credstream.consumers.cleaning import Cleaner
 from credstream.consumers.following import has_reached
+from credstream.consumers.maintenance.cleaner import Cleaner
 from credstream.core.errors import Unavailable
 from credstream.store.counters import read_ledger
 from credstream.store.log import ANALYST, SCORER, Cursors, read_backlog

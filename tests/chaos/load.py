@@ -5,7 +5,7 @@ import random
 
 import zstandard
 
-from credstream.store import post_table, stories
+from credstream.store.analyses import post_table, stories
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import POST_SCORES, REJECTS

@@ -3,7 +3,7 @@ import threading
 import pyarrow as pa
 import pytest
 
-from credstream.consumers.analyst import Analyst, StallDetector, compact_analyses
+from credstream.consumers.analyses.analyst import Analyst, StallDetector, compact_analyses
 from credstream.consumers.followers import dismiss_analyst, trim_log
 from credstream.consumers.following import Loop
 from credstream.consumers.purging import purge
@@ -17,10 +17,11 @@ from credstream.daemon.roles import analyse
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
 from credstream.runtime.threads import in_background
-from credstream.store import post_table, segments
+from credstream.store import segments
+from credstream.store.analyses import post_table
+from credstream.store.analyses.post_segments import BLOBS, MANIFEST, NotAnalysed
 from credstream.store.log import ANALYST, read_backlog
 from credstream.store.opening import open_store
-from credstream.store.post_segments import BLOBS, MANIFEST, NotAnalysed
 from credstream.store.schema import LOG
 from tests.made_up import delete, retweet, tweet, user
 from tests.rig import Rig
@@ -146,7 +147,7 @@ def test_a_dismissed_analyst_holds_nothing_back_and_rebuilds_when_it_comes(store
 def test_only_work_that_waits_counts_as_a_stall(store, monkeypatch):
     clock = [0]
     monkeypatch.setattr(
-        "credstream.consumers.analyst.time", type("Time", (), {"monotonic": lambda: clock[0]})
+        "credstream.consumers.analyses.analyst.time", type("Time", (), {"monotonic": lambda: clock[0]})
     )
     rig, watch = Rig(store), StallDetector(store)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import pytest
 
+from credstream.consumers.maintenance.relabelling import change_topics
 from credstream.consumers.purging import complete, purge
-from credstream.consumers.relabelling import change_topics
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, FOREVER, now
 from credstream.core.items import Delivery

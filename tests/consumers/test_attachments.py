@@ -3,7 +3,7 @@
 import pytest
 
 from credstream.core.events import RetweetCount
-from credstream.store import post_table
+from credstream.store.analyses import post_table
 from credstream.store.opening import open_store
 from credstream.store.schema import ATTACHMENTS, POSTS
 from credstream.store.writing import write_directly

@@ -9,10 +9,10 @@ from credstream.core.events import AccountRemoval, Deletion, Gap, ProfileSeen
 from credstream.core.fields import to_millis
 from credstream.core.items import Damaged, Delivery
 from credstream.core.post import Mention, Post, Profile
+from credstream.store.backends.sqlite import SqliteStore
 from credstream.store.counters import read_ledger
 from credstream.store.opening import open_store, read_info
 from credstream.store.schema import GAPS, REJECTS
-from credstream.store.sqlite import SqliteStore
 from tests.made_up import START, TOPIC_SPECS, TOPICS, delete, stream, tweet, user
 from tests.oracle import Oracle
 from tests.raw import everything_at

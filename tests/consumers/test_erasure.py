@@ -3,8 +3,8 @@
 import pytest
 from msgspec import inspect, structs
 
+from credstream.consumers.maintenance.relabelling import change_topics
 from credstream.consumers.purging import complete, purge
-from credstream.consumers.relabelling import change_topics
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
 from credstream.core.items import Damaged, Delivery, Entry

@@ -7,7 +7,7 @@ import pytest
 
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.offsets import OffsetTracker
-from credstream.consumers.scoring import Scorer
+from credstream.consumers.scoring.scorer import Scorer
 from credstream.core.batch import Batch
 from credstream.core.errors import Unavailable
 from credstream.core.workspace import Workspace

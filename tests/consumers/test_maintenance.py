@@ -5,8 +5,8 @@ from itertools import count, permutations
 import pytest
 from msgspec import structs
 
-from credstream.consumers import chores
-from credstream.consumers.maintenance import Maintenance
+from credstream.consumers.maintenance import chores
+from credstream.consumers.maintenance.steps import Maintenance
 from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now, to_millis
@@ -82,7 +82,7 @@ def test_retention_says_what_it_kept_out_and_ends_with_its_setting(tmp_store):
 def test_nothing_is_left_of_what_has_expired(store, store_location, monkeypatch):
     Rig(store).feed(*stream(1), AccountRemoval("2", until=now())).settle()
     later = now() + 40 * DAY
-    monkeypatch.setattr("credstream.consumers.retention.now", lambda: later)
+    monkeypatch.setattr("credstream.consumers.maintenance.retention.now", lambda: later)
     Rig(store, retention_days=30).feed().settle()
     counts = count_records(store_location)
     assert [counts[name] for name in ("posts", "accounts", "post_scores", "account_scores", "log")] == [0] * 5
@@ -92,7 +92,7 @@ def test_nothing_is_left_of_what_has_expired(store, store_location, monkeypatch)
 def test_retention_comes_to_an_end_although_more_expires_while_it_works(tmp_store, monkeypatch):
     rig = Rig(tmp_store).feed(*(tweet(n, user(n), second=n) for n in range(1, 201)))
     clock = count(to_millis(START) + 30 * DAY + 10_500, 1000)
-    monkeypatch.setattr("credstream.consumers.retention.now", lambda: next(clock))
+    monkeypatch.setattr("credstream.consumers.maintenance.retention.now", lambda: next(clock))
     Maintenance(tmp_store, retention_days=30).clean_up()
     assert len(rig.posts()) == len(tmp_store.all(ACCOUNTS)) == 190
 

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 from credstream.consumers import following
-from credstream.consumers.histories import read_histories
-from credstream.consumers.scoring import rescore_all
+from credstream.consumers.scoring.histories import read_histories
+from credstream.consumers.scoring.scorer import rescore_all
 from credstream.daemon.jobs.corpus import from_store
 from credstream.store.attachments import Records
 from credstream.store.log import read_backlog

@@ -3,15 +3,16 @@ from functools import partial
 
 import pytest
 
+from credstream.consumers.analyses.stories import Stories
+from credstream.consumers.maintenance.relabelling import change_topics
 from credstream.consumers.purging import close_before
-from credstream.consumers.relabelling import change_topics
-from credstream.consumers.stories import Stories
 from credstream.core.arrays import locate
 from credstream.core.errors import Unavailable
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.topics import parse_topic
 from credstream.queries.filters import Filter
-from credstream.store import log, segments, stories
+from credstream.store import log, segments
+from credstream.store.analyses import stories
 from credstream.store.opening import update_info
 from credstream.store.schema import POSTS
 from tests.made_up import stream
@@ -66,7 +67,7 @@ def test_a_thread_moves_when_its_old_beginning_comes(room):
 
 @on_one_store
 def test_a_thread_moves_however_long_ago_it_was_stored(room, monkeypatch):
-    monkeypatch.setattr("credstream.consumers.stories.REMEMBERED_POSTS", 8)
+    monkeypatch.setattr("credstream.consumers.analyses.stories.REMEMBERED_POSTS", 8)
     room.feed(post(31, "so?", minute=100, reply_to_post="30"), post(32, minute=170, retweet_of="31"))
     room.feed(*NOISE).restart().feed(post(30, BRIDGE, minute=-500))
     assert room.sizes() == {"30": 3}

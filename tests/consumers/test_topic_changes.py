@@ -2,7 +2,7 @@
 
 import pytest
 
-from credstream.consumers import relabelling
+from credstream.consumers.maintenance import relabelling
 from credstream.core.topics import parse_topic
 from credstream.store.opening import read_info
 from tests.made_up import TOPIC_SPECS, TOPICS, retweet, stream, tweet, user

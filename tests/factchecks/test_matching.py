@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from credstream.consumers.factchecks import Matcher
+from credstream.consumers.analyses.factchecks import Matcher
 from credstream.consumers.purging import purge
 from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
@@ -18,7 +18,7 @@ from credstream.queries.stories.factchecks import FactCheckMatch
 from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
-from credstream.store.factchecks import MATCHES, VECTORS, read_catalogue
+from credstream.store.analyses.factchecks import MATCHES, VECTORS, read_catalogue
 from credstream.store.opening import open_store
 from tests.commands import replay, run
 from tests.made_up import as_lines, tweet

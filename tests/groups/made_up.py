@@ -5,9 +5,9 @@ import string
 
 import msgspec
 
-from credstream.consumers.analyst import Analyst
+from credstream.consumers.analyses.analyst import Analyst
+from credstream.consumers.analyses.groups import Grouping
 from credstream.consumers.following import Loop
-from credstream.consumers.grouping import Grouping
 from credstream.core.items import Delivery
 from credstream.core.post import Post, Profile
 from credstream.queries.filters import Filter

@@ -2,16 +2,17 @@
 
 import pytest
 
-from credstream.consumers.grouping import Grouping
-from credstream.consumers.relabelling import change_topics
-from credstream.consumers.retention import expire_some
+from credstream.consumers.analyses.groups import Grouping
+from credstream.consumers.maintenance.relabelling import change_topics
+from credstream.consumers.maintenance.retention import expire_some
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import FOREVER, to_millis
 from credstream.core.post import handle_id
 from credstream.core.topics import parse_topic
 from credstream.queries.groups.rows import group_ids, require_group
-from credstream.store import log, recent_acts, segments
-from credstream.store.groups import RECENT_ACTS, GroupTotals, read_group_totals
+from credstream.store import log, segments
+from credstream.store.analyses import recent_acts
+from credstream.store.analyses.groups import RECENT_ACTS, GroupTotals, read_group_totals
 from tests.groups.made_up import CREW, ROUND, START, GroupRig, campaign, chatter, post, sentence
 
 

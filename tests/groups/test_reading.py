@@ -14,7 +14,7 @@ from credstream.queries.filters import BadQuery, Filter
 from credstream.queries.groups.explanation import explain_group
 from credstream.queries.groups.rows import group_batches, group_ids, group_page
 from credstream.queries.resolving import NotFound
-from credstream.store.groups import read_group_totals
+from credstream.store.analyses.groups import read_group_totals
 from tests.groups.made_up import CREW, ROUND, START, GroupRig, campaign, post, sentence
 
 OTHERS = ["eve", "fay", "gus"]

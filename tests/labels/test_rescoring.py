@@ -2,12 +2,12 @@ import random
 import subprocess
 import sys
 
-from credstream.consumers.adapting import adapt_to_labels
-from credstream.consumers.bundles import StoreModels
 from credstream.consumers.purging import purge
+from credstream.consumers.scoring.adapting import adapt_to_labels
+from credstream.consumers.scoring.bundles import StoreModels
 from credstream.core.events import Deletion
 from credstream.daemon.jobs.labelling import import_labels
-from credstream.daemon.rescoring import rescore
+from credstream.daemon.jobs.rescoring import rescore
 from credstream.models.part import SHIPPED
 from credstream.models.serving import load_bundle
 from credstream.runtime.settings import Settings

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from credstream.consumers.purging import purge
-from credstream.consumers.scoring import rescore_all
+from credstream.consumers.scoring.scorer import rescore_all
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.scores import AccountScore, PostScore
 from credstream.daemon.views.stories import print_stories, print_story

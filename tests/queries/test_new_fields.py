@@ -5,10 +5,10 @@ import io
 
 import pytest
 
-from credstream.core.addresses import account_url, domains, post_url
 from credstream.core.events import ProfileSeen
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
+from credstream.core.urls import account_url, domains, post_url
 from tests.rig import Rig
 
 EVIDENCE = {

@@ -13,11 +13,11 @@ import pytest
 
 from credstream.core.items import Delivery
 from credstream.core.post import Post, Profile
-from credstream.store import format_1
 from credstream.store.inputs import read_inputs
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import POSTS
+from credstream.store.upgrade import format_1
 from tests.commands import export, replay, run
 from tests.made_up import TOPIC_SPECS, TOPICS, as_lines, stream, tweet, user, write
 from tests.oracle import Oracle

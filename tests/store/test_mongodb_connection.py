@@ -5,10 +5,10 @@ import pytest
 from pymongo.errors import OperationFailure
 
 from credstream.core.errors import CredstreamError, Unavailable
-from credstream.store import mongodb_connection
-from credstream.store.addresses import is_mongodb, parse_mongodb
+from credstream.store.backends import mongodb_connection
+from credstream.store.backends.addresses import is_mongodb, parse_mongodb
+from credstream.store.backends.mongodb_connection import Connection
 from credstream.store.base import Conflict
-from credstream.store.mongodb_connection import Connection
 from tests.store.sharded import sharded_cluster
 
 

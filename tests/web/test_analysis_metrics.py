@@ -1,6 +1,6 @@
 """The metrics of groups and stories, on made-up posts."""
 
-from credstream.consumers.analyst import Analyst
+from credstream.consumers.analyses.analyst import Analyst
 from credstream.consumers.followers import dismiss_analyst, enrol_followers
 from credstream.consumers.following import Loop
 from credstream.queries.summaries.analysis_status import AnalysisStatus

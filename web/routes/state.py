@@ -9,7 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request, Response
 from msgspec import Meta, Struct
 
 from ...queries.score_meanings import MEANINGS, Meaning
-from ...store.addresses import is_mongodb
+from ...store.backends.addresses import is_mongodb
 from ..api_schemas import responses
 from ..audience import Audience
 from ..query_runner import as_json

@@ -8,7 +8,7 @@ import pytest
 from msgspec import structs
 
 from credstream.consumers.ingest import Ingest
-from credstream.consumers.maintenance import Maintenance
+from credstream.consumers.maintenance.steps import Maintenance
 from credstream.core.topics import parse_topic
 from credstream.daemon.pipeline import open_pipeline
 from credstream.daemon.supervision.role import ThreadRole

@@ -1,0 +1,1 @@
+"""Background work on the store, in short transactions that resume after a kill. `steps.py` runs it all."""

@@ -1,0 +1,89 @@
+"""Chores: work on all of one account's posts, which is too much for one transaction.
+
+The account's record names its chore until maintenance has finished it.
+"""
+
+from collections.abc import Callable
+from typing import get_args
+
+from msgspec import structs
+
+from ...core.batch import Batch
+from ...core.merging import recency
+from ...core.records import Account, Audience, Chore, StoredPost
+from ...store.base import Store
+from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, POSTS
+from ...store.writing import STEP, write_directly
+
+_ACCOUNTS_PER_STEP = 200
+
+
+def do_some_chores(store: Store) -> bool:
+    """Does one transaction's worth of chores. Returns False if there were none."""
+
+    def work(batch: Batch) -> None:
+        ids = [each.id for each in store.find(ACCOUNTS, BY_CHORE, get_args(Chore), _ACCOUNTS_PER_STEP)]
+        batch.work.load(account_ids=ids)
+        for account in map(batch.work.account, ids):
+            if account.chore and (room := STEP - len(batch.work.changed_posts)) > 0:
+                batch.work.touch(account)
+                _CHORES[account.chore](store, batch, account, room)
+
+    if has_chores := bool(store.find(ACCOUNTS, BY_CHORE, get_args(Chore), 1)):
+        write_directly(store, work)
+    return has_chores
+
+
+def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
+    """Deletes a removed account's posts, and erases the copies of them in other accounts' retweets."""
+    span = [account.id], [account.id, account.removed_until + 1]
+    posts = store.first(POSTS, BY_TIMELINE, room, *span)
+    copies = store.first(POSTS, BY_WRITER, room, *span)
+    for post in _current(batch, posts):
+        batch.bury(post.id, batch.work.now)
+    for copy in _current(batch, copies):
+        batch.erase_copy(copy)
+    if max(len(posts), len(copies)) < room:
+        account.chore = "move" if account.same_as else None
+
+
+def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
+    """Moves the posts of an account that was known only by its handle to its real id."""
+    assert account.same_as
+    real = batch.work.account(account.same_as)
+    posts = store.first(POSTS, BY_TIMELINE, room, [account.id], [account.id + "\x01"])
+    for post in _current(batch, posts):
+        if post.created_at <= real.removed_until:
+            batch.bury(post.id, batch.work.now)
+        elif post.is_live:
+            batch.work.put(structs.replace(post, author_id=real.id))
+    if len(posts) < room:
+        account.chore = None
+
+
+def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> None:
+    """Sets a profile's counts back to those of its latest remaining post, after a change of topics."""
+    latest: list[Audience] = []
+    start: tuple[str, int, str] = account.id, 0, ""
+    while posts := store.first(POSTS, BY_TIMELINE, STEP, start, [account.id + "\x01"]):
+        seen = filter(None, (post.last_audience or post.audience for post in posts))
+        latest = sorted([*latest, *seen], key=recency)[-1:]
+        start = account.id, posts[-1].created_at, posts[-1].id + "\x01"
+    if not account.totals.posts:
+        account.forget_profile()
+    elif account.profile and latest:
+        account.profile = structs.replace(account.profile, **structs.asdict(latest[0]))
+    account.chore = None
+
+
+def _current(batch: Batch, found: list[StoredPost]) -> list[StoredPost]:
+    """The found posts, with the changes that this transaction has made to them so far."""
+    batch.work.hold(found)
+    return list(filter(None, (batch.work.post(post.id) for post in found)))
+
+
+_CHORES: dict[Chore, Callable[[Store, Batch, Account, int], None]] = {
+    "remove": _remove,
+    "move": _move,
+    "date_profile": _date_profile,
+}

@@ -1,0 +1,95 @@
+"""The follower that carries a deletion to the other places that hold a post's words.
+
+Those are retweets' copies, rejects and labels. It also joins accounts that were known only by a handle with
+their real ids. Both jobs compare two records that different consumers may write at the same moment, unseen by
+each other. A follower runs after both commits, so it sees both.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+from ...core.batch import Batch
+from ...core.changes import Changes
+from ...core.post import DERIVED
+from ...core.records import Account
+from ...store import rejects
+from ...store.attachments import Records
+from ...store.labels import follow_subjects
+from ...store.reading import holder_of
+from ...store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS
+from ...store.writing import STEP, write_directly
+from ..following import Follower, Place
+
+
+class Cleaner(Follower):
+    name = "cleaning"
+
+    def apply(self, changes: Changes, lane: str, records: Records) -> None:
+        store = self.store
+        while store.find(POSTS, BY_ORIGINAL, changes.buried, 1):
+            write_directly(store, partial(self._erase_copies_of, changes.buried))
+        self._in_steps(self._erase_copies, self._late_copies(changes.copies))
+        rejects.discard(store, rejects.holding(store, changes.buried) | self._late_rejects(changes.rejects))
+        if changes.accounts and store.find(ACCOUNTS, BY_AWAITING, [True], 1):
+            self._in_steps(self._join, self._joinable(changes.accounts))
+        follow_subjects(store, "post", [post.id for post in changes.deleted])
+        follow_subjects(store, "account", {*changes.accounts, *changes.forgotten})
+
+    def rebuild(self, after: Place) -> tuple[Changes, None]:
+        """The cleaner has no tables to rebuild.
+
+        It only checks the rejects that were stored before it came.
+        """
+        return Changes(rejects=[reject.id for reject in rejects.read_rejects(self.store)]), None
+
+    def _in_steps(self, change: Callable[[list[str], Batch], None], ids: list[str]) -> None:
+        for start in range(0, len(ids), STEP):
+            write_directly(self.store, partial(change, ids[start : start + STEP]))
+
+    def _erase_copies_of(self, original_ids: list[str], batch: Batch) -> None:
+        batch.work.hold(copies := self.store.find(POSTS, BY_ORIGINAL, original_ids, STEP))
+        for copy in copies:
+            batch.erase_copy(copy)
+
+    def _late_copies(self, copy_ids: list[str]) -> list[str]:
+        """The copies that may have been stored while another consumer deleted their original."""
+        copies = self.store.get(POSTS, copy_ids).values()
+        originals = self.store.get(POSTS, {copy.copy_of for copy in copies if copy.copy_of})
+        writers = self.store.get(ACCOUNTS, {copy.written_by for copy in copies if copy.written_by})
+        suspect = {key for key, original in originals.items() if not original.is_live}
+        suspect |= {key for key, writer in writers.items() if writer.removed_until >= 0}
+        return [copy.id for copy in copies if copy.copy_of in suspect or copy.written_by in suspect]
+
+    def _erase_copies(self, copy_ids: list[str], batch: Batch) -> None:
+        batch.work.load(copy_ids)
+        for copy in filter(None, map(batch.work.post, copy_ids)):
+            if batch.must_erase(copy):
+                batch.erase_copy(copy)
+
+    def _late_rejects(self, reject_ids: list[str]) -> set[str]:
+        """The rejects that hold a post or an account which was deleted before they came."""
+        ids: set[str] = set()
+        for start in range(0, len(reject_ids), REJECTS.page):
+            for reject in self.store.get(REJECTS, reject_ids[start : start + REJECTS.page]).values():
+                ids |= rejects.ids_in(reject.raw)
+        gone = [key for key, post in self.store.get(POSTS, ids).items() if post.deleted]
+        gone += [key for key, account in self.store.get(ACCOUNTS, ids).items() if account.removed_until >= 0]
+        return rejects.holding(self.store, gone)
+
+    def _joinable(self, account_ids: list[str]) -> list[str]:
+        """The real accounts behind these accounts' handles, for which a stand-in account waits."""
+        handles = {each.handle_key for each in self.store.get(ACCOUNTS, account_ids).values()} - {None}
+        holders: dict[str, list[Account]] = {}
+        for account in self.store.find(ACCOUNTS, BY_HANDLE, handles):
+            if account.handle_id and not account.id.startswith(DERIVED):
+                holders.setdefault(account.handle_id, []).append(account)
+        waiting = (key for key, account in self.store.get(ACCOUNTS, holders).items() if account.awaits_id)
+        return [holder.id for key in waiting if (holder := holder_of(holders[key]))]
+
+    def _join(self, real_ids: list[str], batch: Batch) -> None:
+        batch.work.load(account_ids=real_ids)
+        named = [each for each in map(batch.work.account, real_ids) if each.handle_id]
+        batch.work.load(account_ids=[each.handle_id or "" for each in named])
+        for real in named:
+            if (by_handle := batch.work.account(real.handle_id or "")).awaits_id:
+                batch.join(by_handle, real)

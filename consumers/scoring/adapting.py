@@ -1,0 +1,68 @@
+"""Adapts a store's models to its labels."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
+
+from ...core.changes import Changes
+from ...core.labels import IN_FAVOUR
+from ...core.records import StoredPost
+from ...core.scores import AccountView
+from ...models.adaptation import Learner, adapt
+from ...models.authenticity.adapting import AccountLearner
+from ...models.bundle import parts_from_files
+from ...models.serving import Bundle
+from ...models.trust.adapting import TextLearner
+from ...store.attachments import Records
+from ...store.base import Store
+from ...store.labels import scan_labels
+from ...store.reading import read_posts
+from .histories import read_for_models
+
+T = TypeVar("T")
+
+
+class Gain(NamedTuple):
+    """How much one score improved by learning from the user's labels."""
+
+    score: str
+    labels: int
+    before: float | None
+    after: float | None
+    """AUC by cross-validation. Both are None if there are too few labels of either kind."""
+    is_adapted: bool
+
+
+def adapt_to_labels(store: Store, bundle: Bundle) -> tuple[Bundle, list[Gain]]:
+    """Fits the bundle to the store's labels, afresh: what it learnt from earlier labels is dropped."""
+    parts, gains = parts_from_files(bundle.files), []
+
+    def adapt_part(
+        name: str, score: str, kind: type[Learner[T, Any]], labelled: list[tuple[T, bool]]
+    ) -> None:
+        adaptation = adapt(kind, parts[name], [each for each, _ in labelled], [each for _, each in labelled])
+        parts[name] = adaptation.part
+        if labelled:
+            gains.append(
+                Gain(score, len(labelled), adaptation.before, adaptation.after, adaptation.is_adapted)
+            )
+
+    adapt_part("trust", "text_trust", TextLearner, list(_posts(store)))
+    adapt_part("authenticity", "authenticity", AccountLearner, list(_accounts(store, bundle.history_depth)))
+    return Bundle(parts), gains
+
+
+def _posts(store: Store) -> Iterator[tuple[StoredPost, bool]]:
+    for labels in scan_labels(store, "post"):
+        verdicts = {label.id: label.verdict in IN_FAVOUR for label in labels}
+        page = read_posts(store, list(verdicts))
+        for post in page.posts:
+            if (shown := post.joined(page.originals)).content.text and post.id in verdicts:
+                yield shown, verdicts[post.id]
+
+
+def _accounts(store: Store, depth: int) -> Iterator[tuple[AccountView, bool]]:
+    for labels in scan_labels(store, "account"):
+        verdicts = {label.id: label.verdict in IN_FAVOUR for label in labels}
+        views = read_for_models(Records(store), Changes(accounts=list(verdicts)), depth).views
+        for view in sorted(views, key=lambda each: each.account.id):  # The folds depend on the order.
+            yield view, verdicts[view.account.id]

@@ -1,0 +1,1 @@
+"""The tables that the analyst writes: the post table, stories, groups and fact-check matches."""

@@ -1,0 +1,181 @@
+"""The tables of imported fact checks, their encoder, and each story's match.
+
+A list is too large for one transaction. So it is written in pages under a new revision, and takes effect when
+the catalogue names that revision.
+"""
+
+import uuid
+from collections.abc import Collection, Sequence
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from ...core.errors import Fenced
+from ...core.factchecks import Collected, EncoderFiles, FactCheck
+from ...core.values import Value
+from ..base import Store
+from ..reading import read_texts
+from ..schema import Blob, Index, Table
+
+_CATALOGUE_ID = "current"
+_CHECKS_PER_PAGE = 250
+_BLOB_BYTES = 4 * 2**20
+_BY_POST: Index = ("post_id",)
+
+
+class Catalogue(Value):
+    """The single record that names the current import."""
+
+    id: str
+    revision: str
+    """A number that rises with each import, and a part that tells two simultaneous imports apart."""
+    count: int
+    encoder: str
+    """The encoder's name, for display."""
+    fingerprint: str
+    """A hash of the encoder's files."""
+    min_similarity: float | None
+
+
+class _Page(Value):
+    id: str
+    checks: list[FactCheck]
+    vectors: bytes
+
+
+class Match(Value):
+    """The result of matching one story. It is stored even if no fact check was found."""
+
+    id: str
+    """The story's id."""
+    post_id: str
+    """The story's first post, whose text was compared."""
+    rank: int
+    """That post's rank in the order that decides which post is first."""
+    revision: str
+    stories: int
+    """How many stories the store had, which decides how rare each word is."""
+    text_digest: str = ""
+    check: FactCheck | None = None
+    similarity: float = 0.0
+
+    def is_fresh(self, revision: str, stories: int) -> bool:
+        """A story is matched again, by its stored vector, when the stories have doubled."""
+        return self.revision == revision and 2 * self.stories > stories
+
+    def is_as_good_as(self, other: "Match") -> bool:
+        return self.rank <= other.rank and self.is_fresh(other.revision, other.stories)
+
+
+class StoryVector(Value):
+    id: str
+    source: str
+    """The encoder's fingerprint and the text's digest."""
+    data: bytes
+
+
+CATALOGUE = Table("factcheck_catalogue", Catalogue)
+_PAGES = Table("factcheck_pages", _Page, page=16)
+_ENCODER = Table("factcheck_encoder", Blob, page=4)
+IMPORTED: tuple[Table[Any], ...] = (_PAGES, _ENCODER, CATALOGUE)
+"""These tables are made by the first import."""
+MATCHES = Table("story_matches", Match, (_BY_POST,))
+VECTORS = Table("story_vectors", StoryVector)
+DERIVED: tuple[Table[Any], ...] = (MATCHES, VECTORS)
+
+
+def read_catalogue(store: Store) -> Catalogue | None:
+    return store.one(CATALOGUE, _CATALOGUE_ID) if store.has_table(CATALOGUE) else None
+
+
+def require_current(store: Store, catalogue: Catalogue | None) -> None:
+    if store.one(CATALOGUE, _CATALOGUE_ID) != catalogue:
+        raise Fenced
+
+
+def read_collected(store: Store, catalogue: Catalogue) -> Collected:
+    """Raises Fenced if another import has come since `catalogue` was read."""
+    pages = store.all(_PAGES, f"{catalogue.revision}/")
+    graph, tokenizer = (
+        b"".join(blob.data for blob in store.all(_ENCODER, f"{catalogue.revision}/{part}/"))
+        for part in ("graph", "tokenizer")
+    )
+    require_current(store, catalogue)
+    return Collected(
+        [check for page in pages for check in page.checks],
+        np.frombuffer(b"".join(page.vectors for page in pages), np.float16).reshape(catalogue.count, -1),
+        EncoderFiles(catalogue.encoder, graph, tokenizer),
+        catalogue.min_similarity,
+    )
+
+
+def write_collected(store: Store, new: Collected, replaced: Catalogue | None) -> None:
+    """Raises Fenced if another import has come since `replaced` was read."""
+    store.outlasting_conflicts(lambda: store.create_tables((*DERIVED, *IMPORTED)))
+    number = f"{int(replaced.revision.partition('-')[0]) + 1 if replaced else 1:08}"
+    revision = f"{number}-{uuid.uuid4().hex[:8]}"
+
+    def put(table: Table[Any], record: Value) -> None:
+        store.atomically(lambda: store.put(table, [record]))
+
+    for start in range(0, len(new.checks), _CHECKS_PER_PAGE):
+        part = slice(start, start + _CHECKS_PER_PAGE)
+        put(_PAGES, _Page(f"{revision}/{start:08}", new.checks[part], new.vectors[part].tobytes()))
+    for name, data in ("graph", new.encoder.graph), ("tokenizer", new.encoder.tokenizer):
+        for start in range(0, len(data), _BLOB_BYTES):
+            put(_ENCODER, Blob(f"{revision}/{name}/{start:012}", data[start : start + _BLOB_BYTES]))
+    catalogue = Catalogue(
+        _CATALOGUE_ID,
+        revision,
+        len(new.checks),
+        new.encoder.name,
+        new.encoder.fingerprint,
+        new.min_similarity,
+    )
+
+    def switch() -> None:
+        require_current(store, replaced)
+        store.put(CATALOGUE, [catalogue])
+
+    store.atomically(switch)
+    store.outlasting_conflicts(lambda: store.delete_between(_PAGES, "", number))
+    store.outlasting_conflicts(lambda: store.delete_between(_ENCODER, "", number))
+
+
+def read_matches(store: Store, story_ids: Collection[str]) -> list[Match]:
+    """The matches that found a fact check and are current: neither the list nor the post has changed."""
+    if (catalogue := read_catalogue(store)) is None:
+        return []
+    stored = store.get(MATCHES, story_ids).values()
+    return unchanged(store, [each for each in stored if each.check and each.revision == catalogue.revision])
+
+
+def count_matches(store: Store) -> tuple[int, int]:
+    """How many stories have a fact check, and how many were looked at."""
+    matches = store.all(MATCHES)
+    return sum(each.check is not None for each in matches), len(matches)
+
+
+def digest_of(text: str) -> str:
+    return blake2b(text.encode(), digest_size=8).hexdigest()
+
+
+def unchanged(store: Store, matches: Sequence[Match]) -> list[Match]:
+    """The matches whose post still has the text that was compared."""
+    posts = read_texts(store, [each.post_id for each in matches])
+    return [
+        match
+        for match, post in zip(matches, posts, strict=True)
+        if match.text_digest == digest_of(post.content.text)
+    ]
+
+
+def matches_of_posts(store: Store, post_ids: Collection[str]) -> list[Match]:
+    return store.find(MATCHES, _BY_POST, post_ids)
+
+
+def drop_matches(store: Store, story_ids: Collection[str]) -> None:
+    """Call inside a transaction."""
+    for table in DERIVED:
+        store.delete(table, story_ids)

@@ -1,0 +1,1 @@
+"""The two databases that implement `store/base.py`, and the check of a MongoDB address."""
