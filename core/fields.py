@@ -15,6 +15,7 @@ HOUR = 3_600_000
 DAY = 24 * HOUR
 FOREVER = 253_402_300_799_999  # the last millisecond of the year 9999
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 LOCAL_BUS = "local-"
 """The prefix of an in-process bus's identity. Its offsets are useless once its command has ended."""
 _ID = re.compile(r"[!-~]*")
@@ -52,7 +53,7 @@ def now() -> int:
 
 
 def to_datetime(millis: int) -> datetime:
-    return EPOCH + timedelta(milliseconds=millis)
+    return EPOCH + _MILLISECOND * millis
 
 
 def to_millis(moment: datetime) -> int:

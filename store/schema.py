@@ -103,6 +103,7 @@ class StandingsChunk(Value):
     start: str
     rows: int = 0
     columns: dict[str, bytes] = {}
+    revision: int = 0
 
 
 class RejectKey(Value):

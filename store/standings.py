@@ -7,6 +7,7 @@ current state without writing.
 
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cache, cached_property, partial
 from itertools import islice
 from operator import attrgetter
@@ -18,6 +19,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ..core.arrays import Mask, hashes
+from ..core.errors import Fenced
 from ..core.post import Profile
 from ..core.scores import ACCOUNT_COLUMNS, AccountScore
 from .base import LAST_ID, Store
@@ -97,10 +99,11 @@ class Standings:
 
 
 def update(store: Store, account_ids: Collection[str]) -> None:
-    """Rewrites these accounts' rows. Each transaction reads the accounts afresh, so writers may overlap."""
+    """Rewrites these accounts' rows, a chunk at a time. Several writers may do so at once."""
     ids, done = sorted(set(account_ids)), 0
     while done < len(ids):
-        done += store.atomically(partial(_update_chunk, store, ids[done : done + 2 * _CHUNK_ROWS]))
+        with suppress(Fenced):
+            done += _update_chunk(store, ids[done : done + 2 * _CHUNK_ROWS])
 
 
 def read(store: Store) -> Standings:
@@ -149,17 +152,29 @@ def _chunks_from(store: Store, account_id: str, limit: int) -> list[StandingsChu
 
 
 def _update_chunk(store: Store, ids: list[str]) -> int:
-    """Updates the chunk of the first of the sorted ids. Returns how many of the ids belong to that chunk."""
-    [chunk] = _chunks_from(store, ids[0], 1)
+    """Updates the chunk of the first of the sorted ids. Returns how many of the ids belong to that chunk.
+
+    The accounts are read outside the transaction, so that ingest need not wait. Raises `Fenced` if another
+    writer has changed the chunk meanwhile, since that writer may have seen newer accounts.
+    """
+    first_id = ids[0]
+    [chunk] = _chunks_from(store, first_id, 1)
     ids = ids[: bisect_left(ids, chunk.id)]
     rows = pa.record_batch(list(map(_patched(chunk, ids, _rows(store, ids)), _SCHEMA.names)), _SCHEMA)
-    start, split_off = chunk.start, []
+    start, parts = chunk.start, []
     while rows.num_rows > 2 * _CHUNK_ROWS:
         end = rows["account_id"][_CHUNK_ROWS - 1].as_py() + "\x01"  # an account's rows stay together
         cut = pc.sum(pc.less(rows["account_id"], end)).as_py()
-        split_off.append(_chunk(end, start, rows[:cut]))
+        parts.append(_chunk(end, start, rows[:cut], chunk.revision + 1))
         rows, start = rows[cut:], end
-    store.put(STANDINGS, [*split_off, _chunk(chunk.id, start, rows)])
+    parts.append(_chunk(chunk.id, start, rows, chunk.revision + 1))
+
+    def write() -> None:
+        if _chunks_from(store, first_id, 1) != [chunk]:
+            raise Fenced
+        store.put(STANDINGS, parts)
+
+    store.atomically(write)
     return len(ids)
 
 
@@ -193,9 +208,9 @@ def _rows(store: Store, ids: list[str]) -> pa.RecordBatch:
     return pa.record_batch([hashes(columns[0]), *columns[: len(_TEXTS)], *numbers], schema=_SCHEMA)
 
 
-def _chunk(end: str, start: str, rows: pa.RecordBatch) -> StandingsChunk:
+def _chunk(end: str, start: str, rows: pa.RecordBatch, revision: int) -> StandingsChunk:
     columns = {name: packed(rows[name]) for name in _SCHEMA.names if rows.num_rows}
-    return StandingsChunk(end, start, rows.num_rows, columns)
+    return StandingsChunk(end, start, rows.num_rows, columns, revision)
 
 
 def _column(chunk: StandingsChunk, name: str) -> pa.Array:

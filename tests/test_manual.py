@@ -6,8 +6,14 @@ from pathlib import Path
 import click
 import pytest
 
+from credstream.consumers import followers
+from credstream.consumers.followers import EVERY_TABLE
+from credstream.consumers.following import Loop
+from credstream.core.message import decode
 from credstream.daemon.cli import main
 from tests.commands import run
+from tests.made_up import delete, tweet
+from tests.rig import Rig
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -50,6 +56,40 @@ def test_links_and_anchors_resolve(page):
     for target, anchor in links_of(page):
         assert target.exists()
         assert not anchor or anchor in anchors_of(target), f"{target.name} has no #{anchor}"
+
+
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text(encoding="utf-8").split()) for page in MANUAL) < 18_000
+
+
+def test_the_table_of_stored_records_is_complete():
+    section = prose_of(DOCS / "maintaining.md").partition("## Stored records")[2]
+    first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section.partition("\n## ")[0], re.MULTILINE))
+    assert set(re.findall(r"`(\w+)`", first_cells)) == {table.name for table in EVERY_TABLE}
+
+
+def test_the_example_of_a_follower_works(tmp_store, monkeypatch):
+    [code] = re.findall(r"```python\n(.*?)```", (DOCS / "maintaining.md").read_text("utf-8"), re.DOTALL)
+    exec(code, example := {})
+    Rig(tmp_store).feed(tweet(1, text="tea"), tweet(2)).settle()
+    monkeypatch.setattr(followers, "ALL", (*followers.ALL, example["Lengths"]))
+    rig, loop = Rig(tmp_store), Loop(example["Lengths"](tmp_store))
+    loop.catch_up()
+    rig.feed(tweet(3, text="more tea"), delete(2))
+    loop.catch_up()
+    assert {each.id: each.characters for each in tmp_store.all(example["LENGTHS"])} == {"1": 3, "3": 8}
+
+
+def test_the_example_of_a_message_can_be_read():
+    [message] = re.findall(r"```json\n(.*?)```", (DOCS / "architecture.md").read_text("utf-8"), re.DOTALL)
+    [event] = decode(message.encode()).events
+    assert (event.post.profile.followers, event.post.profile.friends) == (10, 5)
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=name_of)
+def test_the_source_files_that_a_page_names_exist(page):
+    for path in re.findall(r"`(\w+/[\w/]+\.py)`", prose_of(page)):
+        assert (ROOT / path).exists()
 
 
 def test_every_page_is_linked_from_another():

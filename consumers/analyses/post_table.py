@@ -6,7 +6,7 @@ from ...core.changes import Changes
 from ...store.analyses.post_segments import BLOBS, MANIFEST, POST_SEGMENTS
 from ...store.analyses.post_table import Writer, to_counts, to_rows
 from ...store.base import Store
-from ...store.schema import POSTS
+from ...store.reading import read_live
 from ..following import Write
 from .base import Analysis, Update
 
@@ -26,5 +26,5 @@ class Tabulation(Analysis):
 
     def erase(self, changes: Changes) -> None:
         deleted = {post.id for post in changes.deleted}
-        if gone := deleted - {post.id for post in self.store.get(POSTS, deleted).values() if post.is_live}:
+        if gone := deleted - read_live(self.store, deleted).keys():
             self._writer.hide(gone)

@@ -16,7 +16,7 @@ from ...core.post_columns import PostColumns
 from ...core.records import StoredPost
 from ...store.analyses.groups import BY_CLUSTER, BY_KEY, EVIDENCE, GROUP_TOTALS, GROUPS, MEMBERS, GroupTotals
 from ...store.base import Store
-from ...store.schema import POSTS
+from ...store.reading import read_live
 
 _TIES_KEPT = 32
 """A member with this many ties takes another only if it connects two clusters."""
@@ -45,7 +45,7 @@ class Roster:
         for key in self._hold(self._store.get(MEMBERS, changed).values()):
             cited, suspect = set(self._evidence[key].post_ids), changed[key]
             doubted[key] = cited if suspect is None else cited.intersection(suspect)
-        posts = self._live_posts(set().union(*doubted.values()))
+        posts = read_live(self._store, set().union(*doubted.values())).values()
         self._weakened |= self._revise(
             doubted, [post for post in posts if post.id in doubted.get(post.author_id, ())]
         )
@@ -57,7 +57,7 @@ class Roster:
 
     def add(self, ties: Iterable[Tie], post_ids: Collection[str]) -> None:
         """Adds ties, with these posts as their evidence. First call `read_by_key` for the ties' accounts."""
-        posts = self._live_posts(post_ids)
+        posts = list(read_live(self._store, post_ids).values())
         self._hold(
             self._store.get(MEMBERS, {post.author_id for post in posts} - self._members.keys()).values()
         )
@@ -105,9 +105,6 @@ class Roster:
         self._members |= {key: structs.replace(each) for key, each in unread.items()}
         self._evidence |= self._store.get(EVIDENCE, unread)
         return [each.id for each in members]
-
-    def _live_posts(self, ids: Collection[str]) -> list[StoredPost]:
-        return [post for post in self._store.get(POSTS, ids).values() if post.is_live]
 
     def _revise(self, dropped: Mapping[str, Collection[str]], posts: Sequence[StoredPost]) -> set[str]:
         """Takes the `dropped` posts out of the evidence and puts `posts` in. Returns the changed accounts."""

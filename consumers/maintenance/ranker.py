@@ -10,7 +10,7 @@ from ..following import Follower
 class Ranker(Follower):
     name = log.RANKER
     tables = (STANDINGS,)
-    batch_size = 600_000  # Under load every batch rewrites every chunk, so few large ones are cheaper.
+    batch_size = 300_000  # Under load every batch rewrites every chunk, so few large ones are cheaper.
     reads_scores = True
     changes_in = staticmethod(log.accounts_in)
 

@@ -15,7 +15,8 @@ from ...store import log, score_columns
 from ...store.attachments import Records
 from ...store.base import Store
 from ...store.opening import read_info
-from ...store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS, SCORE_COLUMNS
+from ...store.reading import read_live
+from ...store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, SCORE_COLUMNS
 from ..following import Follower, Loop, Write
 from .histories import read_for_models
 
@@ -67,7 +68,7 @@ class Scorer(Follower):
         writes.
         """
         store, deleted = self.store, {post.id for post in changes.deleted}
-        if store.delete(POST_SCORES, gone := deleted - self._live(deleted)):
+        if store.delete(POST_SCORES, gone := deleted - read_live(store, deleted).keys()):
             self._columns.remove(gone)
         author_ids = {*(post.author_id for post in changes.deleted), *changes.forgotten}
         authors, stored = store.get(ACCOUNTS, author_ids), store.get(ACCOUNT_SCORES, author_ids)
@@ -86,7 +87,7 @@ class Scorer(Follower):
         doubted = {
             p.id for each in scores.timelines if each.posts[0].author_id in outdated for p in each.posts
         }
-        deleted = doubted - self._live(doubted)
+        deleted = doubted - read_live(self.store, doubted).keys()
         posts = [score for score in scores.posts if score.id not in deleted]
         former = self.store.get(POST_SCORES, [score.id for score in posts if score.id not in unscored])
         # A rebuild may have scored a new post first. The insert then conflicts, and the retry looks up all.
@@ -117,9 +118,6 @@ class Scorer(Follower):
         if rescored:
             log.append(self.store, lane, Changes(rescored=rescored))
         return outdated
-
-    def _live(self, post_ids: set[str]) -> set[str]:
-        return {post.id for post in self.store.get(POSTS, post_ids).values() if post.is_live}
 
 
 def rescore_all(store: Store, models: Models, advance: Callable[[int], None] = lambda _: None) -> None:

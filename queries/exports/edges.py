@@ -50,7 +50,7 @@ class EdgeChoice(Struct, frozen=True):
     """Co-action edges with a lower weight are left out."""
 
 
-class Acts:
+class Interactions:
     """Each public method returns a row for each act of its kind: `source`, `target`, `created_at`, `post`."""
 
     def __init__(self, columns: Columns, wanted: Filter) -> None:
@@ -109,11 +109,11 @@ class Acts:
         return pa.array(by_handle, pa.string()), named["account_id"]
 
 
-KINDS: dict[str, Callable[[Acts], pa.Table]] = {
-    "retweet": Acts.retweets,
-    "reply": Acts.replies,
-    "quote": Acts.quotes,
-    "mention": Acts.mentions,
+KINDS: dict[str, Callable[[Interactions], pa.Table]] = {
+    "retweet": Interactions.retweets,
+    "reply": Interactions.replies,
+    "quote": Interactions.quotes,
+    "mention": Interactions.mentions,
 }
 CO_ACTIONS = {f"co-{kind}": kind for kind in records.KINDS}
 
@@ -131,7 +131,7 @@ def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterat
 
     if not is_analysed(store):
         raise NotAnalysed
-    acts = cache(lambda: Acts(columns, wanted))
+    acts = cache(lambda: Interactions(columns, wanted))
 
     def batches() -> Iterator[list[EdgeRow]]:
         read_authors = preloaded_authors(store, columns.accounts)

@@ -22,11 +22,10 @@ class StoryFigures:
         self._table, self._chosen = table, chosen
         self.labels = table.stories[chosen]
         numbers = locate(table.rows["story"], self.labels)
-        """For each of those members, the place of its story in `chosen`."""
         self.places = np.flatnonzero(numbers >= 0)
         """The places of these stories' members in `table.rows`."""
         self.numbers = numbers[self.places]
-        """Which of the stories each of those rows is in."""
+        """For each of those members, the place of its story in `chosen`."""
         self.roles = self.column("role")
 
     def column(self, name: str) -> NDArray[Any]:

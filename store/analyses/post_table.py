@@ -18,8 +18,7 @@ from ...core.records import StoredPost
 from .. import log, segments
 from ..base import Store
 from ..ratings import site_of
-from ..reading import being_removed
-from ..schema import POSTS
+from ..reading import being_removed, read_live
 from .post_segments import POST_SEGMENTS, NotAnalysed, is_analysed
 
 _COLUMNS: dict[str, Callable[[PostColumns], pa.Array]] = {
@@ -119,7 +118,7 @@ def _waiting_changes(store: Store) -> tuple[set[str], list[StoredPost]]:
         _log.warning("%s posts wait for `consume analyse`, and may be left out.", f"{len(ids):,}")
         ids = set()
     ids |= {post.id for post in changes.deleted}
-    return ids, [post for post in store.get(POSTS, ids).values() if post.is_live]
+    return ids, list(read_live(store, ids).values())
 
 
 def _without_removed(rows: pa.Table, removing: dict[str, int]) -> pa.Table:
