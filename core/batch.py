@@ -7,7 +7,7 @@ from msgspec import structs
 
 from .events import AccountRemoval, Deletion, Event, ProfileSeen, RetweetCount, Sighting
 from .fields import DAY, Network
-from .merging import as_retweet, earliest_badge, merge_posts, merge_profiles, to_stored
+from .merging import as_retweet, earliest_badge, merge_posts, merge_profiles, original_id, to_stored
 from .post import DERIVED, UNKNOWN_POST, Post, Profile
 from .records import UNDATED, Account, StoredPost
 from .workspace import Workspace
@@ -134,9 +134,17 @@ class Batch:
             return
         if known and known.is_live:
             self._count_repost(known, -1)
+            if dated == UNDATED and known.created_at >= self._purged_before:  # `purge` named this post
+                self._bury_stand_in(known)
         post_id = known.id if known else post_id
         self.work.put(StoredPost(post_id, created_at=dated, deleted=True))
         self.work.changes.buried.append(post_id)
+
+    def _bury_stand_in(self, post: StoredPost) -> None:
+        """Buries the id under which a table's `RT @name:` rows know this post, which erases their copies."""
+        handle = self.work.account(post.author_id).handle_key
+        if handle and post.network == "x" and not post.retweet_of and post.content.text.strip():
+            self.bury(original_id(handle, post.content.text))
 
     def withdraw(self, post: StoredPost) -> None:
         """Removes a live post without a tombstone, so that it can be stored again later."""

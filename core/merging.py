@@ -5,10 +5,13 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from .events import Sighting
-from .post import DERIVED, UNKNOWN_POST, Content, Mention, Profile
+from .post import DERIVED, UNKNOWN_POST, Content, Mention, Profile, derived_id
 from .records import Audience, Badge, StoredPost
 
 S = TypeVar("S", bound=Struct)
+
+_UNCUT = 110
+"""A retweet that was cut to 140 characters, `RT @name: ` included, still has this many of its original's."""
 
 
 def to_stored(sighting: Sighting) -> StoredPost:
@@ -60,12 +63,23 @@ def as_retweet(post: StoredPost) -> StoredPost:
     return post
 
 
+def original_id(handle: str, text: str) -> str:
+    """The stand-in id of a post that retweets name only by its author's handle and its text.
+
+    Only the start of the text counts, because retweets are often cut short.
+    """
+    start = " ".join(text.lstrip()[:_UNCUT].split())
+    return derived_id("original", handle.lower(), start) if start else UNKNOWN_POST
+
+
 def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
     """Takes the fuller or higher value of each field, apart from the exceptions in the code below."""
     merged = _merge_fields(known, seen)
     merged.id = known.id
     merged.author_id = min(known.author_id, seen.author_id, key=lambda each: each.startswith(DERIVED))
     merged.created_at = min(known.created_at, seen.created_at)
+    if known.retweet_of != seen.retweet_of:
+        merged.retweet_of = max(known.retweet_of, seen.retweet_of, key=_certainty)
     if known.topics != seen.topics:
         merged.topics = tuple(sorted({*known.topics, *seen.topics}))
     if known.edit != seen.edit:
@@ -122,6 +136,12 @@ def _fuller(one: Any, other: Any) -> Any:
     if isinstance(one, Audience):
         return one  # `merge_posts` decides
     return max(one, other, key=lambda value: (len(value), _detail(value), repr(value)))
+
+
+def _certainty(original_id: str | None) -> tuple[bool, int, str]:
+    """A sort key for a retweet's original: a real id is above a derived one, and that above an unknown."""
+    key = original_id or ""
+    return key not in ("", UNKNOWN_POST) and key[0] != DERIVED, len(key), key
 
 
 def _detail(values: Any) -> int:
