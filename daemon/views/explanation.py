@@ -63,6 +63,7 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
         f"followers {number(found.followers)} · friends {number(found.friends)} · posts {found.posts:,}",
         "dim",
     )
+    yield from _label(found)
     if found.group_id:
         yield Text(f"It acts together with other accounts: `credstream explain {found.group_id}`.", "yellow")
     for standing in found.topics:
@@ -192,6 +193,10 @@ def _post(post: PostRow, *, with_author: bool = False, with_id: bool = True) -> 
     yield (
         "(the original is deleted or not stored)" if post.text is None else shortened(post.text, _TEXT_SHOWN)
     )
-    if post.label:
-        note = f" ({shortened(post.label_note, _TEXT_SHOWN)})" if post.label_note else ""
-        yield Text(f"Your label: {post.label}{note}", "yellow")
+    yield from _label(post)
+
+
+def _label(of: Explanation | PostRow) -> Iterator[Text]:
+    if of.label:
+        note = f" ({shortened(of.label_note, _TEXT_SHOWN)})" if of.label_note else ""
+        yield Text(f"Your label: {of.label}{note}", "yellow")

@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from ...core.equations import Inputs, evaluate
 from ...core.fields import Network, to_datetime
+from ...core.labels import Verdict
 from ...core.records import Account
 from ...core.scores import AccountScores, AccountView
 from ...store.base import Store
@@ -73,6 +74,8 @@ class Explanation(AccountScores, omit_defaults=False):
     recent_text_trust: Annotated[float | None, Meta(description=f"The mean over its last {RECENT} posts.")]
     authenticity_reasons: Annotated[list[str], Meta(description="What weighed most in `authenticity`.")]
     group_id: Annotated[str | None, Meta(description="The group of accounts with which it acts together.")]
+    label: Annotated[Verdict | None, Meta(description="The label that a user gave the account.")]
+    label_note: str | None
     means_taken_at: datetime
     topics: list[Standing]
     recent_posts: list[PostRow]
@@ -108,6 +111,8 @@ def explain_account(columns: Columns, id_or_handle: str, wanted: Filter, recent:
         recent_text_trust=trust,
         authenticity_reasons=_authenticity_reasons(store, stored, first.authenticity),
         group_id=first.group_id,
+        label=first.label,
+        label_note=first.label_note,
         means_taken_at=to_datetime(snapshot.taken_at),
         topics=[_standing(columns, account, row, trust) for row in sorted(rows, key=lambda row: -row.posts)],
         recent_posts=posts[:recent],
