@@ -24,7 +24,8 @@ from ..store.reading import ScoredAccounts
 from ..store.snapshots import current_snapshot, is_current
 from ..store.standings import Standings
 from .accounts import reach, windows
-from .accounts.rows import AccountRow, account_rows
+from .accounts.credits import read_credits, with_credited
+from .accounts.rows import AccountRow, account_rows, row_without_posts
 from .arrays import FILTERED_BY, admitted, is_in
 from .filters import REACH, Filter
 from .groups.rows import group_ids
@@ -110,6 +111,21 @@ class Columns:
         names = *reach.COLUMNS, *FILTERED_BY, *(["domains"] if self.ratings else [])
         return self._timed(lambda: post_table.read(self.store, names))
 
+    @cached_property
+    def credits(self) -> pa.Table | None:
+        """The retweets without a stored original, whatever the window."""
+        return self._timed(lambda: read_credits(self.store))
+
+    def _credits_on(self, network: Network, topic: str) -> pa.Table | None:
+        wanted = structs.replace(self.window, topics=(topic,), network=network)
+        return None if self.credits is None else self.credits.filter(admitted(self.credits, wanted))
+
+    def ranked_by(self, name: str, topic: TopicSnapshot) -> TopicColumns:
+        """Like `of`, but a ranking by retweets also has the accounts that are known only from retweets."""
+        if name in REACH and (credits := self._credits_on(topic.network, topic.topic)) is not None:
+            return TopicColumns(self, topic, with_credited(self.of(topic).accounts, credits), {})
+        return self.of(topic)
+
     def of(self, topic: TopicSnapshot) -> TopicColumns:
         if (population := Population(topic.network, topic.topic)) not in self._topics:
             self._topics[population] = self.accounts.on(*population), {}
@@ -145,6 +161,13 @@ class Columns:
             row.group_id = groups.get(row.account_id)
         return rows
 
+    def rows_without_posts(self, handles: dict[str, str | None], topic: TopicSnapshot) -> list[AccountRow]:
+        """The rows of the accounts that `ranked_by` adds, given their handles by id."""
+        rows = [row_without_posts(*each, topic.network, topic.topic) for each in handles.items()]
+        if rows:
+            self._add_measures(rows)
+        return rows
+
     def _add_measures(self, rows: list[AccountRow]) -> None:
         """Fills in the reach and the link rating of rows that share their network and topic."""
         keys = hashes(row.account_id for row in rows)
@@ -170,7 +193,9 @@ class Columns:
             if authors is not None and is_few:
                 counted &= among(posts["author"].to_numpy(), authors)
             if name in REACH:
-                found = reach.reach(posts, counted, self.accounts, self.window)
+                found = reach.reach(
+                    posts, counted, self.accounts, self.window, self._credits_on(network, topic)
+                )
             else:
                 found = link_ratings.of_authors(posts, counted, self.ratings)
             if not is_few:
@@ -199,7 +224,7 @@ class _Window(Columns):
 
     def __init__(self, whole: Columns, window: Filter, is_inside: Mask) -> None:
         self._whole_snapshot = whole.snapshot
-        self.ratings, self.posts = whole.ratings, whole.posts
+        self.ratings, self.posts, self.credits = whole.ratings, whole.posts, whole.credits
         self.accounts = windows.standings_within(whole.accounts, whole.posts, is_inside)
         super().__init__(whole.store)
         self.window = window

@@ -147,7 +147,8 @@ def _spreaders(story: "Story") -> Table:
     table = new_table(Column("account", overflow="fold"), *counts, "first post")
     for each in story.spreaders:
         figures = (f"{count:,}" for count in (each.posts, each.retweets_received, each.replies_received))
-        table.add_row(Text(account_name(each.handle, each.account_id)), *figures, minute(each.first_at))
+        first_post = minute(each.first_at) if each.first_at else "not stored"
+        table.add_row(Text(account_name(each.handle, each.account_id)), *figures, first_post)
     return table
 
 

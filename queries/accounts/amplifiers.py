@@ -4,11 +4,12 @@ from datetime import datetime
 from typing import Annotated
 
 import numpy as np
+import pyarrow as pa
 from msgspec import Meta, Struct, structs
 
 from ...core.arrays import among, hashes, locate, numbered
 from ...core.fields import to_datetime
-from ..arrays import admitted, is_in, spans, take
+from ..arrays import FILTERED_BY, admitted, is_in, spans, take
 from ..columns import Columns
 from ..filters import Filter
 from ..resolving import require_account
@@ -39,6 +40,10 @@ def read_amplifiers(
     [author] = hashes([account.id])
     own = posts["key"].to_numpy()[posts["author"].to_numpy() == author]
     retweets = posts.filter(among(posts["retweet_of"].fill_null(0).to_numpy(), own))
+    retweets = retweets.select(["author", *FILTERED_BY])
+    if (credits := columns.credits) is not None:
+        credited = credits.filter(is_in(credits["key"], [author])).select(retweets.schema.names)
+        retweets = pa.concat_tables([retweets, credited])
     hidden = columns.accounts.signed_in_only.numbers("key").tolist() if wanted.public else []
     retweets = retweets.filter(admitted(retweets, wanted) & ~is_in(retweets["author"], [author, *hidden]))
     retweeters, keys = numbered(retweets["author"])

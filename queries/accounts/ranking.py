@@ -7,8 +7,10 @@ import pyarrow.compute as pc
 from msgspec import Meta, Struct, structs
 
 from ...core.fields import Network
+from ...core.snapshot import TopicSnapshot
 from ...store.analyses.post_segments import is_analysed
 from ...store.reading import read_accounts
+from ...store.standings import Standings
 from ..arrays import sorted_slice
 from ..columns import Columns
 from ..filters import ACCOUNT_NUMBERS, BadQuery, Filter
@@ -70,7 +72,10 @@ def ranking_of(columns: Columns, wanted: Filter, order: Order) -> Ranking:
 def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, order: Order) -> Ranking:
     if not (topic := columns.snapshot.topic(network, name)):  # It has no post in the window.
         return Ranking(network, name, order.by or "credibility", 0, order.offset, None, [])
-    of_topic = columns.of(topic)
+    by = order.by or (
+        "credibility" if topic.scorable or not is_analysed(columns.store) else "retweets_received"
+    )
+    of_topic = columns.ranked_by(by, topic)
     passes = np.ones(len(of_topic.numbers("posts")), np.bool_)
     if wanted.public:
         passes &= of_topic.numbers("signed_in_only") == 0
@@ -81,17 +86,21 @@ def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, orde
         passes &= pc.match_substring(handles, search.lower()).fill_null(False).to_numpy()
     rows = np.flatnonzero(passes)
     end = order.offset + order.limit
-    by = order.by or (
-        "credibility" if topic.scorable or not is_analysed(columns.store) else "retweets_received"
-    )
     values = of_topic.numbers(by)[rows]
     page = rows[sorted_slice(values if order.ascending else -values, order.offset, end)]
-    ids = of_topic.accounts.texts("account_id")
-    accounts = columns.rows(
-        read_accounts(columns.store, [ids[row].as_py() for row in page.tolist()]), [topic.topic]
-    )
+    accounts = _rows(columns, topic, of_topic.accounts, page.tolist())
     following = end if end < len(rows) else None
     return Ranking(topic.network, topic.topic, by, len(rows), order.offset, following, accounts)
+
+
+def _rows(columns: Columns, topic: TopicSnapshot, accounts: Standings, page: list[int]) -> list[AccountRow]:
+    """The full rows of the accounts at the places in `page`, in that order."""
+    ids = {at: accounts.texts("account_id")[at].as_py() for at in page}
+    posts = accounts.numbers("posts")
+    rows = columns.rows(read_accounts(columns.store, [ids[at] for at in page if posts[at]]), [topic.topic])
+    only_retweeted = {ids[at]: accounts.texts("handle")[at].as_py() for at in page if not posts[at]}
+    by_id = {row.account_id: row for row in (*rows, *columns.rows_without_posts(only_retweeted, topic))}
+    return [by_id[key] for key in ids.values() if key in by_id]
 
 
 class RankedAccounts(Ranking):
@@ -113,7 +122,7 @@ def ranked_accounts(columns: Columns, wanted: Filter, order: Order) -> RankedAcc
     within = columns.within(wanted)
     ranks = []
     if known and (topic := within.snapshot.topic(page.network, page.topic)):
-        everyone = np.sort(sign * within.of(topic).numbers(page.by))
+        everyone = np.sort(sign * within.ranked_by(page.by, topic).numbers(page.by))
         values = np.array([sign * getattr(row, page.by) for row in known], np.float64)
         better = values - ROUNDING * np.maximum(abs(values), 1)
         ranks = (np.maximum(everyone.searchsorted(better), values.searchsorted(better)) + 1).tolist()

@@ -7,7 +7,7 @@ from ...core.equations import Inputs, credibility_class, evaluate
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
 from ...core.post import Profile
-from ...core.records import Account
+from ...core.records import Account, Totals
 from ...core.scores import AccountScore, AccountScores, PostScores
 from ...core.snapshot import Snapshot
 from ...core.urls import account_url
@@ -70,7 +70,9 @@ class AccountRow(AccountScores, omit_defaults=False):
     labelled_at: datetime | None = None
 
 
-def account_row(account: Account, topic: str, snapshot: Snapshot, score: AccountScore | None) -> AccountRow:
+def account_row(
+    account: Account, topic: str, snapshot: Snapshot | None, score: AccountScore | None
+) -> AccountRow:
     profile = account.profile or _NO_PROFILE
     totals, network = account.topics[topic], account.network
     assert network
@@ -92,7 +94,7 @@ def account_row(account: Account, topic: str, snapshot: Snapshot, score: Account
         profile.description,
         profile.link,
     )
-    population = snapshot.topic(network, topic)
+    population = snapshot.topic(network, topic) if snapshot else None
     means, scale = (population.means, population.scale) if population else (None, None)
     if means and scale and (inputs := Inputs.of(account, topic)):
         found = evaluate(inputs, means, snapshot.weights)
@@ -106,6 +108,16 @@ def account_row(account: Account, topic: str, snapshot: Snapshot, score: Account
     scores = score if score and score.model else _NOT_SCORED
     for name in AccountScores.__struct_fields__:
         setattr(row, name, getattr(scores, name))
+    return row
+
+
+def row_without_posts(account_id: str, handle: str | None, network: Network, topic: str) -> AccountRow:
+    """The row of an account that others retweet on the topic, but that has no stored post on it."""
+    account = Account(account_id, profile=Profile(0, handle), network=network, topics={topic: Totals()})
+    row = account_row(account, topic, None, None)
+    for name in row.__struct_fields__:
+        if name.endswith("_reason"):
+            setattr(row, name, "known only from retweets of it")
     return row
 
 

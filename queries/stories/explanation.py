@@ -4,15 +4,19 @@ from collections import Counter
 from datetime import datetime
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import Struct, structs
 
-from ...core.arrays import locate
+from ...core.arrays import keys_of, locate
 from ...core.fields import to_datetime
 from ...core.links import canonical
 from ...core.scores import Stance
 from ...core.stories.members import Members, Role, Rows, is_signed, parse_story_id
 from ...store.base import Store
 from ...store.reading import read_authors, read_live, read_posts
+from ..accounts.credits import read_credits
+from ..arrays import as_mask, is_in
 from ..filters import Filter
 from ..posts.rows import PostRow, post_rows
 from ..resolving import NotFound
@@ -33,7 +37,8 @@ class Spreader(Struct):
     retweets_received: int
     replies_received: int
     """Replies and quotes. As with the retweets, only stored ones by other accounts count."""
-    first_at: datetime
+    first_at: datetime | None
+    """None if the story has only retweets of the account, and no post by it."""
 
 
 class StoryLink(Struct):
@@ -85,7 +90,7 @@ def explain_story(store: Store, story_id: str, wanted: Filter, limit: int = 10) 
         **structs.asdict(rows[0]),
         first_post=shown.get(rows[0].first_post_id),
         curve=activity_of(members.rows["at"], members.rows["role"] == Role.RETWEET, wanted),
-        spreaders=_spreaders(store, members, retweets, replies, limit),
+        spreaders=_spreaders(store, members, retweets, replies, _credits(store, members, parents), limit),
         top_posts=[shown[post_id] for post_id in top if post_id in shown],
         links=_links(table, members.take(linking), retweets[linking], limit),
         denying_posts=[shown[post_id] for post_id in denying if post_id in shown],
@@ -105,23 +110,44 @@ def _received(rows: Rows, parents: Counts) -> tuple[Counts, Counts]:
 
 
 def _spreaders(
-    store: Store, members: Members, retweets: Counts, replies: Counts, limit: int
+    store: Store, members: Members, retweets: Counts, replies: Counts, credits: pa.Table | None, limit: int
 ) -> list[Spreader]:
     """The accounts with the highest sum of their own posts and the reactions to those."""
-    _, firsts, numbers = np.unique(members.rows["author"], return_index=True, return_inverse=True)
-    figures = np.array([np.bincount(numbers, each) for each in (None, retweets, replies)], np.intp)
-    best = np.lexsort((firsts, -figures.sum(axis=0)))[:limit]
-    first_posts = members.take(firsts[best])
-    ids = first_posts.author_ids()
-    authors = read_authors(store, ids)
-    return [
-        Spreader(
-            key, authors[key].handle if key in authors else None, posts, shared, answered, to_datetime(at)
-        )
-        for key, (posts, shared, answered), at in zip(
-            ids, figures.T[best].tolist(), first_posts.rows["at"].tolist(), strict=True
-        )
-    ]
+    authors = members.rows["author"]
+    credited = keys_of([] if credits is None else credits["account_id"].to_pylist())
+    # Each credited retweet is a further entry after the members, which adds one retweet and no post.
+    _, firsts, numbers = np.unique(np.append(authors, credited), return_index=True, return_inverse=True)
+    entries = np.hstack([[np.ones(len(authors)), retweets, replies], np.tile([[0], [1], [0]], len(credited))])
+    figures = np.array([np.bincount(numbers, each) for each in entries], np.intp)
+    best = np.lexsort((np.minimum(firsts, len(authors)), -figures.sum(axis=0)))[:limit]
+    found = []
+    for first, (posts, shared, answered) in zip(firsts[best].tolist(), figures.T[best].tolist(), strict=True):
+        if posts:
+            [key] = members.take(np.array([first])).author_ids()
+            handle, first_at = None, to_datetime(int(members.rows["at"][first]))
+        else:
+            assert credits is not None
+            key = credits["account_id"][first - len(authors)].as_py()
+            handle, first_at = (
+                pc.min(credits["handle"].filter(is_in(credits["account_id"], [key]))).as_py(),
+                None,
+            )
+        found.append(Spreader(key, handle, posts, shared, answered, first_at))
+    stored = read_authors(store, [each.account_id for each in found])
+    for each in found:
+        if each.account_id in stored:
+            each.handle = stored[each.account_id].handle
+    return found
+
+
+def _credits(store: Store, members: Members, parents: Counts) -> pa.Table | None:
+    """The story's retweets of other accounts' posts that are not stored. See `read_credits`."""
+    orphans = members.where((members.rows["role"] == Role.RETWEET) & (parents < 0)).post_ids()
+    if not orphans or (credits := read_credits(store)) is None:
+        return None
+    return credits.filter(
+        is_in(credits["id"], orphans) & as_mask(pc.not_equal(credits["key"], credits["author"]))
+    )
 
 
 def _links(table: MemberTable, members: Members, retweets: Counts, limit: int) -> list[StoryLink]:
