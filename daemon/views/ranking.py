@@ -1,6 +1,7 @@
 """What `top` shows."""
 
 import sys
+from collections import Counter
 from collections.abc import Sequence
 
 from rich.table import Column, Table
@@ -32,6 +33,13 @@ _HEADINGS = {
     "retweets_received": "retweets\nreceived",
     "inauthentic_retweeters": "inauthentic\nretweeters",
 }
+_NEEDS = {
+    "retweets_received": "posts with a retweet count, or stored retweets that name their original or its author",
+    "retweeters": "stored retweets that name their original or its author",
+    "inauthentic_retweeters": "stored retweets by accounts that have a low authenticity",
+    "retweet_rate": "posts with a retweet count",
+    "link_rating": "posts that link to a site from `credstream import ratings`",
+}
 _WIDE = 115
 """A terminal with this many columns gets the wide table."""
 
@@ -50,13 +58,23 @@ def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> Non
             if ranking.accounts:
                 console.print(_table(ranking, is_wide=console.width >= _WIDE))
             if len(ranking.accounts) > 1 and not any(getattr(row, ranking.by) for row in ranking.accounts):
-                console.print(f"These tie: each has 0 or no value for {ranking.by}.", style="yellow")
+                console.print(Text(_why_tied(ranking), "yellow"))
+            if any(not row.posts for row in ranking.accounts):
+                console.print("An account with 0 posts is known only from retweets of it.", style="dim")
             console.print()
         console.print(
             "Credibility is standing within a topic, not a check of facts. ✓ means verified.\n"
             "`credstream explain ACCOUNT` shows how a score comes about.",
             style="dim",
         )
+
+
+def _why_tied(ranking: Ranking) -> str:
+    tie = f"These tie: each has 0 or no value for {ranking.by}."
+    if ranking.by in _NEEDS:
+        return f"{tie} It needs {_NEEDS[ranking.by]}."
+    reasons = Counter(filter(None, (getattr(row, f"{ranking.by}_reason", None) for row in ranking.accounts)))
+    return f"{tie} The commonest reason: {reasons.most_common(1)[0][0]}." if reasons else tie
 
 
 def _table(ranking: Ranking, *, is_wide: bool) -> Table:
