@@ -261,8 +261,8 @@ class ColumnMapping:
         has_retweets = any(self._read("is_retweet")) or any(text.startswith("RT @") for text in texts)
         if has_retweets and self.paths.keys().isdisjoint(_ORIGINAL_FIELDS):
             self.remarks.append(
-                "No column says which post a retweet repeats, so `top` and `groups` miss the retweets "
-                "(--column retweet_of=NAME)."
+                "No column says which post a retweet repeats, so retweets are matched by the name and text "
+                "in `RT @name: text`. Those that name nobody credit nobody (--column retweet_of=NAME)."
             )
         if "followers" in self.paths and "friends" not in self.paths:
             self.remarks.append(

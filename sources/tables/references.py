@@ -6,6 +6,7 @@ from itertools import compress, count
 from typing import Any
 
 from ...core.items import Damaged, Delivery
+from ...core.merging import original_id
 from ...core.post import UNKNOWN_POST, Post
 from ..formats.posts import copy_content, drop_copy, set_original, with_embedded
 from ..formats.values import optional_id
@@ -95,6 +96,8 @@ def _set_retweets(posts: Sequence[Post], values: Values, layout: Layout) -> None
             if not (author_id or handle or values["mentions"][row]):
                 post.mentions = ()  # or the first mention would be taken for the original's author
             set_original(post, post.retweet_of or UNKNOWN_POST, author_id, handle)
+            if post.retweet_of == UNKNOWN_POST and handle and post.network == "x":
+                post.retweet_of = original_id(handle, post.text[prefix.end() if prefix else 0 :])
 
 
 def _of_original(values: Values, name: str, row: int) -> Any:

@@ -5,6 +5,7 @@ from datetime import datetime
 import pytest
 
 from credstream.core.fields import to_millis
+from credstream.core.merging import original_id
 from credstream.core.post import UNKNOWN_POST, handle_id
 
 POSTS = {
@@ -66,5 +67,6 @@ def test_the_right_values(shared_data, read, number):
             assert (post.retweet_of, post.retweet_count) == (None, 1)
             continue
         assert post.retweet_count == (retweets if "counts" in has else None)
-        original = POSTS["A"][0] if "original" in has else UNKNOWN_POST
+        stand_in = UNKNOWN_POST if number == "19" else original_id("tide_ana", posts["A"].text)
+        original = POSTS["A"][0] if "original" in has else stand_in
         assert post.retweet_of == (original if letter == "B" else None)

@@ -6,7 +6,8 @@ import pyarrow
 import pyarrow.parquet
 import pytest
 
-from credstream.core.post import UNKNOWN_POST, Mention, Post, Profile, derived_id
+from credstream.core.merging import original_id
+from credstream.core.post import Mention, Post, Profile, derived_id
 from tests.sources.archives.made_up import ISO_NOON, NOON, lines, table
 
 LINK, HOME = "https://example.org/a,b", "https://example.org/heron"
@@ -69,8 +70,8 @@ EXPORTED = [
         links=(LINK, "https://example.org/a%7Cb"), has_media=False, reply_to_post="4", quote_of="8",
         client="@Buoy", **COUNTS,
     ),
-    Post(derived_id("post"), derived_id("account"), NOON, "RT @heron2: Ebb", None, None, UNKNOWN_POST,
-         mentions=(Mention("heron2"),)),
+    Post(derived_id("post"), derived_id("account"), NOON, "RT @heron2: Ebb", None, None,
+         original_id("heron2", "Ebb"), mentions=(Mention("heron2"),)),
     Post(f"at://{DID}/app.bsky.feed.post/a", DID, NOON, "NA", network="bluesky",
          mentions=(Mention(None, DID),)),
     Post(derived_id("other"), derived_id("name"), NOON, "Ebb", network="bluesky"),

@@ -3,6 +3,7 @@
 import pytest
 
 from credstream.core.errors import CredstreamError
+from credstream.core.merging import original_id
 from credstream.core.post import DERIVED, UNKNOWN_POST, Mention, handle_id
 from credstream.sources.archives import TableSettings
 from tests.sources.archives.made_up import ISO_NOON, NOON, lines, table
@@ -50,7 +51,7 @@ def test_a_social_listening_export(read):
     (post,) = reading.posts
     assert (post.profile.followers, post.profile.statuses, post.author_id) == (12, 30, "77")
     assert post.retweet_of == "9"
-    assert "miss the retweets" not in reading.shown
+    assert "matched by the name and text" not in reading.shown
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_a_refusal_shows_the_headings_as_they_can_be_typed(read):
 
 
 def test_the_user_is_told_why_results_will_be_empty(read):
-    assert "miss the retweets" in read(table(row(text="RT @heron2: Ebb"))).shown
+    assert "matched by the name and text" in read(table(row(text="RT @heron2: Ebb"))).shown
     assert "--column friends=NAME" in read(table(row(followers=12))).shown
     assert "no time of day" in read(table(row(date="2020-09-13"))).shown
     for date in ISO_NOON, NOON // 1000:
@@ -143,9 +144,8 @@ def test_a_retweet_without_its_original(read):
             row(1, text="Ebb @heron3", is_retweet=True, retweets=12, likes=3),
         )
     ).posts
-    assert {(each.retweet_of, each.retweet_count, each.like_count) for each in (marked, flagged)} == {
-        (UNKNOWN_POST, None, None)
-    }
+    assert (marked.retweet_of, flagged.retweet_of) == (original_id("heron2", "Ebb @heron3"), UNKNOWN_POST)
+    assert {(each.retweet_count, each.like_count) for each in (marked, flagged)} == {(None, None)}
     assert (marked.text, marked.mentions[0]) == ("RT @heron2: Ebb @heron3", Mention("heron2"))
     assert flagged.mentions == ()
 
