@@ -34,7 +34,7 @@ _HEADINGS = {
     "inauthentic_retweeters": "inauthentic\nretweeters",
 }
 _NEEDS = {
-    "retweets_received": "posts with a retweet count, or stored retweets that name their original or its author",
+    "retweets_received": "retweet counts, or stored retweets that name their original or its author",
     "retweeters": "stored retweets that name their original or its author",
     "inauthentic_retweeters": "stored retweets by accounts that have a low authenticity",
     "retweet_rate": "posts with a retweet count",

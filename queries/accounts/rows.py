@@ -96,7 +96,7 @@ def account_row(
     )
     population = snapshot.topic(network, topic) if snapshot else None
     means, scale = (population.means, population.scale) if population else (None, None)
-    if means and scale and (inputs := Inputs.of(account, topic)):
+    if snapshot and means and scale and (inputs := Inputs.of(account, topic)):
         found = evaluate(inputs, means, snapshot.weights)
         row.cred_rt, row.utility_rt, row.cred_social = found.cred_rt, found.utility_rt, found.cred_social
         row.balance_social, row.cred_social_topic = found.balance_social, found.cred_social_topic
