@@ -7,25 +7,30 @@ WORKERS ?= 3
 PARALLEL := --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 OLDEST := build/oldest
 SMOKE := tests/api tests/core tests/daemon/test_demo.py tests/daemon/test_starting.py tests/queries \
-	tests/models/test_learning_commands.py tests/sources/archives tests/sources/tables \
-	tests/sources/live/test_commands.py tests/sources/live/test_x_stream.py tests/store tests/web/test_api.py
+	tests/models/test_training_commands.py tests/sources/archives tests/sources/formats tests/sources/tables \
+	tests/sources/live/test_commands.py tests/sources/x/test_stream.py tests/store tests/web/test_api.py
 UV := $(BIN)/python -m uv --quiet
 RESOLVE := MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip compile pyproject.toml --constraint constraints.txt \
 	--only-binary :all: >/dev/null
 
-.PHONY: demo test lint types oldest platforms services services-stop chaos bench soak bundle constraints
+.PHONY: demo quick test lint style types oldest platforms services services-stop chaos bench soak bundle constraints
 
 demo: .venv/.serving
 	$(BIN)/credstream demo
+
+quick: style
+	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m "not (server or browser or shared_data or slow)"
 
 test: lint
 	$(BIN)/python -m deploy.services install
 	$(BIN)/pytest $(PARALLEL)
 
-lint: types
+lint: style types
+	PYTHONPATH=$(TREE) $(BIN)/lint-imports
+
+style: .venv/.developing
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	PYTHONPATH=$(TREE) $(BIN)/lint-imports
 
 types: .venv/.developing $(TREE)
 	MYPYPATH=$(TREE) $(BIN)/mypy -p credstream -p deploy

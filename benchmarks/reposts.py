@@ -28,9 +28,9 @@ from credstream.sources.live.options import BlueskyOptions
 from credstream.store.live_sources import read_state
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS
-from tests.sources.live.conftest import Bench, Running
-from tests.sources.live.made_up import sky_post, sky_repost, sky_undo, uri
-from tests.sources.live.servers import RESET, FakeAppView
+from tests.made_up.streams import sky_post, sky_repost, sky_undo, uri
+from tests.support.fake_servers import RESET, FakeAppView
+from tests.support.live_harness import LiveHarness, Running
 
 NETWORK_RATE = 500
 EVENTS_PER_ACCOUNT = 20
@@ -100,7 +100,7 @@ def simulate(location: str, hours: float, one_in: int, events_per_second: float)
     usual = Timing()
     timing = replace(usual, speed=speed, **{name: getattr(usual, name) / speed for name in PERIODS})
     timing = replace(timing, checkpoint=0.25, ingest_lag=0)
-    bench = Bench(location, caplog=None)
+    bench = LiveHarness(location, caplog=None)
     network, start = Network(bench.appview, events), now() - round(hours * HOUR)
     made = (network.event(number, start + number * one_in * 1000 // NETWORK_RATE) for number in range(events))
     with (
@@ -140,7 +140,9 @@ def simulate(location: str, hours: float, one_in: int, events_per_second: float)
     )
 
 
-def play(bench: Bench, run: Running, made: Iterator[dict[str, object]], events: int, rate: float) -> None:
+def play(
+    bench: LiveHarness, run: Running, made: Iterator[dict[str, object]], events: int, rate: float
+) -> None:
     """Returns when all are stored. The server forgets what is, so that its log takes little memory."""
     server, started, forgotten = bench.jetstream, time.monotonic(), 0
     server.faults = {events * cut // (CUTS + 1): RESET for cut in range(1, CUTS + 1)}

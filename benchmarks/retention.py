@@ -13,7 +13,7 @@ import pymongo
 
 from credstream.queries.resolving import stored_posts
 from credstream.store.opening import open_store
-from tests.raw import count_records
+from tests.support.raw_store import count_records
 
 from .inputs import enlarged, lines
 from .measuring import CREDSTREAM, BackEnd, back_ends, heading, show

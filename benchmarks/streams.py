@@ -25,9 +25,9 @@ from credstream.sources.formats import v2
 from credstream.sources.x.budget import cost_of
 from credstream.store.live_sources import read_state
 from credstream.store.opening import open_store
-from tests.sources.archives.made_up import v2_user
-from tests.sources.live.made_up import NOON, sky_post, x_id, x_post
-from tests.sources.live.servers import STREAM, TOKEN, FakeAppView, FakeJetstream, FakeX
+from tests.made_up.archives import v2_user
+from tests.made_up.streams import NOON, sky_post, x_id, x_post
+from tests.support.fake_servers import STREAM, TOKEN, FakeAppView, FakeJetstream, FakeX
 
 from .measuring import CREDSTREAM, BackEnd, back_ends, heading, show
 

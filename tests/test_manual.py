@@ -11,9 +11,9 @@ from credstream.consumers.followers import EVERY_TABLE
 from credstream.consumers.following import Loop
 from credstream.core.message import decode
 from credstream.daemon.cli import main
-from tests.commands import run
-from tests.made_up import delete, tweet
-from tests.rig import Rig
+from tests.made_up.tweets import delete, tweet
+from tests.support.commands import run
+from tests.support.pipeline import Pipeline
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -71,11 +71,11 @@ def test_the_table_of_stored_records_is_complete():
 def test_the_example_of_a_follower_works(tmp_store, monkeypatch):
     [code] = re.findall(r"```python\n(.*?)```", (DOCS / "maintaining.md").read_text("utf-8"), re.DOTALL)
     exec(code, example := {})
-    Rig(tmp_store).feed(tweet(1, text="tea"), tweet(2)).settle()
+    Pipeline(tmp_store).feed(tweet(1, text="tea"), tweet(2)).settle()
     monkeypatch.setattr(followers, "ALL", (*followers.ALL, example["Lengths"]))
-    rig, loop = Rig(tmp_store), Loop(example["Lengths"](tmp_store))
+    pipeline, loop = Pipeline(tmp_store), Loop(example["Lengths"](tmp_store))
     loop.catch_up()
-    rig.feed(tweet(3, text="more tea"), delete(2))
+    pipeline.feed(tweet(3, text="more tea"), delete(2))
     loop.catch_up()
     assert {each.id: each.characters for each in tmp_store.all(example["LENGTHS"])} == {"1": 3, "3": 8}
 

@@ -16,13 +16,13 @@ import tweepy
 
 import credstream
 from credstream.sources.archives import Archives, TableSettings, objects
-from tests import made_up
+from tests.made_up import tweets
 
 ID = 1633958361080922115
 V1 = [
-    made_up.tweet(ID, second=1, in_reply_to_status_id=ID + 9, in_reply_to_status_id_str=str(ID + 9)),
-    made_up.retweet(ID + 2, made_up.user(2), made_up.tweet(ID + 1, second=1), second=2),
-    made_up.delete(ID + 3),
+    tweets.tweet(ID, second=1, in_reply_to_status_id=ID + 9, in_reply_to_status_id_str=str(ID + 9)),
+    tweets.retweet(ID + 2, tweets.user(2), tweets.tweet(ID + 1, second=1), second=2),
+    tweets.delete(ID + 3),
 ]
 V2 = [
     {"id": "1", "author_id": "7", "created_at": "2023-03-09T22:30:05Z", "text": "#tea", "entities": entities}
@@ -58,7 +58,7 @@ def from_memory(data, **columns):
 @pytest.mark.parametrize("records", [V1, V2], ids=["v1.1", "v2"])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_an_apis_objects_are_read_as_from_a_file(records, shape):
-    assert from_memory(SHAPES[shape](records)) == from_file("posts.jsonl", made_up.as_lines(records))
+    assert from_memory(SHAPES[shape](records)) == from_file("posts.jsonl", tweets.as_lines(records))
 
 
 def test_parquet_pads_objects_with_nulls_too():
@@ -115,7 +115,7 @@ def test_a_frame_of_something_else_says_what_it_lacks():
 
 def test_a_generator_runs_on_the_callers_thread_and_rejects_name_their_rows(caplog):
     database = sqlite3.connect(":memory:")  # which refuses any other thread
-    broken = made_up.tweet(5) | {"created_at": "soon"}
+    broken = tweets.tweet(5) | {"created_at": "soon"}
     records = (each for each in [*V1[:2], broken] if database.execute("SELECT 1"))
     with credstream.replay(records) as scores:
         assert scores.posts()["post_id"].to_pylist() == [str(ID), str(ID + 1), str(ID + 2)]

@@ -1,3 +1,5 @@
+"""The Python API: `read`, `replay`, and the tables that they give."""
+
 import re
 import subprocess
 import sys
@@ -9,13 +11,14 @@ import pytest
 
 import credstream
 from credstream.daemon.demo.sample import sample_lines
-from tests import tales, town
-from tests.factchecks.made_up import BRIDGE_CHECK, write_encoder, write_table
-from tests.labels.test_rescoring import LABELS, POSTS
-from tests.made_up import write
-from tests.rig import Rig
+from tests import ROOT
+from tests.made_up import small_corpus, stories
+from tests.made_up.factchecks import BRIDGE_CHECK, write_encoder, write_table
+from tests.made_up.labels import LABELS, POSTS
+from tests.made_up.tweets import write
+from tests.support.pipeline import Pipeline
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "python.md"
+MANUAL = ROOT / "docs" / "python.md"
 
 
 def python(*arguments):
@@ -41,8 +44,8 @@ def test_the_version_is_the_commands(command):
     assert command("--version").output.split()[-1] == credstream.__version__
 
 
-def test_a_store_gives_the_rows_of_the_commands(town_store, rows):
-    scores = credstream.read(Path(town_store))
+def test_a_store_gives_the_rows_of_the_commands(small_store, rows):
+    scores = credstream.read(Path(small_store))
     dated = [
         row | {"created_at": datetime.fromisoformat(row["created_at"])} for row in rows("export", "accounts")
     ]
@@ -54,7 +57,7 @@ def test_a_store_gives_the_rows_of_the_commands(town_store, rows):
 
 def test_a_temporary_store_goes_with_its_result(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    archive = write(tmp_path / "town.jsonl", town.records())
+    archive = write(tmp_path / "small_corpus.jsonl", small_corpus.records())
     with credstream.replay(archive, topics={"wet": "rain"}) as scores:
         assert scores.ledger.stored == 2
         posts = scores.posts()
@@ -63,7 +66,7 @@ def test_a_temporary_store_goes_with_its_result(tmp_path, monkeypatch):
 
 
 def test_labels_go_in_and_come_back(tmp_store):
-    town.fill(tmp_store)
+    small_corpus.fill(tmp_store)
     scores = credstream.read(tmp_store.name)
     offered = scores.worth_labelling(2, topic="tea").to_pandas()
     assert scores.worth_labelling(0).num_rows == 0
@@ -84,7 +87,7 @@ def test_labels_go_in_and_come_back(tmp_store):
 
 
 def test_after_rescoring_texts_get_the_scores_of_the_adapted_models(tmp_store):
-    Rig(tmp_store).feed(*POSTS).score()
+    Pipeline(tmp_store).feed(*POSTS).score()
     scores = credstream.read(tmp_store.name)
     assert scores.score_texts(POSTS)["text_trust"].null_count == len(POSTS)
     scores.import_labels(LABELS)
@@ -95,7 +98,7 @@ def test_after_rescoring_texts_get_the_scores_of_the_adapted_models(tmp_store):
 
 
 def test_stories_come_in_the_order_of_the_command(tmp_store, rows):
-    Rig(tmp_store).feed(*tales.EVERYTHING).settle()
+    Pipeline(tmp_store).feed(*stories.EVERYTHING).settle()
     scores, firsts = credstream.read(tmp_store.name), {}
     for by in ("posts", "rise"):
         printed = rows("stories", "--by", by, "--json", "--store", tmp_store.name)
@@ -107,7 +110,7 @@ def test_stories_come_in_the_order_of_the_command(tmp_store, rows):
 
 
 def test_fact_checks_show_on_stories(tmp_store, tmp_path):
-    Rig(tmp_store).feed(*tales.EVERYTHING).settle()
+    Pipeline(tmp_store).feed(*stories.EVERYTHING).settle()
     scores, checks = credstream.read(tmp_store.name), write_table(Path("checks.csv"), BRIDGE_CHECK)
     assert scores.import_factchecks(checks, encoder=write_encoder(tmp_path, seed=0)).matched == 1
     assert scores.stories()["factcheck_verdict"].to_pylist()[:2] == ["False", None]

@@ -15,12 +15,12 @@ from credstream.models.part import SHIPPED, Part
 from credstream.models.serving import load_bundle
 from credstream.store.bundles import save_bundle
 from credstream.store.schema import ACCOUNTS
-from tests import made_up, town
-from tests.rig import Rig, shipped_models
+from tests.made_up import small_corpus, tweets
+from tests.support.pipeline import Pipeline, shipped_models
 
-TEXTS = [town.RUMOUR, "What a lovely morning for a walk &amp; a cup of tea with my friends"]
+TEXTS = [small_corpus.RUMOUR, "What a lovely morning for a walk &amp; a cup of tea with my friends"]
 SEEN = date(2020, 1, 1)
-V1 = made_up.user(1, 1520, 310)
+V1 = tweets.user(1, 1520, 310)
 FLAT = {
     "Username": "made_up_1",
     "Followers": "1,520",
@@ -38,12 +38,12 @@ V2["public_metrics"] = METRICS | {"listed_count": 3}
 
 def test_texts_get_the_scores_of_stored_posts(tmp_store, caplog):
     posts = [
-        made_up.tweet(1, text=TEXTS[0]),
-        made_up.tweet(2, text=TEXTS[1]),
-        made_up.tweet(3, text="That is not true, the police denied it", in_reply_to_status_id_str="1"),
-        made_up.tweet(4, text="Une belle matinée pour se promener", lang="fr"),
+        tweets.tweet(1, text=TEXTS[0]),
+        tweets.tweet(2, text=TEXTS[1]),
+        tweets.tweet(3, text="That is not true, the police denied it", in_reply_to_status_id_str="1"),
+        tweets.tweet(4, text="Une belle matinée pour se promener", lang="fr"),
     ]
-    stored = Rig(tmp_store).feed(*posts).score().posts().values()
+    stored = Pipeline(tmp_store).feed(*posts).score().posts().values()
     texts, replies = [each["text"] for each in posts], [False, False, True, False]
     direct = credstream.score_texts(texts, lang=[each["lang"] for each in posts], is_reply=replies)
     assert direct.to_pylist() == [{name: row[name] for name in direct.column_names} for row in stored]
@@ -88,8 +88,8 @@ def test_what_cannot_be_scored_has_a_reason():
 
 
 def test_a_profile_scores_alike_in_every_form(tmp_store):
-    post = made_up.tweet(1, V1, second=0)
-    Rig(tmp_store).feed(post)
+    post = tweets.tweet(1, V1, second=0)
+    Pipeline(tmp_store).feed(post)
     [stored] = shipped_models().score_accounts([AccountView(tmp_store.one(ACCOUNTS, "1"), [])])
     [expected] = credstream.score_profiles([post]).to_pylist()
     assert expected["authenticity"] == stored.authenticity is not None

@@ -1,4 +1,4 @@
-"""One contract for both buses."""
+"""The behaviour that the in-process bus and Kafka must share."""
 
 import threading
 import uuid
@@ -12,7 +12,7 @@ from credstream.bus.kafka.bus import KafkaBus
 from credstream.core.errors import BusUnavailable, CredstreamError
 from credstream.runtime.settings import KafkaSettings
 from deploy.services import free_port
-from tests.waiting import eventually
+from tests.support.waiting import eventually
 
 
 def kafka_bus(server, partitions=3):
@@ -66,7 +66,7 @@ def test_seeking_back_repeats_what_was_not_committed(bus):
         assert receive(subscription, 2) == [(partition, 3, 5, [b"3", b"4"])]
 
 
-def test_the_scorer_takes_nothing_from_ingest(bus):
+def test_the_scorers_commits_do_not_move_ingests_offsets(bus):
     bus.publish(0, b"value")
     with closing(bus.subscribe("score")) as scorer, closing(bus.subscribe("ingest")) as ingest:
         eventually(lambda: scorer.stand_by() or scorer.assigned())
@@ -74,7 +74,7 @@ def test_the_scorer_takes_nothing_from_ingest(bus):
         assert receive(ingest, 1)[0].values == [b"value"]
 
 
-def test_a_member_that_seldom_looks_up_still_gets_new_partitions(kafka):
+def test_a_consumer_that_seldom_polls_still_gets_new_partitions(kafka):
     with kafka_bus(kafka, partitions=1) as bus, closing(bus.subscribe("score")) as scorer:
         eventually(lambda: scorer.stand_by() or scorer.assigned() == {0}, every=0.5)
         bus._admin._client.create_partitions({bus._topic: 2})

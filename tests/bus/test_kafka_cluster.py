@@ -22,7 +22,7 @@ from credstream.core.errors import BusUnavailable, CredstreamError
 from credstream.runtime.settings import KafkaSettings
 from deploy.services import Kafka, free_port
 from tests.bus.test_buses import receive
-from tests.waiting import eventually
+from tests.support.waiting import eventually
 
 LOGIN = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_me="hunter2";'
 

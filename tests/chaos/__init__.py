@@ -1,1 +1,1 @@
-"""Faults under load, checked against the independent computation: `python -m tests.chaos --help`."""
+"""Injects faults under load, and checks the result against the oracle: `python -m tests.chaos --help`."""

@@ -19,9 +19,9 @@ from credstream.store.opening import open_store, read_info
 from credstream.store.schema import ACCOUNTS
 from deploy.services import Kafka, MongoDB
 from tests.chaos.load import PROLIFIC, REMOVAL
-from tests.commands import start
-from tests.made_up import as_lines
-from tests.waiting import eventually
+from tests.made_up.tweets import as_lines
+from tests.support.commands import start
+from tests.support.waiting import eventually
 
 ROLES = ["ingest", "ingest", "ingest", "score", "score", "analyse", "analyse"]
 KILLS = ["kill ingest", "kill score", "kill analyse"]

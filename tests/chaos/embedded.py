@@ -11,9 +11,9 @@ import psutil
 from credstream.store.counters import read_ledger
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
-from tests.commands import has_ended, replay, start
-from tests.made_up import as_lines
-from tests.waiting import eventually
+from tests.made_up.tweets import as_lines
+from tests.support.commands import has_ended, replay, start
+from tests.support.waiting import eventually
 
 BURST = 600
 

@@ -9,9 +9,9 @@ from credstream.store.analyses import post_table, stories
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import POST_SCORES, REJECTS
-from tests.commands import export
-from tests.made_up import delete, tweet, user
-from tests.oracle import Oracle
+from tests.made_up.tweets import delete, tweet, user
+from tests.support.commands import export
+from tests.support.oracle import Oracle
 
 PROLIFIC = 29_999_999_999
 REMOVAL = {"id": str(PROLIFIC), "action": "delete", "reason": "deleted", "created_at": "2012-01-01T00:00:00Z"}

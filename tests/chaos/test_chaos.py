@@ -1,11 +1,11 @@
-"""The short form, on StockNet where it is at hand and otherwise on made-up posts."""
+"""A short chaos run, on StockNet if the shared data is present and otherwise on made-up posts."""
 
 import pytest
 
 from benchmarks.inputs import STOCKNET
 from tests.chaos import deployed, embedded
 from tests.chaos.load import Load, read_archives
-from tests.made_up import stream
+from tests.made_up.tweets import stream
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ from credstream.store.analyses import post_table
 from credstream.store.opening import open_store
 from credstream.store.schema import ATTACHMENTS, POSTS
 from credstream.store.writing import write_directly
-from tests.made_up import delete, stream, tweet, user
-from tests.raw import everything_at
-from tests.rig import Rig
+from tests.made_up.tweets import delete, stream, tweet, user
+from tests.support.pipeline import Pipeline
+from tests.support.raw_store import everything_at
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def remote(mongodb_location):
 
 def test_followers_need_not_read_new_posts_and_give_the_same_rows(remote, tmp_store, monkeypatch):
     records = stream(3, deletes=False)
-    rig, select = Rig(remote).feed(*records), remote._select
+    pipeline, select = Pipeline(remote).feed(*records), remote._select
 
     def without_posts(table, *arguments, **options):
         assert table is not POSTS
@@ -28,22 +28,22 @@ def test_followers_need_not_read_new_posts_and_give_the_same_rows(remote, tmp_st
 
     with monkeypatch.context() as patch:
         patch.setattr(remote, "_select", without_posts)
-        rig.score()
-    embedded = Rig(tmp_store).feed(*records).settle()
-    assert (rig.settle().posts(), rig.accounts()) == (embedded.posts(), embedded.accounts())
+        pipeline.score()
+    embedded = Pipeline(tmp_store).feed(*records).settle()
+    assert (pipeline.settle().posts(), pipeline.accounts()) == (embedded.posts(), embedded.accounts())
     assert not remote.all(ATTACHMENTS)
 
 
 def test_a_change_from_another_lane_is_not_undone_by_an_older_attachment(remote):
-    rig = Rig(remote).store_only(tweet(1, retweets=1))
+    pipeline = Pipeline(remote).store_only(tweet(1, retweets=1))
     write_directly(remote, lambda batch: batch.see_count(RetweetCount("1", "1", 50, 0)))
-    rig.analyse()
+    pipeline.analyse()
     assert post_table.read(remote, ["retweets"])["retweets"].to_pylist() == [50]
 
 
-def test_a_deletion_takes_the_words_out_of_them_at_once(remote, mongodb_location):
-    rig = Rig(remote).store_only(tweet(1, text="zanzibar tea"), tweet(2, user(2)))
+def test_a_deletion_erases_the_text_from_attachments_at_once(remote, mongodb_location):
+    pipeline = Pipeline(remote).store_only(tweet(1, text="zanzibar tea"), tweet(2, user(2)))
     assert remote.all(ATTACHMENTS)
-    rig.store_only(delete(1))
+    pipeline.store_only(delete(1))
     assert b"zanzibar" not in everything_at(mongodb_location)
-    assert rig.settle().posts()["2"]["model"]
+    assert pipeline.settle().posts()["2"]["model"]

@@ -10,9 +10,9 @@ from credstream.core.fields import DAY, now
 from credstream.core.items import Damaged, Delivery, Entry
 from credstream.core.post import Content, Mention, Post, Profile
 from credstream.core.topics import parse_topic
-from tests.made_up import stream
-from tests.raw import everything_at
-from tests.rig import Rig
+from tests.made_up.tweets import stream
+from tests.support.pipeline import Pipeline
+from tests.support.raw_store import everything_at
 
 MARK = "zanzibar"
 POST_ID, AUTHOR_ID = "900001", "800001"
@@ -52,22 +52,22 @@ def deliveries():
 
 
 def notice(item):
-    return lambda rig: rig.feed(item).settle()
+    return lambda pipeline: pipeline.feed(item).settle()
 
 
-def drop_the_topic(rig):
-    change_topics(rig.store, {"tea": parse_topic("tea=rain")})
-    complete(rig.store, rig.maintenance)
+def drop_the_topic(pipeline):
+    change_topics(pipeline.store, {"tea": parse_topic("tea=rain")})
+    complete(pipeline.store, pipeline.maintenance)
 
 
 DELETIONS = {
     "notice": notice(Deletion(POST_ID)),
     "out of sight": notice(Deletion(POST_ID, may_return=True)),
     "account notice": notice(AccountRemoval(AUTHOR_ID, until=now())),
-    "purge post": lambda rig: purge(rig.store, [Deletion(POST_ID)]),
-    "purge account": lambda rig: purge(rig.store, [AccountRemoval(AUTHOR_ID)]),
-    "purge before": lambda rig: purge(rig.store, before=WRITTEN_AT + 1),
-    "retention": lambda rig: Rig(rig.store, retention_days=30).feed().settle(),
+    "purge post": lambda pipeline: purge(pipeline.store, [Deletion(POST_ID)]),
+    "purge account": lambda pipeline: purge(pipeline.store, [AccountRemoval(AUTHOR_ID)]),
+    "purge before": lambda pipeline: purge(pipeline.store, before=WRITTEN_AT + 1),
+    "retention": lambda pipeline: Pipeline(pipeline.store, retention_days=30).feed().settle(),
     "topic change": drop_the_topic,
 }
 
@@ -78,32 +78,36 @@ def test_every_field_of_a_post_is_content_or_known_not_to_be():
 
 @pytest.mark.parametrize("kind", DELETIONS)
 def test_nothing_of_the_post_is_left(store, store_location, kind):
-    rig = Rig(store, ["tea=tea"]).feed(*stream(1, 20), *deliveries()).settle()
+    pipeline = Pipeline(store, ["tea=tea"]).feed(*stream(1, 20), *deliveries()).settle()
     assert MARK.encode() in everything_at(store_location)
-    DELETIONS[kind](rig)
+    DELETIONS[kind](pipeline)
     everything = everything_at(store_location)
     assert MARK.encode() not in everything
     assert (b"timbuktu" in everything) == (kind in ("notice", "out of sight", "purge post"))
     if kind not in ("out of sight", "retention", "topic change"):
         late = structs.replace(deliveries()[2].post, id="900004")
-        rig.feed(Delivery(late), *deliveries()).settle()
+        pipeline.feed(Delivery(late), *deliveries()).settle()
         assert MARK.encode() not in everything_at(store_location)
 
 
 @pytest.mark.parametrize("comes_first", [True, False])
 @pytest.mark.parametrize("request_", [Deletion(POST_ID), AccountRemoval(AUTHOR_ID)])
-def test_a_reject_that_holds_the_id_goes_too(tmp_store, request_, comes_first):
+def test_a_purge_deletes_the_rejects_that_hold_its_id(tmp_store, request_, comes_first):
     def reject():
         for line, raw in enumerate(
             [f'{{"id":{POST_ID},"user":{{"id":"{AUTHOR_ID}"}},"text":"{MARK}', '{"id":77']
         ):
-            rig.publisher.publish(Entry(Damaged("cut short"), "made-up", line, raw.encode()))
-        rig.feed()
+            pipeline.publisher.publish(Entry(Damaged("cut short"), "made-up", line, raw.encode()))
+        pipeline.feed()
 
-    rig = Rig(tmp_store)
+    pipeline = Pipeline(tmp_store)
     steps = [reject, lambda: purge(tmp_store, [request_])]
     for step in steps if comes_first else reversed(steps):
         step()
-    rig.settle()
+    pipeline.settle()
     everything = everything_at(tmp_store.name)
-    assert (MARK.encode() in everything, b'{"id":77' in everything, rig.ledger.rejected) == (False, True, 2)
+    assert (MARK.encode() in everything, b'{"id":77' in everything, pipeline.ledger.rejected) == (
+        False,
+        True,
+        2,
+    )

@@ -1,4 +1,4 @@
-"""Each step of a batch fails in turn. Then bugs are planted, to show that these checks would notice."""
+"""Each step of a batch fails in turn. The last tests plant bugs, to show that the checks notice them."""
 
 import itertools
 from contextlib import contextmanager, suppress
@@ -16,20 +16,20 @@ from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.positions import stored_offsets
 from credstream.store.schema import POSITIONS, POST_SCORES, REJECTS
-from tests.made_up import stream
-from tests.oracle import Oracle
-from tests.rig import Rig, shipped_models
+from tests.made_up.tweets import stream
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline, shipped_models
 
 RECORDS = stream(seed=5, size=80)
 
 
-def assert_exact(rig):
+def assert_exact(pipeline):
     oracle = Oracle(RECORDS)
-    assert oracle.disagreements(rig.accounts()) == []
-    assert rig.ledger.stored + rig.ledger.duplicate == rig.publisher.ledger.published
-    rig.score()
-    assert {score.id for score in rig.store.all(POST_SCORES)} == oracle.posts.keys()
-    assert (read_backlog(rig.store), rig.store.all(REJECTS)) == (0, [])
+    assert oracle.disagreements(pipeline.accounts()) == []
+    assert pipeline.ledger.stored + pipeline.ledger.duplicate == pipeline.publisher.ledger.published
+    pipeline.score()
+    assert {score.id for score in pipeline.store.all(POST_SCORES)} == oracle.posts.keys()
+    assert (read_backlog(pipeline.store), pipeline.store.all(REJECTS)) == (0, [])
 
 
 @contextmanager
@@ -59,27 +59,27 @@ def failing(store, when):
 
 
 def ingest_through_outages(store, when):
-    rig = Rig(store)
-    rig.publish(*RECORDS)
+    pipeline = Pipeline(store)
+    pipeline.publish(*RECORDS)
     with failing(store, when):
-        while not rig.publisher.flush(0):
+        while not pipeline.publisher.flush(0):
             with suppress(Unavailable):
-                rig.ingest.step(0, 8000)
-    assert_exact(rig)
+                pipeline.ingest.step(0, 8000)
+    assert_exact(pipeline)
 
 
-def a_frozen_consumer_wakes_up(store, location):
-    """It has polled its batch and is about to commit, when another takes over and stores everything."""
-    rig = Rig(store)
-    rig.publish(*RECORDS)
+def wake_a_frozen_consumer(store, location):
+    """A consumer is about to commit its batch when another takes over and stores everything."""
+    pipeline = Pipeline(store)
+    pipeline.publish(*RECORDS)
     with open_store(location) as own_store:
-        frozen = Ingest(own_store, rig.bus)
+        frozen = Ingest(own_store, pipeline.bus)
         commit = frozen._commit
-        frozen._commit = lambda slices: rig.feed() and commit(slices)
+        frozen._commit = lambda slices: pipeline.feed() and commit(slices)
         stored = frozen.step(0, 8000)
-    assert stored_offsets(store, rig.bus.identity()) == rig.bus.published()
+    assert stored_offsets(store, pipeline.bus.identity()) == pipeline.bus.published()
     assert stored == 0
-    assert_exact(rig)
+    assert_exact(pipeline)
 
 
 def test_the_store_fails_before_the_commit(store):
@@ -91,29 +91,29 @@ def test_the_answer_to_the_commit_is_lost(store):
 
 
 def test_a_consumer_that_lost_its_partition_cannot_write(store, store_location):
-    a_frozen_consumer_wakes_up(store, store_location)
+    wake_a_frozen_consumer(store, store_location)
 
 
-def test_nor_can_it_before_the_new_owner_has_written(store):
-    rig = Rig(store)
-    rig.publish(*RECORDS)
-    stale = Ingest(store, rig.bus)
+def test_a_consumer_that_lost_its_partition_cannot_write_even_before_the_new_owner_has(store):
+    pipeline = Pipeline(store)
+    pipeline.publish(*RECORDS)
+    stale = Ingest(store, pipeline.bus)
     stale.step(0, 1)
-    OffsetTracker(store, rig.bus, rig.bus.subscribe("ingest"), accept_loss=False).admit([])
+    OffsetTracker(store, pipeline.bus, pipeline.bus.subscribe("ingest"), accept_loss=False).admit([])
     assert stale.step(0, 8000) == 0
-    assert_exact(rig.feed())
+    assert_exact(pipeline.feed())
 
 
 @pytest.mark.parametrize("when", ["before", "after"])
 def test_the_store_fails_under_the_scorer(store, when, monkeypatch):
     monkeypatch.setattr(Scorer, "batch_size", 40)
-    rig = Rig(store).feed(*RECORDS, batch_bytes=1000)
-    scorer = rig.scorer()
+    pipeline = Pipeline(store).feed(*RECORDS, batch_bytes=1000)
+    scorer = pipeline.scorer()
     with failing(store, when):
         for _ in range(12):
             with suppress(Unavailable):
                 scorer.step()
-    assert_exact(rig)
+    assert_exact(pipeline)
 
 
 class Interrupting:
@@ -129,25 +129,25 @@ class Interrupting:
 
 
 def test_two_scorers_take_the_same_changes(store):
-    rig = Rig(store).feed(*RECORDS)
-    rig.scorer(lambda: Interrupting(rig.score)).step()
-    assert_exact(rig)
+    pipeline = Pipeline(store).feed(*RECORDS)
+    pipeline.scorer(lambda: Interrupting(pipeline.score)).step()
+    assert_exact(pipeline)
 
 
 def test_posts_are_deleted_while_they_are_scored_and_another_scorer_is_quicker(store, monkeypatch):
-    rig = Rig(store).feed(*(record for record in RECORDS if "delete" not in record))
+    pipeline = Pipeline(store).feed(*(record for record in RECORDS if "delete" not in record))
     # The deletes come by another partition, whose scorer does not touch the slow one's cursor.
     monkeypatch.setattr(log, "partition_lane", lambda _: "1")
 
     def delete_and_score():
-        rig.feed(*RECORDS)
-        quick = rig.scorer()
+        pipeline.feed(*RECORDS)
+        quick = pipeline.scorer()
         while quick._follow(log.Cursors(store), lambda lane: lane == "1"):
             pass
 
-    rig.scorer(lambda: Interrupting(delete_and_score)).step()
+    pipeline.scorer(lambda: Interrupting(delete_and_score)).step()
     assert read_backlog(store) == 0
-    assert_exact(rig)
+    assert_exact(pipeline)
 
 
 def test_planted_bug_no_duplicate_check(store, monkeypatch):
@@ -164,7 +164,7 @@ def test_planted_bug_no_offset_condition(store, store_location, monkeypatch):
 
     monkeypatch.setattr(OffsetTracker, "advance", advance)
     with pytest.raises(AssertionError):
-        a_frozen_consumer_wakes_up(store, store_location)
+        wake_a_frozen_consumer(store, store_location)
 
 
 def test_planted_bug_offset_committed_first(store, monkeypatch):

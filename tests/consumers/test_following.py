@@ -8,8 +8,8 @@ from credstream.consumers.purging import purge
 from credstream.core.events import Deletion
 from credstream.store import log
 from credstream.store.schema import LOG, POSTS, Position, Table
-from tests.made_up import delete, retweet, stream, tweet, user
-from tests.rig import Rig
+from tests.made_up.tweets import delete, retweet, stream, tweet, user
+from tests.support.pipeline import Pipeline
 
 LENGTHS = Table("lengths", Position)
 
@@ -33,8 +33,10 @@ class Lengths(Follower):
 
 
 def test_an_entry_says_what_was_added_changed_and_deleted(tmp_store):
-    rig = Rig(tmp_store).store_only(tweet(1), tweet(2), tweet(3, user(3)))
-    rig.store_only(retweet(4, user(4), tweet(1, retweets=5)), tweet(2, text="tea today, whole"), delete(3, 3))
+    pipeline = Pipeline(tmp_store).store_only(tweet(1), tweet(2), tweet(3, user(3)))
+    pipeline.store_only(
+        retweet(4, user(4), tweet(1, retweets=5)), tweet(2, text="tea today, whole"), delete(3, 3)
+    )
     changes = log.changes_in(tmp_store.all(LOG)[-1:])
     named = [
         [post.id for post in each]
@@ -44,35 +46,35 @@ def test_an_entry_says_what_was_added_changed_and_deleted(tmp_store):
 
 
 def test_a_new_follower_rebuilds_itself_then_follows_and_holds_the_log_back(store, monkeypatch):
-    Rig(store).feed(*stream(1)).settle()
+    Pipeline(store).feed(*stream(1)).settle()
     assert store.all(LOG) == []
     monkeypatch.setattr(followers, "ALL", (*followers.ALL, Lengths))
     monkeypatch.setattr(following, "REBUILD_POSTS", 40)
-    rig = Rig(store)
+    pipeline = Pipeline(store)
     Loop(Lengths(store)).step()  # and a crash
-    rig.feed(tweet(1), delete(1000), delete(1100)).settle()
+    pipeline.feed(tweet(1), delete(1000), delete(1100)).settle()
     assert store.all(LOG) != []
     Loop(Lengths(store)).catch_up()
-    assert {each.id for each in store.all(LENGTHS)} == rig.posts().keys()
-    rig.settle()
+    assert {each.id for each in store.all(LENGTHS)} == pipeline.posts().keys()
+    pipeline.settle()
     assert store.all(LOG) == []
 
 
-def test_a_purge_can_have_it_erase_ahead(tmp_store, monkeypatch):
+def test_a_follower_can_erase_purged_posts_ahead_of_its_cursor(tmp_store, monkeypatch):
     monkeypatch.setattr(followers, "ALL", (*followers.ALL, Lengths))
-    Rig(tmp_store).feed(tweet(1), tweet(2))
+    Pipeline(tmp_store).feed(tweet(1), tweet(2))
     Loop(Lengths(tmp_store)).catch_up()
     purge(tmp_store, [Deletion("1")])
     Loop(Lengths(tmp_store)).erase_ahead()
     assert [each.id for each in tmp_store.all(LENGTHS)] == ["2"]
 
 
-def test_it_drops_its_memory_only_when_another_loop_has_worked(tmp_store, monkeypatch):
+def test_a_follower_drops_its_cache_only_when_another_loop_has_worked(tmp_store, monkeypatch):
     monkeypatch.setattr(followers, "ALL", (*followers.ALL, Lengths))
-    rig, follower = Rig(tmp_store), Lengths(tmp_store)
+    pipeline, follower = Pipeline(tmp_store), Lengths(tmp_store)
     loop, forgotten = Loop(follower), []
     for number, which in enumerate([loop, loop, Loop(Lengths(tmp_store)), loop, loop], 1):
-        rig.feed(tweet(number))
+        pipeline.feed(tweet(number))
         which.step()
         forgotten.append(follower.forgotten)
     assert forgotten == [1, 1, 1, 2, 2]

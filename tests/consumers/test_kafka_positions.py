@@ -1,4 +1,4 @@
-"""Things that happen to a topic behind the consumers' backs."""
+"""Ingest's offsets when a Kafka topic is repartitioned, expired, recreated or written by others."""
 
 from contextlib import closing
 
@@ -13,17 +13,17 @@ from credstream.store.counters import read_ledger
 from credstream.store.opening import open_store, read_info
 from credstream.store.positions import stored_offsets
 from credstream.store.schema import GAPS, REJECTS
-from tests.made_up import stream, tweet
-from tests.oracle import Oracle
-from tests.rig import Rig
-from tests.waiting import eventually
+from tests.made_up.tweets import stream, tweet
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline
+from tests.support.waiting import eventually
 
 
 class Deployment:
     def __init__(self, store, server):
         self.store, self.address = store, server.address
         self.admin = KafkaAdminClient(bootstrap_servers=server.address)
-        self.rig = Rig(store, bus=self.connect())
+        self.pipeline = Pipeline(store, bus=self.connect())
         self.topic = read_info(store).kafka_topic
 
     def connect(self, accept_loss=False, topic=None):
@@ -31,19 +31,19 @@ class Deployment:
         return open_bus(self.store, Settings(kafka=kafka, accept_loss=accept_loss))
 
     def publish(self, *records):
-        self.rig.publish(*records)
-        assert self.rig.publisher.flush(30)
+        self.pipeline.publish(*records)
+        assert self.pipeline.publisher.flush(30)
 
     def catch_up(self, ingest=None):
         def is_caught_up():
-            (ingest or self.rig.ingest).step(0.1)
-            ends = {partition: held.stop for partition, held in self.rig.bus.extents().items()}
-            return stored_offsets(self.store, self.rig.bus.identity()) == ends
+            (ingest or self.pipeline.ingest).step(0.1)
+            ends = {partition: held.stop for partition, held in self.pipeline.bus.extents().items()}
+            return stored_offsets(self.store, self.pipeline.bus.identity()) == ends
 
         eventually(is_caught_up)
 
     def close(self):
-        for each in self.rig.ingest, self.rig.bus, self.admin:
+        for each in self.pipeline.ingest, self.pipeline.bus, self.admin:
             each.close()
 
 
@@ -60,15 +60,15 @@ def test_more_partitions_on_a_live_topic(deployed):
     records = stream(7, 200)
     deployed.publish(*records[:150])
     deployed.admin.create_partitions({deployed.topic: 3})
-    eventually(lambda: len(deployed.rig.bus.extents()) == 3)
+    eventually(lambda: len(deployed.pipeline.bus.extents()) == 3)
     with deployed.connect() as bus:
-        later = Rig(deployed.store, bus=bus)
+        later = Pipeline(deployed.store, bus=bus)
         later.ingest.close()
         later.publish(*records[100:])
         assert later.publisher.flush(30)
         assert len(bus.published()) == 3
     deployed.catch_up()
-    assert Oracle(records).disagreements(deployed.rig.accounts()) == []
+    assert Oracle(records).disagreements(deployed.pipeline.accounts()) == []
 
 
 def test_offsets_are_also_committed_to_kafka_for_lag_tools(deployed):
@@ -76,7 +76,7 @@ def test_offsets_are_also_committed_to_kafka_for_lag_tools(deployed):
     deployed.catch_up()
     group = f"{deployed.topic}-ingest"
     committed = lambda: [each.offset for each in deployed.admin.list_group_offsets(group)[group].values()]  # noqa: E731
-    eventually(lambda: deployed.rig.ingest.step(0.1) or committed() == [1])
+    eventually(lambda: deployed.pipeline.ingest.step(0.1) or committed() == [1])
 
 
 def test_expired_offsets_are_refused_until_the_loss_is_accepted(deployed):
@@ -84,10 +84,10 @@ def test_expired_offsets_are_refused_until_the_loss_is_accepted(deployed):
     deployed.admin.delete_records({TopicPartition(deployed.topic, 0): 2})
     with pytest.raises(CredstreamError, match=r"expired 2 .*--accept-loss"):
         deployed.catch_up()
-    deployed.rig.ingest.close()
-    with closing(Ingest(deployed.store, deployed.rig.bus, accept_loss=True)) as ingest:
+    deployed.pipeline.ingest.close()
+    with closing(Ingest(deployed.store, deployed.pipeline.bus, accept_loss=True)) as ingest:
         deployed.catch_up(ingest)
-    assert list(deployed.rig.posts()) == ["3"]
+    assert list(deployed.pipeline.posts()) == ["3"]
     assert ["expired 2" in gap.reason for gap in deployed.store.all(GAPS)] == [True]
 
 
@@ -99,7 +99,7 @@ def test_a_recreated_topic_is_refused_while_running_and_at_start(deployed):
     with pytest.raises(CredstreamError, match=r"made again.*--accept-loss"):
         deployed.connect()
     with pytest.raises(CredstreamError, match="deleted while in use"):
-        eventually(lambda: deployed.rig.ingest.step(0.1))
+        eventually(lambda: deployed.pipeline.ingest.step(0.1))
     deployed.connect(accept_loss=True).close()
     deployed.connect().close()
     assert len(deployed.store.all(GAPS)) == 1
@@ -122,11 +122,11 @@ def test_foreign_bytes_and_transaction_markers_cost_only_themselves(deployed):
             producer.send(deployed.topic, value, key=b"foreign")
         producer.commit_transaction()
     eventually(
-        lambda: deployed.rig.ingest.step(0.1) < 0 or read_ledger(deployed.store).rejected == len(foreign)
+        lambda: deployed.pipeline.ingest.step(0.1) < 0 or read_ledger(deployed.store).rejected == len(foreign)
     )
     deployed.publish(tweet(2))
     deployed.catch_up()
-    assert list(deployed.rig.posts()) == ["1", "2"]
+    assert list(deployed.pipeline.posts()) == ["1", "2"]
     assert sorted(reject.raw for reject in deployed.store.all(REJECTS)) == sorted(
         each or b"" for each in foreign
     )

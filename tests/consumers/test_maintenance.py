@@ -16,10 +16,10 @@ from credstream.store import rejects, standings
 from credstream.store.counters import read_too_old
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS, REJECT_KEYS, REJECTS
-from tests.made_up import START, retweet, stream, tweet, user
-from tests.oracle import Oracle
-from tests.raw import count_records, everything_at
-from tests.rig import Rig
+from tests.made_up.tweets import START, retweet, stream, tweet, user
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline
+from tests.support.raw_store import count_records, everything_at
 
 COPY = Post("3", "3", 9, "RT zanzibar", retweet_of="1", mentions=(Mention("made_up_1", "1"),))
 
@@ -27,15 +27,17 @@ COPY = Post("3", "3", 9, "RT zanzibar", retweet_of="1", mentions=(Mention("made_
 def test_a_prolific_account_is_hidden_at_once_and_removed_in_steps(store, monkeypatch):
     monkeypatch.setattr(chores, "STEP", 10)
     others = [tweet(500 + n, user(2 + n, 10 * n + 1)) for n in range(3)]
-    rig = Rig(store).feed(*(tweet(n) for n in range(1, 36)), retweet(400, user(9), tweet(1)), *others)
-    rig.store_only(AccountRemoval("1"))
+    pipeline = Pipeline(store).feed(
+        *(tweet(n) for n in range(1, 36)), retweet(400, user(9), tweet(1)), *others
+    )
+    pipeline.store_only(AccountRemoval("1"))
     oracle = Oracle([*others, tweet(400, user(9), retweets=0)])
     left = []
     while True:
-        assert oracle.disagreements(rig.accounts()) == []
-        assert {key: row["text"] for key, row in rig.posts().items() if key < "5"} == {"400": None}
+        assert oracle.disagreements(pipeline.accounts()) == []
+        assert {key: row["text"] for key, row in pipeline.posts().items() if key < "5"} == {"400": None}
         left.append(store.one(ACCOUNTS, "1").totals.posts)
-        if not Rig(store).maintenance.step():  # a new one each time, as after a crash
+        if not Pipeline(store).maintenance.step():  # a new one each time, as after a crash
             break
     assert left[:5] == [35, 25, 15, 5, 0]
 
@@ -43,7 +45,7 @@ def test_a_prolific_account_is_hidden_at_once_and_removed_in_steps(store, monkey
 @pytest.mark.parametrize("deletion", [Deletion("1"), AccountRemoval("1")])
 def test_a_copy_that_is_stored_while_its_original_is_deleted_goes_too(mongodb_location, deletion):
     with open_store(mongodb_location, create=True) as store, open_store(mongodb_location) as other:
-        rig, insert = Rig(store), store.insert
+        pipeline, insert = Pipeline(store), store.insert
 
         def delete_meanwhile(table, records):
             store.insert = insert
@@ -51,9 +53,9 @@ def test_a_copy_that_is_stored_while_its_original_is_deleted_goes_too(mongodb_lo
             insert(table, records)
 
         store.insert = delete_meanwhile
-        rig.store_only(Delivery(COPY))
+        pipeline.store_only(Delivery(COPY))
         assert store.one(POSTS, "3").content.text == COPY.text
-        rig.settle()
+        pipeline.settle()
     assert b"zanzibar" not in everything_at(mongodb_location)
 
 
@@ -62,53 +64,57 @@ def test_an_edit_that_leaves_the_topic_still_applies(tmp_store, order):
     first = Post("100", "1", 5, "tea at 5 Elm Street")
     edited = Post("100", "1", 6, "coffee", later_ids=("101",), edit=1)
     items = [[Delivery(first), Delivery(edited), Deletion("101")][place] for place in order]
-    rig = Rig(tmp_store, ["tea=tea"]).feed(*items[:2])
+    pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(*items[:2])
     if order[2] == 2:
-        assert [(row["text"], row["topics"]) for row in rig.posts().values()] == [("coffee", ("tea",))]
-    assert rig.feed(items[2]).settle().posts() == {}
+        assert [(row["text"], row["topics"]) for row in pipeline.posts().values()] == [("coffee", ("tea",))]
+    assert pipeline.feed(items[2]).settle().posts() == {}
     assert b"Elm Street" not in everything_at(tmp_store.name)
 
 
 def test_retention_says_what_it_kept_out_and_ends_with_its_setting(tmp_store):
-    rig = Rig(tmp_store, retention_days=30).feed(tweet(1), tweet(2))
-    assert (rig.ledger.duplicate, rig.ledger.off_topic, read_too_old(tmp_store, rig.publisher.run)) == (
+    pipeline = Pipeline(tmp_store, retention_days=30).feed(tweet(1), tweet(2))
+    assert (
+        pipeline.ledger.duplicate,
+        pipeline.ledger.off_topic,
+        read_too_old(tmp_store, pipeline.publisher.run),
+    ) == (
         0,
         2,
         2,
     )
-    assert Rig(tmp_store).feed(tweet(1), tweet(2)).ledger.stored == 2
+    assert Pipeline(tmp_store).feed(tweet(1), tweet(2)).ledger.stored == 2
 
 
 def test_nothing_is_left_of_what_has_expired(store, store_location, monkeypatch):
-    Rig(store).feed(*stream(1), AccountRemoval("2", until=now())).settle()
+    Pipeline(store).feed(*stream(1), AccountRemoval("2", until=now())).settle()
     later = now() + 40 * DAY
     monkeypatch.setattr("credstream.consumers.maintenance.retention.now", lambda: later)
-    Rig(store, retention_days=30).feed().settle()
+    Pipeline(store, retention_days=30).feed().settle()
     counts = count_records(store_location)
     assert [counts[name] for name in ("posts", "accounts", "post_scores", "account_scores", "log")] == [0] * 5
     assert b"made_up" not in everything_at(store_location)
 
 
 def test_retention_comes_to_an_end_although_more_expires_while_it_works(tmp_store, monkeypatch):
-    rig = Rig(tmp_store).feed(*(tweet(n, user(n), second=n) for n in range(1, 201)))
+    pipeline = Pipeline(tmp_store).feed(*(tweet(n, user(n), second=n) for n in range(1, 201)))
     clock = count(to_millis(START) + 30 * DAY + 10_500, 1000)
     monkeypatch.setattr("credstream.consumers.maintenance.retention.now", lambda: next(clock))
     Maintenance(tmp_store, retention_days=30).clean_up()
-    assert len(rig.posts()) == len(tmp_store.all(ACCOUNTS)) == 190
+    assert len(pipeline.posts()) == len(tmp_store.all(ACCOUNTS)) == 190
 
 
 def test_an_account_that_expired_is_scored_again_when_it_comes_back(tmp_store):
-    Rig(tmp_store).feed(*(tweet(n) for n in range(1, 9)), batch_bytes=1).score()
-    Rig(tmp_store, retention_days=30).maintenance.clean_up()
-    [row] = Rig(tmp_store).feed(tweet(9)).settle().accounts()
+    Pipeline(tmp_store).feed(*(tweet(n) for n in range(1, 9)), batch_bytes=1).score()
+    Pipeline(tmp_store, retention_days=30).maintenance.clean_up()
+    [row] = Pipeline(tmp_store).feed(tweet(9)).settle().accounts()
     assert row["predicted_class"]
 
 
 def test_killed_runs_leave_a_bounded_number_of_records(tmp_store):
     def after(runs):
         for _ in range(runs):
-            rig = Rig(tmp_store).store_only(tweet(1))
-        rig.settle()
+            pipeline = Pipeline(tmp_store).store_only(tweet(1))
+        pipeline.settle()
         return count_records(tmp_store.name)
 
     assert after(55) == after(10)
@@ -117,13 +123,13 @@ def test_killed_runs_leave_a_bounded_number_of_records(tmp_store):
 def test_all_rejects_are_counted_and_a_bounded_number_kept(store, monkeypatch):
     def reject(lines):
         for line in lines:
-            rig.publisher.publish(Entry(Damaged("made up"), "made-up", line, b'{"id": %d' % line))
-        rig.feed()
+            pipeline.publisher.publish(Entry(Damaged("made up"), "made-up", line, b'{"id": %d' % line))
+        pipeline.feed()
 
     monkeypatch.setattr(rejects, "MAX_KEPT", 5)
-    rig = Rig(store)
+    pipeline = Pipeline(store)
     reject(range(30))
-    assert (rig.ledger.rejected, len(store.all(REJECTS))) == (30, 5)
+    assert (pipeline.ledger.rejected, len(store.all(REJECTS))) == (30, 5)
     assert rejects.discard(store, [each.id for each in store.all(REJECTS)]) == 5
     assert store.all(REJECT_KEYS) == []
     reject(range(30, 33))
@@ -135,27 +141,34 @@ BY_HANDLE = Post("7", handle_id("x", "Made_Up_1"), 8, "tea", Profile(8, "Made_Up
 
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_an_account_known_by_handle_is_one_with_its_real_id(tmp_store, order):
-    items, rig = [Delivery(BY_HANDLE), tweet(1), Delivery(structs.replace(BY_HANDLE, id="1"))], Rig(tmp_store)
+    items, pipeline = (
+        [Delivery(BY_HANDLE), tweet(1), Delivery(structs.replace(BY_HANDLE, id="1"))],
+        Pipeline(tmp_store),
+    )
     for place in order:
-        rig.feed(items[place])
-    rig.feed(Delivery(structs.replace(BY_HANDLE, id="8"))).settle()
-    assert [(row["account_id"], row["posts"], row["followers"]) for row in rig.accounts()] == [("1", 3, 100)]
-    assert {(row["account_id"], bool(row["model"])) for row in rig.posts().values()} == {("1", True)}
+        pipeline.feed(items[place])
+    pipeline.feed(Delivery(structs.replace(BY_HANDLE, id="8"))).settle()
+    assert [(row["account_id"], row["posts"], row["followers"]) for row in pipeline.accounts()] == [
+        ("1", 3, 100)
+    ]
+    assert {(row["account_id"], bool(row["model"])) for row in pipeline.posts().values()} == {("1", True)}
 
 
 @pytest.mark.parametrize(("first", "purged"), [(Delivery(BY_HANDLE), BY_HANDLE.author_id), (tweet(1), "1")])
 def test_a_purged_account_stays_away_under_either_name(tmp_store, first, purged):
-    rig = Rig(tmp_store).feed(first)
+    pipeline = Pipeline(tmp_store).feed(first)
     purge(tmp_store, [AccountRemoval(purged)])
-    assert rig.feed(Delivery(BY_HANDLE), tweet(1), tweet(2)).settle().posts() == {}
+    assert pipeline.feed(Delivery(BY_HANDLE), tweet(1), tweet(2)).settle().posts() == {}
     assert b"made_up_1" not in everything_at(tmp_store.name).lower()
 
 
 def test_a_retweet_of_an_unknown_post_learns_its_original(tmp_store):
-    rig = Rig(tmp_store).feed(Delivery(structs.replace(COPY, retweet_of=UNKNOWN_POST, retweet_count=5)))
-    shown = lambda: [rig.posts()["3"][name] for name in ("is_retweet", "retweet_of", "retweet_count")]  # noqa: E731
+    pipeline = Pipeline(tmp_store).feed(
+        Delivery(structs.replace(COPY, retweet_of=UNKNOWN_POST, retweet_count=5))
+    )
+    shown = lambda: [pipeline.posts()["3"][name] for name in ("is_retweet", "retweet_of", "retweet_count")]  # noqa: E731
     assert shown() == [True, None, None]
-    rig.feed(Delivery(COPY))
+    pipeline.feed(Delivery(COPY))
     assert shown() == [True, "1", None]
 
 
@@ -167,20 +180,20 @@ def test_of_blueskys_edits_only_those_of_stored_posts_are_kept(tmp_store):
             )
         )
 
-    rig = Rig(tmp_store, ["tea=tea"]).feed(
+    pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(
         version(1, "tea", 0), version(1, "coffee", 9), version(2, "zanzibar", 9)
     )
-    assert [row["text"] for row in rig.posts().values()] == ["coffee"]
+    assert [row["text"] for row in pipeline.posts().values()] == ["coffee"]
     assert b"zanzibar" not in everything_at(tmp_store.name)
 
 
 def test_a_slow_ranker_does_not_overwrite_newer_standings(store, store_location, monkeypatch):
-    rig, read_rows = Rig(store).feed(tweet(1)), standings._rows
+    pipeline, read_rows = Pipeline(store).feed(tweet(1)), standings._rows
 
     def overtaken(*given):
         rows = read_rows(*given)
         monkeypatch.setattr(standings, "_rows", read_rows)
-        rig.feed(tweet(2)).settle()
+        pipeline.feed(tweet(2)).settle()
         return rows
 
     monkeypatch.setattr(standings, "_rows", overtaken)

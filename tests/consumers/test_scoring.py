@@ -1,3 +1,5 @@
+"""The scorer, and the histories that it reads for the models."""
+
 import random
 
 import pytest
@@ -10,8 +12,8 @@ from credstream.daemon.jobs.corpus import from_store
 from credstream.store.attachments import Records
 from credstream.store.log import read_backlog
 from credstream.store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
-from tests.made_up import retweet, stream, tweet, user
-from tests.rig import Rig, shipped_models
+from tests.made_up.tweets import retweet, stream, tweet, user
+from tests.support.pipeline import Pipeline, shipped_models
 
 
 def scores(store):
@@ -21,28 +23,30 @@ def scores(store):
 
 
 def test_every_post_and_account_gets_its_scores(store):
-    rig = Rig(store).feed(*stream(1), batch_bytes=5000).score()
-    assert all(0 <= row["next_mention_verified"] <= 1 for row in rig.posts().values())
-    assert all(row["predicted_class"] in range(1, 6) for row in rig.accounts())
-    assert {row["model"] for row in [*rig.accounts(), *rig.posts().values()]} == {shipped_models().version}
+    pipeline = Pipeline(store).feed(*stream(1), batch_bytes=5000).score()
+    assert all(0 <= row["next_mention_verified"] <= 1 for row in pipeline.posts().values())
+    assert all(row["predicted_class"] in range(1, 6) for row in pipeline.accounts())
+    assert {row["model"] for row in [*pipeline.accounts(), *pipeline.posts().values()]} == {
+        shipped_models().version
+    }
 
 
 def test_a_retweet_shows_the_text_and_trust_of_its_original(store):
     original = tweet(1, user(1), "Police confirm that the road is open again")
-    posts = Rig(store).feed(retweet(2, user(2), original)).score().posts()
+    posts = Pipeline(store).feed(retweet(2, user(2), original)).score().posts()
     assert store.one(POSTS, "2").content.text == ""
     assert (posts["2"]["text"], posts["2"]["text_trust"]) == (original["text"], posts["1"]["text_trust"])
     assert posts["1"]["text_trust"] is not None
 
 
 def test_after_rescore_the_scores_are_those_of_the_training_features(store, store_location, monkeypatch):
-    rig, models = Rig(store), shipped_models()
+    pipeline, models = Pipeline(store), shipped_models()
     records = stream(2, 400, accounts=6)
     for start in range(0, len(records), 50):
-        rig.feed(*records[start : start + 50]).score()
+        pipeline.feed(*records[start : start + 50]).score()
     monkeypatch.setattr(following, "REBUILD_POSTS", 25)
     rescore_all(store, models, (done := []).append)
-    assert sum(done) == len(rig.posts())
+    assert sum(done) == len(pipeline.posts())
     corpus = from_store(store_location)
     posts = models.score_posts(corpus.timelines(), corpus.badges())
     accounts = models.score_accounts(list(corpus.account_views(models.history_depth)))
@@ -53,7 +57,7 @@ def test_after_rescore_the_scores_are_those_of_the_training_features(store, stor
 @pytest.mark.parametrize("seed", range(4))
 def test_a_long_history_is_read_only_in_part_but_enough(store, seed):
     depth, rng = 3, random.Random(seed)
-    Rig(store).feed(*(tweet(n, second=n // 4) for n in range(1000, 1500)))
+    Pipeline(store).feed(*(tweet(n, second=n // 4) for n in range(1000, 1500)))
     everything = store.all(POSTS)
     chosen = [*rng.sample(everything, 8), *everything[:seed], *everything[100:110], *everything[500 - seed :]]
     keys = {(post.created_at, post.id) for post in chosen}

@@ -47,7 +47,7 @@ def test_sightings_merge_alike_in_any_order_and_with_repeats(seen, rng):
 
 
 @given(st.lists(profiles, min_size=2, max_size=4), st.randoms())
-def test_so_do_profiles(seen, rng):
+def test_profiles_merge_alike_in_any_order_and_with_repeats(seen, rng):
     assert reduce(merge_profiles, seen) == reduce(merge_profiles, rng.sample(seen * 2, 2 * len(seen)))
 
 

@@ -15,9 +15,9 @@ from credstream.core.stories.threads import gains_of, tops_of
 from credstream.core.stories.words import signatures, words_of
 from credstream.core.terms import fold
 from credstream.core.topics import Matcher, Topic
-from tests.tales import chatter
+from tests.made_up.stories import random_texts
 
-_OWN_WORDS = chatter(2200, words=4)[2000:]
+_OWN_WORDS = random_texts(2200, words=4)[2000:]
 """None of them is in the other chatter of a test."""
 
 
@@ -60,7 +60,7 @@ def rewordings(count):
 )
 def test_a_reworded_claim_joins_and_another_does_not(claim, reworded, other, together):
     clustering, texts = Clustering(), [claim, other, reworded]
-    assign(clustering, chatter(300), 100)
+    assign(clustering, random_texts(300), 100)
     if together:
         assert assign(clustering, texts) == [1, 2, 1]
     else:
@@ -79,14 +79,14 @@ def test_texts_that_claim_nothing_stay_apart():
 
 
 def test_the_words_of_the_subject_make_no_story():
-    labels = assign(Clustering(), [f"volcano eruption island {text}" for text in chatter(400, words=4)])
+    labels = assign(Clustering(), [f"volcano eruption island {text}" for text in random_texts(400, words=4)])
     assert len(set(labels)) == 400
 
 
 @pytest.mark.parametrize("batch", [1000, 50])
 def test_a_claim_that_is_a_tenth_of_a_mixed_stream_is_one_story(batch):
     clustering, claims = Clustering(), rewordings(100)
-    texts = random.Random(0).sample(claims + chatter(900), 1000)
+    texts = random.Random(0).sample(claims + random_texts(900), 1000)
     labels = [
         each for at in range(0, 1000, batch) for each in assign(clustering, texts[at : at + batch], at + 1)
     ]
@@ -98,7 +98,7 @@ def test_a_claim_that_is_a_tenth_of_a_mixed_stream_is_one_story(batch):
 def test_two_claims_with_half_their_words_in_common_stay_apart():
     deeds = ["bans bicycles", "sells ferries"] * 61
     claims = [f"Quill Harbour {deed} {own}" for deed, own in zip(deeds, _OWN_WORDS, strict=False)]
-    texts = random.Random(0).sample(claims + chatter(1000), 1122)
+    texts = random.Random(0).sample(claims + random_texts(1000), 1122)
     labels = dict(zip(texts, assign(Clustering(), texts), strict=True))
     bans, sales = ({labels[text] for text in claims[first::2]} for first in (0, 1))
     assert len(bans) == len(sales) == 1
@@ -108,7 +108,7 @@ def test_two_claims_with_half_their_words_in_common_stay_apart():
 @pytest.mark.parametrize("replies", [0, 9])
 def test_on_one_subject_only_copies_make_a_story_of_over_a_twentieth(replies):
     def largest(claims):
-        texts = [f"volcano {text}" for text in claims + chatter(900)]
+        texts = [f"volcano {text}" for text in claims + random_texts(900)]
         threads = np.repeat([replies, 0], [100, 900])
         sizes = Counter(np.repeat(assign(Clustering(), texts, replies=threads), threads + 1))
         return max(sizes.values()) / sizes.total()
@@ -119,10 +119,10 @@ def test_on_one_subject_only_copies_make_a_story_of_over_a_twentieth(replies):
 
 def test_replies_that_come_later_fill_a_story():
     clustering, claims = Clustering(), rewordings(12)
-    story = assign(clustering, claims[:10] + chatter(300))[0]
+    story = assign(clustering, claims[:10] + random_texts(300))[0]
     assert assign(clustering, claims[10:11], 500) == [story]
     clustering.grow(np.uint64([999, story]), np.array([1, 300]))
-    assert assign(clustering, [f"{claims[11]} {chatter(400)[-1]}"], 501) == [501]
+    assert assign(clustering, [f"{claims[11]} {random_texts(400)[-1]}"], 501) == [501]
 
 
 def test_a_stream_of_nothing_but_copies_is_one_story():
@@ -133,13 +133,13 @@ def test_a_stream_of_nothing_but_copies_is_one_story():
 def test_a_burst_of_copies_is_one_story_even_when_the_memory_is_full():
     clustering = Clustering(capacity=1024)
     for start in range(0, 2000, 500):
-        assign(clustering, chatter(start + 500)[start:], start + 1)
+        assign(clustering, random_texts(start + 500)[start:], start + 1)
     assert set(assign(clustering, rewordings(1) * 600, 5000)) == {5000}
 
 
 def test_a_story_outlasts_the_chatter_that_fills_the_memory():
     clustering, claim = Clustering(capacity=1024), "Mayor Quill bans bicycles from Harbour Bridge"
-    noise = chatter(3000)
+    noise = random_texts(3000)
     for start in range(0, 3000, 200):
         assert assign(clustering, [claim, *noise[start : start + 200]], start + 1)[0] == 1
     assert assign(clustering, noise[:1], 9000) == [9000]
@@ -160,7 +160,7 @@ def test_a_key_is_fixed_and_does_not_depend_on_the_other_ids():
     assert keys_of(["20"]).tolist() == [0x3E809B26196F49DD]
 
 
-def test_a_thread_of_any_depth_has_one_top_and_a_circle_has_none():
+def test_a_thread_of_any_depth_has_one_root_and_a_cycle_has_none():
     rows = np.zeros(103, ROW)
     rows["key"], rows["parent"] = range(1, 104), [*range(100), 102, 103, 101]
     order = random.Random(0).sample(range(103), 103)

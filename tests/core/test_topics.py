@@ -55,7 +55,7 @@ def test_terms_match_without_case_on_word_boundaries(term, text, matches):
     assert Matcher([parse_topic(f"t={term}")])(text) == (("t",) if matches else ())
 
 
-def test_without_topics_everything_is_in_all():
+def test_without_topics_every_post_is_on_the_topic_all():
     assert Matcher([])("") == ("all",)
 
 

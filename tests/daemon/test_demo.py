@@ -20,7 +20,8 @@ from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.sources.formats import v1
 from credstream.store.opening import open_store
-from tests import commands, town
+from tests.made_up import small_corpus
+from tests.support import commands
 
 
 def test_the_sample_is_always_the_same_and_names_nobody_real():
@@ -119,7 +120,7 @@ def test_the_reading_commands_examples_find_something_in_the_demo(demo, command)
 
 def test_the_demo_refuses_a_store_with_other_posts(command, rows):
     with open_store("real.db", create=True) as store:
-        town.fill(store)
+        small_corpus.fill(store)
     before = rows("export", "posts", "--store", "real.db")
     assert "would mix made-up posts" in command("demo", "--store", "real.db", status=1).stderr
     assert rows("export", "posts", "--store", "real.db") == before

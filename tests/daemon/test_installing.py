@@ -3,53 +3,46 @@
 import ast
 import re
 import shutil
-import subprocess
 import sys
 import tomllib
 import zipfile
 from importlib.metadata import packages_distributions
-from pathlib import Path
 
 import pytest
 
-from tests.made_up import stream, write
+from tests import ROOT
+from tests.made_up.tweets import stream, write
+from tests.support.commands import check
 
-ROOT = Path(__file__).resolve().parents[2]
 FOLDERS = "core runtime bus store models sources consumers queries web daemon"
 PACKAGED = {"api": ""} | {name: f"{name}/" for name in FOLDERS.split()}
-
-
-def call(*command, **options):
-    done = subprocess.run(list(map(str, command)), capture_output=True, text=True, timeout=600, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     """A repository of the work tree as it stands, committed or not."""
     folder = tmp_path_factory.mktemp("source")
-    for name in call("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
+    for name in check("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=ROOT).splitlines():
         if (ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(ROOT / name, folder / name)
     identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
     for arguments in ["init"], ["add", "."], [*identity, "commit", "-m", "test"]:
-        call("git", *arguments, cwd=folder)
+        check("git", *arguments, cwd=folder)
     return folder
 
 
 @pytest.fixture(scope="module")
 def wheel(source, tmp_path_factory):
     folder = tmp_path_factory.mktemp("dist")
-    call(sys.executable, "-m", "build", "--outdir", folder, source)
+    check(sys.executable, "-m", "build", "--outdir", folder, source)
     return next(folder.glob("*.whl"))
 
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("venv")
-    call(sys.executable, "-m", "venv", folder)
+    check(sys.executable, "-m", "venv", folder)
     return folder / "bin"
 
 
@@ -86,10 +79,10 @@ def test_the_wheel_holds_every_file_under_one_name(source, wheel):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_runs_once_installed(source, wheel, programs, tmp_path, origin):
-    call(programs / "pip", "uninstall", "--yes", "credstream")
+def test_the_installed_package_runs_the_demo_and_a_replay(source, wheel, programs, tmp_path, origin):
+    check(programs / "pip", "uninstall", "--yes", "credstream")
     requirement = wheel if origin == "wheel" else f"git+file://{source}"
     # Compiling every module of every library would take most of the time.
-    call(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", requirement)
-    assert "credibility" in call(programs / "credstream", "demo").lower()
-    assert " stored" in call(programs / "credstream", "replay", write(tmp_path / "a.jsonl", stream(1)))
+    check(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", requirement)
+    assert "credibility" in check(programs / "credstream", "demo").lower()
+    assert " stored" in check(programs / "credstream", "replay", write(tmp_path / "a.jsonl", stream(1)))

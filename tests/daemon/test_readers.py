@@ -18,10 +18,10 @@ from credstream.daemon.supervision.supervisor import Supervisor
 from credstream.sources.archives.lines import Block
 from credstream.sources.formats import v1
 from credstream.sources.packing import Packer
-from tests.commands import export, has_ended, run, start
-from tests.made_up import as_lines, stream, tweet
-from tests.oracle import Oracle
-from tests.waiting import eventually
+from tests.made_up.tweets import as_lines, stream, tweet
+from tests.support.commands import export, has_ended, run, start
+from tests.support.oracle import Oracle
+from tests.support.waiting import eventually
 
 RECORDS = stream(4, 300)
 BLOCK = Block(as_lines([tweet(1), tweet(2)]), v1.read)

@@ -14,12 +14,10 @@ from credstream.store.counters import read_ledger
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import REJECTS
-from tests.commands import export, replay, run, start
-from tests.made_up import TOPIC_SPECS, TOPICS, as_lines, delete, stream, tweet, user, write
-from tests.oracle import Oracle
-from tests.waiting import eventually
-
-TOPIC_OPTIONS = [part for spec in TOPIC_SPECS for part in ("--topic", spec)]
+from tests.made_up.tweets import TOPIC_OPTIONS, TOPICS, as_lines, delete, stream, tweet, user, write
+from tests.support.commands import export, replay, run, start
+from tests.support.oracle import Oracle
+from tests.support.waiting import eventually
 
 
 @pytest.mark.parametrize("deployed", [False, True], ids=["embedded", "kafka-mongodb"])
@@ -101,7 +99,7 @@ def test_a_paced_replay_waits_for_the_posts_clock(tmp_path):
     assert time.monotonic() - started > 4
 
 
-def test_poison_costs_only_its_record_and_can_be_mended(tmp_path, store_location):
+def test_malformed_records_are_rejected_one_by_one_and_can_be_retried(tmp_path, store_location):
     good = json.dumps(tweet(1)).encode()
     poison = [
         good[:50],

@@ -10,9 +10,9 @@ import pytest
 
 from credstream.store.opening import open_store, read_info
 from deploy.services import Kafka, MongoDB, free_port
-from tests.commands import CREDSTREAM, replay, run
-from tests.made_up import tweet, write
-from tests.waiting import eventually
+from tests.made_up.tweets import tweet, write
+from tests.support.commands import CREDSTREAM, replay, run
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -66,9 +66,9 @@ def test_a_missing_file_is_named_and_makes_no_store(tmp_path):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_output_to_a_full_disk_ends_in_a_message(town_store):
+def test_output_to_a_full_disk_ends_in_a_message(small_store):
     readers = (["status"], ["status", "--json"], ["top"], ["export", "posts"])
-    for arguments in (["--help"], *([*each, "--store", town_store] for each in readers)):
+    for arguments in (["--help"], *([*each, "--store", small_store] for each in readers)):
         with Path("/dev/full").open("w") as full:
             done = subprocess.run([CREDSTREAM, *arguments], stdout=full, stderr=subprocess.PIPE, text=True)
         assert done.returncode == 1, done.stderr

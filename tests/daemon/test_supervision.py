@@ -1,3 +1,5 @@
+"""A replay whose child processes die or hang, or which is itself stopped."""
+
 import json
 import signal
 import subprocess
@@ -9,10 +11,10 @@ import pytest
 from credstream.store.counters import read_ledger
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
-from tests.commands import export, has_ended, replay, start
-from tests.made_up import as_lines, stream, write
-from tests.oracle import Oracle
-from tests.waiting import eventually
+from tests.made_up.tweets import as_lines, stream, write
+from tests.support.commands import export, has_ended, replay, start
+from tests.support.oracle import Oracle
+from tests.support.waiting import eventually
 
 RECORDS = stream(4, 300)
 

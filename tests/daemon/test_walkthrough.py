@@ -19,12 +19,11 @@ import pytest
 import requests
 
 from deploy.services import free_port
-from tests.made_up import tweet, user, write
-from tests.sources.live.made_up import sky_post
-from tests.sources.live.servers import FakeAppView, FakeJetstream
-from tests.waiting import eventually
-
-ROOT = Path(__file__).resolve().parents[2]
+from tests import ROOT
+from tests.made_up.streams import sky_post
+from tests.made_up.tweets import tweet, user, write
+from tests.support.fake_servers import FakeAppView, FakeJetstream
+from tests.support.waiting import eventually
 
 
 class Terminal:

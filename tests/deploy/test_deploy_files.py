@@ -12,9 +12,10 @@ from pymongo import MongoClient
 from credstream.daemon.cli import main
 from deploy.services import MongoDB
 from deploy.services.validators import docker_compose, kustomize, promtool
-from tests.commands import replay
-
-from .running import DEPLOY, ROOT, archive, check, compose_services
+from tests import ROOT
+from tests.deploy.compose import DEPLOY, compose_services
+from tests.made_up.archives import small_archive
+from tests.support.commands import check, replay
 
 RULES = DEPLOY / "prometheus" / "credstream.rules.yml"
 RULE_TESTS = RULES.with_suffix(".test.yml")
@@ -75,7 +76,7 @@ def test_mongodb_starts_and_stores_with_the_environment_that_compose_gives_it(tm
     with MongoDBOfCompose(tmp_path / "mongodb") as server, MongoClient(server.address) as client:
         allocator = client.admin.command("serverStatus", tcmalloc=1).get("tcmalloc", {})
         assert not allocator.get("usingPerCPUCaches")
-        assert replay(archive(tmp_path), "--store", server.url("credstream"))["stored"] == 12
+        assert replay(small_archive(tmp_path), "--store", server.url("credstream"))["stored"] == 12
 
 
 def test_compose_opens_ports_on_loopback_only():

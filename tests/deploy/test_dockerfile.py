@@ -13,7 +13,10 @@ from string import Template
 
 import pytest
 
-from .running import ROOT, archive, check, get, running
+from tests import ROOT
+from tests.made_up.archives import small_archive
+from tests.support.commands import check, running
+from tests.support.http import get
 
 
 @dataclass
@@ -70,7 +73,7 @@ def image(tmp_path_factory):
     shutil.rmtree(root)
 
 
-def test_it_is_not_root_and_has_no_tensorflow(image):
+def test_the_image_is_not_root_and_has_no_tensorflow(image):
     assert int(image.settings["USER"].split(":")[0]) > 0
     listing = "import importlib.metadata as m; print(*(d.name.lower() for d in m.distributions()))"
     installed = check("python", "-c", listing, env=image.variables, cwd=image.workdir).split()
@@ -78,11 +81,11 @@ def test_it_is_not_root_and_has_no_tensorflow(image):
     assert not [name for name in installed if name.startswith(("tensorflow", "keras", "pip", "pytest"))]
 
 
-def test_it_scores_with_every_model_and_its_command_serves_the_result(image, tmp_path):
+def test_the_image_scores_with_every_model_and_serves_the_result(image, tmp_path):
     entrypoint, arguments = (json.loads(image.settings[each]) for each in ("ENTRYPOINT", "CMD"))
     assert shutil.which(entrypoint[0], path=image.variables["PATH"]).startswith(str(image.root))
     inside = {"variables": image.variables, "cwd": image.workdir}
-    with running(*entrypoint, "replay", archive(tmp_path), **inside) as replay:
+    with running(*entrypoint, "replay", small_archive(tmp_path), **inside) as replay:
         assert replay.process.wait(120) == 0
     models = {
         "accounts": ("predicted_class", "authenticity"),

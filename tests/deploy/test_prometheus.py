@@ -14,13 +14,14 @@ import pytest
 import yaml
 
 from deploy.services import Prometheus
-from tests.commands import CREDSTREAM
-from tests.sources.live.made_up import x_lines
-from tests.sources.live.servers import CLOSE, FakeX
-from tests.sources.live.servers import TOKEN as X_TOKEN
-from tests.waiting import eventually
-
-from .running import DEPLOY, ROOT, TOKEN, Scrape, compose_services, get, running
+from tests import ROOT
+from tests.deploy.compose import DEPLOY, TOKEN, compose_services
+from tests.made_up.streams import x_lines
+from tests.support.commands import CREDSTREAM, running
+from tests.support.fake_servers import CLOSE, FakeX
+from tests.support.fake_servers import TOKEN as X_TOKEN
+from tests.support.http import Scrape, get
+from tests.support.waiting import eventually
 
 DASHBOARD = json.loads((DEPLOY / "grafana" / "dashboards" / "credstream.json").read_text())
 RULES = DEPLOY / "prometheus" / "credstream.rules.yml"

@@ -16,9 +16,8 @@ from credstream.models.account.features import COUNTS, Encoder, Settings
 from credstream.models.account.serving import SETTINGS_FILE, ClassModel
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
-
-from ..released import Release
-from .crowd import write_archive
+from tests.made_up.account_archive import write_archive
+from tests.support.first_release import Release
 
 
 def view(*texts, **counts):
@@ -35,7 +34,7 @@ def shipped():
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    return from_archives([write_archive(tmp_path_factory.mktemp("crowd") / "posts.jsonl", accounts=800)])
+    return from_archives([write_archive(tmp_path_factory.mktemp("accounts") / "posts.jsonl", accounts=800)])
 
 
 @pytest.fixture(scope="module")

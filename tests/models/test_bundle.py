@@ -67,7 +67,7 @@ def test_accounts_get_both_scores_or_a_reason():
     assert bare.authenticity_reason
 
 
-def test_empty_batches():
+def test_empty_batches_get_no_scores():
     bundle = load_bundle(None)
     assert bundle.score_posts([], {}) == bundle.score_accounts([]) == []
 
@@ -144,7 +144,7 @@ def test_a_dangling_link_is_not_taken_for_a_part_left_out(folder):
         load_bundle(folder)
 
 
-def test_a_bundles_files_are_its_folder_and_give_it_back(folder):
+def test_a_bundle_can_be_rebuilt_from_its_files(folder):
     assert load_bundle(folder).is_shipped
     write_bundle(another_bundle(), folder)
     bundle = load_bundle(folder)

@@ -19,8 +19,7 @@ from credstream.models.isolation import FAILED
 from credstream.models.part import SHIPPED, Part
 from credstream.models.registry import PARTS
 from credstream.models.serving import load_bundle
-
-from .conversations import conversations
+from tests.made_up.mention_corpus import conversations
 
 CORPUS = conversations(600)
 BADGES = CORPUS.badges()

@@ -8,8 +8,7 @@ from credstream.core.records import Account, Badge
 from credstream.core.scores import Timeline
 from credstream.models.mention.examples import Examples
 from credstream.models.mention.features import CHANNELS, HISTORY_DEPTH, last_known_mention, windows
-
-from .conversations import MINUTE, conversations, post
+from tests.made_up.mention_corpus import MINUTE, conversations, post
 
 
 def window(posts, badges=None):

@@ -11,8 +11,7 @@ from credstream.models.mention.features import windows
 from credstream.models.mention.serving import MentionModel
 from credstream.models.part import SHIPPED, Part
 from credstream.models.studies import kyriazidou
-
-from .conversations import conversations
+from tests.made_up.mention_corpus import conversations
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +36,7 @@ def test_served_scores_equal_keras(trained):
     np.testing.assert_allclose(served, model.settings.calibration(margins), atol=1e-5)
 
 
-def test_it_learns_a_habit_that_the_last_mention_alone_does_not_show(trained):
+def test_the_model_learns_a_habit_that_the_last_mention_alone_does_not_show(trained):
     part, _ = trained
     for figures in part.card.figures, training.evaluate(part, conversations(seed=1)):
         by_metric = {figure.metric: figure for figure in figures}

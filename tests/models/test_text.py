@@ -45,7 +45,7 @@ def test_links_mentions_and_hashtags_are_left_out(spelling):
         "$aapl,$goog +0.00% wait...what?! e.g. u.s. café. naïve, :) 😀 a\u00a0b",
     ],
 )
-def test_cuts_are_spacys(spelling, text):
+def test_tokens_are_split_as_spacy_splits_them(spelling, text):
     expected = [token.text for token in spacy.blank("en")(text) if not token.is_space]
     assert [token.lemma for token in spelling.read(text)] == expected
 

@@ -336,7 +336,7 @@ def test_the_bare_start_of_a_link_is_a_link(word):
     assert text_tokens(f"see: {word} end.") == ["see", ":", "<link>", "end", "."]
 
 
-def test_a_spreadsheet_s_csv_reads_like_a_clean_one(tmp_path):
+def test_a_spreadsheets_csv_reads_like_a_clean_one(tmp_path):
     path = tmp_path / "labels.csv"
     path.write_text(
         'My labels\n\nLabel;Text\nNon-Rumour;"a; b"\n;\nFAKE;"c &amp; d"\n;unlabelled\n', "utf-8-sig"

@@ -13,16 +13,15 @@ from credstream.consumers.scoring.scorer import rescore_all
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.scores import AccountScore, PostScore
 from credstream.daemon.views.stories import print_stories, print_story
-from credstream.queries.exports.rows import select_rows
 from credstream.queries.filters import CONDITION_FIELDS, Filter
 from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.store import log
 from credstream.store.schema import FOLLOWERS
-from tests.rig import Rig, assert_score_columns_are_whole
-from tests.tales import BRIDGE, COMET, MINUTE, NOISE, START, chatter, post
+from tests.made_up.stories import BRIDGE, COMET, MINUTE, NOISE, START, post, random_texts
+from tests.support.markers import sqlite_only
+from tests.support.pipeline import Pipeline, assert_score_columns_are_whole, export_rows
 
-on_one_store = pytest.mark.parametrize("store_location", ["sqlite"], indirect=True)
 WINDOW = Filter(since=START + 20 * MINUTE, until=START + 70 * MINUTE)
 
 
@@ -50,7 +49,7 @@ class ByFirstWord:
 
 def conversations(count):
     """Claims with replies, quotes and retweets, also of replies. Post 1 is missing."""
-    rng, texts = random.Random(0), chatter(6)
+    rng, texts = random.Random(0), random_texts(6)
     posts = [post(n, text, minute=n) for n, text in enumerate(texts[1:], 2)]
     for n in range(7, count):
         parent, how = rng.randint(1, min(n - 1, 12)), rng.choice(["reply_to_post", "quote_of", "retweet_of"])
@@ -62,20 +61,16 @@ def conversations(count):
     return posts
 
 
-def exported(store, kind, wanted):
-    return [row for rows in select_rows(store, kind, wanted).batches for row in rows]
-
-
 def check(store):
     for wanted in Filter(), WINDOW:
         members = defaultdict(list)
-        for row in exported(store, "posts", wanted):
+        for row in export_rows(store, "posts", wanted):
             members[row.story_id].append(row)
-        stories = exported(store, "stories", wanted)
+        stories = export_rows(store, "stories", wanted)
         assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
         for name in CONDITION_FIELDS["stories"]:
             narrower = wanted.where([f"{name}>={getattr(stories[0], name) or 0}"], [name])
-            assert exported(store, "stories", narrower) == narrower.meeting(stories)
+            assert export_rows(store, "stories", narrower) == narrower.meeting(stories)
         for story in stories:
             posts = members[story.story_id]
             denying, asking = ({p.post_id for p in posts if p.stance == each} for each in ("deny", "query"))
@@ -91,31 +86,31 @@ def check(store):
 
 def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypatch):
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 16)
-    rig, posts = Rig(store), conversations(100)
-    rig.feed(*posts[:30]).analyse().score(ByFirstWord).feed(*posts[30:60]).score(ByFirstWord)
-    rescore_all(rig.feed(*posts[60:]).store, ByFirstWord())
-    check(rig.analyse().store)
+    pipeline, posts = Pipeline(store), conversations(100)
+    pipeline.feed(*posts[:30]).analyse().score(ByFirstWord).feed(*posts[30:60]).score(ByFirstWord)
+    rescore_all(pipeline.feed(*posts[60:]).store, ByFirstWord())
+    check(pipeline.analyse().store)
 
-    denials = [row for row in exported(store, "posts", Filter()) if row.stance == "deny"]
+    denials = [row for row in export_rows(store, "posts", Filter()) if row.stance == "deny"]
     edited = next(each for each in posts if each.post.id == denials[0].post_id)
-    rig.feed(replace(edited, post=replace(edited.post, text="yes after all", edit=1)))
-    check(rig.feed(Deletion(denials[1].post_id)).score(ByFirstWord).analyse().store)
+    pipeline.feed(replace(edited, post=replace(edited.post, text="yes after all", edit=1)))
+    check(pipeline.feed(Deletion(denials[1].post_id)).score(ByFirstWord).analyse().store)
     purge(store, [AccountRemoval(denials[2].account_id), Deletion("2")])
     check(store)
     rescore_all(store, ByFirstWord(yes="deny", no="query"))
     check(store)
 
 
-@on_one_store
+@sqlite_only
 def test_a_post_that_a_rebuild_scored_before_its_turn_counts_once(store):
-    rig = Rig(store).feed(*conversations(100))
-    scorer = rig.scorer(ByFirstWord)
+    pipeline = Pipeline(store).feed(*conversations(100))
+    scorer = pipeline.scorer(ByFirstWord)
     store.atomically(lambda: log.start_rebuild(store, log.SCORER))
     scorer._rebuild(store.one(FOLLOWERS, log.SCORER))
-    check(rig.score(lambda: ByFirstWord(yes="deny", no="query")).analyse().store)
+    check(pipeline.score(lambda: ByFirstWord(yes="deny", no="query")).analyse().store)
 
 
-@on_one_store
+@sqlite_only
 def test_a_claim_that_spreads_is_worth_checking_before_chatter_and_a_feed(store, capsys):
     claim = [post(1, BRIDGE), *(post(n, retweet_of="1") for n in (2, 3, 4))]
     denials = [
@@ -125,13 +120,13 @@ def test_a_claim_that_spreads_is_worth_checking_before_chatter_and_a_feed(store,
     ]
     liked = [post(10, COMET), *(post(n, retweet_of="10") for n in range(11, 50))]
     feed = [post(n, "Council bans umbrellas near Lantern Market", minute=n, by=50) for n in range(50, 60)]
-    rig = Rig(store).feed(*NOISE, *claim, *denials, *liked, *feed).analyse()
+    pipeline = Pipeline(store).feed(*NOISE, *claim, *denials, *liked, *feed).analyse()
     assert rank_stories(store, Filter(), by="checkworthy").stories == []
 
-    ranking = rank_stories(rig.score(ByFirstWord).store, Filter(), by="checkworthy")
+    ranking = rank_stories(pipeline.score(ByFirstWord).store, Filter(), by="checkworthy")
     assert [row.first_post_id for row in ranking.stories] == ["1", "10", "50"]
     denied = Filter().where(["denials>0", "questions=1", "checkworthy>0.5"], CONDITION_FIELDS["stories"])
-    assert exported(store, "stories", denied) == ranking.stories[:1]
+    assert export_rows(store, "stories", denied) == ranking.stories[:1]
 
     print_stories(ranking, as_json=True)
     assert json.loads(capsys.readouterr().out.splitlines()[0])["denials"] == 2

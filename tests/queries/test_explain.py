@@ -11,8 +11,8 @@ from msgspec import structs
 from credstream.daemon.views.formatting import probability
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNT_SCORES
-from tests import commands
-from tests.made_up import tweet, user, write
+from tests.made_up.tweets import tweet, user, write
+from tests.support import commands
 
 
 def test_the_explanation_arrives_at_the_exported_scores(rows):
@@ -111,7 +111,7 @@ def test_an_account_without_a_credibility_gets_the_reason(command):
     assert "the original is deleted" in shown
 
 
-def test_what_is_not_there_is_named(command):
+def test_an_unknown_account_or_topic_is_named(command):
     assert "id or handle 'nobody'" in command("explain", "nobody", status=1).stderr
     assert "#wind, only on tea" in command("explain", "3", "--topic", "rain & #wind", status=1).stderr
 
@@ -127,12 +127,12 @@ def test_what_is_not_there_is_named(command):
     ],
     ids=" ".join,
 )
-def test_escapes_in_a_post_or_name_do_not_reach_the_terminal(town_store, arguments):
+def test_escapes_in_a_post_or_name_do_not_reach_the_terminal(small_store, arguments):
     screen, terminal = pty.openpty()
     variables = os.environ | {"TERM": "dumb", "COLUMNS": "100"}  # so that we send no colours of our own
     options = {"stdout": terminal, "stdin": subprocess.DEVNULL, "env": variables}
     received = b""
-    with commands.start(*arguments, "--store", town_store, **options) as process:
+    with commands.start(*arguments, "--store", small_store, **options) as process:
         os.close(terminal)
         with suppress(OSError):  # how Linux says that the other end has closed
             while chunk := os.read(screen, 65536):

@@ -15,9 +15,10 @@ from credstream.queries.exports.sharing import AccountIds
 from credstream.queries.exports.writing import write_rows
 from credstream.sources.archives import Archives
 from credstream.store.opening import open_store
-from tests import commands, town
-from tests.made_up import retweet, tweet, user
-from tests.rig import Rig
+from tests.made_up import small_corpus
+from tests.made_up.tweets import retweet, tweet, user
+from tests.support import commands
+from tests.support.pipeline import Pipeline
 
 
 def read_csv(data):
@@ -50,14 +51,14 @@ def test_every_format_holds_the_same_rows(command, rows, kind):
 
 def test_a_formula_stays_text_in_a_spreadsheet(command):
     cells = read_csv(command("export", "posts", "--format", "csv", "--account", "6").stdout_bytes)
-    assert sorted(each["text"] for each in cells) == sorted(f"'{text}" for text in town.FORMULAS)
+    assert sorted(each["text"] for each in cells) == sorted(f"'{text}" for text in small_corpus.FORMULAS)
 
 
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
 def test_a_post_export_replays(command, rows, form):
     command("export", "posts", "-o", f"posts.{form}")
     with open_store("again.db", create=True) as store:
-        Rig(store, town.TOPICS).feed(*(entry.item for entry in Archives([f"posts.{form}"])))
+        Pipeline(store, small_corpus.TOPICS).feed(*(entry.item for entry in Archives([f"posts.{form}"])))
     fields = ("post_id", "account_id", "created_at", "text", "topics", "retweet_of", "retweet_count", "lang")
     before, after = rows("export", "posts"), rows("export", "posts", "--store", "again.db")
     assert [[row[f] for f in fields] for row in after] == [[row[f] for f in fields] for row in before]
@@ -80,7 +81,7 @@ def test_a_post_export_replays(command, rows, form):
         (["accounts", "--where", "followers=0", "--where", "credibility<=1"], []),
     ],
 )
-def test_filters(rows, arguments, expected):
+def test_each_filter_selects_its_rows(rows, arguments, expected):
     assert [next(iter(row.values())) for row in rows("export", *arguments)] == expected
 
 
@@ -122,9 +123,9 @@ def test_an_empty_export_still_has_its_columns(command):
     assert (table.num_rows, str(table.schema.field("credibility").type)) == (0, "double")
 
 
-def test_the_store_is_never_the_output(command, rows, town_store):
-    Path("link.csv").symlink_to(town_store)
-    for name in (town_store, f"{town_store}-wal", "link.csv"):
+def test_the_store_is_never_the_output(command, rows, small_store):
+    Path("link.csv").symlink_to(small_store)
+    for name in (small_store, f"{small_store}-wal", "link.csv"):
         assert "is the store itself" in command("export", "posts", "-o", name, status=1).stderr
     assert rows("export", "posts")
 
@@ -142,9 +143,9 @@ def test_a_failed_export_leaves_the_former_file(form):
 
 
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
-def test_a_closed_pipe_ends_quietly(town_store, form):
+def test_a_closed_pipe_ends_quietly(small_store, form):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with commands.start("export", "posts", "--store", town_store, "--format", form, **pipes) as process:
+    with commands.start("export", "posts", "--store", small_store, "--format", form, **pipes) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait(60)) == (b"", 0)
 
@@ -152,7 +153,7 @@ def test_a_closed_pipe_ends_quietly(town_store, form):
 def test_rows_are_joined_across_batches(store, store_location, rows):
     originals = [tweet(10_000 + n, user(n + 1), f"tea {n}") for n in range(5200)]
     retweets = [retweet(90_000 + n, user(n + 2), originals[n]) for n in range(0, 5200, 100)]
-    Rig(store).feed(*originals, *retweets).score()
+    Pipeline(store).feed(*originals, *retweets).score()
     posts = {row["post_id"]: row for row in rows("export", "posts", "--store", store_location)}
     assert len(posts) == len(originals) + len(retweets)
     for post in posts.values():

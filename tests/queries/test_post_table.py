@@ -11,15 +11,14 @@ import pytest
 from credstream.queries.accounts.authors import preloaded_authors
 from credstream.queries.accounts.ranking import Order, rankings
 from credstream.queries.columns import Columns
-from credstream.queries.exports.rows import select_rows
 from credstream.queries.filters import Filter, parse_moment
 from credstream.queries.links.ranking import LinkOrder
 from credstream.queries.posts.lists import posts_page
 from credstream.store.ratings import add_ratings
 from credstream.store.reading import read_authors
-from tests.made_up import START, TOPIC_SPECS, TOPICS, stream
-from tests.oracle import Oracle
-from tests.rig import Rig
+from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, stream
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline, exported
 
 SPELLINGS = {
     "https://www.a.example/1?utm_source=x": "https://a.example/1",
@@ -103,14 +102,6 @@ def enriched(tweet):
     return tweet | more | {"entities": entities}
 
 
-def exported(store, kind, wanted, **options):
-    return [
-        msgspec.to_builtins(row)
-        for rows in select_rows(store, kind, wanted, **options).batches
-        for row in rows
-    ]
-
-
 def check_accounts(store, plain, wanted):
     rows = exported(store, "accounts", wanted)
     assert plain.disagreements(rows) == []
@@ -170,12 +161,12 @@ def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, m
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 30)
     monkeypatch.setattr("credstream.store.standings._CHUNK_ROWS", 3)
     monkeypatch.setattr("credstream.core.distributions._BLOCK_ROWS", 7)
-    records, rig = list(map(enriched, stream(5, 200))), Rig(store, TOPIC_SPECS)
+    records, pipeline = list(map(enriched, stream(5, 200))), Pipeline(store, TOPIC_SPECS)
     for start in range(0, len(records), 25):
-        rig.analyse().feed(*records[start : start + 25])
+        pipeline.analyse().feed(*records[start : start + 25])
         if start == 100:
-            rig.score().maintenance.refresh()
-    rig.score() if is_behind else rig.settle()
+            pipeline.score().maintenance.refresh()
+    pipeline.score() if is_behind else pipeline.settle()
     add_ratings(store, RATINGS)
     plain = Plain(records)
     for wanted, seconds in ((Filter(), range(10**6)), (WINDOW, SECONDS)):

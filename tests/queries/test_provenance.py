@@ -19,8 +19,8 @@ from credstream.runtime.settings import Settings
 from credstream.sources.archives import Archives
 from credstream.store.inputs import add_inputs, read_inputs
 from credstream.store.opening import open_store
-from tests import made_up
-from tests.rig import Rig
+from tests.made_up import tweets
+from tests.support.pipeline import Pipeline
 
 KEY = "a made-up key of some length"
 
@@ -30,9 +30,9 @@ def replayed(tmp_path_factory):
     """The folder of a store, and of the files that went into it."""
     folder = tmp_path_factory.mktemp("replayed")
     (folder / "secret").mkdir()
-    (folder / "secret/a.jsonl.gz").write_bytes(gzip.compress(made_up.as_lines([made_up.tweet(1)])))
+    (folder / "secret/a.jsonl.gz").write_bytes(gzip.compress(tweets.as_lines([tweets.tweet(1)])))
     (folder / "secret/README").write_text("Not posts.")
-    pa.parquet.write_table(pa.Table.from_pylist([made_up.tweet(2)] * 3), folder / "b.parquet")
+    pa.parquet.write_table(pa.Table.from_pylist([tweets.tweet(2)] * 3), folder / "b.parquet")
     settings = Settings(store=str(folder / "store.db"), topics=(parse_topic("tea=tea,@whom"),), alpha=0.4)
     Replay(settings, Selection.of(None, None, ["en"])).run(
         Archives([folder / "secret", folder / "b.parquet"])
@@ -85,7 +85,7 @@ def test_neither_file_appears_without_the_other(command):
 
 
 def test_a_replay_that_stops_is_listed_as_unfinished_until_it_is_repeated():
-    archive, replay = made_up.write(Path("a.jsonl"), [made_up.tweet(1)]), Replay(Settings())
+    archive, replay = tweets.write(Path("a.jsonl"), [tweets.tweet(1)]), Replay(Settings())
     with pytest.raises(ZeroDivisionError):
         replay.run(Archives([archive]), lambda _: 1 / 0)
     assert [each.get("is_unfinished") for each in credstream.read().provenance()["inputs"]] == [True]
@@ -95,7 +95,7 @@ def test_a_replay_that_stops_is_listed_as_unfinished_until_it_is_repeated():
 
 def test_inputs_survive_a_copy_and_a_merge(replayed, store_location):
     with open_store("other.db", create=True) as other:
-        Rig(other).feed(made_up.tweet(3))
+        Pipeline(other).feed(tweets.tweet(3))
         add_inputs(other, [Input(kind="live", name="bluesky")])
     for source in (str(replayed / "store.db"), "other.db", "other.db"):
         copy_store(source, store_location)

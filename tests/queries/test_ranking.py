@@ -13,8 +13,8 @@ from credstream.queries.columns import Columns
 from credstream.queries.filters import ACCOUNT_NUMBERS, Filter
 from credstream.store.opening import open_store
 from credstream.store.schema import TABLES
-from tests import town
-from tests.made_up import delete, tweet, user
+from tests.made_up import small_corpus
+from tests.made_up.tweets import delete, tweet, user
 
 TEA = Filter(topics=("tea",))
 
@@ -60,14 +60,14 @@ def test_a_page_is_a_slice_of_the_whole_order(values, start, size):
 @pytest.mark.parametrize(
     ("part", "found"), [("E_UP_3", 11), ("@made_up_39", 1), (".*", 0), ("<I>", 1), ("\ud800", 0)]
 )
-def test_search_finds_any_part_of_a_handle(town_store, part, found):
-    with open_store(town_store) as store:
+def test_search_finds_any_part_of_a_handle(small_store, part, found):
+    with open_store(small_store) as store:
         assert ranking_of(Columns(store), TEA, Order(search=part)).total == found
 
 
 def test_a_reader_sees_changes_that_no_snapshot_has_and_writes_nothing(store):
     columns = Columns(store)
-    town.fill(store).store_only(tweet(900, user(900, 10**9, 1), retweets=10**6))
+    small_corpus.fill(store).store_only(tweet(900, user(900, 10**9, 1), retweets=10**6))
     before = [store.all(table) for table in TABLES]
     first = ranking_of(Columns(store), TEA, Order()).accounts[0]
     assert (first.account_id, first.credibility) == ("900", 1)
@@ -76,16 +76,16 @@ def test_a_reader_sees_changes_that_no_snapshot_has_and_writes_nothing(store):
 
 
 def test_an_account_deleted_since_the_columns_were_read_is_left_out(store):
-    rig = town.fill(store)
+    pipeline = small_corpus.fill(store)
     ranking_of(columns := Columns(store), TEA, Order())
-    rig.feed(delete(103, 5))
+    pipeline.feed(delete(103, 5))
     ids = [row.account_id for row in ranking_of(columns, TEA, Order(limit=100)).accounts]
     assert "1" in ids
     assert "5" not in ids
 
 
 def test_outdated_columns_are_freed_without_the_garbage_collector(tmp_store):
-    town.fill(tmp_store)
+    small_corpus.fill(tmp_store)
     columns = Columns(tmp_store)
     window = TEA.during(int(np.median(columns.posts["created_at"])), None)
     gc.disable()

@@ -1,3 +1,5 @@
+"""The `--ids-only` and `--pseudonymous` exports."""
+
 KEY = {"CREDSTREAM_PSEUDONYM_KEY": "a made-up key for tests"}
 
 

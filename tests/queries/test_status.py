@@ -9,9 +9,8 @@ from credstream.core.fields import now, to_datetime
 from credstream.queries.summaries.status import Status
 from credstream.store.opening import open_store
 from credstream.store.schema import GAPS, SOURCES, SourceState
-from tests.commands import run
-
-from ..deploy.running import archive
+from tests.made_up.archives import small_archive
+from tests.support.commands import run
 
 
 def status(store, *options):
@@ -22,8 +21,8 @@ def failed_status(store, *options):
     return run("status", "--store", store, *options, status=1)
 
 
-def test_it_accounts_for_a_replay(store_location, tmp_path):
-    run("replay", archive(tmp_path), "--store", store_location, "--topic", "sea=tide")
+def test_status_accounts_for_every_record_of_a_replay(store_location, tmp_path):
+    run("replay", small_archive(tmp_path), "--store", store_location, "--topic", "sea=tide")
     summary = status(store_location)
     assert summary["ledger"] == {
         "read": 14,
@@ -81,7 +80,7 @@ def test_lag_is_read_without_creating_or_rebinding_a_topic(kafka, tmp_path):
     assert status(location, *options)["lag"]["ingest"] is None
     assert topic not in admin.list_topics()
 
-    run("replay", archive(tmp_path), "--publish-only", "--store", location, *options)
+    run("replay", small_archive(tmp_path), "--publish-only", "--store", location, *options)
     assert status(location, *options)["lag"]["ingest"] > 0
 
     admin.delete_topics([topic])

@@ -17,9 +17,9 @@ from credstream.runtime.settings import KafkaSettings, Settings
 from credstream.sources.pacing import paced
 from credstream.sources.publisher import Publisher
 from credstream.store.counters import read_ledger
-from tests.made_up import START, retweet, tweet, user
-from tests.rig import Rig
-from tests.waiting import eventually
+from tests.made_up.tweets import START, retweet, tweet, user
+from tests.support.pipeline import Pipeline
+from tests.support.waiting import eventually
 
 SKEET = Post("at://did:plc:a/app.bsky.feed.post/1", "did:plc:a", 5, "tea", network="bluesky")
 
@@ -41,46 +41,49 @@ def test_events_share_a_message_and_leave_while_the_source_waits():
 
 
 def test_the_ledger_adds_up_although_the_source_never_reported(tmp_store):
-    rig = Rig(tmp_store)
-    rig.publisher._report = lambda: None  # as if it was killed first
-    rig.feed(tweet(1), tweet(1))
+    pipeline = Pipeline(tmp_store)
+    pipeline.publisher._report = lambda: None  # as if it was killed first
+    pipeline.feed(tweet(1), tweet(1))
     ledger = read_ledger(tmp_store)
     assert (ledger.read, ledger.stored, ledger.duplicate) == (2, 1, 1)
 
 
 def test_a_post_from_the_future_has_no_lasting_effect(tmp_store):
-    rig = Rig(tmp_store).feed(tweet(1, user(1, 5), second=80 * 365 * 86_400), tweet(2, user(1, 77)))
-    assert [row["followers"] for row in rig.accounts()] == [77]
-    assert rig.publisher.reject_reasons == {"the post is dated in the future": 1}
+    pipeline = Pipeline(tmp_store).feed(tweet(1, user(1, 5), second=80 * 365 * 86_400), tweet(2, user(1, 77)))
+    assert [row["followers"] for row in pipeline.accounts()] == [77]
+    assert pipeline.publisher.reject_reasons == {"the post is dated in the future": 1}
 
 
 @pytest.mark.parametrize("name", ["news/politics", "", "a\nb"])
 def test_a_topic_name_that_would_break_the_counters_costs_one_reject(tmp_store, name):
-    rig = Rig(tmp_store).feed(Delivery(Post("2", "2", 5, "tea"), topics=(name,)), tweet(1)).settle()
-    assert ([row["account_id"] for row in rig.accounts()], rig.ledger.rejected) == (["1"], 1)
-    assert "cannot name a topic" in next(iter(rig.publisher.reject_reasons))
+    pipeline = Pipeline(tmp_store).feed(Delivery(Post("2", "2", 5, "tea"), topics=(name,)), tweet(1)).settle()
+    assert ([row["account_id"] for row in pipeline.accounts()], pipeline.ledger.rejected) == (["1"], 1)
+    assert "cannot name a topic" in next(iter(pipeline.publisher.reject_reasons))
 
 
 def test_since_leaves_out_older_embedded_posts_too(tmp_store):
     old = tweet(1, user(1), "tea of old")
-    rig = Rig(tmp_store, selection=Selection(since=to_millis(START) + 50_000))
-    rig.feed(retweet(100, user(2), old), tweet(101, user(3), quoted_status=old))
-    assert {key: row["text"] for key, row in rig.posts().items()} == {"100": "tea of old", "101": "tea today"}
-    assert [row["account_id"] for row in rig.accounts()] == ["2", "3"]
+    pipeline = Pipeline(tmp_store, selection=Selection(since=to_millis(START) + 50_000))
+    pipeline.feed(retweet(100, user(2), old), tweet(101, user(3), quoted_status=old))
+    assert {key: row["text"] for key, row in pipeline.posts().items()} == {
+        "100": "tea of old",
+        "101": "tea today",
+    }
+    assert [row["account_id"] for row in pipeline.accounts()] == ["2", "3"]
 
 
 def test_reposts_of_stored_posts_are_counted_in_any_partition_and_can_be_undone(kafka, tmp_store):
     with open_bus(tmp_store, Settings(kafka=KafkaSettings(hosts=kafka.address))) as bus:
-        rig = Rig(tmp_store, ["tea=tea"], bus=bus)
+        pipeline = Pipeline(tmp_store, ["tea=tea"], bus=bus)
         undone = [Deletion(repost(number).id, only_if_stored=True) for number in range(10)]
         elsewhere = repost(99, of=SKEET.id + "0")
-        rig.publish(*map(Delivery, [SKEET, *map(repost, [*range(30), 29]), elsewhere]), *undone)
-        assert rig.publisher.flush(30)
-        with closing(rig.ingest):
-            eventually(lambda: rig.ingest.step(0.1) == 0 and rig.ledger.read == 43)
-    posts = rig.posts()
+        pipeline.publish(*map(Delivery, [SKEET, *map(repost, [*range(30), 29]), elsewhere]), *undone)
+        assert pipeline.publisher.flush(30)
+        with closing(pipeline.ingest):
+            eventually(lambda: pipeline.ingest.step(0.1) == 0 and pipeline.ledger.read == 43)
+    posts = pipeline.posts()
     assert (len(posts), posts[SKEET.id]["retweet_count"], posts[repost(10).id]["text"]) == (21, 20, "tea")
-    assert (rig.ledger.stored, rig.ledger.duplicate, rig.ledger.off_topic) == (31, 1, 1)
+    assert (pipeline.ledger.stored, pipeline.ledger.duplicate, pipeline.ledger.off_topic) == (31, 1, 1)
 
 
 def test_a_post_from_the_future_does_not_set_the_clock_of_a_paced_replay():

@@ -18,15 +18,14 @@ from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import POSTS
 from credstream.store.upgrade import format_1
-from tests.commands import export, replay, run
-from tests.made_up import TOPIC_SPECS, TOPICS, as_lines, stream, tweet, user, write
-from tests.oracle import Oracle
-from tests.released import Release
-from tests.rig import Rig, exported_accounts, exported_posts
-from tests.waiting import eventually
+from tests.made_up.tweets import TOPIC_OPTIONS, TOPICS, as_lines, stream, tweet, user, write
+from tests.support.commands import export, replay, run
+from tests.support.first_release import Release
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
+from tests.support.waiting import eventually
 
 RECORDS = stream(6, 150)
-WITH_TOPICS = [part for spec in TOPIC_SPECS for part in ("--topic", spec)]
 LINKED = tweet(
     5000, user(500), "tea https://t.co/a", source='<a href="x">Kettle</a>', in_reply_to_status_id_str="7"
 )
@@ -61,7 +60,7 @@ class Written:
 
     def __init__(self, release, archive, location):
         self.location = location
-        release.run("replay", archive, *WITH_TOPICS, "--store", location, "--alpha", 2)
+        release.run("replay", archive, *TOPIC_OPTIONS, "--store", location, "--alpha", 2)
         release.run("purge", "--post", "1003", "--account", "3", "--store", location)
         self.accounts, self.posts = (release.export(what, location) for what in ("accounts", "posts"))
         self.status = json.loads(release.run("status", "--json", "--store", location))
@@ -140,14 +139,14 @@ def test_the_old_text_trust_becomes_unconfirmed_and_the_scorer_fills_in_the_rest
     assert {(row["text_trust"], row["text_trust_reason"]) for row in waiting} == {
         (None, format_1.NOT_RESCORED)
     }
-    replay(write(tmp_path / "later.jsonl", [tweet(8000)]), *WITH_TOPICS, "--store", old_file)
+    replay(write(tmp_path / "later.jsonl", [tweet(8000)]), *TOPIC_OPTIONS, "--store", old_file)
     scored = [row for row in export("posts", old_file) if row["post_id"] in was]
     assert all(row["text_trust"] and row["checkworthy"] for row in scored)
     for rows in waiting, scored:
         assert {row["post_id"]: 1 - row["unconfirmed"] for row in rows} == pytest.approx(was, abs=0.01)
 
 
-def test_several_commands_may_meet_on_it(on_sqlite, old_file, monkeypatch):
+def test_several_commands_may_upgrade_a_store_at_once(on_sqlite, old_file, monkeypatch):
     monkeypatch.setattr(format_1, "POSTS", replace(format_1.POSTS, page=10))
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(lambda location: open_store(location).close(), [old_file] * 3))
@@ -155,10 +154,10 @@ def test_several_commands_may_meet_on_it(on_sqlite, old_file, monkeypatch):
 
 
 def test_replaying_the_archive_again_fills_in_the_new_fields(archive, old_file, tmp_path):
-    assert replay(archive, *WITH_TOPICS, "--store", old_file)["stored"] == 0
+    assert replay(archive, *TOPIC_OPTIONS, "--store", old_file)["stored"] == 0
     run("rescore", "--store", old_file)  # The shipped models have changed since.
     fresh = tmp_path / "fresh.db"
-    replay(archive, *WITH_TOPICS, "--store", fresh, "--alpha", 2)
+    replay(archive, *TOPIC_OPTIONS, "--store", fresh, "--alpha", 2)
     run("purge", "--post", "1003", "--account", "3", "--store", fresh)
     for what, scores in ("posts", "next_mention_verified"), ("accounts", "predicted_class"):
         by_order = {scores: 0, "story_id": 0}  # These depend on the order in which the posts came.
@@ -176,25 +175,27 @@ def test_replaying_the_archive_again_fills_in_the_new_fields(archive, old_file, 
 
 def test_unread_messages_and_unscored_posts_are_taken_up(release, kafka, tmp_path):
     options = ["--store", tmp_path / "old.db", "--kafka", kafka.address]
-    release.run("replay", write(tmp_path / "1.jsonl", RECORDS[:90]), "--publish-only", *WITH_TOPICS, *options)
+    release.run(
+        "replay", write(tmp_path / "1.jsonl", RECORDS[:90]), "--publish-only", *TOPIC_OPTIONS, *options
+    )
     ingest = release.start("consume", "ingest", *options)
     eventually(lambda: json.loads(release.run("status", "--json", *options))["lag"]["ingest"] == 0)
     ingest.terminate()
     ingest.wait()
     rest = write(tmp_path / "2.jsonl", [*RECORDS[90:], SKEET])
-    release.run("replay", rest, "--publish-only", *WITH_TOPICS, *options)
+    release.run("replay", rest, "--publish-only", *TOPIC_OPTIONS, *options)
     with open_store(str(tmp_path / "old.db")) as store:
         assert read_backlog(store) > 0
         # A post in every partition, so that the replay waits for all that lies before them.
         later = [tweet(6000 + n, user(600 + n)) for n in range(30)]
-        replay("-", *WITH_TOPICS, *options, input=as_lines(later))
+        replay("-", *TOPIC_OPTIONS, *options, input=as_lines(later))
         *on_x, on_bluesky = exported_accounts(store)
         assert Oracle([*RECORDS, *later], TOPICS).disagreements(on_x) == []
         assert on_bluesky["network"] == "bluesky"
         assert all(row["model"] for row in exported_posts(store).values())
 
 
-def test_a_consumer_of_the_old_release_cannot_damage_it(release, store_location):
+def test_a_consumer_of_the_old_release_cannot_damage_an_upgraded_store(release, store_location):
     old = release.start(
         "replay", "-", "--store", store_location, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL
     )
@@ -281,8 +282,8 @@ def test_what_the_old_release_let_in_by_mistake_is_mended(release, tmp_path):
         "replay", write(tmp_path / "a.jsonl", records), "--store", location, stderr=subprocess.DEVNULL
     ).wait()
     with open_store(location) as store:
-        rig = Rig(store).feed(Delivery(Post("3", "2", 5, "tea", Profile(5, followers=77)))).settle()
-        assert [(row["topic"], row["followers"]) for row in rig.accounts()] == [
+        pipeline = Pipeline(store).feed(Delivery(Post("3", "2", 5, "tea", Profile(5, followers=77)))).settle()
+        assert [(row["topic"], row["followers"]) for row in pipeline.accounts()] == [
             *((topic, None) for topic in ("all", "news-politics", "unnamed")),
             ("all", 77),
         ]

@@ -9,7 +9,7 @@ from credstream.store.backends import mongodb_connection
 from credstream.store.backends.addresses import is_mongodb, parse_mongodb
 from credstream.store.backends.mongodb_connection import Connection
 from credstream.store.base import Conflict
-from tests.store.sharded import sharded_cluster
+from tests.support.sharded_mongodb import sharded_cluster
 
 
 @pytest.mark.parametrize(

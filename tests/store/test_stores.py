@@ -1,4 +1,4 @@
-"""One contract for both stores."""
+"""The behaviour that SQLite and MongoDB stores must share."""
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -59,7 +59,7 @@ def test_inserting_an_id_again_is_a_conflict(store):
     assert store.all(POSITIONS) == [Position("a", 1)]
 
 
-def test_nothing_in_nothing_out(store):
+def test_every_operation_accepts_an_empty_list(store):
     store.insert(POSTS, [])
     store.put(POSTS, [])
     assert (store.get(POSTS, []), store.find(POSTS, BY_TIMELINE, []), store.delete(POSTS, [])) == ({}, [], 0)

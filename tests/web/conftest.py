@@ -1,3 +1,5 @@
+"""The browser, and the stores that the page tests share."""
+
 import os
 import shutil
 import uuid
@@ -6,28 +8,29 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from credstream.store.opening import open_store
-from tests.web import gazette
+from tests.made_up import web_corpus
 
 # The limits are only there to end a failing test.
 expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
-def gazette_file(tmp_path_factory):
-    """For reading only, like `gazette_store`."""
-    return _filled(str(tmp_path_factory.mktemp("gazette") / "gazette.db"))
+def web_sqlite_store(tmp_path_factory):
+    """The path of a store that holds `made_up.web_corpus`. Tests share it, so none may change it."""
+    return _filled(str(tmp_path_factory.mktemp("web") / "web.db"))
 
 
 @pytest.fixture(scope="session", params=["sqlite", "mongodb"])
-def gazette_store(request):
+def web_store(request):
+    """Like `web_sqlite_store`, on each kind of store."""
     if request.param == "sqlite":
-        return request.getfixturevalue("gazette_file")
+        return request.getfixturevalue("web_sqlite_store")
     return _filled(request.getfixturevalue("mongodb").url(f"test_{uuid.uuid4().hex[:12]}"))
 
 
 def _filled(location):
     with open_store(location, create=True) as store:
-        gazette.fill(store)
+        web_corpus.fill(store)
     return location
 
 

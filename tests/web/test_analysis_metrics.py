@@ -5,13 +5,9 @@ from credstream.consumers.followers import dismiss_analyst, enrol_followers
 from credstream.consumers.following import Loop
 from credstream.queries.summaries.analysis_status import AnalysisStatus
 from credstream.web.monitoring.store_metrics import analysis_metrics
-from tests.groups.made_up import campaign, chatter
-from tests.rig import Rig
-from tests.tales import EVERYTHING, MINUTE, START
-
-
-def analyse(store):
-    Loop(Analyst(store)).catch_up()
+from tests.made_up.campaigns import campaign, chatter
+from tests.made_up.stories import EVERYTHING, MINUTE, START
+from tests.support.pipeline import Pipeline
 
 
 def samples(store):
@@ -23,22 +19,22 @@ def samples(store):
 
 
 def test_series_start_at_zero_and_the_first_group_is_a_rise(store):
-    rig = Rig(store)
+    pipeline = Pipeline(store)
     names = ("groups", "group_accounts", "groups_formed_total")
     assert samples(store) == {
         ("analysed",): 1,
         **{(name, network): 0 for name in names for network in ("x", "bluesky")},
         **{("surge_story_posts", period): 0 for period in ("recent", "earlier")},
     }
-    rig.feed(*chatter(100), *campaign("link"))
-    analyse(store)
+    pipeline.feed(*chatter(100), *campaign("link"))
+    pipeline.analyse()
     found = samples(store)
     assert [(found[name, "x"], found[name, "bluesky"]) for name in names] == [(1, 0), (4, 0), (1, 0)]
 
 
 def test_a_surge_comes_with_all_posts_of_both_periods(store):
-    Rig(store).feed(*EVERYTHING)
-    analyse(store)
+    pipeline = Pipeline(store).feed(*EVERYTHING)
+    pipeline.analyse()
     assert {key: value for key, value in samples(store).items() if key[0].startswith("surge")} == {
         ("surge_story_posts", "recent"): 3,
         ("surge_story_posts", "earlier"): 0,
@@ -50,13 +46,13 @@ def test_a_surge_comes_with_all_posts_of_both_periods(store):
 
 
 def test_a_rebuild_shows_nothing_until_it_is_done(store):
-    Rig(store).feed(*chatter(100), *campaign("link"))
-    analyse(store)
+    pipeline = Pipeline(store).feed(*chatter(100), *campaign("link"))
+    pipeline.analyse()
     before = samples(store)
     dismiss_analyst(store)
     assert samples(store) == {("analysed",): 0}
     enrol_followers(store)
     Loop(Analyst(store)).step()
     assert samples(store) == {("analysed",): 0}
-    analyse(store)
+    pipeline.analyse()
     assert samples(store) == before

@@ -13,10 +13,10 @@ from credstream.queries.summaries.topics import MAX_STEPS
 from credstream.runtime.settings import Settings
 from credstream.store.snapshots import read_snapshot
 from credstream.web.api_guard import Guard
-from tests import town
-from tests.groups.made_up import campaign
-from tests.made_up import delete, tweet, user
-from tests.rig import Rig
+from tests.made_up import small_corpus
+from tests.made_up.campaigns import campaign
+from tests.made_up.tweets import delete, tweet, user
+from tests.support.pipeline import Pipeline
 
 ROUTES = {
     "/api/state": "/api/state",
@@ -44,7 +44,7 @@ TOKEN = "made-up-token"
 
 
 def test_openapi_describes_every_answer(serve, tmp_store):
-    town.fill(tmp_store).feed(*campaign("text")).settle()
+    small_corpus.fill(tmp_store).feed(*campaign("text")).settle()
     site = serve(tmp_store.name)
     document = site.get("/openapi.json")
     story, group = site.get("/api/stories")["stories"][0], site.get("/api/groups")["groups"][0]
@@ -76,9 +76,9 @@ def test_the_api_gives_what_the_commands_give(serve, rows):
 
 
 def test_topics_have_volume_classes_and_gaps(store, store_location, serve):
-    rig = town.fill(store)
-    rig.feed(tweet(900, second=400 * DAY // 1000), Gap("a", "x", 0, HOUR, "reconnect"))
-    rig.feed(Gap("b", "bluesky", 0, HOUR, "another network's"))
+    pipeline = small_corpus.fill(store)
+    pipeline.feed(tweet(900, second=400 * DAY // 1000), Gap("a", "x", 0, HOUR, "reconnect"))
+    pipeline.feed(Gap("b", "bluesky", 0, HOUR, "another network's"))
     _, tea = serve(store_location).get("/api/topics")
     assert sum(tea["volume"]["posts"]) == tea["posts"] == 46
     assert tea["volume"]["posts"][-1] == 1
@@ -88,11 +88,11 @@ def test_topics_have_volume_classes_and_gaps(store, store_location, serve):
 
 
 def test_posts_are_paged_by_cursor_and_a_deleted_one_leaves_the_feed(store, store_location, serve):
-    rig, site = town.fill(store), serve(store_location)
+    pipeline, site = small_corpus.fill(store), serve(store_location)
     first = site.get("/api/accounts/6/posts?limit=4")
-    assert [each["post"]["text"] for each in site.get("/api/spreading?topic=tea")] == [town.RUMOUR]
+    assert [each["post"]["text"] for each in site.get("/api/spreading?topic=tea")] == [small_corpus.RUMOUR]
     assert site.get("/api/spreading?min_retweets=41") == site.get("/api/spreading?network=bluesky") == []
-    rig.feed(delete(123, 6), delete(103, 5), tweet(900, user(6)))
+    pipeline.feed(delete(123, 6), delete(103, 5), tweet(900, user(6)))
     second = site.get(f"/api/accounts/6/posts?limit=4&cursor={first['next_cursor']}")
     assert [post["post_id"] for post in first["posts"] + second["posts"]] == [*map(str, range(126, 119, -1))]
     assert second["next_cursor"] is None
@@ -109,28 +109,28 @@ def test_a_topic_on_both_networks_is_two_populations(store, store_location, serv
         Profile(1, "made-up.example", None, 5, 5),
         network="bluesky",
     )
-    town.fill(store).feed(Delivery(post))
+    small_corpus.fill(store).feed(Delivery(post))
     site = serve(store_location)
     assert "Name the network" in site.get("/api/topics/tea/accounts", 400)["detail"]
     assert site.get("/api/topics/tea/accounts?network=bluesky")["total"] == 1
     assert site.get("/api/accounts/made-up.example") == site.get(f"/api/accounts/{did}")
 
 
-def test_it_answers_before_the_first_snapshot_and_writes_nothing(store, store_location, serve):
+def test_the_api_answers_before_the_first_snapshot_and_writes_nothing(store, store_location, serve):
     site = serve(store_location)
     assert site.get("/api/topics") == site.get("/api/spreading") == []
-    Rig(store).feed(tweet(1))
+    Pipeline(store).feed(tweet(1))
     assert site.get("/api/accounts/1")["topics"][0]["credibility"] == 0.5
     assert site.request("/api/accounts/1", "DELETE").status == 405
     assert read_snapshot(store) is None
 
 
-def test_it_answers_while_the_store_is_written(store, store_location, serve):
-    rig, site = town.fill(store), serve(store_location)
+def test_the_api_answers_while_the_store_is_written(store, store_location, serve):
+    pipeline, site = small_corpus.fill(store), serve(store_location)
 
     def write():
         for number in range(1000, 1020):
-            rig.feed(tweet(number, user(number))).maintenance.refresh()
+            pipeline.feed(tweet(number, user(number))).maintenance.refresh()
 
     with ThreadPoolExecutor() as pool:
         writing, totals = pool.submit(write), []

@@ -6,33 +6,33 @@ from playwright.sync_api import expect
 
 from credstream.daemon.jobs.factchecking import import_factchecks
 from credstream.store.opening import open_store
-from tests import commands, tales, town
-from tests.factchecks.made_up import BRIDGE_CHECK, write_encoder, write_table
-from tests.made_up import tweet
-from tests.rig import Rig
-from tests.web import gazette
-from tests.web.browsing import button, card, link, names, search, settled, stat, visit
+from tests.made_up import small_corpus, stories, web_corpus
+from tests.made_up.factchecks import BRIDGE_CHECK, write_encoder, write_table
+from tests.made_up.tweets import tweet
+from tests.support import commands
+from tests.support.browser import button, card, link, names, search, settled, stat, visit
+from tests.support.pipeline import Pipeline
 
 
-def test_from_a_story_to_its_thread_and_its_author(page, serve, gazette_store):
-    visit(page, serve(gazette_store), "topic/x/dam")
-    link(page, gazette.CLAIM).click()
+def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
+    visit(page, serve(web_store), "topic/x/dam")
+    link(page, web_corpus.CLAIM).click()
     expect(stat(page, "Posts")).to_have_text("65")
-    expect(card(page, "Denying replies").locator(".text")).to_have_text([gazette.DENIAL])
-    expect(card(page, "Asking replies").locator(".text")).to_have_text([gazette.QUESTION])
+    expect(card(page, "Denying replies").locator(".text")).to_have_text([web_corpus.DENIAL])
+    expect(card(page, "Asking replies").locator(".text")).to_have_text([web_corpus.QUESTION])
     expect(names(card(page, "Spreaders")).first).to_have_text("@made_up_50")
     expect(card(page, "How it grew").get_by_role("slider")).to_be_visible()
 
     card(page, "First post").locator(".post").click(position={"x": 300, "y": 20})
     replies = card(page, "Replies and quotes").locator(".text")
-    expect(replies).to_have_text([gazette.DENIAL, gazette.ANSWER, gazette.QUESTION])
+    expect(replies).to_have_text([web_corpus.DENIAL, web_corpus.ANSWER, web_corpus.QUESTION])
     expect(link(page.locator(".focus"), "Open on X")).to_have_attribute(
         "href", "https://x.com/made_up_50/status/5000"
     )
     expect(card(page, "Scores")).to_contain_text(re.compile(r"Text trust[<>]?0\.\d\d"))
     replies.nth(1).click()
     expect(page.get_by_label("The post", exact=True).locator(".text")).to_have_text(
-        [gazette.CLAIM, gazette.DENIAL, gazette.ANSWER]
+        [web_corpus.CLAIM, web_corpus.DENIAL, web_corpus.ANSWER]
     )
 
     link(page, "@made_up_50").click()
@@ -49,18 +49,18 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, gazette_store):
 
 
 def test_a_story_shows_the_fact_check_that_resembles_it(page, serve, tmp_store, tmp_path):
-    Rig(tmp_store).feed(*tales.EVERYTHING).settle()
+    Pipeline(tmp_store).feed(*stories.EVERYTHING).settle()
     checks = write_table(tmp_path / "checks.csv", BRIDGE_CHECK)
     import_factchecks(tmp_store.name, checks, encoder=str(write_encoder(tmp_path, seed=0)))
     visit(page, serve(tmp_store.name), "topic/x/all")
     page.locator(".story").filter(has_text="Possible fact check").locator(".text").click()
     _, title, verdict, url = BRIDGE_CHECK
-    expect(page.locator(".factcheck")).to_contain_text(f"“{tales.BRIDGE}”Rated: {verdict}")
+    expect(page.locator(".factcheck")).to_contain_text(f"“{stories.BRIDGE}”Rated: {verdict}")
     expect(link(page, title)).to_have_attribute("href", url)
 
 
-def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, gazette_store):
-    visit(page, serve(gazette_store), "topic/x/tea?show=groups")
+def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, web_store):
+    visit(page, serve(web_store), "topic/x/tea?show=groups")
     page.get_by_role("link", name="share the same links").click()
     expect(page.locator("h1")).to_have_text("4 accounts that act together")
     expect(page.locator(".ring circle")).to_have_count(4)
@@ -77,11 +77,11 @@ def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, gazette
     expect(page.locator(".post")).to_have_count(4)
 
 
-def test_links_to_bluesky_have_its_form(page, serve, gazette_store):
-    visit(page, serve(gazette_store), "topic/bluesky/sky?show=posts")
+def test_links_to_bluesky_have_its_form(page, serve, web_store):
+    visit(page, serve(web_store), "topic/bluesky/sky?show=posts")
     expect(page.locator(".post")).to_have_count(2)  # without the account that asks for a signed-in reader
     expect(page.locator(".retweeted")).to_have_text("retweeted @wren.example")
-    address = f"https://bsky.app/profile/{gazette.WREN}"
+    address = f"https://bsky.app/profile/{web_corpus.WREN}"
     expect(link(page, "Open on Bluesky")).to_have_attribute("href", f"{address}/post/3kone")
     search(page, "https://bsky.app/profile/wren.example/post/3kone")
     expect(page.locator("h1")).to_have_text("Post by @wren.example")
@@ -90,8 +90,8 @@ def test_links_to_bluesky_have_its_form(page, serve, gazette_store):
     expect(link(page.locator(".heading"), "Open on Bluesky")).to_have_attribute("href", address)
 
 
-def test_the_search_box_finds_the_thing_or_near_matches(page, serve, gazette_store):
-    visit(page, serve(gazette_store))
+def test_the_search_box_finds_the_thing_or_near_matches(page, serve, web_store):
+    visit(page, serve(web_store))
     for pasted, heading in (
         ("https://x.com/MADE_UP_50?s=20", "@made_up_50"),
         ("twitter.com/anyone/status/5001", "Post by @made_up_5001"),
@@ -110,9 +110,9 @@ def test_the_search_box_finds_the_thing_or_near_matches(page, serve, gazette_sto
         expect(names(page).first).to_have_text(found)
         expect(page.get_by_label("Search, or paste a link")).to_have_value(typed)
     search(page, '"pellin dam" burst')
-    expect(page.locator(".story .text")).to_have_text([gazette.CLAIM])
+    expect(page.locator(".story .text")).to_have_text([web_corpus.CLAIM])
     page.get_by_label("Filter").select_option("Without retweets")
-    expect(page.locator(".post .text")).to_have_text([gazette.CLAIM])
+    expect(page.locator(".post .text")).to_have_text([web_corpus.CLAIM])
     search(page, "http://www.news.example/dam/")
     expect(card(page, "Posts that link to it").locator(".post")).to_have_count(20)
 
@@ -122,7 +122,7 @@ def test_labels_are_set_noted_and_removed(page, serve, store, store_location, ro
         exported = rows("export", f"{kind}s", "--store", store_location)
         return {(row[f"{kind}_id"], row["label"], row["label_note"]) for row in exported if row["label"]}
 
-    town.fill(store)
+    small_corpus.fill(store)
     site = serve(store_location, api_token="made-up")
     page.goto(f"{site.url}/#/account/5")
     page.get_by_label("API token").fill("made-up")
@@ -139,7 +139,7 @@ def test_labels_are_set_noted_and_removed(page, serve, store, store_location, ro
     assert labelled("account") == set()
 
     visit(page, site, "topic/x/tea?show=labelling")
-    offered = page.locator(".post").filter(has_text=town.RUMOUR)
+    offered = page.locator(".post").filter(has_text=small_corpus.RUMOUR)
     button(offered, "Untrusted").click()
     expect(offered).to_have_count(0)
     assert labelled("post") == {("103", "untrusted", None), ("200", "untrusted", None)}
@@ -166,13 +166,15 @@ def test_markup_stays_text_and_only_web_addresses_become_links(page, serve):
     text = "tea javascript:alert(1) (https://ok.example/a?b=1). http://cut.example/ab…"
     with open_store("odd.db", create=True) as store:
         urls = [{"url": "javascript:alert(1)", "expanded_url": "javascript:alert(1)"}]
-        town.fill(store).feed(tweet(900, town.PRANKSTER, text, entities={"urls": urls})).settle()
+        small_corpus.fill(store).feed(
+            tweet(900, small_corpus.PRANKSTER, text, entities={"urls": urls})
+        ).settle()
     site = serve("odd.db")
     for place in ("post/900", "post/110", "search?q=%3Ci%3E", "topic/x/tea?show=links", "account/2"):
         visit(page, site, place)
         assert page.locator("main img, main .text b, main [href^=javascript]").count() == 0
-    expect(page.locator("h1")).to_contain_text(town.MARKUP)
-    expect(page.locator(".post .text").last).to_have_text(town.MARKUP)
+    expect(page.locator("h1")).to_contain_text(small_corpus.MARKUP)
+    expect(page.locator(".post .text").last).to_have_text(small_corpus.MARKUP)
     expect(page.locator(".post .text a")).to_have_text(["https://ok.example/a?b=1"])
 
 

@@ -13,9 +13,8 @@ from credstream.queries.accounts.ranking import Order, ranked_accounts
 from credstream.queries.columns import Columns
 from credstream.queries.filters import Filter
 from credstream.queries.summaries.activity import MAX_STEPS, activity_of
-from tests import town
-from tests.made_up import tweet, user
-from tests.web import gazette
+from tests.made_up import small_corpus, web_corpus
+from tests.made_up.tweets import tweet, user
 
 TOKEN = {"Authorization": "Bearer made-up"}
 THEN = 1_500_000_000_000
@@ -52,14 +51,14 @@ def test_only_stray_posts_are_left_out_of_an_activity(times, earlier, later):
 
 
 def test_rows_that_are_newer_than_the_columns_are_still_in_order(tmp_store):
-    rig, columns = town.fill(tmp_store), Columns(tmp_store)
+    pipeline, columns = small_corpus.fill(tmp_store), Columns(tmp_store)
 
     def top():
         page = ranked_accounts(columns, Filter(topics=("tea",)), Order(by="followers", limit=2))
         return [row.account_id for row in page.accounts], page.ranks
 
     assert top() == (["1", "5"], [1, 2])
-    rig.feed(tweet(900, user(5, 10**6)))
+    pipeline.feed(tweet(900, user(5, 10**6)))
     assert top() == (["5", "1"], [1, 2])
 
 
@@ -71,7 +70,7 @@ def test_a_rank_is_the_one_in_the_accounts_explanation(serve):
 
 
 def test_posts_that_answer_each_other_make_a_thread_with_an_end(serve, tmp_store):
-    town.fill(tmp_store).feed(
+    small_corpus.fill(tmp_store).feed(
         *(tweet(900 + n, in_reply_to_status_id_str=str(900 + (n + 1) % 3)) for n in range(3))
     )
     thread = serve(tmp_store.name).get("/api/threads/900")
@@ -82,8 +81,8 @@ def test_posts_that_answer_each_other_make_a_thread_with_an_end(serve, tmp_store
     ]
 
 
-def test_a_download_has_the_rows_of_all_pages(serve, gazette_store):
-    site = serve(gazette_store)
+def test_a_download_has_the_rows_of_all_pages(serve, web_store):
+    site = serve(web_store)
     story = site.get("/api/stories")["stories"][0]["story_id"]
     group = site.get("/api/groups")["groups"][0]["group_id"]
     for path, listed, field in (
@@ -113,24 +112,24 @@ def test_a_download_has_the_rows_of_all_pages(serve, gazette_store):
 
 def test_a_download_runs_no_formula(serve):
     texts = [row["text"] for row in downloaded(serve(), "/api/posts?account=6&csv=true")]
-    assert sorted(texts) == sorted(f"'{text}" for text in town.FORMULAS)
+    assert sorted(texts) == sorted(f"'{text}" for text in small_corpus.FORMULAS)
 
 
-def test_an_account_that_asks_for_a_signed_in_reader_shows_only_with_the_token(serve, gazette_file):
-    public, guarded = serve(gazette_file), serve(gazette_file, api_token="made-up")
+def test_an_account_that_asks_for_a_signed_in_reader_shows_only_with_the_token(serve, web_sqlite_store):
+    public, guarded = serve(web_sqlite_store), serve(web_sqlite_store, api_token="made-up")
     for path in (
         "topics/sky/accounts?",
         "posts?topic=sky&",
         "find?text=.example&",
-        f"threads/{quote(gazette.SKY_POST)}?",
-        f"accounts/{gazette.WREN}/amplifiers?",
+        f"threads/{quote(web_corpus.SKY_POST)}?",
+        f"accounts/{web_corpus.WREN}/amplifiers?",
     ):
         for asked in (f"/api/{path}", f"/api/{path}csv=true"):
             assert b"shy" not in public.request(asked).body
             assert b"shy" in guarded.request(asked, **TOKEN).body
             assert guarded.request(asked).status == 401
     assert public.get("/api/find?text=shy.example")["named"] is None
-    assert public.get(f"/api/threads/{quote(gazette.SKY_POST)}")["total"] == 0
+    assert public.get(f"/api/threads/{quote(web_corpus.SKY_POST)}")["total"] == 0
     for path in (
         "accounts/shy.example/profile",
         "accounts/shy.example/activity",
@@ -141,7 +140,7 @@ def test_an_account_that_asks_for_a_signed_in_reader_shows_only_with_the_token(s
 
 
 def test_a_label_is_written_only_by_who_may_read_and_never_from_another_site(serve, tmp_store):
-    town.fill(tmp_store)
+    small_corpus.fill(tmp_store)
     site, bot = serve(tmp_store.name), {"label": "bot"}
     for headers in (
         {"Sec-Fetch-Site": "cross-site"},

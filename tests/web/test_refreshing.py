@@ -11,14 +11,15 @@ from credstream.core.events import Gap
 from credstream.core.fields import to_millis
 from credstream.store.opening import open_store
 from deploy.services.service import free_port
-from tests import commands, town
-from tests.analysts import Site
-from tests.groups.made_up import sentence
-from tests.made_up import START, as_lines, delete, tweet, user, write
-from tests.sources.live.made_up import did, sky_delete, sky_post
-from tests.sources.live.servers import FakeAppView, FakeJetstream
-from tests.waiting import eventually
-from tests.web.browsing import button, link, names, refresh, stat, visit
+from tests.made_up import small_corpus
+from tests.made_up.campaigns import sentence
+from tests.made_up.streams import did, sky_delete, sky_post
+from tests.made_up.tweets import START, as_lines, delete, tweet, user, write
+from tests.support import commands
+from tests.support.browser import button, link, names, refresh, stat, visit
+from tests.support.fake_servers import FakeAppView, FakeJetstream
+from tests.support.http import Site
+from tests.support.waiting import eventually
 
 
 def listening(port):
@@ -31,11 +32,13 @@ def listening(port):
 
 
 def test_a_refresh_keeps_selection_and_focus_although_rows_move(page, serve, store, store_location):
-    rig = town.fill(store)
+    pipeline = small_corpus.fill(store)
     visit(page, serve(store_location), "topic/x/tea?show=accounts&by=followers")
     link(page, "@made_up_13").evaluate("(link) => link.focus()")
     page.evaluate("getSelection().selectAllChildren(document.querySelector('[href*=\"account/5/\"]'))")
-    rig.feed(tweet(900, user(5, 10**6)), tweet(901, user(13, 10**5)), tweet(902, user(99, 95_000))).settle()
+    pipeline.feed(
+        tweet(900, user(5, 10**6)), tweet(901, user(13, 10**5)), tweet(902, user(99, 95_000))
+    ).settle()
     refresh(page)
     expect(names(page).nth(2)).to_have_text("@made_up_99")
     assert names(page).all_inner_texts()[:4] == [f"@made_up_{n}" for n in (5, 13, 99, 1)]
@@ -44,11 +47,13 @@ def test_a_refresh_keeps_selection_and_focus_although_rows_move(page, serve, sto
 
 
 def test_older_posts_stay_up_to_date(page, serve, store, store_location):
-    rig = town.fill(store).feed(*(tweet(900 + n, user(7), f"tea {n}") for n in range(13))).settle()
+    pipeline = (
+        small_corpus.fill(store).feed(*(tweet(900 + n, user(7), f"tea {n}") for n in range(13))).settle()
+    )
     visit(page, serve(store_location), "account/7")
     button(page, "Older posts").click()
     expect(page.locator(".post .text")).to_have_text(["tea 2", "tea 1", "tea 0"])
-    rig.feed(delete(901, 7))
+    pipeline.feed(delete(901, 7))
     refresh(page)
     expect(page.locator(".post .text")).to_have_text(["tea 2", "tea 0"])
 
@@ -92,7 +97,9 @@ def test_an_empty_store_shows_the_command_that_fills_it(page, serve, tmp_path):
 
 def test_a_gap_is_drawn_and_named(page, serve):
     with open_store("gap.db", create=True) as store:
-        town.fill(store).feed(Gap("a", "x", to_millis(START), to_millis(START) + 600_000, "<b>cut</b>"))
+        small_corpus.fill(store).feed(
+            Gap("a", "x", to_millis(START), to_millis(START) + 600_000, "<b>cut</b>")
+        )
     visit(page, serve("gap.db"), "topic/x/rain%20%26%20%23wind")
     expect(page.locator("h1")).to_have_text("rain & #wind")
     expect(page.locator(".timeline .gap")).to_be_visible()

@@ -8,14 +8,14 @@ from playwright.sync_api import expect
 
 from credstream.queries.filters import ACCOUNT_NUMBERS
 from credstream.queries.score_meanings import CLASS_NAMES
-from tests.web import gazette
-from tests.web.browsing import button, card, link, names, settled, stat, visit
+from tests.made_up import web_corpus
+from tests.support.browser import button, card, link, names, settled, stat, visit
 
 DAM, TEA_ACCOUNTS = "topic/x/dam", "topic/x/tea?show=accounts"
 
 
-def test_an_old_embedded_post_does_not_flatten_the_event(page, serve, gazette_store):
-    visit(page, serve(gazette_store), DAM)
+def test_an_old_embedded_post_does_not_flatten_the_event(page, serve, web_store):
+    visit(page, serve(web_store), DAM)
     chart, readout = page.get_by_role("slider"), page.locator(".readout")
     expect(readout).to_contain_text("Busiest 1 Jan 2020, 00:01–00:02 9 posts, with 6 retweets")
     expect(page.locator(".ticks span").nth(1)).to_have_text("00:30" + "1 Jan 2020")
@@ -32,11 +32,11 @@ def test_an_old_embedded_post_does_not_flatten_the_event(page, serve, gazette_st
 
     link(page, "Draw all").click()
     expect(page.locator(".ticks")).to_contain_text("Jan 2012")
-    expect(stat(page, "Posts")).to_have_text(str(gazette.EVENT_POSTS))
+    expect(stat(page, "Posts")).to_have_text(str(web_corpus.EVENT_POSTS))
 
 
-def test_a_chosen_range_filters_all_below_it(page, serve, gazette_store):
-    site = serve(gazette_store)
+def test_a_chosen_range_filters_all_below_it(page, serve, web_store):
+    site = serve(web_store)
     visit(page, site, DAM)
     chart = page.get_by_role("slider")
     for key in ("Home", "Shift+ArrowRight", "Enter"):
@@ -51,7 +51,7 @@ def test_a_chosen_range_filters_all_below_it(page, serve, gazette_store):
     expect(page.locator(".post")).to_have_count(13)
 
     page.get_by_role("link", name="Show the whole period").click()
-    expect(stat(page, "Posts")).to_have_text(str(gazette.EVENT_POSTS))
+    expect(stat(page, "Posts")).to_have_text(str(web_corpus.EVENT_POSTS))
     width = chart.bounding_box()["width"]
     chart.drag_to(chart, source_position={"x": 2, "y": 20}, target_position={"x": width / 4, "y": 20})
     expect(page.locator(".range")).to_contain_text("1 Jan 2020, 00:00–00:30")
@@ -62,8 +62,8 @@ def test_a_chosen_range_filters_all_below_it(page, serve, gazette_store):
     expect(page.locator(".range")).to_contain_text("1 Jan 2020, 00:15–00:30")
 
 
-def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, gazette_store):
-    visit(page, serve(gazette_store), "topic/x/dam?show=accounts")
+def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, web_store):
+    visit(page, serve(web_store), "topic/x/dam?show=accounts")
     button(page, "Followers").click()
     button(page, "Followers").click()
     page.get_by_label("Filter").select_option("Class 1")
@@ -87,8 +87,8 @@ def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, gaze
     expect(page.locator(".pager")).to_contain_text(f"of {len(rows)}")
 
 
-def test_paging_ends_on_the_last_page_and_a_search_keeps_the_rank(page, serve, gazette_store):
-    site = serve(gazette_store)
+def test_paging_ends_on_the_last_page_and_a_search_keeps_the_rank(page, serve, web_store):
+    site = serve(web_store)
     visit(page, site, f"{TEA_ACCOUNTS}&by=followers")
     button(page, "Next").dblclick()
     expect(page.locator(".pager")).to_contain_text("21–40 of 40")
@@ -111,8 +111,8 @@ def test_a_score_agrees_with_its_class_and_a_missing_one_says_why(page, serve):
     assert (tuple(standings), set(columns)) == (CLASS_NAMES, set(ACCOUNT_NUMBERS))
 
 
-def test_every_story_worth_checking_can_be_reached(page, serve, gazette_file):
-    site = serve(gazette_file)
+def test_every_story_worth_checking_can_be_reached(page, serve, web_sqlite_store):
+    site = serve(web_sqlite_store)
     worth = [row["text"] for row in site.get("/api/stories?by=checkworthy&limit=500")["stories"]]
     assert len(worth) > 10
     visit(page, site)

@@ -7,8 +7,17 @@ import pytest
 
 from credstream.core.errors import CredstreamError
 from credstream.sources.archives import Archives, read_bytes
-
-from .made_up import as_zip, lines, numbers, rtweet_row, table, v1_post, v1_user, v2_post, v2_user
+from tests.made_up.archives import (
+    as_zip,
+    lines,
+    numbers,
+    rtweet_row,
+    table,
+    v1_post,
+    v1_user,
+    v2_post,
+    v2_user,
+)
 
 
 def test_a_missing_path_is_an_error_before_anything_is_read(tmp_path):

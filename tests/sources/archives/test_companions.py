@@ -6,8 +6,18 @@ import pytest
 
 from credstream.core.post import UNKNOWN_POST, Mention
 from credstream.sources.archives import Archives, read_bytes
-
-from .made_up import FIRST_ID, ISO_NOON, V1_NOON, as_tar, as_zip, lines, numbers, v1_post, v2_post, v2_user
+from tests.made_up.archives import (
+    FIRST_ID,
+    ISO_NOON,
+    V1_NOON,
+    as_tar,
+    as_zip,
+    lines,
+    numbers,
+    v1_post,
+    v2_post,
+    v2_user,
+)
 
 LONG = "A long post about the tides & more. " * 12 + "#End"
 

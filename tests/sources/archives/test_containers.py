@@ -7,8 +7,7 @@ import pytest
 import zstandard
 
 from credstream.sources.archives.limits import MAX_CONTAINER_DEPTH, MIB
-
-from .made_up import COMPRESSORS, CONTAINERS, as_tar, as_zip, lines, numbers, v1_post
+from tests.made_up.archives import COMPRESSORS, CONTAINERS, as_tar, as_zip, lines, numbers, v1_post
 
 FEW = lines(*map(v1_post, range(3)))
 NOISE = random.Random(1)

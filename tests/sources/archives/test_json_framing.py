@@ -8,8 +8,7 @@ from credstream.core.events import MAX_REJECT_BYTES
 from credstream.sources.archives.content import Contents
 from credstream.sources.archives.limits import MAX_RECORD_BYTES, MIB
 from credstream.sources.archives.stream import Stream
-
-from .made_up import lines, numbers, v1_post
+from tests.made_up.archives import lines, numbers, v1_post
 
 POSTS = [v1_post(number, retweeted_status=v1_post(9), coordinates=[1.5e-7, -2, True]) for number in range(3)]
 CLEAN = lines(*POSTS)

@@ -16,9 +16,8 @@ from credstream.core.topics import parse_topic
 from credstream.sources.archives import Archives, containers, reader
 from credstream.sources.archives import lines as blocks
 from credstream.sources.publisher import Publisher
-
-from .made_up import COMPRESSORS, FIRST_ID, lines, v1_post, v1_user, v2_post, v2_user
-from .test_any_bytes import SEEDS, seeded, spliced
+from tests.made_up.archives import COMPRESSORS, FIRST_ID, lines, v1_post, v1_user, v2_post, v2_user
+from tests.sources.archives.test_fuzzing import SEEDS, seeded, spliced
 
 POSTS = lines(*map(v1_post, range(4)))
 PARTS = [

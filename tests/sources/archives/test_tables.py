@@ -1,3 +1,5 @@
+"""Tables of known tools, in the dialects and encodings that people save them in."""
+
 import codecs
 import csv
 import json
@@ -9,8 +11,7 @@ import pytest
 
 from credstream.core.post import Mention, Profile
 from credstream.sources.archives import Archives, read_bytes
-
-from .made_up import FIRST_ID, ISO_NOON, NOON, lines, numbers, rtweet_row, table
+from tests.made_up.archives import FIRST_ID, ISO_NOON, NOON, lines, numbers, rtweet_row, table
 
 ROWS = [rtweet_row(number) for number in range(3)]
 CLEAN = table(*ROWS)
@@ -110,7 +111,7 @@ def test_a_cut_row_is_rejected(read):
     assert numbers(read(table(ROWS[0], rtweet_row(1, text="Tide"))[:-12])) == [0, None]
 
 
-def test_r_s_escapes_and_missing_values(read):
+def test_escapes_and_missing_values_written_by_r_are_read(read):
     (item,) = read(table(rtweet_row(text="NA", hashtags="Caf<U+00E9> <U+0001F30A>", friends_count="NA")))
     assert (item.post.text, item.post.hashtags, item.post.profile.friends) == ("NA", ("café", "🌊"), None)
 

@@ -2,7 +2,6 @@
 
 import signal
 import subprocess
-import sys
 from contextlib import contextmanager, suppress
 from itertools import product
 from pathlib import Path
@@ -16,30 +15,31 @@ from credstream.daemon.cli import main
 from credstream.store.inputs import read_inputs
 from credstream.store.schema import ACCOUNT_SCORES, POST_SCORES
 from deploy.services.service import free_port
-from tests.groups.made_up import sentence
-from tests.sources.live.made_up import did, sky_post, sky_posts, uris, x_id, x_ids, x_lines
-from tests.sources.live.servers import CLOSE, SIGNATURE, STALL, TOKEN, Refusal
-from tests.waiting import eventually
+from tests.made_up.campaigns import sentence
+from tests.made_up.streams import did, sky_post, sky_posts, uris, x_id, x_ids, x_lines
+from tests.support.commands import CREDSTREAM
+from tests.support.fake_servers import CLOSE, SIGNATURE, STALL, TOKEN, Refusal
+from tests.support.waiting import eventually
 
 
-def loopback(bench):
+def loopback(harness):
     return {
-        "CREDSTREAM_STORE": bench.settings.store,
+        "CREDSTREAM_STORE": harness.settings.store,
         "CREDSTREAM_TOPIC": "tea=tea",
         "CREDSTREAM_X_BEARER_TOKEN": TOKEN,
-        "CREDSTREAM_X_API_URL": bench.x.url,
-        "CREDSTREAM_BLUESKY_JETSTREAM_URL": bench.jetstream.url,
-        "CREDSTREAM_BLUESKY_API_URL": bench.appview.url,
+        "CREDSTREAM_X_API_URL": harness.x.url,
+        "CREDSTREAM_BLUESKY_JETSTREAM_URL": harness.jetstream.url,
+        "CREDSTREAM_BLUESKY_API_URL": harness.appview.url,
     }
 
 
 @pytest.fixture
-def credstream(bench, monkeypatch):
+def credstream(harness, monkeypatch):
     @contextmanager
     def start(*arguments):
-        for name, value in loopback(bench).items():
+        for name, value in loopback(harness).items():
             monkeypatch.setenv(name, value)
-        command = [Path(sys.executable).with_name("credstream"), *arguments]
+        command = [CREDSTREAM, *arguments]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         ) as process:
@@ -51,13 +51,13 @@ def credstream(bench, monkeypatch):
     return start
 
 
-def test_run_follows_x_until_sigterm_and_never_shows_the_token(bench, credstream, tmp_path):
+def test_run_follows_x_until_sigterm_and_never_shows_the_token(harness, credstream, tmp_path):
     echoes = [f"Bearer {TOKEN}\r\n".encode(), {"errors": [{"title": "Odd", "detail": TOKEN}]}]
-    bench.x.scripts.extend([[*echoes, *x_lines(range(5)), CLOSE], x_lines(range(5, 10))])
+    harness.x.scripts.extend([[*echoes, *x_lines(range(5)), CLOSE], x_lines(range(5, 10))])
     port = free_port()
     with credstream("run", "--source", "x", "--port", str(port), "--log-level", "debug") as process:
-        eventually(lambda: bench.x.requests and bench.has(x_ids(range(10)))())
-        eventually(lambda: len(bench.records(POST_SCORES)) == 10)
+        eventually(lambda: harness.x.requests and harness.has(x_ids(range(10)))())
+        eventually(lambda: len(harness.records(POST_SCORES)) == 10)
         metrics = requests.get(f"http://127.0.0.1:{port}/metrics", timeout=30).text
         process.send_signal(signal.SIGTERM)
         output = process.communicate(timeout=30)[0]
@@ -65,12 +65,12 @@ def test_run_follows_x_until_sigterm_and_never_shows_the_token(bench, credstream
     assert 'credstream_source_reconnects_total{reason="closed",role="main",source="x"} 1.0' in metrics
     assert any("budget" in line and line.endswith(" 10000.0") for line in metrics.splitlines())
     assert "Odd: [token]" in output
-    assert [reject.raw for reject in bench.rejects()] == [b"Bearer [token]"]
+    assert [reject.raw for reject in harness.rejects()] == [b"Bearer [token]"]
     files = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     assert TOKEN not in output + metrics + files.decode(errors="ignore")
 
 
-def test_run_shows_a_group_and_its_stories_while_it_runs(bench, credstream):
+def test_run_shows_a_group_and_its_stories_while_it_runs(harness, credstream):
     port = free_port()
 
     def listed(kind):
@@ -82,43 +82,43 @@ def test_run_shows_a_group_and_its_stories_while_it_runs(bench, credstream):
         start = now() - 6 * HOUR
         for turn, member in product(range(5), range(4)):
             at = start + turn * HOUR + 1000 * member
-            bench.jetstream.add(sky_post(10 * turn + member, f"tea {sentence(turn)}", member, at=at))
+            harness.jetstream.add(sky_post(10 * turn + member, f"tea {sentence(turn)}", member, at=at))
         eventually(lambda: [row["account_ids"] for row in listed("groups")] == [list(map(did, range(4)))])
         eventually(lambda: [row["posts"] for row in listed("stories")] == [4] * 5)
 
 
-def test_run_ends_with_max_posts_stored_and_scored(bench, credstream):
-    bench.jetstream.add(*sky_posts(range(40)))
+def test_run_ends_with_max_posts_stored_and_scored(harness, credstream):
+    harness.jetstream.add(*sky_posts(range(40)))
     with credstream("run", "--source", "bluesky", "--max-posts", "12", "--port", "0") as process:
         output = process.communicate(timeout=60)[0]
     assert process.returncode == 0
     assert "12 read = 12 stored" in output
-    assert set(bench.records(POST_SCORES)) == uris(range(12))
-    assert set(bench.records(ACCOUNT_SCORES)) == set(bench.profiles()) == set(map(did, range(12)))
-    assert [(each.kind, each.name) for each in bench.read(read_inputs)] == [("live", "bluesky")]
+    assert set(harness.records(POST_SCORES)) == uris(range(12))
+    assert set(harness.records(ACCOUNT_SCORES)) == set(harness.profiles()) == set(map(did, range(12)))
+    assert [(each.kind, each.name) for each in harness.read(read_inputs)] == [("live", "bluesky")]
 
 
-def test_a_bad_token_ends_the_command_at_once(bench, credstream):
+def test_a_bad_token_ends_the_command_at_once(harness, credstream):
     with credstream("run", "--source", "x", "--port", "0", "--x-bearer-token", "mistyped") as process:
         output = process.communicate(timeout=60)[0]
-    assert (process.returncode, len(bench.x.requests)) == (1, 1)
+    assert (process.returncode, len(harness.x.requests)) == (1, 1)
     assert "Error: X does not accept the bearer token" in output
     assert "mistyped" not in output
 
 
-def test_a_rejected_rule_can_be_corrected_under_its_name(bench, credstream):
-    bench.x.scripts.append(Refusal(402))
+def test_a_rejected_rule_can_be_corrected_under_its_name(harness, credstream):
+    harness.x.scripts.append(Refusal(402))
     for rule, message in [("has:media", "standalone term"), ("teapot has:media", "no credit left")]:
         with credstream("run", "--source", "x", "--port", "0", "--rule", f"pots={rule}") as process:
             assert message in process.communicate(timeout=60)[0]
         assert process.returncode == 1
 
 
-def test_compliance_is_on_by_default_and_resumes_after_a_kill_at_each_step(bench, credstream):
-    bench.x.scripts.append(x_lines(range(10)))
-    with bench.follow_x() as run:
-        run.wait_for(bench.has(x_ids(range(10))))
-    jobs, output = bench.jobs, ""
+def test_compliance_is_on_by_default_and_resumes_after_a_kill_at_each_step(harness, credstream):
+    harness.x.scripts.append(x_lines(range(10)))
+    with harness.follow_x() as run:
+        run.wait_for(harness.has(x_ids(range(10))))
+    jobs, output = harness.jobs, ""
     jobs.gone["tweets"] = {x_id(number): "deleted" for number in range(4)}
     arguments = ("run", "--source", "x", "--port", "0", "--log-level", "debug")
     for step in ("upload", "poll", "download"):
@@ -129,23 +129,23 @@ def test_compliance_is_on_by_default_and_resumes_after_a_kill_at_each_step(bench
             process.send_signal(signal.SIGKILL)
             output += process.communicate(timeout=60)[0]
     with credstream(*arguments):
-        eventually(lambda: set(bench.posts()) == x_ids(range(4, 10)))
+        eventually(lambda: set(harness.posts()) == x_ids(range(4, 10)))
     assert [set(job.ids) for job in jobs.of("tweets")] == [x_ids(range(10))]
     assert jobs.logins == {None}
     assert SIGNATURE not in output
 
 
-def test_stream_survives_being_killed(bench, credstream, kafka, mongodb_location):
-    bench.use(store=mongodb_location)
-    bench.x.scripts.extend([x_lines(range(300)), [*x_lines(range(300, 310)), CLOSE], Refusal(402)])
+def test_stream_survives_being_killed(harness, credstream, kafka, mongodb_location):
+    harness.use(store=mongodb_location)
+    harness.x.scripts.extend([x_lines(range(300)), [*x_lines(range(300, 310)), CLOSE], Refusal(402)])
     arguments = ("stream", "--source", "x", "--kafka", kafka.address)
     with credstream(*arguments):
-        eventually(lambda: bench.x.requests and (state := bench.state("x")) and state.spent == 3 * 300)
+        eventually(lambda: harness.x.requests and (state := harness.state("x")) and state.spent == 3 * 300)
     with credstream(*arguments) as process:
         assert "no credit left" in process.communicate(timeout=60)[0]
     with credstream("consume", "ingest", "--kafka", kafka.address):
-        eventually(lambda: len(bench.posts()) == 310 and len(bench.gaps()) == 2)
-    assert bench.state("x").spent == 3 * 310
+        eventually(lambda: len(harness.posts()) == 310 and len(harness.gaps()) == 2)
+    assert harness.state("x").spent == 3 * 310
 
 
 @pytest.mark.parametrize(
@@ -160,10 +160,10 @@ def test_stream_survives_being_killed(bench, credstream, kafka, mongodb_location
         ("stream --source bluesky", None, "needs --kafka"),
     ],
 )
-def test_a_mistake_is_named_before_anything_starts(bench, monkeypatch, arguments, unset, message):
+def test_a_mistake_is_named_before_anything_starts(harness, monkeypatch, arguments, unset, message):
     monkeypatch.setattr("credstream.runtime.logs.configure_logs", lambda *_: None)
     monkeypatch.setattr("credstream.runtime.process.collect_garbage_rarely", lambda: None)
-    result = CliRunner().invoke(main, arguments, env=loopback(bench) | {f"CREDSTREAM_{unset}": None})
+    result = CliRunner().invoke(main, arguments, env=loopback(harness) | {f"CREDSTREAM_{unset}": None})
     assert result.exit_code == 1
     assert message in result.stderr
-    assert not Path(bench.settings.store).exists()
+    assert not Path(harness.settings.store).exists()

@@ -1,6 +1,6 @@
 """Made-up rows, as a script would write them."""
 
-from tests.sources.archives.made_up import ISO_NOON, NOON
+from tests.made_up.archives import ISO_NOON, NOON
 
 
 def row(number=0, **cells):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from credstream.core.fields import to_datetime
 from credstream.core.post import Post, Profile
 from credstream.sources.archives import read_bytes
-from tests.sources.archives.made_up import NOON, lines, table
+from tests.made_up.archives import NOON, lines, table
 
 from .made_up import row, snowflake
 

@@ -6,7 +6,7 @@ from credstream.core.fields import DAY, HOUR
 from credstream.core.post import handle_id
 from credstream.sources.formats.times import read_time
 from credstream.sources.formats.values import BadRecord
-from tests.sources.archives.made_up import NOON, lines, table
+from tests.made_up.archives import NOON, lines, table
 
 from .made_up import row, snowflake
 

@@ -8,7 +8,7 @@ import pytest
 
 from credstream.core.merging import original_id
 from credstream.core.post import Mention, Post, Profile, derived_id
-from tests.sources.archives.made_up import ISO_NOON, NOON, lines, table
+from tests.made_up.archives import ISO_NOON, NOON, lines, table
 
 LINK, HOME = "https://example.org/a,b", "https://example.org/heron"
 QUOTED, PHOTO = "https://twitter.com/heron3/status/8", "https://twitter.com/heron1/status/5/photo/1"

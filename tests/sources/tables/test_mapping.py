@@ -6,7 +6,7 @@ from credstream.core.errors import CredstreamError
 from credstream.core.merging import original_id
 from credstream.core.post import DERIVED, UNKNOWN_POST, Mention, handle_id
 from credstream.sources.archives import TableSettings
-from tests.sources.archives.made_up import ISO_NOON, NOON, lines, table
+from tests.made_up.archives import ISO_NOON, NOON, lines, table
 
 from .made_up import row, snowflake
 

@@ -8,8 +8,8 @@ import pytest
 from click.testing import CliRunner
 
 from credstream.daemon.cli.replay import replay
-from tests import commands
-from tests.sources.archives.made_up import lines, table, v1_post
+from tests.made_up.archives import lines, table, v1_post
+from tests.support import commands
 
 from .made_up import row
 

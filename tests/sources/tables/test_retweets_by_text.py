@@ -14,8 +14,8 @@ from credstream.queries.accounts.amplifiers import read_amplifiers
 from credstream.queries.columns import Columns
 from credstream.queries.filters import Filter
 from credstream.store.opening import open_store
-from tests import commands
-from tests.sources.archives.made_up import NOON, table
+from tests.made_up.archives import NOON, table
+from tests.support import commands
 
 from .made_up import row
 

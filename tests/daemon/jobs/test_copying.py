@@ -1,0 +1,129 @@
+"""`credstream copy`, between every two kinds of store. All posts are made up."""
+
+import uuid
+
+import pytest
+
+from credstream.consumers.purging import purge
+from credstream.core.events import AccountRemoval, Deletion, Gap, ProfileSeen
+from credstream.core.fields import to_millis
+from credstream.core.items import Damaged, Delivery
+from credstream.core.post import Mention, Post, Profile
+from credstream.store.backends.sqlite import SqliteStore
+from credstream.store.counters import read_ledger
+from credstream.store.opening import open_store, read_info
+from credstream.store.schema import GAPS, REJECTS
+from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, delete, stream, tweet, user
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
+from tests.support.raw_store import everything_at
+
+DID = "did:plc:madeup"
+SKEET = Post(f"at://{DID}/app.bsky.feed.post/1", DID, 5, "tea", network="bluesky")
+REPOST = Post(
+    "at://did:plc:a/app.bsky.feed.repost/1", "did:plc:a", 6, "", network="bluesky", retweet_of=SKEET.id
+)
+REPOST.mentions = (Mention(None, DID),)
+LIVE = [Delivery(SKEET), Delivery(REPOST), ProfileSeen(DID, Profile(7, "made-up.example", None, 9, 3))]
+
+
+@pytest.fixture(params=["sqlite", "mongodb"])
+def target(request, tmp_path):
+    if request.param == "sqlite":
+        return str(tmp_path / "target.db")
+    return request.getfixturevalue("mongodb").url(f"copy_{uuid.uuid4().hex[:12]}")
+
+
+def contents(store):
+    return (
+        exported_accounts(store),
+        exported_posts(store),
+        read_ledger(store),
+        store.all(GAPS),
+        store.all(REJECTS),
+    )
+
+
+def test_a_copy_exports_the_same_and_goes_on_by_itself(store, store_location, target, command):
+    records = stream(1)
+    Pipeline(store, TOPIC_SPECS).feed(
+        *records[:100], *LIVE, Damaged("made up"), Gap("a", "x", 1, 2, "made up")
+    ).settle()
+    Pipeline(store, TOPIC_SPECS).store_only(*records[100:120])  # not scored yet
+    assert command("copy", store_location, target).stdout.startswith("Copied ")
+    with open_store(target) as copy:
+        assert contents(copy) == contents(store)
+        assert read_info(copy).store_id != read_info(store).store_id
+        pipeline = Pipeline(copy, TOPIC_SPECS).feed(*records[120:]).settle()
+        assert (
+            Oracle(records, TOPICS).disagreements(row for row in pipeline.accounts() if row["network"] == "x")
+            == []
+        )
+        assert all(row["model"] for row in pipeline.posts().values())
+
+
+def test_a_merge_is_as_if_both_inputs_had_gone_into_one(store, store_location, target, command):
+    records = stream(2, 200)
+    Pipeline(store, TOPIC_SPECS).feed(*records[:150], *LIVE)
+    with open_store(target, create=True) as merged:
+        pipeline = Pipeline(merged, TOPIC_SPECS).feed(*records[100:], Delivery(SKEET))
+        for _ in range(2):
+            assert command("copy", store_location, target).stdout.startswith("Merged ")
+            assert (
+                Oracle(records, TOPICS).disagreements(r for r in pipeline.accounts() if r["network"] == "x")
+                == []
+            )
+            assert read_ledger(merged).read == len(records) + 50 + 3
+        assert all(row["model"] for row in pipeline.posts().values())
+        assert pipeline.posts()[SKEET.id]["retweet_count"] == 1
+        assert [row["followers"] for row in pipeline.accounts() if row["account_id"] == DID] == [9]
+        command("copy", target, store_location)
+        assert read_ledger(store) == read_ledger(merged)
+
+
+@pytest.mark.parametrize("backwards", [False, True])
+def test_deletions_and_purges_of_either_side_hold(tmp_store, tmp_path, command, backwards):
+    doomed = [tweet(n, user(n), f"zanzibar {n}") for n in (1, 200, 300, 400)]
+    Pipeline(tmp_store).feed(*doomed, tweet(500, user(500)))
+    with open_store(str(tmp_path / "other.db"), create=True) as other:
+        Pipeline(other).feed(delete(200), tweet(600, user(600)))
+        purge(other, [Deletion("300"), AccountRemoval("400")], before=to_millis(START) + 100_000)
+        source, merged = (tmp_store, other) if backwards else (other, tmp_store)
+        command("copy", source.name, merged.name)
+        assert list(Pipeline(merged).feed(*doomed).settle().posts()) == ["500", "600"]
+        assert b"zanzibar" not in everything_at(merged.name)
+
+
+def test_a_store_is_copied_while_it_is_written(store, store_location, tmp_path, command, monkeypatch):
+    records, written = stream(3, 200), [60]
+    pipeline, insert = Pipeline(store).feed(*records[:60]).settle(), SqliteStore.insert
+
+    def write_meanwhile(into, table, page):
+        if into.name.endswith("target.db") and page and written[-1] < 200:
+            written.append(written[-1] + 20)
+            pipeline.feed(*records[written[-2] : written[-1]]).settle()
+        insert(into, table, page)
+
+    monkeypatch.setattr(SqliteStore, "insert", write_meanwhile)
+    command("copy", store_location, tmp_path / "target.db")
+    assert len(written) > 3
+    with open_store(str(tmp_path / "target.db")) as copy:
+        pipeline = Pipeline(copy).settle()
+        assert Oracle(records[: read_ledger(copy).read]).disagreements(pipeline.accounts()) == []
+        assert all(row["model"] for row in pipeline.posts().values())
+
+
+def test_an_unfinished_copy_is_never_taken_for_a_store(small_store, command, rows, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(SqliteStore, "delete", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+        command("copy", small_store, "backup.db", status=1)
+    assert "is not finished" in command("top", "--store", "backup.db", status=1).stderr
+    command("copy", small_store, "backup.db")
+    assert rows("export", "accounts", "--store", "backup.db") == rows("export", "accounts")
+
+
+def test_what_cannot_be_merged_is_refused_before_any_change(small_store, tmp_store, command):
+    assert "the same store" in command("copy", small_store, small_store, status=1).stderr
+    pipeline = Pipeline(tmp_store, ["tea=coffee"]).feed(tweet(1, text="coffee"))
+    assert "has the topic 'tea=coffee'" in command("copy", small_store, tmp_store.name, status=1).stderr
+    assert list(pipeline.posts()) == ["1"]

@@ -1,0 +1,38 @@
+"""`purge` and retention from the command line. All posts are made up."""
+
+import json
+import time
+from pathlib import Path
+
+from tests.made_up.tweets import START, tweet, user, write
+from tests.support.commands import export, run
+from tests.support.pipeline import Pipeline
+from tests.support.raw_store import count_records
+
+
+def result(number, reason):
+    return json.dumps({"id": str(number), "action": "delete", "reason": reason}) + "\n"
+
+
+def test_the_results_of_compliance_jobs_are_followed(tmp_store, command):
+    records = [tweet(n, user(10 + n)) for n in range(1, 6)]
+    pipeline = Pipeline(tmp_store).feed(*records)
+    Path("posts").write_text(result(1, "deleted") + result(2, "scrub_geo") + result(3, "suspended"))
+    Path("users").write_text(result(14, "deleted"))
+    done = command("purge", "--posts-from", "posts", "--accounts-from", "users", "--store", tmp_store.name)
+    assert (done.stdout, list(pipeline.posts())) == ("Deleted 3 posts.\n", ["2", "5"])
+    assert list(pipeline.feed(*records).posts()) == ["2", "3", "5"]
+
+
+def test_retention_is_done_when_a_replay_ends_and_says_what_it_kept_out(tmp_path):
+    store, today = ["--store", tmp_path / "a.db"], time.time() - START.timestamp()
+    old, new = (
+        write(tmp_path / "old", [tweet(1), tweet(2)]),
+        write(tmp_path / "new", [tweet(3, second=today)]),
+    )
+    run("replay", old, *store)
+    done = run("replay", new, old, "--retention-days", 30, *store)
+    assert "1 stored + 0 duplicate + 2 off topic" in done.stdout
+    assert "2 posts are older than --retention-days" in done.stderr
+    assert [row["post_id"] for row in export("posts", store[1])] == ["3"]
+    assert [count_records(str(store[1]))[name] for name in ("posts", "post_scores", "positions")] == [1, 1, 0]

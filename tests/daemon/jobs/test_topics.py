@@ -1,0 +1,69 @@
+"""`credstream topics`, against the plain batch computation on the same made-up input."""
+
+import pytest
+
+from credstream.consumers.maintenance import relabelling
+from credstream.core.topics import parse_topic
+from credstream.store.opening import read_info
+from tests.made_up.tweets import TOPIC_SPECS, TOPICS, retweet, stream, tweet, user
+from tests.support.markers import sqlite_only
+from tests.support.oracle import Oracle
+from tests.support.pipeline import Pipeline
+
+RECORDS = stream(4, 200, deletes=False)
+
+
+@pytest.fixture
+def topics(command, store_location):
+    return lambda *arguments, **options: command("topics", *arguments, "--store", store_location, **options)
+
+
+def test_topics_are_added_to_a_store_that_kept_everything(store, topics):
+    pipeline = Pipeline(store).feed(*RECORDS)
+    topics("set", *TOPIC_SPECS)
+    topics("drop", "all", "--yes")
+    assert Oracle(RECORDS, TOPICS).disagreements(pipeline.accounts()) == []
+    assert pipeline.posts().keys() == Oracle(RECORDS, TOPICS).posts.keys()
+
+
+@sqlite_only
+@pytest.mark.parametrize("seed", range(5))
+def test_a_narrower_topic_removes_posts_only_when_confirmed(store, topics, seed):
+    records, narrower = stream(seed, 200, deletes=False), TOPICS | {"tea": ["earl grey"]}
+    pipeline = Pipeline(store, TOPIC_SPECS).feed(*records)
+    lost = len(pipeline.posts()) - len(Oracle(records, narrower).posts)
+    assert (
+        f"{lost} of the stored posts would be on no topic" in topics("set", "tea=earl grey", status=1).stderr
+    )
+    assert Oracle(records, TOPICS).disagreements(pipeline.accounts()) == []
+    assert "tea=earl grey\n" in topics("set", "tea=earl grey", "--yes").stdout
+    assert Oracle(records, narrower).disagreements(pipeline.accounts()) == []
+    topics("set", TOPIC_SPECS[0])
+    assert Oracle(records, TOPICS).disagreements(Pipeline(store, TOPIC_SPECS).feed(*records).accounts()) == []
+
+
+def test_any_writer_finishes_a_change_that_was_killed(tmp_store, monkeypatch):
+    monkeypatch.setattr(relabelling, "STEP", 30)
+    Pipeline(tmp_store, TOPIC_SPECS).feed(*RECORDS)
+    relabelling.change_topics(tmp_store, {"rain": None})
+    for _ in range(3):
+        Pipeline(tmp_store).maintenance.step()
+    relabelling.change_topics(tmp_store, {"stocks": None})
+    pipeline = Pipeline(tmp_store).settle()
+    assert read_info(tmp_store).relabelling is None
+    assert Oracle(RECORDS, {"tea": TOPICS["tea"]}).disagreements(pipeline.accounts()) == []
+
+
+def test_what_a_running_source_sends_gets_the_new_topics(tmp_store):
+    pipeline = Pipeline(tmp_store, ["tea=tea", "rain=rain"])
+    relabelling.change_topics(tmp_store, {"rain": None, "tea": parse_topic("tea=green tea")})
+    green = tweet(1, text="green tea in the rain")
+    pipeline.feed(retweet(2, user(2), green), tweet(3, text="black tea"), tweet(4, text="rain"))
+    assert {key: row["topics"] for key, row in pipeline.posts().items()} == {"1": ("tea",), "2": ("tea",)}
+    assert (pipeline.ledger.stored, pipeline.ledger.off_topic) == (1, 2)
+
+
+def test_topics_are_listed_and_mistakes_are_named(command, rows):
+    assert rows("topics", "--json")[1] == {"name": "tea", "terms": ["tea"], "rule": None, "posts": 45}
+    assert "no topic 'snow'" in command("topics", "drop", "snow", status=1).stderr
+    assert "Name a topic" in command("topics", "set", status=2).stderr

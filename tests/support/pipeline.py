@@ -1,0 +1,177 @@
+"""The product's pipeline on one thread, so that a test decides when each step runs."""
+
+from functools import cache
+
+import msgspec
+import numpy as np
+from numpy.testing import assert_array_equal
+
+from credstream.bus.inprocess import InProcessBus
+from credstream.consumers.analyses.analyst import Analyst
+from credstream.consumers.analyses.groups import Grouping
+from credstream.consumers.analyses.stories import Stories
+from credstream.consumers.following import Loop
+from credstream.consumers.ingest import Ingest
+from credstream.consumers.maintenance.steps import Maintenance
+from credstream.consumers.scoring.scorer import Scorer
+from credstream.core.arrays import keys_of
+from credstream.core.items import Entry
+from credstream.core.topics import parse_topic
+from credstream.daemon.connecting import prepare_to_write
+from credstream.models.serving import load_bundle
+from credstream.queries.exports.rows import select_rows
+from credstream.queries.filters import Filter
+from credstream.queries.groups.rows import group_page
+from credstream.queries.stories.ranking import rank_stories
+from credstream.runtime.settings import Settings
+from credstream.sources.archives import read_bytes
+from credstream.sources.publisher import Publisher
+from credstream.store import score_columns
+from credstream.store.counters import read_ledger
+from credstream.store.schema import POST_SCORES
+from tests.made_up.tweets import as_lines
+
+shipped_models = cache(load_bundle)
+
+
+class Pipeline:
+    """A publisher, an in-process bus, ingest and the followers on one store. Steps can be chained."""
+
+    def __init__(self, store, topics=(), bus=None, retention_days=None, selection=None):
+        self.store = store
+        self.bus = bus or InProcessBus()
+        topics = tuple(map(parse_topic, topics))
+        info = prepare_to_write(store, Settings(topics=topics))
+        self.publisher = Publisher(self.bus, topics, selection, info.topics_revision)
+        self.ingest = Ingest(store, self.bus, retention_days=retention_days)
+        self.maintenance = Maintenance(store, retention_days)
+
+    def publish(self, *records):
+        """Sends v1.1 dictionaries or parsed items to the bus, each in a message of its own."""
+        for record in records:
+            is_raw = isinstance(record, dict)
+            for entry in read_bytes(as_lines([record]), "made-up") if is_raw else [Entry(record, "made-up")]:
+                self.publisher.publish(entry)
+            self.publisher.flush(0)
+
+    def store_only(self, *records, batch_bytes=2**20):
+        """Publishes and ingests the records, but runs no maintenance, so deletions are left half done."""
+        self.publish(*records)
+        while not self.publisher.flush(0):
+            self.ingest.step(0, batch_bytes)
+        return self
+
+    def feed(self, *records, batch_bytes=2**20):
+        """Publishes and ingests the records, and lets maintenance finish any deletions."""
+        self.store_only(*records, batch_bytes=batch_bytes).maintenance.clean_up()
+        return self
+
+    def scorer(self, models=shipped_models):
+        return Loop(Scorer(self.store, models))
+
+    def score(self, models=shipped_models):
+        self.scorer(models).catch_up()
+        return self
+
+    def analyse(self):
+        Loop(Analyst(self.store)).catch_up()
+        return self
+
+    def settle(self):
+        """Lets every follower catch up, as a command does before it ends."""
+        self.maintenance.clean_up()
+        self.score().analyse().maintenance.finish()
+        return self
+
+    @property
+    def ledger(self):
+        return read_ledger(self.store, self.publisher.run)
+
+    def accounts(self):
+        """The exported account rows."""
+        return exported_accounts(self.store)
+
+    def posts(self):
+        """The exported post rows, by post id."""
+        return exported_posts(self.store)
+
+
+class AnalysisPipeline(Pipeline):
+    """A pipeline with one analysis, whose analyst keeps its memory from batch to batch until `restart`."""
+
+    def __init__(self, store, analysis, topics=()):
+        super().__init__(store, topics)
+        store.create_tables(analysis.tables)
+        self._analysis = analysis
+        self.restart()
+
+    def restart(self, analysis=None):
+        """Replaces the analyst with a new one, as a crash would."""
+        self.analyst = Loop(Analyst(self.store, (analysis or self._analysis,)))
+        return self
+
+    def analyse(self, *records):
+        """Feeds the records, and lets the analyst catch up."""
+        self.feed(*records).analyst.catch_up()
+        return self
+
+
+class StoryPipeline(AnalysisPipeline):
+    """A pipeline that finds stories."""
+
+    def __init__(self, store, topics=()):
+        super().__init__(store, Stories, topics)
+
+    def stories(self, wanted=None, search="", **options):
+        return rank_stories(self.store, wanted or Filter(search=search), **options).stories
+
+    def sizes(self, wanted=None, **options):
+        """Maps the id of each story's first post to the story's number of posts."""
+        return {row.first_post_id: row.posts for row in self.stories(wanted, **options)}
+
+
+class GroupPipeline(AnalysisPipeline):
+    """A pipeline that finds coordinated groups."""
+
+    def __init__(self, store, analysis=Grouping, topics=()):
+        super().__init__(store, analysis, topics)
+
+    def groups(self, **wanted):
+        return group_page(self.store, Filter(**wanted)).groups
+
+    def members(self, **wanted):
+        """The account ids of each group."""
+        return [list(row.account_ids) for row in self.groups(**wanted)]
+
+    def tables(self):
+        """Every record that the analysis has stored, by table name."""
+        return {table.name: msgspec.to_builtins(self.store.all(table)) for table in Grouping.tables}
+
+
+def export_rows(store, kind, wanted=None, **options):
+    """The rows that `credstream export KIND` would write, as structs."""
+    return [row for rows in select_rows(store, kind, wanted or Filter(), **options).batches for row in rows]
+
+
+def exported(store, kind, wanted=None, **options):
+    """The rows that `credstream export KIND` would write, as dictionaries."""
+    return msgspec.to_builtins(export_rows(store, kind, wanted, **options))
+
+
+def exported_accounts(store):
+    return exported(store, "accounts")
+
+
+def exported_posts(store):
+    return {row["post_id"]: row for row in exported(store, "posts")}
+
+
+def assert_score_columns_are_whole(store):
+    """Checks that the column copy of the post scores agrees with the stored scores."""
+    scores = [each for each in store.all(POST_SCORES) if each.stance or each.checkworthy is not None]
+    columns, keys = score_columns.read(store), keys_of([each.id for each in scores])
+    assert len(columns.keys) == len(scores)
+    assert_array_equal(
+        columns.checkworthy_of(keys), np.array([each.checkworthy for each in scores], np.float32)
+    )
+    assert columns.have(keys, "deny").tolist() == [each.stance == "deny" for each in scores]
