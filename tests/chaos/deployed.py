@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import ExitStack, closing, suppress
+from pathlib import Path
 
 from kafka import KafkaAdminClient, errors
 
@@ -58,7 +59,8 @@ class Deployment:
 
     def wait_for(self, condition):
         def attempt():
-            assert all(each.poll() is None for each in [self.publisher, *self.consumers]), "a role ended"
+            ended = [each.args for each in [self.publisher, *self.consumers] if each.poll() is not None]
+            assert not ended, f"{ended} ended:\n{Path(self.log.name).read_text()[-3000:]}"
             with suppress(Unavailable, errors.KafkaError):
                 return condition()
 

@@ -90,7 +90,8 @@ def old_file(on_sqlite, tmp_path):
 KILL_AT_COMMIT = """
 import os, signal, sys
 from dataclasses import replace
-from credstream.store import format_1, migration, opening
+from credstream.store import opening
+from credstream.store.upgrade import format_1, migration
 format_1.POSTS = replace(format_1.POSTS, page=40)
 commit, left = migration._Migration._commit, int(sys.argv[2])
 migration._TAKE_OVER_SECONDS = 0
