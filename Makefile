@@ -5,6 +5,8 @@ TREE := build/tree
 # Many tests wait on servers, so three workers suit two cores. A file stays with one, for its fixtures' sake.
 WORKERS ?= 3
 PARALLEL := --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
+# On the tests' small matrices, more threads only spin, and take the other workers' cores.
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 OLDEST := build/oldest
 SMOKE := tests/api tests/core tests/daemon/test_demo.py tests/daemon/test_starting.py tests/queries \
 	tests/models/test_training_commands.py tests/sources/archives tests/sources/formats tests/sources/tables \
@@ -19,11 +21,11 @@ demo: .venv/.serving
 	$(BIN)/credstream demo
 
 quick: style
-	$(BIN)/pytest --quiet --numprocesses 2 --dist loadfile -m "not (server or browser or shared_data or slow)"
+	$(PYTEST) --quick --quiet --numprocesses 2 --dist loadfile
 
 test: lint
 	$(BIN)/python -m deploy.services install
-	$(BIN)/pytest $(PARALLEL)
+	$(PYTEST) $(PARALLEL)
 
 lint: style types
 	PYTHONPATH=$(TREE) $(BIN)/lint-imports

@@ -19,7 +19,7 @@ drives the product, and `made_up/` the data.
 
 `make quick` leaves out the tests that `support/markers.py` finds to need a server, a browser or the shared
 data, and those marked `slow`. Mark a test `slow` if it starts the pipeline's processes, trains a network or
-otherwise takes more than about half a second.
+otherwise takes more than about half a second in all its cases.
 """
 
 from pathlib import Path

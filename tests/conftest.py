@@ -1,5 +1,6 @@
 """The fixtures that tests in every folder share: servers, stores, commands and the web server."""
 
+import gc
 import json
 import os
 import socket
@@ -179,3 +180,8 @@ def tmp_grouping(tmp_store):
 def encoder(tmp_path_factory):
     """The folder of a tiny made-up sentence encoder, for matching fact checks."""
     return str(write_encoder(tmp_path_factory.mktemp("encoder"), seed=0))
+
+
+def pytest_collection_finish():
+    """Keeps the imported modules out of garbage collection, which otherwise scans them again and again."""
+    gc.freeze()

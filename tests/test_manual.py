@@ -116,6 +116,7 @@ def small_store(tmp_path_factory):
     return store
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "pages"),
     [

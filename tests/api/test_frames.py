@@ -113,6 +113,7 @@ def test_a_frame_of_something_else_says_what_it_lacks():
         credstream.replay(pd.DataFrame({"text": ["tea"]}))
 
 
+@pytest.mark.slow
 def test_a_generator_runs_on_the_callers_thread_and_rejects_name_their_rows(caplog):
     database = sqlite3.connect(":memory:")  # which refuses any other thread
     broken = tweets.tweet(5) | {"created_at": "soon"}

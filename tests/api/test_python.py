@@ -27,6 +27,7 @@ def python(*arguments):
     return done.stdout
 
 
+@pytest.mark.slow
 def test_the_manuals_examples_run_as_a_script_without_a_main_guard():
     Path("sample.jsonl").write_bytes(b"".join(sample_lines()))
     examples = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
@@ -55,6 +56,7 @@ def test_a_store_gives_the_rows_of_the_commands(small_store, rows):
     assert scores.posts(topic="tea", where="retweet_count>1", **period)["post_id"].to_pylist() == ["101"]
 
 
+@pytest.mark.slow
 def test_a_temporary_store_goes_with_its_result(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     archive = write(tmp_path / "small_corpus.jsonl", small_corpus.records())
@@ -86,6 +88,7 @@ def test_labels_go_in_and_come_back(tmp_store):
         scores.import_labels(pd.DataFrame({"post_id": [1633958361080922115.0], "label": "true"}))
 
 
+@pytest.mark.slow
 def test_after_rescoring_texts_get_the_scores_of_the_adapted_models(tmp_store):
     Pipeline(tmp_store).feed(*POSTS).score()
     scores = credstream.read(tmp_store.name)

@@ -94,6 +94,7 @@ def publish_until_blocked(bus):
     return thread, total
 
 
+@pytest.mark.slow
 def test_the_in_process_bus_waits_for_ingest():
     bus = InProcessBus()
     thread, total = publish_until_blocked(bus)
@@ -115,6 +116,7 @@ def test_sends_are_bounded_while_kafka_is_down_and_arrive_once_afterwards(own_ka
         assert sum(bus.published().values()) == total + 1
 
 
+@pytest.mark.slow
 def test_a_failed_connection_leaves_no_thread_behind():
     before = set(threading.enumerate())
     with pytest.raises(BusUnavailable):

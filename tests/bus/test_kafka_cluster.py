@@ -24,6 +24,8 @@ from deploy.services import Kafka, free_port
 from tests.bus.test_buses import receive
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 LOGIN = 'org.apache.kafka.common.security.plain.PlainLoginModule required user_me="hunter2";'
 
 

@@ -7,6 +7,8 @@ from tests.chaos import deployed, embedded
 from tests.chaos.load import Load, read_archives
 from tests.made_up.tweets import stream
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def load():

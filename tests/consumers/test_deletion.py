@@ -30,6 +30,7 @@ def pipeline(tmp_store):
     return Pipeline(tmp_store)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("batch_bytes", [1, 2**20])
 @pytest.mark.parametrize(
     "records", list(permutations([SECRET, retweet(2, user(2), SECRET), LONE_RETWEET, delete(1)]))
@@ -81,6 +82,7 @@ def test_an_account_that_was_removed_for_a_time_can_post_again(pipeline):
     assert list(pipeline.posts()) == ["12"]
 
 
+@pytest.mark.slow
 def test_purged_posts_and_accounts_stay_away_and_the_totals_follow(store):
     records = stream(3, deletes=False)
     pipeline = Pipeline(store).feed(*records).score()

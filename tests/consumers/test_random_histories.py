@@ -18,6 +18,8 @@ from credstream.store.schema import POST_SCORES
 from tests.support.pipeline import Pipeline, assert_score_columns_are_whole
 from tests.support.raw_store import everything_at
 
+pytestmark = pytest.mark.slow
+
 WORDS = ("tea", "rain", "snow", "news")
 START = now() - 400 * DAY
 ORIGINALS, AUTHORS = 24, 7

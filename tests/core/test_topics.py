@@ -104,6 +104,7 @@ def test_a_topic_is_shown_as_it_can_be_typed():
 PHRASES = st.text("ab #", min_size=1, max_size=4).map(lambda text: " ".join(text.split())).filter(bool)
 
 
+@pytest.mark.slow
 @given(st.lists(st.lists(PHRASES, min_size=1, max_size=20), min_size=1, max_size=4), st.text("abA #.\n"))
 def test_overlapping_terms_match_as_each_would_alone(topics, text):
     def occurs(phrase):

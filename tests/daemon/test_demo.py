@@ -23,6 +23,8 @@ from credstream.store.opening import open_store
 from tests.made_up import small_corpus
 from tests.support import commands
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_sample_is_always_the_same_and_names_nobody_real():
     lines = list(sample_lines())

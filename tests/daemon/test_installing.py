@@ -14,6 +14,8 @@ from tests import ROOT
 from tests.made_up.tweets import stream, write
 from tests.support.commands import check
 
+pytestmark = pytest.mark.slow
+
 FOLDERS = "core runtime bus store models sources consumers queries web daemon"
 PACKAGED = {"api": ""} | {name: f"{name}/" for name in FOLDERS.split()}
 

@@ -23,6 +23,8 @@ from tests.support.commands import export, has_ended, run, start
 from tests.support.oracle import Oracle
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 RECORDS = stream(4, 300)
 BLOCK = Block(as_lines([tweet(1), tweet(2)]), v1.read)
 FILLER = as_lines([{"scrub_geo": {"padding": "x" * 2**16}}])

@@ -19,6 +19,8 @@ from tests.support.commands import export, replay, run, start
 from tests.support.oracle import Oracle
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("deployed", [False, True], ids=["embedded", "kafka-mongodb"])
 def test_stocknet_gives_the_expected_figures(shared_data, request, deployed):

@@ -14,6 +14,8 @@ from tests.made_up.tweets import tweet, write
 from tests.support.commands import CREDSTREAM, replay, run
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def archive(tmp_path):

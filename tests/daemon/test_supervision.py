@@ -16,6 +16,8 @@ from tests.support.commands import export, has_ended, replay, start
 from tests.support.oracle import Oracle
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 RECORDS = stream(4, 300)
 
 

@@ -25,6 +25,8 @@ from tests.made_up.tweets import tweet, user, write
 from tests.support.fake_servers import FakeAppView, FakeJetstream
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 class Terminal:
     """Each command gets a new shell, after the earlier lines that changed the environment."""

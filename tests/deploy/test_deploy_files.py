@@ -17,6 +17,8 @@ from tests.deploy.compose import DEPLOY, compose_services
 from tests.made_up.archives import small_archive
 from tests.support.commands import check, replay
 
+pytestmark = pytest.mark.slow
+
 RULES = DEPLOY / "prometheus" / "credstream.rules.yml"
 RULE_TESTS = RULES.with_suffix(".test.yml")
 

@@ -18,6 +18,8 @@ from tests.made_up.archives import small_archive
 from tests.support.commands import check, running
 from tests.support.http import get
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass
 class Image:

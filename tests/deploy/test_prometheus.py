@@ -23,6 +23,8 @@ from tests.support.fake_servers import TOKEN as X_TOKEN
 from tests.support.http import Scrape, get
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 DASHBOARD = json.loads((DEPLOY / "grafana" / "dashboards" / "credstream.json").read_text())
 RULES = DEPLOY / "prometheus" / "credstream.rules.yml"
 CHOSEN = {"job": "credstream", "network": "x", "topic": "tea", "__rate_interval": "5m"}

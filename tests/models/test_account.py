@@ -19,6 +19,8 @@ from credstream.models.text import TAGS, Lemmatizer, Lexicon
 from tests.made_up.account_archive import write_archive
 from tests.support.first_release import Release
 
+pytestmark = pytest.mark.slow
+
 
 def view(*texts, **counts):
     account = Account("1", profile=Profile(0, **counts), totals=Totals(len(texts), len(texts)))

@@ -72,6 +72,7 @@ def test_empty_batches_get_no_scores():
     assert bundle.score_posts([], {}) == bundle.score_accounts([]) == []
 
 
+@pytest.mark.slow
 def test_serving_imports_nothing_of_training_and_opens_no_connection():
     assert find_spec("tensorflow")
     script = f"""
@@ -105,6 +106,7 @@ def test_the_version_follows_the_files_and_not_the_cards():
     assert version_of(parts | {"trust": reworded}) == version_of(parts) != version_of(another_bundle())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("damage", "message"),
     [

@@ -154,6 +154,7 @@ def test_scoring_leaves_its_input_alone(name):
     assert inputs == before
 
 
+@pytest.mark.slow
 @every_part
 def test_an_input_on_which_a_part_raises_costs_only_its_score_from_that_part(name, monkeypatch, caplog):
     bundle, model = load_bundle(), model_of(name)

@@ -13,6 +13,8 @@ from credstream.models.part import SHIPPED, Part
 from credstream.models.studies import kyriazidou
 from tests.made_up.mention_corpus import conversations
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def trained():

@@ -6,6 +6,8 @@ from keras import layers
 from credstream.models.onnx_export import to_onnx
 from credstream.models.part import Network
 
+pytestmark = pytest.mark.slow
+
 
 def assert_same_outputs(model, **inputs):
     random = np.random.default_rng(0)

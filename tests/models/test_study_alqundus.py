@@ -44,6 +44,7 @@ def dump(tmp_path):
     return folder
 
 
+@pytest.mark.slow
 def test_the_study_finds_what_was_planted(dump, tmp_path, monkeypatch):
     monkeypatch.setattr(study, "FULL", study.Grid(rounds=1, bayes_folds=500, forest_settings=True))
     result = CliRunner().invoke(

@@ -22,6 +22,8 @@ from credstream.models.studies.lyras_trials import HIDDEN, TABLE_2, Split
 from credstream.models.text import Lemmatizer, Lexicon
 from tests.made_up.account_archive import write_archive
 
+pytestmark = pytest.mark.slow
+
 
 def run(*arguments, fails=False):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)

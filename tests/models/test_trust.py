@@ -175,6 +175,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(st.lists(st.lists(st.sampled_from(PIECES) | st.text(max_size=3)).map("".join), min_size=1, max_size=4))
 def test_a_batch_is_read_as_the_known_tokens_of_each_text(texts):
@@ -193,6 +194,7 @@ def test_a_mark_at_either_end_of_a_word_is_a_token_of_its_own():
     ]
 
 
+@pytest.mark.slow
 def test_no_other_pair_gets_the_column_of_a_phrase():
     vocabulary = Vectors.shipped().words[:700]
     texts = [f"{first} ".join(["", *(f"{word} " for word in vocabulary)]) for first in vocabulary]
@@ -229,6 +231,7 @@ def test_serving_imports_no_training_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
+@pytest.mark.slow
 def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path, part):
     labels = saved(tmp_path / "labels.csv", made_up())
     trained = training.train(labels, seed=1)
@@ -243,6 +246,7 @@ def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path, pa
     assert training.evaluate(trained, labels)[0].value > 0.95
 
 
+@pytest.mark.slow
 def test_random_labels_earn_no_credit(tmp_path):
     random = Random(0)
     noise = [Example(each.text, random.random() < 0.5) for each in made_up() * 3]
@@ -251,6 +255,7 @@ def test_random_labels_earn_no_credit(tmp_path):
     assert card.figures[0].value < 0.62
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lang", ["ru", ""])
 def test_a_model_speaks_the_language_of_its_labels(tmp_path, lang):
     examples = made_up("официально точно", "якобы вроде", "мост река рынок утро улица сад школа башня музей")
@@ -273,6 +278,7 @@ def adapted(part, examples, lang):
     return adapt(TextLearner, part, posts, [each.trusted for each in examples]), posts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cues", "lang", "untrusted", "trusted"),
     [
@@ -295,6 +301,7 @@ def test_labels_bring_a_text_trust_to_their_language_and_leave_the_others(
     assert taught.predict([]) == []
 
 
+@pytest.mark.slow
 def test_an_adaptation_is_served_as_it_was_measured_and_holds_no_word(part):
     examples = made_up("quietly calmly", "loudly angrily")
     adaptation, posts = adapted(part, examples, "en")

@@ -84,6 +84,7 @@ def check(store):
     assert_score_columns_are_whole(store)
 
 
+@pytest.mark.slow
 def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypatch):
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 16)
     pipeline, posts = Pipeline(store), conversations(100)

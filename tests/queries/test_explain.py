@@ -78,6 +78,7 @@ def test_a_high_class_beside_low_text_trust_gets_a_caution(rows):
     assert "It stands out, but its recent posts have low text trust." in found["topics"][0]["cautions"]
 
 
+@pytest.mark.slow
 def test_authenticity_has_reasons_from_the_model_that_scored_it(command, rows, tmp_path):
     feed = user(1, 90) | {"statuses_count": 50_000, "favourites_count": 0}
     posts = [tweet(n, feed, second=n) | {"source": "IFTTT"} for n in range(1, 13)]
@@ -116,6 +117,7 @@ def test_an_unknown_account_or_topic_is_named(command):
     assert "#wind, only on tea" in command("explain", "3", "--topic", "rain & #wind", status=1).stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

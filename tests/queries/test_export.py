@@ -142,6 +142,7 @@ def test_a_failed_export_leaves_the_former_file(form):
     assert {path.name: path.read_text() for path in Path().iterdir()} == {"out": "before"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])
 def test_a_closed_pipe_ends_quietly(small_store, form):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -150,6 +151,7 @@ def test_a_closed_pipe_ends_quietly(small_store, form):
         assert (process.stderr.read(), process.wait(60)) == (b"", 0)
 
 
+@pytest.mark.slow
 def test_rows_are_joined_across_batches(store, store_location, rows):
     originals = [tweet(10_000 + n, user(n + 1), f"tea {n}") for n in range(5200)]
     retweets = [retweet(90_000 + n, user(n + 2), originals[n]) for n in range(0, 5200, 100)]

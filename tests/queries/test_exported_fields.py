@@ -63,6 +63,7 @@ def test_exports_for_sharing_hold_none_of_these_fields(store_option, rows, form,
     ] == []
 
 
+@pytest.mark.slow
 def test_an_account_that_asks_for_a_signed_in_reader_is_neither_shown_nor_shared(tmp_store, rows, serve):
     did, store_option = "did:plc:private", ("--store", tmp_store.name)
     post = Post(f"at://{did}/app.bsky.feed.post/1", did, 5, "tea in private", network="bluesky")

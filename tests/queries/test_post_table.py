@@ -156,6 +156,7 @@ def check_search(store, plain, wanted):
         assert [row.post_id for page in pages for row in page.posts] == sorted(expected, reverse=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_behind", [False, True], ids=["analysed", "the last changes still in the log"])
 def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, monkeypatch, is_behind):
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 30)

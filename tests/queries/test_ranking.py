@@ -19,6 +19,7 @@ from tests.made_up.tweets import delete, tweet, user
 TEA = Filter(topics=("tea",))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ACCOUNT_NUMBERS)
 def test_top_is_the_export_sorted_with_unknown_last(rows, by):
     exported = rows("export", "accounts", "--topic", "tea")
@@ -51,6 +52,7 @@ def test_top_names_the_fields_it_can_rank_by(command):
     assert "The fields are credibility," in command("top", "--by", "truth", status=1).stderr
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from([0.0, 1.0, 2.5, -3.0, math.nan])), st.integers(0, 12), st.integers(1, 12))
 def test_a_page_is_a_slice_of_the_whole_order(values, start, size):
     expected = np.argsort(values, stable=True)[start : start + size]

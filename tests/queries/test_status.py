@@ -21,6 +21,7 @@ def failed_status(store, *options):
     return run("status", "--store", store, *options, status=1)
 
 
+@pytest.mark.slow
 def test_status_accounts_for_every_record_of_a_replay(store_location, tmp_path):
     run("replay", small_archive(tmp_path), "--store", store_location, "--topic", "sea=tide")
     summary = status(store_location)

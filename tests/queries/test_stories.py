@@ -101,6 +101,7 @@ def test_the_detail_says_who_spread_it_and_where_it_points(pipeline):
     assert (story.curve.step_seconds, story.curve.posts[::6]) == (10, [1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 1, 1, 1])
 
 
+@pytest.mark.slow
 def test_every_post_names_a_story_that_can_be_explained(pipeline):
     bridge, comet = pipeline.stories()
     [page] = scan_posts(pipeline.store)

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from credstream.queries.filters import Filter
 from credstream.queries.labels import set_label
 from credstream.queries.posts.suggestions import worth_labelling
@@ -31,6 +33,7 @@ def test_each_claim_is_offered_once_and_until_it_is_labelled(store):
     assert offered(store) == ["16"]
 
 
+@pytest.mark.slow
 def test_label_without_arguments_lists_posts_worth_labelling(tmp_path):
     store = tmp_path / "credstream.db"
     replay(write(tmp_path / "posts.jsonl", POSTS), "--store", store)

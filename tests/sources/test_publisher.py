@@ -29,6 +29,7 @@ def repost(number, of=SKEET.id):
     return Post(uri, f"did:plc:b{number}", 6, "", network="bluesky", retweet_of=of, mentions=mentions)
 
 
+@pytest.mark.slow
 def test_events_share_a_message_and_leave_while_the_source_waits():
     bus = InProcessBus()
     publisher = Publisher(bus, [])

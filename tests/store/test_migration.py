@@ -25,6 +25,8 @@ from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 RECORDS = stream(6, 150)
 LINKED = tweet(
     5000, user(500), "tea https://t.co/a", source='<a href="x">Kettle</a>', in_reply_to_status_id_str="7"

@@ -43,6 +43,7 @@ PRIVATE = list(ROUTES.values())[4:]
 TOKEN = "made-up-token"
 
 
+@pytest.mark.slow
 def test_openapi_describes_every_answer(serve, tmp_store):
     small_corpus.fill(tmp_store).feed(*campaign("text")).settle()
     site = serve(tmp_store.name)
@@ -99,6 +100,7 @@ def test_posts_are_paged_by_cursor_and_a_deleted_one_leaves_the_feed(store, stor
     assert site.get("/api/spreading") == []
 
 
+@pytest.mark.slow
 def test_a_topic_on_both_networks_is_two_populations(store, store_location, serve):
     did = "did:plc:madeup"
     post = Post(
@@ -125,6 +127,7 @@ def test_the_api_answers_before_the_first_snapshot_and_writes_nothing(store, sto
     assert read_snapshot(store) is None
 
 
+@pytest.mark.slow
 def test_the_api_answers_while_the_store_is_written(store, store_location, serve):
     pipeline, site = small_corpus.fill(store), serve(store_location)
 
@@ -142,6 +145,7 @@ def test_the_api_answers_while_the_store_is_written(store, store_location, serve
     assert site.get("/api/topics/tea/accounts")["total"] == 56
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "status"),
     [
@@ -171,6 +175,7 @@ def test_off_loopback_without_a_token_only_totals_are_served(serve):
         assert "CREDSTREAM_API_TOKEN" in site.get(path, 403, Authorization="Bearer ")["detail"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("host", ["0.0.0.0", "127.0.0.1"])
 def test_a_token_that_is_set_is_needed(serve, host):
     site = serve(host=host, api_token=TOKEN)
@@ -181,6 +186,7 @@ def test_a_token_that_is_set_is_needed(serve, host):
         site.get(path, Authorization=f"Bearer {TOKEN}", Host="proxy.example")
 
 
+@pytest.mark.slow
 def test_on_loopback_another_sites_name_is_refused(serve):
     site = serve()
     for path in ROUTES.values():
@@ -190,6 +196,7 @@ def test_on_loopback_another_sites_name_is_refused(serve):
             site.get(path, Host=name)
 
 
+@pytest.mark.slow
 def test_a_forwarded_request_is_not_a_local_one(serve):
     site, guarded = serve(), serve(api_token=TOKEN)
     for header in (

@@ -118,6 +118,7 @@ def test_a_broker_that_is_down_leaves_the_stores_metrics(serving, location, own_
     assert eventually(lambda: Scrape(address).values("credstream_lag", group="ingest")) == [lag]
 
 
+@pytest.mark.slow
 def test_serve_creates_a_store_follows_it_and_stops_cleanly(tmp_path):
     with running(CREDSTREAM, "serve", cwd=tmp_path) as serve:
         empty = Scrape(serve.address)
@@ -140,6 +141,7 @@ def test_serve_creates_a_store_follows_it_and_stops_cleanly(tmp_path):
         assert serve.process.wait(20) == 0
 
 
+@pytest.mark.slow
 def test_the_metrics_of_a_child_process_join_the_parents(tmp_path):
     with running(CREDSTREAM, "replay", "-", cwd=tmp_path, stdin=subprocess.PIPE) as replay:
         eventually(lambda: Scrape(replay.address).values("credstream_model_info", role="score") == [1])

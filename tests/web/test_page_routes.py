@@ -115,6 +115,7 @@ def test_a_download_runs_no_formula(serve):
     assert sorted(texts) == sorted(f"'{text}" for text in small_corpus.FORMULAS)
 
 
+@pytest.mark.slow
 def test_an_account_that_asks_for_a_signed_in_reader_shows_only_with_the_token(serve, web_sqlite_store):
     public, guarded = serve(web_sqlite_store), serve(web_sqlite_store, api_token="made-up")
     for path in (

@@ -93,6 +93,7 @@ def test_ids_get_the_same_keys_in_a_column_as_one_by_one():
     assert keys == [None, *map(post_table.key_of, ids)]
 
 
+@pytest.mark.slow
 def test_the_work_for_a_viral_post_grows_only_with_its_new_retweets(tmp_path, monkeypatch):
     monkeypatch.setattr(segments, "FULL_ROWS", 32)
     packed, pack = [], segments.packed
@@ -166,6 +167,7 @@ def test_only_work_that_waits_counts_as_a_stall(store, monkeypatch):
     assert stalled_at(160) == 0
 
 
+@pytest.mark.slow
 def test_an_analyst_that_is_overtaken_stands_by_and_later_takes_over(tmp_path, monkeypatch):
     standing_by, stand_by = threading.Event(), analyse._stand_by
     monkeypatch.setattr(analyse, "_stand_by", lambda *given: standing_by.set() or stand_by(*given))

@@ -235,6 +235,7 @@ def test_an_encoder_that_cannot_be_fetched_is_explained(tmp_path):
     assert "cannot be fetched" in done.stderr and "--encoder" in done.stderr
 
 
+@pytest.mark.slow
 def test_the_default_encoder_matches_other_words_by_the_end_of_a_replay(tmp_path, command):
     hindi = "सरकार ने कहा है कि सभी किसानों को अगले महीने से मुफ्त बिजली मिलेगी"
     checks = write_table(tmp_path / "c.csv", BRIDGE_CHECK, COMET_CHECK, (hindi, "", "गलत", ""))

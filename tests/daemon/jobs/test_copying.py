@@ -94,6 +94,7 @@ def test_deletions_and_purges_of_either_side_hold(tmp_store, tmp_path, command, 
         assert b"zanzibar" not in everything_at(merged.name)
 
 
+@pytest.mark.slow
 def test_a_store_is_copied_while_it_is_written(store, store_location, tmp_path, command, monkeypatch):
     records, written = stream(3, 200), [60]
     pipeline, insert = Pipeline(store).feed(*records[:60]).settle(), SqliteStore.insert

@@ -168,6 +168,7 @@ def test_a_fake_post_does_not_make_its_author_a_bot(tmp_store, tmp_path, text, e
     assert labels(pipeline) == expected
 
 
+@pytest.mark.slow
 def test_labels_survive_rescoring_and_an_export_imports_again(tmp_path):
     archive, table = write(tmp_path / "posts.jsonl", POSTS), tmp_path / "labels.csv"
     first, second = tmp_path / "a.db", tmp_path / "b.db"

@@ -4,6 +4,8 @@ import json
 import time
 from pathlib import Path
 
+import pytest
+
 from tests.made_up.tweets import START, tweet, user, write
 from tests.support.commands import export, run
 from tests.support.pipeline import Pipeline
@@ -24,6 +26,7 @@ def test_the_results_of_compliance_jobs_are_followed(tmp_store, command):
     assert list(pipeline.feed(*records).posts()) == ["2", "3", "5"]
 
 
+@pytest.mark.slow
 def test_retention_is_done_when_a_replay_ends_and_says_what_it_kept_out(tmp_path):
     store, today = ["--store", tmp_path / "a.db"], time.time() - START.timestamp()
     old, new = (

@@ -4,6 +4,8 @@ import random
 import subprocess
 import sys
 
+import pytest
+
 from credstream.consumers.purging import purge
 from credstream.consumers.scoring.adapting import adapt_to_labels
 from credstream.consumers.scoring.bundles import StoreModels
@@ -17,6 +19,8 @@ from tests.made_up.labels import LABELS, POSTS, VERDICTS, WORDS, post
 from tests.made_up.tweets import tweet, user, write
 from tests.support.commands import replay
 from tests.support.pipeline import Pipeline
+
+pytestmark = pytest.mark.slow
 
 
 def test_text_trust_learns_another_language_and_a_running_scorer_follows(store, store_location):

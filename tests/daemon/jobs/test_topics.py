@@ -26,6 +26,7 @@ def test_topics_are_added_to_a_store_that_kept_everything(store, topics):
     assert pipeline.posts().keys() == Oracle(RECORDS, TOPICS).posts.keys()
 
 
+@pytest.mark.slow
 @sqlite_only
 @pytest.mark.parametrize("seed", range(5))
 def test_a_narrower_topic_removes_posts_only_when_confirmed(store, topics, seed):

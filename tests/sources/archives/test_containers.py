@@ -87,6 +87,7 @@ def test_nesting_has_a_limit(read):
     assert "nested more than 6 deep" in read(gzip.compress(content))[0].reason
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [bytes, CONTAINERS["zip"]])
 def test_a_bomb_is_refused_and_what_came_before_it_is_kept(archive, wrap):
     hundred_gigabytes = zstandard.compress(b"x" * 64 * MIB) * 1600
@@ -96,6 +97,7 @@ def test_a_bomb_is_refused_and_what_came_before_it_is_kept(archive, wrap):
     assert "decompression bomb" in items[-1].reason
 
 
+@pytest.mark.slow
 def test_a_bomb_of_tiny_lines_is_refused_before_it_floods_the_rejects(read):
     items = read(zstandard.compress(FEW + b"x\n" * 16 * MIB))
     assert len(items) < 300_000

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -11,6 +12,8 @@ from tests.made_up.archives import CONTAINERS, ISO_NOON, lines, table
 from tests.sources.archives.test_json_framing import SAVED
 from tests.sources.formats import test_bluesky as bluesky
 from tests.sources.formats.test_x import THE_SAME_RETWEET
+
+pytestmark = pytest.mark.slow
 
 FLAT = [
     {

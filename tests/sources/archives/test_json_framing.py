@@ -96,6 +96,7 @@ def test_a_poison_line_costs_only_itself(read, poison, place):
     assert numbers(read(b"\n".join(content) + b"\n")) == expected
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("before", "between", "after"), [(b"", b"\n", b"\n"), (b"[", b",", b"]")])
 def test_a_100_mb_record_is_skipped_without_being_held(before, between, after):
     first, _, last = CLEAN.splitlines()

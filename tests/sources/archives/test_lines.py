@@ -71,6 +71,7 @@ def published(path, readers=None):
     return (events, *told, archives.unusable, archives.finished), in_parcels
 
 
+@pytest.mark.slow
 @settings(seeded, max_examples=100)
 @given(st.lists(st.just(POSTS) | st.sampled_from(PARTS) | spliced(st.just(POSTS)), min_size=4, max_size=20))
 def test_any_mixture_of_records_and_damage(tmp_path, parts):

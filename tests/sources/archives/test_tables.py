@@ -168,6 +168,7 @@ def test_our_own_export_in_its_three_forms(read, tmp_path):
     assert [entry.item for entry in Archives([tmp_path / "export"])] == items
 
 
+@pytest.mark.slow
 def test_endless_blank_rows_are_refused_after_the_rows_before_them(read):
     *posts, refusal = read(CLEAN + b"\n" * 20_000_000)
     assert numbers(posts) == [0, 1, 2]

@@ -1,5 +1,7 @@
 """Reposts come from the stream, and their counts are exact."""
 
+import pytest
+
 from benchmarks.reposts import simulate
 from credstream.core.fields import DAY, now
 from tests.made_up.streams import did, repost_uri, sky_event, sky_post, sky_repost, sky_undo, uri, uris
@@ -57,6 +59,7 @@ def account_to_resync(harness):
     return own, reposts
 
 
+@pytest.mark.slow
 def test_a_sync_voids_what_does_not_come_again_and_survivors_keep_their_reposts(harness):
     own, reposts = account_to_resync(harness)
     rewritten = own[2] | {"record": own[2]["record"] | {"text": "tea"}}
@@ -68,6 +71,7 @@ def test_a_sync_voids_what_does_not_come_again_and_survivors_keep_their_reposts(
         run.wait_for(lambda: harness.reposts()[uri(8)] == 1 and uri(2, 5) in harness.posts())
 
 
+@pytest.mark.slow
 def test_a_sync_that_a_stop_interrupts_is_finished_by_the_next_run(harness):
     own, _ = account_to_resync(harness)
     harness.jetstream.add(sky_event("sync", 5), own[0], sky_post(9))
@@ -79,6 +83,7 @@ def test_a_sync_that_a_stop_interrupts_is_finished_by_the_next_run(harness):
         run.wait_for(lambda: harness.state("bluesky").seq == len(harness.jetstream.log))
 
 
+@pytest.mark.slow
 def test_two_thinned_days_give_exact_counts_within_the_request_limit(tmp_path):
     outcome = simulate(str(tmp_path / "store.db"), hours=48, one_in=20_000, events_per_second=1500)
     assert (outcome.events, outcome.wrong_counts, outcome.without_profile) == (4320, 0, 0)

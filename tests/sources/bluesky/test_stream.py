@@ -50,6 +50,7 @@ def test_a_restart_loses_nothing_although_time_runs_backwards(harness):
     assert harness.ledger().read == 3
 
 
+@pytest.mark.slow
 def test_the_cursor_does_not_pass_what_is_not_stored(harness):
     harness.jetstream.add(*sky_posts(range(5)))
     with harness.follow_bluesky(ingest=False) as run:
@@ -124,6 +125,7 @@ def test_a_post_gives_the_same_record_live_and_from_an_archive(harness, tmp_path
     assert harness.posts()[uri(1)].content.mentions[0].handle == "heron2.example"
 
 
+@pytest.mark.slow
 def test_profiles_are_batched_and_cached_and_share_the_request_limit_with_takedowns(harness):
     harness.appview.unavailable = {did(7)}
     harness.jetstream.add(
@@ -166,6 +168,7 @@ def test_a_restart_fetches_the_missing_profiles(harness):
         run.wait_for(lambda: set(harness.profiles()) == {did(1), did(2)})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("api_is_down", [False, True])
 def test_max_posts_ends_with_profiles_if_it_can_and_resumes_exactly(harness, api_is_down):
     harness.appview.is_down = api_is_down

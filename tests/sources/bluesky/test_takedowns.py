@@ -62,6 +62,7 @@ def is_recent(name):
     return name.startswith("at://") and int(name[-11:]) >= 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "hides",
     [lambda name: True, lambda name: name.startswith("did:"), lambda name: is_recent(name) or name == did(4)],

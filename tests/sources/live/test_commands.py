@@ -21,6 +21,8 @@ from tests.support.commands import CREDSTREAM
 from tests.support.fake_servers import CLOSE, SIGNATURE, STALL, TOKEN, Refusal
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
+
 
 def loopback(harness):
     return {

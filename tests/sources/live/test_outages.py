@@ -2,10 +2,14 @@
 
 import threading
 
+import pytest
+
 from credstream.runtime.metrics import REGISTRY
 from credstream.runtime.settings import KafkaSettings
 from tests.made_up.streams import sky_posts, uris, x_ids, x_lines
 from tests.support.fake_servers import STREAM
+
+pytestmark = pytest.mark.slow
 
 
 def spooled_bytes():

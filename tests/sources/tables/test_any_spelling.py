@@ -6,6 +6,7 @@ from datetime import timedelta, timezone
 import openpyxl
 import pyarrow
 import pyarrow.parquet
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -90,6 +91,7 @@ FACTS = st.tuples(
 )
 
 
+@pytest.mark.slow
 @settings(
     max_examples=150, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

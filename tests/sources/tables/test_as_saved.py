@@ -39,6 +39,7 @@ def test_a_time_with_two_meanings_is_refused(text):
         read_time(text)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("save", [table, lines])
 @pytest.mark.parametrize(
     ("proof", "millis"), [("13/9/2020", FIRST_OF_SEPTEMBER), ("9/13/2020", NINTH_OF_JANUARY)]

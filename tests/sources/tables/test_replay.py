@@ -13,6 +13,8 @@ from tests.support import commands
 
 from .made_up import row
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def _in_a_folder(tmp_path, monkeypatch):

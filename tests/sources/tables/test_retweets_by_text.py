@@ -19,6 +19,8 @@ from tests.support import commands
 
 from .made_up import row
 
+pytestmark = pytest.mark.slow
+
 FLOOD = (
     "The harbour wall gave way at dawn, and seawater now stands knee deep in the fish market, "
     "the chandlery and both ferry sheds on the northern quay"

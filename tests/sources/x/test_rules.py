@@ -93,6 +93,7 @@ def test_the_rules_endpoint_is_retried_but_not_at_the_monthly_cap(harness):
     assert harness.waits() == [5, 10]
 
 
+@pytest.mark.slow
 def test_rules_that_someone_deleted_come_back_after_a_409(harness):
     harness.x.scripts.extend([[x_line(1), CLOSE], Refusal(503), [x_line(2)]])
     with harness.follow_x(timing={"speed": 10}) as run:

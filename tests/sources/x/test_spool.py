@@ -143,6 +143,7 @@ def test_a_purge_erases_its_posts_from_the_spool_and_keeps_the_others(harness, w
     assert texts == {x_id(3): "", x_id(4): "more tea", x_id(5): "tea at noon"}
 
 
+@pytest.mark.slow
 def test_a_purge_finds_a_spool_in_a_chosen_folder_and_its_damaged_lines(harness, tmp_path):
     damaged = b'{"data":{"id":"%b","text":"%b\r\n' % (x_id(1).encode(), SECRET.encode())
     harness.x.scripts.append([damaged, x_line(1, SECRET), x_line(2)])

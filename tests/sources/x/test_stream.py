@@ -46,6 +46,7 @@ def test_all_that_was_delivered_is_stored_once_whatever_ends_the_connections(har
     assert all(gap.network == "x" and gap.start <= gap.end and not gap.filled for gap in harness.gaps())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "reason", "waits"),
     [
@@ -73,6 +74,7 @@ def test_failures_back_off_as_x_documents(harness, script, reason, waits):
     }  # nobody else's stream is ended
 
 
+@pytest.mark.slow
 def test_the_waits_are_really_waited(harness):
     play(harness, [CLOSE], [CLOSE], timing={"speed": 1})
     first, second, third = (request.at for request in harness.x.to(STREAM))
@@ -80,6 +82,7 @@ def test_the_waits_are_really_waited(harness):
     assert third - second >= 0.5
 
 
+@pytest.mark.slow
 def test_stalls_back_off(harness):
     play(harness, [STALL], [STALL], timing={"stall": 0.5})
     assert harness.waits() == [0.25, 0.5]
@@ -95,6 +98,7 @@ def test_a_rate_limit_is_waited_out_until_its_reset(harness):
     assert harness.waits() == [pytest.approx(600, abs=30)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("script", "message"),
     [
@@ -151,6 +155,7 @@ def test_a_compressed_stream_gives_each_post_as_it_comes(harness):
     assert (harness.ledger().read, harness.waits()) == (1, [])
 
 
+@pytest.mark.slow
 def test_readiness_follows_the_connection(harness):
     harness.x.scripts.extend([[x_line(1), CLOSE], Refusal(503)])
     with harness.follow_x(timing={"speed": 5}) as run:
