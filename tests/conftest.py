@@ -3,10 +3,13 @@
 import gc
 import json
 import os
+import shutil
 import socket
 import threading
 import uuid
 from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 import uvicorn
@@ -53,8 +56,15 @@ def kafka(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def mongodb(tmp_path_factory):
-    """A real MongoDB that the tests share. Each test uses a database of its own."""
-    with MongoDB(tmp_path_factory.mktemp("mongodb")) as server:
+    """A real MongoDB that the tests share. Each test uses a database of its own.
+
+    Its files are in memory if there is room, because every new collection otherwise waits for the disk.
+    """
+    has_room = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 8 * 2**30
+    with (
+        TemporaryDirectory(dir="/dev/shm" if has_room else tmp_path_factory.getbasetemp()) as folder,
+        MongoDB(Path(folder)) as server,
+    ):
         yield server
 
 
