@@ -30,7 +30,7 @@ class Producer:
             KafkaProducer,
             settings,
             compression_type="zstd",
-            linger_ms=50,
+            linger_ms=5,  # the publisher has already gathered events into large messages
             batch_size=900_000,  # a broker takes up to 1 MiB by default
             delivery_timeout_ms=_AS_LONG_AS_IT_TAKES,
             metadata_max_age_ms=30_000,
