@@ -110,8 +110,9 @@ class Pipeline:
                 maintenance = Maintenance(store, self.settings.retention_days)
                 heartbeat.retry(maintenance.clean_up)
                 logged = heartbeat.retry(lambda: Cursors(store))
-                for follower in (Scorer, Analyst):
-                    heartbeat.wait_until(partial(has_reached, store, follower, logged), _CHECK_SECONDS)
+                heartbeat.wait_until(partial(has_reached, store, Scorer, logged), _CHECK_SECONDS)
+                heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
+                heartbeat.wait_until(partial(has_reached, store, Analyst, logged), _CHECK_SECONDS)
                 heartbeat.retry(lambda: compact_analyses(store))
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
                     heartbeat.retry(Matcher(store, heartbeat).catch_up)

@@ -8,6 +8,7 @@ needed, because an entry only names records, and followers read those in their c
 from collections.abc import Callable, Collection, Iterable, Iterator
 
 import msgspec
+import zstandard
 
 from ..core.changes import Changes
 from ..core.errors import Fenced
@@ -62,14 +63,13 @@ def append(
     head.number, head.total = head.number + 1, head.total + changes.size
     store.put(CURSORS, [head])
     entry_id = _entry_id(lane, head.number)
-    store.insert(
-        LOG, [LogEntry(entry_id, lane, head.number, head.total, _encode(changes), position, sent_at)]
-    )
+    packed = zstandard.compress(_encode(changes), 1)
+    store.insert(LOG, [LogEntry(entry_id, lane, head.number, head.total, packed, position, sent_at)])
     return entry_id
 
 
 def changes_in(entries: Iterable[LogEntry]) -> Changes:
-    return Changes.of(_decode(entry.changes) for entry in entries)
+    return Changes.of(_decode(zstandard.decompress(entry.changes)) for entry in entries)
 
 
 def accounts_in(entries: Iterable[LogEntry]) -> Changes:
@@ -77,7 +77,7 @@ def accounts_in(entries: Iterable[LogEntry]) -> Changes:
 
     Without the posts, a long backlog takes little memory.
     """
-    named = (_decode_accounts(entry.changes) for entry in entries)
+    named = (_decode_accounts(zstandard.decompress(entry.changes)) for entry in entries)
     return Changes(accounts=list({key for each in named for key in (*each.accounts, *each.rescored)}))
 
 

@@ -64,7 +64,7 @@ class LogEntry(Value):
     total: int
     """The `Changes.size` of all the lane's entries up to this one. A difference of two is a backlog."""
     changes: bytes
-    """`core.changes.Changes`, as MessagePack."""
+    """`core.changes.Changes`, as MessagePack compressed with zstd."""
     position: tuple[int, int] | None = None
     """The partition and offset that the batch reached."""
     sent_at: int | None = None

@@ -46,12 +46,13 @@ class ChildRole(Role):
             self._orders.close()
 
     def _start(self) -> None:
-        # In a session of its own, the child does not get the terminal's Ctrl-C: it is stopped in order.
+        # In a process group of its own, the child does not get the terminal's Ctrl-C: it is stopped in order.
+        # A new session would do that too, but Linux compares priorities only within a session.
         self._process = process = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.worker", self.name],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
         )
         assert process.stdin and process.stdout
         self._orders, reports = process.stdin, process.stdout

@@ -121,7 +121,7 @@ class ReaderRole(Role):
             [sys.executable, "-P", "-m", f"{__package__}.reader"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            start_new_session=True,
+            process_group=0,
         )
         assert process.stdin and process.stdout
         self._orders, self._results = process.stdin, process.stdout

@@ -21,6 +21,8 @@ from ..roles import run_role
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 2.0
+NICENESS = {"score": 3, "analyse": 6}
+"""When cores are short, earlier stages go first. The later ones then fill the gaps, and no core idles."""
 
 
 def main(name: str) -> int:
@@ -28,13 +30,16 @@ def main(name: str) -> int:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's print must not garble a report
     settings = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
     configure_logs(name, settings.log_level, settings.log_format)
+    role = name.partition("-")[0]
+    if sys.platform != "win32":
+        os.nice(NICENESS.get(role, 0))
     collect_garbage_rarely()
     keep_pandas_out()
     # A service manager may signal the whole group. The parent then lets this role drain before it stops it.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     heartbeat = Heartbeat()
     in_background("orders", lambda: _obey_parent(heartbeat))
-    outcome = in_background(name, lambda: run_role(name.partition("-")[0], settings, heartbeat))
+    outcome = in_background(name, lambda: run_role(role, settings, heartbeat))
 
     def report(error: str | None = None) -> None:
         exposition = generate_latest(metrics.REGISTRY).decode() if settings.port is not None else ""
