@@ -22,8 +22,11 @@ log = logging.getLogger(__name__)
 
 MAINTENANCE_PAUSE = 1.0
 REFRESH_SECONDS, REFRESH_SECONDS_WHEN_BEHIND = 5.0, 30.0
-REFRESH_REST_FACTOR = 10
-"""A refresh waits at least this many times as long as the last one took."""
+REFRESH_REST_FACTOR = 4
+"""A refresh waits at least this many times as long as the last one took.
+
+At full load, refreshing needs a tenth of the time. With longer rests, its backlog would grow without end.
+"""
 DISMISS_AFTER = 3600.0
 """If work has waited this many seconds for an analyst, the deployment is taken to run none."""
 
