@@ -1,7 +1,10 @@
 """Tunes the Python process that runs a role, and tells how many cores it has."""
 
+import ctypes
 import gc
 import sys
+
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def usable_cores() -> int:
@@ -14,6 +17,12 @@ def usable_cores() -> int:
 def collect_garbage_rarely() -> None:
     """A batch allocates many short-lived containers and no cycles, so frequent collections find nothing."""
     gc.set_threshold(200_000, 20, 20)
+
+
+def share_heap_between_threads() -> None:
+    """glibc gives each thread a heap of its own, so that one thread cannot reuse what another has freed."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_ARENA_MAX, 1)
 
 
 def keep_pandas_out() -> None:

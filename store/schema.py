@@ -180,7 +180,7 @@ REJECT_KEYS = Table("reject_keys", RejectKey, (BY_HELD_ID,))
 GAPS = Table("gaps", Gap)
 SOURCES = Table("sources", SourceState)
 SNAPSHOTS = Table("snapshots", Snapshot)
-STANDINGS = Table("standings", StandingsChunk, page=16, is_binary=True)
+STANDINGS = Table("standings", StandingsChunk, page=8, is_binary=True)
 BUNDLES = Table("bundles", Blob, page=4)
 
 TABLES: tuple[Table[Any], ...] = tuple(

@@ -99,11 +99,11 @@ class Standings:
 
 
 def update(store: Store, account_ids: Collection[str]) -> None:
-    """Rewrites these accounts' rows, a chunk at a time. Several writers may do so at once."""
+    """Rewrites these accounts' rows, some chunks at a time. Several writers may do so at once."""
     ids, done = sorted(set(account_ids)), 0
     while done < len(ids):
         with suppress(Fenced):
-            done += _update_chunk(store, ids[done : done + 2 * _CHUNK_ROWS])
+            done += _update_some(store, ids[done : done + STANDINGS.page * _CHUNK_ROWS])
 
 
 def read(store: Store) -> Standings:
@@ -151,31 +151,42 @@ def _chunks_from(store: Store, account_id: str, limit: int) -> list[StandingsChu
     return chunks or [StandingsChunk(LAST_ID, "")]
 
 
-def _update_chunk(store: Store, ids: list[str]) -> int:
-    """Updates the chunk of the first of the sorted ids. Returns how many of the ids belong to that chunk.
+def _update_some(store: Store, ids: list[str]) -> int:
+    """Updates a page of chunks in one transaction, and returns how many of the sorted ids that covers.
 
     The accounts are read outside the transaction, so that ingest need not wait. Raises `Fenced` if another
-    writer has changed the chunk meanwhile, since that writer may have seen newer accounts.
+    writer has changed one of the chunks meanwhile, since that writer may have seen newer accounts.
     """
-    first_id = ids[0]
-    [chunk] = _chunks_from(store, first_id, 1)
-    ids = ids[: bisect_left(ids, chunk.id)]
-    rows = pa.record_batch(list(map(_patched(chunk, ids, _rows(store, ids)), _SCHEMA.names)), _SCHEMA)
-    start, parts = chunk.start, []
+    before: dict[str, list[StandingsChunk]] = {}
+    after: list[StandingsChunk] = []
+    done = 0
+    while done < len(ids) and len(before) < STANDINGS.page:
+        [chunk] = before[ids[done]] = _chunks_from(store, ids[done], 1)
+        end = bisect_left(ids, chunk.id)
+        after += _updated(store, chunk, ids[done:end])
+        done = end
+
+    def write() -> None:
+        if any(_chunks_from(store, first_id, 1) != found for first_id, found in before.items()):
+            raise Fenced
+        store.put(STANDINGS, after)
+
+    store.atomically(write)
+    return done
+
+
+def _updated(store: Store, chunk: StandingsChunk, ids: list[str]) -> Iterator[StandingsChunk]:
+    """The chunk with these accounts' current rows, split into several if it has grown too large."""
+    fresh = [_rows(store, ids[at : at + _CHUNK_ROWS]) for at in range(0, len(ids), _CHUNK_ROWS)]
+    patched = _patched(chunk, ids, pa.concat_batches(fresh))
+    rows = pa.record_batch(list(map(patched, _SCHEMA.names)), _SCHEMA)
+    start = chunk.start
     while rows.num_rows > 2 * _CHUNK_ROWS:
         end = rows["account_id"][_CHUNK_ROWS - 1].as_py() + "\x01"  # an account's rows stay together
         cut = pc.sum(pc.less(rows["account_id"], end)).as_py()
-        parts.append(_chunk(end, start, rows[:cut], chunk.revision + 1))
+        yield _chunk(end, start, rows[:cut], chunk.revision + 1)
         rows, start = rows[cut:], end
-    parts.append(_chunk(chunk.id, start, rows, chunk.revision + 1))
-
-    def write() -> None:
-        if _chunks_from(store, first_id, 1) != [chunk]:
-            raise Fenced
-        store.put(STANDINGS, parts)
-
-    store.atomically(write)
-    return len(ids)
+    yield _chunk(chunk.id, start, rows, chunk.revision + 1)
 
 
 def _patched(chunk: StandingsChunk, ids: list[str], fresh: pa.RecordBatch) -> Piece:

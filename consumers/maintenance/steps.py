@@ -1,6 +1,7 @@
 """Runs all maintenance: expiring, removing and relabelling posts, and refreshing rankings."""
 
 import math
+import threading
 import time
 from collections.abc import Callable
 
@@ -17,6 +18,8 @@ from .relabelling import relabel_some
 from .retention import expire_rejects_and_gaps, expire_some, expired_before
 
 _TIDY_SECONDS = 600.0
+_FOLLOWING = threading.Lock()
+"""The end of a replay waits for a refresh that is under way, instead of doing the same work beside it."""
 _REST = 0.2
 """After a step, maintenance rests for this share of its duration. SQLite has no queue for its write lock."""
 
@@ -49,8 +52,9 @@ class Maintenance:
         """Brings the standings and the snapshot up to date, and trims the log."""
         store = self._store
         is_idle = is_current(store, read_snapshot(store))
-        for follower in MAINTAINED:
-            Loop(follower(store)).catch_up()
+        with _FOLLOWING:
+            for follower in MAINTAINED:
+                Loop(follower(store)).catch_up()
         if time.monotonic() > self._tidied_at + _TIDY_SECONDS:
             self._tidy()
         elif is_idle:

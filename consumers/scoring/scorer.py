@@ -32,7 +32,7 @@ class _Scores(NamedTuple):
 class Scorer(Follower):
     name = log.SCORER
     tables = (POST_SCORES, ACCOUNT_SCORES, SCORE_COLUMNS.manifests, SCORE_COLUMNS.blobs)
-    batch_size = 20_000
+    batch_size = 16_000
 
     def __init__(self, store: Store, models: Callable[[], Models] | None = None) -> None:
         """`models` gives the models to use now. It may be left out if the scorer is only to erase."""

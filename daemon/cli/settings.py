@@ -207,11 +207,12 @@ def with_settings(*options: Decorator) -> Decorator:
         @wraps(function)
         def call(**arguments: Any) -> Any:
             from ...runtime.logs import configure_logs
-            from ...runtime.process import collect_garbage_rarely
+            from ...runtime.process import collect_garbage_rarely, share_heap_between_threads
 
             settings = _pop_settings(arguments)
             configure_logs(function.__name__, settings.log_level, settings.log_format)
             collect_garbage_rarely()
+            share_heap_between_threads()
             return function(settings=settings, **arguments)
 
         return with_options(*options, _LOGS)(call)

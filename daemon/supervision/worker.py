@@ -13,7 +13,7 @@ from ...core.errors import CredstreamError
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat, Report, Stopped
 from ...runtime.logs import configure_logs
-from ...runtime.process import collect_garbage_rarely, keep_pandas_out
+from ...runtime.process import collect_garbage_rarely, keep_pandas_out, share_heap_between_threads
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ..roles import run_role
@@ -34,6 +34,7 @@ def main(name: str) -> int:
     if sys.platform != "win32":
         os.nice(NICENESS.get(role, 0))
     collect_garbage_rarely()
+    share_heap_between_threads()
     keep_pandas_out()
     # A service manager may signal the whole group. The parent then lets this role drain before it stops it.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
