@@ -3,15 +3,14 @@
 An option that deletes anything is taken from the command line only, never from a stray variable or file.
 """
 
-import sys
 from functools import partial
 from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from ...core.errors import CredstreamError
 from ...core.plurals import counted
 from .command import command
+from .confirming import confirm_removal, yes_option
 from .options import Moment, json_option, option
 from .settings import BUNDLE, KAFKA, STORE, with_settings
 
@@ -50,7 +49,7 @@ def status(settings: "Settings", as_json: bool) -> None:
 @command("topics", "topics set 'dam=pellin dam,reservoir'", "topics drop dam")
 @click.argument("action", required=False, type=click.Choice(["set", "drop"]))
 @click.argument("specs", nargs=-1, metavar="[NAME=TERMS | NAME]...")
-@_typed_flag("-y", "--yes", help="Remove the posts that are left on no topic, without asking.")
+@yes_option
 @json_option("Print each topic as a line of JSON.")
 @with_settings(STORE)
 def topics(
@@ -69,19 +68,13 @@ def topics(
 
     if action and not specs:
         raise click.UsageError(f"Name a topic to {action}.")
-    confirm = None if yes else _confirm_removal
+    confirm = partial(confirm_removal, yes=yes)
     with open_store(settings.store) as store:
         if action == "set":
             apply_topic_changes(store, {topic.name: topic for topic in map(parse_topic, specs)}, confirm)
         elif action == "drop":
             apply_topic_changes(store, dict.fromkeys(topic_names(store, specs)), confirm)
         print_topics(store, as_json=as_json)
-
-
-def _confirm_removal(posts: int) -> None:
-    problem = f"{posts:,} of the stored posts would be on no topic"
-    if not (sys.stdin.isatty() and click.confirm(f"{problem}. Remove them?", err=True)):
-        raise CredstreamError(f"{problem}, so nothing was changed. --yes removes them.")
 
 
 @command("copy credstream.db backup.db", "copy credstream.db mongodb://db.example/credstream")

@@ -12,14 +12,14 @@ from ...store.base import Store
 from ...store.reading import estimate_posts
 
 
-def apply_topic_changes(store: Store, changes: TopicChanges, confirm: Callable[[int], None] | None) -> None:
-    """Posts left on no topic are removed. `confirm` gets their number first, and raises to refuse."""
+def apply_topic_changes(store: Store, changes: TopicChanges, confirm: Callable[[str], None]) -> None:
+    """Posts left on no topic are removed. `confirm` is told how many first, and raises to refuse."""
     size = estimate_posts(store)
-    if confirm and changes.keys() & posts_by_topic(store).keys():  # A new topic takes nothing away.
+    if changes.keys() & posts_by_topic(store).keys():  # A new topic takes nothing away.
         with progress_bar("Matching", size) as advance:
             left_out = count_left_on_no_topic(store, changes, advance)
         if left_out:
-            confirm(left_out)
+            confirm(f"{left_out:,} of the stored posts would be on no topic, and be removed")
     enrol_followers(store)
     change_topics(store, changes)
     with progress_bar("Changing topics", 2 * size) as advance:
