@@ -1,5 +1,5 @@
 """Exports, a batch of rows at a time. Start with `rows.py`, which selects them, and `writing.py`.
 
 `arrow.py` and `gexf.py` are the formats besides JSON lines. `edges.py` and `coactions.py` compute the
-networks. `sharing.py` removes identities, and `provenance.py` records where an export came from.
+networks. `sharing.py` and `anonymity.py` remove identities, and `provenance.py` records an export's origin.
 """

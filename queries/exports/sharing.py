@@ -16,6 +16,7 @@ from ...core.fields import Network
 from ...core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, AccountScores, PostScores
 from ..accounts.rows import AccountRow
 from ..posts.rows import PostRow
+from .anonymity import Suppression
 from .edges import EdgeRow
 from .rows import Rows
 
@@ -105,7 +106,12 @@ class Pseudonyms:
             EdgeRow: (EdgeIds, self._edge),
         }
         row_type, disguise = disguises[rows.type]
-        batches = _reordered(row_type, (list(map(disguise, batch)) for batch in rows.batches))
+        disguised = (list(map(disguise, batch)) for batch in rows.batches)
+        if rows.type is PostRow:
+            rare = Suppression()
+            batches = rare.apply(_reordered(row_type, rare.count(disguised)))
+        else:
+            batches = _reordered(row_type, disguised)
         return Rows(row_type, batches, rows.nodes and self.apply(rows.nodes), _withheld(rows, "pseudonymous"))
 
     def _edge(self, row: EdgeRow) -> EdgeIds:
@@ -138,7 +144,7 @@ class Pseudonyms:
             row.lang,
             row.is_retweet,
             row.retweet_of and self._name("p", row.retweet_of),
-            _roughly(row.retweet_count),
+            _magnitude(row.retweet_count),
             model=row.model,
             **_rounded(row, POST_COLUMNS),
         )
@@ -167,12 +173,22 @@ def _roughly(count: int | None) -> int | None:
     return count and round(count, 1 - len(str(count)))
 
 
+def _magnitude(count: int | None) -> int | None:
+    """Rounds down to a power of ten."""
+    return count and 10 ** (len(str(count)) - 1)
+
+
 def _two_places(score: float | None) -> float | None:
-    return round(100 * score) / 100 if isinstance(score, float) else score
+    return None if score is None else round(100 * score) / 100
 
 
 def _rounded(row: AccountRow | PostRow, scores: Iterable[str]) -> dict[str, Any]:
-    return {name: _two_places(getattr(row, name)) for name in scores}
+    """Anyone can run the models, so each probability becomes the middle of its fifth: 0.1, 0.3 and so on."""
+    rounded = {}
+    for name in scores:
+        score = getattr(row, name)
+        rounded[name] = (2 * min(int(5 * score), 4) + 1) / 10 if isinstance(score, float) else score
+    return rounded
 
 
 def _reordered(row_type: type[Struct], batches: Iterable[Sequence[Struct]]) -> Iterator[list[Struct]]:
