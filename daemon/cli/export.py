@@ -63,7 +63,7 @@ _sharing_option = partial(option, section="Sharing accounts, posts or edges")
     "file_format",
     type=click.Choice(["jsonl", "csv", "parquet", "gexf"], case_sensitive=False),
     help="Write in this format. GEXF is for edges only.",
-    default_text="by the file's suffix, or else jsonl",
+    default_text="by the file's suffix; jsonl without one",
 )
 @option(
     "--provenance",
@@ -107,7 +107,7 @@ _sharing_option = partial(option, section="Sharing accounts, posts or edges")
 )
 @_sharing_option("--ids-only", is_flag=True, help="Write only ids and topics.")
 @_sharing_option(
-    "--pseudonymous", is_flag=True, help="Write the scores, but hash the ids and leave out names and texts."
+    "--pseudonymous", is_flag=True, help="Write rough scores, hash the ids and leave out names and texts."
 )
 @_sharing_option(
     "--pseudonym-key",
@@ -134,6 +134,8 @@ def export(
     from ...queries.exports.rows import Rows, open_rows, select_rows
     from ...queries.links.ranking import LinkOrder
 
+    for path in filter(None, (output, provenance)):
+        writing.refuse_store_as_output(path, settings.store)
     file_format = file_format or writing.format_of(output)
     _refuse_conflicts(kind, file_format, given)
     pseudonyms = sharing.Pseudonyms(given["pseudonym_key"]) if given["pseudonymous"] else None
@@ -141,8 +143,7 @@ def export(
     output = None if output in (Path("-"), _STDOUT) else output
     if provenance and (provenance == Path("-") or provenance.resolve() == (output or _STDOUT).resolve()):
         raise click.UsageError("--provenance needs a file of its own.")
-    for path in filter(None, (output, provenance)):
-        writing.refuse_store_as_output(path, settings.store)
+    if output or provenance:
         _unwind_on_sigterm()
     links = LinkOrder(domains=given["domains"], domain=given["domain"])
     edges = EdgeChoice(given["edge_kinds"], given["within"], given["min_weight"])

@@ -13,6 +13,9 @@ from msgspec import Struct, inspect, structs
 from .rows import Rows
 
 _ROW_GROUP = 50_000
+# A spreadsheet runs a cell that starts with one of these signs, also in full width, and may first trim spaces
+# and invisible characters. The apostrophe is among them so that the escape can be undone.
+_FORMULA_START = r"^[=+\-@'\x{ff1d}\x{ff0b}\x{ff0d}\x{ff20}\pZ\pC]"
 _TYPES = {
     inspect.StrType: pa.string(),
     inspect.LiteralType: pa.string(),
@@ -60,8 +63,7 @@ def _cells(column: pa.Array) -> pa.Array:
         escaped = pc.replace_substring(column.values, "|", "%7C")  # which means the same in a link
         column = pc.binary_join(pa.ListArray.from_arrays(column.offsets, escaped), "|")
     if pa.types.is_string(column.type):
-        # A spreadsheet would run these as formulas. The apostrophe is among them so that it can be undone.
-        return pc.replace_substring_regex(column, r"^[=+\-@'\t\r]", r"'\0", max_replacements=1)
+        return pc.replace_substring_regex(column, _FORMULA_START, r"'\0", max_replacements=1)
     return column
 
 

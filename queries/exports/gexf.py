@@ -13,6 +13,8 @@ from .rows import Rows
 
 _TYPES = {pa.int64(): "long", pa.float64(): "double", pa.bool_(): "boolean"}
 _NOT_ATTRIBUTES = {"account_id", "source", "target", "weight", "source_handle", "target_handle"}
+# Gephi and networkx keep a node's name under "label".
+_RENAMED = {"label": "verdict"}
 _ESCAPES = {ord(each): f"&#{ord(each)};" for each in '&<>"\t\n\r'}
 _UNSAFE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\ufffe\uffff]')
 
@@ -52,7 +54,8 @@ def _lines(edges: Rows, listed: list[Any], labels: dict[str, Any], nodes: dict[s
         for field in schema_of(rows.type):
             if _is_attribute(field.name):
                 kind = _TYPES.get(field.type, "string")
-                yield f'<attribute id="{field.name}" title="{field.name}" type="{kind}"/>'
+                name = _RENAMED.get(field.name, field.name)
+                yield f'<attribute id="{name}" title="{name}" type="{kind}"/>'
         yield "</attributes>"
     yield "<nodes>"
     for key, label in labels.items():
@@ -70,8 +73,10 @@ def _is_attribute(name: str) -> bool:
 
 
 def _values(row: Struct) -> str:
-    known = (item for item in structs.asdict(row).items() if item[1] is not None and _is_attribute(item[0]))
-    values = "".join(f'<attvalue for="{name}" value="{_text(value)}"/>' for name, value in known)
+    values = ""
+    for name, value in structs.asdict(row).items():
+        if value is not None and _is_attribute(name):
+            values += f'<attvalue for="{_RENAMED.get(name, name)}" value="{_text(value)}"/>'
     return f"<attvalues>{values}</attvalues>"
 
 

@@ -19,13 +19,20 @@ from ...runtime.terminal import printable
 from .rows import Rows
 
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".gexf": "gexf"}
+_SUFFIXES |= dict.fromkeys(["", ".jsonl", ".ndjson", ".json"], "jsonl")
 # JSON lets these controls stand unescaped, and some terminals obey them.
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 
 
 def format_of(path: Path | None) -> str:
     name = path.name.lower().removesuffix(".gz") if path else ""
-    return _SUFFIXES.get(Path(name).suffix, "jsonl")
+    suffix = Path(name).suffix
+    if suffix not in _SUFFIXES:
+        raise CredstreamError(
+            f"Cannot write {path}: there is no format for {suffix} files. "
+            "End the name in .jsonl, .csv, .parquet or .gexf, optionally with .gz, or give --format."
+        )
+    return _SUFFIXES[suffix]
 
 
 def refuse_store_as_output(path: Path, store: str) -> None:

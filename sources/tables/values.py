@@ -17,8 +17,6 @@ from .rows import Rows
 
 S = TypeVar("S", bound=Struct)
 
-_GUARDED_FORMULAS = tuple(f"'{start}" for start in "=+-@'\t\r")
-
 
 class Values:
     """`values["text"]` is a list with an item for each row, or all None if the field has no column.
@@ -65,7 +63,7 @@ class Values:
             if name == "created_at" and "time_of_day" in self:
                 cells = with_times(cells, self._raw("time_of_day"))
             if self._strip_guards:
-                cells = [cell[1:] if cell.startswith(_GUARDED_FORMULAS) else cell for cell in cells]
+                cells = [cell if cell[1:2].isalnum() else cell.removeprefix("'") for cell in cells]
             self._cells[name] = cells
         return self._cells[name]
 

@@ -10,9 +10,10 @@ import pyarrow.parquet
 import pytest
 
 from credstream.core.errors import Unavailable
-from credstream.queries.exports.rows import Rows
+from credstream.queries.exports.rows import Rows, select_rows
 from credstream.queries.exports.sharing import AccountIds
 from credstream.queries.exports.writing import write_rows
+from credstream.queries.filters import Filter
 from credstream.sources.archives import Archives
 from credstream.store.opening import open_store
 from tests.made_up import small_corpus
@@ -52,6 +53,23 @@ def test_every_format_holds_the_same_rows(command, rows, kind):
 def test_a_formula_stays_text_in_a_spreadsheet(command):
     cells = read_csv(command("export", "posts", "--format", "csv", "--account", "6").stdout_bytes)
     assert sorted(each["text"] for each in cells) == sorted(f"'{text}" for text in small_corpus.FORMULAS)
+
+
+@pytest.mark.parametrize("start", [" ", "\n", "\r\n ", "\xa0", "\u3000", "\u200b", "\ufeff", "\uff1d"])
+def test_a_formula_behind_blanks_is_escaped_and_comes_back(start):
+    text = f"{start}=1+1 tea"
+    with open_store("own.db", create=True) as store:
+        Pipeline(store).feed(tweet(1, text=text))
+        write_rows(select_rows(store, "posts", Filter()), "csv", Path("posts.csv"))
+    assert read_csv(Path("posts.csv").read_bytes())[0]["text"] == f"'{text}"
+    assert [entry.item.post.text for entry in Archives(["posts.csv"])] == [text]
+
+
+@pytest.mark.parametrize("name", ["r.html", "r.xlsx", "r.csv.zst", "r.tsv.gz"])
+def test_an_unknown_suffix_is_refused(command, name):
+    assert ".jsonl, .csv, .parquet or .gexf" in command("export", "stories", "-o", name, status=1).stderr
+    assert list(Path().iterdir()) == []
+    assert "as csv" in command("export", "stories", "-o", name, "--format", "csv").stderr
 
 
 @pytest.mark.parametrize("form", ["jsonl", "csv", "parquet"])

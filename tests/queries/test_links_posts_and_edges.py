@@ -143,12 +143,17 @@ def test_gexf_has_scores_on_its_nodes_and_keeps_text_as_text(command):
         small_corpus.fill(store).feed(
             retweet(202, small_corpus.PRANKSTER, tweet(100, small_corpus.STAR, "tea in the rain"))
         ).settle()
+    Path("labels.csv").write_text("account_id,label\n2,bot\n")
+    command("import", "labels", "labels.csv", "--store", "own.db")
     command("export", "edges", "-o", "graph.gexf", "--store", "own.db")
     graph = ElementTree.parse("graph.gexf")
     nodes = {node.get("id"): node for node in graph.iterfind(".//{*}node")}
     values = {each.get("for"): each.get("value") for each in nodes["2"].iterfind(".//{*}attvalue")}
     assert nodes["2"].get("label") == "<i>\ufffd[31m[/]"
     assert 0 <= float(values["credibility"]) <= 1
+    assert values["verdict"] == "bot"
+    names = {each.get(key) for each in graph.iterfind(".//{*}attribute") for key in ("id", "title")}
+    assert names.isdisjoint({"id", "label", "timeset", "weight"})  # Gephi's own columns
     assert values.keys() <= {each.get("id") for each in graph.iterfind(".//{*}attribute")}
     ends = {(edge.get("source"), edge.get("target")) for edge in graph.iterfind(".//{*}edge")}
     assert ends == {("2", "1"), ("3", "1"), ("3", "5")}
