@@ -17,6 +17,7 @@ from ..core.errors import Fenced, Unavailable
 from ..core.fields import now
 from ..core.ledger import Ledger
 from ..core.message import MESSAGE_FORMAT, BadMessage, Message, decode
+from ..core.origins import Origin
 from ..core.routing import Relabeller
 from ..core.store_info import StoreInfo
 from ..runtime import metrics
@@ -90,7 +91,8 @@ class Ingest:
             entries = []
             for each, messages in zip(slices, decoded, strict=True):
                 for message in messages:
-                    counters.ledger(message.run, _apply(batch, self._relabelled(message, info, batch)))
+                    relabelled = self._relabelled(message, info, batch)
+                    counters.ledger(message.run, _apply(batch, relabelled, message.origin))
                 lane, position = log.partition_lane(each.partition), (each.partition, each.end)
                 entries.append(Logged(lane, batch.work.take_changes(), position, messages[0].sent_at))
             store.put(GAPS, {each.id: each for each in every_event if type(each) is events.Gap}.values())
@@ -125,17 +127,17 @@ class Ingest:
         return map(relabel, message.events)  # lazily, so that a retweet finds the original before it
 
 
-def _apply(batch: Batch, of_one_run: Iterable[events.Event]) -> Counter[str]:
+def _apply(batch: Batch, of_one_run: Iterable[events.Event], origin: Origin) -> Counter[str]:
     """Applies the events of one run to the batch, and returns what they add to that run's ledger."""
     outcomes: list[str] = []
     counts: Counter[str] = Counter()
     for event in of_one_run:
         if type(event) is events.Sighting:
-            outcome = batch.see(event)
+            outcome = batch.see(event, origin)
             if event.top_level:
                 outcomes.append(outcome)
         elif type(event) is events.ProfileSeen:
-            batch.merge_profile(event.account_id, event.network, event.profile)
+            batch.merge_profile(event.account_id, event.network, event.profile, origin)
         elif type(event) is events.RetweetCount:
             batch.see_count(event)
         elif type(event) is events.Deletion:

@@ -8,6 +8,7 @@ from msgspec import structs
 from .events import AccountRemoval, Deletion, Event, ProfileSeen, RetweetCount, Sighting
 from .fields import DAY, Network
 from .merging import as_retweet, earliest_badge, merge_posts, merge_profiles, original_id, to_stored
+from .origins import ARCHIVED, COLLECTED, EARLIER, EarlierOrigins, Origin, is_only_collected, settled
 from .post import DERIVED, UNKNOWN_POST, Post, Profile
 from .records import UNDATED, Account, StoredPost
 from .workspace import Workspace
@@ -21,12 +22,19 @@ _EDIT_WINDOW = DAY
 class Batch:
     """Applies events to the records in a `Workspace`. The caller saves the workspace afterwards."""
 
-    def __init__(self, work: Workspace, purged_before: int, expired_before: int = 0) -> None:
+    def __init__(
+        self,
+        work: Workspace,
+        purged_before: int,
+        expired_before: int = 0,
+        earlier: EarlierOrigins | None = None,
+    ) -> None:
         """Posts and profiles older than either time are refused.
 
         `purged_before` is permanent. `expired_before` holds only while a retention period is set.
         """
         self.work = work
+        self._earlier = earlier or {}
         self._purged_before = purged_before
         self.cutoff = max(purged_before, expired_before)
 
@@ -53,9 +61,9 @@ class Batch:
                 account_ids.append(event.account_id)
         self.work.load(post_ids, account_ids)
 
-    def see(self, sighting: Sighting) -> Outcome:
+    def see(self, sighting: Sighting, origin: Origin) -> Outcome:
         """Stores a post that a source has seen, with its author's profile. Returns its line in the ledger."""
-        post, seen = sighting.post, to_stored(sighting)
+        post, seen = sighting.post, to_stored(sighting, origin)
         if post.later_ids:
             self._link_edits(post)
         if not seen.topics:
@@ -67,7 +75,7 @@ class Batch:
                 return "off_topic"
             seen.topics = about.topics
         if post.profile:
-            self.merge_profile(post.author_id, post.network, post.profile)
+            self.merge_profile(post.author_id, post.network, post.profile, origin)
         return self.merge(seen)
 
     def merge(self, seen: StoredPost) -> Outcome:
@@ -80,6 +88,10 @@ class Batch:
         known = self.resolve(seen.id)
         if is_removed or seen.created_at < self.cutoff:
             return self._refuse(seen, known, is_removed)
+        if seen.created_at <= account.withdrawn_until and self.is_collected(seen):
+            return "duplicate"
+        if seen.copy_of and not self.is_collected(seen):
+            self._lift_withdrawal(seen.copy_of)
         if (seen.copy_of or seen.written_by) and self.must_erase(seen):
             seen = as_retweet(structs.replace(seen, erased=True))
         if known is None or not known.author_id:
@@ -89,18 +101,23 @@ class Batch:
         self.work.put(merge_posts(known, seen))
         return "duplicate" if known.top_level else "stored"
 
-    def merge_profile(self, account_id: str, network: Network | None, profile: Profile) -> None:
+    def merge_profile(
+        self, account_id: str, network: Network | None, profile: Profile, origins: int = ARCHIVED
+    ) -> None:
         """Keeps the newer of this profile and the account's stored one."""
         account = self.work.account(account_id)
         if profile.as_of < self.cutoff or profile.as_of <= account.removed_until:
             return
+        if profile.as_of <= account.withdrawn_until and is_only_collected(origins, network, self._earlier):
+            return
         if account.same_as:
-            self.merge_profile(account.same_as, network, profile)
+            self.merge_profile(account.same_as, network, profile, origins)
             return
         merged = merge_profiles(account.profile, profile)
         badge = earliest_badge(account.badge, profile.as_of, profile.verified)
-        if merged != account.profile or badge is not account.badge:
+        if merged != account.profile or badge is not account.badge or origins & ~account.origins:
             self.work.touch(account)
+            account.origins |= origins
             account.network, account.profile, account.badge = network, merged, badge
             account.handle_key = merged.handle.lower() if merged.handle else None
             if account_id[0] == DERIVED and account_id == account.handle_id:
@@ -115,29 +132,52 @@ class Batch:
 
     def delete(self, event: Deletion) -> None:
         known = self.resolve(event.post_id)
+        if event.only_if_stored and not known:
+            return
+        if event.only_if_collected and self._is_in_archive(known.id if known else event.post_id):
+            return
         if event.may_return:
             if known and known.is_live:
                 self.withdraw(known)
                 self.work.changes.buried.append(known.id)
-        elif known or not event.only_if_stored:
-            self.bury(event.post_id, self.work.now)
+        else:
+            self.bury(event.post_id, self.work.now, is_withdrawn=event.only_if_collected)
 
-    def bury(self, post_id: str, dated: int = UNDATED) -> None:
+    def is_collected(self, record: StoredPost | Account) -> bool:
+        """Whether it came only from a live source, so that the network may withdraw it."""
+        return is_only_collected(record.origins, record.network, self._earlier)
+
+    def _is_in_archive(self, post_id: str) -> bool:
+        """Whether an archive holds the post's words, in the post itself or as the copy in a retweet."""
+        post = self.work.post(post_id)
+        if post and (post.is_live or post.written_by) and not self.is_collected(post):
+            return True
+        return not all(map(self.is_collected, self.work.copies_of(post_id)))
+
+    def _lift_withdrawal(self, post_id: str) -> None:
+        """Removes the network's tombstone, which would hide the words that an archive's retweet holds."""
+        post = self.resolve(post_id)
+        if post and post.is_withdrawn:
+            self.work.drop(post.id)
+
+    def bury(self, post_id: str, dated: int = UNDATED, *, is_withdrawn: bool = False) -> None:
         """Replaces a post with a tombstone, which keeps the post from being stored again.
 
         Retention removes a `dated` tombstone like a post of that date. An undated one stays for good.
+        If the network has withdrawn the post, and the user did not name it, an archive may still bring it.
         """
         known = self.resolve(post_id)
         if known and known.deleted:
-            if dated == UNDATED:
-                self.work.put(StoredPost(known.id, deleted=True))
+            if not is_withdrawn and (dated == UNDATED or known.is_withdrawn):
+                self.work.put(StoredPost(known.id, created_at=dated, deleted=True))
             return
         if known and known.is_live:
             self._count_repost(known, -1)
             if dated == UNDATED and known.created_at >= self._purged_before:  # `purge` named this post
                 self._bury_stand_in(known)
         post_id = known.id if known else post_id
-        self.work.put(StoredPost(post_id, created_at=dated, deleted=True))
+        origins = COLLECTED if is_withdrawn else EARLIER
+        self.work.put(StoredPost(post_id, created_at=dated, deleted=True, origins=origins))
         self.work.changes.buried.append(post_id)
 
     def _bury_stand_in(self, post: StoredPost) -> None:
@@ -174,6 +214,9 @@ class Batch:
         account = self.work.account(event.account_id)
         if event.until <= account.removed_until or (event.only_if_stored and not account.revision):
             return
+        if event.only_if_collected:
+            self._withdraw_account(account, event.until)
+            return
         self.work.touch(account)
         self.work.changes.buried.append(account.id)
         account.removed_until, account.chore = event.until, "remove"
@@ -188,6 +231,17 @@ class Batch:
         if account.profile and account.profile.as_of <= event.until:
             account.forget_profile()
 
+    def _withdraw_account(self, account: Account, until: int) -> None:
+        """Has maintenance delete the account's collected posts. Its profile stays if an archive has it."""
+        self.work.touch(account)
+        account.withdrawn_until = max(account.withdrawn_until, until)
+        if account.chore != "remove":
+            account.chore = "withdraw"
+        if not settled(account.origins, account.network, self._earlier) & ~COLLECTED:
+            self.work.changes.buried.append(account.id)
+            if account.profile and account.profile.as_of <= until:
+                account.forget_profile()
+
     def join(self, by_handle: Account, real: Account) -> None:
         """Makes the account that was known only by its handle an alias of `real`.
 
@@ -197,7 +251,7 @@ class Batch:
         by_handle.same_as, by_handle.awaits_id = real.id, None
         by_handle.chore = by_handle.chore or "move"
         if by_handle.profile:
-            self.merge_profile(real.id, by_handle.network, by_handle.profile)
+            self.merge_profile(real.id, by_handle.network, by_handle.profile, by_handle.origins)
             by_handle.forget_profile()
         self.remove_account(AccountRemoval(real.id, by_handle.removed_until))
 
@@ -205,19 +259,26 @@ class Batch:
         """Whether this retweet holds a copy of a deleted post, or of a post by a removed account."""
         if copy.copy_of and (original := self.resolve(copy.copy_of)) and original.deleted:
             return True
-        return bool(copy.written_by and copy.created_at <= self.work.account(copy.written_by).removed_until)
+        if not copy.written_by:
+            return False
+        writer = self.work.account(copy.written_by)
+        if copy.created_at <= writer.withdrawn_until and self.is_collected(copy):
+            return True
+        return copy.created_at <= writer.removed_until
 
     def erase_copy(self, copy: StoredPost) -> None:
         """Erases the other account's words from a retweet, or from an edit that waits for its post."""
         if copy.is_live:
             self.work.put(as_retweet(structs.replace(copy, erased=True)))
         else:
-            self.bury(copy.id, self.work.now)
+            self.bury(copy.id, self.work.now, is_withdrawn=self.is_collected(copy))
 
     def link_edit(self, later_id: str, first_id: str, dated: int) -> None:
         """Points the id of an edit at the post's first id, so that deleting any version deletes the post."""
         first, later = self.work.post(first_id), self.work.post(later_id)
-        if later and later.deleted:
+        if later and later.is_withdrawn:
+            self.delete(Deletion(first_id, only_if_collected=True))
+        elif later and later.deleted:
             self.bury(first_id, later.created_at)
         elif later_id != first_id and not (first and first.edit_of) and not (later and later.edit_of):
             self.work.put(StoredPost(later_id, created_at=dated, edit_of=first_id))
@@ -232,7 +293,7 @@ class Batch:
     def _add(self, seen: StoredPost, known: StoredPost | None) -> Outcome:
         """Stores a new post. `known` is whatever was remembered under its id before it came."""
         if known:
-            if known.deleted:
+            if known.deleted and (not known.is_withdrawn or self.is_collected(seen)):
                 return "duplicate"
             seen.id, seen.reposts = known.id, known.reposts
             if known.written_by == seen.author_id:

@@ -46,6 +46,8 @@ class Deletion(Value, tag="delete"):
     """
     may_return: bool = False
     """Leave no tombstone, because the post may come back, as after a suspension."""
+    only_if_collected: bool = False
+    """Spare a post that an archive holds. A live source sets this, since the user did not name the post."""
 
 
 class AccountRemoval(Value, tag="remove_account"):
@@ -54,6 +56,7 @@ class AccountRemoval(Value, tag="remove_account"):
     account_id: Id
     until: Millis = FOREVER
     only_if_stored: bool = False
+    only_if_collected: bool = False
 
 
 class Gap(Value, tag="gap"):

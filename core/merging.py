@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 from msgspec import Struct, structs
 
 from .events import Sighting
+from .origins import ARCHIVED, Origin
 from .post import DERIVED, UNKNOWN_POST, Content, Mention, Profile, derived_id
 from .records import Audience, Badge, StoredPost
 
@@ -14,7 +15,7 @@ _UNCUT = 110
 """A retweet that was cut to 140 characters, `RT @name: ` included, still has this many of its original's."""
 
 
-def to_stored(sighting: Sighting) -> StoredPost:
+def to_stored(sighting: Sighting, origin: Origin = ARCHIVED) -> StoredPost:
     """The record for a post, as if this sighting were the only one."""
     post, profile = sighting.post, sighting.post.profile
     stored = StoredPost(
@@ -33,6 +34,7 @@ def to_stored(sighting: Sighting) -> StoredPost:
         post.quote_count,
         edit=post.edit,
         top_level=sighting.top_level,
+        origins=origin,
     )
     if profile and sighting.topics and _has_counts(profile):
         stored.audience = Audience(
@@ -76,6 +78,7 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
     """Takes the fuller or higher value of each field, apart from the exceptions in the code below."""
     merged = _merge_fields(known, seen)
     merged.id = known.id
+    merged.origins = known.origins | seen.origins
     merged.author_id = min(known.author_id, seen.author_id, key=lambda each: each.startswith(DERIVED))
     merged.created_at = min(known.created_at, seen.created_at)
     if known.retweet_of != seen.retweet_of:

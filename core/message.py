@@ -9,6 +9,7 @@ import msgspec
 from .errors import refuse_newer_format
 from .events import Event, Sighting
 from .fields import Count, Id, Millis, has_only_id_characters, is_topic_name, network_in_format_1
+from .origins import ARCHIVED, EARLIER, Origin
 from .values import converted, with_names
 
 MESSAGE_FORMAT = 2
@@ -23,6 +24,8 @@ class Message(msgspec.Struct, gc=False):
     events: list[Event]
     topics_revision: Count = 0
     """The revision of the store's topics that the source matched the posts against."""
+    origin: Origin = EARLIER
+    """How the source came by the posts and profiles."""
 
 
 class _AnyVersion(msgspec.Struct):
@@ -70,10 +73,12 @@ def _reason(event: Event, error: Exception) -> str:
     return str(error).replace("`$.", "`")
 
 
-def encode(events: Iterable[bytes], run: str, sent_at: int, topics_revision: int = 0) -> bytes:
+def encode(
+    events: Iterable[bytes], run: str, sent_at: int, topics_revision: int = 0, origin: Origin = ARCHIVED
+) -> bytes:
     """Joins the results of `encode_event` into one message."""
     raw = [msgspec.Raw(b",".join(events))]
-    return _encode(Message(MESSAGE_FORMAT, run, sent_at, raw, topics_revision))  # type: ignore[arg-type]
+    return _encode(Message(MESSAGE_FORMAT, run, sent_at, raw, topics_revision, origin))  # type: ignore[arg-type]
 
 
 def decode(data: bytes) -> Message:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import field, structs
 
 from .fields import Network
+from .origins import COLLECTED, EARLIER
 from .post import Content, Profile, handle_id
 from .values import Positional, Value
 
@@ -65,6 +66,13 @@ class StoredPost(Positional):
     """Set on a retweet whose original was deleted, so that no later sighting restores the text."""
     edit_of: str | None = None
     deleted: bool = False
+    origins: int = EARLIER
+    """How it came (`core/origins.py`). On a tombstone, `COLLECTED` means that the network withdrew it."""
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether it is a tombstone that keeps out only what is collected. An archive may bring the post."""
+        return self.deleted and self.origins == COLLECTED
 
     @property
     def is_live(self) -> bool:
@@ -108,7 +116,7 @@ class Badge(Value, array_like=True):
     verified: bool
 
 
-Chore = Literal["remove", "move", "date_profile"]
+Chore = Literal["remove", "withdraw", "move", "date_profile"]
 """Work on all of an account's posts, which maintenance does in steps (`consumers/maintenance/chores.py`)."""
 
 
@@ -134,9 +142,17 @@ class Account(Positional):
     """Set while the account has no posts: the time that retention counts from."""
     lane: str | None = None
     """The lane of the change log whose attachments may hold a copy of this account and its posts."""
+    origins: int = EARLIER
+    """How its posts and profiles came, taken together."""
+    withdrawn_until: int = -1
+    """Like `removed_until`, but at the network's word, and so only for what was collected."""
 
     def forget_profile(self) -> None:
         self.profile = self.handle_key = self.badge = None
+
+    @property
+    def gone_until(self) -> int:
+        return max(self.removed_until, self.withdrawn_until)
 
     @property
     def handle_id(self) -> str | None:

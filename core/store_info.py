@@ -4,6 +4,8 @@ from msgspec import field
 
 from .equations import Weights
 from .errors import CredstreamError
+from .fields import Network
+from .origins import Origin
 from .topics import Topic
 from .values import Value
 
@@ -41,6 +43,8 @@ class StoreInfo(FormatMark):
     kafka_topic_id: str | None = None
     migration: Step | None = None
     is_partial_copy: bool = False
+    earlier_origins: dict[Network, Origin] | None = None
+    """How the posts of releases that recorded no origins came. None until `store/inputs.py` has looked."""
 
     def add_topics(self, topics: tuple[Topic, ...]) -> None:
         known = {topic.name: topic for topic in self.topics}

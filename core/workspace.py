@@ -21,9 +21,10 @@ class Workspace:
         self,
         read_posts: Callable[[Collection[str]], dict[str, StoredPost]],
         read_accounts: Callable[[Collection[str]], dict[str, Account]],
+        read_copies: Callable[[str], list[StoredPost]],
         now: int,
     ) -> None:
-        self._read_posts, self._read_accounts = read_posts, read_accounts
+        self._read_posts, self._read_accounts, self._read_copies = read_posts, read_accounts, read_copies
         self._posts: dict[str, StoredPost | None] = {}
         self._accounts: dict[str, Account] = {}
         self._logged_accounts: set[str] = set()
@@ -47,7 +48,7 @@ class Workspace:
             self.stored_post_ids.update(posts)
         if missing := set(account_ids) - self._accounts.keys():
             accounts = self._read_accounts(missing)
-            self._accounts.update({each: accounts.get(each) or Account(each) for each in missing})
+            self._accounts.update({each: accounts.get(each) or Account(each, origins=0) for each in missing})
             self.stored_account_ids.update(accounts)
 
     def hold(self, posts: Collection[StoredPost]) -> None:
@@ -67,6 +68,11 @@ class Workspace:
         if account_id not in self._accounts:
             self.load(account_ids=[account_id])
         return self._accounts[account_id]
+
+    def copies_of(self, post_id: str) -> list[StoredPost]:
+        """The retweets that hold a copy of this post's content."""
+        self.hold(self._read_copies(post_id))
+        return [post for post in self._posts.values() if post and post.copy_of == post_id]
 
     def touch(self, account: Account) -> None:
         """Marks an account as changed. Call it first: it takes the account's old values out of the sums."""
@@ -123,6 +129,7 @@ class Workspace:
         account = self.account(post.author_id)
         self.touch(account)
         account.network = post.network
+        account.origins |= post.origins
         originals = 0 if post.retweet_of else sign
         retweets = originals * (post.retweets or 0)
         totals = account.totals
@@ -139,9 +146,9 @@ class Workspace:
 
 def idle_since(account: Account, now: int) -> int | None:
     """The time from which retention counts an account that has no posts. None if its record must stay."""
-    if account.chore or account.removed_until == FOREVER:
+    if account.chore or account.gone_until == FOREVER:
         return None
-    if account.same_as or account.removed_until >= 0:
+    if account.same_as or account.gone_until >= 0:
         return now
     return account.profile.as_of if account.profile else 0
 

@@ -15,6 +15,7 @@ from ..core.items import Entry, Parcel
 from ..core.ledger import Ledger
 from ..core.message import BadMessage, encode
 from ..core.missing_fields import MissingFields
+from ..core.origins import ARCHIVED, Origin
 from ..core.routing import Selection
 from ..core.topics import Topic
 from ..runtime import metrics
@@ -44,6 +45,8 @@ class Publisher:
         self, bus: Bus, topics: Sequence[Topic], selection: Selection | None = None, topics_revision: int = 0
     ) -> None:
         self.run = uuid.uuid4().hex[:12]
+        self.origin: Origin = ARCHIVED
+        """A live source changes this before it publishes."""
         self.reject_reasons: Counter[str] = Counter()
         self._bus = bus
         bus.start_publishing()
@@ -121,7 +124,7 @@ class Publisher:
     def _send(self, partition: int) -> None:
         unsent = self._unsent[partition]
         if unsent.events:
-            message = encode(unsent.events, self.run, self._waiting_since, self._topics_revision)
+            message = encode(unsent.events, self.run, self._waiting_since, self._topics_revision, self.origin)
             self._bus.publish(partition, message)
             unsent.events, unsent.size = [], 0
 

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from ..core.batch import Batch
 from ..core.changes import Changes
 from ..core.fields import now
+from ..core.records import StoredPost
 from ..core.store_info import StoreInfo
 from ..core.workspace import Workspace
 from . import attachments, log
 from .base import Store
 from .counters import Additions
 from .opening import read_info
-from .schema import ACCOUNTS, POSTS
+from .schema import ACCOUNTS, BY_ORIGINAL, POSTS
 
 STEP = 2000
 """The most posts to change in one transaction outside ingest, so that ingest never waits long."""
@@ -30,8 +31,11 @@ class Logged(NamedTuple):
 
 
 def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
-    work = Workspace(partial(store.get, POSTS), partial(store.get, ACCOUNTS), now())
-    return Batch(work, info.cutoff, expired_before)
+    def read_copies(post_id: str) -> list[StoredPost]:
+        return store.find(POSTS, BY_ORIGINAL, [post_id])
+
+    work = Workspace(partial(store.get, POSTS), partial(store.get, ACCOUNTS), read_copies, now())
+    return Batch(work, info.cutoff, expired_before, info.earlier_origins)
 
 
 def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequence[Logged]) -> None:

@@ -3,16 +3,17 @@
 The account's record names its chore until maintenance has finished it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import get_args
 
 from msgspec import structs
 
 from ...core.batch import Batch
+from ...core.events import Deletion
 from ...core.merging import recency
 from ...core.records import Account, Audience, Chore, StoredPost
 from ...store.base import Store
-from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, POSTS
+from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, POSTS, Index
 from ...store.writing import STEP, write_directly
 
 _ACCOUNTS_PER_STEP = 200
@@ -45,6 +46,36 @@ def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
         batch.erase_copy(copy)
     if max(len(posts), len(copies)) < room:
         account.chore = "move" if account.same_as else None
+        if account.withdrawn_until > account.removed_until:
+            account.chore = "withdraw"
+
+
+def _withdraw(store: Store, batch: Batch, account: Account, room: int) -> None:
+    """Like `_remove`, but it passes over what an archive holds."""
+    limit = len(batch.work.changed_posts) + room
+    for index in BY_TIMELINE, BY_WRITER:
+        for page in _pages(store, index, account.id, account.withdrawn_until):
+            for post in _current(batch, list(filter(batch.is_collected, page))):
+                if len(batch.work.changed_posts) >= limit:
+                    return
+                if index == BY_WRITER:
+                    batch.erase_copy(post)
+                else:
+                    batch.delete(Deletion(post.id, only_if_collected=True))
+    account.chore = None
+
+
+def _pages(store: Store, index: Index, account_id: str, until: int) -> Iterator[list[StoredPost]]:
+    """An account's entries in an index by account and time. Pages overlap by one moment."""
+    since, size = 0, STEP
+    while True:
+        page = store.first(POSTS, index, size, [account_id, since], [account_id, until + 1])
+        yield page
+        if len(page) < size:
+            return
+        if page[-1].created_at == since:
+            size *= 2  # a table that gives only dates has many posts at one moment
+        since = page[-1].created_at
 
 
 def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
@@ -84,6 +115,7 @@ def _current(batch: Batch, found: list[StoredPost]) -> list[StoredPost]:
 
 _CHORES: dict[Chore, Callable[[Store, Batch, Account, int], None]] = {
     "remove": _remove,
+    "withdraw": _withdraw,
     "move": _move,
     "date_profile": _date_profile,
 }

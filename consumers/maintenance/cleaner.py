@@ -57,7 +57,7 @@ class Cleaner(Follower):
         originals = self.store.get(POSTS, {copy.copy_of for copy in copies if copy.copy_of})
         writers = self.store.get(ACCOUNTS, {copy.written_by for copy in copies if copy.written_by})
         suspect = {key for key, original in originals.items() if not original.is_live}
-        suspect |= {key for key, writer in writers.items() if writer.removed_until >= 0}
+        suspect |= {key for key, writer in writers.items() if writer.gone_until >= 0}
         return [copy.id for copy in copies if copy.copy_of in suspect or copy.written_by in suspect]
 
     def _erase_copies(self, copy_ids: list[str], batch: Batch) -> None:
@@ -73,7 +73,7 @@ class Cleaner(Follower):
             for reject in self.store.get(REJECTS, reject_ids[start : start + REJECTS.page]).values():
                 ids |= rejects.ids_in(reject.raw)
         gone = [key for key, post in self.store.get(POSTS, ids).items() if post.deleted]
-        gone += [key for key, account in self.store.get(ACCOUNTS, ids).items() if account.removed_until >= 0]
+        gone += [key for key, account in self.store.get(ACCOUNTS, ids).items() if account.gone_until >= 0]
         return rejects.holding(self.store, gone)
 
     def _joinable(self, account_ids: list[str]) -> list[str]:

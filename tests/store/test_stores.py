@@ -233,12 +233,12 @@ def test_a_dead_clients_transaction_is_ended_before_the_server_would(mongodb_loc
             StoredPost,
             "id author_id created_at content topics network lang client retweet_of retweet_count like_count "
             "reply_count quote_count reposts audience last_audience edit top_level spread_at copy_of "
-            "written_by erased edit_of deleted",
+            "written_by erased edit_of deleted origins",
         ),
         (
             Account,
             "id revision profile network handle_key badge totals topics removed_until awaits_id same_as "
-            "chore idle_since lane",
+            "chore idle_since lane origins withdrawn_until",
         ),
         (
             PostScore,
