@@ -92,8 +92,8 @@ def _merge_account(batch: Batch, theirs: Account) -> None:
     ours = batch.work.account(theirs.id)
     if theirs.same_as and not ours.same_as:
         batch.join(ours, batch.work.account(theirs.same_as))
-    if theirs.profile:
-        batch.merge_profile(theirs.id, theirs.network, theirs.profile)
+    for profile in theirs.profiles:
+        batch.merge_profile(theirs.id, theirs.network, profile)
     if theirs.badge and ours.profile:
         badge = earliest_badge(ours.badge, theirs.badge.since, theirs.badge.verified)
         if badge is not ours.badge:

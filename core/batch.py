@@ -7,7 +7,15 @@ from msgspec import structs
 
 from .events import AccountRemoval, Deletion, Event, ProfileSeen, RetweetCount, Sighting
 from .fields import DAY, Network
-from .merging import as_retweet, earliest_badge, merge_posts, merge_profiles, original_id, to_stored
+from .merging import (
+    as_retweet,
+    earliest_badge,
+    merge_posts,
+    merge_profiles,
+    original_id,
+    set_profiles,
+    to_stored,
+)
 from .origins import ARCHIVED, COLLECTED, EARLIER, EarlierOrigins, Origin, is_only_collected, settled
 from .post import DERIVED, UNKNOWN_POST, Post, Profile
 from .records import UNDATED, Account, StoredPost
@@ -104,7 +112,7 @@ class Batch:
     def merge_profile(
         self, account_id: str, network: Network | None, profile: Profile, origins: int = ARCHIVED
     ) -> None:
-        """Keeps the newer of this profile and the account's stored one."""
+        """Keeps the newest known value of each field."""
         account = self.work.account(account_id)
         if profile.as_of < self.cutoff or profile.as_of <= account.removed_until:
             return
@@ -113,13 +121,14 @@ class Batch:
         if account.same_as:
             self.merge_profile(account.same_as, network, profile, origins)
             return
-        merged = merge_profiles(account.profile, profile)
+        known = account.profiles
+        merged = merge_profiles(known, profile)
         badge = earliest_badge(account.badge, profile.as_of, profile.verified)
-        if merged != account.profile or badge is not account.badge or origins & ~account.origins:
+        if merged != known or badge is not account.badge or origins & ~account.origins:
             self.work.touch(account)
             account.origins |= origins
-            account.network, account.profile, account.badge = network, merged, badge
-            account.handle_key = merged.handle.lower() if merged.handle else None
+            account.network, account.badge = network, badge
+            set_profiles(account, merged)
             if account_id[0] == DERIVED and account_id == account.handle_id:
                 account.awaits_id = True
 
@@ -228,8 +237,7 @@ class Batch:
             if twin is not account and twin.same_as in (None, account.id):
                 self.join(twin, account)
                 self.remove_account(AccountRemoval(twin.id, event.until))
-        if account.profile and account.profile.as_of <= event.until:
-            account.forget_profile()
+        _forget_profiles(account, event.until)
 
     def _withdraw_account(self, account: Account, until: int) -> None:
         """Has maintenance delete the account's collected posts. Its profile stays if an archive has it."""
@@ -239,8 +247,7 @@ class Batch:
             account.chore = "withdraw"
         if not settled(account.origins, account.network, self._earlier) & ~COLLECTED:
             self.work.changes.buried.append(account.id)
-            if account.profile and account.profile.as_of <= until:
-                account.forget_profile()
+            _forget_profiles(account, until)
 
     def join(self, by_handle: Account, real: Account) -> None:
         """Makes the account that was known only by its handle an alias of `real`.
@@ -250,9 +257,9 @@ class Batch:
         self.work.touch(by_handle)
         by_handle.same_as, by_handle.awaits_id = real.id, None
         by_handle.chore = by_handle.chore or "move"
-        if by_handle.profile:
-            self.merge_profile(real.id, by_handle.network, by_handle.profile, by_handle.origins)
-            by_handle.forget_profile()
+        for profile in by_handle.profiles:
+            self.merge_profile(real.id, by_handle.network, profile, by_handle.origins)
+        by_handle.forget_profile()
         self.remove_account(AccountRemoval(real.id, by_handle.removed_until))
 
     def must_erase(self, copy: StoredPost) -> bool:
@@ -344,6 +351,15 @@ class Batch:
         if not original.deleted and not original.retweet_of and original.reposts + sign >= 0:
             spread_at = max(original.spread_at or 0, post.created_at) if sign > 0 else original.spread_at
             self.work.put(structs.replace(original, reposts=original.reposts + sign, spread_at=spread_at))
+
+
+def _forget_profiles(account: Account, until: int) -> None:
+    """Keeps only the fields of the account's profile that were seen after this time."""
+    later = tuple(profile for profile in account.profiles if profile.as_of > until)
+    if later:
+        set_profiles(account, later)
+    else:
+        account.forget_profile()
 
 
 def _as_seen(waiting_edit: StoredPost) -> StoredPost:

@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 from .events import Sighting
 from .origins import ARCHIVED, Origin
 from .post import DERIVED, UNKNOWN_POST, Content, Mention, Profile, derived_id
-from .records import Audience, Badge, StoredPost
+from .records import Account, Audience, Badge, StoredPost
 
 S = TypeVar("S", bound=Struct)
 
@@ -97,14 +97,42 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
     return as_retweet(merged) if merged.retweet_of else merged
 
 
-def merge_profiles(known: Profile | None, seen: Profile) -> Profile:
-    """The newer profile wins, unless only the older has counts. Two of one moment fill each other's gaps."""
-    if known is None:
-        return seen
-    known_rank, seen_rank = (_has_counts(known), recency(known)), (_has_counts(seen), recency(seen))
-    if known_rank == seen_rank:
-        return _merge_fields(known, seen)
-    return seen if seen_rank > known_rank else known
+def merge_profiles(known: tuple[Profile, ...], seen: Profile) -> tuple[Profile, ...]:
+    """Of these profiles, those that hold the newest known value of some field, newest first.
+
+    That is usually one, because most sources give the same fields every time.
+    """
+    if not known:
+        return (seen,)
+    if len(known) == 1:
+        stored = known[0]
+        if seen == stored or (seen.as_of < stored.as_of and not _may_fill_gap(seen, stored)):
+            return known
+        if seen.as_of > stored.as_of and not _may_fill_gap(stored, seen):
+            return (seen,)
+    by_recency = {recency(profile): profile for profile in known}
+    by_recency[recency(seen)] = _merge_fields(by_recency.get(recency(seen), seen), seen)
+    kept: list[Profile] = []
+    covered: set[str] = set()
+    for profile in sorted(by_recency.values(), key=recency, reverse=True):
+        fields = _known_fields(profile)
+        if not fields <= covered:
+            kept.append(profile)
+            covered |= fields
+    return tuple(kept)
+
+
+def set_profiles(account: Account, newest_first: tuple[Profile, ...]) -> None:
+    """Gives the account the profile in which each field has its newest known value."""
+    if len(newest_first) == 1:
+        account.profile, account.profile_parts = newest_first[0], None
+    else:
+        values = {}
+        for profile in reversed(newest_first):
+            for name in _known_fields(profile):
+                values[name] = getattr(profile, name)
+        account.profile, account.profile_parts = Profile(**values), newest_first
+    account.handle_key = account.profile.handle.lower() if account.profile.handle else None
 
 
 def earliest_badge(known: Badge | None, since: int, verified: bool | None) -> Badge | None:
@@ -151,6 +179,25 @@ def _detail(values: Any) -> int:
     """How much a tuple of mentions knows about the mentioned accounts."""
     mentions = (each for each in values if isinstance(each, Mention))
     return sum(2 * (each.account_id is not None) + (each.verified is not None) for each in mentions)
+
+
+def _known_fields(profile: Profile) -> set[str]:
+    known = {name for name, value in structs.asdict(profile).items() if value is not None}
+    if profile.has_url is False:
+        known.add("link")  # It is known to have none, so an older link must not come back.
+    # A table's row cannot lift this wish. The network's own profile can, and that always tells of the image.
+    if not profile.signed_in_only and profile.default_image is None:
+        known.remove("signed_in_only")
+    return known
+
+
+def _may_fill_gap(older: Profile, newer: Profile) -> bool:
+    """A quick test, which is False only if `newer` has all of `older`'s `_known_fields`."""
+    for old, new in zip(structs.astuple(older), structs.astuple(newer)):  # noqa: B905
+        if new is None and old is not None:
+            return True
+    lacks_link = newer.has_url is True and newer.link is None
+    return older.signed_in_only or (lacks_link and older.has_url is False)
 
 
 def _has_counts(profile: Profile) -> bool:

@@ -146,9 +146,16 @@ class Account(Positional):
     """How its posts and profiles came, taken together."""
     withdrawn_until: int = -1
     """Like `removed_until`, but at the network's word, and so only for what was collected."""
+    profile_parts: tuple[Profile, ...] | None = None
+    """Set if the newest profile lacks fields that older ones had. `profile` is then combined from these."""
 
     def forget_profile(self) -> None:
-        self.profile = self.handle_key = self.badge = None
+        self.profile = self.profile_parts = self.handle_key = self.badge = None
+
+    @property
+    def profiles(self) -> tuple[Profile, ...]:
+        """The profiles, as they were seen, from which `profile` has its fields. The newest is first."""
+        return self.profile_parts or ((self.profile,) if self.profile else ())
 
     @property
     def gone_until(self) -> int:

@@ -10,7 +10,8 @@ from msgspec import structs
 
 from ...core.batch import Batch
 from ...core.events import Deletion
-from ...core.merging import recency
+from ...core.merging import merge_profiles, set_profiles
+from ...core.post import Profile
 from ...core.records import Account, Audience, Chore, StoredPost
 from ...store.base import Store
 from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, POSTS, Index
@@ -93,17 +94,19 @@ def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
 
 
 def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> None:
-    """Sets a profile's counts back to those of its latest remaining post, after a change of topics."""
-    latest: list[Audience] = []
+    """Sets a profile's counts back to the newest in its remaining posts, after a change of topics."""
+    counts: tuple[Profile, ...] = ()
     start: tuple[str, int, str] = account.id, 0, ""
     while posts := store.first(POSTS, BY_TIMELINE, STEP, start, [account.id + "\x01"]):
-        seen = filter(None, (post.last_audience or post.audience for post in posts))
-        latest = sorted([*latest, *seen], key=recency)[-1:]
+        for post in posts:
+            for audience in filter(None, (post.audience, post.last_audience)):
+                counts = merge_profiles(counts, Profile(**structs.asdict(audience)))
         start = account.id, posts[-1].created_at, posts[-1].id + "\x01"
     if not account.totals.posts:
         account.forget_profile()
-    elif account.profile and latest:
-        account.profile = structs.replace(account.profile, **structs.asdict(latest[0]))
+    elif account.profile and counts:
+        newest = {name: getattr(counts[0], name) for name in Audience.__struct_fields__}
+        set_profiles(account, (structs.replace(account.profile, **newest), *counts[1:]))
     account.chore = None
 
 

@@ -97,6 +97,6 @@ def _relabel(batch: Batch, post: StoredPost, topics: tuple[str, ...]) -> None:
         return
     batch.withdraw(post)
     account, audience = batch.work.account(post.author_id), post.last_audience or post.audience
-    has_dated_it = account.profile and audience and recency(audience) == recency(account.profile)
+    has_dated_it = audience and recency(audience) in map(recency, account.profiles)
     if not account.chore and (has_dated_it or not account.totals.posts):
         account.chore = "date_profile"

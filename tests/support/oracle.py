@@ -16,7 +16,7 @@ class Oracle:
         """`topics` maps a name to its terms."""
         self.topics = topics
         self.posts = {}
-        self.profiles = {}
+        self._profiles = defaultdict(list)
         deleted = set()
         for record in records:
             if "delete" in record:
@@ -24,6 +24,8 @@ class Oracle:
             else:
                 self._see(record, datetime.strptime(record["created_at"], "%a %b %d %H:%M:%S %z %Y"))
         self.posts = {key: post for key, post in self.posts.items() if key not in deleted}
+        self.profiles = {user: _newest_known(seen) for user, seen in self._profiles.items()}
+        """Maps an account to its date, followers, friends and badge. A count that was never known is -1."""
 
     def _see(self, tweet, dated):
         for key in ("retweeted_status", "quoted_status"):
@@ -33,8 +35,8 @@ class Oracle:
         if not topics:
             return
         user = tweet["user"]
-        profile = (dated, user["followers_count"], user["friends_count"], user["verified"])
-        self.profiles[user["id_str"]] = max(profile, self.profiles.get(user["id_str"], profile))
+        fields = [user.get(name) for name in ("followers_count", "friends_count", "verified")]
+        self._profiles[user["id_str"]].append((dated, *(-1 if v is None or v < 0 else v for v in fields)))
         post = {"author": user["id_str"], "topics": set(), "count": 0, "own": "retweeted_status" not in tweet}
         post = self.posts.setdefault(tweet["id_str"], post)
         post["topics"] |= topics
@@ -106,6 +108,17 @@ class Oracle:
                 if not (want == got if unknown else math.isclose(want, got, rel_tol=1e-6, abs_tol=1e-6)):
                     problems.append(f"{key} {name}: expected {want}, found {got}")
         return problems
+
+
+def _newest_known(profiles):
+    """Each field by itself. -1 is unknown, and of two profiles of one moment the larger is the newer."""
+    dated, followers, friends, verified = None, -1, -1, None
+    for profile in sorted(profiles):
+        dated = profile[0]
+        followers = followers if profile[1] == -1 else profile[1]
+        friends = friends if profile[2] == -1 else profile[2]
+        verified = verified if profile[3] == -1 else profile[3]
+    return dated, followers, friends, verified
 
 
 def _rate(posts):
