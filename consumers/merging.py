@@ -2,21 +2,23 @@
 
 from collections.abc import Callable, Collection
 from functools import partial
+from typing import TypeVar
 
 from msgspec import structs
 
 from ..core.batch import Batch
 from ..core.changes import Changes
-from ..core.events import AccountRemoval, Reject
+from ..core.events import AccountRemoval, Deletion, Reject
 from ..core.labels import KINDS
 from ..core.merging import earliest_badge
+from ..core.origins import ARCHIVED, EARLIER, EarlierOrigins, settled
 from ..core.records import Account, StoredPost
 from ..core.store_info import StoreInfo
 from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.base import Store
 from ..store.counters import Additions, import_ledger
-from ..store.inputs import add_inputs, read_inputs
+from ..store.inputs import add_inputs, read_earlier_origins, read_inputs, record_earlier_origins
 from ..store.labels import scan_labels, write_labels
 from ..store.opening import read_info, update_info
 from ..store.ratings import add_ratings, read_ratings
@@ -24,6 +26,8 @@ from ..store.schema import ACCOUNTS, COUNTERS, GAPS, POSTS, REJECTS
 from ..store.writing import write_directly
 from .followers import enrol_followers
 from .purging import close_before
+
+R = TypeVar("R", StoredPost, Account)
 
 
 def estimate_records(source: Store) -> int:
@@ -40,13 +44,16 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
 
     store_id = update_info(target, take_over).store_id
     enrol_followers(target)
+    earlier = read_earlier_origins(source)
+    _inherit_questions(target, earlier)
     add_inputs(target, read_inputs(source))
     with read_ahead(_with_their_needs(source, posts) for posts in source.scan(POSTS)) as pages:
         for count, posts, authors in pages:
-            write_directly(target, partial(_merge, posts, authors))
+            write_directly(target, partial(_merge, _settled(posts, earlier), _settled(authors, earlier)))
             advance(count)
     for accounts in source.scan(ACCOUNTS):  # for those that have no post
-        write_directly(target, partial(_merge, [], [each for each in accounts if not each.totals.posts]))
+        idle = [each for each in accounts if not each.totals.posts]
+        write_directly(target, partial(_merge, [], _settled(idle, earlier)))
         advance(len(accounts))
     for kept in source.scan(REJECTS):
         target.atomically(partial(_keep_rejects, target, kept))
@@ -59,6 +66,18 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
         lambda: target.put(GAPS, [gap for gap in gaps if gap.filled or not target.one(GAPS, gap.id)])
     )
     target.atomically(lambda: import_ledger(target, store_id, shares, theirs.store_id))
+
+
+def _inherit_questions(target: Store, theirs: EarlierOrigins) -> None:
+    """The target's word that its earlier posts were collected must not cover posts of unknown origin."""
+    ours = read_earlier_origins(target)
+    unknown = [name for name, origin in theirs.items() if origin == EARLIER and ours.get(name) != ARCHIVED]
+    record_earlier_origins(target, dict.fromkeys(unknown, EARLIER))
+
+
+def _settled(records: Collection[R], earlier: EarlierOrigins) -> list[R]:
+    """The records with what their own store knows of their origins, which the target does not know."""
+    return [structs.replace(each, origins=settled(each.origins, each.network, earlier)) for each in records]
 
 
 def _with_their_needs(
@@ -80,6 +99,8 @@ def _merge(posts: list[StoredPost], accounts: Collection[Account], batch: Batch)
     for post in posts:
         if post.is_live:
             batch.merge(structs.replace(post, reposts=0))  # they are counted again as they come
+        elif post.is_withdrawn:
+            batch.delete(Deletion(post.id, only_if_collected=True))
         elif post.deleted:
             batch.bury(post.id, post.created_at)
         elif post.edit_of:
@@ -93,13 +114,15 @@ def _merge_account(batch: Batch, theirs: Account) -> None:
     if theirs.same_as and not ours.same_as:
         batch.join(ours, batch.work.account(theirs.same_as))
     for profile in theirs.profiles:
-        batch.merge_profile(theirs.id, theirs.network, profile)
+        batch.merge_profile(theirs.id, theirs.network, profile, theirs.origins)
     if theirs.badge and ours.profile:
         badge = earliest_badge(ours.badge, theirs.badge.since, theirs.badge.verified)
         if badge is not ours.badge:
             batch.work.touch(ours)
             ours.badge = badge
     batch.remove_account(AccountRemoval(theirs.id, theirs.removed_until))
+    if theirs.withdrawn_until > ours.withdrawn_until:
+        batch.remove_account(AccountRemoval(theirs.id, theirs.withdrawn_until, only_if_collected=True))
     if theirs.awaits_id and not (ours.awaits_id or ours.same_as) and ours.revision:
         batch.work.touch(ours)
         ours.awaits_id = True
