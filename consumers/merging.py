@@ -1,31 +1,30 @@
 """Merges one store into another by ingest's own rules, as if both inputs had gone into it."""
 
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
 from msgspec import structs
 
 from ..core.batch import Batch
-from ..core.changes import Changes
+from ..core.changes import Changes, PostRef
 from ..core.events import AccountRemoval, Deletion, Reject
-from ..core.labels import KINDS
 from ..core.merging import earliest_badge
 from ..core.origins import ARCHIVED, EARLIER, EarlierOrigins, settled
 from ..core.records import Account, StoredPost
-from ..core.store_info import StoreInfo
+from ..core.topics import ALL, Matcher
 from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.base import Store
 from ..store.counters import Additions, import_ledger
 from ..store.inputs import add_inputs, read_earlier_origins, read_inputs, record_earlier_origins
-from ..store.labels import scan_labels, write_labels
+from ..store.labels import follow_posts, scan_labels, write_labels
 from ..store.opening import read_info, update_info
 from ..store.ratings import add_ratings, read_ratings
 from ..store.schema import ACCOUNTS, COUNTERS, GAPS, POSTS, REJECTS
-from ..store.writing import write_directly
+from ..store.writing import STEP, write_directly
 from .followers import enrol_followers
-from .purging import close_before
 
 R = TypeVar("R", StoredPost, Account)
 
@@ -35,14 +34,11 @@ def estimate_records(source: Store) -> int:
 
 
 def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
-    """Merges `source` into `target`, while either may be in use. After a kill, just merge again."""
-    theirs = read_info(source)
+    """Merges `source` into `target`, while either may be in use. After a kill, just merge again.
 
-    def take_over(info: StoreInfo) -> None:
-        info.add_topics(theirs.topics)
-        close_before(target, theirs.cutoff, info)
-
-    store_id = update_info(target, take_over).store_id
+    The source's deletions apply, but not its cut-off or retention. `share_topics` comes next.
+    """
+    theirs, store_id = read_info(source), read_info(target).store_id
     enrol_followers(target)
     earlier = read_earlier_origins(source)
     _inherit_questions(target, earlier)
@@ -57,15 +53,52 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
         advance(len(accounts))
     for kept in source.scan(REJECTS):
         target.atomically(partial(_keep_rejects, target, kept))
-    for kind in KINDS:
-        for labels in scan_labels(source, kind):
-            write_labels(target, kind, labels, overrule=False)
+    _merge_labels(source, target)
     add_ratings(target, read_ratings(source), overrule=False)
     gaps, shares = source.all(GAPS), source.all(COUNTERS)
     target.atomically(
         lambda: target.put(GAPS, [gap for gap in gaps if gap.filled or not target.one(GAPS, gap.id)])
     )
     target.atomically(lambda: import_ledger(target, store_id, shares, theirs.store_id))
+
+
+def share_topics(
+    source: Store, target: Store, names: Collection[str], advance: Callable[[int], None]
+) -> None:
+    """Adds the source's topics to the target, and matches all posts against the `names` that one side lacked.
+
+    A post only gains topics, because X may have matched it by something that is not in its text.
+    """
+    theirs = read_info(source).topics
+    unshared = [topic for topic in (ALL, *read_info(target).topics, *theirs) if topic.name in names]
+    if unshared:
+        match = Matcher(unshared)
+        for posts in target.scan(replace(POSTS, page=STEP)):
+            write_directly(target, partial(_add_topics, [post.id for post in posts], match))
+            advance(len(posts))
+    update_info(target, lambda info: info.add_topics(theirs))
+
+
+def _add_topics(post_ids: list[str], match: Matcher, batch: Batch) -> None:
+    work = batch.work
+    work.load(post_ids)
+    posts = [post for post in map(work.post, post_ids) if post and post.is_live]
+    original_ids = {post.retweet_of for post in posts if post.retweet_of}
+    work.load(original_ids, [post.author_id for post in posts])
+    originals = {post.id: post for post in map(work.post, original_ids) if post}
+    for post in posts:
+        topics = {*post.topics, *match(post.shown_from(originals).content.text)}
+        work.put(structs.replace(post, topics=tuple(sorted(topics))))
+
+
+def _merge_labels(source: Store, target: Store) -> None:
+    for labels in scan_labels(source, "account"):
+        write_labels(target, "account", labels, overrule=False)
+    for labels in scan_labels(source, "post"):
+        write_labels(target, "post", labels, overrule=False)
+        posts = source.get(POSTS, [label.id for label in labels]).values()
+        # The target may have turned some of these posts away.
+        follow_posts(target, left=[PostRef(p.id, p.author_id, p.created_at) for p in posts if p.is_live])
 
 
 def _inherit_questions(target: Store, theirs: EarlierOrigins) -> None:
@@ -98,7 +131,8 @@ def _merge(posts: list[StoredPost], accounts: Collection[Account], batch: Batch)
         _merge_account(batch, account)
     for post in posts:
         if post.is_live:
-            batch.merge(structs.replace(post, reposts=0))  # they are counted again as they come
+            # Reposts are counted again as they come. A copy is erased only by a deletion that came too.
+            batch.merge(structs.replace(post, reposts=0, erased=False))
         elif post.is_withdrawn:
             batch.delete(Deletion(post.id, only_if_collected=True))
         elif post.deleted:

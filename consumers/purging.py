@@ -8,6 +8,7 @@ from ..core.events import AccountRemoval, Deletion
 from ..core.store_info import StoreInfo
 from ..store.base import Store
 from ..store.counters import read_removed_posts
+from ..store.labels import discard_purged
 from ..store.opening import update_info
 from ..store.positions import fence_ingest
 from ..store.writing import STEP, write_directly
@@ -34,6 +35,7 @@ def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), befo
 def complete(store: Store, maintenance: Maintenance) -> None:
     """Does now what a direct change left to maintenance and the followers, except for new scores."""
     maintenance.finish()
+    discard_purged(store)
     erase_everywhere(store)
     store.scrub()
     Matcher(store).catch_up()  # A story may have another first post now.

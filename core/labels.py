@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from .changes import PostRef
 from .errors import CredstreamError
 from .values import Value
 
@@ -26,10 +27,15 @@ class Label(Value):
     verdict: Verdict
     labelled_at: int
     note: str | None = None
+    post: PostRef | None = None
+    """Set when its post leaves the store, so that a later purge by author or by date finds the label."""
 
     def __post_init__(self) -> None:
         if len(self.note or "") > MAX_NOTE_LENGTH:
             raise CredstreamError(f"A note can have up to {MAX_NOTE_LENGTH:,} characters.")
+
+    def says_the_same_as(self, other: "Label | None") -> bool:
+        return other is not None and (self.verdict, self.note) == (other.verdict, other.note)
 
 
 def meanings_of(word: str) -> dict[Kind, Verdict]:

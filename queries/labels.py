@@ -9,7 +9,7 @@ from ..core.errors import CredstreamError
 from ..core.fields import now, to_datetime
 from ..core.labels import KINDS, VERDICTS, Kind, Label, Verdict, meanings_of
 from ..store.base import Store
-from ..store.labels import current_ids, read_labels, remove_label, write_labels
+from ..store.labels import current_post_ids, label_holders, read_labels, remove_label, write_labels
 from ..store.reading import read_accounts
 from .resolving import NotFound, encodable, find_post_id, is_link_to_post, require_account
 
@@ -33,7 +33,7 @@ def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str,
     """Maps each typed id, handle or link to the id of the stored post or account that it names."""
     if kind == "post":
         ids = {each: find_post_id(store, each) for each in typed}
-        stored = current_ids(store, kind, set(ids.values()))
+        stored = current_post_ids(store, set(ids.values()))
         return {each: stored[post_id] for each, post_id in ids.items() if post_id in stored}
     found = {account.id: account.id for account in read_accounts(store, list(typed)).accounts}
     for each in set(typed) - found.keys():
@@ -46,13 +46,21 @@ def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str,
 def set_label(store: Store, typed: str, word: str, note: str | None = None) -> tuple[Kind, Label | None]:
     """Labels what `typed` names, or removes its label if the word is `none`.
 
+    The label keeps its earlier note unless a new one is given. An empty note removes it.
+
     An id that belongs to both an account and a post means the account, unless the word fits only posts.
     """
     typed = encodable(typed.strip())
     ids = {kind: found for kind in KINDS if (found := find_subjects(store, kind, [typed]).get(typed))}
+    is_removal = word.strip().lower() == NO_LABEL
+    if "post" in ids:
+        ids["post"] = label_holders(store, [ids["post"]])[ids["post"]]
+    if is_removal and not ids:  # The label may have outlived its subject.
+        subject_id = find_post_id(store, typed)
+        ids = {kind: subject_id for kind in KINDS if read_labels(store, kind, [subject_id])}
     if not ids:
         raise NotFound(f"The store has no account or post {typed!r}.")
-    if word.strip().lower() == NO_LABEL:
+    if is_removal:
         kind = next((kind for kind in ids if read_labels(store, kind, [ids[kind]])), next(iter(ids)))
         remove_label(store, kind, ids[kind])
         return kind, None
@@ -60,6 +68,8 @@ def set_label(store: Store, typed: str, word: str, note: str | None = None) -> t
     kind = next((kind for kind in ids if kind in meanings), next(iter(ids)))
     if kind not in meanings:
         raise CredstreamError(f"Label the {kind} {typed!r} {' or '.join(VERDICTS[kind])}.")
+    if note is None and (earlier := read_labels(store, kind, [ids[kind]])):
+        note = earlier[ids[kind]].note
     return kind, save_label(store, kind, ids[kind], meanings[kind], note)
 
 

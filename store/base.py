@@ -11,6 +11,8 @@ from ..core.errors import Unavailable
 from .schema import TABLES, Index, R, Table
 
 T = TypeVar("T")
+Drafts = dict[str, Table[Any]]
+"""By a table's name, the table to write to in its place."""
 
 CONFLICT_PATIENCE = 20.0
 LAST_ID = "\U0010ffff"
@@ -154,6 +156,14 @@ class Store(ABC):
     @abstractmethod
     def drop_table(self, table: Table[R]) -> None:
         """Does nothing if the table is absent."""
+
+    @abstractmethod
+    def replacing(self, tables: Sequence[Table[Any]]) -> AbstractContextManager[Drafts]:
+        """Lets the caller write these tables anew, each through its draft. `info` must be among them.
+
+        The drafts take the tables' place when the block ends well. After any failure or kill, the store has
+        either all the old tables or all the new ones.
+        """
 
     def scrub(self) -> None:  # noqa: B027
         """Clears deleted data out of the database's own write-ahead log, if a client can do that."""

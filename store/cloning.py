@@ -1,15 +1,18 @@
-"""Copies a store into an empty one, record by record."""
+"""Copies a store into another, record by record, and remembers which store it is a copy of."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from msgspec import structs
 
-from ..core.store_info import StoreInfo
+from ..core.values import Value
 from ..runtime.threads import read_ahead
-from .base import LAST_ID, Store
-from .counters import with_origin
+from .analyses.factchecks import read_catalogue
+from .base import LAST_ID, Drafts, Store
+from .counters import read_ledger_by_store, with_origin
 from .opening import read_info, update_info
+from .ratings import read_ratings
 from .schema import (
     ACCOUNT_SCORES,
     ACCOUNTS,
@@ -24,6 +27,20 @@ from .schema import (
 
 _LARGE: tuple[Table[Any], ...] = (POSTS, POST_SCORES, ACCOUNTS, ACCOUNT_SCORES)
 _NOT_COPIED = (INFO, POSITIONS, ATTACHMENTS)
+_MARK_ID = "copy"
+
+
+class CopyMark(Value):
+    """Says that a store is a backup."""
+
+    id: str
+    of_store: str | None
+    """The id of the store that it copies. None once another has been merged into it."""
+    digests: dict[str, str] = {}
+    """Of each thing that a user can change, as it was copied."""
+
+
+_MARKS = Table("copy_mark", CopyMark)
 
 
 def estimate_records(store: Store) -> int:
@@ -34,35 +51,72 @@ def is_blank(store: Store) -> bool:
     """Whether a clone would overwrite nothing: the store is new, or a copy into it did not finish."""
     info = read_info(store)
     is_used = info.topics or info.cutoff or info.kafka_topic or info.bundle
+    has_lists = read_ratings(store) or read_catalogue(store)
     tables = (*_LARGE, COUNTERS, POSITIONS)
-    return info.is_partial_copy or not (is_used or any(store.between(t, "", LAST_ID, 1) for t in tables))
+    return info.is_partial_copy or not (
+        is_used or has_lists or any(store.between(t, "", LAST_ID, 1) for t in tables)
+    )
 
 
-def clone(source: Store, target: Store, tables: Sequence[Table[Any]], advance: Callable[[int], None]) -> None:
-    """Makes `target` the source as it was at one moment, but with an id of its own and no Kafka topic."""
+def read_mark(store: Store) -> CopyMark | None:
+    return store.one(_MARKS, _MARK_ID) if store.has_table(_MARKS) else None
+
+
+def save_mark(store: Store, of_store: str | None, digests: dict[str, str]) -> None:
+    store.outlasting_conflicts(lambda: store.create_tables([_MARKS]))
+    store.atomically(lambda: store.put(_MARKS, [CopyMark(_MARK_ID, of_store, digests)]))
+
+
+def is_backup_of(source: Store, target: Store) -> bool:
+    source_id = read_info(source).store_id
+    if mark := read_mark(target):
+        return mark.of_store == source_id
+    # Earlier releases left no mark. Their backup has read nothing but what the source has read.
+    readers = read_ledger_by_store(target).keys()
+    return source_id in readers and readers <= {source_id, *read_ledger_by_store(source)} - {""}
+
+
+def clone(
+    source: Store,
+    target: Store,
+    tables: Sequence[Table[Any]],
+    advance: Callable[[int], None],
+    check_target: Callable[[], None],
+) -> None:
+    """Makes `target` the source as it was at one moment, but with an id of its own and no Kafka topic.
+
+    What the target held stays whole until the copy is. `check_target` may raise, to keep it after all.
+    """
+    info, own_id = read_info(source), read_info(target).store_id
+    check_target()
+    with _writing_anew(target, [*tables, _MARKS]) as drafts:
+        target.create_tables(list(drafts.values()), with_indexes=False)
+        with read_ahead(source.dump(list(filter(source.has_table, tables)))) as pages:
+            for table, records, deleted, is_first_pass in pages:
+                if table is INFO and records:
+                    info = records[-1]
+                if table not in _NOT_COPIED:
+                    (target.insert if is_first_pass else target.put)(drafts[table.name], records)
+                    target.delete(drafts[table.name], deleted)
+                    advance(len(records) if is_first_pass and table in _LARGE else 0)
+        target.create_tables(list(drafts.values()))
+        counters = drafts[COUNTERS.name]
+        shares = target.all(counters)
+        target.delete(counters, [share.id for share in shares])
+        target.put(counters, [structs.replace(each, id=with_origin(each, info.store_id)) for each in shares])
+        target.put(drafts[_MARKS.name], [CopyMark(_MARK_ID, info.store_id)])
+        own = structs.replace(info, store_id=own_id, kafka_topic=None, kafka_topic_id=None)
+        target.put(drafts[INFO.name], [own])
+        if drafts[INFO.name] is not INFO:  # Beside drafts, the old tables could still be written to.
+            check_target()
+
+
+def _writing_anew(target: Store, tables: Sequence[Table[Any]]) -> AbstractContextManager[Drafts]:
+    if not is_blank(target):
+        return target.replacing(tables)
+    # With nothing to keep, writing in place spares SQLite a log as large as the store.
     update_info(target, lambda info: setattr(info, "is_partial_copy", True))
     for table in tables:
         if table is not INFO:
             target.drop_table(table)
-    tables = list(filter(source.has_table, tables))
-    target.create_tables(tables, with_indexes=False)
-    info = read_info(source)
-    with read_ahead(source.dump(tables)) as pages:
-        for table, records, deleted, is_first_pass in pages:
-            if table is INFO and records:
-                info = records[-1]
-            if table not in _NOT_COPIED:
-                (target.insert if is_first_pass else target.put)(table, records)
-                target.delete(table, deleted)
-                advance(len(records) if is_first_pass and table in _LARGE else 0)
-    target.create_tables(tables)
-
-    def finish(own: StoreInfo) -> None:
-        shares = target.all(COUNTERS)
-        target.delete(COUNTERS, [share.id for share in shares])
-        target.put(COUNTERS, [structs.replace(each, id=with_origin(each, info.store_id)) for each in shares])
-        for name, value in structs.asdict(info).items():
-            if name not in ("store_id", "kafka_topic", "kafka_topic_id"):
-                setattr(own, name, value)
-
-    update_info(target, finish)
+    return nullcontext({table.name: table for table in tables})

@@ -141,6 +141,16 @@ def import_ledger(store: Store, store_id: str, shares: list[CounterShare], of_st
             store.put(COUNTERS, [_share(share_id, _numbers(share) | stored.get(share_id, Counter()))])
 
 
+def read_ledger_by_store(store: Store) -> Counter[str]:
+    """How many items each store has read, of those in this ledger. The store itself is the empty id."""
+    read: Counter[str] = Counter()
+    for share in store.all(COUNTERS, f"{_LEDGER}/"):
+        counts = _numbers(share)
+        store_id = share.id.removeprefix(f"{_LEDGER}/").rpartition("/")[0]
+        read[store_id] += sum(counts[name] for name in OUTCOMES)
+    return read
+
+
 def is_ledger(share: CounterShare) -> bool:
     return share.id.startswith(f"{_LEDGER}/")
 

@@ -14,7 +14,7 @@ from ...core.post import DERIVED
 from ...core.records import Account
 from ...store import rejects
 from ...store.attachments import Records
-from ...store.labels import follow_subjects
+from ...store.labels import follow_accounts, follow_posts
 from ...store.reading import holder_of
 from ...store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS
 from ...store.writing import STEP, write_directly
@@ -32,8 +32,8 @@ class Cleaner(Follower):
         rejects.discard(store, rejects.holding(store, changes.buried) | self._late_rejects(changes.rejects))
         if changes.accounts and store.find(ACCOUNTS, BY_AWAITING, [True], 1):
             self._in_steps(self._join, self._joinable(changes.accounts))
-        follow_subjects(store, "post", [post.id for post in changes.deleted])
-        follow_subjects(store, "account", {*changes.accounts, *changes.forgotten})
+        follow_posts(store, left=changes.deleted)
+        follow_accounts(store, changes.accounts)
 
     def rebuild(self, after: Place) -> tuple[Changes, None]:
         """The cleaner has no tables to rebuild.

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
     "--note",
     metavar="TEXT",
     command_line_only=True,
-    help="Keep this reason with the label.",
-    default_text="none",
+    help="Keep this reason with the label. An empty text removes the note.",
+    default_text="the earlier note",
 )
 @limit_option("Suggest N posts.", most=1000)
 @json_option("Print each suggested post as a line of JSON, with every field.")

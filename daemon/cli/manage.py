@@ -63,6 +63,7 @@ def topics(
     from ...core.topics import parse_topic
     from ...queries.resolving import topic_names
     from ...store.opening import open_store
+    from ..jobs.analysing import settle_topics
     from ..jobs.topics import apply_topic_changes
     from ..views.status import print_topics
 
@@ -74,22 +75,26 @@ def topics(
             apply_topic_changes(store, {topic.name: topic for topic in map(parse_topic, specs)}, confirm)
         elif action == "drop":
             apply_topic_changes(store, dict.fromkeys(topic_names(store, specs)), confirm)
+        settle_topics(store)
         print_topics(store, as_json=as_json)
 
 
 @command("copy credstream.db backup.db", "copy credstream.db mongodb://db.example/credstream")
 @click.argument("source", metavar="FROM")
 @click.argument("target", metavar="TO")
+@_typed_flag("--merge", help="Merge even into an earlier backup of FROM.")
+@yes_option
 @with_settings()
-def copy(settings: "Settings", source: str, target: str) -> None:
+def copy(settings: "Settings", source: str, target: str, merge: bool, yes: bool) -> None:
     """Back up or move a store, or merge it into another.
 
-    FROM and TO are each a SQLite file or a mongodb:// address. FROM may be in use. If TO already holds
-    posts, it keeps them and gains those of FROM.
+    FROM and TO are each a SQLite file or a mongodb:// address. FROM may be in use. A new TO, or an earlier
+    backup of FROM, becomes an exact copy. Any other store gains the posts of FROM. If TO would lose posts or
+    work of its own, you are asked first.
     """
     from ..jobs.copying import copy_store
 
-    print(copy_store(source, target))
+    print(copy_store(source, target, partial(confirm_removal, yes=yes), merge=merge))
 
 
 @command("purge --account @town-hall", "purge --before 2024-01-01", "purge --posts-from deleted.txt")

@@ -9,7 +9,7 @@ from ...queries.resolving import stored_posts
 from ...runtime.progress import progress_bar
 from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
-from ...store.opening import open_store
+from ...store.opening import open_store, read_info
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,11 @@ def analyse(store: Store, posts: int) -> None:
 
 
 def analyse_once(store: Store) -> None:
-    """Builds the analyses of a store that has none. This is the only time that a reading command writes."""
+    """Builds the analyses of a store that has none, and finishes a change of topics that was killed.
+
+    These are the only times that a reading command writes.
+    """
+    settle_topics(store)
     if store.is_read_only or is_analysed(store):
         return
     try:
@@ -37,6 +41,25 @@ def analyse_once(store: Store) -> None:
         raise
     except CredstreamError as error:  # A login that may only read still gets all that needs no analysis.
         log.warning("Cannot analyse the store's posts. %s", error)
+
+
+def settle_topics(store: Store) -> None:
+    """Finishes a change of topics before results are read, or else warns that they are incomplete."""
+    if not read_info(store).relabelling:
+        return
+    from .topics import finish_topic_change
+
+    try:
+        if finish_topic_change(store):
+            return
+    except Unavailable:
+        raise
+    except CredstreamError as error:  # such as a login that may only read
+        log.warning("%s", error)
+    log.warning(
+        "A change of topics is unfinished, so the results by topic are incomplete. "
+        "Run `credstream topics` with the right to write to the store."
+    )
 
 
 @contextmanager

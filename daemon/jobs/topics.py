@@ -9,6 +9,7 @@ from ...consumers.purging import complete
 from ...queries.resolving import posts_by_topic
 from ...runtime.progress import progress_bar
 from ...store.base import Store
+from ...store.opening import read_info
 from ...store.reading import estimate_posts
 
 
@@ -22,5 +23,15 @@ def apply_topic_changes(store: Store, changes: TopicChanges, confirm: Callable[[
             confirm(f"{left_out:,} of the stored posts would be on no topic, and be removed")
     enrol_followers(store)
     change_topics(store, changes)
-    with progress_bar("Changing topics", 2 * size) as advance:
+    finish_topic_change(store)
+
+
+def finish_topic_change(store: Store) -> bool:
+    """Finishes a change that is under way or was killed. False if that needs a store that is writable."""
+    if not read_info(store).relabelling:
+        return True
+    if store.is_read_only:
+        return False
+    with progress_bar("Changing topics", 2 * estimate_posts(store)) as advance:
         complete(store, Maintenance(store, advance=advance))
+    return True

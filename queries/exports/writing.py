@@ -7,7 +7,7 @@ import shutil
 import sys
 import uuid
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
 from typing import IO, cast
@@ -20,6 +20,7 @@ from .rows import Rows
 
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".gexf": "gexf"}
 _SUFFIXES |= dict.fromkeys(["", ".jsonl", ".ndjson", ".json"], "jsonl")
+_SQLITE_HEADER = b"SQLite format 3\0"
 # JSON lets these controls stand unescaped, and some terminals obey them.
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 
@@ -39,6 +40,10 @@ def refuse_store_as_output(path: Path, store: str) -> None:
     database = Path(store).expanduser().resolve()
     if path.resolve() in (Path(f"{database}{part}") for part in ("", "-wal", "-shm")):
         raise CredstreamError(f"{path} is the store itself. Export to another file.")
+    if path.is_file():
+        with suppress(OSError), path.open("rb") as file:
+            if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                raise CredstreamError(f"{path} is a database, such as a store. Export to another file.")
 
 
 def write_rows(rows: Rows, form: str, path: Path | None, provenance_path: Path | None = None) -> int:

@@ -1,7 +1,8 @@
 """The store as a MongoDB database: one collection for each table."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import Any, cast
 
@@ -13,12 +14,16 @@ from pymongo.change_stream import ChangeStream
 from pymongo.client_session import ClientSession
 from pymongo.read_concern import ReadConcern
 
+from ...core.errors import CredstreamError
 from ...core.values import converted, with_names
-from ..base import Page, Store
-from ..schema import TABLES, Index, R, Table
+from ..base import Drafts, Page, Store
+from ..schema import INFO, TABLES, Index, R, Table
 from .mongodb_connection import Connection
 
-_INDEX_NOT_FOUND, _NAMESPACE_EXISTS = 27, 48
+_NAMESPACE_NOT_FOUND, _INDEX_NOT_FOUND, _NAMESPACE_EXISTS = 26, 27, 48
+_DRAFT = "draft_of_"
+_READY = "drafts_are_ready"
+"""The new `info` has this name from when all drafts are whole until all have been renamed."""
 _INDEX_SECONDS = 24 * 3600  # in place of the time-out of ordinary requests
 _EVENTS_PER_PAGE = 2000
 _IDS_PER_QUERY = 20_000
@@ -33,6 +38,11 @@ class MongoStore(Store):
         self._connection = connection = Connection(url)
         self._db, self._translating, self.name = connection.database, connection.translating, connection.name
         self._session: ClientSession | None = None
+        try:
+            self._finish_replacing()
+        except BaseException:
+            self.close()
+            raise
 
     def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
         """Scans the tables, then replays what changed meanwhile.
@@ -127,6 +137,19 @@ class MongoStore(Store):
         with self._translating():
             self._db.drop_collection(table.name)
 
+    @contextmanager
+    def replacing(self, tables: Sequence[Table[Any]]) -> Iterator[Drafts]:
+        """A transaction cannot be that large, so the drafts are collections of their own, and are renamed."""
+        self._drop_drafts()  # of an attempt that was killed
+        try:
+            yield {table.name: replace(table, name=_DRAFT + table.name) for table in tables}
+        except BaseException:
+            with suppress(CredstreamError):
+                self._drop_drafts()
+            raise
+        self._rename(_DRAFT + INFO.name, _READY)
+        self._finish_replacing()
+
     def has_table(self, table: Table[R]) -> bool:
         with self._translating():
             return bool(self._db.list_collection_names(filter={"name": table.name}))
@@ -145,6 +168,32 @@ class MongoStore(Store):
 
     def _end_abandoned_transactions(self, waited: float) -> None:
         self._connection.end_abandoned_transactions(waited)
+
+    def _finish_replacing(self) -> None:
+        if self._collections(f"^{_READY}$"):
+            for name in self._collections(f"^{_DRAFT}"):
+                self._rename(name, name.removeprefix(_DRAFT))
+            self._rename(_READY, INFO.name)
+
+    def _drop_drafts(self) -> None:
+        for name in self._collections(f"^{_DRAFT}"):
+            with self._translating():
+                self._db.drop_collection(name)
+
+    def _collections(self, pattern: str) -> list[str]:
+        with self._translating():
+            return self._db.list_collection_names(filter={"name": {"$regex": pattern}})
+
+    def _rename(self, old: str, new: str) -> None:
+        with self._translating():
+            self._connection.client.admin.command(
+                "renameCollection",
+                f"{self._db.name}.{old}",
+                to=f"{self._db.name}.{new}",
+                dropTarget=True,
+                writeConcern={"w": "majority"},
+                allowable_errors=[_NAMESPACE_NOT_FOUND],  # Another client has done it.
+            )
 
     def _cluster_time(self) -> Any:
         with self._translating():

@@ -10,7 +10,7 @@ import os
 import sqlite3
 from binascii import a2b_hex
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from operator import attrgetter
 from pathlib import Path
@@ -19,7 +19,7 @@ from typing import Any
 import msgspec
 
 from ...core.errors import CredstreamError
-from ..base import Conflict, Page, Store
+from ..base import Conflict, Drafts, Page, Store
 from ..schema import TABLES, Index, R, Table
 
 _ROWS_PER_STATEMENT = (1024, 128)
@@ -127,8 +127,10 @@ class SqliteStore(Store):
         return int(self._run(f"SELECT count(*) FROM {table.name}").fetchall()[0][0])
 
     def create_tables(self, tables: Sequence[Table[Any]] = TABLES, *, with_indexes: bool = True) -> None:
-        self._run("PRAGMA journal_mode=WAL")
-        with self._transaction():
+        is_nested = self._db.in_transaction
+        if not is_nested:
+            self._run("PRAGMA journal_mode=WAL")
+        with nullcontext() if is_nested else self._transaction():
             for table in tables:
                 name = table.name
                 self._run(f"CREATE TABLE IF NOT EXISTS {name} (id TEXT PRIMARY KEY)")
@@ -148,6 +150,14 @@ class SqliteStore(Store):
 
     def drop_table(self, table: Table[R]) -> None:
         self._run(f"DROP TABLE IF EXISTS {table.name}")
+
+    @contextmanager
+    def replacing(self, tables: Sequence[Table[Any]]) -> Iterator[Drafts]:
+        """One transaction does it, so each table is its own draft."""
+        with self._transaction():
+            for table in tables:
+                self.drop_table(table)
+            yield {table.name: table for table in tables}
 
     def scrub(self) -> None:
         # If other connections block the checkpoint, a later call or the last writer to close does it.

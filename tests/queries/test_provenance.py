@@ -98,7 +98,7 @@ def test_inputs_survive_a_copy_and_a_merge(replayed, store_location):
         Pipeline(other).feed(tweets.tweet(3))
         add_inputs(other, [Input(kind="live", name="bluesky")])
     for source in (str(replayed / "store.db"), "other.db", "other.db"):
-        copy_store(source, store_location)
+        copy_store(source, store_location, pytest.fail)
     with open_store(store_location) as copy, open_store(str(replayed / "store.db")) as first:
         *files, live = read_inputs(copy)
         assert (files, live.name) == (read_inputs(first), "bluesky")

@@ -12,7 +12,7 @@ from ...queries.labels import save_label
 from ...queries.posts.explanation import require_post
 from ...queries.resolving import require_account
 from ...store.base import Store
-from ...store.labels import remove_label
+from ...store.labels import label_holders, remove_label
 from ..api_guard import HEADERS
 from ..api_schemas import responses
 from .parameters import Runner, Window
@@ -56,5 +56,6 @@ def _writable_id(store: Store, kind: Kind, typed: str, wanted: Filter) -> str:
     if store.is_read_only:
         raise HTTPException(HTTPStatus.FORBIDDEN, "The server may only read this store.", HEADERS)
     if kind == "post":
-        return require_post(store, typed, wanted).post_id
+        post_id = require_post(store, typed, wanted).post_id
+        return label_holders(store, [post_id])[post_id]
     return require_account(store, typed, public=wanted.public).id

@@ -178,12 +178,12 @@ def test_fact_checks_survive_a_copy_and_a_merge(
     pipeline, store, store_location, import_checks, other_encoder, tmp_path
 ):
     import_checks(pipeline.feed(*STORIES).settle().store.name, BRIDGE_CHECK, COMET_CHECK)
-    copy_store(pipeline.store.name, store_location)
+    copy_store(pipeline.store.name, store_location, pytest.fail)
     assert verdicts(store) == {"1": "False", "2": "True"}
 
     own = str(tmp_path / "own.db")
     import_checks(own, (*COMET_CHECK[:2], "Unproven", COMET_CHECK[3]), encoder=other_encoder)
-    copy_store(store_location, own)
+    copy_store(store_location, own, pytest.fail)
     with open_store(own) as merged:
         assert verdicts(merged) == {"1": "False", "2": "Unproven"}
 

@@ -9,11 +9,12 @@ from credstream.core.events import AccountRemoval, Deletion, Gap, ProfileSeen
 from credstream.core.fields import to_millis
 from credstream.core.items import Damaged, Delivery
 from credstream.core.post import Mention, Post, Profile
+from credstream.queries.labels import set_label
 from credstream.store.backends.sqlite import SqliteStore
 from credstream.store.counters import read_ledger
 from credstream.store.opening import open_store, read_info
 from credstream.store.schema import GAPS, REJECTS
-from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, delete, stream, tweet, user
+from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, delete, retweet, stream, tweet, user
 from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
 from tests.support.raw_store import everything_at
@@ -68,7 +69,7 @@ def test_a_merge_is_as_if_both_inputs_had_gone_into_one(store, store_location, t
     with open_store(target, create=True) as merged:
         pipeline = Pipeline(merged, TOPIC_SPECS).feed(*records[100:], Delivery(SKEET))
         for _ in range(2):
-            assert command("copy", store_location, target).stdout.startswith("Merged ")
+            assert command("copy", store_location, target, "--yes").stdout.startswith("Merged ")
             assert (
                 Oracle(records, TOPICS).disagreements(r for r in pipeline.accounts() if r["network"] == "x")
                 == []
@@ -77,21 +78,54 @@ def test_a_merge_is_as_if_both_inputs_had_gone_into_one(store, store_location, t
         assert all(row["model"] for row in pipeline.posts().values())
         assert pipeline.posts()[SKEET.id]["retweet_count"] == 1
         assert [row["followers"] for row in pipeline.accounts() if row["account_id"] == DID] == [9]
-        command("copy", target, store_location)
+        command("copy", target, store_location, "--yes")
         assert read_ledger(store) == read_ledger(merged)
 
 
 @pytest.mark.parametrize("backwards", [False, True])
-def test_deletions_and_purges_of_either_side_hold(tmp_store, tmp_path, command, backwards):
-    doomed = [tweet(n, user(n), f"zanzibar {n}") for n in (1, 200, 300, 400)]
-    Pipeline(tmp_store).feed(*doomed, tweet(500, user(500)))
+def test_deletions_of_either_side_hold_once_confirmed(tmp_store, tmp_path, command, backwards):
+    doomed = [tweet(n, user(n), f"zanzibar {n}") for n in (200, 300, 400)]
+    pipeline = Pipeline(tmp_store).feed(*doomed, tweet(500, user(500)))
+    set_label(tmp_store, "200", "untrusted", "on zanzibar")
     with open_store(str(tmp_path / "other.db"), create=True) as other:
         Pipeline(other).feed(delete(200), tweet(600, user(600)))
-        purge(other, [Deletion("300"), AccountRemoval("400")], before=to_millis(START) + 100_000)
-        source, merged = (tmp_store, other) if backwards else (other, tmp_store)
-        command("copy", source.name, merged.name)
-        assert list(Pipeline(merged).feed(*doomed).settle().posts()) == ["500", "600"]
+        purge(other, [Deletion("300"), AccountRemoval("400")])
+        if backwards:
+            merged = other
+            command("copy", tmp_store.name, other.name)
+        else:
+            merged = tmp_store
+            refusal = command("copy", other.name, merged.name, status=1).stderr
+            assert "would lose 3 posts, 1 profile, 1 label" in refusal
+            assert list(pipeline.posts()) == ["200", "300", "400", "500"]
+            command("copy", other.name, merged.name, "--yes")
         assert b"zanzibar" not in everything_at(merged.name)
+        assert list(Pipeline(merged).feed(*doomed).settle().posts()) == ["500", "600"]
+
+
+def test_a_cut_off_belongs_to_its_store(tmp_store, command):
+    old, shared, unseen = (tweet(n, user(n), f"tea {n}") for n in (1, 2, 3))
+    pipeline = Pipeline(tmp_store).feed(old, shared)
+    with open_store("monday.db", create=True) as monday:
+        Pipeline(monday).feed(tweet(500, user(500)))
+        purge(monday, before=to_millis(START) + 100_000)
+    assert "had 2 posts and now has 3" in command("copy", "monday.db", tmp_store.name).stdout
+    assert list(pipeline.feed(unseen).posts()) == ["1", "2", "3", "500"]
+    assert "no posts from before its own" in command("copy", tmp_store.name, "monday.db").stdout
+
+
+@pytest.mark.parametrize(
+    ("ours", "expected"),
+    [(["tea=tea"], {"tea": 4, "coffee": 4}), ([], {"all": 5, "coffee": 4})],
+)
+def test_merged_posts_are_on_the_topics_of_both_stores(tmp_store, command, rows, ours, expected):
+    both = tweet(1, text="tea and coffee")
+    Pipeline(tmp_store, ours).feed(both, retweet(2, user(2), both), tweet(3, text="tea"))
+    with open_store("other.db", create=True) as other:
+        Pipeline(other, ["coffee=coffee"]).feed(tweet(4, text="coffee or tea"), tweet(5, text="coffee"))
+    command("copy", "other.db", tmp_store.name)
+    listed = rows("topics", "--json", "--store", tmp_store.name)
+    assert {row["name"]: row["posts"] for row in listed} == expected
 
 
 @pytest.mark.slow

@@ -6,13 +6,15 @@ import json
 import openpyxl
 import pytest
 
+from credstream.consumers.maintenance.relabelling import change_topics
 from credstream.consumers.purging import purge
 from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
-from credstream.core.fields import FOREVER
+from credstream.core.fields import FOREVER, now
 from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.jobs.labelling import import_labels
 from credstream.queries.labels import set_label
+from credstream.store.labels import read_labels
 from credstream.store.opening import open_store
 from tests.made_up.tweets import delete, retweet, tweet, user, write
 from tests.support.commands import export, replay, run
@@ -78,6 +80,84 @@ def test_labels_go_with_a_deletion(store, store_location):
     assert b"remark on" not in held
 
 
+def drop_the_topic(store):
+    change_topics(store, {"all": None})
+    Pipeline(store).settle()
+
+
+LEAVING = {
+    "topic": drop_the_topic,
+    "retention": lambda store: Pipeline(store, retention_days=1).settle(),
+    "hidden": lambda store: Pipeline(store).feed(Deletion("11", may_return=True)),
+}
+
+
+@pytest.mark.parametrize("leave", LEAVING)
+def test_a_label_waits_for_its_subject_to_come_back(tmp_store, leave):
+    Pipeline(tmp_store).feed(*POSTS).settle()
+    set_label(tmp_store, "11", "false", "A made-up reason")
+    set_label(tmp_store, "1", "bot")
+    LEAVING[leave](tmp_store)
+    assert "11" not in exported_posts(tmp_store)
+    pipeline = Pipeline(tmp_store).feed(*POSTS).settle()
+    assert labels(pipeline) == {"11": "untrusted", "13": "untrusted", "1": "bot"}
+    assert pipeline.posts()["11"]["label_note"] == "A made-up reason"
+
+
+def test_labels_outlast_a_suspension(tmp_store):
+    pipeline = Pipeline(tmp_store).feed(*POSTS)
+    set_label(tmp_store, "11", "false")
+    set_label(tmp_store, "1", "bot")
+    pipeline.feed(AccountRemoval("1", until=now())).settle()
+    assert "11" not in pipeline.posts()
+    assert read_labels(tmp_store, "post", ["11"])["11"].verdict == "untrusted"
+    assert read_labels(tmp_store, "account", ["1"])["1"].verdict == "bot"
+
+
+@pytest.mark.parametrize(
+    "removal",
+    ["purge --post 11", "purge --account 1", "purge --before 2021-01-01", "label 11 none"],
+)
+def test_a_waiting_label_can_still_be_removed(tmp_store, command, removal):
+    Pipeline(tmp_store).feed(*POSTS)
+    set_label(tmp_store, "11", "false", "a telling remark")
+    drop_the_topic(tmp_store)
+    command(*removal.split(), "--store", tmp_store.name)
+    tmp_store.scrub()
+    assert b"telling remark" not in everything_at(tmp_store.name)
+
+
+def test_a_note_stays_until_it_is_replaced_or_removed(tmp_store):
+    pipeline = Pipeline(tmp_store).feed(*POSTS)
+    set_label(tmp_store, "11", "false", "Why")
+    set_label(tmp_store, "11", "true")
+    import_labels(tmp_store, [{"post_id": 11, "label": "false"}])
+    assert pipeline.posts()["11"]["label_note"] == "Why"
+    set_label(tmp_store, "11", "false", "")
+    assert pipeline.posts()["11"]["label_note"] is None
+
+
+def test_the_label_of_a_retweet_is_that_of_its_original(tmp_store, tmp_path, command):
+    pipeline, store = Pipeline(tmp_store).feed(*POSTS).settle(), ("--store", tmp_store.name)
+    set_label(tmp_store, "13", "false", "a telling remark")
+    assert labels(pipeline) == {"11": "untrusted", "13": "untrusted"}
+    command("export", "posts", "-o", "posts.csv", *store)
+    assert "Labelled 1 post and" in command("import", "labels", "posts.csv", *store).stdout
+    purge(tmp_store, [Deletion("11")])
+    assert not labels(pipeline)
+    assert b"telling remark" not in everything_at(tmp_store.name)
+
+
+@pytest.mark.parametrize(("second", "taken", "line"), [(11, "untrusted", 3), (13, "trusted", 2)])
+def test_two_verdicts_on_one_post_get_a_warning(tmp_store, tmp_path, caplog, second, taken, line):
+    pipeline = Pipeline(tmp_store).feed(*POSTS)
+    (tmp_path / "labels.csv").write_text(f"post_id,label\n11,true\n{second},false\n12,true\n12,real")
+    import_labels(tmp_store, tmp_path / "labels.csv")
+    assert labels(pipeline)["11"] == taken
+    [warning] = caplog.messages
+    assert f"Two verdicts on the post 11: took {taken} from {tmp_path / 'labels.csv'}, line {line}" in warning
+
+
 def test_a_copy_keeps_labels_and_a_merge_the_newer_one(tmp_path):
     first, second, copy = (str(tmp_path / name) for name in ("a.db", "b.db", "c.db"))
     with open_store(first, create=True) as a, open_store(second, create=True) as b:
@@ -89,8 +169,10 @@ def test_a_copy_keeps_labels_and_a_merge_the_newer_one(tmp_path):
                 for post_id, day in zip((11, 12), days, strict=True)
             ]
             import_labels(each, rows)
-    copy_store(first, copy)
-    copy_store(second, copy)
+    copy_store(first, copy, pytest.fail)
+    asked = []
+    copy_store(second, copy, asked.append)
+    assert "would lose 1 label," in asked[0]
     with open_store(copy) as merged:
         assert [exported_posts(merged)[key]["label"] for key in ("11", "12")] == ["trusted", "trusted"]
 

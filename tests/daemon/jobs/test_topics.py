@@ -4,6 +4,7 @@ import pytest
 
 from credstream.consumers.maintenance import relabelling
 from credstream.core.topics import parse_topic
+from credstream.daemon.jobs.analysing import analyse_once
 from credstream.store.opening import read_info
 from tests.made_up.tweets import TOPIC_SPECS, TOPICS, retweet, stream, tweet, user
 from tests.support.markers import sqlite_only
@@ -53,6 +54,25 @@ def test_any_writer_finishes_a_change_that_was_killed(tmp_store, monkeypatch):
     pipeline = Pipeline(tmp_store).settle()
     assert read_info(tmp_store).relabelling is None
     assert Oracle(RECORDS, {"tea": TOPICS["tea"]}).disagreements(pipeline.accounts()) == []
+
+
+@pytest.mark.parametrize("reading", [("top", "--json"), ("export", "accounts"), ("topics", "--json")])
+def test_a_reading_command_finishes_a_change_that_was_killed(tmp_store, rows, reading):
+    Pipeline(tmp_store, TOPIC_SPECS).feed(*RECORDS).settle()
+    relabelling.change_topics(tmp_store, {"news": parse_topic("news=news")})
+    first = rows(*reading, "--store", tmp_store.name)
+    assert read_info(tmp_store).relabelling is None
+    assert any("news" in row.values() for row in first)
+    Pipeline(tmp_store).settle()
+    assert first == rows(*reading, "--store", tmp_store.name)
+
+
+def test_a_reader_that_may_not_write_says_that_a_change_is_unfinished(tmp_store, caplog):
+    Pipeline(tmp_store, TOPIC_SPECS).feed(*RECORDS)
+    relabelling.change_topics(tmp_store, {"rain": None})
+    tmp_store.is_read_only = True
+    analyse_once(tmp_store)
+    assert "A change of topics is unfinished" in caplog.text
 
 
 def test_what_a_running_source_sends_gets_the_new_topics(tmp_store):
