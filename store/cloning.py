@@ -40,7 +40,7 @@ class CopyMark(Value):
     """Of each thing that a user can change, as it was copied."""
 
 
-_MARKS = Table("copy_mark", CopyMark)
+COPY_MARKS = Table("copy_mark", CopyMark)
 
 
 def estimate_records(store: Store) -> int:
@@ -59,12 +59,12 @@ def is_blank(store: Store) -> bool:
 
 
 def read_mark(store: Store) -> CopyMark | None:
-    return store.one(_MARKS, _MARK_ID) if store.has_table(_MARKS) else None
+    return store.one(COPY_MARKS, _MARK_ID) if store.has_table(COPY_MARKS) else None
 
 
 def save_mark(store: Store, of_store: str | None, digests: dict[str, str]) -> None:
-    store.outlasting_conflicts(lambda: store.create_tables([_MARKS]))
-    store.atomically(lambda: store.put(_MARKS, [CopyMark(_MARK_ID, of_store, digests)]))
+    store.outlasting_conflicts(lambda: store.create_tables([COPY_MARKS]))
+    store.atomically(lambda: store.put(COPY_MARKS, [CopyMark(_MARK_ID, of_store, digests)]))
 
 
 def is_backup_of(source: Store, target: Store) -> bool:
@@ -89,7 +89,7 @@ def clone(
     """
     info, own_id = read_info(source), read_info(target).store_id
     check_target()
-    with _writing_anew(target, [*tables, _MARKS]) as drafts:
+    with _writing_anew(target, [*tables, COPY_MARKS]) as drafts:
         target.create_tables(list(drafts.values()), with_indexes=False)
         with read_ahead(source.dump(list(filter(source.has_table, tables)))) as pages:
             for table, records, deleted, is_first_pass in pages:
@@ -104,7 +104,7 @@ def clone(
         shares = target.all(counters)
         target.delete(counters, [share.id for share in shares])
         target.put(counters, [structs.replace(each, id=with_origin(each, info.store_id)) for each in shares])
-        target.put(drafts[_MARKS.name], [CopyMark(_MARK_ID, info.store_id)])
+        target.put(drafts[COPY_MARKS.name], [CopyMark(_MARK_ID, info.store_id)])
         own = structs.replace(info, store_id=own_id, kafka_topic=None, kafka_topic_id=None)
         target.put(drafts[INFO.name], [own])
         if drafts[INFO.name] is not INFO:  # Beside drafts, the old tables could still be written to.

@@ -11,6 +11,7 @@ from credstream.consumers.followers import EVERY_TABLE
 from credstream.consumers.following import Loop
 from credstream.core.message import decode
 from credstream.daemon.cli import main
+from credstream.store.cloning import COPY_MARKS
 from tests.made_up.tweets import delete, tweet
 from tests.support.commands import run
 from tests.support.pipeline import Pipeline
@@ -65,7 +66,7 @@ def test_the_manual_stays_short():
 def test_the_table_of_stored_records_is_complete():
     section = prose_of(DOCS / "maintaining.md").partition("## Stored records")[2]
     first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section.partition("\n## ")[0], re.MULTILINE))
-    assert set(re.findall(r"`(\w+)`", first_cells)) == {table.name for table in EVERY_TABLE}
+    assert set(re.findall(r"`(\w+)`", first_cells)) == {table.name for table in (*EVERY_TABLE, COPY_MARKS)}
 
 
 def test_the_example_of_a_follower_works(tmp_store, monkeypatch):
