@@ -27,7 +27,6 @@ R = TypeVar("R", StoredPost, Account)
 
 _PAGE_SECONDS = 0.05
 _SAVE_SECONDS = 0.1
-_LAST_SAVE_SECONDS = 1.5
 
 
 class LiveSource(ABC):
@@ -84,7 +83,8 @@ class LiveSource(ABC):
             yield keeper
         finally:
             ending.set()
-            wait([keeper], _LAST_SAVE_SECONDS)
+            # A killed run's transaction can hold the last save up for seconds. An outage ends the keeper.
+            wait([keeper])
 
 
 def pages(after: Callable[[str], list[R]], heartbeat: Heartbeat, last_id: str = "") -> Iterator[list[R]]:

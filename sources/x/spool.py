@@ -77,6 +77,7 @@ class Spool:
             self._start: int = self._db.execute("SELECT ifnull(min(key), 0) FROM records").fetchone()[0]
             self._end = _end_of(self._db)
             self._batch_end = self._start
+            self._batch_state: Record | None = None
             self._opened = opened.pop_all()
         metrics.SPOOL_BYTES.labels("x").set_function(lambda: self.size)
 
@@ -103,16 +104,22 @@ class Spool:
             rows = self._db.execute(query, (self._start + _BATCH_BYTES, _BATCH_RECORDS)).fetchall()
             query = "SELECT ifnull(min(key), ?) FROM records WHERE key > ?"
             (self._batch_end,) = self._db.execute(query, (self._end, rows[-1][0] if rows else -1)).fetchone()
-        return [_decode(data) for _, data in rows]
+        records = [_decode(data) for _, data in rows]
+        self._batch_state = Record(records[-1].spent, records[-1].heard_at) if records else None
+        return records
 
     def newest_record(self) -> Record | None:
+        """Of a record that was dropped, only `spent` and `heard_at` are left."""
         with self._lock, _on_disk(self.folder):
             row = self._db.execute("SELECT record FROM records ORDER BY key DESC LIMIT 1").fetchone()
+            row = row or self._db.execute("SELECT record FROM last_dropped").fetchone()
         return _decode(row[0]) if row else None
 
     def drop_oldest(self) -> None:
         """Drops what `oldest` returned last."""
         with self._lock, _on_disk(self.folder):
+            if self._batch_state:  # The store may not have this state yet.
+                self._db.execute("REPLACE INTO last_dropped VALUES (1, ?)", (_encode(self._batch_state),))
             self._db.execute("DELETE FROM records WHERE key < ?", (self._batch_end,))
             self._start = self._batch_end
 
@@ -158,7 +165,8 @@ def _open(folder: Path) -> sqlite3.Connection:
     db = _connect(folder / "spool.db", _BUSY_SECONDS)
     for pragma in ("auto_vacuum=FULL", "journal_mode=WAL", "synchronous=NORMAL", "secure_delete=ON"):
         db.execute(f"PRAGMA {pragma}")
-    db.execute("CREATE TABLE IF NOT EXISTS records (key INTEGER PRIMARY KEY, record BLOB NOT NULL)")
+    for table in ("records", "last_dropped"):
+        db.execute(f"CREATE TABLE IF NOT EXISTS {table} (key INTEGER PRIMARY KEY, record BLOB NOT NULL)")
     _import_segments(db, folder)
     return db
 
