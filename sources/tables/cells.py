@@ -18,6 +18,10 @@ MISSING = frozenset(
 )
 """The ways in which tools write an empty cell."""
 
+_NOBODY = re.compile(
+    r"[\[<(]?(?:deleted|removed|unknown|unavailable|anonymous)(?:[ _](?:user|account|author))?[\]>)]?|[-?]",
+    re.IGNORECASE,
+)
 _R_ESCAPE = re.compile(r"<U\+((?:000[1-9A-F]|0010)[0-9A-F]{4}|(?!D[89A-F])[0-9A-F]{4})>")
 
 
@@ -109,11 +113,19 @@ def unescaped(cell: str) -> str:
     return _R_ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell) if "<U+" in cell else cell
 
 
+def names_nobody(cell: str) -> bool:
+    """Whether this is what tools write for any author that they do not know, such as `[deleted]`."""
+    return _NOBODY.fullmatch(cell.strip()) is not None
+
+
 class Handles(Column):
     min_fit = 0.9  # many display names look like handles
     _HANDLE = re.compile(
         r"(?:@|https?://(?:www\.)?(?:twitter|x)\.com/)?(\w{1,20}|(?:[\w-]+\.)+[a-z][a-z0-9-]+)", re.ASCII
     )
+
+    def fit(self, sample: Sequence[str]) -> float:
+        return super().fit([cell for cell in sample if not names_nobody(cell)] or sample)
 
     def _parse(self, cell: str) -> str:
         if not (found := self._HANDLE.fullmatch(unescaped(cell) if cell[:2] in _BYTES else cell)):

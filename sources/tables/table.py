@@ -18,6 +18,7 @@ from .fields import meanings
 from .layouts import ANY, layout_of
 from .mapping import ColumnMapping, Samples, heading_of
 from .references import deliveries_of
+from .repeats import Repeats
 from .report import Report
 from .rows import Rows
 from .settings import TableSettings
@@ -42,6 +43,7 @@ class Table:
         self._columns: dict[str, Column] = {}
         self._waiting: IO[bytes] | None = None
         self._files = ExitStack()
+        self._repeats = Repeats()
 
     def study(self, rows: Rows) -> None:
         """Raises NoPosts unless these rows show a table of posts."""
@@ -120,6 +122,9 @@ class Table:
         for heading, row, cause in dict.fromkeys((h, row, str(why)) for h, row, why in values.all_unclear()):
             if type(items[row]) is Delivery:
                 self._report.left_out(heading, cause, self._origin, rows.lines[row])
+        for item, given_id in zip(items, values["id"], strict=True):
+            if not given_id and isinstance(item, Delivery):
+                self._repeats.distinguish(item.post)
         entries = list(map(Entry, items, repeat(self._origin), rows.lines, rows.raws))
         return list(merge(entries, rows.damaged, key=attrgetter("line"))) if rows.damaged else entries
 

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 from msgspec import Struct, structs
 
 from ..formats.values import BadRecord
-from .cells import Ambiguous, Column
+from .cells import Ambiguous, Column, names_nobody
 from .dates import names_a_zone, time_in, with_times
 from .fields import inner_field
 from .ids import PostIds, is_near
@@ -64,6 +64,8 @@ class Values:
                 cells = with_times(cells, self._raw("time_of_day"))
             if self._strip_guards:
                 cells = [cell if cell[1:2].isalnum() else cell.removeprefix("'") for cell in cells]
+            if name in ("handle", "name", "author_key"):
+                cells = self._without_placeholders(cells)
             self._cells[name] = cells
         return self._cells[name]
 
@@ -97,6 +99,14 @@ class Values:
             return [""] * self.size
         cells = self._rows.cells(self._mapping.paths[self._field(name)])
         return cells if self._row_numbers is None else [cells[row] for row in self._row_numbers]
+
+    def _without_placeholders(self, names: Sequence[str]) -> Sequence[str]:
+        """Or all unknown authors would be one account. An account with an id may really be called so."""
+        ids = self["author_id"]
+        if all(ids):
+            return names
+        placeholders = set(filter(names_nobody, set(names)))
+        return ["" if name in placeholders and not ids[row] else name for row, name in enumerate(names)]
 
     def _read(self, name: str) -> list[Any]:
         column, cells = self._columns[self._field(name)], self.cells(name)
