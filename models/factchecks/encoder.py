@@ -2,12 +2,13 @@
 
 import html
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub
 import numpy as np
+from huggingface_hub.errors import EntryNotFoundError, LocalEntryNotFoundError
 from tokenizers import Tokenizer, Truncation
 
 from ...core.errors import CredstreamError
@@ -15,6 +16,8 @@ from ...core.factchecks import MAX_TEXT, EncoderFiles, Vectors
 from ..part import Network
 
 DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+# The thresholds and the documented figures were measured with this graph of this revision.
+DEFAULT_REVISION, DEFAULT_GRAPH = "751bff37182d3f1213fa05d7196b954e230abad9", "onnx/model_quantized.onnx"
 MAX_GRAPH_BYTES = 500 * 2**20
 _GRAPHS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _MAX_TOKENS = 128
@@ -58,9 +61,11 @@ class Encoder:
 def fetch_encoder(name: str) -> EncoderFiles:
     """Reads the encoder from the folder `name`, or else downloads that model from the Hugging Face Hub."""
     if (folder := Path(name)).is_dir():
-        return _read(name, folder.joinpath)
+        return _read(name, partial(_in_folder, folder), _GRAPHS)
     try:
-        return _read(name, lambda file: Path(huggingface_hub.hf_hub_download(name, file)))
+        if name == DEFAULT_ENCODER:
+            return _read(name, partial(_from_hub, name, DEFAULT_REVISION), [DEFAULT_GRAPH])
+        return _read(name, partial(_from_hub, name, None), _GRAPHS)
     except CredstreamError:
         raise
     except Exception as error:  # The hub's client lets those of its HTTP library through.
@@ -71,15 +76,30 @@ def fetch_encoder(name: str) -> EncoderFiles:
         ) from error
 
 
-def _read(name: str, find: Callable[[str], Path]) -> EncoderFiles:
-    if not (tokenizer := find("tokenizer.json")).is_file():
+def _in_folder(folder: Path, file: str) -> Path | None:
+    return folder / file if (folder / file).is_file() else None
+
+
+def _from_hub(name: str, revision: str | None, file: str) -> Path | None:
+    """None only if the hub says that there is no such file. A failure must not lead to another graph."""
+    try:
+        return Path(huggingface_hub.hf_hub_download(name, file, revision=revision))
+    except LocalEntryNotFoundError:  # The hub did not answer.
+        raise
+    except EntryNotFoundError:
+        return None
+
+
+def _read(name: str, find: Callable[[str], Path | None], graphs: Sequence[str]) -> EncoderFiles:
+    tokenizer = find("tokenizer.json")
+    if tokenizer is None:
         raise CredstreamError(f"The encoder {name} has no tokenizer.json.")
-    for place in _GRAPHS:
-        with suppress(Exception):
-            if (graph := find(place)).is_file():
-                break
+    for place in graphs:
+        graph = find(place)
+        if graph:
+            break
     else:
-        raise CredstreamError(f"Cannot get a graph of the encoder {name}. It needs {' or '.join(_GRAPHS)}.")
+        raise CredstreamError(f"Cannot get a graph of the encoder {name}. It needs {' or '.join(graphs)}.")
     if graph.stat().st_size > MAX_GRAPH_BYTES:
         raise CredstreamError(f"The encoder {name} is larger than {MAX_GRAPH_BYTES // 2**20} MB.")
     return EncoderFiles(name, graph.read_bytes(), tokenizer.read_bytes())
