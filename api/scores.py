@@ -174,9 +174,12 @@ class Scores:
         """
         return rescoring.rescore(Settings(store=self._location, bundle=fspath(bundle) if bundle else None))
 
-    def import_ratings(self, path: Location, *, replace: bool = False) -> int:
-        """Stores a file's ratings of sites, and returns how many. `replace` drops all earlier ones."""
-        ratings = read_rating_list(Path(path)).ratings
+    def import_ratings(self, path: Location, *, replace: bool = False, column: str | None = None) -> int:
+        """Stores a file's ratings of sites, and returns how many. `replace` drops all earlier ones.
+
+        `column` is the heading of the ratings, for a file in which several columns could hold them.
+        """
+        ratings = read_rating_list(Path(path), column).ratings
         with open_store(self._location) as store:
             add_ratings(store, ratings, replace=replace)
         return len(ratings)

@@ -33,6 +33,8 @@ _MAX_HEADER_LINE = 20
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
 """The encodings that programs and spreadsheets write."""
+_JSON_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<lone>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
+"""A backslash, a surrogate pair, or a lone surrogate."""
 
 
 class Row(NamedTuple):
@@ -110,11 +112,18 @@ def read_lines(path: Path, columns: Columns) -> Lines:
             return _as_lines(parquet.read_table(pa.BufferReader(data)).to_pylist())
         encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
         text = data.decode(encoding or "utf-8")
-        if start := re.match(r'\s*(\[\s*)?\{\s*"', text):
-            is_array = start[1] is not None
-            values = msgspec.json.decode(text) if is_array else msgspec.json.Decoder().decode_lines(text)
-            return _as_lines(msgspec.convert(values, list[dict[str, Any]]))
+        if re.match(r'\s*(\[\s*)?\{\s*"', text):
+            records = []
+            for value in json_values(text):
+                records += value if isinstance(value, list) else [value]
+            return _as_lines(msgspec.convert(records, list[dict[str, Any]]))
     return _csv_lines(path, text, columns)
+
+
+def json_values(text: str) -> list[Any]:
+    """Decodes consecutive JSON values. Half a character, left where a text was cut, becomes U+FFFD."""
+    whole = _JSON_ESCAPE.sub(lambda found: "\ufffd" if found["lone"] else found[0], text)
+    return msgspec.json.Decoder().decode_lines(whole)
 
 
 def _header_index(top_rows: list[list[str]], columns: Columns) -> int:

@@ -8,12 +8,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
-
 from ...core.errors import CredstreamError
 from ...core.factchecks import MAX_CHECKS, MAX_TEXT, FactCheck
 from ...core.links import canonical
-from ...runtime.table_files import read_table, unpacked
+from ...runtime.table_files import json_values, read_table, unpacked
 from ...store.ratings import site_of
 
 _COLUMNS = {
@@ -24,6 +22,7 @@ _COLUMNS = {
     "publisher": ("fact_checker", "organization", "organisation"),
 }
 _REVIEWS = re.compile(r'\s*[\[{].*?"claimReview(?:ed)?"\s*:', re.DOTALL)
+_SCRIPT = re.compile(r"<script[^<>]*ld\+json[^<>]*>(.*?)(?:</script\s*>|\Z)", re.DOTALL | re.IGNORECASE)
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 _WEB_ADDRESS = re.compile(r'https?://\w[^\s<>"\\]*', re.IGNORECASE)
 
@@ -65,7 +64,9 @@ def _read_reviews(path: Path) -> list[Mapping[str, str]] | None:
     """The entries of a ClaimReview JSON file, or None if the file is something else."""
     with unpacked(path) as data:
         text = data.decode(json.detect_encoding(data), "replace")
-        return list(_reviews_in(msgspec.json.Decoder().decode_lines(text))) if _REVIEWS.match(text) else None
+        if text.lstrip().startswith("<"):  # a saved page, or Data Commons' research file
+            text = "\n".join(_SCRIPT.findall(text))
+        return list(_reviews_in(json_values(text))) if _REVIEWS.match(text) else None
 
 
 def _reviews_in(value: Any) -> Iterator[Mapping[str, str]]:

@@ -14,7 +14,14 @@ from ...store.ratings import site_of
 _DOMAIN = re.compile(r"[\w-]+(?:\.[\w-]+)*\.[^\W\d_][\w-]+")
 _USUAL_HEADINGS = {"domain": ("site", "url"), "score": ("rating",)}
 """These only help to tell the header from a title. The columns are chosen by their values."""
-_SCORE_HEADING = re.compile(r"rating|score|quality|credib|trust|pc1", re.IGNORECASE)
+_RATING_HEADINGS = ("quality|credib|trust|reliab|factual|pc1", "rating|score", "")
+"""From the most telling to any heading."""
+_OTHER_MEASURE = re.compile(
+    r"bias|lean|slant|partisan|ideolog|politic|rank|popular|traffic|count|confidence|risk|fake|"
+    r"(?:mis|dis)info|(?:un|non|dis|mis|low)[ _-]?(?:quality|credib|trust|reliab)",
+    re.IGNORECASE,
+)
+"""A column that measures something else, or in which more is worse, is taken only if the user names it."""
 
 
 class RatingList(NamedTuple):
@@ -61,13 +68,15 @@ def _read_table(path: Path) -> tuple[list[str], list[list[str]]]:
 
 
 def _score_column(path: Path, headings: list[str], rows: list[list[str]], named: str | None) -> int:
-    """The named column, or the first numeric one with a heading like `score`, or the only numeric one."""
+    """The named column, or the one whose heading says most clearly that it rates. A tie is not guessed."""
     if named in headings:
         return headings.index(named)
     numeric = [at for at in range(len(headings)) if any(_number(row[at]) is not None for row in rows)]
-    likely = [at for at in numeric if _SCORE_HEADING.search(headings[at])]
-    if named is None and (likely or len(numeric) == 1):
-        return (likely or numeric)[0]
+    possible = [at for at in numeric if not _OTHER_MEASURE.search(headings[at])]
+    for words in _RATING_HEADINGS:
+        likely = [at for at in possible if re.search(words, headings[at], re.IGNORECASE)]
+        if named is None and len(likely) == 1:
+            return likely[0]
     choice = f"Name one of {', '.join(headings[at] for at in numeric)} with --column."
     raise CredstreamError(f"Cannot find the ratings in {path}. {choice if numeric else 'It has no numbers.'}")
 

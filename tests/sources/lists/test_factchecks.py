@@ -57,6 +57,21 @@ def test_lines_may_be_packed_and_what_is_skipped_is_counted(tmp_path):
     assert list(found.problems.values()) == [1, 1]
 
 
+def test_reviews_in_script_tags_are_read(tmp_path):
+    reviews = [REVIEW, REVIEW | {"claimReviewed": "Tea is <b>blue</b>"}]
+    lines = [f'<script type="application/ld+json">{json.dumps(each)}</script>\n' for each in reviews]
+    page = ["<html><script>let a = {};</script>", *lines, "<p>Tea</p></html>"]
+    for parts in (lines, page):
+        found = read(tmp_path, "".join(parts).encode(), "fact_checks.txt")
+        assert [check.claim for check in found.checks] == [TEA.claim, "Tea is <b>blue</b>"]
+
+
+@pytest.mark.parametrize("key", ["claimReviewed", "claim"])
+def test_half_a_character_spoils_only_itself(tmp_path, key):
+    found = read(tmp_path, [{key: "Cut \ud83d"}, {key: "\ude00 Whole \U0001f600 \\ud83d"}])
+    assert [check.claim for check in found.checks] == ["Cut \ufffd", "\ufffd Whole \U0001f600 \\ud83d"]
+
+
 def test_a_bare_review_gets_its_score_as_the_verdict_and_its_site_as_the_publisher(tmp_path):
     bare = {"claimReviewed": "Tea", "url": URL, "reviewRating": {"ratingValue": 1, "bestRating": "5"}}
     assert read(tmp_path, bare).checks == [FactCheck("Tea", None, "1 of 5", URL, "checks.example")]
