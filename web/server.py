@@ -6,7 +6,9 @@ from collections.abc import Callable
 from importlib.metadata import version
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 
 from ..core.errors import CredstreamError
 from ..runtime.heartbeat import Heartbeat, Report
@@ -49,6 +51,7 @@ def create_app(
 ) -> FastAPI:
     # The Swagger and ReDoc pages would load their scripts from other sites.
     app = FastAPI(title="credstream", version=version("credstream"), docs_url=None, redoc_url=None)
+    app.exception_handler(RequestValidationError)(_refuse_invalid)
     add_health_routes(app, settings, reports)
     add_metrics_route(app, settings, reports, with_store=with_data)
     if with_data:
@@ -56,6 +59,12 @@ def create_app(
 
         add_data_routes(app, settings, audience)
     return app
+
+
+async def _refuse_invalid(_: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own answer repeats the input, and fails on what JSON cannot hold: NaN, a lone surrogate."""
+    detail = [{key: problem[key] for key in ("type", "loc", "msg")} for problem in error.errors()]
+    return JSONResponse({"detail": detail}, 422)
 
 
 class _Server(uvicorn.Server):

@@ -159,6 +159,8 @@ def test_a_label_is_written_only_by_who_may_read_and_never_from_another_site(ser
     assert put_label(serve(tmp_store.name, api_token="made-up"), "account/1", bot) == 401
     assert put_label(site, "post/100", bot) == 400
     assert put_label(site, "account/1", bot | {"note": "x" * 2001}) == 422
+    for unwritable in ({"note": "cut \ud83d"}, {"label": "\ud83d"}, {"note": float("nan")}):
+        assert put_label(site, "account/1", bot | unwritable) == 422
     assert site.get("/api/accounts/1/profile")["label"] is None
     assert put_label(site, "account/@made_up_1", bot, Origin=site.url) == 200
     assert site.get("/api/accounts/1/profile")["label"] == "bot"
