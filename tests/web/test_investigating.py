@@ -127,20 +127,29 @@ def test_labels_are_set_noted_and_removed(page, serve, store, store_location, ro
     page.goto(f"{site.url}/#/account/5")
     page.get_by_label("API token").fill("made-up")
     page.keyboard.press("Enter")
+    note, status = page.get_by_label("Note on your label"), page.locator(".saving")
+    expect(button(page, "Bot")).to_be_visible()
+    settled(page)
+    button(page, "Bot").dblclick(delay=100)
+    note.press_sequentially("posts all night")
     button(page, "Bot").click()
-    with page.expect_response(
-        lambda response: response.request.method == "PUT" and "note" in response.request.post_data
-    ):
-        page.get_by_label("Note on your label").fill("posts all night")
-        page.keyboard.press("Enter")
+    expect(status).to_have_text("Saved")
     assert labelled("account") == {("5", "bot", "posts all night")}
-    button(page, "Bot").click()
-    expect(button(page, "Bot")).to_have_attribute("aria-pressed", "false")
+    note.fill("a night nurse")
+    expect(status).to_have_text("Saved")
+    page.reload()
+    expect(note).to_have_value("a night nurse")
+    button(page, "Genuine").click()
+    expect(status).to_have_text("Saved")
+    assert labelled("account") == {("5", "genuine", "a night nurse")}
+    button(page, "Remove label").click()
+    expect(status).to_have_text("Saved")
+    expect(button(page, "Genuine")).to_have_attribute("aria-pressed", "false")
     assert labelled("account") == set()
 
     visit(page, site, "topic/x/tea?show=labelling")
     offered = page.locator(".post").filter(has_text=small_corpus.RUMOUR)
-    button(offered, "Untrusted").click()
+    button(offered, "Untrusted").dblclick(delay=200)
     expect(offered).to_have_count(0)
     assert labelled("post") == {("103", "untrusted", None), ("200", "untrusted", None)}
     link(page, "Posts").click()

@@ -23,6 +23,7 @@ export async function request(url, { method, body, read = "json", seconds = 30 }
   try {
     response = await fetch(url, {
       method,
+      keepalive: method != null, // A write goes through even if the reader leaves the page.
       body: JSON.stringify(body),
       headers: {
         ...(body && { "Content-Type": "application/json" }),
