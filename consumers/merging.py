@@ -149,6 +149,8 @@ def _merge_account(batch: Batch, theirs: Account) -> None:
         batch.join(ours, batch.work.account(theirs.same_as))
     for profile in theirs.profiles:
         batch.merge_profile(theirs.id, theirs.network, profile, theirs.origins)
+    if ours.profile:
+        batch.add_former_handles(ours, theirs.former_handles)
     if theirs.badge and ours.profile:
         badge = earliest_badge(ours.badge, theirs.badge.since, theirs.badge.verified)
         if badge is not ours.badge:

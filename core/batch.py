@@ -1,6 +1,6 @@
 """The rules of ingest: what each kind of event does to the stored posts and accounts."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import structs
@@ -9,6 +9,7 @@ from .events import AccountRemoval, Deletion, Event, ProfileSeen, RetweetCount, 
 from .fields import DAY, Network
 from .merging import (
     as_retweet,
+    copied_id,
     earliest_badge,
     merge_posts,
     merge_profiles,
@@ -17,8 +18,9 @@ from .merging import (
     to_stored,
 )
 from .origins import ARCHIVED, COLLECTED, EARLIER, EarlierOrigins, Origin, is_only_collected, settled
-from .post import DERIVED, UNKNOWN_POST, Post, Profile
+from .post import DERIVED, UNKNOWN_POST, Post, Profile, handle_id
 from .records import UNDATED, Account, StoredPost
+from .references import referred_accounts, without_purged
 from .workspace import Workspace
 
 Outcome = Literal["stored", "duplicate", "off_topic", "too_old"]
@@ -36,6 +38,7 @@ class Batch:
         purged_before: int,
         expired_before: int = 0,
         earlier: EarlierOrigins | None = None,
+        has_purged_accounts: bool = False,
     ) -> None:
         """Posts and profiles older than either time are refused.
 
@@ -43,6 +46,7 @@ class Batch:
         """
         self.work = work
         self._earlier = earlier or {}
+        self._has_purged_accounts = has_purged_accounts
         self._purged_before = purged_before
         self.cutoff = max(purged_before, expired_before)
 
@@ -50,6 +54,7 @@ class Batch:
         """Reads in bulk the records that these events will need."""
         post_ids: list[str] = []
         account_ids: list[str] = []
+        doomed_ids: list[str] = []
         for event in events:
             if isinstance(event, Sighting):
                 post = event.post
@@ -58,16 +63,28 @@ class Batch:
                 if post.later_ids:
                     post_ids += post.later_ids
                 if post.retweet_of and (post.text or post.network == "bluesky"):
-                    post_ids.append(post.retweet_of)
+                    post_ids.append(copied_id(post.retweet_of, post.text) or post.retweet_of)
                     if writer := post.mentions and post.mentions[0].id_on(post.network):
                         account_ids.append(writer)
+                if self._has_purged_accounts:
+                    account_ids += referred_accounts(post.content, post.retweet_of, post.network)
+                if post.created_at < self._purged_before and post.profile and post.profile.handle:
+                    post_ids.append(original_id(post.profile.handle, post.text))
             elif isinstance(event, Deletion | RetweetCount):
                 post_ids.append(event.post_id)
+                if isinstance(event, Deletion) and not event.only_if_collected:
+                    doomed_ids.append(event.post_id)
                 if event.author_id:
                     account_ids.append(event.author_id)
             elif isinstance(event, ProfileSeen | AccountRemoval):
                 account_ids.append(event.account_id)
         self.work.load(post_ids, account_ids)
+        self.load_stand_ins(list(filter(None, map(self.work.post, doomed_ids))))
+
+    def load_stand_ins(self, posts: Collection[StoredPost]) -> None:
+        """Reads in bulk the records that deleting these posts will need."""
+        self.work.load(account_ids=[post.author_id for post in posts if post.is_live])
+        self.work.load([each for post in posts for each in self._stand_ins(post)])
 
     def see(self, sighting: Sighting, origin: Origin) -> Outcome:
         """Stores a post that a source has seen, with its author's profile. Returns its line in the ledger."""
@@ -84,10 +101,13 @@ class Batch:
             seen.topics = about.topics
         if post.profile:
             self.merge_profile(post.author_id, post.network, post.profile, origin)
-        return self.merge(seen)
+        return self.merge(seen, post.profile.handle if post.profile else None)
 
-    def merge(self, seen: StoredPost) -> Outcome:
-        """Stores a live post, or merges it with the stored one of the same id. It may modify `seen`."""
+    def merge(self, seen: StoredPost, handle: str | None = None) -> Outcome:
+        """Stores a live post, or merges it with the stored one of the same id. It may modify `seen`.
+
+        `handle` is the author's as the post gave it, since the account of a refused post may have none.
+        """
         account = self.work.account(seen.author_id)
         is_removed = seen.created_at <= account.removed_until
         if account.same_as:
@@ -95,13 +115,17 @@ class Batch:
             is_removed |= seen.created_at <= self.work.account(account.same_as).removed_until
         known = self.resolve(seen.id)
         if is_removed or seen.created_at < self.cutoff:
-            return self._refuse(seen, known, is_removed)
+            return self._refuse(seen, known, is_removed, handle)
         if seen.created_at <= account.withdrawn_until and self.is_collected(seen):
             return "duplicate"
         if seen.copy_of and not self.is_collected(seen):
             self._lift_withdrawal(seen.copy_of)
+        if seen.written_by:
+            seen = self.with_real_writer(seen)
         if (seen.copy_of or seen.written_by) and self.must_erase(seen):
             seen = as_retweet(structs.replace(seen, erased=True))
+        if self._has_purged_accounts:
+            seen = without_purged(seen, self.work.account)
         if known is None or not known.author_id:
             return self._add(seen, known)
         if not _may_be_one(known.author_id, seen.author_id):
@@ -114,14 +138,18 @@ class Batch:
     ) -> None:
         """Keeps the newest known value of each field."""
         account = self.work.account(account_id)
-        if profile.as_of < self.cutoff or profile.as_of <= account.removed_until:
+        if profile.as_of <= account.removed_until:
+            if network and profile.handle:  # The removal may have come before anything told the handle.
+                self._remove_twin(account, handle_id(network, profile.handle))
+            return
+        if profile.as_of < self.cutoff:
             return
         if profile.as_of <= account.withdrawn_until and is_only_collected(origins, network, self._earlier):
             return
         if account.same_as:
             self.merge_profile(account.same_as, network, profile, origins)
             return
-        known = account.profiles
+        known, old_handle = account.profiles, account.handle_key
         merged = merge_profiles(known, profile)
         badge = earliest_badge(account.badge, profile.as_of, profile.verified)
         if merged != known or badge is not account.badge or origins & ~account.origins:
@@ -131,6 +159,34 @@ class Batch:
             set_profiles(account, merged)
             if account_id[0] == DERIVED and account_id == account.handle_id:
                 account.awaits_id = True
+        if old_handle and profile.handle and profile.handle.lower() != old_handle:
+            self.add_former_handles(account, [old_handle, profile.handle.lower()])
+
+    def add_former_handles(self, account: Account, handles: Iterable[str]) -> None:
+        former = tuple(
+            sorted(each for each in {*account.former_handles, *handles} if each != account.handle_key)
+        )
+        if former != account.former_handles:
+            self.work.touch(account)
+            account.former_handles = former
+
+    def with_real_writer(self, copy: StoredPost) -> StoredPost:
+        """Gives a retweet the real id of the account that it names by handle, if that id is known."""
+        real_id = copy.written_by and self.work.account(copy.written_by).same_as
+        if not real_id:
+            return copy
+        first, *others = copy.content.mentions
+        mentions = structs.replace(first, account_id=real_id), *others
+        return as_retweet(structs.replace(copy, content=structs.replace(copy.content, mentions=mentions)))
+
+    def drop_purged_references(self, posts: Collection[StoredPost]) -> None:
+        """Takes the references to purged accounts out of posts that the caller has read from the store."""
+        referred = (referred_accounts(post.content, post.retweet_of, post.network or "x") for post in posts)
+        self.work.load(account_ids=[each for ids in referred for each in ids])
+        changed = [post for post in posts if without_purged(post, self.work.account) != post]
+        self.work.hold(changed)
+        for post in changed:
+            self.work.put(without_purged(post, self.work.account))
 
     def see_count(self, event: RetweetCount) -> None:
         known = self.resolve(event.post_id)
@@ -149,6 +205,8 @@ class Batch:
             if known and known.is_live:
                 self.withdraw(known)
                 self.work.changes.buried.append(known.id)
+                if not event.only_if_collected:
+                    self.work.changes.buried += self._stand_ins(known)
         else:
             self.bury(event.post_id, self.work.now, is_withdrawn=event.only_if_collected)
 
@@ -182,18 +240,24 @@ class Batch:
             return
         if known and known.is_live:
             self._count_repost(known, -1)
-            if dated == UNDATED and known.created_at >= self._purged_before:  # `purge` named this post
-                self._bury_stand_in(known)
+            if not is_withdrawn:  # `RT @name:` rows come from archives, where the network has no say.
+                self._bury_stand_ins(known, dated)
         post_id = known.id if known else post_id
         origins = COLLECTED if is_withdrawn else EARLIER
         self.work.put(StoredPost(post_id, created_at=dated, deleted=True, origins=origins))
         self.work.changes.buried.append(post_id)
 
-    def _bury_stand_in(self, post: StoredPost) -> None:
-        """Buries the id under which a table's `RT @name:` rows know this post, which erases their copies."""
-        handle = self.work.account(post.author_id).handle_key
-        if handle and post.network == "x" and not post.retweet_of and post.content.text.strip():
-            self.bury(original_id(handle, post.content.text))
+    def _bury_stand_ins(self, post: StoredPost, dated: int, handle: str | None = None) -> None:
+        for stand_in in self._stand_ins(post, handle):
+            self.bury(stand_in, dated)
+
+    def _stand_ins(self, post: StoredPost, handle: str | None = None) -> list[str]:
+        """The ids under which `RT @name:` rows know this post. Burying those erases the rows' copies."""
+        if not post.is_live or post.network != "x" or post.retweet_of or not post.content.text.strip():
+            return []
+        author = self.work.account(post.author_id)
+        handles = [handle, author.handle_key, *author.former_handles]
+        return sorted({original_id(each, post.content.text) for each in handles if each})
 
     def withdraw(self, post: StoredPost) -> None:
         """Removes a live post without a tombstone, so that it can be stored again later."""
@@ -216,7 +280,7 @@ class Batch:
             self.bury(post.id, post.created_at + _EDIT_WINDOW)
         else:
             self.work.drop(post.id)
-            self.work.changes.buried.append(post.id)
+            self.work.changes.buried += post.id, *self._stand_ins(post)
 
     def remove_account(self, event: AccountRemoval) -> None:
         """Hides an account at once. Its posts may be many, so maintenance deletes them in steps."""
@@ -231,13 +295,20 @@ class Batch:
         account.removed_until, account.chore = event.until, "remove"
         if account.same_as:
             self.remove_account(AccountRemoval(account.same_as, event.until))
-        # A table that names the account only by its handle must not bring it back.
-        if by_handle := account.handle_id:
-            twin = self.work.account(by_handle)
-            if twin is not account and twin.same_as in (None, account.id):
-                self.join(twin, account)
-                self.remove_account(AccountRemoval(twin.id, event.until))
+        if account.handle_id:
+            self._remove_twin(account, account.handle_id)
+        for handle in account.former_handles:
+            twin = self.work.account(handle_id(account.network or "x", handle))
+            if twin.same_as == account.id:  # Otherwise somebody else may have that handle now.
+                self._remove_twin(account, twin.id)
         _forget_profiles(account, event.until)
+
+    def _remove_twin(self, removed: Account, twin_id: str) -> None:
+        """Removes the account's stand-in too, so that a table with only handles cannot bring it back."""
+        twin = self.work.account(twin_id)
+        if twin.removed_until < removed.removed_until and twin.same_as in (None, removed.id):
+            self.join(twin, self.work.account(removed.same_as or removed.id))
+            self.remove_account(AccountRemoval(twin.id, removed.removed_until))
 
     def _withdraw_account(self, account: Account, until: int) -> None:
         """Has maintenance delete the account's collected posts. Its profile stays if an archive has it."""
@@ -257,9 +328,10 @@ class Batch:
         self.work.touch(by_handle)
         by_handle.same_as, by_handle.awaits_id = real.id, None
         by_handle.chore = by_handle.chore or "move"
-        for profile in by_handle.profiles:
-            self.merge_profile(real.id, by_handle.network, profile, by_handle.origins)
+        profiles = by_handle.profiles
         by_handle.forget_profile()
+        for profile in profiles:
+            self.merge_profile(real.id, by_handle.network, profile, by_handle.origins)
         self.remove_account(AccountRemoval(real.id, by_handle.removed_until))
 
     def must_erase(self, copy: StoredPost) -> bool:
@@ -300,7 +372,10 @@ class Batch:
     def _add(self, seen: StoredPost, known: StoredPost | None) -> Outcome:
         """Stores a new post. `known` is whatever was remembered under its id before it came."""
         if known:
-            if known.deleted and (not known.is_withdrawn or self.is_collected(seen)):
+            if known.deleted and not known.is_withdrawn:
+                self._bury_stand_ins(seen, known.created_at)  # Its text may have been unknown until now.
+                return "duplicate"
+            if known.deleted and self.is_collected(seen):
                 return "duplicate"
             seen.id, seen.reposts = known.id, known.reposts
             if known.written_by == seen.author_id:
@@ -310,13 +385,17 @@ class Batch:
             self._count_repost(seen, +1)
         return "stored"
 
-    def _refuse(self, seen: StoredPost, known: StoredPost | None, is_removed: bool) -> Outcome:
+    def _refuse(
+        self, seen: StoredPost, known: StoredPost | None, is_removed: bool, handle: str | None
+    ) -> Outcome:
         """Turns away a post that is too old, or whose author was removed."""
         if not is_removed and seen.created_at >= self._purged_before:
             return "too_old"
         # A retweet may hold a copy of its text, now or later. The tombstone gets that erased.
         if not seen.retweet_of and (not known or known.author_id in ("", seen.author_id)):
-            self.bury(seen.id, self.work.now if is_removed else UNDATED)
+            dated = self.work.now if is_removed else UNDATED
+            self.bury(seen.id, dated)
+            self._bury_stand_ins(seen, dated, handle)
         return "duplicate"
 
     def see_edit(self, seen: StoredPost) -> Outcome:
@@ -333,6 +412,8 @@ class Batch:
             seen.top_level, seen.reposts = False, known.reposts if known else 0
             if known and known.written_by == seen.author_id:
                 seen = merge_posts(_as_seen(known), seen)
+            if self._has_purged_accounts:
+                seen = without_purged(seen, self.work.account)
             self.work.touch(account)
             self.work.put(structs.replace(seen, author_id="", written_by=seen.author_id))
         return "off_topic"

@@ -1,5 +1,6 @@
 """How two sightings of one post or profile are merged. No rule depends on which of them came first."""
 
+import re
 from typing import Any, TypeVar
 
 from msgspec import Struct, structs
@@ -11,6 +12,7 @@ from .records import Account, Audience, Badge, StoredPost
 
 S = TypeVar("S", bound=Struct)
 
+_RETWEET_PREFIX = re.compile(r"RT @(\w{1,20}):", re.ASCII)
 _UNCUT = 110
 """A retweet that was cut to 140 characters, `RT @name: ` included, still has this many of its original's."""
 
@@ -55,14 +57,23 @@ def as_retweet(post: StoredPost) -> StoredPost:
     """
     post.retweet_count = post.like_count = post.reply_count = post.quote_count = post.spread_at = None
     post.copy_of = post.written_by = None
-    if post.erased or not post.content.text:
+    if post.erased:
+        post.content = Content(mentions=post.content.mentions[:1])  # The others were in the original.
+        return post
+    if not post.content.text:
         post.content = post.content.of_retweet()
         return post
-    if post.retweet_of != UNKNOWN_POST:
-        post.copy_of = post.retweet_of
+    post.copy_of = copied_id(post.retweet_of, post.content.text)
     if post.network and (mentions := post.content.mentions):
         post.written_by = mentions[0].id_on(post.network)
     return post
+
+
+def copied_id(retweet_of: str | None, text: str) -> str | None:
+    """The id of the post whose text a retweet repeats: the real one, or a stand-in if the text allows."""
+    if retweet_of == UNKNOWN_POST and (prefix := _RETWEET_PREFIX.match(text)):
+        retweet_of = original_id(prefix[1], text[prefix.end() :])
+    return None if retweet_of == UNKNOWN_POST else retweet_of
 
 
 def original_id(handle: str, text: str) -> str:

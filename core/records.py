@@ -148,9 +148,21 @@ class Account(Positional):
     """Like `removed_until`, but at the network's word, and so only for what was collected."""
     profile_parts: tuple[Profile, ...] | None = None
     """Set if the newest profile lacks fields that older ones had. `profile` is then combined from these."""
+    former_handles: tuple[str, ...] = ()
+    """In lower case. `RT @name:` rows may know the account's posts under any of them."""
+    copies: int = 0
+    """The stored retweets that hold a copy of one of its posts. An account may be known only from those."""
 
     def forget_profile(self) -> None:
         self.profile = self.profile_parts = self.handle_key = self.badge = None
+        if self.chore != "remove":  # That chore needs them, and forgets them when it is done.
+            self.former_handles = ()
+
+    def keep_only_handle(self, handle: str | None) -> None:
+        """Leaves what a retweet tells of an account. It is dated so that any real profile is newer."""
+        self.forget_profile()
+        if handle:
+            self.profile, self.handle_key = Profile(0, handle), handle.lower()
 
     @property
     def profiles(self) -> tuple[Profile, ...]:
@@ -173,7 +185,8 @@ class Account(Positional):
     @property
     def is_shown(self) -> bool:
         """Whether results include it. A removed account is hidden at once, before its posts are deleted."""
-        return self.totals.posts > 0 and self.chore != "remove"
+        is_retweeted = self.copies > 0 and not self.same_as
+        return (self.totals.posts > 0 or is_retweeted) and self.chore != "remove"
 
     @property
     def unscorable_reason(self) -> str | None:

@@ -45,6 +45,10 @@ class StoreInfo(FormatMark):
     is_partial_copy: bool = False
     earlier_origins: dict[Network, Origin] | None = None
     """How the posts of releases that recorded no origins came. None until `store/inputs.py` has looked."""
+    has_purged_accounts: bool = False
+    """Only then need ingest look up the accounts that a post mentions."""
+    swept_to: str | None = None
+    """Set while references to purged accounts are taken out of the stored posts: the last id done."""
 
     def add_topics(self, topics: tuple[Topic, ...]) -> None:
         known = {topic.name: topic for topic in self.topics}

@@ -40,7 +40,7 @@ class RunningSums(dict[tuple[Network, str], Sums]):
 
     def count(self, account: Account, sign: int) -> None:
         """Adds the account's values to the sums (+1), or subtracts them (-1)."""
-        if not account.is_shown:
+        if not (account.totals.posts and account.is_shown):
             return
         network, profile = account.network, account.profile
         assert network

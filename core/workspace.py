@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 
 from .changes import Changes, PostRef
 from .fields import FOREVER, HOUR, Network
+from .post import DERIVED, Profile
 from .records import Account, StoredPost, Totals
 from .sums import RunningSums
 
@@ -142,12 +143,30 @@ class Workspace:
                     posts, totals.originals + originals, totals.retweets + retweets
                 )
             self.volume[post.network, topic, hour] += sign
+        if post.written_by:
+            self._count_copy(post, self.account(post.written_by), sign)
+
+    def _count_copy(self, retweet: StoredPost, writer: Account, sign: int) -> None:
+        """Counts a retweet for the account that it names, which may be all that is known of that account."""
+        self.touch(writer)
+        writer.copies = max(writer.copies + sign, 0)  # An earlier release did not count them.
+        writer.network = writer.network or retweet.network
+        handle, known = retweet.content.mentions[0].handle, writer.profile
+        if sign < 0 or not handle or writer.same_as:
+            return
+        # Retweets may spell one handle in several ways. The choice must not depend on their order.
+        if known is None or (known == Profile(0, known.handle) and handle < (known.handle or "")):
+            writer.keep_only_handle(handle)
+            if writer.id[0] == DERIVED:
+                writer.awaits_id = True
 
 
 def idle_since(account: Account, now: int) -> int | None:
     """The time from which retention counts an account that has no posts. None if its record must stay."""
     if account.chore or account.gone_until == FOREVER:
         return None
+    if account.copies:  # Retweets name it, so retention takes only what a real profile added.
+        return (account.profile.as_of or None) if account.profile else None
     if account.same_as or account.gone_until >= 0:
         return now
     return account.profile.as_of if account.profile else 0

@@ -13,12 +13,14 @@ from ..core.arrays import Ints, Mask, among, hashes, locate
 from ..core.distributions import Column, ReadColumn, evaluate_all, in_blocks
 from ..core.equations import EQUATIONS, credibility_class
 from ..core.fields import Network
+from ..core.records import Account
 from ..core.snapshot import Snapshot, TopicSnapshot
 from ..core.sums import Population
 from ..store import standings
 from ..store.analyses import post_table
 from ..store.analyses.post_segments import is_analysed
 from ..store.base import Store
+from ..store.labels import read_labels
 from ..store.ratings import Ratings, read_ratings
 from ..store.reading import ScoredAccounts
 from ..store.snapshots import current_snapshot, is_current
@@ -29,6 +31,7 @@ from .accounts.rows import AccountRow, account_rows, row_without_posts
 from .arrays import FILTERED_BY, admitted, is_in
 from .filters import REACH, Filter
 from .groups.rows import group_ids
+from .labels import show_label
 from .links import ratings as link_ratings
 
 T = TypeVar("T")
@@ -166,7 +169,19 @@ class Columns:
         rows = [row_without_posts(*each, topic.network, topic.topic) for each in handles.items()]
         if rows:
             self._add_measures(rows)
+        labels = read_labels(self.store, "account", handles)
+        for row in rows:
+            show_label(row, labels.get(row.account_id))
         return rows
+
+    def rows_from_retweets(self, account: Account, wanted: Filter) -> list[AccountRow]:
+        """The rows of an account without posts: one for each topic on which retweets name it."""
+        handles = {account.id: account.profile.handle if account.profile else None}
+        rows = []
+        for topic in self.snapshot.topics:
+            if topic.network == account.network and wanted.admits_topic(topic.network, topic.topic):
+                rows += self.rows_without_posts(handles, topic)
+        return [row for row in rows if row.retweets_received]
 
     def _add_measures(self, rows: list[AccountRow]) -> None:
         """Fills in the reach and the link rating of rows that share their network and topic."""

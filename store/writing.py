@@ -35,7 +35,7 @@ def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
         return store.find(POSTS, BY_ORIGINAL, [post_id])
 
     work = Workspace(partial(store.get, POSTS), partial(store.get, ACCOUNTS), read_copies, now())
-    return Batch(work, info.cutoff, expired_before, info.earlier_origins)
+    return Batch(work, info.cutoff, expired_before, info.earlier_origins, info.has_purged_accounts)
 
 
 def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequence[Logged]) -> None:

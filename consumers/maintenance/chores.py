@@ -10,12 +10,14 @@ from msgspec import structs
 
 from ...core.batch import Batch
 from ...core.events import Deletion
+from ...core.fields import FOREVER
 from ...core.merging import merge_profiles, set_profiles
 from ...core.post import Profile
 from ...core.records import Account, Audience, Chore, StoredPost
 from ...store.base import Store
 from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, POSTS, Index
 from ...store.writing import STEP, write_directly
+from .sweeping import start_sweep
 
 _ACCOUNTS_PER_STEP = 200
 
@@ -26,10 +28,14 @@ def do_some_chores(store: Store) -> bool:
     def work(batch: Batch) -> None:
         ids = [each.id for each in store.find(ACCOUNTS, BY_CHORE, get_args(Chore), _ACCOUNTS_PER_STEP)]
         batch.work.load(account_ids=ids)
-        for account in map(batch.work.account, ids):
+        accounts = list(map(batch.work.account, ids))
+        purged = [each for each in accounts if each.chore == "remove" and each.removed_until == FOREVER]
+        for account in accounts:
             if account.chore and (room := STEP - len(batch.work.changed_posts)) > 0:
                 batch.work.touch(account)
                 _CHORES[account.chore](store, batch, account, room)
+        if any(account.chore != "remove" for account in purged):
+            start_sweep(store)
 
     if has_chores := bool(store.find(ACCOUNTS, BY_CHORE, get_args(Chore), 1)):
         write_directly(store, work)
@@ -41,12 +47,15 @@ def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
     span = [account.id], [account.id, account.removed_until + 1]
     posts = store.first(POSTS, BY_TIMELINE, room, *span)
     copies = store.first(POSTS, BY_WRITER, room, *span)
+    batch.load_stand_ins(posts)
     for post in _current(batch, posts):
         batch.bury(post.id, batch.work.now)
     for copy in _current(batch, copies):
         batch.erase_copy(copy)
     if max(len(posts), len(copies)) < room:
         account.chore = "move" if account.same_as else None
+        if not account.profile:
+            account.former_handles = ()
         if account.withdrawn_until > account.removed_until:
             account.chore = "withdraw"
 
@@ -80,7 +89,7 @@ def _pages(store: Store, index: Index, account_id: str, until: int) -> Iterator[
 
 
 def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
-    """Moves the posts of an account that was known only by its handle to its real id."""
+    """Moves the posts of an account known only by its handle, and the retweets of it, to its real id."""
     assert account.same_as
     real = batch.work.account(account.same_as)
     posts = store.first(POSTS, BY_TIMELINE, room, [account.id], [account.id + "\x01"])
@@ -89,7 +98,15 @@ def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
             batch.bury(post.id, batch.work.now)
         elif post.is_live:
             batch.work.put(structs.replace(post, author_id=real.id))
-    if len(posts) < room:
+    copies = store.first(POSTS, BY_WRITER, room, [account.id], [account.id + "\x01"])
+    for copy in _current(batch, copies):
+        if not copy.is_live:  # an edit that waits for its post
+            batch.work.put(structs.replace(copy, written_by=real.id))
+        elif copy.created_at <= real.removed_until:
+            batch.erase_copy(copy)
+        else:
+            batch.work.put(batch.with_real_writer(copy))
+    if max(len(posts), len(copies)) < room:
         account.chore = None
 
 
@@ -103,7 +120,7 @@ def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> No
                 counts = merge_profiles(counts, Profile(**structs.asdict(audience)))
         start = account.id, posts[-1].created_at, posts[-1].id + "\x01"
     if not account.totals.posts:
-        account.forget_profile()
+        account.keep_only_handle(account.profile.handle if account.profile and account.copies else None)
     elif account.profile and counts:
         newest = {name: getattr(counts[0], name) for name in Audience.__struct_fields__}
         set_profiles(account, (structs.replace(account.profile, **newest), *counts[1:]))

@@ -32,11 +32,18 @@ def expire_rejects_and_gaps(store: Store, cutoff: int) -> None:
 
 def _expire_posts(store: Store, cutoff: int, batch: Batch) -> None:
     batch.work.hold(posts := store.first(POSTS, BY_TIME, STEP, [0], [cutoff]))
+    batch.load_stand_ins(posts)
     for post in posts:
         batch.expire(post)
 
 
 def _forget_accounts(store: Store, cutoff: int, batch: Batch) -> None:
-    idle = [account.id for account in store.first(ACCOUNTS, BY_IDLENESS, STEP, [0], [cutoff])]
-    store.delete(ACCOUNTS, idle)
-    batch.work.changes.forgotten += idle
+    idle = store.first(ACCOUNTS, BY_IDLENESS, STEP, [0], [cutoff])
+    forgotten = [account.id for account in idle if not account.copies]
+    store.delete(ACCOUNTS, forgotten)
+    batch.work.changes.forgotten += forgotten
+    retweeted = [account.id for account in idle if account.copies]
+    batch.work.load(account_ids=retweeted)
+    for account in map(batch.work.account, retweeted):
+        batch.work.touch(account)
+        account.keep_only_handle(account.profile.handle if account.profile else None)

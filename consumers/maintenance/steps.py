@@ -16,6 +16,8 @@ from .chores import do_some_chores
 from .cleaner import Cleaner
 from .relabelling import relabel_some
 from .retention import expire_rejects_and_gaps, expire_some, expired_before
+from .sweeping import sweep_some
+from .unlearning import unlearn_deleted
 
 _TIDY_SECONDS = 600.0
 _FOLLOWING = threading.Lock()
@@ -42,7 +44,10 @@ class Maintenance:
         store, started, info = self._store, time.monotonic(), read_info(self._store)
         if info.relabelling:
             self._advance(relabel_some(store, info))
-        is_busy = any([do_some_chores(store), self._expire_some(info.cutoff), info.relabelling])
+        is_sweeping = info.swept_to is not None
+        if is_sweeping:
+            sweep_some(store)
+        is_busy = any([do_some_chores(store), self._expire_some(info.cutoff), info.relabelling, is_sweeping])
         self._cleaner.step()
         if is_busy:
             time.sleep(_REST * (time.monotonic() - started))
@@ -94,6 +99,7 @@ class Maintenance:
         if cutoff := max(read_info(store).cutoff, expired_before(self._retention_days)):
             expire_rejects_and_gaps(store, cutoff)
             store.atomically(lambda: forget_empty_hours(store))
+        unlearn_deleted(store)
         store.outlasting_conflicts(lambda: forget_old_runs(store))
         store.outlasting_conflicts(lambda: forget_old_buses(store))
         self._tidied_at = time.monotonic()

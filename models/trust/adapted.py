@@ -59,6 +59,8 @@ class Adapted(msgspec.Struct, frozen=True):
     runs: list[int]
     """The hashes of the character runs that have `weights`."""
     weights: list[float]
+    post_ids: list[str] = []
+    """The posts that it has learnt from. If one is deleted, the correction is fitted again."""
 
 
 class AdaptedScorer:

@@ -72,7 +72,13 @@ class TextLearner(Learner[StoredPost, Adapted]):
         by_run, slopes = fit.own[len(table) : -2].round(5), fit.own[-2:].tolist()
         runs = np.flatnonzero(by_run)
         return Adapted(
-            labelled, fit.intercept, slopes, fit.direction.tolist(), runs.tolist(), by_run[runs].tolist()
+            labelled,
+            fit.intercept,
+            slopes,
+            fit.direction.tolist(),
+            runs.tolist(),
+            by_run[runs].tolist(),
+            [self._posts[at].id for at in indexes[kept]],
         )
 
     def predict(self, fit: Adapted, indexes: Indexes) -> Floats:

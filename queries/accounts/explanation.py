@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from ...core.equations import Inputs, evaluate
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
-from ...core.records import Account
+from ...core.records import Account, Totals
 from ...core.scores import AccountScores, AccountView
 from ...store.base import Store
 from ...store.bundles import read_bundle
@@ -88,10 +88,13 @@ def explain_account(columns: Columns, id_or_handle: str, wanted: Filter, recent:
     store, snapshot = columns.store, columns.snapshot
     stored = require_account(store, id_or_handle, public=wanted.public)
     scored = read_accounts(store, [stored.id])._replace(accounts=[stored])
-    if not (narrowed := columns.narrowed(scored).accounts):
-        raise NotFound(f"{id_or_handle} has no post in this window.")
-    [account] = narrowed
+    narrowed = columns.narrowed(scored).accounts
+    account = narrowed[0] if narrowed else msgspec.structs.replace(stored, totals=Totals(), topics={})
     rows = columns.rows(scored, wanted.topics, public=wanted.public)
+    if not rows and stored.copies:
+        rows = columns.rows_from_retweets(stored, wanted)
+    if not rows and not account.topics:
+        raise NotFound(f"{id_or_handle} has no post in this window.")
     if not rows:
         others = ", ".join(sorted(account.topics))
         raise NotFound(f"{id_or_handle} has no post on {' or '.join(wanted.topics)}, only on {others}.")

@@ -15,6 +15,7 @@ from ..columns import Columns
 from ..explain import Named, identify
 from ..filters import Filter
 from ..resolving import NotFound, handle_in
+from .credits import with_credited
 from .profiles import ProfileRow, profile_rows
 
 _LEAST_LIKENESS = 0.75
@@ -35,6 +36,8 @@ def find(columns: Columns, typed: str, wanted: Filter, offset: int, limit: int) 
     except NotFound:
         named = None
     shown = columns.accounts.where((columns.accounts.numbers("signed_in_only") == 0) | (not wanted.public))
+    if columns.credits is not None:
+        shown = with_credited(shown, columns.credits)
     part = handle_in(typed).lower()
     handles = pc.utf8_lower(shown.texts("handle"))
     followers = np.nan_to_num(shown.numbers("followers"))

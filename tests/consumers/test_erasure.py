@@ -1,18 +1,31 @@
-"""After each kind of deletion, nothing that a made-up post said is anywhere in the store."""
+"""After each kind of deletion, nothing that a made-up post said is in the store, or in any result."""
+
+import json
+import shutil
+from itertools import permutations
 
 import pytest
 from msgspec import inspect, structs
 
 from credstream.consumers.maintenance.relabelling import change_topics
 from credstream.consumers.purging import complete, purge
+from credstream.consumers.scoring.bundles import StoreModels
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
 from credstream.core.items import Damaged, Delivery, Entry
-from credstream.core.post import Content, Mention, Post, Profile
+from credstream.core.post import UNKNOWN_POST, Content, Mention, Post, Profile
 from credstream.core.topics import parse_topic
-from tests.made_up.tweets import stream
+from credstream.daemon.jobs.labelling import import_labels
+from credstream.daemon.jobs.rescoring import rescore
+from credstream.runtime.settings import Settings
+from credstream.sources.archives import read_bytes
+from credstream.store.opening import open_store
+from tests.made_up import labels, victim
+from tests.made_up.tweets import delete, stream, tweet, user
+from tests.support import results
 from tests.support.pipeline import Pipeline
 from tests.support.raw_store import everything_at
+from tests.web.conftest import browser, page  # noqa: F401
 
 MARK = "zanzibar"
 POST_ID, AUTHOR_ID = "900001", "800001"
@@ -111,3 +124,168 @@ def test_a_purge_deletes_the_rejects_that_hold_its_id(tmp_store, request_, comes
         True,
         2,
     )
+
+
+def feed_table(pipeline, *rows):
+    """Each row is a day of January 2020, a handle and a text."""
+    lines = [f"{100 + day},2020-01-{day:02} 10:00:00,{handle},{text}" for day, handle, text in rows]
+    for entry in read_bytes("\n".join(["id,created_at,username,text", *lines]).encode(), "made-up.csv"):
+        pipeline.publisher.publish(entry)
+    return pipeline.feed()
+
+
+SECOND_DAY = 1_577_923_200_000
+REMOVALS = {
+    "notice": lambda pipeline: pipeline.feed(delete(101)),
+    "purge post": lambda pipeline: purge(pipeline.store, [Deletion("101")]),
+    "purge account": lambda pipeline: purge(pipeline.store, [AccountRemoval("1")]),
+    "purge before": lambda pipeline: purge(pipeline.store, before=SECOND_DAY),
+}
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))), ids=str)
+@pytest.mark.parametrize("kind", REMOVALS)
+def test_the_text_leaves_retweets_that_name_only_a_handle_in_any_order(tmp_store, kind, order):
+    def retweets(pipeline):
+        copies = [(3, "tern", f"RT @Made_Up_1: tea in {MARK}"), (4, "gull", "RT @pilot: Fog at the bar")]
+        feed_table(pipeline, *copies)
+        downloaded = Post("105", "5", now(), f"RT @made_up_1: tea in {MARK}", retweet_of=UNKNOWN_POST)
+        downloaded.mentions = (Mention("made_up_1"),)
+        pipeline.feed(Delivery(downloaded))
+
+    steps = [lambda pipeline: pipeline.feed(tweet(101, user(1), f"tea in {MARK}")), retweets, REMOVALS[kind]]
+    pipeline = Pipeline(tmp_store)
+    for number in order:
+        steps[number](pipeline)
+        pipeline.analyse()
+    texts = {key: row["text"] for key, row in pipeline.settle().posts().items()}
+    assert texts == {"103": None, "104": "RT @pilot: Fog at the bar", "105": None}
+    assert MARK.encode() not in everything_at(tmp_store.name)
+
+
+@pytest.mark.parametrize("kind", ["purge post", "purge account"])
+def test_the_text_leaves_retweets_that_name_a_former_handle(store, store_location, kind):
+    renamed = tweet(102, user(1) | {"screen_name": "renamed"}, "Hello")
+    pipeline = Pipeline(store).feed(renamed, tweet(101, user(1), f"tea in {MARK}"))
+    feed_table(pipeline, (3, "tern", f"RT @made_up_1: tea in {MARK}")).settle()
+    REMOVALS[kind](pipeline)
+    assert MARK.encode() not in everything_at(store_location)
+
+
+@pytest.mark.parametrize("purge_first", [True, False])
+def test_no_record_refers_to_a_purged_bluesky_account(store, store_location, purge_first):
+    did, at = f"did:plc:{MARK}", now() - DAY
+    gone, kept = (f"at://{each}/app.bsky.feed.post/1" for each in (did, "did:plc:other"))
+    references = [
+        {"text": "", "retweet_of": gone, "mentions": (Mention(None, did),)},
+        {"text": "No", "reply_to": did, "reply_to_post": gone, "quote_of": kept},
+        {"text": "See", "quote_of": gone, "mentions": (Mention(None, did), Mention(None, "did:plc:other"))},
+    ]
+    posts = []
+    for number, fields in enumerate(references):
+        post = Post(
+            f"at://did:plc:fan/app.bsky.feed.post/{number}", "did:plc:fan", at, network="bluesky", **fields
+        )
+        posts.append(Delivery(post, topics=("all",)))
+    pipeline = Pipeline(store)
+    steps = [lambda: purge(store, [AccountRemoval(did)]), lambda: pipeline.feed(*posts).settle()]
+    for step in steps if purge_first else reversed(steps):
+        step()
+    rows = pipeline.posts()
+    assert MARK not in json.dumps(rows)
+    assert [
+        (row["is_retweet"], row["quote_of"], list(row["mentions"])) for _, row in sorted(rows.items())
+    ] == [
+        (True, None, []),
+        (False, kept, []),
+        (False, None, ["did:plc:other"]),
+    ]
+
+
+def test_the_words_of_others_about_a_purged_account_are_theirs(tmp_store):
+    pipeline = Pipeline(tmp_store).feed(tweet(101), tweet(102, user(2), "Hello @made_up_1", mentions=[1]))
+    purge(tmp_store, [AccountRemoval("1")])
+    [row] = pipeline.posts().values()
+    assert (row["text"], list(row["mentions"])) == ("Hello @made_up_1", [])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["notice", "purge post"])
+def test_an_adapted_model_forgets_a_deleted_post(tmp_store, kind):
+    def score_of_its_word():
+        probe = tweet(next(numbers), user(900), f"{MARK} {MARK}", lang="ru")
+        return pipeline.feed(probe).score(StoreModels(tmp_store, None)).posts()[probe["id_str"]]["text_trust"]
+
+    numbers, secret = iter(range(900, 999)), tweet(101, user(101), f"{MARK} заговор", lang="ru")
+    pipeline = Pipeline(tmp_store).feed(secret, *labels.POSTS[2:])
+    import_labels(tmp_store, labels.LABELS[2:])
+    unaware = rescore(Settings(store=tmp_store.name)).model, score_of_its_word()
+    import_labels(tmp_store, [{"post_id": 101, "label": "untrusted"}])
+    rescore(Settings(store=tmp_store.name))
+    assert score_of_its_word() < unaware[1]
+    REMOVALS[kind](pipeline)
+    pipeline.maintenance.finish()
+    assert (StoreModels(tmp_store, None)().version, score_of_its_word()) == unaware
+
+
+@pytest.fixture(scope="module")
+def spread(tmp_path_factory):
+    """A folder with `made_up.victim`'s files, and a store that holds them."""
+    folder = tmp_path_factory.mktemp("spread")
+    with open_store(str(folder / "s.db"), create=True) as store:
+        pipeline = Pipeline(store)
+        for path in victim.write_files(folder):
+            for entry in read_bytes(path.read_bytes(), path.name):
+                pipeline.publisher.publish(entry)
+        pipeline.feed().settle()
+    return folder
+
+
+def subjects_in(store, rows):
+    """The topic, and the victim's and its neighbours' ids, stories and groups."""
+    stories = [each["story_id"] for each in rows("stories", "--json", "--store", store)[:3]]
+    groups = [each["group_id"] for each in rows("groups", "--json", "--store", store)]
+    accounts = victim.ID, victim.HANDLE, "2000", "3001", "tern0"
+    return ["all", *accounts, victim.POST_ID, "102000", "301", "302", "7001", *stories, *groups]
+
+
+PURGES = {
+    "post": (("--post", victim.POST_ID), victim.WORDS),
+    "account": (("--account", f"@{victim.HANDLE}"), victim.WORDS + victim.NAMES),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", PURGES)
+def test_no_export_or_route_holds_what_was_purged(spread, tmp_path, command, rows, serve, kind):
+    store, (target, words) = str(shutil.copytree(spread, tmp_path / "copy") / "s.db"), PURGES[kind]
+    site, subjects = serve(store), subjects_in(store, rows)
+
+    def found():
+        everything = results.of_commands(store, subjects, tmp_path) | results.of_routes(site, subjects)
+        return results.holding(everything, words)
+
+    assert any(each.startswith("g") for each in subjects)
+    before = " ".join(found())
+    assert all(
+        name in before for name in ("posts parquet", "stories csv", "links jsonl", "/groups/", "/threads/")
+    )
+    command("purge", *target, "--store", store)
+    subjects += set(subjects_in(store, rows)) - set(subjects)
+    assert found() == []
+    with open_store(store) as opened:
+        Pipeline(opened).feed(*victim.records(), tweet(304, user(3004), entities=victim.MENTION)).settle()
+    assert found() == []
+    left = everything_at(store).lower()
+    assert [word for word in words if word.encode() in left and word != victim.ID] == []
+
+
+@pytest.mark.slow
+def test_no_page_shows_a_purged_account(spread, tmp_path, command, serve, page):  # noqa: F811
+    store, (target, words) = str(shutil.copytree(spread, tmp_path / "copy") / "s.db"), PURGES["account"]
+    site = serve(store)
+    places = ["", "account/2000", "post/102000", "post/301", "post/302", "post/7001"]
+    assert len(results.holding(results.of_pages(page, site, places), words)) > 6
+    command("purge", *target, "--store", store)
+    page.reload()
+    assert results.holding(results.of_pages(page, site, places), words) == []

@@ -7,6 +7,7 @@ from itertools import permutations
 
 import pytest
 
+import credstream
 from credstream.core.events import Sighting
 from credstream.core.merging import merge_posts, original_id, to_stored
 from credstream.core.post import UNKNOWN_POST, Post, handle_id
@@ -16,6 +17,8 @@ from credstream.queries.filters import Filter
 from credstream.store.opening import open_store
 from tests.made_up.archives import NOON, table
 from tests.support import commands
+from tests.support.browser import card, names, visit
+from tests.web.conftest import browser, page  # noqa: F401
 
 from .made_up import row
 
@@ -129,6 +132,7 @@ def test_accounts_that_retweet_the_same_texts_form_a_group(tmp_path):
         (("--post", "500"), "harbour", "Pilot"),
         (("--account", "@gazette"), "harbour", "Pilot"),
         (("--account", handle_id("x", "pilot")), "Ferries", "Gazette"),
+        (("--account", "@pilot"), "Pilot", "Gazette"),
     ],
 )
 def test_a_purge_erases_the_words_from_the_retweets(copy, target, words, left):
@@ -156,3 +160,42 @@ def test_a_ranking_of_zeros_says_what_is_missing(tmp_path):
 def test_explain_shows_the_label_of_an_account(copy):
     ask(copy, "label", "@gazette", "genuine", "--note", "the local paper")
     assert "Your label: genuine (the local paper)" in ask(copy, "explain", "@gazette")
+
+
+def test_an_account_known_only_from_retweets_is_explained_found_and_labelled(copy, serve):
+    with credstream.read(copy / "s.db") as scores:
+        scores.label("@pilot", "genuine", "the pilot station")
+    found = json.loads(ask(copy, "explain", "@PILOT", "--json"))
+    [standing] = found["topics"]
+    assert (found["handle"], found["posts"], found["followers"], found["label"]) == (
+        "Pilot",
+        0,
+        None,
+        "genuine",
+    )
+    assert (standing["retweets_received"], standing["retweeters"]) == (4, 3)
+    assert "known only from retweets" in ask(copy, "explain", "@pilot")
+    assert listed(copy, "top", "--by", "retweeters", "--json")[0]["label"] == "genuine"
+    matches = serve(str(copy / "s.db")).get("/api/find?text=pilo")["accounts"]
+    assert [(each["handle"], each["account_id"]) for each in matches] == [("Pilot", found["account_id"])]
+
+
+def test_it_has_a_page(filled, serve, page):  # noqa: F811
+    visit(page, serve(str(filled / "s.db")), "account/pilot")
+    assert "drew 4 retweets" in card(page, "In short").inner_text()
+    assert sorted(names(card(page, "Amplifiers")).all_inner_texts()) == ["@tern0", "@tern1", "@tern2"]
+
+
+def test_it_keeps_its_label_and_retweets_when_its_own_posts_come(copy):
+    ask(copy, "label", "@pilot", "genuine")
+    replay(copy, [row(9, username="Pilot", user_id=88, text="Calm seas", retweets=0)])
+    found = json.loads(ask(copy, "explain", "@pilot", "--json"))
+    assert (found["account_id"], found["posts"], found["label"]) == ("88", 1, "genuine")
+    assert drivers(copy)[0] == ("Pilot", 1, 4, 3)
+
+
+def test_it_goes_with_the_last_retweet_of_it(copy, command):
+    command("purge", "--post", "503,504,505", "--store", copy / "s.db")
+    command("explain", "@pilot", "--store", copy / "s.db")
+    command("purge", "--post", "506", "--store", copy / "s.db")
+    command("explain", "@pilot", "--store", copy / "s.db", status=1)
