@@ -12,6 +12,7 @@ from ..sources.live.source import LiveSource
 from ..store.base import Store
 from ..store.inputs import add_inputs
 from ..store.opening import open_store, read_info, update_info
+from .consent import ask_for_consent
 from .pipeline import open_pipeline
 from .replaying import Replayed
 from .views.replay import print_ledger
@@ -23,7 +24,10 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
         raise CredstreamError("`stream` needs --kafka, for its consumers to read. Without it, use `run`.")
     settings = structs.replace(settings, topics=(*settings.topics, *map(parse_rule, live.rules)))
     source = _source(settings, live)
-    new_rules = _new_rules(settings)
+    with open_store(settings.store, create=True) as store:
+        ask_for_consent(store, live)
+        # X may still reject a rule that the store does not have yet.
+        new_rules = {topic for topic in settings.topics if topic.rule} - set(read_info(store).topics)
     with open_pipeline(settings) as pipeline:
         add_inputs(pipeline.store, [Input(kind="live", name=live.source)])
         publisher = pipeline.new_publisher()
@@ -38,14 +42,6 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
         print_ledger(Replayed(ledger, publisher.reject_reasons), publish_only=not with_consumers)
     if source.failure:
         raise source.failure
-
-
-def _new_rules(settings: Settings) -> set[Topic]:
-    """The topics of `--rule` that the store does not have yet, and that X may still reject."""
-    if rules := {topic for topic in settings.topics if topic.rule}:
-        with open_store(settings.store, create=True) as store:
-            rules -= set(read_info(store).topics)
-    return rules
 
 
 def _remove_topics(store: Store, topics: set[Topic]) -> None:

@@ -1,13 +1,22 @@
 # The whole stack on one host. Copy .env.example to .env, then: docker compose up --build --detach
 name: credstream
 
-x-connections: &connections
-  CREDSTREAM_STORE: mongodb://mongodb:27017/credstream
-  CREDSTREAM_KAFKA: kafka:9092
+# Every role gets every setting in .env. These take precedence.
+x-settings: &settings
+  CREDSTREAM_STORE: ${CREDSTREAM_STORE:-mongodb://mongodb:27017/credstream}
+  CREDSTREAM_KAFKA: ${CREDSTREAM_KAFKA:-kafka:9092}
+  # Prometheus looks for the roles here. In .env, these two say where the host serves the pages.
+  CREDSTREAM_HOST: 0.0.0.0
+  CREDSTREAM_PORT: 8300
+  # A secret goes only to the service that needs it.
+  CREDSTREAM_X_BEARER_TOKEN: ""
+  CREDSTREAM_API_TOKEN: ""
+  GRAFANA_PASSWORD: ""
 
 x-role: &role
   build: ..
-  environment: *connections
+  env_file: [{path: .env, required: false}]
+  environment: *settings
   depends_on:
     kafka: {condition: service_healthy}
     mongodb: {condition: service_healthy}
@@ -23,7 +32,7 @@ services:
     <<: *role
     command: [stream]
     environment:
-      <<: *connections
+      <<: *settings
       CREDSTREAM_SOURCE: ${CREDSTREAM_SOURCE:-bluesky}
       CREDSTREAM_TOPIC: ${CREDSTREAM_TOPIC:?name a topic in .env}
       CREDSTREAM_X_BEARER_TOKEN: ${CREDSTREAM_X_BEARER_TOKEN:-}
@@ -47,9 +56,9 @@ services:
     <<: *role
     command: [serve]
     environment:
-      <<: *connections
+      <<: *settings
       CREDSTREAM_API_TOKEN: ${CREDSTREAM_API_TOKEN:?choose a token in .env}
-    ports: ["127.0.0.1:8300:8300"]
+    ports: ["${CREDSTREAM_HOST:-127.0.0.1}:${CREDSTREAM_PORT:-8300}:8300"]
 
   # Neither Kafka nor MongoDB asks for a login, so neither has a port on the host.
   kafka:

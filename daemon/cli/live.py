@@ -7,6 +7,7 @@ import click
 
 from ...sources.live.options import BlueskyOptions, LiveOptions, XOptions
 from .command import command
+from .confirming import yes_option
 from .options import Number, option, pop_prefixed, with_options
 from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, TOPICS, web_options, with_settings
 
@@ -31,6 +32,20 @@ _SOURCE = with_options(
         help="End after N posts. Bluesky's reposts are stored but not counted.",
         default_text="run until stopped",
     ),
+    option(
+        "--earlier-posts",
+        type=click.Choice(["collected", "archive"], case_sensitive=False),
+        help="Say how an earlier release came by this network's posts, if the store does not know. "
+        "The network's deletions apply only to collected posts.",
+        default_text="ask",
+    ),
+    option(
+        "--check-archives",
+        is_flag=True,
+        command_line_only=True,
+        help="Also delete the posts of archives that the network no longer shows. It asks first.",
+    ),
+    yes_option,
     _x(
         "--rule",
         "rules",
@@ -57,7 +72,7 @@ _SOURCE = with_options(
     _x(
         "--x-compliance/--no-x-compliance",
         default=XOptions.compliance,
-        help="Ask X daily which stored posts and accounts are gone, and delete them.",
+        help="Ask X twice a day which collected posts and accounts are gone, and delete them.",
         default_text="on",
     ),
     _x(

@@ -59,6 +59,7 @@ def _print_json(name: str, status: Status, unstored: int | None) -> None:
             {"source": each.id, "budget": each.budget, "spent": each.spent, "heard_at": _iso(each.heard_at)}
             for each in status.sources
         ],
+        "answer_wanted": status.answer_wanted,
     }
     print(json.dumps(summary, default=structs.asdict))
 
@@ -93,6 +94,12 @@ def _lines(status: Status, unstored: int | None) -> Iterator[tuple[str, str]]:
         if source.budget is not None:
             budget = f"; {source.spent:,} of today's {source.budget:,} spent (a post counts 1, a user 2)"
         yield "Sources", f"{source.id}: last heard {_iso(source.heard_at) or 'never'}{budget}"
+    for network in status.answer_wanted:
+        yield (
+            "Question",
+            f"Were the earlier posts from {network} collected live? Until you say, all are kept.",
+        )
+        yield "Question", f"`run --source {network}` asks, or takes --earlier-posts collected or archive."
     yield from (("Gaps", line) for line in _gap_lines(status.gaps))
     if info.cutoff:
         yield "Purged", f"posts before {_iso(info.cutoff)}"

@@ -42,6 +42,52 @@ tests:
               summary: The score group is 40k behind and is not catching up.
               runbook: docs/monitoring.md#credstreamlaggrowing
 
+  - name: failing compliance jobs are reported six hours before X's day is over
+    interval: 5m
+    input_series:
+      - {series: 'credstream_deletions_checked_timestamp_seconds{job="bad", source="x", kind="posts"}', values: 1x600}
+      - series: 'credstream_deletions_checked_timestamp_seconds{job="bad", source="x", kind="accounts"}'
+        values: 0+300x600
+      - {series: 'credstream_deletions_checked_timestamp_seconds{job="bad", source="bluesky"}', values: 1x600}
+      - series: 'credstream_deletions_checked_timestamp_seconds{job="slow", source="x"}'
+        values: 1x179 43200x143 86400x143 129600x143
+      - {series: 'credstream_deletions_checked_timestamp_seconds{job="first", source="bluesky"}', values: 0x600}
+    alert_rule_test:
+      - {alertname: CredstreamDeletionsOverdue, eval_time: 17h55m, exp_alerts: []}
+      - alertname: CredstreamDeletionsOverdue
+        eval_time: 18h5m
+        exp_alerts:
+          - &x_is_overdue
+            exp_labels: {job: bad, source: x, severity: critical}
+            exp_annotations:
+              summary: The check for posts and accounts that are gone from x is overdue.
+              runbook: docs/monitoring.md#credstreamdeletionsoverdue
+      - alertname: CredstreamDeletionsOverdue
+        eval_time: 49h5m
+        exp_alerts:
+          - *x_is_overdue
+          - exp_labels: {job: bad, source: bluesky, severity: critical}
+            exp_annotations:
+              summary: The check for posts and accounts that are gone from bluesky is overdue.
+              runbook: docs/monitoring.md#credstreamdeletionsoverdue
+
+  - name: an answer is wanted only while that network is followed
+    interval: 1m
+    input_series:
+      - {series: 'credstream_answer_wanted{job="bad", source="x"}', values: 1x15}
+      - {series: 'credstream_answer_wanted{job="bad", source="bluesky"}', values: 1x15}
+      - {series: 'credstream_source_connected{job="bad", source="x"}', values: 1x15}
+      - {series: 'credstream_answer_wanted{job="answered", source="x"}', values: 0x15}
+      - {series: 'credstream_source_connected{job="answered", source="x"}', values: 1x15}
+    alert_rule_test:
+      - alertname: CredstreamAnswerWanted
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {job: bad, source: x, severity: warning}
+            exp_annotations:
+              summary: Deletions on x do not reach the posts of an earlier release.
+              runbook: docs/monitoring.md#credstreamanswerwanted
+
   - name: rejects must be both many and a large share
     interval: 1m
     input_series:

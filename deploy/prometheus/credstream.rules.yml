@@ -49,6 +49,28 @@ groups:
           summary: "A new gap ({{ $labels.origin }}) has not been filled."
           runbook: docs/monitoring.md#credstreampostsmissed
 
+      # X is checked every 12 hours, and allows 24. A scan of Bluesky can take long, and its first has no age.
+      - alert: CredstreamDeletionsOverdue
+        expr: |
+          time() - min by (job, source) (credstream_deletions_checked_timestamp_seconds{source="x"}) > 17 * 3600
+          or
+          time() - min by (job, source) (credstream_deletions_checked_timestamp_seconds{source="bluesky"} > 0)
+          > 48 * 3600
+        for: 1h
+        labels: {severity: critical}
+        annotations:
+          summary: "The check for posts and accounts that are gone from {{ $labels.source }} is overdue."
+          runbook: docs/monitoring.md#credstreamdeletionsoverdue
+
+      - alert: CredstreamAnswerWanted
+        expr: |
+          max by (job, source) (credstream_answer_wanted) == 1 and on (job, source) credstream_source_connected
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "Deletions on {{ $labels.source }} do not reach the posts of an earlier release."
+          runbook: docs/monitoring.md#credstreamanswerwanted
+
   - name: credstream-roles
     rules:
       # Service discovery drops a dead container, and its `up` with it. So this looks for what has gone.

@@ -7,8 +7,9 @@ from msgspec import Struct, structs
 from ...bus.base import Bus
 from ...core.errors import CredstreamError
 from ...core.events import Gap
-from ...core.fields import now, to_datetime
+from ...core.fields import Network, now, to_datetime
 from ...core.ledger import OUTCOMES, Ledger
+from ...core.origins import EARLIER
 from ...core.snapshot import Snapshot
 from ...core.source_state import SourceState
 from ...core.store_info import StoreInfo
@@ -16,6 +17,7 @@ from ...runtime.settings import KafkaSettings
 from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.counters import read_last_post_time, read_ledger
+from ...store.inputs import read_earlier_origins
 from ...store.log import ANALYST, read_backlog
 from ...store.opening import read_info
 from ...store.positions import read_gaps, read_source_states, stored_offsets
@@ -34,6 +36,8 @@ class Status(Struct):
     gaps: list[Gap]
     sources: list[SourceState]
     """The live sources, with what each has spent today."""
+    answer_wanted: list[Network]
+    """The networks of which the user has yet to say whether an earlier release collected the posts live."""
     snapshot: Snapshot | None
     snapshot_is_current: bool
 
@@ -54,6 +58,7 @@ class Status(Struct):
             unanalysed=read_backlog(store, ANALYST) if is_analysed(store) else stored_posts(store),
             gaps=read_gaps(store),
             sources=[_as_of_today(source) for source in read_source_states(store)],
+            answer_wanted=[name for name, origin in read_earlier_origins(store).items() if origin == EARLIER],
             snapshot=snapshot,
             snapshot_is_current=is_current(store, snapshot),
         )

@@ -33,6 +33,7 @@ class Cursor:
     """The position to resume from.
 
     A sequence number is exact, but valid on one server only. On another, the time is used, less a minute.
+    So it is when the server behind the address has changed, or numbers its events anew.
     """
 
     def __init__(self, url: str, state: SourceState) -> None:
@@ -67,12 +68,22 @@ class Cursor:
         self._time = self._time or now()
 
     def repeats(self, frame: Frame) -> bool:
-        """Whether the frame was read before. Jetstream resumes at the cursor's frame, and not after it."""
-        return frame.seq is not None and frame.seq == self._resumed_at
+        """Whether the frame was read before. Jetstream resumes at the cursor's frame, and not after it.
+
+        If it resumes with any other frame, events may have been skipped. That raises `RetryableError`, and
+        the next connection resumes by time.
+        """
+        if self._resumed_at is None or frame.seq is None:
+            return False
+        expected, self._resumed_at = self._resumed_at, None
+        if frame.seq == expected and frame.time_us and frame.time_us // 1000 == self._time:
+            return True
+        self._seq = None
+        raise RetryableError("cursor_unknown", "Jetstream did not resume at the stored cursor.", RETRY)
 
     def expire(self) -> None:
         """Forgets the sequence number, because the server has dropped the events from that far back."""
-        self._seq, self._is_outdated = None, True
+        self._seq, self._resumed_at, self._is_outdated = None, None, True
 
     def advance(self, frame: Frame) -> Gap | None:
         """Returns the gap that this frame ends, if the server no longer had all that we missed."""

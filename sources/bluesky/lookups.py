@@ -20,18 +20,21 @@ from .timing import Timing
 class Lookups:
     """The stream's thread calls the methods. Each of the `tasks` must be run on a thread of its own."""
 
-    def __init__(self, api_url: str, limit: RequestLimit, state: SourceState, timing: Timing) -> None:
+    def __init__(
+        self, api_url: str, limit: RequestLimit, state: SourceState, timing: Timing, with_archives: bool
+    ) -> None:
         self.ending = threading.Event()
         heartbeat = Heartbeat(self.ending)
         new_api = partial(AppView, api_url, limit, heartbeat)
         self.outbox = Outbox()
-        self.profiles = ProfileFetcher(new_api(), self.outbox, timing)
-        self.resyncs = Resyncs(timing.resync)
+        self.profiles = ProfileFetcher(new_api(), self.outbox, timing, with_archives)
+        self.resyncs = Resyncs(timing.resync, with_archives)
         self._timing = timing
         self._stream = StreamProgress()
         self._newest_post: str | None = None
         self._scans: list[TakedownScan] = [
-            kind(new_api(), self._stream, self.outbox, timing, heartbeat) for kind in (PostScan, AccountScan)
+            kind(new_api(), self._stream, self.outbox, timing, heartbeat, with_archives)
+            for kind in (PostScan, AccountScan)
         ]
         for scan in self._scans:
             scan.check = state.checks.get(scan.kind, Check())

@@ -12,6 +12,7 @@ from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...store.base import Store
 from ...store.live_sources import accounts_after, stored_posts
+from ..live.scope import read_scope
 from ..live.source import pages
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox
@@ -28,7 +29,8 @@ _LAST_WAIT_SECONDS = 10
 class ProfileFetcher:
     """A queue of accounts, by DID. `fetch`, `sweep` and `check_reposts` each run on a background thread."""
 
-    def __init__(self, api: AppView, outbox: Outbox, timing: Timing) -> None:
+    def __init__(self, api: AppView, outbox: Outbox, timing: Timing, with_archives: bool) -> None:
+        self._with_archives = with_archives
         self._api = api
         self._outbox = outbox
         self._timing = timing
@@ -101,13 +103,15 @@ class ProfileFetcher:
                 self._reposts.popleft()
 
     def sweep(self, store: Store, heartbeat: Heartbeat) -> None:
-        """Regularly queues the stored accounts that lack a profile, after a restart, outage or full queue."""
+        """Regularly queues collected accounts that lack a profile, after a restart, outage or full queue."""
         while True:
+            scope = heartbeat.retry(partial(read_scope, store, self._with_archives))
             for accounts in pages(partial(accounts_after, store), heartbeat):
                 while len(self._waiting) > _MAX_WAITING // 2:
                     heartbeat.sleep(1)
                 for account in filter(_lacks_profile, accounts):
-                    self.want(account.id, is_missing=True)
+                    if scope.covers_part_of(account):
+                        self.want(account.id, is_missing=True)
             heartbeat.sleep(self._timing.sweep)
 
     def _due(self) -> list[str]:

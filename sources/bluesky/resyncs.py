@@ -1,6 +1,6 @@
 """Handles `#sync` events, which void an account's records. The records that survive are then sent again.
 
-Only the stored posts that do not come again are deleted. Deleting all would lose the survivors' reposts.
+Only the collected posts that do not come again are deleted. Deleting all would lose the survivors' reposts.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from ...core.records import StoredPost
 from ...core.source_state import SourceState
 from ...store.base import Store
 from ...store.live_sources import posts_by
+from ..live.scope import read_scope
 
 
 @dataclass
@@ -31,7 +32,8 @@ class _Resync:
 class Resyncs:
     """The unfinished resyncs. `read_store` runs on a background thread, and the rest on the stream's."""
 
-    def __init__(self, wait: float) -> None:
+    def __init__(self, wait: float, with_archives: bool) -> None:
+        self._with_archives = with_archives
         self._wait = wait
         self._open: dict[str, _Resync] = {}
 
@@ -59,7 +61,8 @@ class Resyncs:
     def read_store(self, store: Store) -> None:
         for did, resync in self._open.copy().items():
             if resync.stored is None and resync.seconds_left <= 0:
-                resync.stored = posts_by(store, did)
+                scope = read_scope(store, self._with_archives)
+                resync.stored = list(filter(scope.covers, posts_by(store, did)))
 
     def settle(self) -> Iterator[Item]:
         """Ends the resyncs whose wait is over. Yields deletions, and edits for posts that have changed."""

@@ -1,7 +1,7 @@
 """Finds the posts and accounts that Bluesky took down by label. No event says so, but the API omits them.
 
-So each round of a scan asks the API for every stored id. But the API also omits what it has not indexed yet,
-and a broken API may omit anything. An id therefore counts as gone only if it is missing again much later,
+So each round of a scan asks the API for every collected id. But the API also omits what it has not indexed
+yet, and a broken API may omit anything. So an id counts as gone only if it is missing again much later,
 while the API does show a control post: a post that came on the stream after the id was first missed.
 """
 
@@ -26,6 +26,7 @@ from ...store.live_sources import accounts_after, posts_after
 from ..formats.bluesky import author_of
 from ..formats.times import time_if_readable
 from ..formats.values import count
+from ..live.scope import Scope, read_scope
 from ..live.source import pages
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox
@@ -62,14 +63,21 @@ class _Missing(NamedTuple):
 
 
 class TakedownScan(ABC):
-    """Checks all stored posts, or accounts, round after round. Other threads may only read `check`."""
+    """Checks the collected posts, or accounts, round after round. Other threads may only read `check`."""
 
     kind: ClassVar[str]
 
     def __init__(
-        self, api: AppView, stream: StreamProgress, outbox: Outbox, timing: Timing, heartbeat: Heartbeat
+        self,
+        api: AppView,
+        stream: StreamProgress,
+        outbox: Outbox,
+        timing: Timing,
+        heartbeat: Heartbeat,
+        with_archives: bool,
     ) -> None:
         self.check = Check()
+        self._with_archives = with_archives
         self._api = api
         self._stream = stream
         self._outbox = outbox
@@ -88,7 +96,8 @@ class TakedownScan(ABC):
 
     def _round(self, store: Store, should_yield: Callable[[], bool]) -> None:
         covered, begun, last_id = self.check.covered, self.check.begun or now(), self.check.last_id
-        ids = self._stored_ids(store, last_id)
+        scope = self._heartbeat.retry(partial(read_scope, store, self._with_archives))
+        ids = self._stored_ids(store, scope, last_id)
         while batch := list(islice(ids, BATCH)):
             if should_yield():
                 self._heartbeat.sleep(_TURNS_YIELDED * self._api.limit.interval)
@@ -134,7 +143,7 @@ class TakedownScan(ABC):
         return list(islice(due, BATCH - _CONTROL_POSTS))
 
     @abstractmethod
-    def _stored_ids(self, store: Store, after: str) -> Iterator[str]: ...
+    def _stored_ids(self, store: Store, scope: Scope, after: str) -> Iterator[str]: ...
 
     @abstractmethod
     def _ask(self, ids: Sequence[str]) -> set[str] | None:
@@ -151,11 +160,11 @@ class TakedownScan(ABC):
 class PostScan(TakedownScan):
     kind = "posts"
 
-    def _stored_ids(self, store: Store, after: str) -> Iterator[str]:
+    def _stored_ids(self, store: Store, scope: Scope, after: str) -> Iterator[str]:
         for page in pages(partial(posts_after, store), self._heartbeat, after):
-            yield from (
-                each.id for each in page if each.is_live and not each.retweet_of and can_ask_for(each)
-            )
+            for post in page:
+                if post.is_live and not post.retweet_of and scope.covers(post) and can_ask_for(post):
+                    yield post.id
 
     def _ask(self, ids: Sequence[str]) -> set[str] | None:
         if (answer := self._api.posts(ids)) is None:
@@ -184,9 +193,11 @@ class AccountScan(TakedownScan):
 
     kind = "accounts"
 
-    def _stored_ids(self, store: Store, after: str) -> Iterator[str]:
+    def _stored_ids(self, store: Store, scope: Scope, after: str) -> Iterator[str]:
         for page in pages(partial(accounts_after, store), self._heartbeat, after):
-            yield from (each.id for each in page if each.is_shown and can_ask_for(each))
+            for account in page:
+                if account.is_shown and scope.covers_part_of(account) and can_ask_for(account):
+                    yield account.id
 
     def _ask(self, ids: Sequence[str]) -> set[str] | None:
         if (answer := self._api.profiles(ids)) is None:

@@ -27,5 +27,9 @@ class LiveOptions:
     source: str
     rules: tuple[str, ...] = ()
     max_posts: int | None = None
+    earlier_posts: str | None = None
+    """`collected` or `archive`: the answer for a store that does not know how its earlier posts came."""
+    check_archives: bool = False
+    yes: bool = False
     x: XOptions = field(default_factory=XOptions)
     bluesky: BlueskyOptions = field(default_factory=BlueskyOptions)

@@ -4,10 +4,13 @@ import logging
 import time
 from collections.abc import Callable
 
+from msgspec import structs
 from tenacity import RetryCallState, Retrying, retry_if_exception_type, retry_if_not_result
 
 from ...core.errors import Unavailable
+from ...core.events import AccountRemoval, Deletion
 from ...core.items import Delivery, Entry
+from ...core.origins import COLLECTED
 from ...runtime import metrics
 from ...runtime.heartbeat import Stopped
 from ...runtime.retry import failure_of
@@ -38,8 +41,17 @@ class Sender:
     """Only one thread may use a sender. It raises `Stopped` if the role is told to stop during an outage."""
 
     def __init__(
-        self, publisher: Publisher, status: SourceStatus, quota: Quota | None, *, on_kafka: bool
+        self,
+        publisher: Publisher,
+        status: SourceStatus,
+        quota: Quota | None,
+        *,
+        on_kafka: bool,
+        with_archives: bool,
     ) -> None:
+        """Unless `with_archives` is set, every removal that it sends spares what an archive holds."""
+        publisher.origin = COLLECTED
+        self._with_archives = with_archives
         self._publisher = publisher
         self._status = status
         self._quota = quota
@@ -57,6 +69,8 @@ class Sender:
 
     def send(self, entry: Entry) -> bool:
         """Returns True for a post that is on a topic, but False for a Bluesky repost: ingest judges those."""
+        if isinstance(entry.item, Deletion | AccountRemoval) and not self._with_archives:
+            entry = structs.replace(entry, item=structs.replace(entry.item, only_if_collected=True))
         try:
             return self._send(entry)
         except Unavailable:

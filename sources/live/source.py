@@ -45,7 +45,8 @@ class LiveSource(ABC):
             store_id = heartbeat.retry(lambda: read_info(store)).store_id
             status = SourceStatus(name, heartbeat)
             quota = Quota(limit, store) if limit else None
-            sender = Sender(publisher, status, quota, on_kafka=self.settings.kafka is not None)
+            on_kafka, with_archives = self.settings.kafka is not None, self.live.check_archives
+            sender = Sender(publisher, status, quota, on_kafka=on_kafka, with_archives=with_archives)
             try:
                 self.follow(store_id, state, status, sender)
             finally:

@@ -1,4 +1,4 @@
-"""Follows X's deletions, which its stream does not report, with a daily job for posts and one for users."""
+"""Follows X's deletions, which its stream does not report, with a job for posts and one for users."""
 
 import logging
 import sqlite3
@@ -19,6 +19,7 @@ from ...runtime.retry import RetryableError, retrying
 from ...store.base import Store
 from ...store.live_sources import accounts_after, posts_after, save_state, stored_posts
 from ..formats.compliance import Kind
+from ..live.scope import read_scope
 from ..live.source import pages
 from .jobs import Job, JobLost, Jobs
 from .receiver import Receiver
@@ -35,13 +36,20 @@ _EMPTY_STORE_SECONDS = 600
 
 
 class Compliance:
-    """Runs the jobs of one kind: uploads the stored ids, waits, and spools the ids that X says are gone.
+    """Runs the jobs of one kind: uploads the collected ids, waits, and spools those that X says are gone.
 
     The job's id is saved in the store and each step can be repeated, so a restart continues the same job.
     """
 
     def __init__(
-        self, kind: str, jobs: Jobs, receiver: Receiver, timing: Timing, store: Store, heartbeat: Heartbeat
+        self,
+        kind: str,
+        jobs: Jobs,
+        receiver: Receiver,
+        timing: Timing,
+        store: Store,
+        heartbeat: Heartbeat,
+        with_archives: bool,
     ) -> None:
         self._kind = kind
         self._jobs = jobs
@@ -49,12 +57,14 @@ class Compliance:
         self._timing = timing
         self._store = store
         self._heartbeat = heartbeat
+        self._with_archives = with_archives
+        self._checked = metrics.DELETIONS_CHECKED.labels("x", kind)
 
     def run(self) -> None:
         """Loops until stopped. A failed job is retried and never ends the source, which would lose posts."""
         failures = 0
+        self._checked.set(self._check.covered / 1000)
         while True:
-            metrics.DELETIONS_CHECKED.labels("x", self._kind).set(self._check.covered / 1000)
             while now() < self._check.covered + 1000 * self._timing.compliance:
                 self._heartbeat.sleep(1 / self._timing.speed)  # in short steps, as a laptop may sleep
             try:
@@ -80,6 +90,7 @@ class Compliance:
             with TemporaryFile() as ids:
                 # The ids are listed first, because a new job accepts them for only 15 minutes.
                 if not _write_distinct(self._ids(), ids) and job is None:
+                    self._checked.set(begun / 1000)  # nothing is overdue
                     self._sleep(_EMPTY_STORE_SECONDS)
                     return
                 job = job or self._with_retries(self._jobs.open, KINDS[self._kind])
@@ -89,6 +100,7 @@ class Compliance:
         found = self._with_retries(self._spool_results, self._completed(job))
         self._receiver.spool.sync()
         self._save_progress(Check(covered=self._check.begun or now()))
+        self._checked.set(self._check.covered / 1000)
         log.info("X's compliance job %s has named %d %s.", job.id, found, self._kind)
 
     def _completed(self, job: Job) -> Job:
@@ -109,22 +121,27 @@ class Compliance:
         return found
 
     def _ids(self) -> Iterator[str | None]:
-        """The ids of all posts or accounts whose text or profile is stored, even as the copy in a retweet."""
+        """The ids of the posts or accounts whose text or profile was collected, even as a retweet's copy."""
         store, heartbeat = self._store, self._heartbeat
+        scope = heartbeat.retry(partial(read_scope, store, self._with_archives))
+
+        def is_held(post: StoredPost) -> bool:
+            return post.network == "x" and (post.is_live or post.content.text != "") and scope.covers(post)
+
         for page in pages(partial(posts_after, store), heartbeat):
-            held = [post for post in page if _has_content(post)]
+            held = list(filter(is_held, page))
             if self._kind == "accounts":
                 yield from (each for post in held for each in (post.author_id, post.written_by))
                 continue
             yield from (each for post in held for each in (post.id, post.copy_of))
             edits = {post.id: post.edit_of for post in page if post.edit_of}
             firsts = heartbeat.retry(partial(stored_posts, store, edits.values()))
-            yield from (
-                later for later, first in edits.items() if first in firsts and _has_content(firsts[first])
-            )
+            yield from (later for later, first in edits.items() if first in firsts and is_held(firsts[first]))
         if self._kind == "accounts":
             for accounts in pages(partial(accounts_after, store), heartbeat):
-                yield from (each.id for each in accounts if each.network == "x" and each.profile)
+                for account in accounts:
+                    if account.network == "x" and account.profile and scope.covers(account):
+                        yield account.id
 
     def _save_progress(self, check: Check) -> None:
         self._receiver.checks[self._kind] = check
@@ -135,10 +152,6 @@ class Compliance:
 
     def _sleep(self, seconds: float) -> None:
         self._heartbeat.sleep(seconds / self._timing.speed)
-
-
-def _has_content(post: StoredPost) -> bool:
-    return post.network == "x" and (post.is_live or post.content.text != "")
 
 
 def _write_distinct(ids: Iterable[str | None], file: IO[bytes]) -> bool:

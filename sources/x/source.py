@@ -102,7 +102,8 @@ class XSource(LiveSource):
 
         def comply(kind: str, store: Store, heartbeat: Heartbeat) -> None:
             jobs = Jobs(self._client(), f"credstream-{store_id}", self._url, self._timing.stall)
-            Compliance(kind, jobs, receiver, self._timing, store, heartbeat).run()
+            with_archives = self.live.check_archives
+            Compliance(kind, jobs, receiver, self._timing, store, heartbeat, with_archives).run()
 
         helpers = [in_background("x-spool", sync_spool), in_background("x-rules", check_rules)]
         if self.live.x.fill_gaps:

@@ -23,7 +23,7 @@ class Timing:
     rule_check: float = 600
     search_delay: float = 30
     """The wait before a gap is searched, since recent search refuses a time that is only just past."""
-    compliance: float = 23 * 3600
-    """From one job's start to the next. X's terms allow a day, which leaves an hour for the job."""
+    compliance: float = 12 * 3600
+    """From one job's start to the next. X's terms allow a day, so there is time to mend a failure."""
     speed: float = 1
     """Divides the waits after failures and for compliance jobs, so that tests run faster."""

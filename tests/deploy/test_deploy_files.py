@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 
 import click
@@ -62,7 +63,41 @@ def test_compose_gives_each_role_options_that_it_takes(monkeypatch):
     roles = {name: each for name, each in compose_services().items() if "build" in each}
     assert roles.keys() == {"stream", "ingest", "score", "analyse", "serve"}
     for role in roles.values():
-        assert role["environment"].keys() <= parse(role["command"], role["environment"], monkeypatch)
+        given = {name for name, value in role["environment"].items() if value}
+        assert given <= parse(role["command"], role["environment"], monkeypatch)
+
+
+def test_every_setting_in_composes_env_file_applies_and_each_secret_reaches_one_service(tmp_path):
+    shutil.copy(DEPLOY / "compose.yaml", tmp_path)
+    settings = {
+        "CREDSTREAM_X_DAILY_BUDGET": "200",
+        "CREDSTREAM_RETENTION_DAYS": "30",
+        "CREDSTREAM_STORE": "mongodb://made-up/posts",
+        "CREDSTREAM_KAFKA": "made-up:9092",
+    }
+    owners = {
+        "CREDSTREAM_X_BEARER_TOKEN": "stream",
+        "CREDSTREAM_API_TOKEN": "serve",
+        "GRAFANA_PASSWORD": "grafana",
+    }
+    added = (
+        settings
+        | {name: f"secret-of-{owner}" for name, owner in owners.items()}
+        | {"CREDSTREAM_PORT": "8400"}
+    )
+    lines = [f"{name}={value}\n" for name, value in added.items()]
+    (tmp_path / ".env").write_text((DEPLOY / ".env.example").read_text() + "".join(lines))
+    env = {name: value for name, value in os.environ.items() if not name.startswith("CREDSTREAM_")}
+    output = check(docker_compose(), "config", "--format", "json", cwd=tmp_path, env=env)
+    services = json.loads(output)["services"]
+    for name in "stream", "ingest", "score", "analyse", "serve":
+        variables = services[name]["environment"]
+        assert settings.items() <= variables.items()
+        assert variables["CREDSTREAM_TOPIC"] == "climate=climate,#climate,global warming"
+        assert variables["CREDSTREAM_PORT"] == "8300"
+    for owner in owners.values():
+        assert [name for name, each in services.items() if f"secret-of-{owner}" in str(each)] == [owner]
+    assert [(port["published"], port["target"]) for port in services["serve"]["ports"]] == [("8400", 8300)]
 
 
 class MongoDBOfCompose(MongoDB):

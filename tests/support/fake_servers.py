@@ -372,6 +372,7 @@ class FakeJetstream:
         self.faults = {}
         self.refusals = deque()
         self.queries = []
+        self.starts = []
         self._first_seq = first_seq
         self._closing = threading.Event()
         self._server = serve(
@@ -388,6 +389,11 @@ class FakeJetstream:
         for payload in payloads:
             at = round(datetime.fromisoformat(payload["time"]).timestamp() * 1e6)
             self.log.append((at, sky_frame(payload | {"seq": self._first_seq + len(self.log)})))
+
+    def renumber(self, first_seq, *payloads):
+        """Starts a new log, as when another server takes over the address."""
+        self.log, self._first_seq = [], first_seq
+        self.add(*payloads)
 
     def _admit(self, connection, request):
         parts = urlsplit(request.path)
@@ -408,6 +414,7 @@ class FakeJetstream:
 
     def _serve(self, connection):
         place = self._start(connection)
+        self.starts.append(place)
         with suppress(ConnectionClosed, OSError):
             while not self._closing.is_set():
                 if place >= len(self.log):
@@ -430,7 +437,8 @@ class FakeJetstream:
         """Without a cursor it starts at the beginning, so that a test can fill the log first."""
         cursor = connection.cursor
         if cursor is None or cursor < 10**15:
-            return (cursor or self._first_seq) - self._first_seq
+            # A cursor ahead of the server starts at the live tip, without a word.
+            return min((cursor or self._first_seq) - self._first_seq, len(self.log))
         if self.floor and cursor < self.log[self.floor][0]:
             connection.send(sky_frame({"$type": f"{JETSTREAM}#info", "name": "OutdatedCursor"}))
         later = (place for place, (at, _) in enumerate(self.log) if at >= cursor)

@@ -30,6 +30,12 @@ def store_metrics(status: Status) -> Iterator[Metric]:
     yield from _ledger(status)
     yield from _gaps(status)
     yield from _budgets(status)
+    yield gauge(
+        "answer_wanted",
+        "1 until the user says whether an earlier release collected this network's posts live.",
+        ["source"],
+        {(network,): network in status.answer_wanted for network in get_args(Network)},
+    )
     snapshot = status.snapshot
     yield _moment("last_post", "When a post was last stored or deleted.", status.last_post_at)
     yield _moment(

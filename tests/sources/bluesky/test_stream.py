@@ -6,6 +6,7 @@ import pytest
 from msgspec import structs
 
 from credstream.core.fields import DAY, now
+from credstream.core.origins import COLLECTED
 from credstream.store.opening import open_store
 from credstream.store.schema import POSTS
 from tests.made_up.streams import did, sky_account, sky_delete, sky_event, sky_post, sky_posts, uri, uris
@@ -75,6 +76,21 @@ def test_another_server_is_resumed_by_time(harness):
     )
 
 
+@pytest.mark.parametrize("first_seq", [1, 4997], ids=["below the cursor", "the cursor's, on another event"])
+def test_a_server_that_numbers_its_events_anew_is_resumed_by_time(harness, first_seq):
+    server, earlier = harness.jetstream, sky_post(1, at=now() - 5000)
+    server.renumber(5000, earlier)
+    with harness.follow_bluesky() as run:
+        run.wait_for(harness.has([uri(1)]))
+    server.renumber(first_seq, earlier, *sky_posts([2, 3, 4]))
+    with harness.follow_bluesky() as run:
+        run.wait_for(lambda: len(server.starts) > 1)
+        server.add(sky_post(5))  # a cursor ahead of the server gets only what comes later
+        run.wait_for(harness.has([uri(5)]))
+    assert (set(harness.posts()), harness.gaps()) == (uris(range(1, 6)), [])
+    assert [int(query["cursor"]) > 10**15 for query in server.queries[1:]] == [False, True]
+
+
 def test_an_expired_cursor_leaves_a_gap(harness):
     times = [now() - days * DAY for days in (3, 2, 1)]
     harness.jetstream.add(sky_post(0, at=times[0]))
@@ -119,9 +135,9 @@ def test_a_post_gives_the_same_record_live_and_from_an_archive(harness, tmp_path
     with open_store(str(tmp_path / "archive.db"), create=True) as store:
         Pipeline(store, ["tea=tea"]).feed(*(json.loads(frame) for _, frame in harness.jetstream.log))
         # Only the live stream is sure to bring every repost, so only there does the count start at 0.
-        assert [structs.replace(each, retweet_count=0) for each in store.all(POSTS)] == list(
-            harness.posts().values()
-        )
+        assert [
+            structs.replace(each, retweet_count=0, origins=COLLECTED) for each in store.all(POSTS)
+        ] == list(harness.posts().values())
     assert harness.posts()[uri(1)].content.mentions[0].handle == "heron2.example"
 
 

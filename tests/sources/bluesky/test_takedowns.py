@@ -1,5 +1,6 @@
 """What the API leaves out is deleted, unless an outage or a lagging index explains it."""
 
+import json
 import threading
 from contextlib import contextmanager
 from itertools import count
@@ -9,7 +10,21 @@ import pytest
 from credstream.core.fields import now
 from credstream.core.items import Delivery
 from credstream.core.post import Post, derived_id
-from tests.made_up.streams import did, sky_post, sky_posts, uri, uris, x_line
+from tests.made_up.streams import (
+    did,
+    repost_uri,
+    sky_account,
+    sky_delete,
+    sky_event,
+    sky_frame,
+    sky_post,
+    sky_posts,
+    sky_repost,
+    sky_undo,
+    uri,
+    uris,
+    x_line,
+)
 from tests.support.pipeline import Pipeline
 
 QUICK = {"round": 0, "round_pause": 0.02, "confirm": 0.1}
@@ -17,7 +32,7 @@ STRANGERS = 1000
 
 
 @contextmanager
-def following(harness, **timing):
+def following(harness, check_archives=False, **timing):
     """Strangers keep posting about other things, as they do on the real network."""
     ending = threading.Event()
 
@@ -29,7 +44,7 @@ def following(harness, **timing):
 
     threading.Thread(target=chatter, daemon=True).start()
     try:
-        with harness.follow_bluesky(timing=QUICK | timing) as run:
+        with harness.follow_bluesky(timing=QUICK | timing, check_archives=check_archives) as run:
             yield run
     finally:
         ending.set()
@@ -56,6 +71,38 @@ def test_posts_and_accounts_that_are_taken_down_go(harness):
             lambda: set(harness.posts()) == uris(range(30, 59)) and did(59) not in harness.profiles()
         )
     assert did(58) in harness.profiles()
+
+
+def replay(harness, *payloads):
+    frames = [json.loads(sky_frame(each)) for each in payloads]
+    harness.read(lambda store: Pipeline(store, ["tea=tea"]).feed(*frames))
+
+
+def test_an_archive_is_looked_up_only_when_its_owner_asks(harness):
+    fill(harness, [1])
+    replay(harness, sky_post(2), sky_post(3))
+    harness.appview.unavailable = {uri(1), uri(2), did(3)}
+    with following(harness) as run:
+        run.wait_for(lambda: uri(1) not in harness.posts())
+        await_new_rounds(harness, run)
+    assert set(harness.posts()) == uris([2, 3])
+    assert not {uri(2), uri(3), did(2), did(3)} & {
+        *harness.appview.asked("uris"),
+        *harness.appview.asked("actors"),
+    }
+    with following(harness, check_archives=True) as run:
+        run.wait_for(lambda: harness.posts() == {})
+
+
+def test_no_removal_on_the_stream_touches_an_archive(harness):
+    fill(harness, [9])
+    replay(harness, *sky_posts([1, 2, 3]), sky_repost(4, 4, of=uri(1)))
+    collected = [sky_post(12, author=2), sky_post(13, author=3)]
+    removals = [sky_delete(1), sky_undo(4, 4), sky_account(2, "deleted"), sky_event("sync", 3)]
+    harness.jetstream.add(sky_post(1), *collected, *removals, sky_post(10))
+    with harness.follow_bluesky() as run:
+        run.wait_for(lambda: set(harness.posts()) == uris([1, 2, 3, 9, 10]) | {repost_uri(4, 4)})
+    assert harness.reposts()[uri(1)] == 1
 
 
 def is_recent(name):
@@ -105,7 +152,7 @@ def test_only_real_ids_of_bluesky_are_asked_for(harness):
     fill(harness, [1])
     stand_in = Post(derived_id("row"), derived_id("author"), now(), "tea", network="bluesky")
     harness.read(lambda store: Pipeline(store, ["tea=tea"]).feed(x_line(2), Delivery(stand_in)))
-    with following(harness) as run:
+    with following(harness, check_archives=True) as run:
         await_new_rounds(harness, run)
     assert {*harness.appview.asked("uris"), *harness.appview.asked("actors")} == {uri(1), did(1)}
     assert len(harness.posts()) == 3

@@ -1,4 +1,4 @@
-"""The daily jobs that follow X's deletions. ../live/test_commands.py kills a process during one."""
+"""The jobs that follow X's deletions. ../live/test_commands.py kills a process during one."""
 
 import logging
 
@@ -6,7 +6,8 @@ import pytest
 
 from credstream.core.fields import HOUR, now
 from credstream.core.items import Delivery
-from credstream.core.post import Mention, Post, derived_id
+from credstream.core.origins import ARCHIVED, COLLECTED, EARLIER
+from credstream.core.post import Mention, Post, Profile, derived_id
 from credstream.runtime.metrics import REGISTRY
 from credstream.sources.x.timing import Timing
 from credstream.store.opening import open_store, read_info
@@ -15,9 +16,11 @@ from tests.support.fake_servers import CLOSE, JOBS, RESET, SIGNATURE, Refusal
 from tests.support.pipeline import Pipeline
 
 
-def fill(harness, *records):
+def fill(harness, *records, origin=COLLECTED):
     with open_store(harness.settings.store, create=True) as store:
-        Pipeline(store, ["tea=tea"]).feed(*records)
+        pipeline = Pipeline(store, ["tea=tea"])
+        pipeline.publisher.origin = origin
+        pipeline.feed(*records)
         return read_info(store).store_id
 
 
@@ -34,7 +37,7 @@ def comply(harness, **options):
         run.wait_for(has_checked(harness))
 
 
-def test_every_x_id_whose_text_is_stored_is_uploaded_once(harness):
+def test_every_x_id_whose_text_was_collected_is_uploaded_once(harness):
     copies = [
         Post(x_id(number), "50", now(), "RT tea", retweet_of=x_id(20), mentions=(Mention("heron60", "60"),))
         for number in (21, 22)
@@ -48,6 +51,53 @@ def test_every_x_id_whose_text_is_stored_is_uploaded_once(harness):
     comply(harness)
     assert [job.ids for job in harness.jobs.of("tweets")] == [sorted(x_ids([1, 10, 11, 12, 20, 21, 22]))]
     assert [job.ids for job in harness.jobs.of("users")] == [["2", "50", "6", "60"]]
+
+
+def archive_and_stream(harness, origin):
+    """The archive has a made-up account 101, and shares post 2 and account 2 with the stream."""
+    row = Post("55", "101", now(), "tea", profile=Profile(now(), "made_up"))
+    fill(harness, *x_lines([1, 2]), Delivery(row), origin=origin)
+    harness.x.scripts.append(x_lines([2, 3, 8]))
+    with harness.follow_x() as run:
+        run.wait_for(harness.has(x_ids([3, 8])))
+    harness.jobs.gone = {
+        "tweets": dict.fromkeys(x_ids([1, 2, 3]), "deleted"),
+        "users": {"2": "suspended", "101": "deleted"},
+    }
+
+
+@pytest.mark.parametrize("origin", [ARCHIVED, EARLIER])
+def test_an_archive_is_neither_uploaded_nor_deleted(harness, origin):
+    archive_and_stream(harness, origin)
+    with harness.follow_x(compliance=True) as run:
+        run.wait_for(lambda: set(harness.posts()) == x_ids([1, 2]) | {"55"} and has_checked(harness)())
+    assert {job.type: job.ids for job in harness.jobs.made} == {
+        "tweets": sorted(x_ids([3, 8])),
+        "users": ["2", "4"],
+    }
+    assert {"2", "101"} <= set(harness.profiles())
+
+
+def test_an_archive_is_checked_when_its_owner_asks(harness):
+    archive_and_stream(harness, ARCHIVED)
+    with harness.follow_x(compliance=True, check_archives=True) as run:
+        run.wait_for(lambda: harness.posts() == {})
+
+
+def test_a_store_with_nothing_to_check_is_not_overdue_and_one_whose_jobs_fail_is(harness):
+    def checked_at():
+        labels = {"source": "x", "kind": "posts"}
+        return REGISTRY.get_sample_value("credstream_deletions_checked_timestamp_seconds", labels) or 0
+
+    started = now() / 1000
+    fill(harness, x_line(1), origin=ARCHIVED)
+    with harness.follow_x(compliance=True) as run:
+        run.wait_for(lambda: checked_at() >= started)
+    fill(harness, x_line(2))
+    harness.x.refusals[JOBS].extend([Refusal(403)] * 1000)
+    with harness.follow_x(compliance=True) as run:
+        run.wait_for(lambda: "Deleted posts are not followed" in harness.caplog.text)
+        assert (checked_at(), harness.jobs.made) == (0, [])
 
 
 def test_what_x_names_is_deleted_and_no_secret_goes_astray(harness, tmp_path, monkeypatch):
@@ -71,7 +121,7 @@ def test_what_x_names_is_deleted_and_no_secret_goes_astray(harness, tmp_path, mo
     assert SIGNATURE not in harness.caplog.text + repr(harness.state("x"))
 
 
-def test_the_check_runs_daily_however_often_the_source_starts(harness):
+def test_the_check_keeps_its_period_however_often_the_source_starts(harness):
     fill(harness, x_line(1))
     comply(harness)
     covered = harness.state("x").checks["posts"].covered
@@ -86,7 +136,7 @@ def test_the_check_runs_daily_however_often_the_source_starts(harness):
     with harness.follow_x(compliance=True, timing={"compliance": 0.1}) as run:
         run.wait_for(lambda: len(harness.jobs.of("tweets")) > 3)
     assert set(harness.jobs.of("tweets")[1].ids) == x_ids([1, 2])
-    assert 1000 * Timing().compliance < 24 * HOUR
+    assert 1000 * Timing().compliance == 12 * HOUR  # the alert's threshold rests on this
 
 
 @pytest.mark.parametrize(
