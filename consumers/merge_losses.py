@@ -72,7 +72,7 @@ class _Remembered:
         self.tombstones: dict[str, bool] = {}
         """For each deleted post, whether its deletion holds only for what was collected."""
         for posts in source.scan(POSTS):
-            deleted = [post for post in posts if post.deleted]
+            deleted = [post for post in posts if post.deleted and not post.is_expired]
             ours = target.get(POSTS, [post.id for post in deleted])
             for post in deleted:
                 first_id = ours[post.id].edit_of if post.id in ours else None

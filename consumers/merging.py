@@ -133,6 +133,8 @@ def _merge(posts: list[StoredPost], accounts: Collection[Account], batch: Batch)
         if post.is_live:
             # Reposts are counted again as they come. A copy is erased only by a deletion that came too.
             batch.merge(structs.replace(post, reposts=0, erased=False))
+        elif post.is_expired:
+            continue
         elif post.is_withdrawn:
             batch.delete(Deletion(post.id, only_if_collected=True))
         elif post.deleted:

@@ -17,7 +17,7 @@ from .merging import (
     set_profiles,
     to_stored,
 )
-from .origins import ARCHIVED, COLLECTED, EARLIER, EarlierOrigins, Origin, is_only_collected, settled
+from .origins import ARCHIVED, COLLECTED, EARLIER, EXPIRED, EarlierOrigins, Origin, is_only_collected, settled
 from .post import DERIVED, UNKNOWN_POST, Post, Profile, handle_id
 from .records import UNDATED, Account, StoredPost
 from .references import referred_accounts, without_purged
@@ -227,29 +227,35 @@ class Batch:
         if post and post.is_withdrawn:
             self.work.drop(post.id)
 
-    def bury(self, post_id: str, dated: int = UNDATED, *, is_withdrawn: bool = False) -> None:
+    def bury(
+        self, post_id: str, dated: int = UNDATED, *, is_withdrawn: bool = False, is_expired: bool = False
+    ) -> None:
         """Replaces a post with a tombstone, which keeps the post from being stored again.
 
         Retention removes a `dated` tombstone like a post of that date. An undated one stays for good.
         If the network has withdrawn the post, and the user did not name it, an archive may still bring it.
         """
         known = self.resolve(post_id)
+        origins = COLLECTED if is_withdrawn else EXPIRED if is_expired else EARLIER
+        tombstone = StoredPost(
+            known.id if known else post_id, created_at=dated, deleted=True, origins=origins
+        )
         if known and known.deleted:
-            if not is_withdrawn and (dated == UNDATED or known.is_withdrawn):
-                self.work.put(StoredPost(known.id, created_at=dated, deleted=True))
+            if _reach(tombstone) > _reach(known):
+                self.work.put(tombstone)
             return
         if known and known.is_live:
             self._count_repost(known, -1)
             if not is_withdrawn:  # `RT @name:` rows come from archives, where the network has no say.
-                self._bury_stand_ins(known, dated)
-        post_id = known.id if known else post_id
-        origins = COLLECTED if is_withdrawn else EARLIER
-        self.work.put(StoredPost(post_id, created_at=dated, deleted=True, origins=origins))
-        self.work.changes.buried.append(post_id)
+                self._bury_stand_ins(known, dated, is_expired=is_expired)
+        self.work.put(tombstone)
+        self.work.changes.buried.append(tombstone.id)
 
-    def _bury_stand_ins(self, post: StoredPost, dated: int, handle: str | None = None) -> None:
+    def _bury_stand_ins(
+        self, post: StoredPost, dated: int, handle: str | None = None, *, is_expired: bool
+    ) -> None:
         for stand_in in self._stand_ins(post, handle):
-            self.bury(stand_in, dated)
+            self.bury(stand_in, dated, is_expired=is_expired)
 
     def _stand_ins(self, post: StoredPost, handle: str | None = None) -> list[str]:
         """The ids under which `RT @name:` rows know this post. Burying those erases the rows' copies."""
@@ -275,9 +281,10 @@ class Batch:
         if not post.is_live:
             self.work.drop(post.id)
         elif post.created_at < self._purged_before and not post.retweet_of:
-            self.bury(post.id)  # A later retweet may carry its text, which the tombstone then erases.
+            # A later retweet may carry its text, which the tombstone then erases.
+            self.bury(post.id, is_expired=True)
         elif post.edit:
-            self.bury(post.id, post.created_at + _EDIT_WINDOW)
+            self.bury(post.id, post.created_at + _EDIT_WINDOW, is_expired=True)
         else:
             self.work.drop(post.id)
             self.work.changes.buried += post.id, *self._stand_ins(post)
@@ -373,7 +380,8 @@ class Batch:
         """Stores a new post. `known` is whatever was remembered under its id before it came."""
         if known:
             if known.deleted and not known.is_withdrawn:
-                self._bury_stand_ins(seen, known.created_at)  # Its text may have been unknown until now.
+                # Its text may have been unknown until now.
+                self._bury_stand_ins(seen, known.created_at, is_expired=known.is_expired)
                 return "duplicate"
             if known.deleted and self.is_collected(seen):
                 return "duplicate"
@@ -394,8 +402,8 @@ class Batch:
         # A retweet may hold a copy of its text, now or later. The tombstone gets that erased.
         if not seen.retweet_of and (not known or known.author_id in ("", seen.author_id)):
             dated = self.work.now if is_removed else UNDATED
-            self.bury(seen.id, dated)
-            self._bury_stand_ins(seen, dated, handle)
+            self.bury(seen.id, dated, is_expired=not is_removed)
+            self._bury_stand_ins(seen, dated, handle, is_expired=not is_removed)
         return "duplicate"
 
     def see_edit(self, seen: StoredPost) -> Outcome:
@@ -441,6 +449,12 @@ def _forget_profiles(account: Account, until: int) -> None:
         set_profiles(account, later)
     else:
         account.forget_profile()
+
+
+def _reach(tombstone: StoredPost) -> tuple[bool, bool, bool]:
+    """A sort key for tombstones: whether one holds for archives, for other stores, and for good."""
+    is_general = not tombstone.is_withdrawn
+    return is_general, is_general and not tombstone.is_expired, tombstone.created_at == UNDATED
 
 
 def _as_seen(waiting_edit: StoredPost) -> StoredPost:

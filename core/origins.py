@@ -14,6 +14,8 @@ ARCHIVED: Final = 2
 """The user supplied it, in a file, a pipe or Python."""
 EARLIER: Final = 4
 """A release that recorded no origins stored it."""
+EXPIRED: Final = 8
+"""Only on a tombstone: the post was not deleted, but was too old for this store."""
 
 Origin = Literal[1, 2, 4]
 EarlierOrigins = Mapping[Network, Origin]

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import field, structs
 
 from .fields import Network
-from .origins import COLLECTED, EARLIER
+from .origins import COLLECTED, EARLIER, EXPIRED
 from .post import Content, Profile, handle_id
 from .values import Positional, Value
 
@@ -73,6 +73,11 @@ class StoredPost(Positional):
     def is_withdrawn(self) -> bool:
         """Whether it is a tombstone that keeps out only what is collected. An archive may bring the post."""
         return self.deleted and self.origins == COLLECTED
+
+    @property
+    def is_expired(self) -> bool:
+        """Whether it is the tombstone of a post that was only too old. That holds for no other store."""
+        return self.deleted and self.origins == EXPIRED
 
     @property
     def is_live(self) -> bool:

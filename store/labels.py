@@ -130,7 +130,7 @@ def _is_purged(label: Label, post: StoredPost, author: Account | None, cutoff: i
 def _is_deleted(left: PostRef, post: StoredPost, author: Account | None) -> bool:
     """Whether its author deleted the post. A suspension also leaves tombstones, but may end."""
     is_suspended = author is not None and left.created_at <= author.gone_until < FOREVER
-    return post.deleted and not is_suspended
+    return post.deleted and not post.is_expired and not is_suspended
 
 
 def _is_gone_for_good(account: Account) -> bool:

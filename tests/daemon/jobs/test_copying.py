@@ -107,7 +107,7 @@ def test_a_cut_off_belongs_to_its_store(tmp_store, command):
     old, shared, unseen = (tweet(n, user(n), f"tea {n}") for n in (1, 2, 3))
     pipeline = Pipeline(tmp_store).feed(old, shared)
     with open_store("monday.db", create=True) as monday:
-        Pipeline(monday).feed(tweet(500, user(500)))
+        Pipeline(monday).feed(shared, unseen, tweet(500, user(500)))
         purge(monday, before=to_millis(START) + 100_000)
     assert "had 2 posts and now has 3" in command("copy", "monday.db", tmp_store.name).stdout
     assert list(pipeline.feed(unseen).posts()) == ["1", "2", "3", "500"]
