@@ -49,6 +49,8 @@ class StoreInfo(FormatMark):
     """Only then need ingest look up the accounts that a post mentions."""
     swept_to: str | None = None
     """Set while references to purged accounts are taken out of the stored posts: the last id done."""
+    retention_days: float | None = None
+    """The period that was last agreed to. It applies only while a consumer is given it."""
 
     def add_topics(self, topics: tuple[Topic, ...]) -> None:
         known = {topic.name: topic for topic in self.topics}

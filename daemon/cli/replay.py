@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from .command import command
+from .confirming import confirm_removal, yes_option
 from .filters import filter_option, window_options
 from .options import Number, json_option, option
 from .settings import CONSUMERS, KAFKA, STORE, TOPICS, store_option, web_options, with_settings
@@ -98,6 +99,7 @@ def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     help="Ingest with N processes, and score with N more.",
     default_text="1, or for a large input one for each four cores",
 )
+@yes_option
 @with_settings(STORE, KAFKA, CONSUMERS, web_options(None))
 def replay(
     settings: "Settings",
@@ -109,6 +111,7 @@ def replay(
     speed: float | None,
     publish_only: bool,
     dry_run: bool,
+    yes: bool,
     **about_tables: Any,
 ) -> None:
     """Store and score the posts in archives or tables.
@@ -118,6 +121,7 @@ def replay(
     """
     from ...core.routing import Selection
     from ...sources.archives import Archives, TableSettings
+    from ..jobs.retention import confirm_retention
     from ..replaying import Replay, check_usable
     from ..views.preview import print_first_posts
     from ..views.replay import print_ledger, print_mapping, showing_progress
@@ -128,6 +132,8 @@ def replay(
     if dry_run:
         check_usable(archives, print_first_posts(archives, as_json=as_json))
         return
+    if not publish_only:
+        confirm_retention(settings, partial(confirm_removal, yes=yes))
     plan = Replay(settings, Selection.of(since, until, languages), speed, publish_only)
     with showing_progress(archives) as follow:
         replayed = plan.run(archives, follow)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .command import command
+from .confirming import confirm_removal, yes_option
 from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, web_options, with_settings
 
 if TYPE_CHECKING:
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
     "consume ingest --kafka kafka:9092 --store mongodb://db/posts", "consume score --store mongodb://db/posts"
 )
 @click.argument("role", type=click.Choice(["ingest", "score", "analyse"]))
+@yes_option
 @with_settings(STORE, KAFKA, CONSUMERS, web_options(None))
-def consume(settings: "Settings", role: str) -> None:
+def consume(settings: "Settings", role: str, yes: bool) -> None:
     """Run one consumer, until it is stopped.
 
     `ingest` stores the posts that come through Kafka, `score` applies the models, and `analyse` finds
@@ -26,6 +28,7 @@ def consume(settings: "Settings", role: str) -> None:
     from functools import partial
 
     from ...core.errors import CredstreamError
+    from ..jobs.retention import confirm_retention
     from ..pipeline import open_pipeline
     from ..roles import run_role
     from ..supervision.role import ThreadRole
@@ -34,6 +37,8 @@ def consume(settings: "Settings", role: str) -> None:
         raise CredstreamError(
             "An ingest consumer of its own needs --kafka. Without it, use `replay` or `run`."
         )
+    if role == "ingest":
+        confirm_retention(settings, partial(confirm_removal, yes=yes))
     with open_pipeline(settings) as pipeline:
         pipeline.start_web(with_data=False)
         pipeline.supervisor.add(ThreadRole(role, partial(run_role, role, settings)))
