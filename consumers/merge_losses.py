@@ -72,11 +72,15 @@ class _Remembered:
         self.tombstones: dict[str, bool] = {}
         """For each deleted post, whether its deletion holds only for what was collected."""
         for posts in source.scan(POSTS):
-            deleted = [post for post in posts if post.deleted and not post.is_expired]
-            ours = target.get(POSTS, [post.id for post in deleted])
-            for post in deleted:
-                first_id = ours[post.id].edit_of if post.id in ours else None
-                self.tombstones[first_id or post.id] = post.is_withdrawn
+            markers = [post for post in posts if post.edit_of or (post.deleted and not post.is_expired)]
+            stored = target.get(POSTS, [post.id for post in markers])
+            for theirs in markers:
+                # One side may know of an edit's deletion, and only the other which post it is an edit of.
+                ours = stored.get(theirs.id, StoredPost(theirs.id))
+                if theirs.deleted:
+                    self.tombstones[ours.edit_of or theirs.id] = theirs.is_withdrawn
+                elif theirs.edit_of and ours.deleted:
+                    self.tombstones[theirs.edit_of] = ours.is_withdrawn
         self.removed = {
             account.id: account
             for accounts in source.scan(ACCOUNTS)
