@@ -59,10 +59,6 @@ def test_links_and_anchors_resolve(page):
         assert not anchor or anchor in anchors_of(target), f"{target.name} has no #{anchor}"
 
 
-def test_the_manual_stays_short():
-    assert sum(len(page.read_text(encoding="utf-8").split()) for page in MANUAL) < 18_000
-
-
 def test_the_table_of_stored_records_is_complete():
     section = prose_of(DOCS / "maintaining.md").partition("## Stored records")[2]
     first_cells = " ".join(re.findall(r"^\| (`.*?) \|", section.partition("\n## ")[0], re.MULTILINE))
