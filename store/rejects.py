@@ -6,6 +6,8 @@ from functools import partial
 from itertools import islice
 
 from ..core.events import Reject
+from ..core.merging import original_id
+from ..core.post import UNKNOWN_POST, handle_id
 from .base import Store
 from .counters import Additions, read_kept_rejects
 from .log import DIRECT_LANE
@@ -20,6 +22,7 @@ _IDS = re.compile(
     re.VERBOSE,
 )
 _COMMIT = re.compile(rb'"(collection|rkey)"\s*:\s*"([\w.:~-]{1,200})"')
+_RETWEET = re.compile(rb'RT @(\w{1,20}):([^"\t\r\n]{0,600})')  # to the likely end of the text
 
 
 def ids_in(raw: bytes) -> set[str]:
@@ -29,6 +32,9 @@ def ids_in(raw: bytes) -> set[str]:
     if len(commit := dict(_COMMIT.findall(raw))) == 2:  # Jetstream gives a post's address in parts
         path = f"{commit[b'collection'].decode()}/{commit[b'rkey'].decode()}"
         ids |= {f"at://{each}/{path}" for each in ids if each.startswith("did:")}
+    for found in islice(_RETWEET.finditer(raw), _MAX_IDS):
+        handle, text = found[1].decode(), found[2].decode(errors="replace")
+        ids |= {handle_id("x", handle), original_id(handle, text)} - {UNKNOWN_POST}
     return ids
 
 

@@ -149,6 +149,8 @@ def purge(
     with open_store(settings.store) as store:
         deleted = request.carry_out(store, settings.store)
     print(f"Deleted {counted(deleted, 'post')}.")
+    if accounts or accounts_from:
+        click.echo("Also erased: their profiles, their words in retweets, and mentions of them.", err=True)
 
 
 def _lines(file: TextIO | None) -> list[str]:

@@ -70,7 +70,8 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
         yield heading(f"Topic {printable(standing.topic)}")
         yield from _reach(standing)
         yield from _standing(standing)
-    yield heading("Model scores", f"version {printable(found.model)}" if found.model else "not scored yet")
+    unscored = "not scored yet" if found.posts else "none, because it is known only from retweets"
+    yield heading("Model scores", f"version {printable(found.model)}" if found.model else unscored)
     yield f"predicted_class  {number(found.predicted_class)}"
     note = "openly automated" if found.openly_automated else found.model and found.authenticity_reason
     yield f"authenticity     {probability(found.authenticity)}{f' ({note})' if note else ''}"

@@ -149,6 +149,8 @@ def test_the_text_leaves_retweets_that_name_only_a_handle_in_any_order(tmp_store
     def retweets(pipeline):
         copies = [(3, "tern", f"RT @Made_Up_1: tea in {MARK}"), (4, "gull", "RT @pilot: Fog at the bar")]
         feed_table(pipeline, *copies)
+        damaged = f"106,no date,auk,RT @made_up_1: tea in {MARK}".encode()
+        pipeline.publisher.publish(Entry(Damaged("no date"), "made-up.csv", 9, damaged))
         downloaded = Post("105", "5", now(), f"RT @made_up_1: tea in {MARK}", retweet_of=UNKNOWN_POST)
         downloaded.mentions = (Mention("made_up_1"),)
         pipeline.feed(Delivery(downloaded))
