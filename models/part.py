@@ -78,6 +78,7 @@ class Network:
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         # The arena would keep the memory of the largest batch for good.
         options.enable_cpu_mem_arena = False
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before credstream
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self.inputs: set[str] = {each.name for each in self._session.get_inputs()}
 
