@@ -25,9 +25,11 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
     stories and groups. Start as many of each as you like. Only one `analyse` works at a time, and the
     others stand by.
     """
+    from contextlib import ExitStack
     from functools import partial
 
     from ...core.errors import CredstreamError
+    from ...runtime.heartbeat import Heartbeat
     from ..jobs.retention import confirm_retention
     from ..pipeline import open_pipeline
     from ..roles import run_role
@@ -37,9 +39,12 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
         raise CredstreamError(
             "An ingest consumer of its own needs --kafka. Without it, use `replay` or `run`."
         )
+    # A consumer may be restarted in the middle of an outage, and must then wait like the others.
+    starting = Heartbeat()
     if role == "ingest":
-        confirm_retention(settings, partial(confirm_removal, yes=yes))
-    with open_pipeline(settings) as pipeline:
+        starting.retry(lambda: confirm_retention(settings, partial(confirm_removal, yes=yes)))
+    with ExitStack() as opened:
+        pipeline = starting.retry(lambda: opened.enter_context(open_pipeline(settings)))
         pipeline.start_web(with_data=False)
         pipeline.supervisor.add(ThreadRole(role, partial(run_role, role, settings)))
         pipeline.supervisor.watch(lambda: False, every=0.25)

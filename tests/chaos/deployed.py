@@ -94,6 +94,7 @@ class Deployment:
         if server := self.servers.get(target):
             assert server.running
             server.kill()
+            self.kill(self.rng.randrange(len(ROLES)))  # Its successor starts during the outage.
             time.sleep(self.rng.uniform(0, 2))
             server.start()
             place, evidence = None, "restarted"

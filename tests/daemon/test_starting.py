@@ -11,7 +11,7 @@ import pytest
 from credstream.store.opening import open_store, read_info
 from deploy.services import Kafka, MongoDB, free_port
 from tests.made_up.tweets import tweet, write
-from tests.support.commands import CREDSTREAM, replay, run
+from tests.support.commands import CREDSTREAM, replay, run, start
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -121,6 +121,15 @@ def test_a_missing_tls_file_is_reported():
 def test_an_unreachable_kafka(archive):
     address = f"127.0.0.1:{free_port()}"
     assert f"Cannot reach Kafka at {address}" in error_of("replay", archive, "--kafka", address)
+
+
+def test_a_consumer_that_starts_during_an_outage_waits():
+    address = f"127.0.0.1:{free_port()}"
+    with start("consume", "ingest", "--kafka", address, stderr=subprocess.PIPE) as consumer:
+        said = consumer.stderr.readline()
+        consumer.kill()
+    assert f"Cannot reach Kafka at {address}".encode() in said
+    assert said.endswith(b"Waiting.\n")
 
 
 def test_an_unreachable_mongodb_is_named_without_its_password(archive):
