@@ -302,6 +302,8 @@ class Batch:
         account.removed_until, account.chore = event.until, "remove"
         if account.same_as:
             self.remove_account(AccountRemoval(account.same_as, event.until))
+        elif account.id[0] == DERIVED:
+            account.awaits_id = True  # If it stands for a handle, the real account must go when it comes.
         if account.handle_id:
             self._remove_twin(account, account.handle_id)
         for handle in account.former_handles:

@@ -13,7 +13,7 @@ from credstream.consumers.scoring.bundles import StoreModels
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
 from credstream.core.items import Damaged, Delivery, Entry
-from credstream.core.post import UNKNOWN_POST, Content, Mention, Post, Profile
+from credstream.core.post import UNKNOWN_POST, Content, Mention, Post, Profile, handle_id
 from credstream.core.topics import parse_topic
 from credstream.daemon.jobs.labelling import import_labels
 from credstream.daemon.jobs.rescoring import rescore
@@ -202,6 +202,12 @@ def test_no_record_refers_to_a_purged_bluesky_account(store, store_location, pur
         (False, kept, []),
         (False, None, ["did:plc:other"]),
     ]
+
+
+def test_an_account_that_was_purged_by_its_handle_stays_out_under_its_real_id(tmp_store):
+    pipeline = Pipeline(tmp_store)
+    purge(tmp_store, [AccountRemoval(handle_id("x", "made_up_1"))])
+    assert list(pipeline.feed(tweet(101), tweet(102, user(2))).posts()) == ["102"]
 
 
 def test_the_words_of_others_about_a_purged_account_are_theirs(tmp_store):
