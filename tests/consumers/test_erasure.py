@@ -1,7 +1,6 @@
 """After each kind of deletion, nothing that a made-up post said is in the store, or in any result."""
 
 import json
-import shutil
 from itertools import permutations
 
 import pytest
@@ -25,7 +24,6 @@ from tests.made_up.tweets import delete, stream, tweet, user
 from tests.support import results
 from tests.support.pipeline import Pipeline
 from tests.support.raw_store import everything_at
-from tests.web.conftest import browser, page  # noqa: F401
 
 MARK = "zanzibar"
 POST_ID, AUTHOR_ID = "900001", "800001"
@@ -236,19 +234,6 @@ def test_an_adapted_model_forgets_a_deleted_post(tmp_store, kind):
     assert (StoreModels(tmp_store, None)().version, score_of_its_word()) == unaware
 
 
-@pytest.fixture(scope="module")
-def spread(tmp_path_factory):
-    """A folder with `made_up.victim`'s files, and a store that holds them."""
-    folder = tmp_path_factory.mktemp("spread")
-    with open_store(str(folder / "s.db"), create=True) as store:
-        pipeline = Pipeline(store)
-        for path in victim.write_files(folder):
-            for entry in read_bytes(path.read_bytes(), path.name):
-                pipeline.publisher.publish(entry)
-        pipeline.feed().settle()
-    return folder
-
-
 def subjects_in(store, rows):
     """The topic, and the victim's and its neighbours' ids, stories and groups."""
     stories = [each["story_id"] for each in rows("stories", "--json", "--store", store)[:3]]
@@ -265,8 +250,8 @@ PURGES = {
 
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", PURGES)
-def test_no_export_or_route_holds_what_was_purged(spread, tmp_path, command, rows, serve, kind):
-    store, (target, words) = str(shutil.copytree(spread, tmp_path / "copy") / "s.db"), PURGES[kind]
+def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve, kind):
+    store, (target, words) = victim.fill(tmp_path), PURGES[kind]
     site, subjects = serve(store), subjects_in(store, rows)
 
     def found():
@@ -286,14 +271,3 @@ def test_no_export_or_route_holds_what_was_purged(spread, tmp_path, command, row
     assert found() == []
     left = everything_at(store).lower()
     assert [word for word in words if word.encode() in left and word != victim.ID] == []
-
-
-@pytest.mark.slow
-def test_no_page_shows_a_purged_account(spread, tmp_path, command, serve, page):  # noqa: F811
-    store, (target, words) = str(shutil.copytree(spread, tmp_path / "copy") / "s.db"), PURGES["account"]
-    site = serve(store)
-    places = ["", "account/2000", "post/102000", "post/301", "post/302", "post/7001"]
-    assert len(results.holding(results.of_pages(page, site, places), words)) > 6
-    command("purge", *target, "--store", store)
-    page.reload()
-    assert results.holding(results.of_pages(page, site, places), words) == []

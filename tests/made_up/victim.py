@@ -3,7 +3,10 @@
 import csv
 import io
 
-from tests.made_up.tweets import retweet, tweet, user, write
+from credstream.sources.archives import read_bytes
+from credstream.store.opening import open_store
+from tests.made_up.tweets import as_lines, retweet, tweet, user
+from tests.support.pipeline import Pipeline
 
 ID, HANDLE, POST_ID = "555000111", "zqvictim", "9000001"
 TEXT = "zqsecret the dam has burst and the whole town is flooding #zqtag"
@@ -35,10 +38,17 @@ def records():
     return found
 
 
-def write_files(folder):
-    """Returns the paths of an archive, and of a table that knows the post only as `RT @name:` rows."""
+def fill(folder):
+    """Stores the records, and a table that has the post as `RT @name:` rows. Returns the store's path."""
     table = io.StringIO()
     rows = [(7001 + n, f"2020-01-01 00:1{n}:00", f"tern{n}", f"RT @{HANDLE}: {TEXT}") for n in range(3)]
+    rows += [(7101 + n, f"2020-01-01 00:2{n}:00", f"tern{n}", "RT @pilot: Fog at the bar") for n in range(3)]
     csv.writer(table).writerows([("id", "created_at", "username", "text"), *rows])
-    (folder / "copies.csv").write_text(table.getvalue())
-    return write(folder / "archive.jsonl", records()), folder / "copies.csv"
+    location = str(folder / "victim.db")
+    with open_store(location, create=True) as store:
+        pipeline = Pipeline(store)
+        for name, data in ("archive.jsonl", as_lines(records())), ("copies.csv", table.getvalue().encode()):
+            for entry in read_bytes(data, name):
+                pipeline.publisher.publish(entry)
+        pipeline.feed().settle()
+    return location

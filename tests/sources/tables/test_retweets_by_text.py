@@ -17,8 +17,6 @@ from credstream.queries.filters import Filter
 from credstream.store.opening import open_store
 from tests.made_up.archives import NOON, table
 from tests.support import commands
-from tests.support.browser import card, names, visit
-from tests.web.conftest import browser, page  # noqa: F401
 
 from .made_up import row
 
@@ -178,12 +176,6 @@ def test_an_account_known_only_from_retweets_is_explained_found_and_labelled(cop
     assert listed(copy, "top", "--by", "retweeters", "--json")[0]["label"] == "genuine"
     matches = serve(str(copy / "s.db")).get("/api/find?text=pilo")["accounts"]
     assert [(each["handle"], each["account_id"]) for each in matches] == [("Pilot", found["account_id"])]
-
-
-def test_it_has_a_page(filled, serve, page):  # noqa: F811
-    visit(page, serve(str(filled / "s.db")), "account/pilot")
-    assert "drew 4 retweets" in card(page, "In short").inner_text()
-    assert sorted(names(card(page, "Amplifiers")).all_inner_texts()) == ["@tern0", "@tern1", "@tern2"]
 
 
 def test_it_keeps_its_label_and_retweets_when_its_own_posts_come(copy):
