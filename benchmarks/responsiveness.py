@@ -10,7 +10,9 @@ from itertools import islice
 
 from credstream.store.base import Store
 from credstream.store.opening import open_store
-from credstream.store.schema import POST_SCORES
+from credstream.store.schema import POSTS
+from credstream.store.table import segments
+from credstream.store.table.rows import POST_TABLE
 
 from .inputs import CACHE, STOCKNET, lines, real_archives
 from .measuring import CREDSTREAM, BackEnd, back_ends, heading, measure, show, total
@@ -30,6 +32,21 @@ def waiting_daemon(back_end: BackEnd) -> Iterator[tuple[subprocess.Popen, Store]
         yield command, store
 
 
+def scored(store: Store, post_ids: list[str]) -> Iterator[str]:
+    """The scorer takes a segment as a whole, so it is enough to look at its last row."""
+    rows = {post.id: post.row for post in store.get(POSTS, post_ids).values()}
+    while rows:
+        with store.snapshot():
+            first = min(rows.values())
+            found = segments.overlapping(store, POST_TABLE, first, first + 1)
+            read = segments.read(store, POST_TABLE, found, ["model"])
+        end = found[0].end if found else first + 1
+        for post_id in [post_id for post_id, row in rows.items() if row < end]:
+            del rows[post_id]
+            if read and read[0]["model"][-1].is_valid:
+                yield post_id
+
+
 def latencies(command: subprocess.Popen, store: Store, posts: Iterator[str], seconds: int) -> list[float]:
     """Of the first post of each tick, from the time it was due, until its score can be read."""
     waiting, found, started = {}, [], time.perf_counter()
@@ -42,7 +59,7 @@ def latencies(command: subprocess.Popen, store: Store, posts: Iterator[str], sec
             waiting[json.loads(batch[0])["id_str"]] = due
             command.stdin.writelines(batch)
             command.stdin.flush()
-        found += [time.perf_counter() - waiting.pop(key) for key in store.get(POST_SCORES, list(waiting))]
+        found += [time.perf_counter() - waiting.pop(key) for key in scored(store, list(waiting))]
         tick += 1
     return found
 

@@ -34,7 +34,7 @@ STAGES = (
     "ingest",
     "score",
     "analyse",
-    "standings",
+    "compact",
     "mongod",
     "java",
 )
@@ -82,7 +82,7 @@ def cpu_per_post(back_end: BackEnd) -> dict[str, float]:
                     scorer.step()
             with timing("analyse"):
                 analyst.catch_up()
-        with timing("standings"):
+        with timing("compact"):
             Maintenance(store).finish()
         spent += server_seconds() - before
     return {stage: seconds / publisher.ledger.read * 1e6 for stage, seconds in spent.items()}

@@ -22,7 +22,7 @@ import zstandard
 from msgspec import structs
 
 from credstream.bus.inprocess import InProcessBus
-from credstream.consumers.analyses.base import Update
+from credstream.consumers.analyses.base import Records, Update
 from credstream.consumers.analyses.stories import Stories
 from credstream.consumers.ingest import Ingest
 from credstream.core.changes import Changes
@@ -43,7 +43,6 @@ from credstream.runtime.settings import Settings
 from credstream.runtime.terminal import printable
 from credstream.sources.archives import Archives
 from credstream.sources.publisher import Publisher
-from credstream.store.attachments import Records
 from credstream.store.opening import open_store
 from credstream.store.schema import POSTS
 from deploy.services import MongoDB

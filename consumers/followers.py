@@ -9,13 +9,15 @@ from ..store.base import LAST_ID, Store
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
 from ..store.schema import FOLLOWERS, TABLES, Table
+from . import analyst
+from .analyses import ANALYSES
 from .analyses.analyst import Analyst, compact_analyses, fence_analysts
 from .following import Follower, Loop
 from .maintenance.cleaner import Cleaner
-from .maintenance.ranker import Ranker
+from .maintenance.marker import Marker
 from .scoring.scorer import Scorer
 
-MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Ranker)
+MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Marker)
 """The followers that run inside maintenance. The scorer and the analyst are roles of their own."""
 ALL: tuple[type[Follower], ...] = (Scorer, Analyst, *MAINTAINED)
 EVERY_TABLE = tuple(
@@ -55,25 +57,25 @@ def dismiss_analyst(store: Store) -> None:
 def trim_log(store: Store) -> None:
     """Deletes the log entries that every follower has applied."""
 
-    def readers(lane: str) -> list[str]:
+    def readers() -> list[str]:
         # This is read after the cursors, so an analyst that enrols meanwhile starts past what is trimmed.
         is_dismissed = store.one(FOLLOWERS, Analyst.name) is None
-        return [each.name for each in ALL if each.reads(lane) and not (each is Analyst and is_dismissed)]
+        return [log.COMPACTOR, *(each.name for each in ALL if not (each is Analyst and is_dismissed))]
 
     store.outlasting_conflicts(lambda: log.trim(store, readers))
 
 
 def erase_everywhere(store: Store) -> None:
-    """Carries deletions through to the scores and analyses now, whether or not their roles are running."""
-    Loop(Scorer(store)).erase_ahead()
+    """Carries deletions through to the analyses now, whether or not an analyst is running."""
     # Erasing is not enough for the analyses: a retweet loses its copy of a deleted text by an edit.
     target, loop = log.Cursors(store), Loop(Analyst(store))
-    lanes = target.behind(Analyst.name, Analyst.reads)
+    lanes = target.behind(Analyst.name)
     while store.one(FOLLOWERS, Analyst.name) and any(
         log.Cursors(store).of(Analyst.name, lane).number < target.heads[lane].number for lane in lanes
     ):
         loop.step()
     compact_analyses(store)
+    analyst.Analyst(store, ANALYSES).catch_up()
 
 
 def _clear_analyses(store: Store) -> None:

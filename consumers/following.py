@@ -11,7 +11,6 @@ from ..core.errors import Fenced
 from ..core.fields import now
 from ..runtime import metrics
 from ..store import log
-from ..store.attachments import Records
 from ..store.base import LAST_ID, Store
 from ..store.schema import BY_TIMELINE, FOLLOWERS, POSTS, Enrolment, LogEntry, Table
 
@@ -35,15 +34,12 @@ class Follower(ABC):
     """The tables that only this follower writes. They are created when it is enrolled."""
     batch_size: ClassVar[int] = 12_000
     """About how many changed posts and accounts it is given at a time."""
-    reads_scores: ClassVar[bool] = False
-    """Whether it also follows the lanes in which the scorer lists new scores."""
-    changes_in = staticmethod(log.changes_in)
 
     def __init__(self, store: Store) -> None:
         self.store = store
 
     @abstractmethod
-    def apply(self, changes: Changes, lane: str, records: Records) -> Write | None:
+    def apply(self, changes: Changes, entries: list[LogEntry]) -> Write | None:
         """Computes the results for a batch, outside any transaction.
 
         It returns a function that writes them, which the loop calls in the transaction that moves the
@@ -72,10 +68,6 @@ class Follower(ABC):
         posts = [PostRef(key.id, key.author_id, key.created_at) for key in keys]
         changes = Changes(edited=posts, accounts=list({post.author_id for post in posts}))
         return changes, (keys[-1].author_id, keys[-1].created_at, keys[-1].id) if keys else None
-
-    @classmethod
-    def reads(cls, lane: str) -> bool:
-        return cls.reads_scores or not log.holds_scores(lane)
 
 
 class Loop:
@@ -118,33 +110,23 @@ class Loop:
         while not has_reached(self._store, type(self._follower), target):
             self.step()
 
-    def erase_ahead(self) -> None:
-        """Carries out the deletions in all waiting entries, without applying the rest of them."""
-        cursors, follower = log.Cursors(self._store), self._follower
-        for lane in cursors.behind(follower.name, follower.reads):
-            for entry in cursors.pending(follower.name, lane):
-                if (changes := log.changes_in([entry])).deleted or changes.forgotten or changes.buried:
-                    self._store.atomically(lambda: follower.erase(changes))
-
     def _own_lanes(self) -> Callable[[str], bool]:
         if self._subscription is None:
-            return self._follower.reads
+            return lambda lane: True
         self._subscription.stand_by()
         assigned = self._subscription.assigned()
         count = self._subscription.partition_count() if assigned else 0
-        return lambda lane: (
-            count > 0 and self._follower.reads(lane) and log.partition_of(lane, count) in assigned
-        )
+        return lambda lane: count > 0 and log.partition_of(lane, count) in assigned
 
     def _follow(self, cursors: log.Cursors, owns: Callable[[str], bool]) -> int:
         """Applies the next batch of entries, and returns how many there were."""
         name = self._follower.name
-        entries = list(self._next_entries(cursors, cursors.behind(name, owns)))
+        entries = list(self._next_entries(cursors, list(filter(owns, cursors.behind(name)))))
         if not entries:
             return 0
-        self._commit(self._follower.changes_in(entries), entries, lambda: cursors.advance(name, entries))
+        self._commit(log.changes_in(entries), entries, lambda: cursors.advance(name, entries))
         if self._subscription:
-            self._subscription.commit(dict(entry.position for entry in entries if entry.position))
+            self._subscription.commit(dict(offset for entry in entries for offset in entry.offsets))
             if sent := [entry.sent_at for entry in entries if entry.sent_at]:
                 metrics.LATENCY_SECONDS.labels(name).observe(max(now() - min(sent), 0) / 1000)
         return len(entries)
@@ -178,9 +160,8 @@ class Loop:
         return Enrolment(name, reached)
 
     def _commit(self, changes: Changes, entries: list[LogEntry], move_cursors: Write) -> None:
-        lane = min((entry.lane for entry in entries), default=log.DIRECT_LANE)
         with metrics.BATCH_SECONDS.labels(self._follower.name).time():
-            write = self._follower.apply(changes, lane, Records(self._store, entries))
+            write = self._follower.apply(changes, entries)
 
             def work() -> None:
                 move_cursors()
@@ -196,7 +177,6 @@ class Loop:
 def has_reached(store: Store, follower: type[Follower], target: log.Cursors) -> bool:
     """Whether the follower has applied all entries up to the heads in `target`, and is not rebuilding."""
     cursors, enrolment = log.Cursors(store), store.one(FOLLOWERS, follower.name)
-    lanes = filter(follower.reads, target.heads)
     return not (enrolment and enrolment.rebuilding_after) and all(
-        cursors.of(follower.name, lane).number >= target.heads[lane].number for lane in lanes
+        cursors.of(follower.name, lane).number >= head.number for lane, head in target.heads.items()
     )

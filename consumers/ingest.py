@@ -26,7 +26,7 @@ from ..store.base import Store
 from ..store.counters import Additions
 from ..store.opening import read_info
 from ..store.schema import GAPS
-from ..store.writing import Logged, open_batch, save_batch
+from ..store.writing import open_batch, save_batch
 from .maintenance.retention import expired_before
 from .offsets import OffsetTracker
 
@@ -46,6 +46,7 @@ class Ingest:
         self._tracker = OffsetTracker(store, bus, self._subscription, accept_loss)
         self._bus_checked_at = time.monotonic()
         self._relabellers: dict[tuple[int, int], Relabeller] = {}
+        self._batches = 0
         self.is_behind = False
         """Whether the last batch was a large one."""
 
@@ -79,31 +80,31 @@ class Ingest:
         self._subscription.close()
 
     def _commit(self, slices: list[Slice]) -> int:
-        store, decoded = self._store, [_decode(each) for each in slices]
+        store, messages = self._store, [message for each in slices for message in _decode(each)]
         ends = {each.partition: each.end for each in slices}
-        every_event = [event for messages in decoded for message in messages for event in message.events]
+        every_event = [event for message in messages for event in message.events]
+        oldest = min(message.sent_at for message in messages)
+        # The batches go to this consumer's lanes in turn, so that several scorers can share them.
+        self._batches += 1
+        owned = sorted(self._tracker.offsets)
+        lane = log.partition_lane(owned[self._batches % len(owned)])
 
         def write() -> None:
             self._tracker.advance(ends)
             info, counters = read_info(store), Additions()
             batch = open_batch(store, info, expired_before(self._retention_days))
             batch.prepare(every_event)
-            entries = []
-            for each, messages in zip(slices, decoded, strict=True):
-                for message in messages:
-                    relabelled = self._relabelled(message, info, batch)
-                    counters.ledger(message.run, _apply(batch, relabelled, message.origin))
-                lane, position = log.partition_lane(each.partition), (each.partition, each.end)
-                entries.append(Logged(lane, batch.work.take_changes(), position, messages[0].sent_at))
+            for message in messages:
+                relabelled = self._relabelled(message, info, batch)
+                counters.ledger(message.run, _apply(batch, relabelled, message.origin))
             store.put(GAPS, {each.id: each for each in every_event if type(each) is events.Gap}.values())
             refused = {each.id: each for each in every_event if type(each) is events.Reject}
-            entries[0].changes.rejects = rejects.keep(store, refused.values(), counters)
-            save_batch(store, batch, counters, entries)
+            batch.work.changes.rejects = rejects.keep(store, refused.values(), counters)
+            save_batch(store, batch, counters, lane, ends, oldest)
             counters.commit(store, f"ingest-{min(ends)}")
 
         store.atomically(write)
         self._tracker.committed(ends)
-        oldest = min(messages[0].sent_at for messages in decoded)
         metrics.LATENCY_SECONDS.labels("ingest").observe(max(now() - oldest, 0) / 1000)
         return len(every_event)
 

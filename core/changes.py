@@ -30,13 +30,6 @@ class Changes(Value):
     copies: list[str] = []
     """Retweets that were given a copy of their original's content."""
     rejects: list[str] = []
-    rescored: list[str] = []
-    """Accounts with a new score."""
-
-    @property
-    def size(self) -> int:
-        """How many posts and accounts need a new score, or have one."""
-        return len(self.added) + len(self.edited) + len(self.accounts) + len(self.rescored)
 
     @classmethod
     def of(cls, several: Iterable["Changes"]) -> "Changes":

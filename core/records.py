@@ -68,6 +68,8 @@ class StoredPost(Positional):
     deleted: bool = False
     origins: int = EARLIER
     """How it came (`core/origins.py`). On a tombstone, `COLLECTED` means that the network withdrew it."""
+    row: int | None = None
+    """A live post's row in the post table."""
 
     @property
     def is_withdrawn(self) -> bool:
@@ -145,8 +147,6 @@ class Account(Positional):
     chore: Chore | None = None
     idle_since: int | None = None
     """Set while the account has no posts: the time that retention counts from."""
-    lane: str | None = None
-    """The lane of the change log whose attachments may hold a copy of this account and its posts."""
     origins: int = EARLIER
     """How its posts and profiles came, taken together."""
     withdrawn_until: int = -1
@@ -157,6 +157,8 @@ class Account(Positional):
     """In lower case. `RT @name:` rows may know the account's posts under any of them."""
     copies: int = 0
     """The stored retweets that hold a copy of one of its posts. An account may be known only from those."""
+    row: int | None = None
+    """Its row in the account table."""
 
     def forget_profile(self) -> None:
         self.profile = self.profile_parts = self.handle_key = self.badge = None

@@ -106,11 +106,7 @@ class PostScore(PostScores, Positional, array_like=True):
 
 
 class AccountScore(AccountScores, Positional, array_like=True):
-    """The scores of one revision of an account. A record without a `model` has no scores yet."""
-
     id: str
-    revision: int
-    written_at: int = 0
 
 
 class Timeline(Value):

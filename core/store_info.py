@@ -25,8 +25,8 @@ class Step(Value):
 
 
 class StoreInfo(FormatMark):
-    # Stored under another name than in format 1, so that an old consumer stops when it reads the record.
-    store_id: str = field(name="uid")
+    # Stored under another name in each format, so that an old consumer stops when it reads the record.
+    store_id: str = field(name="identity")
     weights: Weights
     topics: tuple[Topic, ...] = ()
     topics_revision: int = 0

@@ -38,7 +38,7 @@ def with_names(annotation: Any) -> Any:
     config = annotation.__struct_config__
     if config.array_like and not issubclass(annotation, Positional):
         return annotation
-    fields = [(each.name, with_names(each.type), _default_of(each)) for each in structs.fields(annotation)]
+    fields = [(each.name, with_names(each.type), default_of(each)) for each in structs.fields(annotation)]
     return msgspec.defstruct(
         annotation.__name__, fields, tag=config.tag, kw_only=True, omit_defaults=True, gc=False
     )
@@ -49,6 +49,6 @@ def converted(value: object, target: type[T]) -> T:
     return msgspec.convert(value, target, from_attributes=True)
 
 
-def _default_of(field: structs.FieldInfo) -> Any:
+def default_of(field: structs.FieldInfo) -> Any:
     has_factory = field.default_factory is not msgspec.NODEFAULT
     return msgspec.field(default_factory=field.default_factory) if has_factory else field.default

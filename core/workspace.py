@@ -28,14 +28,16 @@ class Workspace:
         self._read_posts, self._read_accounts, self._read_copies = read_posts, read_accounts, read_copies
         self._posts: dict[str, StoredPost | None] = {}
         self._accounts: dict[str, Account] = {}
-        self._logged_accounts: set[str] = set()
         self._sums = RunningSums()
         self.now = now
-        self.stored_post_ids: set[str] = set()
+        self.stored_posts: dict[str, StoredPost] = {}
         self.stored_account_ids: set[str] = set()
-        """The ids that the store already had. Their records are replaced, and all others inserted."""
+        """What the store already had. Those records are replaced, and all others inserted."""
         self.changed_posts: dict[str, StoredPost | None] = {}
         self.changed_accounts: dict[str, Account] = {}
+        self.forgotten_accounts: list[Account] = []
+        self.had_profile: set[str] = set()
+        """The changed accounts that had more of a profile than a handle before."""
         self.changes = Changes()
         self.volume: Counter[tuple[Network | None, str, int]] = Counter()
         """The change in posts per network, topic and hour."""
@@ -46,7 +48,7 @@ class Workspace:
             posts = self._read_posts(missing)
             self._posts.update(dict.fromkeys(missing))
             self._posts.update(posts)
-            self.stored_post_ids.update(posts)
+            self.stored_posts.update(posts)
         if missing := set(account_ids) - self._accounts.keys():
             accounts = self._read_accounts(missing)
             self._accounts.update({each: accounts.get(each) or Account(each, origins=0) for each in missing})
@@ -56,8 +58,7 @@ class Workspace:
         """Adds posts that the caller has read in this transaction, and loads their authors."""
         for post in posts:
             if post.id not in self._posts:
-                self._posts[post.id] = post
-                self.stored_post_ids.add(post.id)
+                self._posts[post.id] = self.stored_posts[post.id] = post
         self.load(account_ids=[post.author_id for post in posts if post.author_id])
 
     def post(self, post_id: str) -> StoredPost | None:
@@ -77,18 +78,23 @@ class Workspace:
 
     def touch(self, account: Account) -> None:
         """Marks an account as changed. Call it first: it takes the account's old values out of the sums."""
-        if account.id in self._logged_accounts:
-            return
-        self._logged_accounts.add(account.id)
-        self.changes.accounts.append(account.id)
         if account.id not in self.changed_accounts:
             self._sums.count(account, -1)
             # The first revision is the time, so that it still rises if the account expires and comes back.
             account.revision = account.revision + 1 if account.revision else self.now
             self.changed_accounts[account.id] = account
+            self.changes.accounts.append(account.id)
+            if account.profile and account.profile.as_of:
+                self.had_profile.add(account.id)
+
+    def forget(self, account: Account) -> None:
+        """Deletes the record of an account that has no posts, and that this batch does not change."""
+        self.forgotten_accounts.append(account)
+        self.changes.forgotten.append(account.id)
 
     def put(self, post: StoredPost) -> None:
         previous, changes = self.post(post.id), self.changes
+        post.row = previous.row if previous and post.author_id else None  # It may be another store's.
         if post == previous:
             return
         if post.author_id:
@@ -112,11 +118,6 @@ class Workspace:
                 self._count(previous, -1)
                 self.changes.deleted.append(PostRef(post_id, previous.author_id, previous.created_at))
             self._posts[post_id] = self.changed_posts[post_id] = None
-
-    def take_changes(self) -> Changes:
-        """Returns the changes since the last call, for one entry of the change log."""
-        changes, self.changes, self._logged_accounts = self.changes, Changes(), set()
-        return changes
 
     def close(self) -> RunningSums:
         """Returns how the running sums have changed. Call it once, after the last change."""

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..bus.base import Bus, Offsets
+from ..consumers import analyst
+from ..consumers.analyses import ANALYSES
 from ..consumers.analyses.analyst import Analyst, compact_analyses
 from ..consumers.analyses.factchecks import Matcher
 from ..consumers.following import has_reached
@@ -114,6 +116,9 @@ class Pipeline:
                 heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
                 heartbeat.wait_until(partial(has_reached, store, Analyst, logged), _CHECK_SECONDS)
                 heartbeat.retry(lambda: compact_analyses(store))
+                heartbeat.retry(
+                    partial(analyst.Analyst(store, ANALYSES).catch_up, lambda _: heartbeat.beat())
+                )
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
                     heartbeat.retry(Matcher(store, heartbeat).catch_up)
                 heartbeat.retry(maintenance.finish)

@@ -56,7 +56,7 @@ class Bundle:
         return scores
 
     def score_accounts(self, views: Sequence[AccountView]) -> list[AccountScore]:
-        scores = [AccountScore(view.account.id, view.account.revision, model=self.version) for view in views]
+        scores = [AccountScore(view.account.id, model=self.version) for view in views]
         for each in self._of_accounts:
             _fill(scores, each.model.columns, each.score(views))
         return scores

@@ -43,8 +43,8 @@ class Store(ABC):
     """The file or the address, without any password, for use in messages."""
     rows_per_query: int
     """One more query costs about as much as reading this many more rows."""
-    is_remote = False
-    """Whether the database is a server, from which one blob is far cheaper to read than many records."""
+    has_score_views = False
+    """Whether users' own tools can read the scores, through the views that `create_score_views` makes."""
     is_read_only = False
 
     def atomically(self, work: Callable[[], T]) -> T:
@@ -95,6 +95,13 @@ class Store(ABC):
 
     def all(self, table: Table[R], prefix: str = "") -> list[R]:
         return [record for records in self.scan(table, prefix) for record in records]
+
+    @abstractmethod
+    def snapshot(self) -> AbstractContextManager[None]:
+        """Inside it, all reads see one moment, and nothing may be written. It holds up no writer.
+
+        Inside a transaction or another snapshot, it does nothing.
+        """
 
     @abstractmethod
     def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
@@ -164,6 +171,9 @@ class Store(ABC):
         The drafts take the tables' place when the block ends well. After any failure or kill, the store has
         either all the old tables or all the new ones.
         """
+
+    def create_score_views(self) -> None:  # noqa: B027
+        """Does nothing if they exist, or if this kind of store has none."""
 
     def scrub(self) -> None:  # noqa: B027
         """Clears deleted data out of the database's own write-ahead log, if a client can do that."""

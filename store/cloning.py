@@ -1,32 +1,26 @@
 """Copies a store into another, record by record, and remembers which store it is a copy of."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
+import pyarrow as pa
 from msgspec import structs
 
 from ..core.values import Value
 from ..runtime.threads import read_ahead
 from .analyses.factchecks import read_catalogue
-from .base import LAST_ID, Drafts, Store
+from .base import LAST_ID, Drafts, Page, Store
 from .counters import read_ledger_by_store, with_origin
 from .opening import read_info, update_info
 from .ratings import read_ratings
-from .schema import (
-    ACCOUNT_SCORES,
-    ACCOUNTS,
-    ATTACHMENTS,
-    COUNTERS,
-    INFO,
-    POSITIONS,
-    POST_SCORES,
-    POSTS,
-    Table,
-)
+from .schema import ACCOUNTS, COUNTERS, INFO, POSITIONS, POSTS, SCORE_PAGES, Table
+from .table import segments
+from .table.rows import TABLES
+from .table.score_pages import pages_of
 
-_LARGE: tuple[Table[Any], ...] = (POSTS, POST_SCORES, ACCOUNTS, ACCOUNT_SCORES)
-_NOT_COPIED = (INFO, POSITIONS, ATTACHMENTS)
+_LARGE: tuple[Table[Any], ...] = (POSTS, ACCOUNTS)
+_NOT_COPIED = (INFO, POSITIONS)
 _MARK_ID = "copy"
 
 
@@ -91,7 +85,7 @@ def clone(
     check_target()
     with _writing_anew(target, [*tables, COPY_MARKS]) as drafts:
         target.create_tables(list(drafts.values()), with_indexes=False)
-        with read_ahead(source.dump(list(filter(source.has_table, tables)))) as pages:
+        with read_ahead(_pages(source, tables, target.has_score_views)) as pages:
             for table, records, deleted, is_first_pass in pages:
                 if table is INFO and records:
                     info = records[-1]
@@ -109,6 +103,21 @@ def clone(
         target.put(drafts[INFO.name], [own])
         if drafts[INFO.name] is not INFO:  # Beside drafts, the old tables could still be written to.
             check_target()
+
+
+def _pages(source: Store, tables: Sequence[Table[Any]], with_score_pages: bool) -> Iterator[Page]:
+    """The source's records. Pages of scores are left out or made, if only one of the stores keeps them."""
+    copied = [each for each in tables if with_score_pages or each not in SCORE_PAGES.values()]
+    copied = list(filter(source.has_table, copied))
+    if source.has_score_views or not with_score_pages:
+        yield from source.dump(copied)
+        return
+    with source.snapshot():
+        yield from source.dump(copied)
+        for table in TABLES:
+            for segment in segments.list_all(source, table):
+                [columns] = segments.read(source, table, [segment], ["row", *table.scores.names])
+                yield Page(SCORE_PAGES[table.name], pages_of(table, segment, pa.table(columns)))
 
 
 def _writing_anew(target: Store, tables: Sequence[Table[Any]]) -> AbstractContextManager[Drafts]:

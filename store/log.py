@@ -1,11 +1,11 @@
 """The change log: what each transaction changed, and how far each follower has read.
 
-The log is split into lanes, one for each partition of the bus and a few more. A lane has one writer at a
-time, so its entries commit in the order of their numbers. Entries of different lanes have no order. None is
-needed, because an entry only names records, and followers read those in their current state.
+The log is split into lanes, one for each partition of the bus and one more. A lane's entries commit in the
+order of their numbers, and each lane numbers its own rows. So writers in different lanes never conflict.
+Entries of different lanes have no order, and nothing may depend on one.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
 import msgspec
 import zstandard
@@ -13,37 +13,23 @@ import zstandard
 from ..core.changes import Changes
 from ..core.errors import Fenced
 from .base import Store
-from .schema import ATTACHMENTS, CURSORS, FOLLOWERS, LOG, Cursor, Enrolment, LogEntry
+from .schema import CURSORS, FOLLOWERS, LOG, Cursor, Enrolment, LogEntry, TableEdits
 
 PARTITION_LANES = 64
+ROWS_PER_LANE = 2**40
 DIRECT_LANE = "direct"
 """The lane for changes that do not come over the bus, such as a purge."""
-SCORER, RANKER, ANALYST = "score", "ranking", "analyse"
-_SCORES = "scores-"
+SCORER, CLEANER, MARKER, COMPACTOR = "score", "cleaning", "marking", "compaction"
+ANALYST = "analyse"
 _HEAD = "head"
-
-
-class _Accounts(msgspec.Struct):
-    accounts: list[str] = []
-    rescored: list[str] = []
-
+_RESCORED = f"{SCORER}/again"
 
 _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Changes).decode
-_decode_accounts = msgspec.msgpack.Decoder(_Accounts).decode
 
 
 def partition_lane(partition: int) -> str:
     return str(partition % PARTITION_LANES)
-
-
-def scores_lane(lane: str) -> str:
-    """The lane in which the scorer of this lane lists the accounts that it has scored."""
-    return _SCORES + lane
-
-
-def holds_scores(lane: str) -> bool:
-    return lane.startswith(_SCORES)
 
 
 def partition_of(lane: str, partition_count: int) -> int:
@@ -51,34 +37,60 @@ def partition_of(lane: str, partition_count: int) -> int:
     return int(lane) % partition_count if lane.isdigit() else 0
 
 
-def append(
-    store: Store,
-    lane: str,
-    changes: Changes,
-    position: tuple[int, int] | None = None,
-    sent_at: int | None = None,
-) -> str:
-    """Adds an entry, and returns its id. Call it inside the transaction that makes the changes."""
-    head = store.one(CURSORS, f"{_HEAD}/{lane}") or Cursor(f"{_HEAD}/{lane}")
-    head.number, head.total = head.number + 1, head.total + changes.size
-    store.put(CURSORS, [head])
-    entry_id = _entry_id(lane, head.number)
-    packed = zstandard.compress(_encode(changes), 1)
-    store.insert(LOG, [LogEntry(entry_id, lane, head.number, head.total, packed, position, sent_at)])
-    return entry_id
+class Head:
+    """The end of a lane. Use it inside the transaction that makes the changes."""
+
+    def __init__(self, store: Store, lane: str) -> None:
+        self._store, self._lane = store, lane
+        self._cursor = store.one(CURSORS, f"{_HEAD}/{lane}") or Cursor(f"{_HEAD}/{lane}")
+
+    def take_rows(self, table: str, count: int) -> range:
+        """The numbers for the next rows of a table. `append` or `save` must follow."""
+        taken = self._cursor.rows.get(table, 0)
+        self._cursor.rows[table] = taken + count
+        first = (PARTITION_LANES if self._lane == DIRECT_LANE else int(self._lane)) * ROWS_PER_LANE + taken
+        return range(first, first + count)
+
+    def append(
+        self,
+        changes: Changes,
+        tables: Mapping[str, TableEdits] = {},
+        offsets: Mapping[int, int] = {},
+        sent_at: int | None = None,
+    ) -> None:
+        head, lane = self._cursor, self._lane
+        head.number += 1
+        head.total += sum(len(range(*each.added)) for each in tables.values())
+        self.save()
+        entry = LogEntry(
+            _entry_id(lane, head.number),
+            lane,
+            head.number,
+            head.total,
+            zstandard.compress(_encode(changes), 1),
+            dict(tables),
+            list(offsets.items()),
+            sent_at,
+        )
+        self._store.insert(LOG, [entry])
+
+    def save(self) -> None:
+        self._store.put(CURSORS, [self._cursor])
+
+
+def append(store: Store, lane: str, changes: Changes) -> None:
+    """Adds an entry that changes no row. Call it inside a transaction."""
+    Head(store, lane).append(changes)
 
 
 def changes_in(entries: Iterable[LogEntry]) -> Changes:
     return Changes.of(_decode(zstandard.decompress(entry.changes)) for entry in entries)
 
 
-def accounts_in(entries: Iterable[LogEntry]) -> Changes:
-    """Only the accounts that changed or were scored.
-
-    Without the posts, a long backlog takes little memory.
-    """
-    named = (_decode_accounts(zstandard.decompress(entry.changes)) for entry in entries)
-    return Changes(accounts=list({key for each in named for key in (*each.accounts, *each.rescored)}))
+def count_rescoring(store: Store) -> None:
+    """Raises `Cursors.revision` for scores that no entry asked for. Call it inside their transaction."""
+    count = store.one(CURSORS, _RESCORED) or Cursor(_RESCORED)
+    store.put(CURSORS, [Cursor(_RESCORED, count.number + 1)])
 
 
 class Cursors:
@@ -94,9 +106,10 @@ class Cursors:
         }
 
     @property
-    def total(self) -> int:
-        """A number that rises whenever an account or a score changes."""
-        return sum(head.total for head in self.heads.values())
+    def revision(self) -> int:
+        """A number that rises whenever a post, an account or a score changes."""
+        counted = f"{_HEAD}/", f"{SCORER}/"
+        return sum(cursor.number for key, cursor in self._cursors.items() if key.startswith(counted))
 
     def of(self, follower: str, lane: str) -> Cursor:
         return self._cursors.get(f"{follower}/{lane}") or Cursor(f"{follower}/{lane}")
@@ -105,10 +118,16 @@ class Cursors:
         """A number that rises whenever that follower applies entries."""
         return sum(self.of(follower, lane).number for lane in self.heads)
 
-    def behind(self, follower: str, reads: Callable[[str], bool]) -> list[str]:
+    def has_applied(self, follower: str, entry: LogEntry) -> bool:
+        return entry.number <= self.of(follower, entry.lane).number
+
+    def behind(self, follower: str) -> list[str]:
         """The lanes in which entries wait for this follower."""
-        waiting = (lane for lane, head in self.heads.items() if self.of(follower, lane).number < head.number)
-        return list(filter(reads, waiting))
+        return [lane for lane, head in self.heads.items() if self.of(follower, lane).number < head.number]
+
+    def waiting(self, follower: str) -> list[LogEntry]:
+        """All the entries that this follower has yet to apply."""
+        return [entry for lane in self.behind(follower) for entry in self.pending(follower, lane)]
 
     def pending(self, follower: str, lane: str) -> Iterator[LogEntry]:
         """The entries of a lane that this follower has yet to apply, oldest first."""
@@ -137,8 +156,7 @@ class Cursors:
 def read_backlog(store: Store, follower: str = SCORER) -> int:
     """How many changed posts and accounts wait for this follower."""
     cursors = Cursors(store)
-    lanes = cursors.behind(follower, lambda lane: not holds_scores(lane))
-    return sum(cursors.heads[lane].total - cursors.of(follower, lane).total for lane in lanes)
+    return sum(head.total - cursors.of(follower, lane).total for lane, head in cursors.heads.items())
 
 
 def enrol(store: Store, follower: str) -> None:
@@ -158,14 +176,12 @@ def start_rebuild(store: Store, follower: str) -> None:
     store.put(FOLLOWERS, [Enrolment(follower, ("", 0, ""))])
 
 
-def trim(store: Store, readers: Callable[[str], Collection[str]]) -> None:
-    """Deletes each lane's entries up to the slowest of the followers that `readers` names for it."""
+def trim(store: Store, followers: Callable[[], Collection[str]]) -> None:
+    """Deletes each lane's entries up to the slowest of the followers."""
     cursors = Cursors(store)
     for lane in cursors.heads:
-        slowest = min(cursors.of(follower, lane).number for follower in readers(lane))
-        applied = f"{lane}/", _entry_id(lane, slowest + 1)
-        store.delete_between(ATTACHMENTS, *applied)
-        store.delete_between(LOG, *applied)
+        slowest = min(cursors.of(follower, lane).number for follower in followers())
+        store.delete_between(LOG, f"{lane}/", _entry_id(lane, slowest + 1))
 
 
 def _entry_id(lane: str, number: int) -> str:

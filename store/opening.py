@@ -25,13 +25,15 @@ def open_store(location: str, *, create: bool = False, to_copy_into: bool = Fals
                 from .upgrade.migration import migrate
 
                 migrate(store, lambda: _connect(location, create=False))
-            elif info.is_partial_copy and not to_copy_into:
+                info = read_info(store)
+            if info.is_partial_copy and not to_copy_into:
                 raise CredstreamError(
                     f"The copy into {store.name} is not finished. Run `credstream copy` again."
                 )
         elif create:
             _refuse_foreign_tables(store)
             store.outlasting_conflicts(store.create_tables)
+            store.outlasting_conflicts(store.create_score_views)
             store.atomically(lambda: store.one(INFO, INFO_ID) or _initialise(store))
             store.scrub()  # so that the file alone is a store
         else:

@@ -3,17 +3,27 @@
 import pyarrow as pa
 
 _PACKING = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
-_UNPACKING = pa.ipc.IpcReadOptions(use_threads=False)
 
 
-def packed(column: pa.Array | pa.ChunkedArray) -> bytes:
-    table, sink = pa.table({"values": column}), pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema, options=_PACKING) as writer:
-        writer.write_table(table.combine_chunks())
+def pack(rows: pa.Table) -> bytes:
+    """There must be at least one row."""
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, rows.schema, options=_PACKING) as writer:
+        writer.write_table(rows.combine_chunks())
     data: bytes = sink.getvalue().to_pybytes()
     return data
 
 
+def unpack(data: bytes, places: list[int] | None = None) -> pa.RecordBatch:
+    """All columns, or those at these places."""
+    options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=places)
+    return pa.ipc.open_stream(data, options=options).read_next_batch()
+
+
+def packed(column: pa.Array | pa.ChunkedArray) -> bytes:
+    return pack(pa.table({"values": column}))
+
+
 def unpacked(data: bytes) -> pa.Array:
     """The column must not have been empty."""
-    return pa.ipc.open_stream(data, options=_UNPACKING).read_next_batch()[0]
+    return unpack(data)[0]

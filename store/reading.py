@@ -12,20 +12,15 @@ from ..core.scores import AccountScore, PostScore
 from .base import Store
 from .labels import read_labels
 from .schema import (
-    ACCOUNT_SCORES,
     ACCOUNTS,
     BY_CHORE,
     BY_HANDLE,
     BY_SPREAD,
     BY_TIMELINE,
-    POST_SCORES,
     POSTS,
-    R,
-    Record,
-    Table,
 )
 
-S = TypeVar("S", bound=Record)
+S = TypeVar("S", PostScore, AccountScore)
 
 
 class ScoredAccounts(NamedTuple):
@@ -69,11 +64,14 @@ def holder_of(with_one_handle: Collection[Account]) -> Account | None:
 def read_accounts(store: Store, ids: Sequence[str]) -> ScoredAccounts:
     """The accounts that are stored and shown, in the order of `ids`."""
     accounts = [each for each in map(store.get(ACCOUNTS, ids).get, ids) if each and each.is_shown]
-    return ScoredAccounts(accounts, store.get(ACCOUNT_SCORES, ids), read_labels(store, "account", ids))
+    return ScoredAccounts(
+        accounts, read_scores(store, accounts, AccountScore), read_labels(store, "account", ids)
+    )
 
 
 def scan_accounts(store: Store, *, shown_only: bool = True) -> Iterator[ScoredAccounts]:
-    for accounts, scores in _scan_scored(store, ACCOUNTS, ACCOUNT_SCORES):
+    for accounts in store.scan(ACCOUNTS):
+        scores = read_scores(store, accounts, AccountScore)
         labels = read_labels(store, "account", [each.id for each in accounts])
         yield ScoredAccounts([each for each in accounts if each.is_shown or not shown_only], scores, labels)
 
@@ -88,8 +86,8 @@ def estimate_posts(store: Store) -> int:
 
 
 def scan_posts(store: Store) -> Iterator[ScoredPosts]:
-    for posts, scores in _scan_scored(store, POSTS, POST_SCORES):
-        yield _shown(store, posts, scores)
+    for posts in store.scan(POSTS):
+        yield _shown(store, posts)
 
 
 def read_posts(store: Store, ids: Sequence[str]) -> ScoredPosts:
@@ -135,9 +133,7 @@ def being_removed(store: Store) -> dict[str, int]:
     return {each.id: each.removed_until for each in store.find(ACCOUNTS, BY_CHORE, ["remove"])}
 
 
-def _shown(
-    store: Store, records: list[StoredPost], scores: dict[str, PostScore] | None = None
-) -> ScoredPosts:
+def _shown(store: Store, records: list[StoredPost]) -> ScoredPosts:
     """The posts that readers may see: live ones, except those of an account that is being removed."""
     removing = being_removed(store)
     known = {post.id: post for post in records}
@@ -155,15 +151,23 @@ def _shown(
             if post.retweet_of and post.created_at <= removing.get(post.written_by or "", -1)
         ]
         originals |= {key: StoredPost(key, deleted=True) for key in gone}
-    unread = elsewhere if scores is not None else elsewhere | known.keys()
-    return ScoredPosts(posts, originals, (scores or {}) | store.get(POST_SCORES, unread))
+    return ScoredPosts(posts, originals, read_scores(store, [*posts, *originals.values()], PostScore))
 
 
-def _scan_scored(store: Store, table: Table[R], scores: Table[S]) -> Iterator[tuple[list[R], dict[str, S]]]:
-    """Pages of records with their scores. The tables share ids, and a range is cheaper than a list of ids."""
-    for records in store.scan(table):
-        found = store.between(scores, records[0].id, records[-1].id + "\x01", 2 * table.page)
-        if len(found) < 2 * table.page:
-            yield records, {score.id: score for score in found}
-        else:  # A writer has added to the range meanwhile, so the limit may have cut some scores off.
-            yield records, store.get(scores, [record.id for record in records])
+def read_scores(store: Store, records: Sequence[StoredPost | Account], kind: type[S]) -> dict[str, S]:
+    """The scores of those of the records that have any, by id."""
+    import numpy as np
+    import pyarrow.compute as pc
+
+    from .table import segments
+    from .table.reader import TableReader
+    from .table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
+
+    table: ColumnTable = POST_TABLE if kind is PostScore else ACCOUNT_TABLE
+    rows = np.array(sorted(each.row for each in records if each.row is not None), np.int64)
+    names = ["id", *table.scores.names]
+    with store.snapshot():
+        reader = TableReader(store)
+        within = segments.holding(reader.segments(table), rows)
+        found = reader.read(table, names, pc.field("row").isin(rows), within).to_pylist()
+    return {each["id"]: kind(**each) for each in found if each["model"]}

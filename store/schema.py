@@ -6,13 +6,13 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 from ..core.events import Gap, Reject
 from ..core.labels import Label
 from ..core.records import Account, StoredPost
-from ..core.scores import AccountScore, PostScore
 from ..core.snapshot import Snapshot
 from ..core.source_state import SourceState
 from ..core.store_info import FormatMark, StoreInfo
 from ..core.values import Positional, Value
 
-STORE_FORMAT = 2
+STORE_FORMAT = 3
+ROWS_PER_SCORE_PAGE = 128
 
 
 class Record(Protocol):
@@ -55,6 +55,21 @@ class Position(Value):
     changed_at: int = 0
 
 
+class TableEdits(Value):
+    """What a transaction did to the post table or the account table. Lists are packed 64-bit integers."""
+
+    added: tuple[int, int]
+    """The first new row, and the one after the last."""
+    dead: bytes = b""
+    """The rows that were deleted or replaced."""
+    erased: bytes = b""
+    """The keys of the records whose dead rows must soon leave the store altogether."""
+    patches: bytes = b""
+    """New counts for older rows, as Arrow columns."""
+    times: bytes = b""
+    """When each post that changed was created."""
+
+
 class LogEntry(Value):
     """An entry of the change log. It is written in the same transaction as the changes that it lists."""
 
@@ -62,11 +77,12 @@ class LogEntry(Value):
     lane: str
     number: int
     total: int
-    """The `Changes.size` of all the lane's entries up to this one. A difference of two is a backlog."""
+    """The new rows of all the lane's entries up to this one. A difference of two is a backlog."""
     changes: bytes
     """`core.changes.Changes`, as MessagePack compressed with zstd."""
-    position: tuple[int, int] | None = None
-    """The partition and offset that the batch reached."""
+    tables: dict[str, TableEdits] = {}
+    offsets: list[tuple[int, int]] = []
+    """The offset that the batch reached in each partition."""
     sent_at: int | None = None
     """When the batch's oldest message was published."""
 
@@ -77,6 +93,8 @@ class Cursor(Value):
     id: str
     number: int = 0
     total: int = 0
+    rows: dict[str, int] = {}
+    """At the last entry written: how many rows the lane has added to each table."""
 
 
 class Enrolment(Value):
@@ -96,14 +114,66 @@ class CounterShare(Value):
     """As decimal strings, because the fixed-point sums do not fit in 64 bits."""
 
 
-class StandingsChunk(Value):
-    """The standings of the accounts with start <= account id < id, as packed Arrow columns."""
+class SegmentInfo(Value):
+    """Describes some rows of the post table or the account table. Their columns are blobs."""
 
     id: str
-    start: str
-    rows: int = 0
-    columns: dict[str, bytes] = {}
+    first: int
+    end: int
+    """The segment holds every row that is left from `first` to before `end`."""
+    rows: int
+    size: int
+    """In bytes, uncompressed."""
+    span: tuple[int, int]
+    """The lowest and the highest `created_at`."""
+    hidden: bytes = b""
+    """A bit for each row, set if the row is dead."""
     revision: int = 0
+
+
+class ScorePage(Value):
+    """The scores of those rows of a segment whose `row // ROWS_PER_SCORE_PAGE` is `number`."""
+
+    id: str
+    number: int
+    columns: dict[str, list[Any]]
+
+
+class Results(Value):
+    """Some tables that the analyses made."""
+
+    id: str
+    blobs: dict[str, int]
+    """By a table's name, the number of blobs that hold it."""
+
+
+class Slice(Value):
+    """The period from `start` to before `end`, which is analysed as a whole."""
+
+    id: str
+    start: int
+    end: int
+    posts: int = 0
+    """How many it had when it was last analysed."""
+    marks: int = 0
+    """How often one of its posts has changed since."""
+    marked_at: int = 0
+    due_since: int = 0
+    claimed_at: int = 0
+    method: str | None = None
+    """The analyses and their versions. None if it was never analysed."""
+    results: Results | None = None
+    revision: int = 0
+
+
+class Joined(Value):
+    """What the analyses made of all slices together."""
+
+    id: str
+    number: int
+    digest: str
+    """Of the method, and of the slices' results that were joined."""
+    results: Results
 
 
 class RejectKey(Value):
@@ -162,25 +232,26 @@ FORMAT_MARK = Table("info", FormatMark)
 INFO = Table("info", StoreInfo)
 POSTS = Table("posts", StoredPost, (BY_TIMELINE, BY_TIME, BY_ORIGINAL, BY_WRITER, BY_SPREAD))
 ACCOUNTS = Table("accounts", Account, (BY_HANDLE, BY_CHORE, BY_IDLENESS, BY_AWAITING))
-POST_SCORES = Table("post_scores", PostScore)
-ACCOUNT_SCORES = Table("account_scores", AccountScore)
+SEGMENTS = Table("segments", SegmentInfo, is_binary=True)
+COLUMNS = Table("columns", Blob, page=16, is_binary=True)
+POST_SCORE_PAGES = Table("post_score_pages", ScorePage, (("number",),), page=200)
+ACCOUNT_SCORE_PAGES = Table("account_score_pages", ScorePage, (("number",),), page=200)
+SCORE_PAGES = {POSTS.name: POST_SCORE_PAGES, ACCOUNTS.name: ACCOUNT_SCORE_PAGES}
+SLICES = Table("slices", Slice)
+JOINED = Table("joined", Joined)
+RESULTS = Table("results", Blob, page=16, is_binary=True)
 POST_LABELS = Table("post_labels", Label)
 ACCOUNT_LABELS = Table("account_labels", Label)
-SCORE_MANIFESTS = Table("score_manifests", Manifest)
-SCORE_BLOBS = Table("score_columns", Blob, page=64, is_binary=True)
-SCORE_COLUMNS = SegmentTables(SCORE_MANIFESTS, SCORE_BLOBS)
 POSITIONS = Table("positions", Position)
-LOG = Table("log", LogEntry, page=32, is_binary=True)
-ATTACHMENTS = Table("attachments", Blob, page=4, is_binary=True)
-CURSORS = Table("cursors", Cursor)
-FOLLOWERS = Table("followers", Enrolment)
+LOG = Table("changes", LogEntry, page=32, is_binary=True)
+CURSORS = Table("change_cursors", Cursor)
+FOLLOWERS = Table("change_consumers", Enrolment)
 COUNTERS = Table("tallies", CounterShare)
 REJECTS = Table("rejects", Reject, page=100)
 REJECT_KEYS = Table("reject_keys", RejectKey, (BY_HELD_ID,))
 GAPS = Table("gaps", Gap)
 SOURCES = Table("sources", SourceState)
 SNAPSHOTS = Table("snapshots", Snapshot)
-STANDINGS = Table("standings", StandingsChunk, page=8, is_binary=True)
 BUNDLES = Table("bundles", Blob, page=4)
 
 TABLES: tuple[Table[Any], ...] = tuple(

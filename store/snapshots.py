@@ -1,7 +1,6 @@
 """Snapshots: every topic's means, extremes and distributions. Writers save one; readers never need to."""
 
-from collections.abc import Callable, Iterator
-from itertools import islice
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..core.fields import now
@@ -17,7 +16,6 @@ if TYPE_CHECKING:
     from .standings import Standings
 
 _ID = "latest"
-_CHUNKS_AT_A_TIME = 16
 
 
 def read_snapshot(store: Store) -> Snapshot | None:
@@ -26,7 +24,7 @@ def read_snapshot(store: Store) -> Snapshot | None:
 
 
 def is_current(store: Store, snapshot: Snapshot | None) -> bool:
-    changes = Cursors(store).total
+    changes = Cursors(store).revision
     if snapshot is None:
         return not changes
     return (snapshot.changes, snapshot.weights) == (changes, read_info(store).weights)
@@ -47,19 +45,12 @@ def save_snapshot(store: Store) -> None:
 def _take(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
     # Imported here, so that commands which find the saved snapshot current start without Arrow and numpy.
     from ..core.distributions import Summary
+    from . import standings
 
-    changes, weights, sums = Cursors(store).total, read_info(store).weights, read_sums(store)
+    changes, weights, sums = Cursors(store).revision, read_info(store).weights, read_sums(store)
     populations = [Population(*key) for key in sorted(sums) if key[1] != WHOLE_NETWORK and sums[key].accounts]
     summaries = {population: Summary(population, sums, weights) for population in populations}
-    for part in [read()] if read else _in_parts(store):
-        for population, summary in summaries.items():
-            summary.add(part.on(*population).numbers)
+    accounts = read() if read else standings.read(store)
+    for population, summary in summaries.items():
+        summary.add(accounts.on(*population).numbers)
     return Snapshot(_ID, now(), changes, weights, [summary.finish() for summary in summaries.values()])
-
-
-def _in_parts(store: Store) -> Iterator["Standings"]:
-    from .standings import Standings, scan
-
-    pieces = scan(store)
-    while some := list(islice(pieces, _CHUNKS_AT_A_TIME)):
-        yield Standings.joined(some)

@@ -1,9 +1,8 @@
 """Opens and saves a batch of changes to posts and accounts. Every writer of those goes through here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from operator import attrgetter
-from typing import NamedTuple
 
 from ..core.batch import Batch
 from ..core.changes import Changes
@@ -11,23 +10,15 @@ from ..core.fields import now
 from ..core.records import StoredPost
 from ..core.store_info import StoreInfo
 from ..core.workspace import Workspace
-from . import attachments, log
+from . import log
 from .base import Store
 from .counters import Additions
 from .opening import read_info
 from .schema import ACCOUNTS, BY_ORIGINAL, POSTS
+from .table import edits
 
 STEP = 2000
 """The most posts to change in one transaction outside ingest, so that ingest never waits long."""
-
-
-class Logged(NamedTuple):
-    """The content of one entry of the change log."""
-
-    lane: str
-    changes: Changes
-    position: tuple[int, int] | None = None
-    sent_at: int | None = None
 
 
 def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
@@ -38,27 +29,30 @@ def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
     return Batch(work, info.cutoff, expired_before, info.earlier_origins, info.has_purged_accounts)
 
 
-def save_batch(store: Store, batch: Batch, counters: Additions, entries: Sequence[Logged]) -> None:
-    """Writes the changed records and their log entries. The caller commits the counters afterwards."""
-    work, attaching = batch.work, set()
-    if store.is_remote:
-        outdated = attachments.discard_outdated(store, work, (each[:2] for each in entries))
-        attaching = {each.lane for each in entries} - outdated - {log.DIRECT_LANE}
+def save_batch(
+    store: Store,
+    batch: Batch,
+    counters: Additions,
+    lane: str = log.DIRECT_LANE,
+    offsets: Mapping[int, int] = {},
+    sent_at: int | None = None,
+) -> None:
+    """Writes the batch's rows, its log entry and its documents. The caller then commits the counters."""
+    work = batch.work
     counters.sums(work.close())
     counters.volume(work.volume)
-    # Writers conflict on accounts that exist. Those go first, so that a conflict wastes little work.
+    if offsets or work.changes != Changes():
+        head = log.Head(store, lane)
+        head.append(work.changes, edits.write(store, work, head), offsets, sent_at)
+    store.delete(ACCOUNTS, [account.id for account in work.forgotten_accounts])
     accounts, stored = work.changed_accounts.values(), work.stored_account_ids
     store.put(ACCOUNTS, [account for account in accounts if account.id in stored])
     store.insert(ACCOUNTS, [account for account in accounts if account.id not in stored])
-    posts, stored = [post for post in work.changed_posts.values() if post], work.stored_post_ids
+    posts, known = [post for post in work.changed_posts.values() if post], work.stored_posts
     posts.sort(key=attrgetter("author_id"))  # so that reading a timeline touches few pages
-    store.insert(POSTS, [post for post in posts if post.id not in stored])
-    store.put(POSTS, [post for post in posts if post.id in stored])
+    store.insert(POSTS, [post for post in posts if post.id not in known])
+    store.put(POSTS, [post for post in posts if post.id in known])
     store.delete(POSTS, [post_id for post_id, post in work.changed_posts.items() if post is None])
-    for entry in entries:
-        entry_id = log.append(store, *entry)
-        if entry.lane in attaching:
-            attachments.attach(store, entry_id, work, entry.changes)
 
 
 def write_directly(store: Store, change: Callable[[Batch], object], expired_before: int = 0) -> Changes:
@@ -67,8 +61,8 @@ def write_directly(store: Store, change: Callable[[Batch], object], expired_befo
     def work() -> Changes:
         batch, counters = open_batch(store, read_info(store), expired_before), Additions()
         change(batch)
-        changes = batch.work.take_changes()
-        save_batch(store, batch, counters, [Logged(log.DIRECT_LANE, changes)] if changes != Changes() else [])
+        changes = batch.work.changes
+        save_batch(store, batch, counters)
         counters.removed(len(changes.deleted))
         counters.commit(store, log.DIRECT_LANE)
         return changes

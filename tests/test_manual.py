@@ -6,11 +6,11 @@ from pathlib import Path
 import click
 import pytest
 
-from credstream.consumers import followers
+from credstream.consumers.analyst import Analyst
 from credstream.consumers.followers import EVERY_TABLE
-from credstream.consumers.following import Loop
 from credstream.core.message import decode
 from credstream.daemon.cli import main
+from credstream.queries.database import open_database
 from credstream.store.cloning import COPY_MARKS
 from tests.made_up.tweets import delete, tweet
 from tests.support.commands import run
@@ -65,16 +65,14 @@ def test_the_table_of_stored_records_is_complete():
     assert set(re.findall(r"`(\w+)`", first_cells)) == {table.name for table in (*EVERY_TABLE, COPY_MARKS)}
 
 
-def test_the_example_of_a_follower_works(tmp_store, monkeypatch):
+def test_the_example_of_an_analysis_works(tmp_store):
     [code] = re.findall(r"```python\n(.*?)```", (DOCS / "maintaining.md").read_text("utf-8"), re.DOTALL)
     exec(code, example := {})
-    Pipeline(tmp_store).feed(tweet(1, text="tea"), tweet(2)).settle()
-    monkeypatch.setattr(followers, "ALL", (*followers.ALL, example["Lengths"]))
-    pipeline, loop = Pipeline(tmp_store), Loop(example["Lengths"](tmp_store))
-    loop.catch_up()
-    pipeline.feed(tweet(3, text="more tea"), delete(2))
-    loop.catch_up()
-    assert {each.id: each.characters for each in tmp_store.all(example["LENGTHS"])} == {"1": 3, "3": 8}
+    Pipeline(tmp_store).feed(tweet(1, lang="de"), tweet(2, lang="fr"), tweet(3, lang="de"), delete(2))
+    Analyst(tmp_store, [example["Languages"]]).catch_up()
+    with open_database(tmp_store) as database:
+        database.add_results(example["LANGUAGES"])
+        assert database.rows("FROM languages") == [{"lang": "de", "posts": 2}]
 
 
 def test_the_example_of_a_message_can_be_read():

@@ -14,6 +14,7 @@ from fastapi.responses import StreamingResponse
 
 from ..core.errors import CredstreamError
 from ..queries.columns import Columns
+from ..queries.database import Database, open_database
 from ..queries.exports.arrow import write_csv
 from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
@@ -51,6 +52,17 @@ class QueryRunner:
         try:
             with self._explaining_failures():
                 return as_json(query(self._renewed_columns()))
+        finally:
+            self._lock.release()
+
+    def ask(self, query: Callable[[Database], object]) -> Response:
+        if not self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
+            raise _unavailable()
+        try:
+            with self._explaining_failures():
+                self._store = self._store or open_store(self._location)
+                with open_database(self._store) as database:
+                    return as_json(query(database))
         finally:
             self._lock.release()
 

@@ -1,1 +1,5 @@
-"""The analyst, in `analyst.py`, and the analyses that it runs. `base.py` is their interface."""
+"""The analyses that the analyst runs on slices of the stored posts."""
+
+from ..analyst import Analysis
+
+ANALYSES: tuple[type[Analysis], ...] = ()

@@ -9,11 +9,10 @@ from ...core.errors import Fenced
 from ...core.fields import FOREVER
 from ...core.records import StoredPost
 from ...store import log, segments
-from ...store.attachments import Records
 from ...store.base import Store
-from ...store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor
+from ...store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor, LogEntry
 from ..following import REBUILD_POSTS, Follower, Place, Write
-from .base import Analysis, Update, read_columns
+from .base import Analysis, Records, Update, read_columns
 from .factchecks import MatchErasure
 from .groups import Grouping
 from .post_table import Tabulation
@@ -54,11 +53,11 @@ class Analyst(Follower):
     def forget(self) -> None:
         self._analyses = [analysis(self.store) for analysis in self._kinds]
 
-    def apply(self, changes: Changes, lane: str, records: Records) -> Write:
+    def apply(self, changes: Changes, entries: list[LogEntry]) -> Write:
         if (revision := read_revision(self.store)) != self._revision:
             self.forget()
         self._revision = revision
-        update = _read(changes, records)
+        update = _read(changes, Records(self.store))
         writes = [analysis.apply(update) for analysis in self._analyses]
 
         def write_all() -> None:
@@ -100,7 +99,7 @@ class Analyst(Follower):
     def _compact_if_due(self) -> None:
         """A few deletions can touch every segment, so the work is put off while another batch must follow."""
         started = time.monotonic()
-        if started >= self._compaction_due or not log.Cursors(self.store).behind(self.name, self.reads):
+        if started >= self._compaction_due or not log.Cursors(self.store).behind(self.name):
             self.compact()
             least, most = _COMPACTION_PAUSE
             pause = _PAUSE_PER_COMPACTION * (time.monotonic() - started)
@@ -135,7 +134,7 @@ class StallDetector:
         """For how many seconds the calls of this method have seen work waiting and nothing committed."""
         revision, enrolment = read_revision(self._store), self._store.one(FOLLOWERS, Analyst.name)
         is_waiting = enrolment and (
-            enrolment.rebuilding_after or log.Cursors(self._store).behind(Analyst.name, Analyst.reads)
+            enrolment.rebuilding_after or log.Cursors(self._store).behind(Analyst.name)
         )
         if revision != self._revision or not is_waiting:
             self._revision, self._since = revision, time.monotonic()

@@ -1,16 +1,22 @@
 """The interface of an analysis. The analyst reads each batch once for all analyses, and commits them all."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from ...core.changes import Changes
 from ...core.post_columns import POSTS_AT_A_TIME, PostColumns
 from ...core.records import StoredPost
-from ...store.attachments import Records
 from ...store.base import Store
-from ...store.schema import SegmentTables, Table
+from ...store.schema import POSTS, SegmentTables, Table
 from ..following import Write
+
+
+class Records(NamedTuple):
+    store: Store
+
+    def posts(self, ids: Collection[str]) -> dict[str, StoredPost]:
+        return self.store.get(POSTS, ids)
 
 
 class Update(NamedTuple):

@@ -12,19 +12,18 @@ from ...core.batch import Batch
 from ...core.changes import Changes
 from ...core.post import DERIVED
 from ...core.records import Account
-from ...store import rejects
-from ...store.attachments import Records
+from ...store import log, rejects
 from ...store.labels import follow_accounts, follow_posts
 from ...store.reading import holder_of
-from ...store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS
+from ...store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS, LogEntry
 from ...store.writing import STEP, write_directly
 from ..following import Follower, Place
 
 
 class Cleaner(Follower):
-    name = "cleaning"
+    name = log.CLEANER
 
-    def apply(self, changes: Changes, lane: str, records: Records) -> None:
+    def apply(self, changes: Changes, entries: list[LogEntry]) -> None:
         store = self.store
         while store.find(POSTS, BY_ORIGINAL, changes.buried, 1):
             write_directly(store, partial(self._erase_copies_of, changes.buried))

@@ -39,9 +39,9 @@ def _expire_posts(store: Store, cutoff: int, batch: Batch) -> None:
 
 def _forget_accounts(store: Store, cutoff: int, batch: Batch) -> None:
     idle = store.first(ACCOUNTS, BY_IDLENESS, STEP, [0], [cutoff])
-    forgotten = [account.id for account in idle if not account.copies]
-    store.delete(ACCOUNTS, forgotten)
-    batch.work.changes.forgotten += forgotten
+    for account in idle:
+        if not account.copies:
+            batch.work.forget(account)
     retweeted = [account.id for account in idle if account.copies]
     batch.work.load(account_ids=retweeted)
     for account in map(batch.work.account, retweeted):

@@ -7,13 +7,16 @@ from collections.abc import Callable
 
 from ...store.base import Store
 from ...store.counters import forget_empty_hours, forget_old_runs
+from ...store.log import COMPACTOR, Cursors
 from ...store.opening import read_info
 from ...store.positions import forget_old_buses
 from ...store.snapshots import is_current, read_snapshot, save_snapshot
+from ...store.table.compaction import compact
 from ..followers import MAINTAINED, trim_log
 from ..following import Loop
 from .chores import do_some_chores
 from .cleaner import Cleaner
+from .marker import Marker
 from .relabelling import relabel_some
 from .retention import expire_rejects_and_gaps, expire_some, expired_before
 from .sweeping import sweep_some
@@ -35,7 +38,7 @@ class Maintenance:
     ) -> None:
         """`advance` is told how many records a change of topics has looked at."""
         self._store, self._retention_days, self._advance = store, retention_days, advance
-        self._cleaner = Loop(Cleaner(store))
+        self._cleaner, self._marker = Loop(Cleaner(store)), Loop(Marker(store))
         self._tidied_at = -math.inf
         self._unfinished_cutoff = 0
 
@@ -49,17 +52,21 @@ class Maintenance:
             sweep_some(store)
         is_busy = any([do_some_chores(store), self._expire_some(info.cutoff), info.relabelling, is_sweeping])
         self._cleaner.step()
+        self._marker.step()
         if is_busy:
             time.sleep(_REST * (time.monotonic() - started))
         return is_busy
 
     def refresh(self) -> None:
-        """Brings the standings and the snapshot up to date, and trims the log."""
+        """Compacts the tables, brings the snapshot up to date, and trims the log."""
         store = self._store
         is_idle = is_current(store, read_snapshot(store))
         with _FOLLOWING:
             for follower in MAINTAINED:
                 Loop(follower(store)).catch_up()
+            is_idle = is_idle and not Cursors(store).behind(COMPACTOR)
+            if not is_idle:
+                compact(store, _REST)
         if time.monotonic() > self._tidied_at + _TIDY_SECONDS:
             self._tidy()
         elif is_idle:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
-from ...core.changes import Changes
 from ...core.labels import IN_FAVOUR
 from ...core.records import StoredPost
 from ...core.scores import AccountView
@@ -12,10 +11,9 @@ from ...models.authenticity.adapting import AccountLearner
 from ...models.bundle import parts_from_files
 from ...models.serving import Bundle
 from ...models.trust.adapting import TextLearner
-from ...store.attachments import Records
 from ...store.base import Store
 from ...store.labels import scan_labels
-from ...store.reading import read_posts
+from ...store.reading import read_accounts, read_posts
 from .histories import read_for_models
 
 T = TypeVar("T")
@@ -63,6 +61,6 @@ def _posts(store: Store) -> Iterator[tuple[StoredPost, bool]]:
 def _accounts(store: Store, depth: int) -> Iterator[tuple[AccountView, bool]]:
     for labels in scan_labels(store, "account"):
         verdicts = {label.id: label.verdict in IN_FAVOUR for label in labels}
-        views = read_for_models(Records(store), Changes(accounts=list(verdicts)), depth).views
+        views = read_for_models(store, [], read_accounts(store, list(verdicts)).accounts, depth).views
         for view in sorted(views, key=lambda each: each.account.id):  # The folds depend on the order.
             yield view, verdicts[view.account.id]

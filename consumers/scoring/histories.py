@@ -2,15 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from ...core.changes import Changes
 from ...core.fields import FOREVER
 from ...core.records import Account, Badge, StoredPost
 from ...core.scores import AccountView, Timeline
-from ...store.attachments import Records
 from ...store.base import Store
 from ...store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 
@@ -34,44 +32,47 @@ class Histories(NamedTuple):
     """Each account's newest posts."""
 
 
-def read_for_models(records: Records, changes: Changes, depth: int) -> Inputs:
-    wanted: dict[str, set[PostKey]] = {account_id: set() for account_id in changes.accounts}
-    for post in changes.added + changes.edited:
-        wanted[post.author_id].add((post.created_at, post.id))
-    accounts = {key: each for key, each in records.accounts(wanted).items() if each.totals.posts}
-    timelines, recent = read_histories(records, accounts.values(), wanted, depth)
+def read_for_models(
+    store: Store, posts: Sequence[StoredPost], accounts: Sequence[Account], depth: int
+) -> Inputs:
+    """What the models need to score these posts and accounts."""
+    by_author = defaultdict(list)
+    for post in posts:
+        by_author[post.author_id].append(post)
+    authors = {account.id: account for account in accounts}
+    authors |= store.get(ACCOUNTS, by_author.keys() - authors.keys())
+    timelines, recent = read_histories(store, authors.values(), by_author, depth)
 
-    posts = {post.id: post for timeline in timelines for post in timeline.posts}
-    mentions = (post.content.mentions for post in posts.values())
+    known = {post.id: post for timeline in timelines for post in timeline.posts}
+    mentions = (post.content.mentions for post in known.values())
     mentioned = {each[0].account_id or "" for each in mentions if each}
-    known = accounts | records.store.get(_BADGES, mentioned - accounts.keys())
-    badges = {key: badge for key in mentioned & known.keys() if (badge := known[key].badge)}
+    named = authors | store.get(_BADGES, mentioned - authors.keys())
+    badges = {key: badge for key in mentioned & named.keys() if (badge := named[key].badge)}
 
-    originals = {post.retweet_of for newest in recent.values() for post in newest if post.retweet_of}
-    posts |= records.posts(originals - posts.keys())
+    originals = {post.retweet_of for account in accounts for post in recent[account.id] if post.retweet_of}
+    known |= store.get(POSTS, originals - known.keys())
     views = [
-        AccountView(account, [post.joined(posts) if post.retweet_of else post for post in recent[key]])
-        for key, account in accounts.items()
+        AccountView(account, [post.joined(known) if post.retweet_of else post for post in recent[account.id]])
+        for account in accounts
+        if recent[account.id]
     ]
     return Inputs(timelines, badges, views)
 
 
 def read_histories(
-    records: Records, accounts: Collection[Account], wanted: Mapping[str, set[PostKey]], depth: int
+    store: Store, accounts: Collection[Account], given: Mapping[str, list[StoredPost]], depth: int
 ) -> Histories:
-    """Reads each wanted post with the `depth` posts before it, and each account's newest posts.
+    """Reads the `depth` posts before each of the accounts' `given` posts, and each account's newest posts.
 
     Accounts with few posts are read whole, all in one query. The others get queries of their own.
     """
     histories = Histories([], {})
-    store, attached = records.store, defaultdict(list)
-    for post in records.attached_posts():
-        attached[post.author_id].append(post)
+    wanted = {account.id: set(map(_key, given.get(account.id, ()))) for account in accounts}
     whole: dict[str, list[StoredPost]] = {}
     for account in accounts:
         keys = wanted[account.id]
-        if account.totals.posts == len(attached.get(account.id, ())):
-            whole[account.id] = attached[account.id]
+        if keys and account.totals.posts == len(keys):
+            whole[account.id] = given[account.id]
         elif account.totals.posts <= len(keys) + depth + store.rows_per_query:
             whole[account.id] = []
         else:

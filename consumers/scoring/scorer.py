@@ -1,126 +1,124 @@
-"""The scorer: applies the models to the posts and accounts that the log names."""
+"""The scorer: applies the models to the tables' new rows, and adds the scores as columns.
 
-from collections.abc import Callable
-from operator import attrgetter
-from typing import NamedTuple
+A row's input to the models never changes, so its scores cannot be out of date. They go when the row does.
+"""
 
-from msgspec import structs
+from collections.abc import Callable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from ...core.changes import Changes
 from ...core.errors import Fenced
-from ...core.fields import now
-from ...core.scores import ACCOUNT_COLUMNS, AccountScore, Models, PostScore, Timeline
+from ...core.scores import AccountScores, Models, PostScores
 from ...runtime import metrics
-from ...store import log, score_columns
-from ...store.attachments import Records
-from ...store.base import Store
+from ...store import log
+from ...store.base import LAST_ID, Store
 from ...store.opening import read_info
-from ...store.reading import read_live
-from ...store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, SCORE_COLUMNS
-from ..following import Follower, Loop, Write
+from ...store.schema import SEGMENTS, LogEntry
+from ...store.table import segments
+from ...store.table.reader import TableReader
+from ...store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, accounts_in, posts_in, score_rows
+from ..following import Follower, Loop, Place, Write
 from .histories import read_for_models
 
-_values = attrgetter(*ACCOUNT_COLUMNS)
-
-
-class _Scores(NamedTuple):
-    posts: list[PostScore]
-    accounts: list[AccountScore]
-    timelines: list[Timeline]
+Ranges = dict[str, list[tuple[int, int]]]
+"""Runs of rows, by the name of their table."""
 
 
 class Scorer(Follower):
     name = log.SCORER
-    tables = (POST_SCORES, ACCOUNT_SCORES, SCORE_COLUMNS.manifests, SCORE_COLUMNS.blobs)
     batch_size = 16_000
 
-    def __init__(self, store: Store, models: Callable[[], Models] | None = None) -> None:
-        """`models` gives the models to use now. It may be left out if the scorer is only to erase."""
+    def __init__(
+        self, store: Store, models: Callable[[], Models], advance: Callable[[int], None] = lambda _: None
+    ) -> None:
+        """`models` gives the models to use now. `advance` is told how many posts each batch had."""
         super().__init__(store)
-        self._models = models
+        self._models, self._advance = models, advance
         self._scored = 0, 0
-        self._columns = score_columns.Writer(store)
 
-    def apply(self, changes: Changes, lane: str, records: Records) -> Write:
-        assert self._models
-        bundle, models = read_info(self.store).bundle, self._models()
-        timelines, badges, views = read_for_models(records, changes, models.history_depth)
-        scores = _Scores(models.score_posts(timelines, badges), models.score_accounts(views), timelines)
-        self._scored = len(scores.posts), len(scores.accounts)
-        unscored = {post.id for post in changes.added}
+    def apply(self, changes: Changes, entries: list[LogEntry]) -> Write | None:
+        ranges: Ranges = {}
+        for entry in entries:
+            for table, edits in entry.tables.items():
+                ranges.setdefault(table, []).append(edits.added)
+        return self._score(ranges, entries) if ranges else None
 
-        def write() -> None:
-            # Stale scores could overwrite those of a `rescore` with the new bundle.
-            if read_info(self.store).bundle != bundle:
-                raise Fenced
-            self._write(scores, unscored, log.scores_lane(lane))
+    def rebuild(self, after: Place) -> tuple[Changes, Place | None]:
+        """Scores the next segments again."""
+        ranges: Ranges = {}
+        room, reached = self.batch_size, None
+        for segment in self.store.between(SEGMENTS, after[0] + "\x01", LAST_ID, 64):
+            ranges.setdefault(segment.id.partition("/")[0], []).append((segment.first, segment.end))
+            room, reached = room - segment.rows, (segment.id, 0, "")
+            if room <= 0:
+                break
+        write = self._score(ranges, None)
 
-        return write
+        def write_and_count() -> None:
+            write()
+            log.count_rescoring(self.store)
+
+        self.store.atomically(write_and_count)
+        return Changes(), reached
 
     def committed(self) -> None:
         for kind, count in zip(("post", "account"), self._scored, strict=True):
             metrics.SCORED.labels(kind).inc(count)
+        self._advance(self._scored[0])
+        self._scored = 0, 0
 
-    def erase(self, changes: Changes) -> None:
-        """Deletes the scores of deleted posts, and stamps their authors' scores with the current revision.
+    def _score(self, ranges: Ranges, entries: list[LogEntry] | None) -> Write:
+        store = self.store
+        bundle, models = read_info(store).bundle, self._models()
+        with store.snapshot():
+            posts = posts_in(_read(store, TableReader(store), POST_TABLE, ranges))
+            # A later entry may have replaced an account's row. If that were skipped, an account that posts
+            # all the time would get no score for as long as the scorer is behind.
+            accounts = accounts_in(_read(store, TableReader(store, entries), ACCOUNT_TABLE, ranges))
+        newest = {account.id: account for account in sorted(accounts, key=lambda each: each.revision)}
+        accounts = [account for account in newest.values() if account.totals.posts]
+        timelines, badges, views = read_for_models(store, posts, accounts, models.history_depth)
 
-        Another scorer may be working on one of those posts. The newer revision makes it check again before it
-        writes.
-        """
-        store, deleted = self.store, {post.id for post in changes.deleted}
-        if store.delete(POST_SCORES, gone := deleted - read_live(store, deleted).keys()):
-            self._columns.remove(gone)
-        author_ids = {*(post.author_id for post in changes.deleted), *changes.forgotten}
-        authors, stored = store.get(ACCOUNTS, author_ids), store.get(ACCOUNT_SCORES, author_ids)
-        kept = {key: score for key, score in stored.items() if key in authors and authors[key].totals.posts}
-        store.delete(ACCOUNT_SCORES, author_ids - authors.keys())
-        store.put(
-            ACCOUNT_SCORES,
-            [
-                structs.replace(kept.get(key) or AccountScore(key, 0), revision=author.revision)
-                for key, author in authors.items()
-            ],
+        rows = [timeline.posts[index].row for timeline in timelines for index in timeline.wanted]
+        of_posts = score_rows(rows, models.score_posts(timelines, badges), PostScores)
+        rows = [view.account.row for view in views]
+        of_accounts = score_rows(rows, models.score_accounts(views), AccountScores)
+        self._scored = of_posts.num_rows, of_accounts.num_rows
+
+        def write() -> None:
+            # Stale scores could overwrite those of a `rescore` with the new bundle.
+            if read_info(store).bundle != bundle:
+                raise Fenced
+            segments.set_scores(store, POST_TABLE, of_posts)
+            segments.set_scores(store, ACCOUNT_TABLE, of_accounts)
+
+        return write
+
+
+def _read(store: Store, reader: TableReader, table: ColumnTable, ranges: Ranges) -> pa.Table:
+    """The live rows in these ranges, without their scores."""
+    found = [table.facts.empty_table()]
+    for first, end in _joined(ranges.get(table.name, [])):
+        is_wanted = (pc.field("row") >= first) & (pc.field("row") < end)
+        found.append(
+            reader.read(table, table.facts.names, is_wanted, segments.overlapping(store, table, first, end))
         )
+    return pa.concat_tables(found)
 
-    def _write(self, scores: _Scores, unscored: set[str], lane: str) -> None:
-        outdated = self._write_accounts(scores.accounts, lane)
-        doubted = {
-            p.id for each in scores.timelines if each.posts[0].author_id in outdated for p in each.posts
-        }
-        deleted = doubted - read_live(self.store, doubted).keys()
-        posts = [score for score in scores.posts if score.id not in deleted]
-        former = self.store.get(POST_SCORES, [score.id for score in posts if score.id not in unscored])
-        # A rebuild may have scored a new post first. The insert then conflicts, and the retry looks up all.
-        unscored.clear()
-        self.store.delete(POST_SCORES, former)
-        self.store.insert(POST_SCORES, posts)
-        self._columns.put(lane, posts, former)
 
-    def _write_accounts(self, scores: list[AccountScore], lane: str) -> set[str]:
-        """Stores account scores.
-
-        Returns the accounts that were skipped because their stored score is newer.
-        """
-        stored = self.store.get(ACCOUNT_SCORES, [score.id for score in scores])
-        outdated = {
-            each.id for each in scores if each.id in stored and each.revision < stored[each.id].revision
-        }
-        newest = [stored[score.id] if score.id in outdated else score for score in scores]
-        rescored = [
-            each.id for each in newest if each.id not in stored or _values(each) != _values(stored[each.id])
-        ]
-        # MongoDB sees no conflict in a write that changes nothing. The time makes each write a change.
-        written_at = now()
-        for score in newest:
-            score.written_at = written_at
-        self.store.insert(ACCOUNT_SCORES, [score for score in newest if score.id not in stored])
-        self.store.put(ACCOUNT_SCORES, [score for score in newest if score.id in stored])
-        if rescored:
-            log.append(self.store, lane, Changes(rescored=rescored))
-        return outdated
+def _joined(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+    """One range in place of those that touch."""
+    joined: list[tuple[int, int]] = []
+    for first, end in sorted(ranges):
+        if joined and joined[-1][1] == first:
+            first = joined.pop()[0]
+        joined.append((first, end))
+    return joined
 
 
 def rescore_all(store: Store, models: Models, advance: Callable[[int], None] = lambda _: None) -> None:
-    """Scores every stored post and account again. A scorer that is running shares the work."""
+    """Scores every stored post and account again. If it is killed, the next scorer goes on."""
     store.atomically(lambda: log.start_rebuild(store, Scorer.name))
-    Loop(Scorer(store, lambda: models), advance=advance).catch_up()
+    Loop(Scorer(store, lambda: models, advance)).catch_up()

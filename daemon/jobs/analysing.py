@@ -16,6 +16,8 @@ log = logging.getLogger(__name__)
 
 def analyse(store: Store, posts: int) -> None:
     """Analyses all that waits, and matches stories to fact checks. `posts` only sizes the progress bar."""
+    from ...consumers import analyst
+    from ...consumers.analyses import ANALYSES
     from ...consumers.analyses.analyst import Analyst
     from ...consumers.analyses.factchecks import Matcher
     from ...consumers.followers import enrol_followers
@@ -24,6 +26,7 @@ def analyse(store: Store, posts: int) -> None:
     enrol_followers(store)
     with progress_bar("Analysing", posts) as advance:
         Loop(Analyst(store), advance=advance).catch_up()
+    analyst.Analyst(store, ANALYSES).catch_up()
     Matcher(store).catch_up()
 
 

@@ -86,7 +86,7 @@ def _merge(source: Store, target: Store, confirm: Callable[[str], None]) -> str:
     added = max(stored_posts(target) - before, 0)
     # Scores are not copied, because an account's history may now come from both stores.
     with progress_bar("Scoring", added) as advance:
-        Loop(Scorer(target, StoreModels(target, None)), advance=advance).catch_up()
+        Loop(Scorer(target, StoreModels(target, None), advance)).catch_up()
     analyse(target, added)
     complete(target, maintenance)
     done = f"Merged into {target.name}, which had {before:,} posts and now has {stored_posts(target):,}."

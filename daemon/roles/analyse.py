@@ -5,6 +5,8 @@ import threading
 import time
 from concurrent.futures import wait
 
+from ...consumers import analyst as slices
+from ...consumers.analyses import ANALYSES
 from ...consumers.analyses.analyst import Analyst, StallDetector, read_revision
 from ...consumers.analyses.factchecks import Matcher
 from ...consumers.followers import enrol_followers
@@ -49,10 +51,12 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
 
 def _analyse_until_overtaken(analyst: Analyst, heartbeat: Heartbeat) -> None:
     loop, pace = Loop(analyst), Pace(PAUSE)
+    schedule = slices.Schedule(slices.Analyst(analyst.store, ANALYSES))
     heartbeat.retry(lambda: enrol_followers(analyst.store))
     while not heartbeat.retry(lambda: analyst.is_overtaken):
         started = time.monotonic()
         pace.note(heartbeat.retry(loop.step))
+        pace.note(heartbeat.retry(schedule.step))
         is_rebuilding = not heartbeat.retry(lambda: is_analysed(analyst.store))
         if is_rebuilding:
             heartbeat.retry(lambda: enrol_followers(analyst.store))  # It may have been dismissed.

@@ -3,22 +3,14 @@
 These are apart from `post_table`, so that a caller need not load numpy and Arrow to ask.
 """
 
-from ...core.errors import CredstreamError
 from ..base import Store
 from ..log import ANALYST
 from ..schema import FOLLOWERS, Blob, Manifest, SegmentTables, Table
+from ..slices import NotAnalysed as NotAnalysed
 
 MANIFEST = Table("post_manifest", Manifest)
 BLOBS = Table("post_columns", Blob, page=16, is_binary=True)
 POST_SEGMENTS = SegmentTables(MANIFEST, BLOBS, span_of="created_at")
-
-
-class NotAnalysed(CredstreamError):
-    def __init__(self) -> None:
-        super().__init__(
-            "The store's posts are not analysed yet. `credstream consume analyse` does that, in a store that "
-            "it may write to."
-        )
 
 
 def is_analysed(store: Store) -> bool:

@@ -110,9 +110,7 @@ def read(
 
 def _waiting_changes(store: Store) -> tuple[set[str], list[StoredPost]]:
     """The ids whose rows are out of date, and the posts to show in their place."""
-    cursors = log.Cursors(store)
-    lanes = cursors.behind(log.ANALYST, lambda lane: not log.holds_scores(lane))
-    changes = log.changes_in(entry for lane in lanes for entry in cursors.pending(log.ANALYST, lane))
+    changes = log.changes_in(log.Cursors(store).waiting(log.ANALYST))
     ids = {post.id for post in (*changes.added, *changes.edited, *changes.recounted)}
     if len(ids) > _MAX_OVERLAY:
         _log.warning("%s posts wait for `consume analyse`, and may be left out.", f"{len(ids):,}")

@@ -15,9 +15,10 @@ from pymongo.client_session import ClientSession
 from pymongo.read_concern import ReadConcern
 
 from ...core.errors import CredstreamError
+from ...core.scores import AccountScores, PostScores
 from ...core.values import converted, with_names
 from ..base import Drafts, Page, Store
-from ..schema import INFO, TABLES, Index, R, Table
+from ..schema import ACCOUNTS, INFO, POSTS, ROWS_PER_SCORE_PAGE, SCORE_PAGES, TABLES, Index, R, Table
 from .mongodb_connection import Connection
 
 _NAMESPACE_NOT_FOUND, _INDEX_NOT_FOUND, _NAMESPACE_EXISTS = 26, 27, 48
@@ -32,7 +33,7 @@ _Document = dict[str, Any]
 
 class MongoStore(Store):
     rows_per_query = 40
-    is_remote = True
+    has_score_views = True
 
     def __init__(self, url: str) -> None:
         self._connection = connection = Connection(url)
@@ -43,6 +44,20 @@ class MongoStore(Store):
         except BaseException:
             self.close()
             raise
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """By default, a server keeps a snapshot for five minutes."""
+        if self._session:
+            yield
+            return
+        with self._translating():
+            session = self._connection.client.start_session(snapshot=True)
+        with session as self._session:
+            try:
+                yield
+            finally:
+                self._session = None
 
     def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
         """Scans the tables, then replays what changed meanwhile.
@@ -126,6 +141,17 @@ class MongoStore(Store):
                     self._db[table.name].create_indexes(
                         [pymongo.IndexModel(_keys(i), partialFilterExpression=_has(i)) for i in table.indexes]
                     )
+
+    def create_score_views(self) -> None:
+        for name, table, scores in (
+            ("post_scores", POSTS, PostScores),
+            ("account_scores", ACCOUNTS, AccountScores),
+        ):
+            pipeline = _score_view(SCORE_PAGES[table.name].name, scores.__struct_fields__)
+            with self._translating():
+                self._db.command(
+                    "create", name, viewOn=table.name, pipeline=pipeline, allowable_errors=[_NAMESPACE_EXISTS]
+                )
 
     def drop_indexes(self, table: Table[R]) -> None:
         names = {"_".join(f"{field}_1" for field, _ in _keys(index)) for index in table.indexes}
@@ -212,6 +238,20 @@ class MongoStore(Store):
     def _delete(self, table: Table[R], ids: _Document) -> int:
         with self._translating():
             return self._db[table.name].delete_many({"_id": ids}, session=self._session).deleted_count
+
+
+def _score_view(pages: str, names: Sequence[str]) -> list[_Document]:
+    """Looks each document's row up in its page of scores. So a search by `_id` still uses the index."""
+    values = {name: {"$arrayElemAt": [f"$page.columns.{name}", "$place"]} for name in names}
+    return [
+        {"$match": {"row": {"$exists": True}}},
+        {"$project": {"row": 1, "number": {"$floor": {"$divide": ["$row", ROWS_PER_SCORE_PAGE]}}}},
+        {"$lookup": {"from": pages, "localField": "number", "foreignField": "number", "as": "page"}},
+        {"$unwind": "$page"},
+        {"$set": {"place": {"$indexOfArray": ["$page.columns.row", "$row"]}}},
+        {"$match": {"place": {"$gte": 0}}},
+        {"$project": {name: {"$ifNull": [value, "$$REMOVE"]} for name, value in values.items()}},
+    ]
 
 
 def _field(name: str) -> str:

@@ -64,13 +64,21 @@ class SqliteStore(Store):
         for pragma in _PRAGMAS:
             self._run(f"PRAGMA {pragma}")
 
-    def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        if self._db.in_transaction:
+            yield
+            return
         self._run("BEGIN")
         try:
-            yield from (Page(table, records) for table in tables for records in self.scan(table))
+            yield
         finally:
-            with suppress(CredstreamError):  # The store may be closed before an unfinished dump is.
+            with suppress(CredstreamError):  # The store may be closed before an unfinished reader is.
                 self._run("ROLLBACK")
+
+    def dump(self, tables: Sequence[Table[Any]]) -> Iterator[Page]:
+        with self.snapshot():
+            yield from (Page(table, records) for table in tables for records in self.scan(table))
 
     def sweep(self, table: Table[R], after: str = "") -> Iterator[tuple[list[R], str]]:
         """In the order of the file. In order of id, each transaction would touch pages all over it."""

@@ -11,12 +11,12 @@ from ...core.fields import DAY, network_in_format_1
 from ...core.merging import as_retweet
 from ...core.post import Content, Mention, Profile
 from ...core.records import UNDATED, Account, Audience, Badge, StoredPost, Totals
-from ...core.scores import AccountScore, PostScore
 from ...core.store_info import FormatMark
 from ...core.topics import Topic
 from ...core.values import Value, converted, with_names
 from ...core.workspace import idle_since
 from ..schema import Table
+from . import format_2
 
 SHIPPED_MODELS = "f2b2aef0059f"
 """The version of the bundle that came with format 1. Scores of any other are from the user's own."""
@@ -109,9 +109,11 @@ class OldPostScore(Value):
     text_trust: float | None = None
     text_trust_reason: str | None = None
 
-    def upgraded(self, is_own_trust: bool) -> PostScore:
+    def upgraded(self, is_own_trust: bool) -> format_2.OldPostScore:
         """Unless the user trained that model, the old `text_trust` is 1 - `unconfirmed`."""
-        score = PostScore(self.id, model=self.model, next_mention_verified=self.next_mention_verified)
+        score = format_2.OldPostScore(
+            self.id, model=self.model, next_mention_verified=self.next_mention_verified
+        )
         if self.text_trust is None:
             score.text_trust_reason = score.wording_reason = self.text_trust_reason
         elif is_own_trust:
@@ -134,7 +136,7 @@ INFO = Table("info", OldInfo)
 POSTS = Table("posts", OldPost)
 ACCOUNTS = Table("accounts", OldAccount)
 POST_SCORES = Table("post_scores", OldPostScore)
-ACCOUNT_SCORES: Table[Any] = Table("account_scores", with_names(AccountScore))
+ACCOUNT_SCORES: Table[Any] = Table("account_scores", with_names(format_2.OldAccountScore))
 JOBS = Table("jobs", Job, page=8)
 RANKINGS = replace(JOBS, name="rankings")
 

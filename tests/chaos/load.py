@@ -5,13 +5,14 @@ import random
 
 import zstandard
 
-from credstream.store.analyses import post_table, stories
+from credstream.store.analyses import stories
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
-from credstream.store.schema import POST_SCORES, REJECTS
+from credstream.store.schema import REJECTS
 from tests.made_up.tweets import delete, tweet, user
 from tests.support.commands import export
 from tests.support.oracle import Oracle
+from tests.support.pipeline import assert_tables_equal_documents, scored_ids
 
 PROLIFIC = 29_999_999_999
 REMOVAL = {"id": str(PROLIFIC), "action": "delete", "reason": "deleted", "created_at": "2012-01-01T00:00:00Z"}
@@ -57,11 +58,11 @@ class Load:
         assert not problems, problems[:10]
         assert all(row["predicted_class"] for row in accounts)
         with open_store(location) as store:
-            scored = {score.id for score in store.all(POST_SCORES)}
-            assert scored == oracle.posts.keys(), (scored - oracle.posts.keys(), oracle.posts.keys() - scored)
-            tabulated = post_table.read(store, ["id"])["id"].to_pylist()
+            scored = scored_ids(store)
+            assert scored == sorted(oracle.posts), set(scored) ^ oracle.posts.keys()
+            assert_tables_equal_documents(store)
             in_stories = stories.read_members(store, stories.read_tallies(store)["key"]).post_ids()
-            assert sorted(tabulated) == sorted(in_stories) == sorted(oracle.posts)
+            assert sorted(in_stories) == sorted(oracle.posts)
             assert (read_backlog(store), store.all(REJECTS)) == (0, [])
         return (
             f"{len(accounts):,} accounts equal the batch computation, "

@@ -10,10 +10,10 @@ from credstream.core.fields import now, to_millis
 from credstream.core.items import Delivery
 from credstream.core.post import Post
 from credstream.store.opening import open_store
-from credstream.store.schema import ACCOUNTS, POST_SCORES, POSTS, TABLES
+from credstream.store.schema import ACCOUNTS, POSTS, TABLES
 from tests.made_up.tweets import START, delete, retweet, stream, tweet, user
 from tests.support.oracle import Oracle
-from tests.support.pipeline import Pipeline
+from tests.support.pipeline import Pipeline, scored_ids
 
 SECRET = tweet(1, user(1), "zanzibar secret")
 LONE_RETWEET = Delivery(Post("3", "3", 9, "RT zanzibar secret", retweet_of="1", hashtags=("zanzibar",)))
@@ -50,7 +50,7 @@ def test_a_deleted_text_is_not_left_in_the_file(tmp_path):
 
 def test_a_delete_takes_the_score_and_the_copies_along(store):
     pipeline = Pipeline(store).feed(SECRET, LONE_RETWEET).score().feed(Deletion("1")).score()
-    assert store.one(POST_SCORES, "1") is None
+    assert "1" not in scored_ids(store)
     assert "zanzibar" not in everything_in(store)
     assert pipeline.score().posts()["3"]["text_trust"] is None
 
@@ -94,7 +94,7 @@ def test_purged_posts_and_accounts_stay_away_and_the_totals_follow(store):
     pipeline.feed(*records, tweet(77, user(99)), tweet(5000, user(13)))
     assert Oracle([*records, *map(delete, by_id + by_account)]).disagreements(pipeline.accounts()) == []
     assert store.one(ACCOUNTS, "13").profile is None
-    assert {score.id for score in store.all(POST_SCORES)} == pipeline.posts().keys()
+    assert scored_ids(store) == sorted(pipeline.posts())
 
 
 def test_a_purge_by_date_leaves_no_profile_and_keeps_old_posts_out(store):

@@ -15,10 +15,10 @@ from credstream.store import log
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.positions import stored_offsets
-from credstream.store.schema import POSITIONS, POST_SCORES, REJECTS
+from credstream.store.schema import POSITIONS, POSTS, REJECTS, SEGMENTS
 from tests.made_up.tweets import stream
 from tests.support.oracle import Oracle
-from tests.support.pipeline import Pipeline, shipped_models
+from tests.support.pipeline import Pipeline, scored_ids, shipped_models
 
 RECORDS = stream(seed=5, size=80)
 
@@ -28,33 +28,38 @@ def assert_exact(pipeline):
     assert oracle.disagreements(pipeline.accounts()) == []
     assert pipeline.ledger.stored + pipeline.ledger.duplicate == pipeline.publisher.ledger.published
     pipeline.score()
-    assert {score.id for score in pipeline.store.all(POST_SCORES)} == oracle.posts.keys()
+    assert scored_ids(pipeline.store) == sorted(oracle.posts)
     assert (read_backlog(pipeline.store), pipeline.store.all(REJECTS)) == (0, [])
 
 
 @contextmanager
 def failing(store, when):
     """Every third transaction that writes posts or scores fails, `before` or `after` it has committed."""
-    real_transaction, real_insert = store._transaction, store.insert
-    turns, inserts, fired = itertools.count(), [], []
+    real_transaction, real_put = store._transaction, store.put
+    turns, writes, fired = itertools.count(), [], []
 
     def fail(moment):
-        if moment == when and inserts and next(turns) % 3 == 0:
+        if moment == when and writes and next(turns) % 3 == 0:
             fired.append(moment)
             raise Unavailable("planted outage")
 
     @contextmanager
     def transaction():
-        inserts.clear()
+        writes.clear()
         with real_transaction():
             yield
             fail("before")
         fail("after")
 
+    def put(table, records):
+        if table in (POSTS, SEGMENTS):
+            writes.append(table)
+        real_put(table, records)
+
     store._transaction = transaction
-    store.insert = lambda *arguments: inserts.append(real_insert(*arguments))
+    store.put = put
     yield
-    del store._transaction, store.insert
+    del store._transaction, store.put
     assert fired
 
 

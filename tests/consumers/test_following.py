@@ -4,8 +4,6 @@ from functools import partial
 
 from credstream.consumers import followers, following
 from credstream.consumers.following import Follower, Loop
-from credstream.consumers.purging import purge
-from credstream.core.events import Deletion
 from credstream.store import log
 from credstream.store.schema import LOG, POSTS, Position, Table
 from tests.made_up.tweets import delete, retweet, stream, tweet, user
@@ -19,7 +17,7 @@ class Lengths(Follower):
     tables = (LENGTHS,)
     forgotten = 0
 
-    def apply(self, changes, lane, records):
+    def apply(self, changes, entries):
         posts = self.store.get(POSTS, [post.id for post in changes.added + changes.edited]).values()
         return partial(
             self.store.put, LENGTHS, [Position(p.id, len(p.content.text)) for p in posts if p.is_live]
@@ -58,15 +56,6 @@ def test_a_new_follower_rebuilds_itself_then_follows_and_holds_the_log_back(stor
     assert {each.id for each in store.all(LENGTHS)} == pipeline.posts().keys()
     pipeline.settle()
     assert store.all(LOG) == []
-
-
-def test_a_follower_can_erase_purged_posts_ahead_of_its_cursor(tmp_store, monkeypatch):
-    monkeypatch.setattr(followers, "ALL", (*followers.ALL, Lengths))
-    Pipeline(tmp_store).feed(tweet(1), tweet(2))
-    Loop(Lengths(tmp_store)).catch_up()
-    purge(tmp_store, [Deletion("1")])
-    Loop(Lengths(tmp_store)).erase_ahead()
-    assert [each.id for each in tmp_store.all(LENGTHS)] == ["2"]
 
 
 def test_a_follower_drops_its_cache_only_when_another_loop_has_worked(tmp_store, monkeypatch):

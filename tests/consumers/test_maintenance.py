@@ -12,7 +12,7 @@ from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now, to_millis
 from credstream.core.items import Damaged, Delivery, Entry
 from credstream.core.post import UNKNOWN_POST, Mention, Post, Profile, handle_id
-from credstream.store import rejects, standings
+from credstream.store import rejects
 from credstream.store.counters import read_too_old
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS, REJECT_KEYS, REJECTS
@@ -185,18 +185,3 @@ def test_of_blueskys_edits_only_those_of_stored_posts_are_kept(tmp_store):
     )
     assert [row["text"] for row in pipeline.posts().values()] == ["coffee"]
     assert b"zanzibar" not in everything_at(tmp_store.name)
-
-
-def test_a_slow_ranker_does_not_overwrite_newer_standings(store, store_location, monkeypatch):
-    pipeline, read_rows = Pipeline(store).feed(tweet(1)), standings._rows
-
-    def overtaken(*given):
-        rows = read_rows(*given)
-        monkeypatch.setattr(standings, "_rows", read_rows)
-        pipeline.feed(tweet(2)).settle()
-        return rows
-
-    monkeypatch.setattr(standings, "_rows", overtaken)
-    with open_store(store_location) as other:
-        standings.update(other, ["1"])
-    assert standings.read(store).numbers("posts").tolist() == [2]

@@ -3,23 +3,23 @@
 import random
 
 import pytest
-from msgspec.structs import replace
+from msgspec import structs
 
-from credstream.consumers import following
 from credstream.consumers.scoring.histories import read_histories
-from credstream.consumers.scoring.scorer import rescore_all
+from credstream.consumers.scoring.scorer import Scorer, rescore_all
 from credstream.daemon.jobs.corpus import from_store
-from credstream.store.attachments import Records
 from credstream.store.log import read_backlog
-from credstream.store.schema import ACCOUNT_SCORES, ACCOUNTS, POST_SCORES, POSTS
+from credstream.store.schema import ACCOUNTS, POSTS
+from credstream.store.table.rows import ACCOUNT_TABLE, POST_TABLE
 from tests.made_up.tweets import retweet, stream, tweet, user
-from tests.support.pipeline import Pipeline, shipped_models
+from tests.support.pipeline import Pipeline, shipped_models, table_rows
 
 
-def scores(store):
-    return store.all(POST_SCORES), [
-        replace(each, written_at=0) for each in store.all(ACCOUNT_SCORES) if each.model
-    ]
+def assert_stored(store, table, scores):
+    expected = sorted(map(structs.asdict, scores), key=lambda each: each["id"])
+    assert [
+        row for row in table_rows(store, table, ["id", *table.scores.names]).to_pylist() if row["model"]
+    ] == expected
 
 
 def test_every_post_and_account_gets_its_scores(store):
@@ -44,13 +44,14 @@ def test_after_rescore_the_scores_are_those_of_the_training_features(store, stor
     records = stream(2, 400, accounts=6)
     for start in range(0, len(records), 50):
         pipeline.feed(*records[start : start + 50]).score()
-    monkeypatch.setattr(following, "REBUILD_POSTS", 25)
+    monkeypatch.setattr(Scorer, "batch_size", 25)
     rescore_all(store, models, (done := []).append)
     assert sum(done) == len(pipeline.posts())
     corpus = from_store(store_location)
     posts = models.score_posts(corpus.timelines(), corpus.badges())
     accounts = models.score_accounts(list(corpus.account_views(models.history_depth)))
-    assert scores(store) == tuple(sorted(each, key=lambda score: score.id) for each in (posts, accounts))
+    assert_stored(store, POST_TABLE, posts)
+    assert_stored(store, ACCOUNT_TABLE, accounts)
     assert read_backlog(store) == 0
 
 
@@ -60,10 +61,9 @@ def test_a_long_history_is_read_only_in_part_but_enough(store, seed):
     Pipeline(store).feed(*(tweet(n, second=n // 4) for n in range(1000, 1500)))
     everything = store.all(POSTS)
     chosen = [*rng.sample(everything, 8), *everything[:seed], *everything[100:110], *everything[500 - seed :]]
-    keys = {(post.created_at, post.id) for post in chosen}
-    gone = (everything[50].created_at, "0")
+    gone = structs.replace(everything[50], id="0")
 
-    timelines, recent = read_histories(Records(store), store.all(ACCOUNTS), {"1": keys | {gone}}, depth)
+    timelines, recent = read_histories(store, store.all(ACCOUNTS), {"1": [*chosen, gone]}, depth)
 
     windows = [list(each.posts[max(at - depth, 0) : at + 1]) for each in timelines for at in each.wanted]
     places = sorted({everything.index(post) for post in chosen})

@@ -20,7 +20,7 @@ from credstream.store import log
 from credstream.store.schema import FOLLOWERS
 from tests.made_up.stories import BRIDGE, COMET, MINUTE, NOISE, START, post, random_texts
 from tests.support.markers import sqlite_only
-from tests.support.pipeline import Pipeline, assert_score_columns_are_whole, export_rows
+from tests.support.pipeline import Pipeline, export_rows
 
 WINDOW = Filter(since=START + 20 * MINUTE, until=START + 70 * MINUTE)
 
@@ -37,7 +37,7 @@ class ByFirstWord:
         return [self._score(each.posts[at]) for each in timelines for at in each.wanted]
 
     def score_accounts(self, views):
-        return [AccountScore(view.account.id, view.account.revision, model=self.version) for view in views]
+        return [AccountScore(view.account.id, model=self.version) for view in views]
 
     def _score(self, post):
         content = post.content
@@ -81,7 +81,6 @@ def check(store):
             detail = explain_story(store, story.story_id, wanted, 100)
             assert {each.post_id for each in detail.denying_posts} == denying
             assert {each.post_id for each in detail.asking_posts} == asking
-    assert_score_columns_are_whole(store)
 
 
 @pytest.mark.slow

@@ -5,12 +5,14 @@ import subprocess
 from contextlib import suppress
 from statistics import fmean, median
 
+import pyarrow as pa
 import pytest
-from msgspec import structs
 
 from credstream.daemon.views.formatting import probability
 from credstream.store.opening import open_store
-from credstream.store.schema import ACCOUNT_SCORES
+from credstream.store.reading import find_account
+from credstream.store.table import segments
+from credstream.store.table.rows import ACCOUNT_TABLE
 from tests.made_up.tweets import tweet, user, write
 from tests.support import commands
 
@@ -91,8 +93,8 @@ def test_authenticity_has_reasons_from_the_model_that_scored_it(command, rows, t
     assert "(openly automated)" in shown and all(each in shown for each in found["authenticity_reasons"])
 
     with open_store(str(store[1])) as opened:
-        older = structs.replace(opened.one(ACCOUNT_SCORES, "1"), authenticity=0.9)
-        opened.atomically(lambda: opened.put(ACCOUNT_SCORES, [older]))
+        older = pa.table({"row": [find_account(opened, "1").row], "authenticity": [0.9]})
+        opened.atomically(lambda: segments.set_scores(opened, ACCOUNT_TABLE, older))
     (reason,) = rows("explain", "1", "--json", *store)[0]["authenticity_reasons"]
     assert "credstream rescore" in reason
 

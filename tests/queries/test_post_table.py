@@ -160,7 +160,6 @@ def check_search(store, plain, wanted):
 @pytest.mark.parametrize("is_behind", [False, True], ids=["analysed", "the last changes still in the log"])
 def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, monkeypatch, is_behind):
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 30)
-    monkeypatch.setattr("credstream.store.standings._CHUNK_ROWS", 3)
     monkeypatch.setattr("credstream.core.distributions._BLOCK_ROWS", 7)
     records, pipeline = list(map(enriched, stream(5, 200))), Pipeline(store, TOPIC_SPECS)
     for start in range(0, len(records), 25):

@@ -3,10 +3,10 @@
 from functools import cache
 
 import msgspec
-import numpy as np
-from numpy.testing import assert_array_equal
 
 from credstream.bus.inprocess import InProcessBus
+from credstream.consumers import analyst
+from credstream.consumers.analyses import ANALYSES
 from credstream.consumers.analyses.analyst import Analyst
 from credstream.consumers.analyses.groups import Grouping
 from credstream.consumers.analyses.stories import Stories
@@ -14,7 +14,6 @@ from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance.steps import Maintenance
 from credstream.consumers.scoring.scorer import Scorer
-from credstream.core.arrays import keys_of
 from credstream.core.items import Entry
 from credstream.core.topics import parse_topic
 from credstream.daemon.connecting import prepare_to_write
@@ -26,9 +25,10 @@ from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.settings import Settings
 from credstream.sources.archives import read_bytes
 from credstream.sources.publisher import Publisher
-from credstream.store import score_columns
 from credstream.store.counters import read_ledger
-from credstream.store.schema import POST_SCORES
+from credstream.store.schema import ACCOUNTS, POSTS
+from credstream.store.table.reader import TableReader
+from credstream.store.table.rows import ACCOUNT_TABLE, POST_TABLE, account_rows, post_rows
 from tests.made_up.tweets import as_lines
 
 shipped_models = cache(load_bundle)
@@ -75,6 +75,7 @@ class Pipeline:
 
     def analyse(self):
         Loop(Analyst(self.store)).catch_up()
+        analyst.Analyst(self.store, ANALYSES).catch_up()
         return self
 
     def settle(self):
@@ -166,12 +167,23 @@ def exported_posts(store):
     return {row["post_id"]: row for row in exported(store, "posts")}
 
 
-def assert_score_columns_are_whole(store):
-    """Checks that the column copy of the post scores agrees with the stored scores."""
-    scores = [each for each in store.all(POST_SCORES) if each.stance or each.checkworthy is not None]
-    columns, keys = score_columns.read(store), keys_of([each.id for each in scores])
-    assert len(columns.keys) == len(scores)
-    assert_array_equal(
-        columns.checkworthy_of(keys), np.array([each.checkworthy for each in scores], np.float32)
-    )
-    assert columns.have(keys, "deny").tolist() == [each.stance == "deny" for each in scores]
+def table_rows(store, table, names=None):
+    """The live rows of the post table or the account table, in order of id."""
+    with store.snapshot():
+        return TableReader(store).read(table, names or table.schema.names).sort_by("id")
+
+
+def scored_ids(store, table=POST_TABLE):
+    """The id of each live row that has scores, sorted."""
+    return table_rows(store, table, ["id", "model"]).drop_null()["id"].to_pylist()
+
+
+def assert_tables_equal_documents(store):
+    """Checks that the tables have one row for each live post and each account, with its current values."""
+    posts, accounts = [post for post in store.all(POSTS) if post.is_live], store.all(ACCOUNTS)
+    for table, expected in (
+        (POST_TABLE, post_rows(posts, [0] * len(posts))),
+        (ACCOUNT_TABLE, account_rows(accounts)),
+    ):
+        names = [name for name in table.facts.names if name != "version"]
+        assert table_rows(store, table, names).to_pylist() == expected.select(names).to_pylist()

@@ -110,14 +110,6 @@ def test_a_deleted_post_leaves_its_story_under_the_same_id(pipeline):
 
 
 @sqlite_only
-def test_a_deleted_post_can_be_erased_before_the_analyst_reaches_its_log_entry(pipeline):
-    pipeline.analyse(*EVERYTHING).feed(Deletion("10"), post(13, minute=13, retweet_of="1"))
-    pipeline.restart().analyst.erase_ahead()
-    assert pipeline.sizes()["1"] == 7
-    assert pipeline.analyse().sizes()["1"] == 8
-
-
-@sqlite_only
 def test_an_account_is_hidden_before_its_removal_is_done(pipeline):
     pipeline.analyse(*EVERYTHING).store_only(AccountRemoval("1"))
     assert pipeline.sizes() == {"2": 6, "20": 3}

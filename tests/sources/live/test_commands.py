@@ -13,12 +13,13 @@ from click.testing import CliRunner
 from credstream.core.fields import HOUR, now
 from credstream.daemon.cli import main
 from credstream.store.inputs import read_inputs
-from credstream.store.schema import ACCOUNT_SCORES, POST_SCORES
+from credstream.store.table.rows import ACCOUNT_TABLE
 from deploy.services.service import free_port
 from tests.made_up.campaigns import sentence
 from tests.made_up.streams import did, sky_post, sky_posts, uris, x_id, x_ids, x_lines
 from tests.support.commands import CREDSTREAM
 from tests.support.fake_servers import CLOSE, SIGNATURE, STALL, TOKEN, Refusal
+from tests.support.pipeline import scored_ids
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -59,7 +60,7 @@ def test_run_follows_x_until_sigterm_and_never_shows_the_token(harness, credstre
     port = free_port()
     with credstream("run", "--source", "x", "--port", str(port), "--log-level", "debug") as process:
         eventually(lambda: harness.x.requests and harness.has(x_ids(range(10)))())
-        eventually(lambda: len(harness.records(POST_SCORES)) == 10)
+        eventually(lambda: len(harness.read(scored_ids)) == 10)
         metrics = requests.get(f"http://127.0.0.1:{port}/metrics", timeout=30).text
         process.send_signal(signal.SIGTERM)
         output = process.communicate(timeout=30)[0]
@@ -95,8 +96,12 @@ def test_run_ends_with_max_posts_stored_and_scored(harness, credstream):
         output = process.communicate(timeout=60)[0]
     assert process.returncode == 0
     assert "12 read = 12 stored" in output
-    assert set(harness.records(POST_SCORES)) == uris(range(12))
-    assert set(harness.records(ACCOUNT_SCORES)) == set(harness.profiles()) == set(map(did, range(12)))
+    assert set(harness.read(scored_ids)) == uris(range(12))
+    assert (
+        set(harness.read(lambda store: scored_ids(store, ACCOUNT_TABLE)))
+        == set(harness.profiles())
+        == set(map(did, range(12)))
+    )
     assert [(each.kind, each.name) for each in harness.read(read_inputs)] == [("live", "bluesky")]
 
 

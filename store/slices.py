@@ -1,0 +1,123 @@
+"""Slices of event time, and what the analyses found in them.
+
+A slice is an aligned interval of a power of two seconds: the longest that holds at most `MAX_POSTS`. The
+slices thus depend on the stored posts alone, and so does whatever is computed from them.
+"""
+
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ..core.errors import CredstreamError
+from . import log
+from .base import LAST_ID, Store
+from .schema import JOINED, RESULTS, SLICES, Blob, Joined, Results, Slice
+
+if TYPE_CHECKING:  # `status` needs this module, and starts faster without Arrow.
+    import pyarrow as pa
+
+MAX_POSTS = 16_384
+SHORTEST = 1000
+"""In milliseconds. A slice of this length is never split, however many posts it holds."""
+JOINED_ID = "latest"
+_ALL_TIME = SHORTEST * 2**38
+_BYTES_PER_BLOB = 4 * 2**20
+_BLOBS_PER_QUERY = 16
+
+
+class ResultTable(NamedTuple):
+    """A table that an analysis makes: either a part of it for each slice, or all of it when it joins them."""
+
+    name: str
+    schema: "pa.Schema"
+
+
+class NotAnalysed(CredstreamError):
+    def __init__(self) -> None:
+        super().__init__(
+            "The store's posts are not analysed yet. `credstream consume analyse` does that, in a store that "
+            "it may write to."
+        )
+
+
+def new_slice(start: int, end: int, marks: int, marked_at: int) -> Slice:
+    return Slice(f"{start:013x}", start, end, marks=marks, marked_at=marked_at, due_since=marked_at)
+
+
+def read_slices(store: Store) -> list[Slice]:
+    """In order of time. Together they cover all of it."""
+    return store.all(SLICES) or [new_slice(0, _ALL_TIME, 0, 0)]
+
+
+def read_joined(store: Store) -> Joined | None:
+    return store.one(JOINED, JOINED_ID)
+
+
+def is_analysed(store: Store) -> bool:
+    """Whether there are stories and groups to show. They may lag behind the newest posts."""
+    return read_joined(store) is not None
+
+
+def read_backlog(store: Store) -> int:
+    """About how many changes wait for an analyst."""
+    return sum(each.marks for each in read_slices(store)) + log.read_backlog(store, log.MARKER)
+
+
+def packed_results(tables: Mapping[str, "pa.Table"], prefix: str) -> tuple[Results, list[Blob]]:
+    """The blobs that hold these tables, under a new id that starts with `prefix`."""
+    from .packing import pack
+
+    results, blobs = Results(f"{prefix}{uuid.uuid4().hex[:16]}", {}), []
+    for name, rows in tables.items():
+        step = max(rows.num_rows * _BYTES_PER_BLOB // (rows.nbytes or 1), 1)
+        starts = range(0, rows.num_rows, step)
+        results.blobs[name] = len(starts)
+        for number, start in enumerate(starts):
+            blobs.append(Blob(f"{results.id}/{name}/{number}", pack(rows[start : start + step])))
+    return results, blobs
+
+
+def delete_results(store: Store, results: Results | None) -> None:
+    if results:
+        store.delete_between(RESULTS, f"{results.id}/", f"{results.id}/{LAST_ID}")
+
+
+class ResultReader:
+    """Reads the analyses' tables. Use it inside one `Store.snapshot`."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.slices = [each for each in read_slices(store) if each.results]
+        """The slices that have results. `results.id` changes whenever a slice is analysed again."""
+        self.joined = read_joined(store)
+
+    def read(
+        self, table: ResultTable, names: Sequence[str] = (), within: Sequence[Slice] | None = None
+    ) -> "pa.Table":
+        """`scan`, as one table. By default it has all columns."""
+        import pyarrow as pa
+
+        names = names or table.schema.names
+        schema = pa.schema([table.schema.field(name) for name in names])
+        return pa.Table.from_batches(self.scan(table, names, within), schema)
+
+    def scan(
+        self, table: ResultTable, names: Sequence[str], within: Sequence[Slice] | None = None
+    ) -> Iterator["pa.RecordBatch"]:
+        """These columns of a joined table, or else of all slices or those `within`, in order of time."""
+        from .packing import unpack
+
+        holders = [each.results for each in (self.slices if within is None else within)]
+        if within is None and self.joined:
+            holders.append(self.joined.results)
+        ids = [
+            f"{results.id}/{table.name}/{number}"
+            for results in filter(None, holders)
+            for number in range(results.blobs.get(table.name, 0))
+        ]
+        places = sorted(map(table.schema.get_field_index, names))
+        for start in range(0, len(ids), _BLOBS_PER_QUERY):
+            some = ids[start : start + _BLOBS_PER_QUERY]
+            blobs = self._store.get(RESULTS, some)
+            for blob_id in some:
+                yield unpack(blobs[blob_id].data, places).select(names)

@@ -1,0 +1,162 @@
+"""What a batch does to the tables.
+
+New rows become a segment at once. What happens to older rows is only listed in the batch's log entry, so that
+ingest rewrites no segment. Readers apply those lists (`Pending`) until compaction has carried them out.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from operator import attrgetter
+
+import numpy as np
+import pyarrow as pa
+
+from ...core.arrays import Ints, Mask
+from ...core.records import Account, StoredPost
+from ...core.workspace import Workspace
+from ..base import Store
+from ..log import Head
+from ..packing import pack, unpack
+from ..schema import LogEntry, SegmentInfo, TableEdits
+from . import segments
+from .rows import (
+    ACCOUNT_TABLE,
+    COUNTS,
+    FIXED,
+    POST_TABLE,
+    ColumnTable,
+    account_rows,
+    key_of,
+    patch_rows,
+    post_rows,
+)
+
+_fixed_part, _counts = attrgetter("content", *FIXED), attrgetter(*COUNTS)
+_PATCHED = {"version", *COUNTS}
+
+
+def write(store: Store, work: Workspace, head: Head) -> dict[str, TableEdits]:
+    """Adds the workspace's changes to the tables, and returns the edits for the log entry, by table.
+
+    It sets `row` in the changed records, so call it before they are saved.
+    """
+    return {
+        POST_TABLE.name: _write_posts(store, work, head),
+        ACCOUNT_TABLE.name: _write_accounts(store, work, head),
+    }
+
+
+def number(records: Sequence[StoredPost | Account], table: ColumnTable, head: Head) -> tuple[int, int]:
+    """Gives the records the lane's next rows, and returns their range."""
+    rows = head.take_rows(table.name, len(records))
+    for record, row in zip(records, rows, strict=True):
+        record.row = row
+    return rows.start, rows.stop
+
+
+def _write_posts(store: Store, work: Workspace, head: Head) -> TableEdits:
+    added, patched, dead, erased = [], [], [], []
+    for post_id, changed in work.changed_posts.items():
+        before = work.stored_posts.get(post_id)
+        after = changed if changed and changed.author_id else None
+        if before and before.author_id:
+            if after and _fixed_part(after) == _fixed_part(before):
+                after.row = before.row
+                if _counts(after) != _counts(before):
+                    patched.append(after)
+                continue
+            dead.append(before)
+            if not after or after.content != before.content:
+                erased.append(key_of(post_id))
+        if after:
+            added.append(after)
+
+    def versions(posts: list[StoredPost]) -> list[int]:
+        """Every change to a post raises its author's revision."""
+        return [work.changed_accounts[post.author_id].revision for post in posts]
+
+    rows = number(added, POST_TABLE, head)
+    if added:
+        segments.add(store, POST_TABLE, post_rows(added, versions(added)))
+    return TableEdits(
+        rows,
+        dead=_as_bytes([post.row for post in dead]),
+        erased=_as_bytes(erased),
+        patches=pack(patch_rows(patched, versions(patched))) if patched else b"",
+        times=_as_bytes([post.created_at for post in (*added, *patched, *dead)]),
+    )
+
+
+def _write_accounts(store: Store, work: Workspace, head: Head) -> TableEdits:
+    changed, forgotten = list(work.changed_accounts.values()), work.forgotten_accounts
+    dead = [account.row for account in (*changed, *forgotten) if account.row is not None]
+    # An account's dead rows hold its earlier profiles, which must not outlast a removal.
+    erased = [account.id for account in forgotten]
+    for account in changed:
+        has_lost_profile = account.id in work.had_profile and not (account.profile and account.profile.as_of)
+        if has_lost_profile or account.chore or account.gone_until >= 0:
+            erased.append(account.id)
+    rows = number(changed, ACCOUNT_TABLE, head)
+    if changed:
+        segments.add(store, ACCOUNT_TABLE, account_rows(changed))
+    return TableEdits(rows, dead=_as_bytes(dead), erased=_as_bytes(list(map(key_of, erased))))
+
+
+class Pending:
+    """What some log entries do to the older rows of one table."""
+
+    def __init__(self, table: ColumnTable, entries: Iterable[LogEntry]) -> None:
+        self._edits = [entry.tables[table.name] for entry in entries if entry.tables]
+        self.dead = np.sort(as_numbers(each.dead for each in self._edits))
+
+    @cached_property
+    def erased(self) -> Ints:
+        return np.unique(as_numbers(each.erased for each in self._edits))
+
+    @cached_property
+    def patched(self) -> Ints:
+        """The rows that have a patch, sorted."""
+        return np.asarray(self._patches["row"])
+
+    def columns_needed(self, segments_: Sequence[SegmentInfo], names: Iterable[str]) -> set[str]:
+        """What `hidden` and `patch` need of these segments, besides the named columns."""
+        if _PATCHED.intersection(names) and segments.holding(segments_, self.patched):
+            return {"row", "version"}
+        return {"row"} if segments.holding(segments_, self.dead) else set()
+
+    def hidden(self, segment: SegmentInfo, columns: dict[str, pa.Array]) -> Mask:
+        """Marks the segment's dead rows."""
+        is_hidden = segments.hidden_in(segment)
+        start, end = self.dead.searchsorted([segment.first, segment.end])
+        if start < end:
+            places = segments.places_of(self.dead[start:end], columns["row"].to_numpy())
+            is_hidden[places[places >= 0]] = True
+        return is_hidden
+
+    def patch(self, segment: SegmentInfo, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
+        """A segment's columns with the newest counts."""
+        if _PATCHED.isdisjoint(columns) or not segments.holding([segment], self.patched):
+            return columns
+        start, end = self.patched.searchsorted([segment.first, segment.end])
+        patches, rows = self._patches[start:end], columns["row"].to_numpy()
+        places = segments.places_of(self.patched[start:end], rows)
+        # Lanes have no order, so compaction may have applied a newer patch than one that still waits.
+        is_newer = (places >= 0) & (patches["version"].to_numpy() > columns["version"].to_numpy()[places])
+        return segments.overwritten(columns, rows, patches.filter(is_newer), rows[places[is_newer]])
+
+    @cached_property
+    def _patches(self) -> pa.Table:
+        """The newest patch of each row."""
+        batches = [unpack(each.patches) for each in self._edits if each.patches]
+        if not batches:
+            return pa.table({"row": pa.array([], pa.int64())})
+        patches = pa.Table.from_batches(batches).sort_by([("row", "ascending"), ("version", "descending")])
+        return patches.take(np.unique(patches["row"].to_numpy(), return_index=True)[1])
+
+
+def as_numbers(packed: Iterable[bytes]) -> Ints:
+    return np.frombuffer(b"".join(packed), "<i8")
+
+
+def _as_bytes(numbers: Sequence[int | None]) -> bytes:
+    return np.array(numbers, "<i8").tobytes()
