@@ -7,7 +7,7 @@ resources: [stream.yaml, consumers.yaml, serve.yaml]
 images:
   - name: credstream
     newName: credstream  # where you pushed the image
-    newTag: 0.1.0
+    newTag: 0.3.0
 
 # Any option can go here, as its CREDSTREAM_* variable. A change restarts the pods.
 configMapGenerator:

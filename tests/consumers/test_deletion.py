@@ -51,8 +51,8 @@ def test_a_deleted_text_is_not_left_in_the_file(tmp_path):
 def test_a_delete_takes_the_score_and_the_copies_along(store):
     pipeline = Pipeline(store).feed(SECRET, LONE_RETWEET).score().feed(Deletion("1")).score()
     assert "1" not in scored_ids(store)
-    assert "zanzibar" not in everything_in(store)
-    assert pipeline.score().posts()["3"]["text_trust"] is None
+    assert "zanzibar" not in everything_in(pipeline.settle().store)
+    assert pipeline.posts()["3"]["text_trust"] is None
 
 
 @pytest.mark.parametrize("records", [(FIRST, EDITED), (EDITED, FIRST)])

@@ -91,7 +91,7 @@ def test_nothing_is_left_of_what_has_expired(store, store_location, monkeypatch)
     monkeypatch.setattr("credstream.consumers.maintenance.retention.now", lambda: later)
     Pipeline(store, retention_days=30).feed().settle()
     counts = count_records(store_location)
-    assert [counts[name] for name in ("posts", "accounts", "post_scores", "account_scores", "log")] == [0] * 5
+    assert [counts[name] for name in ("posts", "accounts", "segments", "columns", "changes")] == [0] * 5
     assert b"made_up" not in everything_at(store_location)
 
 

@@ -60,7 +60,7 @@ def test_accounts_get_both_scores_or_a_reason():
     profile = Profile(0, followers=300, friends=200, statuses=5000)
     accounts = [Account("a", 7, profile, totals=Totals(1, 1)), Account("b", 2)]
     known, bare = load_bundle(None).score_accounts([AccountView(account, []) for account in accounts])
-    assert (known.id, known.revision, bare.id, bare.revision) == ("a", 7, "b", 2)
+    assert (known.id, bare.id) == ("a", "b")
     assert {known.predicted_class, bare.predicted_class} <= {1, 2, 3, 4, 5}
     assert 0 < known.authenticity < 1
     assert bare.authenticity is None

@@ -16,8 +16,6 @@ from credstream.daemon.views.stories import print_stories, print_story
 from credstream.queries.filters import CONDITION_FIELDS, Filter
 from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
-from credstream.store import log
-from credstream.store.schema import FOLLOWERS
 from tests.made_up.stories import BRIDGE, COMET, MINUTE, NOISE, START, post, random_texts
 from tests.support.markers import sqlite_only
 from tests.support.pipeline import Pipeline, export_rows
@@ -99,15 +97,6 @@ def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypa
     check(store)
     rescore_all(store, ByFirstWord(yes="deny", no="query"))
     check(store)
-
-
-@sqlite_only
-def test_a_post_that_a_rebuild_scored_before_its_turn_counts_once(store):
-    pipeline = Pipeline(store).feed(*conversations(100))
-    scorer = pipeline.scorer(ByFirstWord)
-    store.atomically(lambda: log.start_rebuild(store, log.SCORER))
-    scorer._rebuild(store.one(FOLLOWERS, log.SCORER))
-    check(pipeline.score(lambda: ByFirstWord(yes="deny", no="query")).analyse().store)
 
 
 @sqlite_only

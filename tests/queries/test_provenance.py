@@ -50,7 +50,7 @@ def export(command, replayed, *options):
 
 def test_an_export_names_what_is_behind_it(command, replayed):
     written = export(command, replayed, "--where", "text_trust>=0", "--since", "2020-01-01")
-    assert (written["credstream"], written["store_format"]) == (credstream.__version__, 2)
+    assert (written["credstream"], written["store_format"]) == (credstream.__version__, 3)
     assert written["weights"] == {"alpha": 0.4, "beta": 0.3, "gamma": 0.5}
     assert written["topics"] == {"tea": "@whom,tea"}
     assert written["filter"] == {"conditions": ["text_trust>=0.0"], "since": "2020-01-01T00:00:00Z"}

@@ -10,7 +10,6 @@ import pytest
 from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Mention, Profile
 from credstream.core.records import Account, Audience, StoredPost, Totals
-from credstream.core.scores import AccountScore, PostScore
 from credstream.store.base import Conflict
 from credstream.store.opening import open_store, read_info, update_info
 from credstream.store.schema import (
@@ -21,9 +20,9 @@ from credstream.store.schema import (
     BY_SPREAD,
     BY_TIME,
     BY_TIMELINE,
+    COLUMNS,
     POSITIONS,
     POSTS,
-    SCORE_BLOBS,
     TABLES,
     Blob,
     Position,
@@ -39,7 +38,7 @@ def test_records_come_back_as_they_went_in(store):
     post.audience = Audience(1, 10**12, None, 0, False)
     account = Account("did:web:a.example", profile=Profile(1, "\0"), topics={"a.b": Totals(1, 1, 2**53 + 1)})
     chunk = Blob("c", bytes(range(256)))
-    for table, record in (POSTS, post), (ACCOUNTS, account), (BUNDLES, chunk), (SCORE_BLOBS, chunk):
+    for table, record in (POSTS, post), (ACCOUNTS, account), (BUNDLES, chunk), (COLUMNS, chunk):
         store.insert(table, [record])
         assert store.get(table, [record.id, "absent"]) == {record.id: record}
 
@@ -238,16 +237,7 @@ def test_a_dead_clients_transaction_is_ended_before_the_server_would(mongodb_loc
         (
             Account,
             "id revision profile network handle_key badge totals topics removed_until awaits_id same_as "
-            "chore idle_since lane origins withdrawn_until",
-        ),
-        (
-            PostScore,
-            "id next_mention_verified text_trust text_trust_reason unconfirmed checkworthy stance "
-            "wording_reason model",
-        ),
-        (
-            AccountScore,
-            "id revision written_at predicted_class authenticity authenticity_reason openly_automated model",
+            "chore idle_since origins withdrawn_until profile_parts former_handles copies row",
         ),
     ],
 )

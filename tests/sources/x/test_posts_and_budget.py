@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 
 import pytest
+from msgspec.structs import replace
 
 from credstream.core.fields import DAY
 from credstream.sources.x.budget import Budget
@@ -50,7 +51,10 @@ def test_a_post_gives_the_same_record_live_and_from_an_archive(harness, tmp_path
         run.wait_for(harness.has([x_id(99)]))
     with open_store(str(tmp_path / "archive.db"), create=True) as store:
         Pipeline(store, ["tea=tea"]).feed(*varied_lines())
-        assert store.all(POSTS) == list(harness.records(POSTS).values())
+        archived, live = store.all(POSTS), harness.records(POSTS).values()
+        assert [replace(each, origins=0, row=0) for each in archived] == [
+            replace(each, origins=0, row=0) for each in live
+        ]
         assert {each.id: each.profile for each in store.all(ACCOUNTS)} == harness.profiles()
     posts = harness.posts()
     assert set(posts) == x_ids([1, 2, 3, 99])
