@@ -6,9 +6,11 @@ Decoding a message enforces the limits, so every store can hold whatever passes.
 import re
 import time
 from datetime import UTC, datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta
+
+from .errors import CredstreamError
 
 MAX_TEXT_LENGTH = 100_000
 HOUR = 3_600_000
@@ -31,7 +33,32 @@ Count = Annotated[int, Meta(ge=0, le=10**12)]
 Millis = Annotated[int, Meta(ge=0, le=FOREVER)]
 """Milliseconds since 1970, UTC."""
 
-Network = Literal["x", "bluesky"]
+Network = Annotated[str, Meta(min_length=1, max_length=64)]
+"""A name from `network_named`, such as `x`, `bluesky` or `mastodon`."""
+LIVE_NETWORKS = ("x", "bluesky")
+"""The networks that have a live source. Posts of any other come from files."""
+_NETWORK_NAME = re.compile(r"(?!(?:at|did)$)[a-z0-9][a-z0-9.-]{0,63}")  # `at:` and `did:` start Bluesky's ids
+_OTHER_NAMES = {
+    "twitter": "x",
+    "x-twitter": "x",
+    "twitter-x": "x",
+    "bsky": "bluesky",
+    "truth-social": "truthsocial",
+}
+
+
+def is_network_name(name: str) -> bool:
+    return name in LIVE_NETWORKS or _NETWORK_NAME.fullmatch(name) is not None
+
+
+def network_named(typed: str) -> Network:
+    """The stored name of a network, such as `x` for `Twitter`. Raises CredstreamError."""
+    name = re.sub(r"[\s_/()]+", "-", typed.lower()).strip("-")
+    if not is_network_name(name):
+        raise CredstreamError(
+            f"{typed[:80]!r} cannot name a network. Use up to 64 ASCII letters, digits, dots and hyphens."
+        )
+    return _OTHER_NAMES.get(name, name)
 
 
 def network_in_format_1(account_id: str) -> Network:
@@ -40,7 +67,7 @@ def network_in_format_1(account_id: str) -> Network:
 
 
 def has_only_id_characters(text: str) -> bool:
-    """An id is printable ASCII without spaces, so that stores can sort and join ids."""
+    """A stored id is printable ASCII without spaces, so that stores can sort and join ids."""
     return text.encode().isalnum() or _ID.fullmatch(text) is not None  # X's ids are digits
 
 

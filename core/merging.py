@@ -1,13 +1,14 @@
 """How two sightings of one post or profile are merged. No rule depends on which of them came first."""
 
 import re
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from msgspec import Struct, structs
 
 from .events import Sighting
 from .origins import ARCHIVED, Origin
-from .post import DERIVED, UNKNOWN_POST, Content, Mention, Profile, derived_id
+from .post import DERIVED, UNKNOWN_POST, Content, Mention, OwnColumn, Profile, derived_id
 from .records import Account, Audience, Badge, StoredPost
 
 S = TypeVar("S", bound=Struct)
@@ -37,6 +38,9 @@ def to_stored(sighting: Sighting, origin: Origin = ARCHIVED) -> StoredPost:
         edit=post.edit,
         top_level=sighting.top_level,
         origins=origin,
+        address=post.address,
+        promoted=post.promoted,
+        own_columns=post.own_columns,
     )
     if profile and sighting.topics and _has_counts(profile):
         stored.audience = Audience(
@@ -59,6 +63,7 @@ def as_retweet(post: StoredPost) -> StoredPost:
     post.copy_of = post.written_by = None
     if post.erased:
         post.content = Content(mentions=post.content.mentions[:1])  # The others were in the original.
+        post.own_columns = ()  # They may repeat the original, as a translation does.
         return post
     if not post.content.text:
         post.content = post.content.of_retweet()
@@ -96,6 +101,8 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
         merged.retweet_of = max(known.retweet_of, seen.retweet_of, key=_certainty)
     if known.topics != seen.topics:
         merged.topics = tuple(sorted({*known.topics, *seen.topics}))
+    if known.own_columns != seen.own_columns:
+        merged.own_columns = _newest_columns((*known.own_columns, *seen.own_columns))
     if known.edit != seen.edit:
         newest = known if known.edit > seen.edit else seen
         merged.content, merged.lang, merged.client = newest.content, newest.lang, newest.client
@@ -106,6 +113,11 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
         merged.audience, latest = min(observed, key=_earliness), max(observed, key=recency)
         merged.last_audience = None if latest == merged.audience else latest
     return as_retweet(merged) if merged.retweet_of else merged
+
+
+def _newest_columns(columns: tuple[OwnColumn, ...]) -> tuple[OwnColumn, ...]:
+    by_name = {each.name: each for each in sorted(columns, key=attrgetter("name", "read_at", "value"))}
+    return tuple(by_name.values())
 
 
 def merge_profiles(known: tuple[Profile, ...], seen: Profile) -> tuple[Profile, ...]:

@@ -8,11 +8,20 @@ import msgspec
 
 from .errors import refuse_newer_format
 from .events import Event, Sighting
-from .fields import Count, Id, Millis, has_only_id_characters, is_topic_name, network_in_format_1
+from .fields import (
+    Count,
+    Id,
+    Millis,
+    has_only_id_characters,
+    is_network_name,
+    is_topic_name,
+    network_in_format_1,
+)
 from .origins import ARCHIVED, EARLIER, Origin
 from .values import converted, with_names
 
-MESSAGE_FORMAT = 2
+MESSAGE_FORMAT = 3
+"""Format 2 is a subset: it had two networks, and no address, advert mark or user's columns on a post."""
 MAX_EVENT_BYTES = 900_000  # Kafka's default limit is 1 MiB
 
 
@@ -99,10 +108,10 @@ def decode(data: bytes) -> Message:
 
 
 def _check_characters(event: Event) -> None:
-    """Checks the event's topic names, and all of its ids at once."""
+    """Checks the event's topic names and network, and all of its ids at once."""
     if type(event) is Sighting:
         _check_topic_names(event.topics)
-        post = event.post
+        post, network = event.post, event.post.network
         ids = f"{post.id}{post.author_id}{post.retweet_of or ''}{post.quote_of or ''}"
         if post.reply_to or post.reply_to_post or post.later_ids:
             ids = "".join((ids, post.reply_to or "", post.reply_to_post or "", *post.later_ids))
@@ -110,8 +119,11 @@ def _check_characters(event: Event) -> None:
             ids += mention.account_id or ""
     else:
         ids = "".join([getattr(event, name) or "" for name in event.__struct_fields__ if name.endswith("id")])
+        network = getattr(event, "network", None) or "x"
     if not has_only_id_characters(ids):
         raise BadMessage(_BAD_ID)
+    if not is_network_name(network):
+        raise BadMessage("a network's name has only lower-case letters, digits, dots and hyphens")
 
 
 @lru_cache(maxsize=256)

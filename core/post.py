@@ -1,7 +1,10 @@
 """A post and a profile, in the one shape that every source is normalised to. None means unknown."""
 
+import re
+import unicodedata
 from hashlib import blake2b
 from operator import attrgetter
+from urllib.parse import quote, unquote
 
 from .fields import Count, Id, Label, Millis, Network, Text
 from .values import Positional, Value
@@ -12,6 +15,34 @@ UNKNOWN_POST = "-"
 DERIVED = "~"
 """The first character of an id that credstream derived because the source gave none. No real id has it."""
 
+_DERIVED_ID = re.compile(r"~[0-9a-f]{20}")
+_OWN_IDS = {
+    "x": re.compile(r"[0-9A-Za-z+/_=][0-9A-Za-z+/_=.-]*"),
+    "bluesky": re.compile(r"(?:did:|at://)[!-~]+"),
+}
+_NETWORK_PREFIX = re.compile(r"(?!at:|did:)[a-z0-9.-]+:")
+_UNESCAPED = "".join(map(chr, range(ord("!"), ord("~") + 1))).replace("%", "")
+
+
+def stored_id(network: Network, given: str) -> str:
+    """The id under which a store keeps a post or an account that its source calls `given`, which is any text.
+
+    X's and Bluesky's own ids stay as they are. Any other gets its network in front, as in `reddit:t3_1a`, so
+    that equal ids of two networks never meet. Spaces and other alphabets are escaped as in a web address.
+    """
+    own = _OWN_IDS.get(network)
+    if (own and own.fullmatch(given)) or _DERIVED_ID.fullmatch(given):
+        return given
+    if not (given.isascii() and given.isalnum()):
+        given = quote(given, _UNESCAPED, errors="replace")
+    return f"{network}:{given}"
+
+
+def given_id(stored: str) -> str:
+    """The reverse of `stored_id`. Exports give this, so that their rows can be joined to the source's."""
+    prefix = _NETWORK_PREFIX.match(stored)
+    return unquote(stored[prefix.end() :]) if prefix else stored
+
 
 def derived_id(*facts: object) -> str:
     """An id that depends only on these facts, so that replaying the same file again adds nothing."""
@@ -20,7 +51,7 @@ def derived_id(*facts: object) -> str:
 
 def handle_id(network: Network, handle: str) -> str:
     """The stand-in id of an account that is known only by its handle, until a profile gives the real id."""
-    return derived_id(network, handle.lower())
+    return derived_id(network, unicodedata.normalize("NFC", handle.lower()))
 
 
 class Profile(Positional):
@@ -55,6 +86,15 @@ class Mention(Value, array_like=True):
 
     def id_on(self, network: Network) -> str | None:
         return self.account_id or (handle_id(network, self.handle) if self.handle else None)
+
+
+class OwnColumn(Value, array_like=True):
+    """A cell of the user's own, such as a coding, that `replay --keep` took from the post's row."""
+
+    name: Label
+    value: Text
+    read_at: Millis = 0
+    """The value that was read last wins, so that replaying a corrected file corrects the store."""
 
 
 class Content(Positional):
@@ -109,6 +149,12 @@ class Post(Value):
     like_count: Count | None = None
     reply_count: Count | None = None
     quote_count: Count | None = None
+    address: Label | None = None
+    """Its page on the web, on a network where the id does not give that."""
+    promoted: bool = False
+    """Whether it was shown as an advert."""
+    own_columns: tuple[OwnColumn, ...] = ()
+    """Sorted by name."""
 
     @property
     def content(self) -> Content:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
-from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -100,4 +99,4 @@ def scope_name(network: Network, topics: tuple[str, ...]) -> str:
 
 def parse_scope(name: str) -> Scope:
     network, *topics = name.split("/")
-    return cast(Network, network), tuple(topics)
+    return network, tuple(topics)

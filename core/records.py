@@ -7,7 +7,7 @@ from msgspec import field, structs
 
 from .fields import Network
 from .origins import COLLECTED, EARLIER, EXPIRED
-from .post import Content, Profile, handle_id
+from .post import Content, OwnColumn, Profile, handle_id
 from .values import Positional, Value
 
 UNDATED = -1
@@ -70,6 +70,9 @@ class StoredPost(Positional):
     """How it came (`core/origins.py`). On a tombstone, `COLLECTED` means that the network withdrew it."""
     row: int | None = None
     """A live post's row in the post table."""
+    address: str | None = None
+    promoted: bool = False
+    own_columns: tuple[OwnColumn, ...] = ()
 
     @property
     def is_withdrawn(self) -> bool:
@@ -87,6 +90,9 @@ class StoredPost(Positional):
 
     @property
     def retweets(self) -> int | None:
+        """The count that scores and rankings use. An advert has none, because its audience was bought."""
+        if self.promoted:
+            return None
         return max(self.retweet_count or 0, self.reposts) if self.reposts else self.retweet_count
 
     def shown_from(self, posts: "Mapping[str, StoredPost]") -> "StoredPost":

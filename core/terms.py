@@ -36,6 +36,32 @@ def fold(text: str) -> str:
     return folded.strip() if is_plainly_spaced else " ".join(folded.split())
 
 
+def without_accents(folded: str) -> str:
+    """Also removes the accents of Latin and Greek letters, and the vowel marks of Arabic and Hebrew.
+
+    Marks that make another letter stay, as in Cyrillic, Japanese and the scripts of India.
+    """
+    return folded if folded.isascii() else _ACCENTED.sub(_plain_letter, folded)
+
+
+def _plain_letter(found: re.Match[str]) -> str:
+    return _PLAIN_LETTERS.get(found[0], "")
+
+
+def _plain_letters() -> dict[str, str]:
+    letters = dict(zip("øłđıёأإآ", "oldiеااا", strict=True))
+    for code in (*range(0xC0, 0x250), *range(0x386, 0x3D0), *range(0x1E00, 0x2000)):
+        base, *marks = unicodedata.normalize("NFD", chr(code))
+        if marks and base.isalpha():
+            letters[chr(code)] = letters.get(base, base)
+    return letters
+
+
+_PLAIN_LETTERS = _plain_letters()
+_MARKS = "\u0300-\u036f\u05b0-\u05bd\u05c1\u05c2\u064b-\u0652\u0670"
+_ACCENTED = re.compile(f"[{''.join(_PLAIN_LETTERS)}{_MARKS}]")
+
+
 class Term(NamedTuple):
     """Matches a text that has every required phrase and no excluded one."""
 

@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick
 from msgspec import Struct
 
 from .errors import CredstreamError
-from .terms import Term, fold, parse_terms
+from .terms import Term, fold, parse_terms, without_accents
 
 _NAME = re.compile(r"\w[\w .+#&-]{0,63}")
 # These scripts put no space between words, so any of their characters is also a word boundary.
@@ -76,7 +76,7 @@ def check_topics(specs: Iterable[str], stored: Sequence[Topic]) -> None:
 class Matcher:
     """Returns the names of the topics that a text is on. Without topics, every text is on `all`.
 
-    Phrases match on word boundaries, without regard to case. One pass over a text finds all of them.
+    Phrases match on word boundaries, without regard to case or accents. One pass finds them all.
     """
 
     def __init__(self, topics: Sequence[Topic]) -> None:
@@ -86,7 +86,7 @@ class Matcher:
         self._terms: dict[str, list[tuple[int, Term]]] = {}
         for topic in topics:
             number = self._names.index(topic.name)
-            for term in map(Term.from_stored, topic.terms):
+            for term in map(_unaccented_term, topic.terms):
                 for phrase in (*term.required, *term.excluded):
                     self._terms.setdefault(phrase, [])
                 self._terms[max(term.required, key=len)].append((number, term))
@@ -109,7 +109,7 @@ class Matcher:
         return (*self._everything, *[self._names[number] for number in sorted(numbers)])
 
     def _phrases_in(self, text: str) -> set[str]:
-        padded = f" {fold(text)} "
+        padded = f" {without_accents(fold(text))} "
         found = set()
         for index, start, end in self._search(padded, overlapping=True):
             phrase, starts_word, ends_word = self._phrases[index]
@@ -119,6 +119,14 @@ class Matcher:
             if not is_inside_word:
                 found.add(phrase)
         return found
+
+
+def _unaccented_term(stored: str) -> Term:
+    """A term is stored with its accents, because X's stream tells them apart in the rule that it becomes."""
+    required, excluded = (
+        [without_accents(each) or each for each in side] for side in Term.from_stored(stored)
+    )
+    return Term(tuple(required), tuple(excluded))
 
 
 @lru_cache(maxsize=2**14)

@@ -4,30 +4,36 @@ import re
 from collections.abc import Iterable
 
 from .fields import Network
-from .post import DERIVED
 
 _X_HANDLE = re.compile(r"\w{1,50}", re.ASCII)
 _BLUESKY_POST = re.compile(r"at://([^/]+)/app\.bsky\.feed\.post/([^/]+)")
 _HOST = re.compile(r"(?:[a-z][a-z0-9+.-]*://)?(?:[^/?#@\\]*@)?(?:www\.)?([^/?#:\\\s]+)")
 
 
-def post_url(network: Network, post_id: str, handle: str | None) -> str | None:
-    """The post's page. None for a derived id, and for a Bluesky repost, which has no page."""
+def post_url(network: Network, post_id: str, handle: str | None, address: str | None = None) -> str | None:
+    """The post's page: the `address` that its source gave, or the one that its id gives on X and Bluesky.
+
+    None for a derived or hashed id, and for a Bluesky repost, which has no page.
+    """
+    if address:
+        return address
     if network == "bluesky":
         parts = _BLUESKY_POST.fullmatch(post_id)
         return f"https://bsky.app/profile/{parts[1]}/post/{parts[2]}" if parts else None
-    if post_id[0] == DERIVED:
+    if network != "x" or not post_id.isdigit():
         return None
     return f"https://x.com/{handle if handle and _X_HANDLE.fullmatch(handle) else 'i'}/status/{post_id}"
 
 
 def account_url(network: Network, account_id: str, handle: str | None) -> str | None:
-    has_id = account_id[0] != DERIVED
+    """None on a network other than X and Bluesky, and for a hashed id without a handle."""
     if network == "bluesky":
-        return f"https://bsky.app/profile/{account_id}" if has_id else None
+        return f"https://bsky.app/profile/{account_id}" if account_id.startswith("did:") else None
+    if network != "x":
+        return None
     if handle and _X_HANDLE.fullmatch(handle):
         return f"https://x.com/{handle}"
-    return f"https://x.com/i/user/{account_id}" if has_id else None
+    return f"https://x.com/i/user/{account_id}" if account_id.isdigit() else None
 
 
 def domains(links: Iterable[str]) -> tuple[str, ...]:

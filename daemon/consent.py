@@ -3,7 +3,6 @@
 import logging
 import sys
 from collections import Counter
-from typing import cast
 
 import click
 from msgspec import structs
@@ -23,7 +22,7 @@ _ANSWERS: dict[str, Origin] = {"collected": COLLECTED, "archive": ARCHIVED}
 
 def ask_for_consent(store: Store, live: LiveOptions) -> None:
     """Raises if the check of the archives is declined. An unanswered question only keeps posts safe."""
-    network = cast(Network, live.source)
+    network = live.source
     earlier = dict(read_earlier_origins(store))
     answer = _answer(store, network, live.earlier_posts) if earlier.get(network) == EARLIER else None
     if answer:

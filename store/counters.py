@@ -6,7 +6,6 @@ the shares. A share's id is `group/writer`.
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from typing import cast
 
 from msgspec import structs
 
@@ -79,7 +78,7 @@ def read_sums(store: Store) -> RunningSums:
     sums = RunningSums()
     for key, value in _total(store, _SUMS).items():
         network, topic, name = key.split("/")
-        setattr(sums[cast(Network, network), topic], name, value)
+        setattr(sums[network, topic], name, value)
     return sums
 
 

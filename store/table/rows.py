@@ -25,7 +25,10 @@ from ..ratings import site_of
 
 S = TypeVar("S", bound=Struct)
 
-FIXED = ("id", "author_id", "created_at", "network", "lang", "client", "retweet_of", "written_by", "audience")
+FIXED = (
+    *("id", "author_id", "created_at", "network", "lang", "client", "retweet_of", "written_by", "audience"),
+    *("address", "promoted", "own_columns"),
+)
 """If one of these fields of a post changes, or its content, the post gets a new row and new scores."""
 COUNTS = ("topics", "retweet_count", "like_count", "reply_count", "quote_count", "reposts", "spread_at")
 """These change often, and no model reads them, so a post's row is only patched."""

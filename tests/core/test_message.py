@@ -16,9 +16,9 @@ from credstream.core.events import (
     Sighting,
     rejected,
 )
-from credstream.core.fields import Id
+from credstream.core.fields import Id, has_only_id_characters
 from credstream.core.message import BadMessage, decode, encode, encode_event
-from credstream.core.post import Mention, Post, Profile
+from credstream.core.post import Mention, Post, Profile, given_id, stored_id
 
 FORMAT_1 = (
     b'{"credstream":1,"run":"r","sent_at":3,"event":{"type":"post","post":{"id":"1","author_id":"2",'
@@ -34,7 +34,28 @@ def test_format_1_stays_readable():
     assert decode(FORMAT_1.replace(b'"2"', b'"did:plc:a"')).events[0].post.network == "bluesky"
 
 
-@pytest.mark.parametrize("data", [FORMAT_1.replace(b":1,", b":3,"), b'{"credstream":3,"other":"shape"}'])
+def test_format_2_stays_readable():
+    sighting = Sighting(Post("1", "2", 5, "tea"), ("all",))
+    data = (
+        b'{"credstream":2,"run":"r","sent_at":3,"events":[{"type":"post",'
+        b'"post":{"id":"1","author_id":"2","created_at":5,"text":"tea"},"topics":["all"]}]}'
+    )
+    assert decode(data).events == [sighting]
+
+
+@pytest.mark.parametrize("given", ["7", "a/b+c=", "-", "~7", "reddit:7", "渡轮 50%", "%41", "did:plc:a"])
+def test_any_text_is_an_id_of_its_own_network(given):
+    stored = [stored_id(network, given) for network in ("x", "bluesky", "reddit", "weibo")]
+    assert len(set(stored)) == 4
+    assert all(map(has_only_id_characters, stored))
+    assert set(map(given_id, stored)) == {given}
+
+
+def test_the_ids_of_x_and_bluesky_are_stored_as_they_are():
+    assert (stored_id("x", "7"), stored_id("bluesky", "did:plc:a")) == ("7", "did:plc:a")
+
+
+@pytest.mark.parametrize("data", [FORMAT_1.replace(b":1,", b":4,"), b'{"credstream":4,"other":"shape"}'])
 def test_a_newer_format_is_refused_and_not_rejected(data):
     with pytest.raises(CredstreamError, match="Upgrade"):
         decode(data)
@@ -46,6 +67,7 @@ def test_a_newer_format_is_refused_and_not_rejected(data):
         Post("1", "2", 5, "\ud83d"),
         Post("1\0", "2", 5, ""),
         Post("1", "", 5, ""),
+        Post("1", "2", 5, "", network="a/b"),
         Post("1", "2", -5, ""),
         Post("1", "2", 5, "", retweet_count=2**64),
         Post("1", "2", 5, "x" * 100_001),
@@ -104,4 +126,4 @@ def test_the_characters_of_format_1_are_checked_too(old, new):
 @given(st.integers(0, len(FORMAT_1)), st.binary(max_size=8))
 def test_no_bytes_crash_the_decoder(place, noise):
     with contextlib.suppress(BadMessage, CredstreamError):
-        assert decode(FORMAT_1[:place] + noise + FORMAT_1[place + 1 :]).credstream <= 2
+        assert decode(FORMAT_1[:place] + noise + FORMAT_1[place + 1 :]).credstream <= 3

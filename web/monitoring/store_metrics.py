@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from msgspec import structs
 from prometheus_client import Metric
 
-from ...core.fields import Network
+from ...core.fields import LIVE_NETWORKS
 from ...core.snapshot import HISTOGRAM_BINS, TopicSnapshot
 from ...queries.summaries.status import Status
 from .families import Values, counter, gauge
@@ -34,7 +34,7 @@ def store_metrics(status: Status) -> Iterator[Metric]:
         "answer_wanted",
         "1 until the user says whether an earlier release collected this network's posts live.",
         ["source"],
-        {(network,): network in status.answer_wanted for network in get_args(Network)},
+        {(network,): network in status.answer_wanted for network in LIVE_NETWORKS},
     )
     snapshot = status.snapshot
     yield _moment("last_post", "When a post was last stored or deleted.", status.last_post_at)
@@ -108,7 +108,7 @@ def _budgets(status: Status) -> Iterator[Metric]:
 def _groups(status: "AnalysisStatus") -> Iterator[Metric]:
     def per_network(field: str) -> Values:
         # Each series starts at 0, or the first group would not show as a rise.
-        zeros = {(network,): 0 for network in get_args(Network)}
+        zeros = {(network,): 0 for network in LIVE_NETWORKS}
         return zeros | {(each.id,): getattr(each, field) for each in status.groups}
 
     labels = ["network"]
