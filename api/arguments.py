@@ -1,17 +1,14 @@
 """The types of the Python interface's arguments, and their conversion to the program's own types."""
 
-from collections.abc import Iterable
-from datetime import date
 from os import PathLike, fspath
 from pathlib import Path
 
+from .queries.filter_options import Filters as Filters
+from .queries.filter_options import Moment as Moment
+from .queries.filter_options import Texts as Texts
 from .queries.filters import CONDITION_FIELDS, Filter, parse_moment
 
 Location = str | PathLike[str]
-Texts = str | Iterable[str]
-"""One text, or several."""
-Moment = str | date
-"""ISO 8601, a date or a datetime. Each is in UTC unless it says otherwise."""
 
 
 def absolute_location(store: Location) -> str:

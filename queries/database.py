@@ -1,20 +1,25 @@
 """The store at one moment, as the tables and views that every question is asked of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property, partial
+from itertools import count
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import structs
 
+from ..core.links import canonical
 from ..core.scores import POST_COLUMNS
 from ..store.base import Store
 from ..store.reading import being_removed
 from ..store.slices import NotAnalysed, ResultReader, ResultTable
 from ..store.sql import Connection
 from ..store.table.reader import TableReader, columns_in
-from ..store.table.rows import ACCOUNT_TABLE, POST_TABLE, key_of
+from ..store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, key_of
 from .filters import Filter
+from .resolving import require_account, require_topics
+from .search import Search
 
 _CONTENT = ("text", "links", "canonical_links", "domains", "hashtags", "has_media")
 _REFERENCES = ("mentions", "reply_to", "reply_to_post", "reply_to_post_key", "quote_of", "quote_of_key")
@@ -33,7 +38,13 @@ class Database(Connection):
         self.store, self.reader = store, TableReader(store)
         self.add_source("post_rows", POST_TABLE.schema, partial(self.reader.scan, POST_TABLE))
         self.add_source("account_rows", ACCOUNT_TABLE.schema, partial(self.reader.scan, ACCOUNT_TABLE))
-        self.add_view("posts", self._visible_posts())
+        self._admitting: dict[Filter, str] = {}
+        self._numbers = count()
+        self._removing = being_removed(store)
+        if self._removing:
+            keys, ends = list(map(key_of, self._removing)), list(self._removing.values())
+            self.add_table("removing", pa.table({"account": keys, "until": ends}))
+        self.add_view("posts", self._visible_posts("post_rows"))
         self.add_view("joined_posts", joined_with_originals("posts"))
         self.add_view("profiles", "FROM account_rows WHERE NOT is_hidden")
         self.add_view("accounts", "FROM profiles WHERE posts > 0 OR (copies > 0 AND same_as IS NULL)")
@@ -49,31 +60,134 @@ class Database(Connection):
     def results(self) -> ResultReader:
         return ResultReader(self.store)
 
+    def add_unnamed(self, rows: pa.Table) -> str:
+        """Adds a table under a new name, and returns the name."""
+        name = f"kept_{next(self._numbers)}"
+        self.add_table(name, rows)
+        return name
+
+    def keep(self, query: str) -> str:
+        """Runs a query once, and returns the name of a table that holds its result."""
+        return self.add_unnamed(self.table(query))
+
+    def posts_with(self, column: str, keys: Collection[int] | pa.ChunkedArray) -> str:
+        """The rows of `posts` that have one of these keys in `column`, to put after FROM.
+
+        It reads the other columns only of segments that have such a row, which a join cannot do.
+        """
+        return f"({self._visible_posts(self._rows_with(POST_TABLE, column, keys))})"
+
+    def profiles_with(self, keys: Collection[int] | pa.ChunkedArray) -> str:
+        """The rows of `profiles` with these keys, read as `posts_with` reads."""
+        return f"(FROM {self._rows_with(ACCOUNT_TABLE, 'key', keys)} WHERE NOT is_hidden)"
+
     def admitting(self, wanted: Filter) -> str:
-        """The condition on a row of `posts` for the filter's window, topics and network."""
-        conditions = ["true"]
+        """The condition on a row of `posts` for all of the filter but its `conditions`.
+
+        Raises `NotFound` for an unknown topic, account, story or group. It names columns without a table's
+        name, so apply it before a join. It may run queries, so call it before you open a result.
+        """
+        if wanted not in self._admitting:
+            conditions = self._own_conditions(wanted)
+            conditions += self._content_conditions(wanted, " AND ".join(conditions))
+            self._admitting[wanted] = " AND ".join(conditions)
+        return self._admitting[wanted]
+
+    def meeting(self, wanted: Filter) -> str:
+        """The filter's `conditions`, on a row whose columns are named like the fields. Null meets none."""
+        tests = ["true"]
+        for field, comparison, value in map(structs.astuple, wanted.conditions):
+            column = f'"{field}"' if isinstance(value, str) else f'"{field}"::DOUBLE'
+            tests.append(f"{column} {comparison} {self.bind(value)}")
+        return " AND ".join(tests)
+
+    def shown_to(self, public: bool, account: str = "author") -> str:
+        """The condition that the reader may see the account whose key is in that column."""
+        hidden = self._signed_in_only if public else None
+        return f"{account} NOT IN (FROM {hidden})" if hidden else "true"
+
+    @cached_property
+    def _signed_in_only(self) -> str | None:
+        keys = self.table("SELECT key FROM account_rows WHERE signed_in_only")
+        return self.add_unnamed(keys) if keys.num_rows else None
+
+    def _own_conditions(self, wanted: Filter) -> list[str]:
+        """The tests of what every post has in its own row."""
+        from .groups.members import resolve_group  # These two import this module.
+        from .stories.members import resolve_story
+
+        require_topics(self.store, wanted.topics)
+        conditions = [self.shown_to(wanted.public)]
         if wanted.has_window:
-            conditions.append(
-                f"created_at >= {self.bind(wanted.since)} AND created_at < {self.bind(wanted.until)}"
-            )
+            conditions.append(f"created_at >= {wanted.since:d} AND created_at < {wanted.until:d}")
         if wanted.topics:
             conditions.append(f"list_has_any(topics, {self.bind(list(wanted.topics))})")
         if wanted.network:
             conditions.append(f"network = {self.bind(wanted.network)}")
-        return " AND ".join(conditions)
+        if wanted.account:
+            account = require_account(self.store, wanted.account, public=wanted.public)
+            conditions.append(f"author = {key_of(account.id)}")
+        if wanted.story:
+            story = self.bind(resolve_story(self, wanted.story))
+            members = self.keep(f"SELECT key FROM story_members WHERE story = {story}")
+            conditions.append(f"key IN (FROM {members})")
+        if wanted.group:
+            group = self.bind(resolve_group(self, wanted.group, public=wanted.public))
+            members = self.keep(f"SELECT author FROM group_members WHERE group_id = {group}")
+            conditions.append(f"author IN (FROM {members})")
+        return conditions
 
-    def _visible_posts(self) -> str:
+    def _content_conditions(self, wanted: Filter, admitted: str) -> list[str]:
+        """The tests of what a retweet shows of its original. `admitted` is the rest of the filter."""
+        shown = self.shown_to(wanted.public)
+        found = []
+        if wanted.search:
+            found.append(self._matching(Search(wanted.search), shown))
+        if wanted.link:
+            has_link = f"list_contains(canonical_links, {self.bind(canonical(wanted.link))})"
+            found.append(self.keep(f"SELECT key FROM posts WHERE {has_link} AND {shown}"))
+        conditions = [f"(key IN (FROM {keys}) OR retweet_of_key IN (FROM {keys}))" for keys in found]
+        if wanted.languages:
+            is_wanted = f"list_contains({self.bind(sorted(wanted.languages))}, lang)"
+            originals = self.keep(f"""
+                SELECT key, {is_wanted} AS is_wanted FROM posts
+                WHERE lang IS NOT NULL AND key IN (SELECT retweet_of_key FROM posts WHERE {admitted})
+            """)
+            conditions.append(f"""if(
+                retweet_of_key IN (SELECT key FROM {originals}),
+                retweet_of_key IN (SELECT key FROM {originals} WHERE is_wanted),
+                {is_wanted}
+            )""")
+        return conditions
+
+    def _matching(self, search: Search, condition: str) -> str:
+        """The name of a table of the keys of the posts whose own text matches."""
+        may_match = f"regexp_matches(text, {self.bind(search.rough_pattern)})"
+        keys = []
+        for batch in self.batches(f"SELECT key, text FROM posts WHERE {may_match} AND {condition}", 10_000):
+            keys.append(batch["key"].filter(list(map(search.matches, batch["text"].to_pylist()))))
+        return self.add_unnamed(pa.table({"key": pa.chunked_array(keys, pa.int64())}))
+
+    def _rows_with(self, table: ColumnTable, column: str, keys: Collection[int] | pa.ChunkedArray) -> str:
+        values = keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else pa.array(keys, pa.int64())
+        has_key = pc.field(column).isin(values.drop_null())
+
+        def scan(names: Sequence[str], where: pc.Expression | None) -> Iterator[pa.RecordBatch]:
+            return self.reader.scan(table, names, has_key if where is None else has_key & where)
+
+        name = f"chosen_{next(self._numbers)}"
+        self.add_source(name, table.schema, scan)
+        return name
+
+    def _visible_posts(self, rows: str) -> str:
         """A removed account's posts, and retweets' copies of them, are hidden before they are erased."""
-        rows = "post_rows"
-        if removing := being_removed(self.store):
-            keys, ends = list(map(key_of, removing)), list(removing.values())
-            self.add_table("removing", pa.table({"account": keys, "until": ends}))
+        if self._removing:
             blanked = ", ".join(
                 f"if(writer.account IS NULL, {name}, {blank}) AS {name}"
                 for name, blank in zip(_CONTENT, ("''", "[]", "[]", "[]", "[]", "NULL"), strict=True)
             )
             rows = f"""(
-                SELECT post.* REPLACE ({blanked}) FROM post_rows post
+                SELECT post.* REPLACE ({blanked}) FROM {rows} post
                 ANTI JOIN removing ON author = removing.account AND created_at <= removing.until
                 LEFT JOIN removing writer ON written_by_key = writer.account AND created_at <= writer.until
             )"""
@@ -94,15 +208,16 @@ class Database(Connection):
             yield from pa.table(batch).filter(where).select(names).to_batches()
 
 
-def joined_with_originals(posts: str) -> str:
+def joined_with_originals(posts: str, originals: str = "posts") -> str:
     """A query for these rows of `posts`, in which each retweet has the content of its stored original."""
     of_text = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
     names = *_CONTENT, *_REFERENCES, *of_text, "text_trust_reason", "wording_reason"
     taken = ", ".join(f"if(original.key IS NULL, post.{name}, original.{name}) AS {name}" for name in names)
     return f"""
         SELECT post.* REPLACE ({taken}, coalesce(original.lang, post.lang) AS lang),
-            original.author AS original_author
-        FROM {posts} post LEFT JOIN posts original ON post.retweet_of_key = original.key
+            original.author AS original_author, post.mentions AS own_mentions,
+            if(original.key IS NULL, post.model, original.model) AS text_model
+        FROM {posts} post LEFT JOIN {originals} original ON post.retweet_of_key = original.key
     """
 
 

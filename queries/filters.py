@@ -3,7 +3,7 @@
 import math
 import operator
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, TypeVar, get_args
 
@@ -11,10 +11,11 @@ from msgspec import Struct, structs
 
 from ..core.equations import EQUATIONS
 from ..core.errors import CredstreamError
-from ..core.fields import FOREVER, Network, to_millis
+from ..core.fields import DAY, FOREVER, HOUR, Network, now, to_millis
 from ..core.labels import Verdict
 from ..core.records import StoredPost
 from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, Stance
+from .filter_options import FILTER_OPTIONS
 
 Row = TypeVar("Row")
 
@@ -52,6 +53,8 @@ _WORDS = {"stance": get_args(Stance), "label": get_args(Verdict)}
 """The fields that hold one of a few words, and not a number."""
 _CONDITION = re.compile(r"(\w+)\s*([<>]=?|=)=?\s*(\S+)")
 _BOOLEANS = {"true": "1", "false": "0"}
+_UNITS = {"s": 1000, "m": HOUR // 60, "h": HOUR, "d": DAY, "w": 7 * DAY}
+_TIME_AGO = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?) ?([smhdw])")
 
 
 class BadQuery(CredstreamError):
@@ -59,12 +62,19 @@ class BadQuery(CredstreamError):
 
 
 def parse_moment(moment: str | datetime | None) -> int | None:
-    """Turns an ISO 8601 time into milliseconds since 1970. A time without a zone is in UTC."""
+    """Turns an ISO 8601 time, or a time ago such as `90m`, into milliseconds since 1970.
+
+    A time without a zone is in UTC.
+    """
     if isinstance(moment, str):
+        if ago := _TIME_AGO.fullmatch(moment.strip()):
+            return max(now() - round(float(ago[1]) * _UNITS[ago[2]]), 0)
         try:
             moment = datetime.fromisoformat(moment)
         except ValueError:
-            raise BadQuery(f"Write {moment!r} as 2016-03-31 or 2016-03-31T14:00+02:00.") from None
+            raise BadQuery(
+                f"Write {moment!r} as 2016-03-31 or 2016-03-31T14:00+02:00, or as a time ago: 90m, 6h or 2d."
+            ) from None
     return None if moment is None else max(to_millis(moment), 0)
 
 
@@ -114,9 +124,34 @@ class Filter(Struct, frozen=True, kw_only=True):
     """The window, in milliseconds. Scores are computed as if the store held only the window's posts."""
     languages: frozenset[str] = frozenset()
     search: str = ""
-    """Words that a post's text must have. Like `languages`, it does not apply to accounts."""
+    """Words that a post's text must have."""
+    story: str | None = None
+    group: str | None = None
+    link: str | None = None
     public: bool = False
     """Leave out the accounts that ask for a signed-in reader."""
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], kind: str | None = None, *, public: bool = False) -> "Filter":
+        """The filter that a user's `Filters` ask for. `kind` names the rows that `where` is about."""
+        if unknown := sorted(given.keys() - FILTER_OPTIONS.keys()):
+            raise TypeError(f"{unknown[0]!r} is not a filter. The filters are {', '.join(FILTER_OPTIONS)}.")
+        values = {name: _checked(name, given.get(name)) for name in FILTER_OPTIONS}
+        codes = ",".join(values.pop("lang")).lower().replace(",", " ").split()
+        topics, conditions = values.pop("topic"), values.pop("where")
+        since, until = parse_moment(values.pop("since")), parse_moment(values.pop("until"))
+        texts = {name: value for name, value in values.items() if value}
+        wanted = cls(topics=topics, languages=frozenset(codes), public=public, **texts)
+        if conditions and not kind:
+            raise BadQuery("Only a list takes `where`.")
+        return wanted.where(conditions, CONDITION_FIELDS[kind] if kind else ()).during(since, until)
+
+    @property
+    def narrows_posts(self) -> bool:
+        """Whether it leaves out posts by anything but their topic and network, which running sums know."""
+        return self != Filter(
+            topics=self.topics, network=self.network, conditions=self.conditions, public=self.public
+        )
 
     @property
     def has_window(self) -> bool:
@@ -152,3 +187,28 @@ class Filter(Struct, frozen=True, kw_only=True):
             and (not self.topics or any(topic in self.topics for topic in post.topics))
             and self.network in (None, post.network)
         )
+
+
+def encodable(typed: str) -> str:
+    """Replaces lone surrogates, which a command line can hold but neither a store nor Arrow accepts."""
+    return typed.encode(errors="replace").decode()
+
+
+def _checked(name: str, value: Any) -> Any:
+    """A filter's value as a text or None, or as a tuple of texts if it can be repeated."""
+    option = FILTER_OPTIONS[name]
+    is_several = isinstance(value, Iterable) and not isinstance(value, str)
+    if is_several and not option.repeats:
+        raise BadQuery(f"`{name}` takes one value, not several.")
+    texts = []
+    for each in value if is_several else [value]:
+        text = "" if each is None else encodable(str(each)).strip()
+        if len(text) > option.max_length:
+            raise BadQuery(f"`{name}` can have up to {option.max_length:,} characters, not {len(text):,}.")
+        if text and option.choices and text not in option.choices:
+            raise BadQuery(f"`{name}` must be {' or '.join(option.choices)}, not {text!r}.")
+        if text:
+            texts.append(text)
+    if option.repeats:
+        return tuple(texts)
+    return texts[0] if texts else None

@@ -3,15 +3,25 @@
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from ..core.errors import CredstreamError
 from ..core.fields import now, to_datetime
 from ..core.labels import KINDS, VERDICTS, Kind, Label, Verdict, meanings_of
 from ..store.base import Store
-from ..store.labels import current_post_ids, label_holders, read_labels, remove_label, write_labels
+from ..store.labels import (
+    current_post_ids,
+    label_holders,
+    read_labels,
+    remove_label,
+    scan_labels,
+    write_labels,
+)
 from ..store.reading import read_accounts
 from .resolving import NotFound, encodable, find_post_id, is_link_to_post, require_account
+
+if TYPE_CHECKING:
+    from .database import Database
 
 NO_LABEL = "none"
 
@@ -27,6 +37,22 @@ class Labelled(Protocol):
 def show_label(row: Labelled, label: Label | None) -> None:
     if label:
         row.label, row.label_note, row.labelled_at = label.verdict, label.note, to_datetime(label.labelled_at)
+
+
+def label_table(db: "Database", kind: Kind) -> str:
+    """The name of a table `(key, label, label_note, labelled_at)` of the labels on this kind of subject."""
+    import pyarrow as pa
+
+    from ..store.table.rows import key_of
+
+    labels = [label for page in scan_labels(db.store, kind) for label in page]
+    columns = {
+        "key": pa.array([key_of(label.id) for label in labels], pa.int64()),
+        "label": pa.array([label.verdict for label in labels], pa.string()),
+        "label_note": pa.array([label.note for label in labels], pa.string()),
+        "labelled_at": pa.array([label.labelled_at for label in labels], pa.int64()),
+    }
+    return db.add_unnamed(pa.table(columns))
 
 
 def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str, str]:

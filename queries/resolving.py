@@ -11,6 +11,7 @@ from ..store.base import Store
 from ..store.counters import read_sums
 from ..store.opening import read_info
 from ..store.reading import find_account
+from .filters import encodable as encodable
 
 _X = r"(?:https?://)?(?:(?:www|mobile)\.)?(?:x|twitter)\.com"
 _BLUESKY = r"(?:https?://)?(?:www\.)?bsky\.app/profile"
@@ -24,11 +25,6 @@ _PROFILE = re.compile(
 
 class NotFound(CredstreamError):
     """The store has no such account, post, story, group or topic. The API answers with status 404."""
-
-
-def encodable(typed: str) -> str:
-    """Replaces lone surrogates, which a command line can hold but neither a store nor Arrow accepts."""
-    return typed.encode(errors="replace").decode()
 
 
 def is_link_to_post(typed: str) -> bool:

@@ -1,11 +1,12 @@
 """The options that choose which posts and rows a reading command shows, and the `Filter` that they make."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...queries.filter_options import FILTER_OPTIONS, options_for
 from .options import Decorator, Moment, option, with_options
 
 if TYPE_CHECKING:
@@ -13,6 +14,45 @@ if TYPE_CHECKING:
     from ...store.base import Store
 
 filter_option = partial(option, section="Filters", default_text="all")
+_FROM_SETTINGS = ("topic", "network", "account")
+
+
+def filter_options(
+    kind: str | None = None, *, without: Collection[str] = (), from_settings: Collection[str] = ()
+) -> Decorator:
+    """Adds an option for each filter. `kind` names the rows that `--where` is about.
+
+    Variables and the settings file set only the topic, network and account, and those in `from_settings`.
+    The others may be meant for another command, such as the `since` of `replay`.
+    """
+    options = []
+    for name, each in options_for(kind, without).items():
+        options.append(
+            filter_option(
+                f"--{name}",
+                type=click.Choice(each.choices, case_sensitive=False) if each.choices else str,
+                multiple=each.repeats,
+                metavar=each.metavar,
+                help=f"{each.help} Repeat it for more." if each.repeats else each.help,
+                command_line_only=name not in (*_FROM_SETTINGS, *from_settings),
+            )
+        )
+    return with_options(*options)
+
+
+def parse_filter(store: "Store", given: dict[str, Any], kind: str | None = None) -> "Filter":
+    """The filter that the values of `filter_options` and of `ACCOUNT_CONDITIONS` ask for."""
+    from ...queries.filters import Filter
+    from ...queries.resolving import topic_names
+
+    values = {name: given.get(name) for name in FILTER_OPTIONS}
+    values["topic"] = topic_names(store, values["topic"] or ())
+    values["where"] = list(values["where"] or ())
+    for name, start in ACCOUNT_SHORTHANDS.items():
+        if given.get(name) is not None:
+            values["where"].append(f"{start}{given[name]}")
+    return Filter.parse(values, kind)
+
 
 TOPIC: Decorator = filter_option(
     "--topic", "topic_specs", multiple=True, metavar="NAME", help="Keep only this topic. Repeat it for more."

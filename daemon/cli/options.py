@@ -3,7 +3,6 @@
 import math
 import tomllib
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,17 +19,17 @@ EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 class Moment(click.ParamType[int]):
-    """A time in ISO 8601, taken as UTC unless it has an offset. The command gets milliseconds since 1970."""
+    """A time as `parse_moment` reads it. The command gets milliseconds since 1970."""
 
-    name = "date"
+    name = "time"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        from ...core.fields import to_millis
+        from ...queries.filters import BadQuery, parse_moment
 
         try:
-            return value if isinstance(value, int) else max(to_millis(datetime.fromisoformat(value)), 0)
-        except ValueError:
-            self.fail(f"write {value!r} as 2016-03-31 or 2016-03-31T14:00+02:00.", param, ctx)
+            return value if isinstance(value, int) else parse_moment(value) or 0
+        except BadQuery as error:
+            self.fail(str(error), param, ctx)
 
 
 class Number(click.FloatRange):

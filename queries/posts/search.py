@@ -10,41 +10,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...core.arrays import Mask, hashes
-from ...core.errors import CredstreamError
-from ...core.terms import Term, fold, parse_terms
-from ...core.topics import Matcher, Topic
 from ...store.analyses import post_table
 from ...store.base import Store
 from ...store.reading import ScoredPosts
 from ..arrays import FILTERED_BY, admitted, as_mask, is_in, shown_from
-from ..filters import BadQuery, Filter
+from ..filters import Filter
+from ..search import Search as Search
 from .rows import Lookups, PostRow, post_rows
 
 
-class Search:
-    def __init__(self, typed: str) -> None:
-        quoted = {fold(phrase) for phrase in re.findall(r'"([^"]+)"', typed)}
-
-        def parts(phrase: str) -> list[str]:
-            return [phrase] if phrase in quoted else phrase.split()
-
-        try:
-            self.terms = [
-                Term(tuple(word for phrase in term.required for word in parts(phrase)), term.excluded)
-                for term in parse_terms(typed)
-            ]
-        except CredstreamError as error:
-            raise BadQuery(str(error)) from None
-        if not self.terms:
-            raise BadQuery(f"{typed!r} has no word to search for.")
-        self._match = Matcher([Topic("search", tuple(term.stored() for term in self.terms))])
-
-    def matches(self, text: str | None) -> bool:
-        return bool(text and self._match(text))
-
-    def may_match(self, folded: pa.ChunkedArray) -> Mask:
-        """A quick test of many folded texts. It is true wherever `matches` is, and seldom elsewhere."""
-        return reduce(or_, (reduce(and_, (_holds(folded, p) for p in term.required)) for term in self.terms))
+def _may_match(search: Search, folded: pa.ChunkedArray) -> Mask:
+    return reduce(or_, (reduce(and_, (_holds(folded, p) for p in term.required)) for term in search.terms))
 
 
 def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa.Table:
@@ -54,7 +30,7 @@ def candidates(store: Store, wanted: Filter, author_id: str | None = None) -> pa
         search = Search(wanted.search)
 
         def without_text(rows: pa.Table) -> pa.Table:
-            return rows.drop_columns("text").append_column("hit", pa.array(search.may_match(rows["text"])))
+            return rows.drop_columns("text").append_column("hit", pa.array(_may_match(search, rows["text"])))
 
         # All times are read, since a retweet in the window may show the text of an older post.
         posts = post_table.read(store, [*names, "key", "retweet_of", "text"], without_text)
