@@ -4,6 +4,9 @@ from msgspec import field
 
 from .values import Value
 
+Period = tuple[int, int]
+"""A start and an end, in milliseconds since 1970."""
+
 
 class Check(Value):
     """The progress of the regular check that finds stored posts or accounts which the network has deleted."""
@@ -35,6 +38,10 @@ class SourceState(Value):
     """Jetstream's cursor, and the server that it is valid on."""
     unbroken_since: int | None = None
     """From this time on, no repost on Jetstream was missed."""
+    followed_since: dict[str, int] = field(default_factory=dict)
+    """On Bluesky, by a topic's definition: the time from which the stream has been read for it."""
+    covered: dict[str, tuple[Period, ...]] = field(default_factory=dict)
+    """On X, by query: the periods that were streamed or searched."""
     spools: tuple[str, ...] = ()
     """Every folder that has served as X's spool, so that a purge finds them."""
     checks: dict[str, Check] = field(default_factory=dict)

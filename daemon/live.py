@@ -1,8 +1,13 @@
 """Follows X or Bluesky: the work of `run` and `stream`."""
 
+import logging
+from dataclasses import replace
+
 from msgspec import structs
 
+from ..consumers.maintenance.retention import expired_before
 from ..core.errors import CredstreamError
+from ..core.fields import now
 from ..core.inputs import Input
 from ..core.store_info import StoreInfo
 from ..core.topics import Topic, parse_rule
@@ -17,13 +22,15 @@ from .pipeline import open_pipeline
 from .replaying import Replayed
 from .views.replay import print_ledger
 
+log = logging.getLogger(__name__)
+
 
 def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> None:
     """Runs until a signal comes, --max-posts is reached, or the service refuses for good."""
     if not with_consumers and not settings.kafka:
         raise CredstreamError("`stream` needs --kafka, for its consumers to read. Without it, use `run`.")
     settings = structs.replace(settings, topics=(*settings.topics, *map(parse_rule, live.rules)))
-    source = _source(settings, live)
+    source = _source(settings, _with_usable_since(live, settings))
     with open_store(settings.store, create=True) as store:
         ask_for_consent(store, live)
         # X may still reject a rule that the store does not have yet.
@@ -42,6 +49,16 @@ def follow(settings: Settings, live: LiveOptions, *, with_consumers: bool) -> No
         print_ledger(Replayed(ledger, publisher.reject_reasons), publish_only=not with_consumers)
     if source.failure:
         raise source.failure
+
+
+def _with_usable_since(live: LiveOptions, settings: Settings) -> LiveOptions:
+    if live.since is not None and live.since > now():
+        raise CredstreamError("--since is in the future. A time without a zone is taken as UTC.")
+    oldest_kept = expired_before(settings.retention_days)
+    if live.since is not None and live.since < oldest_kept:
+        log.warning("--since reaches back further than --retention-days, so it starts where that does.")
+        return replace(live, since=oldest_kept)
+    return live
 
 
 def _remove_topics(store: Store, topics: set[Topic]) -> None:

@@ -8,7 +8,7 @@ import click
 from ...sources.live.options import BlueskyOptions, LiveOptions, XOptions
 from .command import command
 from .confirming import yes_option
-from .options import Number, option, pop_prefixed, with_options
+from .options import Moment, Number, option, pop_prefixed, with_options
 from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, TOPICS, web_options, with_settings
 
 if TYPE_CHECKING:
@@ -25,6 +25,14 @@ _SOURCE = with_options(
         help="Follow this network.",
     ),
     TOPICS,
+    option(
+        "--since",
+        type=Moment(),
+        command_line_only=True,
+        help="Start this far in the past, such as 24h, or at a date, and run on into the live stream. "
+        "Bluesky reaches back 36 hours. X reaches back 7 days, and charges for it.",
+        default_text="now, or where the last run ended",
+    ),
     option(
         "--max-posts",
         type=click.IntRange(1),
@@ -117,7 +125,7 @@ _SOURCE = with_options(
 
 
 @command(
-    "run --source bluesky --topic 'climate=cop26,#climate,global warming'",
+    "run --source bluesky --since 24h --topic 'climate=cop26,#climate,global warming'",
     "run --source x --rule 'storm=#storm has:media' --x-daily-budget 2000",
 )
 @_SOURCE

@@ -26,7 +26,8 @@ class BlueskySource(LiveSource):
     def follow(self, store_id: str, state: SourceState, status: SourceStatus, sender: Sender) -> None:
         limit = RequestLimit(self.live.bluesky.requests_per_second, self._timing.speed)
         lookups = Lookups(self._api_url, limit, state, self._timing, self.live.check_archives)
-        stream = BlueskyStream(Cursor(self._url, state), lookups, status, sender, self._timing)
+        cursor = Cursor(self._url, state, self.settings.topics, self.live.since)
+        stream = BlueskyStream(cursor, lookups, status, sender, self._timing)
         with self.saving_state(lambda: stream.durable) as keeper:
             tasks = lookups.tasks().items()
             stream.helpers = (

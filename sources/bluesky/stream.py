@@ -16,7 +16,7 @@ from ..formats.values import UNREADABLE, damaged
 from ..live.sender import Sender
 from ..live.source import raise_from
 from ..live.status import SourceStatus
-from .jetstream import Cursor, Refused, connection
+from .jetstream import CatchingUp, Cursor, Refused, connection
 from .lookups import Lookups
 from .timing import RETRY, Timing
 
@@ -35,6 +35,7 @@ class BlueskyStream:
         """The state as of the last checkpoint, which is safe to save and to resume from."""
         self.helpers: tuple[Future[None], ...] = ()
         self._cursor = cursor
+        self._catching_up = CatchingUp(cursor.time)
         self._lookups = lookups
         self._status = status
         self._sender = sender
@@ -102,6 +103,7 @@ class BlueskyStream:
                 resyncs.count_reading(time.monotonic() - read_since)
                 self._send_all(resyncs.settle())
                 self.checkpoint()
+                self._catching_up.note(self._cursor.time)
                 read_since = time.monotonic()
                 if read_since - silent_for - opened_at >= self._timing.steady:
                     self._backoff.reset()
@@ -118,7 +120,7 @@ class BlueskyStream:
         if frame.resync:
             at = frame.time_us // 1000 if frame.time_us else now()
             self._lookups.resyncs.begin(frame.resync, at, before=self._cursor.state())
-        if gap := self._cursor.advance(frame):
+        for gap in self._cursor.advance(frame):
             self._sender.send(Entry(gap, _ORIGIN))
         if frame.error:
             said = ": ".join(filter(None, (frame.error, frame.message)))[:300]

@@ -26,6 +26,8 @@ class BlueskyOptions:
 class LiveOptions:
     source: str
     rules: tuple[str, ...] = ()
+    since: int | None = None
+    """The time in the past to start at, in milliseconds since 1970."""
     max_posts: int | None = None
     earlier_posts: str | None = None
     """`collected` or `archive`: the answer for a store that does not know how its earlier posts came."""

@@ -3,11 +3,19 @@
 import logging
 import threading
 
+from ...core.fields import to_datetime
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 
 log = logging.getLogger(__name__)
+
+PROGRESS_SECONDS = 5.0
+"""How often a source that is fetching the past says how far it has come."""
+
+
+def to_the_minute(millis: int) -> str:
+    return f"{to_datetime(millis):%Y-%m-%d %H:%M} UTC"
 
 
 class SourceStatus:

@@ -12,6 +12,7 @@ from ..formats.values import UNREADABLE, Records, Wire, WireId
 
 POST, USER = 1, 2
 """The cost of a post and of a user: $0.005 and $0.010."""
+COUNT_REQUEST = 1
 
 
 class _Resource(Wire):
@@ -28,6 +29,10 @@ def cost_of(envelope: Envelope) -> int:
     is_page = bytes(memoryview(envelope.data)[:1]) in (b"", b"[", b"n")
     own = _decode_page(envelope.data or b"null") or () if is_page else (envelope.data,)
     return POST * _distinct((*own, *included.tweets, *included.posts)) + USER * _distinct(included.users)
+
+
+def in_dollars(cost: float) -> str:
+    return f"${0.005 * max(cost, 0):,.2f}"
 
 
 def _distinct(resources: Iterable[msgspec.Raw]) -> int:

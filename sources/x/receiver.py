@@ -7,6 +7,7 @@ from ...core.fields import now, to_datetime
 from ...core.source_state import SourceState
 from ..formats.compliance import Kind
 from .budget import Budget
+from .coverage import Coverage
 from .spool import Record, Spool
 
 BUDGET_SPENT = "daily budget spent"
@@ -16,9 +17,13 @@ SPOOL_FULL = "spool full"
 class Receiver:
     """The state that the threads for the stream, search and compliance jobs share."""
 
-    def __init__(self, spool: Spool, budget: Budget, state: SourceState, max_posts: int | None) -> None:
+    def __init__(
+        self, spool: Spool, budget: Budget, coverage: Coverage, state: SourceState, max_posts: int | None
+    ) -> None:
         self.spool = spool
         self.budget = budget
+        self.coverage = coverage
+        self.first_opened_at: int | None = None
         self.ending = threading.Event()
         self.heard_at = state.heard_at
         """When the stream last sent a post or a keep-alive. A gap starts there."""
@@ -37,7 +42,10 @@ class Receiver:
     def state(self) -> SourceState:
         day, spent = self.budget.today()
         return SourceState(
-            "x", self.budget.limit, spent, day, self.heard_at, spools=self._spools, checks=dict(self.checks)
+            *("x", self.budget.limit, spent, day, self.heard_at),
+            covered=self.coverage.by_query(),
+            spools=self._spools,
+            checks=dict(self.checks),
         )
 
     def pause_reason(self, *, resuming: bool = False) -> str | None:
@@ -48,6 +56,7 @@ class Receiver:
 
     def hear(self) -> None:
         self.heard_at = now()
+        self.coverage.stream_heard(self.heard_at)
 
     def post(self, raw: bytes, topics: tuple[str, ...] | None) -> None:
         record = Record(self.budget.spent, self.heard_at, raw, topics)

@@ -6,6 +6,7 @@ from concurrent.futures import Future, wait
 from functools import partial
 
 from ...core.errors import CredstreamError
+from ...core.fields import now
 from ...core.source_state import SourceState
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
@@ -19,11 +20,12 @@ from ..live.status import SourceStatus
 from .budget import Budget
 from .client import Client
 from .compliance import KINDS, Compliance
+from .coverage import Coverage
 from .forwarding import drain, forward
 from .jobs import Jobs
 from .receiver import Receiver
 from .rules import Rules
-from .search import GapFiller
+from .search import SEARCH_WINDOW_MS, Search, search_queries
 from .spool import Spool, spool_folder
 from .stream import XStream
 from .timing import Timing
@@ -53,7 +55,11 @@ class XSource(LiveSource):
         options = self.live.x
         folder = spool_folder(self.settings.store, store_id, options.spool_dir)
         with Spool(folder, int(options.spool_megabytes * 2**20)) as spool:
-            receiver = Receiver(spool, Budget(options.daily_budget or None), state, self.live.max_posts)
+            budget = Budget(options.daily_budget or None)
+            coverage = Coverage(
+                list(search_queries(self.settings.topics)), state.covered, now() - SEARCH_WINDOW_MS
+            )
+            receiver = Receiver(spool, budget, coverage, state, self.live.max_posts)
             rules, client = Rules(self.settings.topics, store_id), self._client()
             stream = XStream(client, rules, receiver, status, self._timing)
 
@@ -96,9 +102,11 @@ class XSource(LiveSource):
                 except (RetryableError, CredstreamError) as error:
                     log.warning("Could not check the X rules. %s", error)
 
-        def fill_gaps() -> None:
-            while not receiver.ending.wait(0.1):
-                filler.step()
+        def run_search(store: Store, _: Heartbeat) -> None:
+            if self.live.since is not None:
+                search.fetch_since(self.live.since, store)
+            if self.live.x.fill_gaps:
+                search.fill_gaps()
 
         def comply(kind: str, store: Store, heartbeat: Heartbeat) -> None:
             jobs = Jobs(self._client(), f"credstream-{store_id}", self._url, self._timing.stall)
@@ -106,10 +114,10 @@ class XSource(LiveSource):
             Compliance(kind, jobs, receiver, self._timing, store, heartbeat, with_archives).run()
 
         helpers = [in_background("x-spool", sync_spool), in_background("x-rules", check_rules)]
-        if self.live.x.fill_gaps:
-            filler = GapFiller(self._client(), self.settings.topics, receiver, self._timing)
-            stream.on_gap_closed = filler.add
-            helpers.append(in_background("x-search", fill_gaps))
+        if self.live.x.fill_gaps or self.live.since is not None:
+            search = Search(self._client(), self.settings.topics, receiver, self._timing)
+            stream.on_gap_closed = search.add
+            helpers.append(self.start_helper("x-search", receiver.ending, run_search))
         for kind in KINDS if self.live.x.compliance else ():
             helpers.append(self.start_helper(f"x-compliance-{kind}", receiver.ending, partial(comply, kind)))
         return helpers

@@ -112,11 +112,14 @@ class XStream:
     def _on_open(self) -> None:
         self._opened_at = time.monotonic()
         self._status.opened()
+        opened_at = now()
+        self._receiver.coverage.stream_opened(opened_at)
         if self._gap:
             self._note_gap(self._gap.reason)
             self.on_gap_closed(self._gap)
         else:
             self._receiver.hear()
+        self._receiver.first_opened_at = self._receiver.first_opened_at or opened_at
 
     def _on_line(self, line: bytes) -> None:
         receiver = self._receiver

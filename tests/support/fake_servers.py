@@ -6,7 +6,7 @@ import struct
 import threading
 import time
 import zlib
-from collections import deque
+from collections import Counter, deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -23,7 +23,7 @@ from tests.made_up.streams import JETSTREAM, NOON, iso, sky_frame
 
 TOKEN = "AAAAmade%2Fup-token-7f3a9c"
 STREAM, RULES, SEARCH = "/2/tweets/search/stream", "/2/tweets/search/stream/rules", "/2/tweets/search/recent"
-JOBS = "/2/compliance/jobs"
+COUNTS, JOBS = "/2/tweets/counts/recent", "/2/compliance/jobs"
 SIGNATURE = "made-up-signature-5d1e"
 
 CLOSE = "end the response properly"
@@ -133,9 +133,10 @@ class FakeX(_HttpServer):
         super().__init__()
         self.scripts = deque()
         self.rules = []
-        self.refusals = {RULES: deque(), SEARCH: deque(), JOBS: deque()}
+        self.refusals = {RULES: deque(), SEARCH: deque(), COUNTS: deque(), JOBS: deque()}
         self.compresses = False
         self.searchable = []
+        self.search_stalls_after = None
         self.search_fields = "tweet.fields"
         self.jobs = None
         self._ids = count(1000)
@@ -155,6 +156,8 @@ class FakeX(_HttpServer):
             http.answer(self._change_rules(request) if request.body else self._list_rules(request))
         elif request.path == SEARCH:
             self._search(http, request.query)
+        elif request.path == COUNTS:
+            self._count(http, request.query)
         elif request.path.startswith(JOBS) and self.jobs:
             self.jobs.handle_api(http, request)
         else:
@@ -182,11 +185,33 @@ class FakeX(_HttpServer):
             return {"value": value, "title": "UnprocessableEntity", "details": [detail]}
         return None
 
+    def _found(self, query):
+        """The posts of the window that have a word of the query, newest first. None for a bad query."""
+        start, end = (datetime.fromisoformat(query[name][0]) for name in ("start_time", "end_time"))
+        if (
+            not now() / 1000 - 7 * 86_400 <= start.timestamp() < end.timestamp()
+            or len(query["query"][0]) > 512
+        ):
+            return None
+        words = set(query["query"][0].split())
+        found = [post for post in self.searchable if words.intersection(post["text"].split())]
+        found = [post for post in found if start <= datetime.fromisoformat(post["created_at"]) < end]
+        return sorted(found, key=lambda post: post["created_at"], reverse=True)
+
+    def _count(self, http, query):
+        if (found := self._found(query)) is None:
+            return http.answer({"title": "Invalid Request"}, 400)
+        days = Counter(post["created_at"][:10] for post in found)
+        return http.answer({"data": [{"start": day, "tweet_count": posts} for day, posts in days.items()]})
+
     def _search(self, http, query):
+        if len(self.to(SEARCH)) - 1 == self.search_stalls_after:
+            return self.closing.wait()
+        matching = self._found(query)
         size, start = int(query["max_results"][0]), int(query.get("next_token", [0])[0])
-        if self.search_fields not in query or not 10 <= size <= 100 or len(query["query"][0]) > 512:
+        if self.search_fields not in query or not 10 <= size <= 100 or matching is None:
             return http.answer({"title": "Invalid Request", "errors": [{"message": "bad parameter"}]}, 400)
-        page, more = self.searchable[start : start + size], len(self.searchable) > start + size
+        page, more = matching[start : start + size], len(matching) > start + size
         found = {"data": page, "includes": {"users": [v2_user(1)]}} if page else {}
         return http.answer(found | {"meta": {"next_token": str(start + size)} if more else {}})
 

@@ -66,15 +66,19 @@ class LiveHarness:
         """Changes the settings of later runs."""
         self.settings = structs.replace(self.settings, **settings)
 
-    def follow_x(self, max_posts=None, timing=None, ingest=True, check_archives=False, **options):
+    def follow_x(self, max_posts=None, timing=None, ingest=True, check_archives=False, since=None, **options):
         x = XOptions(**{"bearer_token": TOKEN, "api_url": self.x.url, "compliance": False} | options)
-        live = LiveOptions("x", max_posts=max_posts, check_archives=check_archives, x=x)
+        live = LiveOptions("x", since=since, max_posts=max_posts, check_archives=check_archives, x=x)
         return self._running(XSource(self.settings, live, replace(QUICK_X, **timing or {})), ingest)
 
-    def follow_bluesky(self, max_posts=None, timing=None, ingest=True, check_archives=False, **options):
+    def follow_bluesky(
+        self, max_posts=None, timing=None, ingest=True, check_archives=False, since=None, **options
+    ):
         loopback = {"jetstream_url": self.jetstream.url, "api_url": self.appview.url}
         bluesky = BlueskyOptions(**loopback | {"requests_per_second": 1000} | options)
-        live = LiveOptions("bluesky", max_posts=max_posts, check_archives=check_archives, bluesky=bluesky)
+        live = LiveOptions(
+            "bluesky", since=since, max_posts=max_posts, check_archives=check_archives, bluesky=bluesky
+        )
         return self._running(
             BlueskySource(self.settings, live, replace(QUICK_BLUESKY, **timing or {})), ingest
         )

@@ -16,9 +16,9 @@ from credstream.store.inputs import read_inputs
 from credstream.store.table.rows import ACCOUNT_TABLE
 from deploy.services.service import free_port
 from tests.made_up.campaigns import sentence
-from tests.made_up.streams import did, sky_post, sky_posts, uris, x_id, x_ids, x_lines
+from tests.made_up.streams import did, iso, sky_post, sky_posts, uris, x_id, x_ids, x_lines, x_post
 from tests.support.commands import CREDSTREAM
-from tests.support.fake_servers import CLOSE, SIGNATURE, STALL, TOKEN, Refusal
+from tests.support.fake_servers import CLOSE, SEARCH, SIGNATURE, STALL, TOKEN, Refusal
 from tests.support.pipeline import scored_ids
 from tests.support.waiting import eventually
 
@@ -142,6 +142,18 @@ def test_compliance_is_on_by_default_and_resumes_after_a_kill_at_each_step(harne
     assert SIGNATURE not in output
 
 
+def test_a_search_of_the_past_resumes_after_a_kill(harness, credstream):
+    times = [now() - HOUR - 60_000 * number for number in range(250)]
+    harness.x.searchable = [x_post(number, created_at=iso(at)) for number, at in enumerate(times)]
+    harness.x.search_stalls_after = 2
+    with credstream("run", "--source", "x", "--since", "24h", "--x-daily-budget", "0", "--port", "0"):
+        eventually(lambda: len(harness.x.to(SEARCH)) == 3 and harness.state("x").spent > 200)
+        eventually(lambda: harness.state("x").covered["tea"][0][0] < times[150])
+    with harness.follow_x(since=now() - 24 * HOUR) as run:
+        run.wait_for(lambda: "The search fetched 51 posts" in harness.caplog.text)
+    assert set(harness.posts()) == x_ids(range(250))
+
+
 def test_stream_survives_being_killed(harness, credstream, kafka, mongodb_location):
     harness.use(store=mongodb_location)
     harness.x.scripts.extend([x_lines(range(300)), [*x_lines(range(300, 310)), CLOSE], Refusal(402)])
@@ -162,6 +174,7 @@ def test_stream_survives_being_killed(harness, credstream, kafka, mongodb_locati
         ("run --source x --x-bearer-token sécret", None, "a character that no token has"),
         ("run --source x", "TOPIC", "Give a --topic or a --rule"),
         ("run --source x --x-api-url 127.0.0.1:1", None, "--x-api-url must be https://"),
+        ("run --source bluesky --since 2999-01-01", None, "in the future"),
         ("run --source bluesky --rule a=b", None, "Only X understands --rule"),
         ("run --source bluesky --bluesky-jetstream-url http://127.0.0.1:1", None, "must be wss://"),
         ("stream --source bluesky", None, "needs --kafka"),

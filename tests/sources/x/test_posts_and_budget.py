@@ -6,12 +6,12 @@ from datetime import datetime
 import pytest
 from msgspec.structs import replace
 
-from credstream.core.fields import DAY
+from credstream.core.fields import DAY, now
 from credstream.sources.x.budget import Budget
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS
 from tests.made_up.archives import v2_user
-from tests.made_up.streams import x_id, x_ids, x_line, x_lines, x_post
+from tests.made_up.streams import iso, x_id, x_ids, x_line, x_lines, x_post
 from tests.support.fake_servers import CLOSE, SEARCH, STREAM, Refusal
 from tests.support.pipeline import Pipeline
 
@@ -136,7 +136,7 @@ def test_max_posts_counts_new_posts_and_buys_no_more(harness):
 @pytest.mark.parametrize("fields", ["tweet.fields", "post.fields"])
 def test_a_gap_is_filled_from_recent_search(harness, fields):
     harness.x.search_fields = fields
-    harness.x.searchable = [x_post(number, "a cuppa") for number in range(100, 250)]
+    harness.x.searchable = [x_post(number, created_at=iso(now())) for number in range(100, 250)]
     harness.x.refusals[SEARCH].append(Refusal(503))
     harness.x.scripts.append([x_line(1), CLOSE])
     with harness.follow_x(fill_gaps=True) as run:
@@ -151,7 +151,7 @@ def test_a_gap_is_filled_from_recent_search(harness, fields):
 
 
 def test_filling_keeps_within_the_budget(harness):
-    harness.x.searchable = [x_post(number) for number in range(100, 250)]
+    harness.x.searchable = [x_post(number, created_at=iso(now())) for number in range(100, 250)]
     harness.x.scripts.append([x_line(1), CLOSE])
     with harness.follow_x(fill_gaps=True, daily_budget=120) as run:
         run.wait_for(lambda: "stays open" in harness.caplog.text)

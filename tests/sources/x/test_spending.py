@@ -4,6 +4,7 @@ import pytest
 
 from credstream.core.source_state import SourceState
 from credstream.sources.x.budget import Budget
+from credstream.sources.x.coverage import Coverage
 from credstream.sources.x.receiver import Receiver
 from credstream.sources.x.spool import Spool
 from credstream.store.opening import open_store
@@ -14,14 +15,14 @@ from tests.support.fake_servers import CLOSE, Refusal
 
 def test_the_spending_outlives_the_forwarded_posts_if_the_store_never_got_it(tmp_path):
     with Spool(tmp_path, 2**20) as spool:
-        killed = Receiver(spool, Budget(None), SourceState("x"), None)
+        killed = Receiver(spool, Budget(None), Coverage([], {}, 0), SourceState("x"), None)
         killed.hear()
         killed.budget.spend(30)
         killed.post(b"a made-up line", ("tea",))
         spool.oldest()
         spool.drop_oldest()
     with Spool(tmp_path, 2**20) as spool:
-        restarted = Receiver(spool, Budget(None), SourceState("x"), None)
+        restarted = Receiver(spool, Budget(None), Coverage([], {}, 0), SourceState("x"), None)
         assert (spool.is_empty, restarted.budget.spent, restarted.heard_at) == (True, 30, killed.heard_at)
 
 
