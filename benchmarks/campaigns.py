@@ -1,14 +1,17 @@
-"""Made-up campaigns, to plant among real posts."""
+"""Made-up campaigns to plant among real posts, and made-up audiences that are no campaign."""
 
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from credstream.core.coordination.records import KINDS
-from credstream.core.fields import HOUR
-from credstream.core.post import Content
+from credstream.core.fields import DAY, HOUR
+from credstream.core.post import UNKNOWN_POST, Content, Mention
 from credstream.core.records import StoredPost
 
+_START = 1_700_000_000_000
+KINDS = ("retweet", "reply", "link", "text", "unnamed retweet", "slogan", "hashtag", "one account")
+_QUICK_ONLY = ("slogan", "hashtag", "one account")
+"""Done over hours, these are what a trend or an account's followers look like."""
 _TAILS = [
     "wow",
     "must read",
@@ -53,10 +56,69 @@ class Campaign:
     posts: list[StoredPost]
 
 
-def plant(stream: Sequence[StoredPost], shapes: Shapes, seed: int) -> list[Campaign]:
+def plant(stream: Sequence[StoredPost], shapes: Shapes, seed: int, kinds: Sequence[str]) -> list[Campaign]:
     """Makes a quick and a slow campaign of each kind. `stream` must be in order of time."""
     planter = _Planter(stream, random.Random(seed))
-    return [planter.campaign(kind, pace, shapes) for kind in KINDS for pace in ("quick", "slow")]
+    campaigns = [planter.campaign(kind, "quick", shapes) for kind in kinds]
+    return campaigns + [planter.campaign(kind, "slow", shapes) for kind in kinds if kind not in _QUICK_ONLY]
+
+
+AUDIENCES = (
+    "retweets",
+    "devoted",
+    "notified",
+    "sittings",
+    "many outlets",
+    "unnamed retweets",
+    "links",
+    "replies",
+)
+
+
+def audience(habit: str, chance: float, seed: int, outlets: int = 20) -> list[StoredPost]:
+    """Ten days of outlets, whose followers each pass on a post with this chance, knowing of no other.
+
+    The habits differ from plain `retweets` thus. `devoted`: each follower has a chance of its own, from 5 %
+    up. `notified`: a third come within a minute or two. `sittings`: each catches up at two times of day.
+    `many outlets`: each follows five. The last three pass a post on in another way.
+    """
+    rng, posts = random.Random(seed), []
+    for outlet in range(outlets):
+        if habit != "many outlets" or outlet % 5 == 0:
+            followers = [f"follower-{outlet}-{number}" for number in range(rng.choice([5, 10, 30, 50, 150]))]
+            chances = [rng.uniform(0.05, chance) if habit == "devoted" else chance for _ in followers]
+            sittings = [_sittings(rng) for _ in followers]
+        for _ in range(rng.choice([8, 20, 60])):
+            at = _START + 1000 * rng.randrange(10 * DAY // 1000)
+            text = " ".join("".join(rng.choices("abcdefghijklmnop", k=6)) for _ in range(10))
+            said = Content(text, (f"https://outlet-{outlet}.example/{len(posts)}",))
+            original = StoredPost(str(len(posts)), f"outlet-{outlet}", at, said, ("all",), "x")
+            posts.append(original)
+            for number, follower in enumerate(followers):
+                if rng.random() >= chances[number]:
+                    continue
+                seconds = rng.lognormvariate(7.5, 1.5)
+                if habit == "notified" and number % 3 == 0:
+                    seconds = rng.lognormvariate(3.7, 0.7)
+                if habit == "sittings":
+                    seconds = (min(each for each in sittings[number] if each > at) - at) / 1000
+                    seconds += rng.randrange(300)
+                post = StoredPost(str(len(posts)), follower, at + 1000 * int(seconds), said, ("all",), "x")
+                if habit == "unnamed retweets":
+                    post.retweet_of = UNKNOWN_POST
+                elif habit == "replies":
+                    post.content = Content(reply_to_post=original.id)
+                elif habit != "links":
+                    post.retweet_of = original.id
+                    post.content = Content(mentions=(Mention(None, original.author_id),))
+                posts.append(post)
+    return posts
+
+
+def _sittings(rng: random.Random) -> list[int]:
+    """Twice a day, within half an hour of the follower's usual times."""
+    usual = _START + rng.randrange(DAY // 2)
+    return [usual + number * DAY // 2 + rng.randrange(HOUR) for number in range(22)]
 
 
 class _Planter:
@@ -73,13 +135,25 @@ class _Planter:
         start = rng.randrange(len(self._stream) * 3 // 4)
         during = self._stream[start : start + len(self._stream) // 4]
         originals = [post for post in during if not post.retweet_of] or during
-        posts = []
+        posts, patron = [], self._id()
         for target in rng.sample(originals, rng.choice(shapes.rounds)):
             at, message, page = target.created_at + rng.randrange(HOUR), self._sentence(), self._id()
+            slogan = " ".join(rng.choices(self._words, k=3))
+            if kind == "one account":
+                posts.append(self._post(patron, at))
+                promoted = posts[-1].id
             for member in (member for member in members if rng.random() < turnout):
                 post = self._post(member, at + rng.randrange(spread))
                 if kind == "retweet":
                     post.retweet_of, post.content = target.id, Content()
+                elif kind == "one account":
+                    post.retweet_of, post.content = promoted, Content()
+                elif kind == "unnamed retweet":
+                    post.retweet_of, post.content = UNKNOWN_POST, Content(message)
+                elif kind == "slogan":
+                    post.content = Content(slogan)
+                elif kind == "hashtag":
+                    post.content = Content(f"{self._sentence()} #t{page}", hashtags=(f"t{page}",))
                 elif kind == "reply":
                     post.content = Content(self._sentence(), reply_to_post=target.id)
                 elif kind == "link":

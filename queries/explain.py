@@ -9,9 +9,10 @@ from ..core.stories.members import parse_story_id
 from ..store.base import Store
 from .accounts.explanation import Explanation, explain_account
 from .columns import Columns
+from .database import open_database
 from .filters import Filter
 from .groups.explanation import GroupDetail, explain_group
-from .groups.rows import is_group_id
+from .groups.members import is_group_id
 from .posts.explanation import PostExplanation, explain_post, require_post
 from .resolving import NotFound, is_link_to_post, require_account
 from .stories.explanation import Story, explain_story
@@ -47,7 +48,8 @@ def explain_subject(columns: Columns, typed: str, wanted: Filter, recent: int = 
         case "story":
             return explain_story(columns.store, typed, wanted, recent)
         case "group":
-            return explain_group(columns.store, typed, wanted, limit=recent)
+            with open_database(columns.store) as db:
+                return explain_group(db, typed, wanted, limit=recent)
         case "post":
             return explain_post(columns, typed, wanted, recent)
         case "account":

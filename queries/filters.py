@@ -36,7 +36,7 @@ CONDITION_FIELDS = {
     "accounts": (*ACCOUNT_NUMBERS, "label"),
     "posts": POST_FIELDS,
     "stories": (*STORY_COUNTS, "checkworthy"),
-    "groups": ("accounts", "shared_acts"),
+    "groups": ("accounts", "shared_acts", "posts", "strength", "followers", "retweets"),
     "links": LINK_NUMBERS,
     "edges": ("weight",),
 }

@@ -1,93 +1,85 @@
-"""The analysis that finds groups: it adds posts to the recent acts, finds their ties and updates groups."""
+"""The analysis that finds groups. The method is in `core/coordination`."""
 
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...core.arrays import Ints, Mask, keys_of
-from ...core.changes import Changes, PostRef
-from ...core.coordination.acts import ACCOUNT, POST, Acts, acts_of
-from ...core.coordination.recent import RecentActs
-from ...core.coordination.ties import find_ties
-from ...core.post import DERIVED
-from ...store.analyses import groups, recent_acts
-from ...store.base import Store
-from ...store.schema import ACCOUNTS
-from ..following import Write
-from .base import Analysis, Update
-from .roster import Roster
+from ...core.arrays import Ints, among
+from ...core.coordination.acts import READS, acts_of
+from ...core.coordination.finder import GroupFinder, SliceInfo
+from ...core.post import handle_id
+from ...store.analyses.groups import ACTS, ALIASES, MEMBERS, SHARED_ACTS, TOTALS
+from ...store.slices import ResultReader
+from ...store.table.rows import key_of, keys_of
+from ..analyst import Analysis
 
 
 class Grouping(Analysis):
-    tables = groups.TABLES
-    segmented = (groups.RECENT_ACTS,)
-    remembered_posts = 2**19
-    """A new post is compared with this many of the latest posts. Each takes 80 bytes of memory."""
+    version = 1
+    columns = (*READS, "mentions", "written_by_key")
+    tables = (ACTS, MEMBERS, SHARED_ACTS, ALIASES, TOTALS)
 
-    def __init__(self, store: Store) -> None:
-        super().__init__(store)
-        self._stored_acts = recent_acts.Writer(store)
+    def __init__(self) -> None:
+        self._finder = GroupFinder()
 
-    def apply(self, update: Update) -> Write:
-        recent, changes = self._recent, update.changes
-        newest = slice(-recent.capacity, None)
-        acts = acts_of(update.posts)[:, newest]
+    def analyse(self, posts: pa.Table) -> Mapping[str, pa.Table]:
+        return {ACTS.name: acts_of(posts, _credited(posts))}
 
-        deleted = keys_of([ref.id for ref in changes.deleted]).view(np.int64)
-        recent.clear(recent.slots_of(deleted))
-        outdated, is_new = self._compare(acts)
-        former_authors = recent.acts[ACCOUNT][outdated]
-        recent.clear(outdated)
+    def join(self, results: ResultReader) -> Mapping[str, pa.Table]:
+        slices = {
+            SliceInfo(each.start, each.posts, each.results.id): each
+            for each in results.slices
+            if each.results
+        }
 
-        first_serial, acts = recent.next_serial, acts[:, is_new]
-        post_ids = update.posts["id"][newest].filter(is_new)
-        ties, cited_slots = find_ties(recent, recent.add(acts))
-        cited = recent.acts[POST][cited_slots]
-        changed = _by_author(changes.edited + changes.recounted)
+        def read(some: Sequence[SliceInfo]) -> pa.Table:
+            return results.read(ACTS, within=[slices[each] for each in some])
 
-        def write() -> None:
-            self._stored_acts.hide(np.append(deleted, acts[POST]))
-            self._stored_acts.append(first_serial, post_ids, acts)
-            self._stored_acts.trim(recent.oldest_serial)
-            roster = Roster(self.store)
-            unsure = roster.read_by_key(set(former_authors.tolist())) + self._joined(changes.accounts)
-            roster.recheck({**changed, **dict.fromkeys(unsure)})
-            roster.read_by_key({key for tie in ties for key in (tie.account, tie.partner)})
-            roster.add(ties, self._stored_acts.read_post_ids(roster.uncited(cited)))
-            roster.commit()
-
-        return write
-
-    def erase(self, changes: Changes) -> None:
-        """The ring is left to `apply`, since a transaction may run again and must not change memory."""
-        roster = Roster(self.store)
-        roster.recheck(_by_author(changes.deleted))
-        roster.commit()
-
-    @cached_property
-    def _recent(self) -> RecentActs:
-        return recent_acts.load(self.store, self.remembered_posts)
-
-    def _compare(self, acts: Acts) -> tuple[Ints, Mask]:
-        """Returns the slots that hold an outdated version of these posts, and which posts must be added."""
-        slots, order = self._recent.slots_of(acts[POST]), np.argsort(acts[POST])
-        held = self._recent.acts[:, slots]
-        places = order[acts[POST].searchsorted(held[POST], sorter=order)]
-        is_same = (held == acts[:, places]).all(axis=0)
-        is_new = np.ones(len(order), np.bool_)
-        is_new[places[is_same]] = False
-        return slots[~is_same], is_new
-
-    def _joined(self, account_ids: Sequence[str]) -> list[str]:
-        """The members that were known by handle, and whose posts now move to their real ids."""
-        by_handle = groups.read_clusters(self.store, {key for key in account_ids if key.startswith(DERIVED)})
-        return [key for key, account in self.store.get(ACCOUNTS, by_handle).items() if account.same_as]
+        found = self._finder.find(list(slices), read)
+        return {
+            MEMBERS.name: found.accounts,
+            SHARED_ACTS.name: found.acts,
+            ALIASES.name: found.aliases,
+            TOTALS.name: _totals(found.accounts, results),
+        }
 
 
-def _by_author(posts: Iterable[PostRef]) -> dict[str, Collection[str]]:
-    grouped = defaultdict(list)
-    for post in posts:
-        grouped[post.author_id].append(post.id)
-    return dict(grouped)
+def _credited(posts: pa.Table) -> Ints:
+    """The key of the account that each post names as its writer, or else mentions first, or 0."""
+    lists = pc.list_slice(posts["mentions"].combine_chunks(), 0, 1)
+    rows, mentions = np.asarray(pc.list_parent_indices(lists)), lists.flatten()
+    keys = np.zeros(len(posts), np.int64)
+    keys[rows] = keys_of(mentions.field("account_id")).fill_null(0)
+
+    lacks_id = (keys[rows] == 0) & np.asarray(mentions.field("handle").is_valid())
+    handles = mentions.field("handle").filter(lacks_id).to_pylist()
+    names = list(zip(posts["network"].take(rows[lacks_id]).to_pylist(), handles, strict=True))
+    key_by_name = {name: key_of(handle_id(*name)) for name in set(names)}
+    keys[rows[lacks_id]] = [key_by_name[name] for name in names]
+
+    # A retweet that names no original begins with the original's text, and so with its mentions.
+    keys[np.asarray(pc.equal(posts["retweet_of_key"], 0).fill_null(False))] = 0
+    return np.asarray(pc.coalesce(posts["written_by_key"], pa.array(keys)))
+
+
+def _totals(members: pa.Table, results: ResultReader) -> pa.Table:
+    """A group counts as formed if none of its members was in a group at the last join."""
+    formed = {row["network"]: row["formed"] for row in results.read(TOTALS).to_pylist()}
+    former_members = results.read(MEMBERS, ["author"])["author"].to_numpy()
+    rows = []
+    for network in sorted({*formed, *members["network"].unique().to_pylist()}):
+        on_network = members.filter(pc.field("network") == network)
+        groups = on_network["group_key"].to_numpy()
+        count = len(np.unique(groups))
+        new = count - len(np.unique(groups[among(on_network["author"].to_numpy(), former_members)]))
+        rows.append(
+            {
+                "network": network,
+                "groups": count,
+                "accounts": len(groups),
+                "formed": formed.get(network, 0) + new,
+            }
+        )
+    return pa.Table.from_pylist(rows, TOTALS.schema)

@@ -1,7 +1,6 @@
-"""Finds groups of accounts that act together.
+"""Finds groups of accounts that act together, as a function of the stored posts.
 
-`acts` turns each post into keys for what it retweets, answers, links to and says (see `wording`), and
-`recent` holds the latest acts. Start at `ties`, which finds the pairs of accounts that share too many acts
-for chance. `evidence` keeps the posts behind a tie, `groups` joins ties into groups, and `records` defines
-what is stored. `edges` is apart from these: it counts the plain co-action networks for export.
+`acts` reduces each post to hashes of what it retweets, answers, links to, says (see `wording`) and tags.
+`crowds` gathers the accounts that did one thing at one time, and sets their source apart. `ties` finds the
+pairs that meet in crowds too often for chance, and `groups` joins those. Start at `finder`, which runs them.
 """

@@ -1,93 +1,80 @@
-"""Turns posts into acts: retweeting a post, answering a post, sharing a link and posting a text.
+"""Reduces the posts of one slice to hashes of what each does: retweet, answer, link, say and tag.
 
-`Acts` is a matrix with a column for each post. Its first rows say which post it is, by whom and when. The
-other rows hold keys. A key is a hash of one act, so two retweets of the same post have the same key.
+A hash of that sort is a *thing*. Two retweets of one post have the same thing, and 0 means none.
 """
 
-from typing import TypeAlias
-
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints, Mask, hashes, is_run_start, keys_of, ranks
-from ..fields import DAY
-from ..post import UNKNOWN_POST
-from ..post_columns import PostColumns
-from .records import KINDS
-from .wording import BANDS, Wordings, are_alike
+from ..arrays import Ints, codes, hashes, numbered
+from .wording import BANDS, Wordings
 
-_RETWEET, _REPLY, _LINK, _TEXT = range(len(KINDS))
-
-LONGEST_GAP = DAY
-"""Two acts that lie further apart in time do not count as done together."""
-
-Acts: TypeAlias = Ints
-_LINKS_PER_POST = 2
-POST, ACCOUNT, TIME, SKETCH, _TARGET, _FIRST_LINK = range(6)
-_FIRST_BAND = _FIRST_LINK + _LINKS_PER_POST
-HEIGHT = _FIRST_BAND + BANDS
-KEYS = slice(_TARGET, HEIGHT)
-"""The rows that hold keys. 0 means no key."""
+READS = (
+    "key", "author", "network", "created_at", "text", "canonical_links", "domains", "hashtags",
+    "retweet_of_key", "reply_to_post_key",
+)  # fmt: skip
+BAND_COLUMNS = tuple(f"band_{number}" for number in range(BANDS))
+_NUMBERS = ("key", "author", "created_at", "credited", "site", "retweet", "reply", "slogan", "sketch")
+ACTS_SCHEMA = pa.schema(
+    dict.fromkeys((*_NUMBERS, *BAND_COLUMNS), pa.int64())
+    | dict.fromkeys(("links", "hashtags"), pa.list_(pa.int64()))
+    | {"author_posts": pa.int16(), "network": pa.string()}
+)
+_THINGS_PER_LIST = 4
+"""Of a post's links or hashtags, only this many are compared."""
 
 
-def acts_of(batch: PostColumns) -> Acts:
-    """A retweet gets only the key of its original: the text and links are not its own."""
-    acts = np.zeros((HEIGHT, len(batch)), np.int64)
-    acts[POST], acts[ACCOUNT], acts[TIME] = batch.keys, batch["author"], batch.times
-    numbers, scopes = batch.scopes
-    networks = hashes(network for network, _ in scopes)[numbers]
+def acts_of(posts: pa.Table, credited: Ints) -> pa.Table:
+    """A row for each post. A retweet gets only the thing of its original: the words are not its own.
 
-    targets = keys_of(pc.coalesce(batch["retweet_of"], batch["reply_to_post"]))
-    targets[targets == keys_of([UNKNOWN_POST])] = 0
-    acts[_TARGET] = _keys(targets.view(np.int64), networks, np.where(batch.is_retweet, _RETWEET, _REPLY))
+    `credited` has the account that each post names as its writer or mentions first, or 0.
+    """
+    column = {name: posts[name].combine_chunks() for name in READS}
+    # Two networks have different things, so that no group spans both.
+    network = _hashed(column["network"])
+    is_retweet = np.asarray(column["retweet_of_key"].is_valid())
+    is_unnamed = np.asarray(pc.equal(column["retweet_of_key"], 0).fill_null(False))
+    wordings = Wordings(pc.if_else(is_retweet & ~is_unnamed, "", column["text"].fill_null("")))
+    exact = _salted(wordings.exact(), network)
+    author = codes(np.asarray(column["author"]))
 
-    places, links = _distinct_links(batch)
-    kept = (ranks(places) < _LINKS_PER_POST) & ~batch.is_retweet[places]
-    acts[_FIRST_LINK + ranks(places)[kept], places[kept]] = _keys(links, networks[places], _LINK)[kept]
-
-    wordings = Wordings(pc.if_else(batch.is_retweet, "", batch["folded_text"]))
-    acts[SKETCH], acts[_FIRST_BAND:] = wordings.sketches(), _keys(wordings.bands(), networks, _TEXT)
-    return acts
-
-
-def _distinct_links(batch: PostColumns) -> tuple[Ints, Ints]:
-    """The post and the hash of each distinct link. A post's links are sorted by hash, not as written."""
-    lists = batch["canonical_links"]
-    places, links = np.asarray(pc.list_parent_indices(lists)), hashes(lists.values.to_pylist())
-    links = links[np.lexsort((links, places))]
-    is_first = is_run_start(places) | is_run_start(links)
-    return places[is_first], links[is_first]
-
-
-def link_key(link: str, network: str) -> int:
-    """The key of sharing a canonical link, which tells which of a post's links an act is about."""
-    return int(_keys(hashes([link]), hashes([network]), _LINK)[0])
-
-
-def keys_in(acts: Acts) -> tuple[Ints, Ints]:
-    """Returns the column and the value of every key."""
-    rows, columns = np.nonzero(acts[KEYS])
-    return columns, acts[KEYS][rows, columns]
+    acts = {
+        "key": column["key"],
+        "author": column["author"],
+        "created_at": column["created_at"],
+        "author_posts": np.bincount(author)[author].clip(max=2**15 - 1).astype(np.int16),
+        "network": column["network"],
+        "credited": credited,
+        "site": _first_hashed(column["domains"]) * ~is_retweet,
+        # Retweets that name no original are of the same post if they have the same words.
+        "retweet": np.where(is_unnamed, exact, np.asarray(column["retweet_of_key"].fill_null(0))),
+        "reply": np.asarray(column["reply_to_post_key"].fill_null(0)) * ~is_retweet,
+        "slogan": exact * ~is_retweet,
+        "sketch": wordings.sketches() * ~is_retweet,
+    }
+    for name, band in zip(BAND_COLUMNS, wordings.bands(), strict=True):
+        acts[name] = _salted(band, network) * ~is_retweet
+    for name, source in ("links", "canonical_links"), ("hashtags", "hashtags"):
+        lists = pc.list_slice(pc.if_else(is_retweet, None, column[source]), 0, _THINGS_PER_LIST)
+        rows = np.asarray(pc.list_parent_indices(lists))
+        offsets = np.searchsorted(rows, np.arange(len(posts) + 1)).astype(np.int32)
+        acts[name] = pa.ListArray.from_arrays(offsets, _salted(_hashed(lists.flatten()), network[rows]))
+    return pa.table(acts).select(ACTS_SCHEMA.names)
 
 
-def kinds_of(keys: Ints) -> Ints:
-    """The kind of each key, as an index into `KINDS`."""
-    return keys & 3
+def _hashed(texts: pa.Array) -> Ints:
+    numbers, distinct = numbered(texts.fill_null(""))
+    return hashes(distinct.to_pylist())[numbers]
 
 
-def act_ids(acts: Acts, keys: Ints, posts: Ints) -> Ints:
-    """One number for each distinct act. That is its key, except for a text, which has several keys."""
-    return np.where(kinds_of(keys) == _TEXT, acts[SKETCH][posts], keys)
+def _first_hashed(lists: pa.Array) -> Ints:
+    """The hash of each list's first text, or 0."""
+    firsts = pc.list_slice(lists, 0, 1)
+    result = np.zeros(len(lists), np.int64)
+    result[np.asarray(pc.list_parent_indices(firsts))] = _hashed(firsts.flatten())
+    return result
 
 
-def go_together(acts: Acts, keys: Ints, ones: Ints, others: Ints) -> Mask:
-    """Whether pairs of posts that have a key in common really do the same, and close enough in time."""
-    is_near = np.abs(acts[TIME][ones] - acts[TIME][others]) <= LONGEST_GAP
-    return np.asarray(
-        is_near & ((kinds_of(keys) != _TEXT) | are_alike(acts[SKETCH][ones], acts[SKETCH][others]))
-    )
-
-
-def _keys(things: Ints, networks: Ints, kind: Ints | int) -> Ints:
-    """Puts the kind in the two lowest bits. The network is mixed in, so that no group spans two networks."""
-    return np.where(things != 0, (things ^ networks) & ~3 | kind, 0)
+def _salted(things: Ints, salt: Ints) -> Ints:
+    return np.where(things != 0, things ^ salt, 0)

@@ -1,86 +1,160 @@
-"""Joins tied accounts into clusters. A cluster is a group if three or more of its accounts act together."""
+"""Joins tied accounts into groups, and lists the acts that each group's members share."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
-from ..arrays import Ints, components, hashes
-from ..fields import Network
-from .evidence import SharedActs
-from .records import ID_PREFIX, Evidence, Group, Member
+from ..arrays import Ints, Mask, codes, components, firsts, is_run_start, locate, mix, occurrences
+from .crowds import Crowds
+from .records import ID_DIGITS, LEAST_ACCOUNTS, RETWEET
+from .ties import Floats, Ties
 
-_LEAST_ACCOUNTS = 3
-_LEAST_JOINT_ACTS = 2
-"""Acts shared by three or more accounts. People who argue in a thread also share acts, but only in pairs."""
-_PERIODS_KEPT = 256
-_EXAMPLES = 10
-
-
-def has_acted(group: Group, topics: Collection[str], since: int, until: int) -> bool:
-    """Whether the group acted within those times on one of the topics, or on any topic if none is named."""
-    if not topics and since <= group.first_at < until:
-        return True
-    chosen = (data for topic, data in group.periods.items() if not topics or topic in topics)
-    periods = (np.frombuffer(data, "<i8").reshape(2, -1) for data in chosen)
-    return any(((first < until) & (last >= since)).any() for first, last in periods)
+_STRONG, _WEAK = 10.0, 6.0
+"""A tie of the first surprise links two accounts. Two ties of the second let an account join a cluster."""
+_LEAST_JOINT_ACTS, _LEAST_RETWEETS = 2, 3
+_NO_CLUSTER = -1
 
 
-def describe(group_id: str, network: Network, evidence: Sequence[Evidence]) -> Group | None:
-    """The group that these accounts make, or None if they make none."""
-    if len(evidence) < _LEAST_ACCOUNTS:
-        return None
-    shared = SharedActs(sorted(evidence, key=lambda each: each.id))
-    if np.count_nonzero(shared.accounts >= _LEAST_ACCOUNTS) < _LEAST_JOINT_ACTS:
-        return None
-    widest = np.flatnonzero(shared.act == shared.accounts.argmax())
-    return Group(
-        group_id,
-        network,
-        sorted(each.id for each in evidence),
-        shared.kinds,
-        len(shared.accounts),
-        int(shared.time[0]),
-        int(shared.time[-1]),
-        [each.post_id for each in shared.cited(widest[:_EXAMPLES])],
-        {topic: _periods(shared.time[rows]) for topic, rows in shared.rows_by_topic().items()},
-    )
+class Groups(NamedTuple):
+    """In each table, `group_key` is the number in the group's id."""
+
+    accounts: pa.Table
+    """`group_key`, `author`, `network` and `strength`: the surprise of its strongest tie in the group."""
+    acts: pa.Table
+    """A row for each post in each shared act: `group_key`, `act`, `kind`, `key`, `author`, `created_at`, and
+    `source`, which is the account that was retweeted or copied, or null."""
+    aliases: pa.Table
+    """`alias` and `group_key`, by which an id still leads to its group after another has replaced it."""
 
 
-def clusters(members: Mapping[str, Member], groups: Collection[str]) -> dict[str, list[Member]]:
-    """The connected clusters of these members, by id.
+class _Graph(NamedTuple):
+    """Each tie is listed in both directions. `one` and `other` are places in `accounts`."""
 
-    An old id stays with the largest part of its old cluster. Where clusters merge, an id in `groups` wins.
+    accounts: Ints
+    one: Ints
+    other: Ints
+    surprise: Floats
+
+
+class _Shares(NamedTuple):
+    """A row for each member in each crowd that has another member of its cluster."""
+
+    act: Ints
+    member: Ints
+    post: Ints
+    time: Ints
+    kind: NDArray[np.int8]
+    source: Ints
+    network: NDArray[np.object_]
+
+
+def find_groups(periods: Sequence[Crowds], ties: Ties) -> Groups:
+    """There must be at least one period."""
+    graph = _graph(ties)
+    cluster = _clusters(graph)
+    shares = _shares(periods, graph.accounts, cluster)
+    is_kept = _are_groups(shares, cluster)[cluster[shares.member]]
+    shares = _Shares(*(column[is_kept] for column in shares))
+
+    # A group is named after the member that acted first, so that its id stays as it grows.
+    alias = _aliases(graph.accounts)
+    founders = shares.member[np.lexsort((alias[shares.member], shares.time))]
+    founders = founders[firsts(cluster[founders])]
+    members, first_shares = np.unique(shares.member, return_index=True)
+    group = np.full(len(cluster), _NO_CLUSTER)
+    group[members] = alias[founders][locate(cluster[members], cluster[founders])]
+
+    is_within = group[graph.one] == group[graph.other]
+    strength = np.zeros(len(group))
+    np.maximum.at(strength, graph.one[is_within], graph.surprise[is_within])
+    accounts = {
+        "group_key": group[members],
+        "author": graph.accounts[members],
+        "network": pa.array(shares.network[first_shares], pa.string()),
+        "strength": strength[members],
+    }
+    acts = {
+        "group_key": group[shares.member],
+        "act": shares.act,
+        "kind": shares.kind,
+        "key": shares.post,
+        "author": graph.accounts[shares.member],
+        "created_at": shares.time,
+        "source": pa.array(shares.source, mask=shares.source == 0),
+    }
+    return Groups(pa.table(accounts), pa.table(acts), _alias_table(graph, group, shares))
+
+
+def _graph(ties: Ties) -> _Graph:
+    """A tie's surprise is the mean of what its two accounts see, so one busy account cannot tie many."""
+    accounts, ends = np.unique(np.append(ties.account, ties.partner), return_inverse=True)
+    one, other = ends.reshape(2, -1)
+    pairs, pair = np.unique(np.append(one << 32 | other, other << 32 | one), return_inverse=True)
+    surprise = np.bincount(pair, np.tile(ties.surprise, 2), len(pairs)) / 2
+    return _Graph(accounts, pairs >> 32, pairs & 2**32 - 1, surprise)
+
+
+def _clusters(graph: _Graph) -> Ints:
+    """A number for each account's cluster, or `_NO_CLUSTER`."""
+    is_strong = graph.surprise >= _STRONG
+    cluster = components(len(graph.accounts), graph.one[is_strong], graph.other[is_strong])
+    is_linked = np.bincount(cluster)[cluster] > 1
+    cluster[~is_linked] = _NO_CLUSTER
+
+    is_offer = (graph.surprise >= _WEAK) & ~is_linked[graph.one] & is_linked[graph.other]
+    offers, ties = np.unique(graph.one[is_offer] << 32 | cluster[graph.other[is_offer]], return_counts=True)
+    offers = offers[ties > 1][np.argsort(-ties[ties > 1], stable=True)]
+    offers = offers[firsts(offers >> 32)]
+    cluster[offers >> 32] = offers & 2**32 - 1
+    return cluster
+
+
+def _shares(periods: Sequence[Crowds], accounts: Ints, cluster: Ints) -> _Shares:
+    """In order of act and then of time. An act is numbered by the key of its first post."""
+    members, found = np.flatnonzero(cluster != _NO_CLUSTER), []
+    for crowds in periods:
+        rows, places = occurrences([crowds.account], accounts[members])
+        act = codes(crowds.crowd_of(rows) << 32 | cluster[members[places]])
+        kept = np.flatnonzero(np.bincount(act)[act] > 1)
+        kept = kept[np.lexsort((crowds.post[rows[kept]], crowds.time[rows[kept]], act[kept]))]
+        rows, member, is_first = rows[kept], members[places[kept]], is_run_start(act[kept])
+        post, crowd = crowds.post[rows], crowds.crowd_of(rows)
+        source = crowds.source[crowd] * crowds.from_account[crowd]
+        first_post = post[is_first][is_first.cumsum() - 1]
+        kind, network = crowds.kind[crowd], crowds.network[crowd]
+        found.append(_Shares(first_post, member, post, crowds.time[rows], kind, source, network))
+    return _Shares(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _are_groups(shares: _Shares, cluster: Ints) -> Mask:
+    """Whether each cluster is a group.
+
+    People who argue in a thread, or share an outlet's headlines, also meet often, but only in pairs. So three
+    members must have acted together twice. Accounts that retweet in changing pairs are a group even so.
     """
-    parts = _connected(members)
-    claims = Counter((each.cluster, at) for at, part in enumerate(parts) for each in part if each.cluster)
-    named: dict[str, list[Member]] = {}
-    unnamed = dict(enumerate(parts))
-    for name, at in sorted(claims, key=lambda claim: (claim[0] not in groups, -claims[claim], claim)):
-        if name not in named and at in unnamed:
-            named[name] = unnamed.pop(at)
-    return named | {_new_id(part): part for part in unnamed.values()}
+    act = codes(shares.act)
+    is_joint = is_run_start(act) & (np.bincount(act)[act] >= LEAST_ACCOUNTS)
+    joint_acts = np.bincount(cluster[shares.member[is_joint]], minlength=len(cluster))
+    retweets = np.bincount(shares.member[shares.kind == RETWEET], minlength=len(cluster))
+    retweeters = np.bincount(cluster[retweets >= _LEAST_RETWEETS], minlength=len(cluster))
+    return (joint_acts >= _LEAST_JOINT_ACTS) | (retweeters >= LEAST_ACCOUNTS)
 
 
-def _connected(members: Mapping[str, Member]) -> list[list[Member]]:
-    """The connected components, without the accounts that have no tie left."""
-    places = {key: at for at, key in enumerate(sorted(members))}
-    edges = [(places[each.id], places[partner]) for each in members.values() for partner, _ in each.ties]
-    left, right = np.array(edges, np.int64).reshape(-1, 2).T
-    parts: dict[int, list[Member]] = {}
-    for key, root in zip(places, components(len(places), left, right).tolist(), strict=True):
-        parts.setdefault(root, []).append(members[key])
-    return [part for part in parts.values() if len(part) > 1]
+def _alias_table(graph: _Graph, group: Ints, shares: _Shares) -> pa.Table:
+    """An id was named after a member. That account may since have become a source, or be tied only weakly."""
+    members = np.flatnonzero(group != _NO_CLUSTER)
+    ties = np.flatnonzero(group[graph.other] != _NO_CLUSTER)
+    ties = ties[np.argsort(-graph.surprise[ties], stable=True)]
+    sourced = np.flatnonzero(shares.source)
+    accounts = [graph.accounts[members], graph.accounts[graph.one[ties]], shares.source[sourced]]
+    groups = [group[members], group[graph.other[ties]], group[shares.member[sourced]]]
+    alias = _aliases(np.concatenate(accounts))
+    is_first = firsts(alias)
+    return pa.table({"alias": alias[is_first], "group_key": np.concatenate(groups)[is_first]})
 
 
-def _new_id(members: Iterable[Member]) -> str:
-    """The members' old cluster ids are hashed too, or founders who split off would get their old id again."""
-    founders = " ".join(f"{each.id} {each.cluster}" for each in members)
-    return f"{ID_PREFIX}{int(hashes([founders])[0]) % 16**12:012x}"
-
-
-def _periods(times: Ints) -> bytes:
-    """Cuts the times into periods at their longest gaps, and packs each period's first and last time."""
-    times = np.unique(times)
-    cuts = np.sort(np.argsort(-np.diff(times))[: _PERIODS_KEPT - 1])
-    return np.array([times[np.append(0, cuts + 1)], times[np.append(cuts, -1)]], "<i8").tobytes()
+def _aliases(accounts: Ints) -> Ints:
+    return (mix(accounts.view(np.uint64)) >> np.uint64(64 - 4 * ID_DIGITS)).view(np.int64)

@@ -1,7 +1,5 @@
 """Fingerprints of texts, by which copies are found although a few of their words differ."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,7 +11,8 @@ BANDS = 3
 _HASHES_PER_BAND = 3
 _LEAST_OVERLAP = 0.55
 _SHORTEST_WORD, _SHORTEST_TEXT = 4, 20
-"""In bytes. Shorter words are mostly function words, and shorter texts are often equal by chance."""
+"""In bytes. Shorter words are mostly function words, and shorter texts are often alike by chance."""
+_SHORTEST_SLOGAN = 8
 _NOT_A_WORD = r"^[^\pL]*[@#$]|://|[0-9]"
 """Mentions, tags, links and numbers are ignored, since they are the easiest things to vary."""
 _NOT_LETTERS = regex.compile(r"[^\pL\pM ]+")
@@ -24,25 +23,37 @@ _PERMUTATIONS = hashes(map(str, range(BANDS * _HASHES_PER_BAND))).reshape(BANDS,
 class Wordings:
     """Each method gives a value for each text. The value is 0 for a text that says too little."""
 
-    def __init__(self, folded_texts: Sequence[str] | pa.Array) -> None:
-        tokens = pc.ascii_split_whitespace(pa.array(folded_texts, pa.string()))
+    def __init__(self, texts: pa.Array) -> None:
+        tokens = pc.ascii_split_whitespace(texts)
         encoded = tokens.flatten().dictionary_encode()
         token_hashes, token_sizes = _as_words(encoded.dictionary)
         token, text = np.asarray(encoded.indices), np.asarray(pc.list_parent_indices(tokens))
-        sizes = token_sizes.take(token)
-        self._says_enough = np.bincount(text, sizes, len(tokens)) >= _SHORTEST_TEXT
-        kept = np.flatnonzero((sizes > 0) & self._says_enough.take(text))
-        self._words, self._starts = token_hashes.take(token.take(kept)), run_starts(text.take(kept))
+        words, sizes = token_hashes.take(token), token_sizes.take(token)
+
+        self._exact = np.zeros(len(texts), np.int64)
+        np.add.at(self._exact, text, words)
+        self._exact[np.bincount(text, sizes, len(texts)) < _SHORTEST_SLOGAN] = 0
+
+        is_long = sizes >= _SHORTEST_WORD
+        self._says_enough = np.bincount(text, sizes * is_long, len(texts)) >= _SHORTEST_TEXT
+        kept = np.flatnonzero(is_long & self._says_enough.take(text))
+        self._words, self._starts = words.take(kept), run_starts(text.take(kept))
 
     def exact(self) -> Ints:
-        """A hash that is equal for texts of the same words, in any order."""
-        return self._reduce(np.add, self._words)
+        """A hash that is equal for texts of the same words, in any order. A short slogan has one too."""
+        return self._exact
 
-    def bands(self) -> Ints:
-        """MinHash, with a row for each band. Texts that share most words are likely to agree in a band."""
-        return np.array(
-            [sum(self._reduce(np.minimum, self._words * each) for each in band) for band in _PERMUTATIONS]
-        )
+    def exact_if_long(self) -> Ints:
+        """As `exact`, without the short texts that are often equal by chance."""
+        return self._exact * self._says_enough
+
+    def bands(self) -> list[Ints]:
+        """MinHash, with an array for each band. Texts that share most words are likely to agree in a band."""
+        bands = []
+        for permutations in _PERMUTATIONS:
+            lowest = [self._reduce(np.minimum, self._words * each) for each in permutations]
+            bands.append(np.sum(lowest, axis=0))
+        return bands
 
     def sketches(self) -> Ints:
         """A set of words as 64 bits, by which `are_alike` checks a match that the bands suggest."""
@@ -61,9 +72,9 @@ def are_alike(sketches: Ints, others: Ints) -> Mask:
 
 
 def _as_words(tokens: pa.Array) -> tuple[Ints, Ints]:
-    """The hash and size of each token's letters. The size is 0 if the token is not a word."""
-    tokens = pc.ascii_trim(tokens, _PUNCTUATION)
-    is_plain = np.asarray(pc.ascii_is_alpha(tokens))
+    """The hash and size of each token's letters, in lower case. Both are 0 if the token is not a word."""
+    tokens = pc.utf8_lower(pc.ascii_trim(tokens, _PUNCTUATION))
+    is_plain = np.asarray(pc.utf8_is_alpha(tokens))
     plain, mixed = np.flatnonzero(is_plain), np.flatnonzero(~is_plain)
     mixed = mixed[~np.asarray(pc.match_substring_regex(tokens.take(mixed), _NOT_A_WORD))]
     # Arrow's own replacing is slower, and compiles the pattern at every call.
@@ -71,4 +82,4 @@ def _as_words(tokens: pa.Array) -> tuple[Ints, Ints]:
     word_hashes, sizes = np.zeros((2, len(tokens)), np.int64)
     for places, words in (plain, tokens.take(plain)), (mixed, pa.array(letters, pa.string())):
         word_hashes[places], sizes[places] = hashes(words.to_pylist()), pc.binary_length(words)
-    return word_hashes, sizes * (sizes >= _SHORTEST_WORD)
+    return word_hashes * (sizes > 0), sizes

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ...core.coordination.records import ORDERS as GROUP_ORDERS
 from .command import command
 from .filters import (
     ACCOUNT,
@@ -17,9 +18,10 @@ from .filters import (
     TOPIC,
     WINDOW,
     filter_option,
+    filter_options,
+    parse_filter,
     read_filter,
     where_option,
-    window_options,
 )
 from .options import Decorator, json_option, limit_option, option, with_options
 from .settings import STORE, with_settings
@@ -110,27 +112,28 @@ def top(
 @command("groups", "groups --topic election --by last_at")
 @option(
     "--by",
-    type=click.Choice(["accounts", "shared_acts", "last_at", "first_at"]),
+    type=click.Choice(GROUP_ORDERS),
     default="accounts",
     command_line_only=True,
-    help="Put the groups with the highest count, or the latest time, first.",
+    help="Put first the groups with the highest count, the strongest evidence or the latest time.",
 )
 @limit_option("Show N groups.")
 @json_option()
-@with_options(TOPIC, NETWORK, ACCOUNT, window_options("Keep groups that acted"))
+@filter_options("groups")
 @with_settings(STORE)
 def groups(settings: "Settings", by: str, limit: int, as_json: bool, **given: Any) -> None:
     """List groups of accounts that act together.
 
-    A group is three or more accounts that retweet or answer the same posts, share the same links or post
-    similar texts, far more often than chance allows.
+    A group is three or more accounts that retweet or answer the same posts, or post the same links, texts
+    or new hashtags, far more often than chance allows. It is listed if one of those posts passes the filters.
     """
+    from ...queries.database import open_database
     from ...queries.groups.rows import group_page
     from ..jobs.analysing import open_analysed
     from ..views.groups import print_groups
 
-    with open_analysed(settings.store) as store:
-        page = group_page(store, read_filter(store, given), by, limit=limit)
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        page = group_page(db, parse_filter(store, given, "groups"), by, limit=limit)
     print_groups(page, as_json=as_json)
 
 

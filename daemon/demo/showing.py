@@ -15,6 +15,7 @@ from ...core.items import Entry
 from ...core.topics import parse_topic
 from ...queries.accounts.ranking import Order, rankings
 from ...queries.columns import Columns
+from ...queries.database import open_database
 from ...queries.filters import Filter
 from ...queries.groups.rows import group_page
 from ...queries.stories.explanation import explain_story
@@ -85,7 +86,8 @@ def _show_findings(store: Store) -> list[str]:
         print_story(explain_story(store, row.story_id, Filter(), 2))
 
     _ask("Is it organised?")
-    groups = group_page(store, Filter(), limit=3)
+    with open_database(store) as db:
+        groups = group_page(db, Filter(), limit=3)
     print_groups(groups)
 
     _ask("How far can these accounts be trusted?")

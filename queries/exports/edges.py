@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ...core.arrays import Mask, numbered
 from ...core.coordination import records
@@ -18,6 +18,7 @@ from ...store.analyses.post_segments import NotAnalysed, is_analysed
 from ..accounts.authors import ReadAuthors, preloaded_authors
 from ..arrays import FILTERED_BY, admitted, as_mask, distinct_pairs, is_in, referred, spans
 from ..columns import Columns
+from ..database import open_database
 from ..filters import BadQuery, Filter
 from ..resolving import require_account, require_topics
 from .coactions import coactions
@@ -139,7 +140,9 @@ def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterat
             if kind in KINDS:
                 tables, handles = iter([_summed(KINDS[kind](acts()))]), acts().handles
             else:
-                tables = coactions(store, CO_ACTIONS[kind], wanted, choice.within, choice.min_weight)
+                with open_database(store) as db:
+                    posts = structs.replace(wanted, account=None)
+                    tables = coactions(db, CO_ACTIONS[kind], posts, choice.within, choice.min_weight)
                 handles = {}
             for table in tables:
                 if one:

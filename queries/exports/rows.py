@@ -14,6 +14,7 @@ from ...store.log import ANALYST, read_backlog
 from ...store.opening import open_store
 from ..accounts.rows import AccountRow
 from ..columns import Columns
+from ..database import open_database
 from ..filters import BadQuery, Filter
 from ..groups.rows import GroupRow, group_batches
 from ..links.ranking import LinkOrder, LinkRow, Links
@@ -77,7 +78,8 @@ def select_rows(
     if kind == "stories":
         return Rows(StoryRow, all_stories(store, wanted, stories.by))
     if kind == "groups":
-        return Rows(GroupRow, map(wanted.meeting, group_batches(store, wanted)))
+        with open_database(store) as db:
+            return Rows(GroupRow, list(group_batches(db, wanted)))
     columns = Columns(store)
     if kind == "accounts":
         return Rows(AccountRow, _accounts(columns, wanted, account_id))

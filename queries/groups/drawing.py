@@ -3,17 +3,13 @@
 from datetime import datetime
 from typing import Annotated
 
-import numpy as np
 from msgspec import Meta, Struct
 
-from ...core.coordination.acts import kinds_of
-from ...core.coordination.evidence import SharedActs
 from ...core.coordination.records import KINDS, Kind
 from ...core.fields import to_datetime
-from ...store.analyses.groups import read_evidence
-from ...store.base import Store
+from ..database import Database
 from ..filters import Filter
-from .rows import require_group, rows_of
+from .explanation import evidence_of
 
 MAX_MEMBERS, MAX_ACTS = 24, 200
 
@@ -35,34 +31,35 @@ class GroupDrawing(Struct):
     acts: Annotated[list[DrawnAct], Meta(description=f"Up to {MAX_ACTS} of theirs, evenly chosen.")]
 
 
-def draw_group(store: Store, group_id: str, wanted: Filter) -> GroupDrawing:
-    (group,) = rows_of(store, [require_group(store, group_id, public=wanted.public)])
-    shared = SharedActs(read_evidence(store, group.account_ids))
-    rows = np.flatnonzero((shared.time >= wanted.since) & (shared.time < wanted.until))
-    numbers = {key: number for number, key in enumerate(group.account_ids)}
-    authors = np.array([numbers[each.account_id] for each in shared.cited(rows)], np.intp)
-    drawn = np.argsort(-np.bincount(authors, minlength=len(numbers)), stable=True)[:MAX_MEMBERS]
-    places = np.full(len(numbers), -1)
-    places[drawn] = np.arange(len(drawn))
-    is_drawn = places[authors] >= 0
-    rows, members = rows[is_drawn], places[authors][is_drawn]
+def draw_group(db: Database, group_id: str, wanted: Filter) -> GroupDrawing:
+    evidence = evidence_of(db, group_id, wanted)
+    drawn = db.keep(f"""
+        SELECT author, member.id, handle, row_number() OVER (ORDER BY count(act) DESC, member.id) - 1 AS place
+        FROM {evidence.members} member LEFT JOIN (FROM {evidence.posts} WHERE passes) USING (author)
+        GROUP BY author, member.id, handle QUALIFY place < {MAX_MEMBERS}
+    """)
+    parts = db.keep(f"""
+        SELECT act, kind, place, created_at FROM {evidence.posts} JOIN {drawn} USING (author) WHERE passes
+    """)
 
-    took_part = np.zeros((len(drawn), len(shared.accounts)), np.int64)
-    took_part[members, shared.act[rows]] = 1
-    acts = np.flatnonzero(took_part.sum(axis=0) > 1)
-    chosen = acts[np.linspace(0, len(acts) - 1, min(len(acts), MAX_ACTS)).astype(np.intp)]
+    names = db.rows(f"FROM {drawn} ORDER BY place")
+    members = [DrawnMember(each["id"], each["handle"], [0] * len(names)) for each in names]
+    for tie in db.rows(f"""
+        SELECT one.place AS one, other.place AS other, count(*) AS acts
+        FROM {parts} one JOIN {parts} other USING (act) GROUP BY ALL
+    """):
+        members[tie["one"]].ties[tie["other"]] = tie["acts"]
 
-    def drawn_act(act: int) -> DrawnAct:
-        parts = np.flatnonzero(shared.act[rows] == act)
-        parts = parts[np.sort(np.unique(members[parts], return_index=True)[1])]  # each member's first post
-        kind = kinds_of(shared.key[rows[parts]])[0]
-        times = shared.time[rows[parts]].tolist()
-        return DrawnAct(KINDS[kind], members[parts].tolist(), list(map(to_datetime, times)))
-
-    return GroupDrawing(
-        [
-            DrawnMember(group.account_ids[number], group.handles[number] or None, ties)
-            for number, ties in zip(drawn.tolist(), (took_part @ took_part.T).tolist(), strict=True)
-        ],
-        list(map(drawn_act, chosen.tolist())),
-    )
+    # Spreads the acts over MAX_ACTS runs, in order of time, and keeps the first of each run.
+    found = db.rows(f"""
+        SELECT DISTINCT ON (run) * FROM (
+            SELECT act, kind, list(place ORDER BY created_at, place) AS places,
+                list(created_at ORDER BY created_at) AS times,
+                ntile({MAX_ACTS}) OVER (ORDER BY min(created_at), act) AS run
+            FROM {parts} GROUP BY act, kind HAVING count(*) > 1
+        ) ORDER BY run, times[1], act
+    """)
+    acts = [
+        DrawnAct(KINDS[each["kind"]], each["places"], [*map(to_datetime, each["times"])]) for each in found
+    ]
+    return GroupDrawing(members, acts)

@@ -1,23 +1,26 @@
-"""Lists groups. A filter chooses which groups are listed, but a row always describes the whole group."""
+"""Lists groups. A filter chooses which groups are listed, but a row describes the whole group."""
 
-import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from datetime import datetime
-from typing import Annotated
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from ...core.coordination.groups import describe, has_acted
-from ...core.coordination.records import ID_PREFIX, Group, Kind
+from ...core.coordination.records import KINDS, LEAST_ACCOUNTS, ORDERS, RETWEET, Kind
 from ...core.fields import Network, to_datetime
-from ...store.analyses import groups as stored
+from ...store.analyses.groups import SHARED_ACTS
 from ...store.base import Store
-from ...store.reading import Author, being_removed, read_authors
+from ...store.table.rows import key_of
+from ..database import Database, open_database
 from ..filters import BadQuery, Filter
-from ..resolving import NotFound, encodable, require_account, require_topics
+from . import words
+from .members import add_group_members, resolve_group
 
-ORDERS = ("accounts", "shared_acts", "last_at", "first_at")
 _BATCH = 200
+_EXAMPLES = 5
+_Commonest = dict[str, tuple[str, int]]
+"""A group's commonest "source", "site" and "app", each with its name and its number of posts."""
 
 
 class GroupRow(Struct):
@@ -25,8 +28,15 @@ class GroupRow(Struct):
 
     group_id: str
     accounts: int
+    pattern: words.Pattern
+    summary: Annotated[str, Meta(description='What the members do, to follow "They".')]
+    strength: Annotated[float, Meta(description="The median of the members' `strength`.")]
+    confidence: Annotated[words.Confidence, Meta(description="The strength of the evidence, in a word.")]
     kinds: Annotated[tuple[Kind, ...], Meta(description="The commonest first.")]
-    shared_acts: Annotated[int, Meta(description="Acts in the evidence that two or more members did.")]
+    shared_acts: Annotated[int, Meta(description="Things that two or more members did.")]
+    posts: Annotated[int, Meta(description="The posts in those acts that pass the filters.")]
+    followers: Annotated[int | None, Meta(description="The members' follower counts, added up.")]
+    retweets: Annotated[int | None, Meta(description="Retweets that the posts in the shared acts got.")]
     first_at: datetime
     last_at: datetime
     network: Network
@@ -46,97 +56,192 @@ class GroupPage(Struct):
     groups: list[GroupRow]
 
 
-def is_group_id(text: str) -> bool:
-    """Matches the whole id, because a handle on Bluesky may begin with the same prefix."""
-    return bool(re.fullmatch(ID_PREFIX + "[0-9a-f]{12}", text.strip()))
+class Evidence:
+    """The members and shared acts that this reader may see, of all groups or of `wanted.group`.
+
+    `members`, `posts` and `acts` name tables. In the last two, `passes` says what the filter admits.
+    """
+
+    def __init__(self, db: Database, wanted: Filter) -> None:
+        self._db, self._wanted = db, wanted
+        db.add_results(SHARED_ACTS)
+        admitted, chosen = db.admitting(wanted), "true"
+        if wanted.group:
+            chosen = f"group_id = {db.bind(resolve_group(db, wanted.group, public=wanted.public))}"
+        else:
+            add_group_members(db, public=wanted.public)
+        members = db.table(f"FROM group_members WHERE {chosen}")
+        self.members = db.keep(f"""
+            SELECT member.*, id, handle, followers FROM {db.add_unnamed(members)} member
+            JOIN {db.profiles_with(members["author"])} profile ON profile.key = author
+            QUALIFY count(*) OVER (PARTITION BY group_key) >= {LEAST_ACCOUNTS}
+        """)
+        # The analysis may lag, so it is the posts that say what is still there.
+        acts = db.table(f"FROM group_acts SEMI JOIN {self.members} USING (author)")
+        self.posts = db.keep(f"""
+            FROM {db.add_unnamed(acts)} JOIN (
+                SELECT key, id, topics, domains, client, retweets, coalesce({admitted}, false) AS passes
+                FROM {db.posts_with("key", acts["key"])}
+            ) USING (key)
+            QUALIFY count(*) OVER (PARTITION BY act) > 1
+        """)
+        self.acts = db.keep(f"""
+            SELECT group_key, act, kind, count(*) AS accounts, bool_or(passes) AS passes,
+                min(created_at) AS first_at, max(created_at) AS last_at
+            FROM {self.posts} GROUP BY ALL
+        """)
+
+    def ranked(self, by: str, least_posts: int = 1) -> list[dict[str, Any]]:
+        """The figures of the groups that meet the conditions, and have that many posts that pass."""
+        if by not in ORDERS:
+            raise BadQuery(f"Cannot rank groups by {by!r}. The fields are {', '.join(ORDERS)}.")
+        return self._db.rows(f"""
+            FROM (
+                SELECT group_key, group_id, network, count(*) AS accounts,
+                    round(median(strength), 1) AS strength, sum(followers)::DOUBLE AS followers
+                FROM {self.members} GROUP BY ALL
+            ) JOIN (
+                SELECT group_key, count(DISTINCT act) AS shared_acts, count(*) FILTER (passes) AS posts,
+                    sum(retweets) FILTER (kind != {RETWEET})::DOUBLE AS retweets,
+                    min(created_at) AS first_at, max(created_at) AS last_at
+                FROM {self.posts} GROUP BY ALL
+            ) USING (group_key)
+            WHERE posts >= {least_posts} AND {self._db.meeting(self._wanted)}
+            ORDER BY {by} DESC NULLS LAST, strength DESC, group_id
+        """)
+
+    def described(self, figures: Sequence[dict[str, Any]]) -> list[tuple[GroupRow, words.Habits]]:
+        """Completes some of the rows of `ranked`."""
+        if not figures:
+            return []
+        groups = self._db.bind([each["group_key"] for each in figures])
+        is_chosen = f"group_key IN (SELECT unnest({groups}))"
+        details, commonest = self._details(is_chosen), self._commonest(is_chosen)
+        return [
+            _described(each | details[each["group_key"]], commonest[each["group_key"]]) for each in figures
+        ]
+
+    def _details(self, is_chosen: str) -> dict[int, dict[str, Any]]:
+        found = self._db.rows(f"""
+            WITH of_members AS (
+                SELECT group_key, list(id ORDER BY id) AS account_ids,
+                    list(coalesce(handle, '') ORDER BY id) AS handles
+                FROM {self.members} WHERE {is_chosen} GROUP BY ALL
+            ), of_posts AS (
+                SELECT group_key, count(*) AS all_posts, bool_or(created_at % 60000 != 0) AS has_seconds,
+                    list_sort(list_distinct(flatten(list(DISTINCT topics)))) AS topics,
+                    avg((len(domains) > 0)::INT) AS linking_share,
+                    count(member) FILTER (kind = {RETWEET}) AS retweets_of_members
+                FROM {self.posts}
+                LEFT JOIN (SELECT group_key, author AS source, 1 AS member FROM {self.members})
+                    USING (group_key, source)
+                WHERE {is_chosen} GROUP BY ALL
+            ), of_acts AS (
+                SELECT group_key, median(last_at - first_at) AS spread, histogram(kind) AS acts_by_kind,
+                    first(act ORDER BY accounts DESC, first_at DESC, act) AS act
+                FROM {self.acts} WHERE {is_chosen} GROUP BY ALL
+            ), examples AS (
+                SELECT group_key, list(id ORDER BY created_at, key)[:{_EXAMPLES}] AS example_post_ids
+                FROM {self.posts} SEMI JOIN of_acts USING (act) GROUP BY group_key
+            )
+            FROM of_members NATURAL JOIN of_posts NATURAL JOIN of_acts NATURAL JOIN examples
+        """)
+        return {each["group_key"]: each for each in found}
+
+    def _commonest(self, is_chosen: str) -> defaultdict[int, _Commonest]:
+        db, posts = self._db, f"(FROM {self.posts} WHERE {is_chosen})"
+        sources = db.profiles_with(db.table(f"SELECT DISTINCT source FROM {posts}")[0])
+        found = db.rows(f"""
+            SELECT group_key, what, name, count(*) AS posts FROM (
+                SELECT group_key, 'source' AS what, coalesce('@' || handle, profile.id) AS name
+                FROM {posts} JOIN {sources} profile ON profile.key = source
+                WHERE {db.shown_to(self._wanted.public, "source")}
+                UNION ALL
+                FROM (SELECT group_key, 'site', unnest(list_distinct(domains)) AS site FROM {posts})
+                WHERE NOT list_contains({db.bind(list(words.SHORTENERS))}, site)
+                UNION ALL
+                SELECT group_key, 'app', client FROM {posts}
+                WHERE NOT regexp_matches(client, {db.bind(words.OWN_APPS)})
+            ) GROUP BY group_key, what, name
+            QUALIFY row_number() OVER (PARTITION BY group_key, what ORDER BY posts DESC, name) = 1
+        """)
+        commonest: defaultdict[int, _Commonest] = defaultdict(dict)
+        for each in found:
+            commonest[each["group_key"]][each["what"]] = each["name"], each["posts"]
+        return commonest
 
 
 def group_page(
-    store: Store, wanted: Filter, by: str = "accounts", offset: int = 0, limit: int = 20
+    db: Database, wanted: Filter, by: str = "accounts", offset: int = 0, limit: int = 20
 ) -> GroupPage:
     """One page of groups, with the highest or latest value of `by` first."""
-    found = _select(store, wanted, by)
-    end = offset + limit
-    return GroupPage(
-        by, len(found), offset, end if end < len(found) else None, rows_of(store, found[offset:end])
+    evidence = Evidence(db, wanted)
+    found, end = evidence.ranked(by), offset + limit
+    rows = [row for row, _ in evidence.described(found[offset:end])]
+    return GroupPage(by, len(found), offset, end if end < len(found) else None, rows)
+
+
+def group_batches(db: Database, wanted: Filter, by: str = "accounts") -> Iterator[list[GroupRow]]:
+    """Every group that passes the filter. A bad filter raises at once, not at the first batch."""
+    evidence = Evidence(db, wanted)
+    found = evidence.ranked(by)
+    return (
+        [row for row, _ in evidence.described(found[start : start + _BATCH])]
+        for start in range(0, len(found), _BATCH)
     )
 
 
-def group_batches(store: Store, wanted: Filter) -> Iterator[list[GroupRow]]:
-    """Every group that passes the filter. A bad filter raises at once, not at the first batch."""
-    found = _select(store, wanted, "accounts")
-    return (rows_of(store, found[at : at + _BATCH]) for at in range(0, len(found), _BATCH))
+def _described(found: dict[str, Any], commonest: _Commonest) -> tuple[GroupRow, words.Habits]:
+    by_kind = dict(found["acts_by_kind"])
+    kinds = tuple(KINDS[kind] for kind in sorted(by_kind, key=by_kind.__getitem__, reverse=True))
+    names = {what: name for what, (name, _) in commonest.items()}
+    shares = {what: posts / found["all_posts"] for what, (_, posts) in commonest.items()}
+    habits = words.Habits(
+        kind=kinds[0],
+        shared_acts=found["shared_acts"],
+        strength=found["strength"],
+        spread=timedelta(milliseconds=found["spread"]),
+        has_seconds=found["has_seconds"],
+        linking_share=found["linking_share"],
+        of_members_share=found["retweets_of_members"] / found["all_posts"],
+        source=names.get("source"),
+        source_share=shares.get("source", 0),
+        site=names.get("site"),
+        site_share=shares.get("site", 0),
+        app=names.get("app"),
+        app_share=shares.get("app", 0),
+    )
+    row = GroupRow(
+        group_id=found["group_id"],
+        accounts=found["accounts"],
+        pattern=words.pattern_of(habits),
+        summary=words.summary_of(habits),
+        strength=found["strength"],
+        confidence=words.confidence_of(habits),
+        kinds=kinds,
+        shared_acts=found["shared_acts"],
+        posts=found["posts"],
+        followers=_as_count(found["followers"]),
+        retweets=_as_count(found["retweets"]),
+        first_at=to_datetime(found["first_at"]),
+        last_at=to_datetime(found["last_at"]),
+        network=found["network"],
+        topics=tuple(found["topics"]),
+        account_ids=tuple(found["account_ids"]),
+        handles=tuple(found["handles"]),
+        example_post_ids=tuple(found["example_post_ids"]),
+    )
+    return row, habits
+
+
+def _as_count(total: float | None) -> int | None:
+    """Counts come from strangers' files, so their sum must be kept within 64 bits."""
+    return None if total is None else min(int(total), 2**63 - 1)
 
 
 def group_ids(store: Store, account_ids: Collection[str], *, public: bool = False) -> dict[str, str]:
     """The group id by account id, for those of the accounts that are in a group."""
-    clusters = stored.read_clusters(store, account_ids)
-    groups = visible_groups(store, set(clusters.values()), public=public) if clusters else []
-    return {key: group.id for group in groups for key in group.account_ids if key in clusters}
-
-
-def visible_groups(store: Store, ids: Collection[str] | None = None, *, public: bool) -> list[Group]:
-    """Reads groups without the members that this reader may not see.
-
-    A group that has such members is recomputed from the others, and left out if too few remain.
-    """
-    groups, hidden = stored.read_groups(store, ids), set(being_removed(store))
-    if public:  # Only on Bluesky can an account ask for a signed-in reader.
-        members = [key for group in groups if group.network == "bluesky" for key in group.account_ids]
-        hidden |= {key for key, author in read_authors(store, members).items() if author.signed_in_only}
-
-    def without_hidden(group: Group) -> Group | None:
-        if hidden.isdisjoint(group.account_ids):
-            return group
-        return describe(group.id, group.network, stored.read_evidence(store, {*group.account_ids} - hidden))
-
-    return list(filter(None, map(without_hidden, groups))) if hidden else groups
-
-
-def require_group(store: Store, group_id: str, *, public: bool = False) -> Group:
-    """Finds a group by its id, or by the id of a group that has merged into it."""
-    key = encodable(group_id.strip())
-    groups = stored.read_groups(store, [key]) or [
-        group for group in stored.read_groups(store) if key in group.former_ids
-    ]
-    if found := visible_groups(store, [group.id for group in groups], public=public):
-        return found[0]
-    raise NotFound(f"The store has no group {group_id!r}.")
-
-
-def rows_of(store: Store, groups: Sequence[Group]) -> list[GroupRow]:
-    authors = read_authors(store, [key for group in groups for key in group.account_ids])
-    return [_row(group, authors) for group in groups]
-
-
-def _row(group: Group, authors: Mapping[str, Author]) -> GroupRow:
-    return GroupRow(
-        group.id,
-        group.accounts,
-        group.kinds,
-        group.shared_acts,
-        to_datetime(group.first_at),
-        to_datetime(group.last_at),
-        group.network,
-        tuple(group.periods),
-        tuple(group.account_ids),
-        tuple(authors.get(key, Author()).handle or "" for key in group.account_ids),
-        tuple(group.example_post_ids),
-    )
-
-
-def _select(store: Store, wanted: Filter, by: str) -> list[Group]:
-    if by not in ORDERS:
-        raise BadQuery(f"Cannot rank groups by {by!r}. The fields are {', '.join(ORDERS)}.")
-    require_topics(store, wanted.topics)
-    ids = None
-    if wanted.account:
-        account = require_account(store, wanted.account, public=wanted.public)
-        ids = list(group_ids(store, [account.id]).values())
-    found = [
-        group
-        for group in visible_groups(store, ids, public=wanted.public)
-        if wanted.network in (None, group.network)
-        and has_acted(group, wanted.topics, wanted.since, wanted.until)
-    ]
-    return sorted(found, key=lambda group: (-getattr(group, by), -group.shared_acts, group.id))
+    with open_database(store) as db:
+        add_group_members(db, public=public)
+        found = {row["author"]: row["group_id"] for row in db.rows("FROM group_members")}
+    return {each: found[key_of(each)] for each in account_ids if key_of(each) in found}

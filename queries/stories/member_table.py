@@ -15,8 +15,9 @@ from ...store.analyses import stories
 from ...store.analyses.post_segments import NotAnalysed, is_analysed
 from ...store.base import Store
 from ...store.reading import being_removed
+from ..database import open_database
 from ..filters import Filter
-from ..groups.rows import visible_groups
+from ..groups.rows import group_page
 
 Counts = NDArray[np.intp]
 
@@ -93,10 +94,12 @@ class MemberTable:
     @cached_property
     def groups(self) -> tuple[Hashes, Ints, list[str]]:
         """The keys of all groups' members, the group number of each member, and the groups' ids."""
-        found = sorted(visible_groups(self.store, public=self.wanted.public), key=attrgetter("id"))
+        with open_database(self.store) as db:
+            page = group_page(db, Filter(public=self.wanted.public), limit=10**9)
+        found = sorted(page.groups, key=attrgetter("group_id"))
         keys = keys_of([key for group in found for key in group.account_ids])
         numbers = np.arange(len(found)).repeat([group.accounts for group in found])
-        return keys, numbers, [group.id for group in found]
+        return keys, numbers, [group.group_id for group in found]
 
     @cached_property
     def scores(self) -> score_columns.ScoreColumns:

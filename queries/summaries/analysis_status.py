@@ -4,10 +4,10 @@ from typing import Self
 
 from msgspec import Struct
 
-from ...store.analyses.groups import GroupTotals, read_group_totals
 from ...store.analyses.post_segments import NotAnalysed, is_analysed
 from ...store.base import Store
 from ..filters import Filter
+from ..groups.members import GroupTotals, read_group_totals
 from ..stories.member_table import MemberTable
 from ..stories.surge import Surge, read_surge
 

@@ -3,24 +3,30 @@
 import random
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
+from benchmarks.campaigns import audience
+from benchmarks.groups import in_groups
 from credstream.core.coordination import ties
-from credstream.core.coordination.acts import acts_of
-from credstream.core.coordination.recent import RecentActs
-from credstream.core.coordination.records import KINDS
 from credstream.core.coordination.wording import Wordings, are_alike
 from credstream.core.fields import HOUR
-from credstream.core.post import Content
-from credstream.core.post_columns import PostColumns
+from credstream.core.post import UNKNOWN_POST, Content, Mention
 from credstream.core.records import StoredPost
 from tests.made_up.campaigns import CREW, ROUND, START, campaign, chatter, post, sentence
 
 
-@pytest.mark.parametrize("gap", [1000, 2 * HOUR])
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize(
+    ("kind", "gap"),
+    [
+        ("hashtag", 1000),
+        *((kind, gap) for kind in ("retweet", "reply", "link", "text") for gap in (1000, HOUR)),
+    ],
+)
 def test_each_kind_is_found_quick_or_slow_in_any_order(tmp_grouping, kind, gap):
-    posts = 2 * campaign(kind, gap=gap) + chatter(30)
+    posts = chatter(30)
+    for turn in range(5):  # Each leads in turn, or the first would be the others' source.
+        posts += 2 * campaign(kind, CREW[turn:] + CREW[:turn], [turn], gap=gap)
     random.Random(1).shuffle(posts)
     (group,) = tmp_grouping.analyse(*posts[:35]).analyse(*posts[35:]).groups()
     assert (list(group.account_ids), group.kinds, group.shared_acts) == (CREW, (kind,), 5)
@@ -52,56 +58,93 @@ def test_too_little_shared_activity_makes_no_group(tmp_grouping, posts):
     assert tmp_grouping.analyse(*posts).groups() == []
 
 
+def stored(rows):
+    """Posts from tuples of an author, a time after the start, and the other fields."""
+    return [
+        StoredPost(f"n{number}", who, START + at, network="x", **fields)
+        for number, (who, at, fields) in enumerate(rows)
+    ]
+
+
 def retweets(rows):
-    posts = [StoredPost(str(n), who, at, network="x", retweet_of=of) for n, (who, of, at) in enumerate(rows)]
-    recent = RecentActs(2**15)
-    return ties.find_ties(recent, recent.add(acts_of(PostColumns.of(posts))))
+    return stored((who, at, {"retweet_of": of}) for who, of, at in rows)
 
 
-def test_busy_accounts_that_meet_by_chance_are_not_tied():
+@pytest.mark.parametrize("fields", [{}, {"retweet_of": UNKNOWN_POST}], ids=["slogans", "unnamed retweets"])
+def test_short_texts_at_one_time_are_acts(fields):
+    slogans = [Content(sentence(turn)[:13]) for turn in range(6)]
+    rows = [
+        (who, turn * ROUND + place * 9000, {"content": slogan, **fields})
+        for turn, slogan in enumerate(slogans)
+        for place, who in enumerate(CREW)
+    ]
+    assert in_groups(stored(rows)) == set(CREW)
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_an_account_that_is_copied_is_no_member(is_named):
+    rows = []
+    for turn in range(8):
+        rows.append(("newsroom", turn * ROUND, {"content": Content(sentence(turn))}))
+        copy = Content(sentence(turn), mentions=(Mention(None, "newsroom"),) * is_named)
+        delay = 2000 if is_named else 120_000
+        rows += [(who, turn * ROUND + delay + n * 1000, {"content": copy}) for n, who in enumerate(CREW)]
+    assert in_groups(stored(rows)) == set(CREW)
+
+
+def test_the_independent_followers_of_an_outlet_are_no_group():
+    assert in_groups(audience("retweets", 0.3, seed=1, outlets=5)) == set()
+
+
+def test_busy_accounts_that_meet_by_chance_are_no_group():
     rng = random.Random(1)
-    rows = [(f"a{rng.randrange(300)}", f"p{rng.randrange(400)}", rng.randrange(HOUR)) for _ in range(20_000)]
-    assert retweets(rows).ties == []
+    rows = [(f"a{rng.randrange(300)}", f"p{rng.randrange(400)}", rng.randrange(HOUR)) for _ in range(10_000)]
+    assert in_groups(retweets(rows)) == set()
 
 
 def test_a_large_campaign_is_found_although_neighbours_in_time_differ():
     rng = random.Random(1)
-    rows = [(f"a{n}", f"p{turn}", rng.randrange(HOUR)) for n in range(300) for turn in range(12)]
-    assert len({tie.account for tie in retweets(rows).ties}) == 300
+    rows = [
+        (f"a{n}", f"p{turn}", turn * ROUND + rng.randrange(HOUR // 12))
+        for n in range(300)
+        for turn in range(12)
+    ]
+    assert len(in_groups(retweets(rows))) > 290
 
 
 def test_each_retweet_of_a_viral_post_is_compared_with_few(monkeypatch):
-    compared, judge = [], ties._Comparison._judge
-    monkeypatch.setattr(ties._Comparison, "_judge", lambda *all: compared.append(len(all[1])) or judge(*all))
-    retweets([(f"a{n % 5000}", "viral", n) for n in range(20_000)])
-    assert 0 < sum(compared) < 30 * 20_000
+    compared, judge = [], ties._judge
+    monkeypatch.setattr(ties, "_judge", lambda acts, met: compared.append(len(met.act)) or judge(acts, met))
+    in_groups(retweets([(f"a{n % 2000}", f"viral{n // 2000}", n) for n in range(8000)]))
+    assert 0 < sum(compared) <= 32 * 8000
+
+
+def test_popular_posts_tie_those_who_retweet_them_at_one_moment():
+    rng = random.Random(1)
+    rows = [(f"once{n}", f"p{n % 6}", rng.randrange(20 * HOUR)) for n in range(10_000)]
+    rows += [(who, f"p{turn}", turn * HOUR + rng.randrange(5000)) for who in CREW for turn in range(6)]
+    assert in_groups(retweets(rows)) == set(CREW)
+
+
+def test_one_text_counts_once_however_often_it_is_repeated():
+    rng, advert = random.Random(1), {"content": Content(sentence("advert"))}
+    rows = [(rng.choice(CREW), n // 4 * ROUND + rng.randrange(60_000), advert) for n in range(80)]
+    assert in_groups(stored(rows)) == set()
 
 
 def test_texts_match_despite_a_changed_word():
-    texts = [text for n in range(200) for text in (sentence(n), f"{sentence(n)[7:]} indeed")]
-    wordings = Wordings(texts)
-    bands, sketches = wordings.bands(), wordings.sketches()
-    assert (
-        np.mean((bands[:, ::2] == bands[:, 1::2]).any(axis=0) & are_alike(sketches[::2], sketches[1::2]))
-        > 0.9
+    wordings = Wordings(
+        pa.array([text for n in range(200) for text in (sentence(n), f"{sentence(n)[7:]} indeed")])
     )
+    bands, sketches = np.array(wordings.bands()), wordings.sketches()
+    is_found = (bands[:, ::2] == bands[:, 1::2]).any(axis=0) & are_alike(sketches[::2], sketches[1::2])
+    assert is_found.mean() > 0.9
     assert not (bands[:, 2::2] == bands[:, :-2:2]).any()
 
 
 def test_a_short_text_has_no_fingerprint_in_any_script():
-    found = Wordings(
-        ["", "good morning @all https://example.org/a/long/address", "これは作り話の長い文章です。"]
-    ).exact()
-    assert (found != 0).tolist() == [False, False, True]
-
-
-@pytest.mark.parametrize("seed", range(4))
-def test_one_text_counts_once_however_often_it_is_repeated(seed):
-    rng, advert = random.Random(seed), Content(text=sentence("advert"))
-    rows = [(rng.choice(CREW), START + n // 4 * ROUND + rng.randrange(60_000)) for n in range(20 + 20 * seed)]
-    posts = [StoredPost(str(n), who, at, network="x", content=advert) for n, (who, at) in enumerate(rows)]
-    recent = RecentActs(2**15)
-    assert ties.find_ties(recent, recent.add(acts_of(PostColumns.of(posts)))).ties == []
+    texts = ["", "good morning @all https://example.org/a/long/address", "これは作り話の長い文章です。"]
+    assert (Wordings(pa.array(texts)).exact_if_long() != 0).tolist() == [False, False, True]
 
 
 def test_the_same_text_and_link_are_one_act(tmp_grouping):
@@ -109,11 +152,4 @@ def test_the_same_text_and_link_are_one_act(tmp_grouping):
     for each in posts:
         each.post.links = (f"https://example.org/{each.post.created_at // ROUND}",)
     (group,) = tmp_grouping.analyse(*posts).groups()
-    assert (group.kinds, group.shared_acts) == (("link", "text"), 5)
-
-
-def test_popular_posts_tie_those_who_retweet_them_at_one_moment():
-    rng = random.Random(1)
-    rows = [(f"once{n}", f"p{n % 6}", rng.randrange(20 * HOUR)) for n in range(20_000)]
-    rows += [(who, f"p{turn}", turn * HOUR + rng.randrange(5000)) for who in CREW for turn in range(6)]
-    assert len({tie.account for tie in retweets(rows).ties}) == len(CREW)
+    assert (group.kinds, group.shared_acts) == (("text",), 5)

@@ -23,7 +23,7 @@ def post(post_id, author, at, text=None, *, signed_in_only=False, **more):
 
 
 def campaign(kind, members=CREW, rounds=range(5), *, name="c", gap=1000, **more):
-    """In each round, every member retweets, answers, links or writes the same thing, `gap` ms after the last.
+    """In each round, every member does the same thing of this `kind`, `gap` ms after the last.
 
     A post's id is `NAME-ROUND-MEMBER`. Links and texts differ slightly from member to member.
     """
@@ -34,6 +34,7 @@ def campaign(kind, members=CREW, rounds=range(5), *, name="c", gap=1000, **more)
             "retweet": {"retweet_of": target},
             "reply": {"reply_to_post": target},
             "link": {"links": (f"http://www.example.org/{target}/?utm_source={place}",)},
+            "hashtag": {"hashtags": (target,)},
             "text": {"text": f"@someone{place} tea {sentence(target).title()}! #tag{place}"},
         }[kind]
 

@@ -18,6 +18,7 @@ from credstream.core.items import Entry
 from credstream.core.topics import parse_topic
 from credstream.daemon.connecting import prepare_to_write
 from credstream.models.serving import load_bundle
+from credstream.queries.database import open_database
 from credstream.queries.exports.rows import select_rows
 from credstream.queries.filters import Filter
 from credstream.queries.groups.rows import group_page
@@ -131,22 +132,32 @@ class StoryPipeline(AnalysisPipeline):
         return {row.first_post_id: row.posts for row in self.stories(wanted, **options)}
 
 
-class GroupPipeline(AnalysisPipeline):
-    """A pipeline that finds coordinated groups."""
+class GroupPipeline(Pipeline):
+    """A pipeline that finds groups. Its analyst keeps its caches from batch to batch until `restart`."""
 
-    def __init__(self, store, analysis=Grouping, topics=()):
-        super().__init__(store, analysis, topics)
+    def __init__(self, store, topics=()):
+        super().__init__(store, topics)
+        self.restart()
+
+    def restart(self):
+        self.analyst = analyst.Analyst(self.store, [Grouping])
+        return self
+
+    def analyse(self, *records):
+        """Feeds the records, and lets the analyst catch up."""
+        self.feed(*records).analyst.catch_up()
+        return self
+
+    def ask(self, query, *arguments, **options):
+        with open_database(self.store) as db:
+            return query(db, *arguments, **options)
 
     def groups(self, **wanted):
-        return group_page(self.store, Filter(**wanted)).groups
+        return self.ask(group_page, Filter(**wanted)).groups
 
     def members(self, **wanted):
         """The account ids of each group."""
         return [list(row.account_ids) for row in self.groups(**wanted)]
-
-    def tables(self):
-        """Every record that the analysis has stored, by table name."""
-        return {table.name: msgspec.to_builtins(self.store.all(table)) for table in Grouping.tables}
 
 
 def export_rows(store, kind, wanted=None, **options):

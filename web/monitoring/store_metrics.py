@@ -109,7 +109,7 @@ def _groups(status: "AnalysisStatus") -> Iterator[Metric]:
     def per_network(field: str) -> Values:
         # Each series starts at 0, or the first group would not show as a rise.
         zeros = {(network,): 0 for network in LIVE_NETWORKS}
-        return zeros | {(each.id,): getattr(each, field) for each in status.groups}
+        return zeros | {(each.network,): getattr(each, field) for each in status.groups}
 
     labels = ["network"]
     yield gauge("groups", "Groups of accounts that act together.", labels, per_network("groups"))

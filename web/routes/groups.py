@@ -5,17 +5,21 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path, Query, Response
 from msgspec import structs
 
+from ...core.coordination.records import ORDERS
 from ...queries.columns import Columns
+from ...queries.database import open_database
 from ...queries.exports.rows import Rows
+from ...queries.filters import Filter
 from ...queries.groups.drawing import GroupDrawing, draw_group
 from ...queries.groups.explanation import CitedPost, GroupDetail, GroupMember, explain_group
-from ...queries.groups.rows import ORDERS, GroupPage, GroupRow, group_page
+from ...queries.groups.rows import GroupPage, GroupRow, group_batches, group_page
 from ..api_schemas import responses
-from .parameters import EVERY_ROW, Csv, Limit, Narrowed, Offset, Runner, Window
+from .parameters import EVERY_ROW, Csv, Limit, Offset, Runner, filtered
 
 router = APIRouter()
 
 GroupId = Annotated[str, Path(max_length=100)]
+OfOneGroup = Annotated[Filter, filtered(without=("group",))]
 
 
 class EvidenceRow(CitedPost):
@@ -29,37 +33,41 @@ class EvidenceRow(CitedPost):
 @router.get("/groups", responses=responses(GroupPage))
 def groups(
     runner: Runner,
-    wanted: Narrowed,
+    wanted: Annotated[Filter, filtered("groups")],
     by: Annotated[str, Query(json_schema_extra={"enum": list(ORDERS)})] = "accounts",
     offset: Offset = 0,
     limit: Limit = 50,
     csv: Csv = False,
 ) -> Response:
     """Accounts that act together far more often than chance allows."""
+
+    def rows(columns: Columns) -> Rows:
+        with open_database(columns.store) as db:
+            return Rows(GroupRow, list(group_batches(db, wanted, by)))
+
     if csv:
-        return runner.csv(
-            "groups",
-            lambda columns: Rows(GroupRow, [group_page(columns.store, wanted, by, 0, EVERY_ROW).groups]),
-        )
-    return runner.json(lambda columns: group_page(columns.store, wanted, by, offset, limit))
+        return runner.csv("groups", rows)
+    return runner.ask(lambda db: group_page(db, wanted, by, offset, limit))
 
 
 @router.get("/groups/{group_id}", responses=responses(GroupDetail))
 def group(
     runner: Runner,
-    wanted: Narrowed,
+    wanted: OfOneGroup,
     group_id: GroupId,
     offset: Offset = 0,
     limit: Annotated[int, Query(ge=0, le=200)] = 20,
     csv: Annotated[Literal["members", "evidence"] | None, Query(description="Download all of these.")] = None,
 ) -> Response:
-    """A group's members, and a page of the shared acts that made it."""
+    """A group's members, whom and what it pushes, and a page of the shared acts that made it."""
 
     def members(columns: Columns) -> Rows:
-        return Rows(GroupMember, [explain_group(columns.store, group_id, wanted, limit=0).members])
+        with open_database(columns.store) as db:
+            return Rows(GroupMember, [explain_group(db, group_id, wanted, limit=0).members])
 
     def evidence(columns: Columns) -> Rows:
-        acts = explain_group(columns.store, group_id, wanted, limit=EVERY_ROW).evidence
+        with open_database(columns.store) as db:
+            acts = explain_group(db, group_id, wanted, limit=EVERY_ROW, posts_per_act=EVERY_ROW).evidence
         rows = [
             EvidenceRow(**structs.asdict(post), act=number, kind=act.kind, subject=act.subject)
             for number, act in enumerate(acts, 1)
@@ -69,10 +77,10 @@ def group(
 
     if csv:
         return runner.csv(csv, members if csv == "members" else evidence)
-    return runner.json(lambda columns: explain_group(columns.store, group_id, wanted, offset, limit))
+    return runner.ask(lambda db: explain_group(db, group_id, wanted, offset, limit))
 
 
 @router.get("/groups/{group_id}/drawing", responses=responses(GroupDrawing))
-def drawing(runner: Runner, window: Window, group_id: GroupId) -> Response:
+def drawing(runner: Runner, wanted: OfOneGroup, group_id: GroupId) -> Response:
     """How closely a group's most active members are tied, and when each took part in its acts."""
-    return runner.json(lambda columns: draw_group(columns.store, group_id, window))
+    return runner.ask(lambda db: draw_group(db, group_id, wanted))

@@ -3,7 +3,7 @@
 import { range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, count, counted, date, duration, exactClock, millis, moment } from "../lib/format.js";
+import { NETWORKS, count, counted, date, exactClock, moment } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
 import {
   accountLink,
@@ -18,13 +18,13 @@ import {
   topicTags,
 } from "../parts/basics.js";
 import { lanes, ring } from "../parts/drawings.js";
-import { KINDS, activePeriod, habits } from "../parts/groups.js";
+import { activePeriod } from "../parts/groups.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postAddress, postText } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
 import { rangeChip } from "../parts/timeline.js";
 
-const [ACTS, MEMBERS] = [8, 15];
+const [ACTS, MEMBERS, COMMONEST] = [8, 15, 8];
 const NO_ACT = "They shared no act in this range.";
 
 export function groupPage(id) {
@@ -48,7 +48,7 @@ function groupView(group, pages) {
       [term("group", "Group"), ` on ${NETWORKS[group.network]}`],
       `${count(group.accounts)} accounts that act together`,
       [
-        h("p", `They ${habits(group)}, far more often than chance allows. That alone is no offence.`),
+        h("p", group.description.join(" ")),
         h(".facts", topics, h("span", activePeriod(group))),
       ],
       [
@@ -69,44 +69,69 @@ function groupView(group, pages) {
         items(group.evidence, (act) => actItem(act, group.network), NO_ACT),
         pages.pager(group.total),
       ),
-      h(".side", memberList(group, path)),
+      h(
+        ".side",
+        memberList(group, path),
+        commonest("Whom they retweet or repeat", group.sources, sourceName),
+        commonest("Sites that they link to", group.sites, ({ name }) => name),
+        commonest("Their hashtags", group.hashtags, ({ name }) => `#${name}`),
+        commonest("Whom they mention", group.mentions, ({ name }) => `@${name}`),
+      ),
     ),
   ];
 }
 
-function actItem({ kind, subject, accounts, first_at, last_at, posts }, network) {
-  const length = millis(last_at) - millis(first_at);
-  const part = (post) =>
+const sourceName = (source) => [accountLink(source), source.is_member && h("span.note", " a member")];
+
+function commonest(title, rows, nameOf) {
+  const line = (row) =>
     h(
       "li.byline",
+      h("span", nameOf(row)),
+      h("span.note.when", `${counted(row.posts, "post")} by ${count(row.accounts)} of them`),
+    );
+  return rows.length > 0 && card(title, null, h("ul.cited", rows.slice(0, COMMONEST).map(line)));
+}
+
+function actItem({ kind, subject, description, accounts, first_at, posts, more_posts, wordings }, network) {
+  const otherWording = posts.find((post) => post.text !== posts[0].text);
+  const extent = more_posts ? `The first ${count(posts.length)} of ${count(accounts)} posts` : counted(accounts, "post");
+  const part = (post) =>
+    h(
+      "li",
       { key: post.post_id },
-      accountLink(post),
       h(
-        "a.note.when",
-        { href: postAddress(post) },
-        `${date(post.created_at)}, ${exactClock(post.created_at)}`,
+        ".byline",
+        accountLink(post),
+        h(
+          "a.note.when",
+          { href: postAddress(post) },
+          `${date(post.created_at)}, ${exactClock(post.created_at)}`,
+        ),
+        h("span.note", onNetwork({ ...post, network })),
       ),
-      h("span.note", onNetwork({ ...post, network })),
+      otherWording && postText(post),
     );
   return h(
     "li.item",
     { key: `${kind} ${posts[0].post_id}` },
     h(
       ".byline",
-      h(`span.legend.same-${kind}`, h("i"), h("strong", KINDS[kind])),
-      h("span", `${counted(accounts, "account")} ${length ? `within ${duration(length)}` : "at once"}`),
+      h(`span.legend.same-${kind}`, h("i"), h("strong", description)),
       h("span.note.when", moment(first_at)),
     ),
     postText(posts[0]),
+    otherWording && postText(otherWording),
     h("p.facts", subjectLink(kind, subject)),
-    h("details", h("summary.note", counted(posts.length, "post")), h("ul.cited", posts.map(part))),
+    h("details", h("summary.note", extent, otherWording && `, in ${count(wordings)} wordings`), h("ul.cited", posts.map(part))),
   );
 }
 
 function subjectLink(kind, subject) {
   if (kind === "link") return outsideLink(subject, subject);
+  if (kind === "hashtag") return `#${subject}`;
   const label = { retweet: "The original", reply: "The post that they answer" }[kind];
-  return label && h("a.more", { href: postAddress({ post_id: subject }) }, label);
+  return label && subject && h("a.more", { href: postAddress({ post_id: subject }) }, label);
 }
 
 function memberList({ members }, path) {

@@ -32,7 +32,7 @@ const WORDS = {
     "That is no offence: a newsroom's accounts do it.",
   ],
   shared_acts: [
-    "Things that two or more members did: the same retweet, text or link, or a reply to the same post.",
+    "Things that two or more members did: the same retweet, text, link or hashtag, or a reply to the same post.",
     "They show that accounts act together, not why.",
   ],
   amplifiers: [

@@ -13,6 +13,7 @@ export const KINDS = {
   retweet: "Same retweet",
   text: "Same text",
   link: "Same link",
+  hashtag: "Same hashtag",
   reply: "Reply to the same post",
 };
 export const NO_GROUP = "No accounts were found to act together.";
@@ -21,18 +22,14 @@ const PAGE = 10;
 const NAMED = 3;
 const ORDERS = {
   accounts: "Largest",
+  strength: "Strongest evidence",
+  followers: "Most followers",
+  retweets: "Most retweeted",
   shared_acts: "Most shared acts",
   last_at: "Last active",
   first_at: "Newest",
 };
-const HABITS = {
-  retweet: "retweet the same posts",
-  text: "post the same texts",
-  link: "share the same links",
-  reply: "answer the same posts",
-};
 
-export const habits = ({ kinds }) => listed(kinds.map((kind) => HABITS[kind]));
 export const activePeriod = ({ first_at, last_at }) =>
   [...new Set([first_at, last_at].map(date))].join(" – ");
 
@@ -46,10 +43,12 @@ export function groupItem(group) {
     "li.item.story",
     { key: group.group_id, onclick: openOnClick(href) },
     h(".size", h(".value", count(group.accounts)), h(".note", "accounts")),
-    h("a.text", { href }, `${listed([...names, ...others])} ${habits(group)}`),
+    h("a.text", { href }, `${listed([...names, ...others])} ${group.summary}`),
     h(
       ".facts",
       h("span", term("shared_acts", counted(group.shared_acts, "shared act"))),
+      h("span", `${group.confidence} evidence`),
+      group.followers !== null && h("span", `${counted(group.followers, "follower")} in all`),
       h("span", activePeriod(group)),
     ),
   );

@@ -1,0 +1,151 @@
+"""What is said about groups, in the terminal, on the page and in reports.
+
+These sentences name people. They say what was seen and how much of it, and never why it was done.
+"""
+
+from datetime import timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from ...core.coordination.records import Kind
+
+Pattern = Literal[
+    "feeds", "copied_texts", "same_links", "same_hashtags", "same_replies",
+    "retweet_each_other", "retweet_one_account", "same_retweets",
+]  # fmt: skip
+Confidence = Literal["weak", "moderate", "strong"]
+
+CAVEAT = "Acting together is no offence: newsrooms do it too. Judge by the evidence."
+NO_GROUPS = (
+    "No groups found. A group is three or more accounts that repeatedly retweet or answer the same posts, "
+    "or post the same links, texts or new hashtags, at close times. Posts without a time of day show that "
+    "poorly."
+)
+SHORTENERS = (
+    "t.co", "bit.ly", "buff.ly", "dlvr.it", "fb.me", "goo.gl", "ift.tt", "is.gd", "j.mp", "lnkd.in", "ow.ly",
+    "tinyurl.com", "trib.al", "wp.me",
+)  # fmt: skip
+"""A link through one of these does not say which site it leads to."""
+OWN_APPS = r"^(Twitter|X|TweetDeck|Mobile Web|web|Bluesky)\b"
+"""Matches the networks' own apps. It says nothing that many accounts use one of them."""
+
+_MOST = 0.6
+_AT_ONCE = timedelta(seconds=10)
+_WEAK_STRENGTH, _STRONG_STRENGTH, _MANY_ACTS = 15, 20, 20
+_PATTERN_OF_KIND: dict[Kind, Pattern] = {
+    "retweet": "same_retweets",
+    "text": "copied_texts",
+    "link": "same_links",
+    "hashtag": "same_hashtags",
+    "reply": "same_replies",
+}
+_HABITS: dict[Pattern, str] = {
+    "feeds": "post the same items, as automatic feeds do",
+    "copied_texts": "post the same texts",
+    "same_links": "share the same links",
+    "same_hashtags": "post the same hashtags at the same time",
+    "same_replies": "answer the same posts",
+    "retweet_each_other": "retweet one another",
+    "same_retweets": "retweet the same posts",
+}
+_DEEDS: dict[Kind, str] = {
+    "retweet": "retweeted the same post",
+    "reply": "answered the same post",
+    "link": "shared the same link",
+    "text": "posted the same or a similar text",
+    "hashtag": "used the same hashtag",
+}
+_CONFIDENCE: dict[Confidence, str] = {
+    "weak": "The evidence is weak: people who read the same things can act this alike without any plan.",
+    "moderate": "The evidence is moderate: chance is an unlikely reason, but not for every member.",
+    "strong": "The evidence is strong: chance alone is a very unlikely reason.",
+}
+
+
+class Habits(Struct):
+    """What was counted in a group's shared acts. A share is a part of all their posts."""
+
+    kind: Kind
+    """The commonest."""
+    shared_acts: int
+    strength: float
+    spread: timedelta
+    """The median time from an act's first post to its last."""
+    has_seconds: bool
+    """Whether the times are exact enough to tell acts within a minute apart."""
+    linking_share: float
+    of_members_share: float
+    """The share that retweets a member."""
+    source: str | None
+    source_share: float
+    site: str | None
+    site_share: float
+    app: str | None
+    app_share: float
+
+
+def pattern_of(habits: Habits) -> Pattern:
+    if habits.kind == "retweet" and habits.source_share >= _MOST:
+        return "retweet_one_account"
+    if habits.kind == "retweet" and habits.of_members_share >= _MOST:
+        return "retweet_each_other"
+    if habits.kind not in ("retweet", "reply") and habits.linking_share >= _MOST:
+        is_at_once = habits.has_seconds and habits.spread <= _AT_ONCE
+        if (habits.app_share >= _MOST and is_at_once) or _has_one_publisher(habits):
+            return "feeds"
+    return _PATTERN_OF_KIND[habits.kind]
+
+
+def confidence_of(habits: Habits) -> Confidence:
+    if habits.strength >= _STRONG_STRENGTH:
+        return "strong"
+    return "weak" if habits.strength < _WEAK_STRENGTH and habits.shared_acts < _MANY_ACTS else "moderate"
+
+
+def summary_of(habits: Habits) -> str:
+    """What the members do, to follow their names or "They"."""
+    pattern = pattern_of(habits)
+    if pattern == "retweet_one_account":
+        return f"retweet {habits.source}"
+    if pattern == "feeds" and _has_one_publisher(habits):
+        return f"post the same items from {habits.site}, as one publisher's feeds do"
+    if pattern == "same_links" and habits.site_share >= _MOST:
+        return f"share the same links to {habits.site}"
+    if pattern == "copied_texts" and habits.source_share >= _MOST:
+        return f"repeat texts that {habits.source} posted first"
+    return _HABITS[pattern]
+
+
+def description_of(habits: Habits) -> list[str]:
+    """The sentences that open a group's explanation."""
+    timing = f"within {rough_duration(habits.spread)}"
+    if not habits.has_seconds and not habits.spread:
+        timing = "at the same recorded time, which has no seconds"
+    elif habits.spread < timedelta(seconds=1):
+        timing = "within a second"
+    sentences = [
+        f"They {summary_of(habits)}.",
+        f"Two or more of them did the same thing {habits.shared_acts:,} times, typically {timing}.",
+    ]
+    if habits.app_share >= _MOST:
+        sentences.append(f"{habits.app_share:.0%} of those posts were sent with the app “{habits.app}”.")
+    return [*sentences, _CONFIDENCE[confidence_of(habits)], CAVEAT]
+
+
+def describe_act(kind: Kind, accounts: int, spread: timedelta) -> str:
+    timing = f"within {rough_duration(spread)}" if spread else "at the same recorded time"
+    return f"{accounts:,} accounts {_DEEDS[kind]} {timing}"
+
+
+def rough_duration(span: timedelta) -> str:
+    seconds = span.total_seconds()
+    for unit, length in ("days", 86_400), ("h", 3600), ("min", 60):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.0f} s"
+
+
+def _has_one_publisher(habits: Habits) -> bool:
+    """Those who share one site's links in their own words are its readers or promoters, not its feeds."""
+    return habits.kind == "text" and habits.site_share >= _MOST
