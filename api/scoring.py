@@ -1,13 +1,12 @@
 """Scoring texts and profiles that are in no store."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import repeat
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
 import pyarrow as pa
 
 from .arguments import Location, Moment, absolute_location, millis
@@ -16,6 +15,7 @@ from .core.errors import CredstreamError
 from .core.events import Sighting
 from .core.fields import MAX_TEXT_LENGTH, Network, now
 from .core.merging import to_stored
+from .core.model_inputs import AccountInputs, PostInputs
 from .core.post import UNKNOWN_POST, Post, Profile
 from .core.records import Account
 from .core.scores import AccountScores, AccountView, PostScores, Timeline
@@ -67,8 +67,9 @@ def score_texts(
             post.reply_to, post.quote_of = (post.reply_to, post.quote_of) if answers else (None, None)
     models = _models(bundle, store)
 
-    def score(some: list[Post]) -> Sequence[PostScores]:
-        return models.score_posts([Timeline([to_stored(Sighting(post, ()))], [0]) for post in some], {})
+    def score(some: list[Post]) -> pa.Table:
+        timelines = [Timeline([to_stored(Sighting(post, ()))], [0]) for post in some]
+        return models.score_posts(PostInputs.of(timelines))
 
     return _table(PostScores, _in_batches(list(map(_usable, posts)), score, PostScores), models)
 
@@ -95,7 +96,11 @@ def score_profiles(
         log.warning("%s", loss)
     models = _models(bundle, store)
     views = [_view(row, *each) for row, each in enumerate(found)]
-    return _table(AccountScores, _in_batches(views, models.score_accounts, AccountScores), models)
+
+    def score(some: list[AccountView]) -> pa.Table:
+        return models.score_accounts(AccountInputs.of(some))
+
+    return _table(AccountScores, _in_batches(views, score, AccountScores), models)
 
 
 def _each(given: Any, name: str, posts: list[Post]) -> Iterator[Any]:
@@ -118,19 +123,17 @@ def _view(row: int, network: Network, profile: Profile | None) -> AccountView | 
 
 
 def _in_batches(
-    inputs: list[T | str], score: Callable[[list[T]], Sequence[S]], kind: type[S]
+    inputs: list[T | str], score: Callable[[list[T]], pa.Table], kind: type[S]
 ) -> Iterator[list[S]]:
     """Scores the inputs in batches. An input that is a string is the reason why its row has no scores."""
     for start in range(0, len(inputs), _BATCH):
         batch = inputs[start : start + _BATCH]
-        scored = iter(score([each for each in batch if not isinstance(each, str)]))
-        yield [unscored(kind, each) if isinstance(each, str) else next(scored) for each in batch]
+        scored = iter(score([each for each in batch if not isinstance(each, str)]).to_pylist())
+        yield [unscored(kind, each) if isinstance(each, str) else kind(**next(scored)) for each in batch]
 
 
 def _table(kind: type[S], batches: Iterator[list[S]], models: Bundle) -> pa.Table:
-    listed = list[kind]  # type: ignore[valid-type]
-    rows = (msgspec.convert(batch, listed, from_attributes=True) for batch in batches)
-    table = to_table(Rows(kind, rows, provenance=of_models(models.version)))
+    table = to_table(Rows(kind, batches, provenance=of_models(models.version)))
     return table.select([name for name in table.column_names if name not in _NEED_A_TIMELINE])
 
 

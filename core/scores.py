@@ -4,10 +4,10 @@ A field that is annotated with a `Meaning` is a score. Exports, filters, ranking
 the scores by that annotation. A field that ends in `_reason` says why a score is None.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Annotated, Literal, NamedTuple, Protocol, get_type_hints
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple, get_type_hints
 
-from .records import Account, Badge, StoredPost
+from .records import Account, StoredPost
 from .values import Positional, Value
 
 Stance = Literal["support", "deny", "query", "comment"]
@@ -114,27 +114,10 @@ class Timeline(Value):
 
     posts: Sequence[StoredPost]
     wanted: Sequence[int]
-    """The indexes of the posts to score.
-
-    Each has `history_depth` earlier posts before it, or all there are.
-    """
+    """The indexes of the posts to score."""
 
 
 class AccountView(Value):
     account: Account
     recent: Sequence[StoredPost]
-    """Its newest posts, at most `history_depth`, oldest first, with retweets' content joined."""
-
-
-class Models(Protocol):
-    @property
-    def version(self) -> str: ...
-
-    @property
-    def history_depth(self) -> int:
-        """How many of an account's earlier posts the models look at."""
-
-    def score_posts(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[PostScore]:
-        """Scores the wanted posts. `badges` is keyed by account id, and covers each post's first mention."""
-
-    def score_accounts(self, views: Sequence[AccountView]) -> list[AccountScore]: ...
+    """Its newest posts, oldest first, with retweets' content joined."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from .arrays import Floats
@@ -16,11 +17,9 @@ def sigmoid(margins: ArrayLike) -> Floats:
     return 0.5 + 0.5 * np.tanh(np.asarray(margins, np.float64) / 2)
 
 
-def as_scores(probabilities: Floats) -> list[float | None]:
-    """The probabilities as they are stored: rounded, and with None for NaN."""
-    scores = probabilities.round(DECIMALS).astype(object)
-    scores[np.isnan(probabilities)] = None
-    return list(scores.tolist())
+def as_scores(probabilities: Floats) -> pa.Array:
+    """The probabilities as they are stored: rounded, and with null for NaN."""
+    return pa.array(probabilities.round(DECIMALS), mask=np.isnan(probabilities))
 
 
 @dataclass(frozen=True)

@@ -2,38 +2,41 @@
 
 import logging
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
+import pyarrow as pa
+
+from ..core.columns import schema_of
 from ..core.errors import CredstreamError
-from ..core.records import Badge
-from ..core.scores import AccountScore, AccountView, PostScore, Timeline
+from ..core.model_inputs import AccountInputs, PostInputs
+from ..core.scores import AccountScores, PostScores
 from .bundle import files_of, parts_from_files, read_parts, version_of
-from .interface import PostModel, Row
-from .isolation import IsolatedAccountModel, IsolatedPostModel
+from .interface import In, PostModel
+from .isolation import Isolated
 from .part import SHIPPED, Part
 from .registry import PARTS
 
 log = logging.getLogger(__name__)
 
+_POST_SCORES, _ACCOUNT_SCORES = schema_of(PostScores), schema_of(AccountScores)
+
 
 class Bundle:
-    """All models of one bundle, loaded. Implements `core.scores.Models`."""
+    """All models of one bundle, loaded. Implements `core.model_inputs.Models`."""
 
     def __init__(self, parts: Mapping[str, Part]) -> None:
         self._parts = parts
         self.version = version_of(parts)
-        self.history_depth = 0
-        self._of_posts: list[IsolatedPostModel] = []
-        self._of_accounts: list[IsolatedAccountModel] = []
+        self._of_posts: list[Isolated[PostInputs]] = []
+        self._of_accounts: list[Isolated[AccountInputs]] = []
         for name, part in parts.items():
             model = PARTS[name].model(part)
-            self.history_depth = max(self.history_depth, model.history_depth)
             if isinstance(model, PostModel):
-                self._of_posts.append(IsolatedPostModel(name, model))
+                self._of_posts.append(Isolated(name, model, _POST_SCORES))
             else:
-                self._of_accounts.append(IsolatedAccountModel(name, model))
+                self._of_accounts.append(Isolated(name, model, _ACCOUNT_SCORES))
 
     @property
     def files(self) -> Mapping[str, bytes]:
@@ -45,27 +48,18 @@ class Bundle:
         """Whether this bundle's models equal the shipped ones, wherever they were read from."""
         return self.version == version_of(read_parts(SHIPPED))
 
-    def score_posts(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[PostScore]:
-        scores = [
-            PostScore(timeline.posts[index].id, model=self.version)
-            for timeline in timelines
-            for index in timeline.wanted
-        ]
-        for each in self._of_posts:
-            _fill(scores, each.model.columns, each.score(timelines, badges))
-        return scores
+    def score_posts(self, inputs: PostInputs) -> pa.Table:
+        return self._score(self._of_posts, inputs, _POST_SCORES)
 
-    def score_accounts(self, views: Sequence[AccountView]) -> list[AccountScore]:
-        scores = [AccountScore(view.account.id, model=self.version) for view in views]
-        for each in self._of_accounts:
-            _fill(scores, each.model.columns, each.score(views))
-        return scores
+    def score_accounts(self, inputs: AccountInputs) -> pa.Table:
+        return self._score(self._of_accounts, inputs, _ACCOUNT_SCORES)
 
-
-def _fill(scores: Sequence[PostScore | AccountScore], columns: Sequence[str], rows: Sequence[Row]) -> None:
-    for position, column in enumerate(columns):
-        for score, row in zip(scores, rows, strict=True):
-            setattr(score, column, row[position])
+    def _score(self, models: list[Isolated[In]], inputs: In, schema: pa.Schema) -> pa.Table:
+        columns = {"model": pa.repeat(self.version, len(inputs))}
+        for model in models:
+            scores = model.score(inputs)
+            columns.update(zip(scores.column_names, scores.columns, strict=True))
+        return pa.table(columns, schema)
 
 
 def load_bundle(path: Path | None = None) -> Bundle:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, TypeVar
 
+from ...core.fields import FOREVER
 from ...core.labels import IN_FAVOUR
+from ...core.model_inputs import MAX_HISTORY
 from ...core.records import StoredPost
 from ...core.scores import AccountView
 from ...models.adaptation import Learner, adapt
@@ -13,8 +15,8 @@ from ...models.serving import Bundle
 from ...models.trust.adapting import TextLearner
 from ...store.base import Store
 from ...store.labels import scan_labels
-from ...store.reading import read_accounts, read_posts
-from .histories import read_for_models
+from ...store.reading import read_posts
+from ...store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 
 T = TypeVar("T")
 
@@ -45,7 +47,7 @@ def adapt_to_labels(store: Store, bundle: Bundle) -> tuple[Bundle, list[Gain]]:
             )
 
     adapt_part("trust", "text_trust", TextLearner, list(_posts(store)))
-    adapt_part("authenticity", "authenticity", AccountLearner, list(_accounts(store, bundle.history_depth)))
+    adapt_part("authenticity", "authenticity", AccountLearner, list(_accounts(store)))
     return Bundle(parts), gains
 
 
@@ -58,9 +60,10 @@ def _posts(store: Store) -> Iterator[tuple[StoredPost, bool]]:
                 yield shown, verdicts[post.id]
 
 
-def _accounts(store: Store, depth: int) -> Iterator[tuple[AccountView, bool]]:
+def _accounts(store: Store) -> Iterator[tuple[AccountView, bool]]:
     for labels in scan_labels(store, "account"):
-        verdicts = {label.id: label.verdict in IN_FAVOUR for label in labels}
-        views = read_for_models(store, [], read_accounts(store, list(verdicts)).accounts, depth).views
-        for view in sorted(views, key=lambda each: each.account.id):  # The folds depend on the order.
-            yield view, verdicts[view.account.id]
+        accounts = store.get(ACCOUNTS, [label.id for label in labels])
+        for label in labels:
+            if (account := accounts.get(label.id)) and account.is_shown and account.totals.posts:
+                recent = store.last(POSTS, BY_TIMELINE, MAX_HISTORY, (account.id, FOREVER + 1, ""))
+                yield AccountView(account, recent), label.verdict in IN_FAVOUR

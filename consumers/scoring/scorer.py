@@ -5,25 +5,28 @@ A row's input to the models never changes, so its scores cannot be out of date. 
 
 from collections.abc import Callable, Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...core.arrays import Ints, among, run_starts
 from ...core.changes import Changes
 from ...core.errors import Fenced
-from ...core.scores import AccountScores, Models, PostScores
+from ...core.model_inputs import ACCOUNT_FIELDS, Models
 from ...runtime import metrics
 from ...store import log
-from ...store.base import LAST_ID, Store
+from ...store.base import Store
 from ...store.opening import read_info
-from ...store.schema import SEGMENTS, LogEntry
+from ...store.schema import LogEntry, SegmentInfo
 from ...store.table import segments
+from ...store.table.edits import Pending
 from ...store.table.reader import TableReader
-from ...store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, accounts_in, posts_in, score_rows
+from ...store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
 from ..following import Follower, Loop, Place, Write
-from .histories import read_for_models
+from . import histories
+from .histories import Authors, Histories
 
-Ranges = dict[str, list[tuple[int, int]]]
-"""Runs of rows, by the name of their table."""
+_ACCOUNT_COLUMNS = (*ACCOUNT_FIELDS, "row", "key", "version")
 
 
 class Scorer(Follower):
@@ -36,25 +39,48 @@ class Scorer(Follower):
         """`models` gives the models to use now. `advance` is told how many posts each batch had."""
         super().__init__(store)
         self._models, self._advance = models, advance
+        self._histories = Histories(store)
         self._scored = 0, 0
+        self._every_author: Authors | None = None
 
     def apply(self, changes: Changes, entries: list[LogEntry]) -> Write | None:
-        ranges: Ranges = {}
-        for entry in entries:
-            for table, edits in entry.tables.items():
-                ranges.setdefault(table, []).append(edits.added)
-        return self._score(ranges, entries) if ranges else None
+        if not (edits := [entry.tables for entry in entries if entry.tables]):
+            return None
+        # Later entries are ignored. An account that posts all the time would otherwise get no score for as
+        # long as the scorer is behind.
+        with self.store.snapshot():
+            reader = TableReader(self.store, [])
+            added = [each[POST_TABLE.name].added for each in edits]
+            posts = _read(self.store, reader, POST_TABLE, histories.COLUMNS, added)
+            added = [each[ACCOUNT_TABLE.name].added for each in edits]
+            accounts = _read(self.store, reader, ACCOUNT_TABLE, _ACCOUNT_COLUMNS, added)
+        authors, dead = _authors(accounts), Pending(POST_TABLE, entries).dead
+        accounts = _without(accounts, Pending(ACCOUNT_TABLE, entries).dead)
+        return self._score(_without(posts, dead), accounts, authors, dead)
 
     def rebuild(self, after: Place) -> tuple[Changes, Place | None]:
-        """Scores the next segments again."""
-        ranges: Ranges = {}
-        room, reached = self.batch_size, None
-        for segment in self.store.between(SEGMENTS, after[0] + "\x01", LAST_ID, 64):
-            ranges.setdefault(segment.id.partition("/")[0], []).append((segment.first, segment.end))
-            room, reached = room - segment.rows, (segment.id, 0, "")
-            if room <= 0:
-                break
-        write = self._score(ranges, None)
+        """Scores the next segments again. `after` has the last one of each table that is done."""
+        with self.store.snapshot():
+            reader = TableReader(self.store)
+            of_posts, of_accounts = _next_segments(reader, after, self.batch_size)
+            posts = _combined(reader.read(POST_TABLE, [*histories.COLUMNS, "version"], within=of_posts))
+            accounts = _combined(reader.read(ACCOUNT_TABLE, _ACCOUNT_COLUMNS, within=of_accounts))
+            if self._every_author is None:
+                every = _authors(_combined(reader.read(ACCOUNT_TABLE, ["key", "version", "posts"])))
+                self._every_author = every._replace(former_revisions=every.revisions)
+        authors = self._every_author.select(np.union1d(posts["author"], accounts["key"]))
+        for keys, versions in (posts["author"], posts["version"]), (accounts["key"], accounts["version"]):
+            places = authors.keys.searchsorted(keys)
+            has_changed = places[versions.to_numpy() > authors.revisions[places]]
+            authors = authors.select(np.delete(authors.keys, has_changed)).select(authors.keys)
+        write = self._score(posts.drop_columns("version"), accounts, authors, np.zeros(0, np.int64))
+        reached: Place | None = (
+            of_posts[-1].id if of_posts else after[0],
+            0,
+            of_accounts[-1].id if of_accounts else after[2],
+        )
+        if not (of_posts or of_accounts):
+            reached = self._every_author = None
 
         def write_and_count() -> None:
             write()
@@ -69,22 +95,13 @@ class Scorer(Follower):
         self._advance(self._scored[0])
         self._scored = 0, 0
 
-    def _score(self, ranges: Ranges, entries: list[LogEntry] | None) -> Write:
+    def _score(self, posts: pa.RecordBatch, accounts: pa.RecordBatch, authors: Authors, dead: Ints) -> Write:
         store = self.store
         bundle, models = read_info(store).bundle, self._models()
-        with store.snapshot():
-            posts = posts_in(_read(store, TableReader(store), POST_TABLE, ranges))
-            # A later entry may have replaced an account's row. If that were skipped, an account that posts
-            # all the time would get no score for as long as the scorer is behind.
-            accounts = accounts_in(_read(store, TableReader(store, entries), ACCOUNT_TABLE, ranges))
-        newest = {account.id: account for account in sorted(accounts, key=lambda each: each.revision)}
-        accounts = [account for account in newest.values() if account.totals.posts]
-        timelines, badges, views = read_for_models(store, posts, accounts, models.history_depth)
-
-        rows = [timeline.posts[index].row for timeline in timelines for index in timeline.wanted]
-        of_posts = score_rows(rows, models.score_posts(timelines, badges), PostScores)
-        rows = [view.account.row for view in views]
-        of_accounts = score_rows(rows, models.score_accounts(views), AccountScores)
+        accounts = accounts.filter(pc.greater(accounts["posts"], 0))
+        post_inputs, account_inputs = self._histories.read(posts, accounts, authors, dead)
+        of_posts = models.score_posts(post_inputs).append_column("row", post_inputs.subjects["row"])
+        of_accounts = models.score_accounts(account_inputs).append_column("row", accounts["row"])
         self._scored = of_posts.num_rows, of_accounts.num_rows
 
         def write() -> None:
@@ -97,15 +114,50 @@ class Scorer(Follower):
         return write
 
 
-def _read(store: Store, reader: TableReader, table: ColumnTable, ranges: Ranges) -> pa.Table:
-    """The live rows in these ranges, without their scores."""
-    found = [table.facts.empty_table()]
-    for first, end in _joined(ranges.get(table.name, [])):
+def _read(
+    store: Store, reader: TableReader, table: ColumnTable, names: Sequence[str], ranges: list[tuple[int, int]]
+) -> pa.RecordBatch:
+    found = [table.schema.empty_table().select(names)]
+    for first, end in _joined(ranges):
         is_wanted = (pc.field("row") >= first) & (pc.field("row") < end)
-        found.append(
-            reader.read(table, table.facts.names, is_wanted, segments.overlapping(store, table, first, end))
-        )
-    return pa.concat_tables(found)
+        found.append(reader.read(table, names, is_wanted, segments.overlapping(store, table, first, end)))
+    return _combined(pa.concat_tables(found))
+
+
+def _next_segments(reader: TableReader, after: Place, room: int) -> list[list[SegmentInfo]]:
+    """Goes through both tables at the same pace, so that an account's posts are mostly still cached."""
+    waiting = []
+    for number, (table, done) in enumerate([(POST_TABLE, after[0]), (ACCOUNT_TABLE, after[2])]):
+        listed = reader.segments(table)
+        waiting += [(at / len(listed), number, each) for at, each in enumerate(listed) if each.id > done]
+    chosen: list[list[SegmentInfo]] = [[], []]
+    for _, number, segment in sorted(waiting):
+        if room > 0:
+            chosen[number].append(segment)
+            room -= segment.rows
+    return chosen
+
+
+def _combined(rows: pa.Table) -> pa.RecordBatch:
+    return pa.record_batch([column.combine_chunks() for column in rows.columns], rows.schema)
+
+
+def _without(rows: pa.RecordBatch, dead: Ints) -> pa.RecordBatch:
+    is_dead = among(rows["row"].to_numpy(), dead)
+    return rows.filter(~is_dead) if is_dead.any() else rows
+
+
+def _authors(accounts: pa.RecordBatch) -> Authors:
+    """Each change to an account raises its revision by one, and gives it a row."""
+    rows = accounts.select(["key", "version", "posts"]).sort_by(
+        [("key", "ascending"), ("version", "descending")]
+    )
+    keys, versions, posts = (column.to_numpy() for column in rows.columns)
+    newest = run_starts(keys)
+    changes = np.diff(newest, append=len(keys))
+    former = versions[newest + changes - 1] - 1
+    has_gap = former + changes != versions[newest]
+    return Authors(keys[newest], posts[newest], versions[newest], np.where(has_gap, -1, former))
 
 
 def _joined(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

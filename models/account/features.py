@@ -5,18 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import chain
 from operator import attrgetter
 from typing import Any, Self
 
 import msgspec
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...core.post import Profile
-from ...core.records import Account
+from ...core.arrays import expand
+from ...core.model_inputs import AccountInputs
 from ...core.scores import AccountView
-from ..arrays import Mask
+from ..arrays import Mask, as_floats
 from ..text import TAGS, Lemmatizer, Token
 from ..text.words import WordBatch, WordCache
 
@@ -30,7 +31,6 @@ PADDING, RARE_WORD, FIRST_WORD = 0, 1, 2
 PAPER_TOKENS = 150
 
 _ROWS_PER_RUN = 256
-_NO_PROFILE = Profile(as_of=0)
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
 _text = attrgetter("content.text")
 _pack_word_and_tag = cache(struct.Struct("ii").pack)
@@ -124,21 +124,25 @@ class Encoder:
             self._codes = by_word.__getitem__
 
     def __call__(self, views: Sequence[AccountView]) -> Features:
-        depth, width = self._settings.history_depth, self._settings.max_tokens
-        texts = [_text_of(view, depth) for view in views]
+        return self.of_inputs(AccountInputs.of(views))
+
+    def of_inputs(self, inputs: AccountInputs) -> Features:
+        inputs, width = inputs.newest(self._settings.history_depth), self._settings.max_tokens
+        texts = inputs.posts["text"].take(expand(inputs.starts, inputs.ends)[1])
+        ends = (inputs.ends - inputs.starts).cumsum()
+        texts = pc.binary_join(pa.ListArray.from_arrays(np.append(0, ends), texts), " ")
         if self._settings.known_words_only:
             words = WordBatch.without_punctuation(texts)
         else:
-            words = WordBatch.of([text.lower() for text in texts])
+            words = WordBatch.of([text.lower() for text in texts.to_pylist()])
         codes, offsets = words.encode(self._codes)
         ids, tags = codes.reshape(-1, 2).T
-        rows = np.repeat(np.arange(len(views)), np.diff(offsets) // 2)
-        tag_counts = np.bincount(rows * len(TAGS) + tags, minlength=len(views) * len(TAGS))
-        counts = np.fromiter(chain.from_iterable([_counts(view.account) for view in views]), np.float64)
+        rows = np.repeat(np.arange(len(inputs)), np.diff(offsets) // 2)
+        tag_counts = np.bincount(rows * len(TAGS) + tags, minlength=len(inputs) * len(TAGS))
         return Features(
-            words=_newest(ids[ids != PADDING], rows[ids != PADDING], len(views), width),
+            words=_newest(ids[ids != PADDING], rows[ids != PADDING], len(inputs), width),
             tags=tag_counts.reshape(-1, len(TAGS)).astype(np.float32),
-            counts=counts.reshape(-1, len(COUNTS)).astype(np.float32),
+            counts=_counts(inputs.subjects),
         )
 
     def _pack(self, token: Token) -> bytes:
@@ -168,18 +172,13 @@ def _is_content(token: Token) -> bool:
     return not token.is_stop and token.tag not in ("PUNCT", "SYM")
 
 
-def _counts(account: Account) -> tuple[float | None, ...]:
-    profile, totals = account.profile or _NO_PROFILE, account.totals
-    return (
-        profile.listed,
-        profile.statuses,
-        profile.favourites,
-        profile.verified,
-        profile.followers,
-        profile.friends,
-        totals.posts or None,
-        totals.retweet_rate,
+def _counts(accounts: pa.RecordBatch) -> NDArray[np.float32]:
+    columns = {name: as_floats(accounts[name]) for name in COUNTS[:-1]}
+    columns["posts"] = np.where(columns["posts"] > 0, columns["posts"], np.nan)
+    columns["retweet_rate"] = as_floats(accounts["retweets"]) / np.maximum(
+        as_floats(accounts["originals"]), 1
     )
+    return np.column_stack(list(columns.values())).astype(np.float32)
 
 
 def _newest(ids: NDArray[Any], rows: NDArray[Any], height: int, width: int) -> NDArray[np.int32]:

@@ -1,11 +1,10 @@
 """Serves `predicted_class` from the exported network."""
 
-from collections.abc import Sequence
-
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from ...core.scores import AccountView
+from ...core.model_inputs import AccountInputs
 from ..interface import AccountModel
 from ..part import Part
 from ..text import Lemmatizer, Lexicon
@@ -24,8 +23,8 @@ class ClassModel(AccountModel):
         self.encode = Encoder(Lemmatizer(Lexicon.of(part)), settings)
         self._network = part.network(NETWORK_FILE)
 
-    def score(self, views: Sequence[AccountView]) -> list[tuple[int]]:
-        return list(zip(self.classes(self.encode(views)).tolist()))
+    def score(self, inputs: AccountInputs) -> dict[str, pa.Array]:
+        return {"predicted_class": pa.array(self.classes(self.encode.of_inputs(inputs)))}
 
     def classes(self, features: Features) -> NDArray[np.intp]:
         classes: NDArray[np.intp] = self.probabilities(features).argmax(axis=1) + 1

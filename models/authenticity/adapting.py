@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ...core.model_inputs import AccountInputs
 from ...core.scores import AccountView
 from ..adaptation import Learner
 from ..arrays import Floats, Indexes, Mask
@@ -21,7 +22,7 @@ class AccountLearner(Learner[AccountView, Correction]):
     def __init__(self, part: Part, examples: Sequence[AccountView]) -> None:
         model = AuthenticityModel(part)
         self._ids = [view.account.id for view in examples]
-        self._evidence = model.evidence(examples)
+        self._evidence = model.evidence(AccountInputs.of(examples))
         self._log_odds = model.log_odds(self._evidence)
 
     def families(self) -> list[str]:

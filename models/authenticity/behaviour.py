@@ -4,18 +4,19 @@ Every signal is oriented so that a higher value looks more genuine.
 """
 
 from collections.abc import Sequence
-from itertools import chain, pairwise
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import Struct, structs
 
+from ...core.arrays import Ints, expand, is_run_start
 from ...core.fields import DAY
-from ...core.records import StoredPost
+from ...core.model_inputs import AccountInputs, first_items
 from ...core.scores import AccountView
-from ..arrays import Floats
+from ..arrays import Floats, Indexes, Mask, as_floats, as_mask, is_set, list_sizes
 from ..text.words import WordBatch
-from .disclosure import FEED_SHORTENERS, SHORTENERS, client_kind, says_it_is_automated
+from .disclosure import FEED_SHORTENERS, SHORTENERS, client_kind, say_they_are_automated
 
 HISTORY_DEPTH = 8
 
@@ -23,6 +24,7 @@ _MINUTE = 60_000
 _JITTER = 2_000
 _SHARED_WORDS = 0.6
 _NO_AUDIENCE = 3
+_SHORTENERS, _FEED_SHORTENERS = pa.array(SHORTENERS), pa.array(FEED_SHORTENERS)
 
 
 class Habits(Struct, gc=False):
@@ -51,57 +53,59 @@ class Habits(Struct, gc=False):
 
 
 def habits_of(views: Sequence[AccountView]) -> list[Habits]:
-    habits = list(map(_count_habits, views))
-    # With fewer own posts, the count could not exceed what is put down to chance.
-    writers = [index for index, each in enumerate(habits) if each.own > 2]
-    for index, count in zip(writers, _count_templates([views[index] for index in writers]), strict=True):
-        habits[index].templates = count
-    return habits
+    counts = count_habits(AccountInputs.of(views))
+    columns = [counts[each.name].astype(each.type).tolist() for each in structs.fields(Habits)]
+    return list(map(Habits, *columns))
 
 
-def _count_habits(view: AccountView) -> Habits:
-    """Counts everything but the templates, which are quicker to count for many accounts at once."""
-    posts = view.recent[-HISTORY_DEPTH:]
-    profile = view.account.profile
-    habits = Habits(len(posts))
-    last_site = None
-    habits.declared = profile is not None and says_it_is_automated(profile)
-    for post in posts:
-        if post.client:
-            kind = client_kind(post.client)
-            if kind == "phone":
-                habits.phone += 1
-            elif kind == "feed_tool":
-                habits.feed_tool += 1
-            elif kind == "other":
-                habits.other_client += 1
-        if post.retweet_of:
-            continue
-        habits.own += 1
-        content = post.content
-        if content.reply_to or content.reply_to_post or content.quote_of:
-            habits.answers += 1
-        if content.links:
-            site = content.links[0].split("//", 1)[-1].partition("/")[0]
-            habits.links += 1
-            habits.short_links += site in SHORTENERS
-            habits.feed_links += site in FEED_SHORTENERS
-            habits.same_site += site == last_site
-            last_site = site
-    if posts and not habits.own and profile and profile.followers is not None:
-        habits.only_boosts = profile.followers <= _NO_AUDIENCE
-    if len(posts) > 3:
-        habits.on_schedule = _on_schedule(posts)
-    return habits
+def count_habits(inputs: AccountInputs) -> dict[str, Floats]:
+    """A column for each field of `Habits`."""
+    inputs = inputs.newest(HISTORY_DEPTH)
+    posts, (authors, rows) = inputs.posts, expand(inputs.starts, inputs.ends)
+
+    def count(of_authors: Indexes) -> Floats:
+        return np.bincount(of_authors, minlength=len(inputs)).astype(np.float64)
+
+    clients = posts["client"].fill_null("").dictionary_encode()
+    kind_of = np.array([name and client_kind(name) for name in clients.dictionary.to_pylist()], str)
+    client = clients.indices.to_numpy()[rows]
+    is_own = ~is_set(posts["retweet_of"])[rows]
+    answers = is_set(posts["reply_to"]) | is_set(posts["reply_to_post"]) | is_set(posts["quote_of"])
+    has_link = is_own & (list_sizes(posts["links"])[rows] > 0)
+    linkers, sites = authors[has_link], _sites(first_items(posts["links"]).take(rows[has_link]))
+    is_same_site = (linkers[1:] == linkers[:-1]) & as_mask(pc.equal(sites[1:], sites[:-1]))
+    stored, own = count(authors), count(authors[is_own])
+    # With fewer own posts, the count of templates could not exceed what is put down to chance.
+    is_writer = is_own & (own[authors] > 2)
+    has_no_audience = as_floats(inputs.subjects["followers"]) <= _NO_AUDIENCE
+    return {
+        "posts": stored,
+        "own": own,
+        "answers": count(authors[is_own & answers[rows]]),
+        "links": count(linkers),
+        "short_links": count(linkers[as_mask(pc.is_in(sites, _SHORTENERS))]),
+        "feed_links": count(linkers[as_mask(pc.is_in(sites, _FEED_SHORTENERS))]),
+        "same_site": count(linkers[1:][is_same_site]),
+        "templates": count(_repeaters(authors[is_writer], posts["text"].take(rows[is_writer]))),
+        "on_schedule": count(_on_schedule(authors, posts["created_at"].to_numpy()[rows])) * (stored > 3),
+        "phone": count(authors[(kind_of == "phone")[client]]),
+        "feed_tool": count(authors[(kind_of == "feed_tool")[client]]),
+        "other_client": count(authors[(kind_of == "other")[client]]),
+        "declared": say_they_are_automated(inputs.subjects).astype(np.float64),
+        "only_boosts": ((stored > 0) & (own == 0) & has_no_audience).astype(np.float64),
+    }
 
 
-def _count_templates(views: Sequence[AccountView]) -> list[int]:
-    """For each account, how many own posts share most of their words with the own post before."""
-    texts = [
-        [post.content.text for post in view.recent[-HISTORY_DEPTH:] if not post.retweet_of] for view in views
-    ]
-    authors = np.repeat(np.arange(len(views)), list(map(len, texts)))
-    words = WordBatch.verbatim([text for own in texts for text in own])
+def _sites(links: pa.Array) -> pa.Array:
+    """What each link has between its first `//` and the next `/`."""
+    halves = pc.split_pattern(links, "//", max_splits=1)
+    after_scheme = halves.values.take(halves.offsets.to_numpy()[1:] - 1)
+    return first_items(pc.split_pattern(after_scheme, "/", max_splits=1))
+
+
+def _repeaters(authors: Indexes, texts: pa.Array) -> Indexes:
+    """The author of each post that shares most of its words with that author's post before."""
+    words = WordBatch.verbatim(texts)
     starts_with_letter = pc.utf8_is_alpha(pc.utf8_slice_codeunits(words.distinct, 0, 1))
     is_word = np.asarray(pc.and_not(starts_with_letter, pc.starts_with(words.distinct, "http")))
     posts = np.repeat(np.arange(len(authors)), np.diff(words.offsets))
@@ -110,30 +114,21 @@ def _count_templates(views: Sequence[AccountView]) -> list[int]:
     steps, posts = np.diff(keys, prepend=-2), keys & 0xFFFFFFFF
     sizes = np.bincount(posts[steps > 0], minlength=len(authors))
     shared = np.bincount(posts[steps == 1], minlength=len(authors))
-    repeats = shared[1:] >= _SHARED_WORDS * np.maximum(sizes[1:], sizes[:-1]).clip(2)
+    repeats: Mask = shared[1:] >= _SHARED_WORDS * np.maximum(sizes[1:], sizes[:-1]).clip(2)
     repeats &= authors[1:] == authors[:-1]
-    return list(np.bincount(authors[1:][repeats], minlength=len(views)).tolist())
+    return authors[1:][repeats]
 
 
-def _on_schedule(posts: Sequence[StoredPost]) -> int:
-    """Counts the pauses that equal the previous pause, or are a multiple of five minutes.
+def _on_schedule(authors: Indexes, times: Ints) -> Indexes:
+    """The author of each pause that equals the previous pause, or is a multiple of five minutes.
 
     Short pauses and whole days are ignored, because a source with rounded times has them by chance.
     """
-    count = before = 0
-    for earlier, later in pairwise(posts):
-        pause = later.created_at - earlier.created_at
-        if pause > 4 * _MINUTE and pause % DAY:
-            count += abs(pause - before) <= _JITTER or (pause + _JITTER) % (5 * _MINUTE) <= 2 * _JITTER
-        before = pause
-    return count
-
-
-def habit_columns(habits: Sequence[Habits]) -> dict[str, Floats]:
-    names = Habits.__struct_fields__
-    # Each count fits a byte, and numpy reads bytes far faster than tuples.
-    table = np.frombuffer(bytes(chain.from_iterable(map(structs.astuple, habits))), np.uint8)
-    return dict(zip(names, table.reshape(-1, len(names)).T.astype(np.float64, order="C"), strict=True))
+    pauses = np.diff(times, prepend=0) * ~is_run_start(authors)
+    is_repeated = np.abs(np.diff(pauses, prepend=0)) <= _JITTER
+    is_round = (pauses + _JITTER) % (5 * _MINUTE) <= 2 * _JITTER
+    is_scheduled: Mask = (pauses > 4 * _MINUTE) & (pauses % DAY > 0) & (is_repeated | is_round)
+    return authors[is_scheduled]
 
 
 def habit_signals(counts: dict[str, Floats]) -> dict[str, Floats]:

@@ -4,7 +4,10 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from ...core.post import Profile
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Mask, as_mask
 
 ClientKind = Literal["phone", "feed_tool", "usual", "other"]
 
@@ -33,7 +36,7 @@ _BOT_DESCRIPTION = re.compile(
     r"|\bbot (?:that|which|by|made|run)\b|bot。|botで|非公式bot|^(?:unofficial )?rss\b"
     r"|\bautomated (?:account|feed|bot|posts|tweets|updates|alerts|news)|\bauto-?(?:posts|tweets|posted)\b"
 )
-_FEED_NAME = re.compile(r"news|feed|alert|headline|update|jobs|deals|ticker|digest|bot", re.IGNORECASE)
+_FEED_NAME = "news|feed|alert|headline|update|jobs|deals|ticker|digest|bot"
 
 
 @lru_cache(4096)
@@ -42,16 +45,20 @@ def client_kind(client: str) -> ClientKind:
     return next((kind for kind, pattern in _CLIENT_PATTERNS.items() if pattern.search(name)), "other")
 
 
-def says_it_is_automated(profile: Profile) -> bool:
-    text = f"{profile.handle} {profile.name} {profile.description}".lower()
-    if "bot" not in text and "auto" not in text and "rss" not in text:  # most, and far quicker than a pattern
-        return False
-    return bool(
-        _BOT_NAME.search(profile.handle or "")
-        or _BOT_NAME.search(profile.name or "")
-        or _BOT_DESCRIPTION.search((profile.description or "").lower())
-    )
+def say_they_are_automated(profiles: pa.RecordBatch) -> Mask:
+    texts = [profiles[name].fill_null("") for name in ("handle", "name", "description")]
+    # Few profiles have any of these words, and only those need the slow patterns.
+    says = as_mask(pc.match_substring_regex(pc.binary_join_element_wise(*texts, " "), "(?i)bot|auto|rss"))
+    candidates = zip(*(each.filter(says).to_pylist() for each in texts), strict=True)
+    says[says] = [
+        bool(
+            _BOT_NAME.search(handle) or _BOT_NAME.search(name) or _BOT_DESCRIPTION.search(description.lower())
+        )
+        for handle, name, description in candidates
+    ]
+    return says
 
 
-def is_named_like_a_feed(profile: Profile) -> bool:
-    return bool(_FEED_NAME.search(f"{profile.handle} {profile.name}"))
+def are_named_like_feeds(profiles: pa.RecordBatch) -> Mask:
+    names = pc.binary_join_element_wise(profiles["handle"], profiles["name"], " ", null_handling="replace")
+    return as_mask(pc.match_substring_regex(names, _FEED_NAME, ignore_case=True))

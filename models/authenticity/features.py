@@ -5,37 +5,33 @@ from. Signals are capped, so that a quirk of the training data cannot dominate a
 """
 
 from collections.abc import Iterable
-from itertools import chain
 from math import log
 
 import numpy as np
+import pyarrow as pa
 
+from ...core.columns import to_columns
 from ...core.fields import DAY
 from ...core.post import Profile
-from ..arrays import Floats, Mask
+from ..arrays import Floats, Mask, as_floats, as_mask
 
 COUNTS = ("followers", "friends", "statuses")
 OPTIONAL = ("favourites", "listed", "age", "bio_length", "default_image")
 FIELDS = (*COUNTS, *OPTIONAL, "verified")
 
 
-def fields(profiles: Iterable[Profile]) -> Floats:
+def fields(profiles: pa.RecordBatch) -> Floats:
     """Returns a row of FIELDS for each profile, with NaN for unknown values."""
-    rows = [
-        (
-            each.followers,
-            each.friends,
-            each.statuses,
-            each.favourites,
-            each.listed,
-            None if each.created_at is None else max(each.as_of - each.created_at, 0) / DAY,
-            each.bio_length,
-            each.default_image,
-            each.verified is True,
-        )
-        for each in profiles
-    ]
-    return np.fromiter(chain.from_iterable(rows), np.float64).reshape(-1, len(FIELDS))
+    age = np.maximum(as_floats(profiles["as_of"]) - as_floats(profiles["created_at"]), 0) / DAY
+    derived = {"age": age, "verified": as_mask(profiles["verified"])}
+    return np.column_stack(
+        [derived[name] if name in derived else as_floats(profiles[name]) for name in FIELDS]
+    )
+
+
+def fields_of(profiles: Iterable[Profile]) -> Floats:
+    names = [name for name in (*FIELDS, "as_of", "created_at") if name != "age"]
+    return fields(pa.record_batch(to_columns(list(profiles), Profile, names)))
 
 
 def known(table: Floats, names: Iterable[str]) -> Mask:

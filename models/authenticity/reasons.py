@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.fields import DAY
+from ...core.model_inputs import AccountInputs
 from ...core.post import Profile
 from ...core.scores import AccountView
 from .behaviour import HISTORY_DEPTH, habits_of
@@ -25,7 +26,7 @@ Fact = tuple[str, tuple[str, ...]]
 def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
     """Returns the strongest reasons for the score's side of 0.5, and then the strongest against it."""
     facts = [*_of_profile(view.account.profile or Profile(0)), *_of_behaviour(view)]
-    evidence = model.evidence([view] * (1 + len(facts)))
+    evidence = model.evidence(AccountInputs.of([view] * (1 + len(facts))))
     for row, (_, signals) in enumerate(facts, 1):
         evidence.deviations[row, np.isin(SIGNALS, signals)] = 0
     log_odds, *without = model.log_odds(evidence).tolist()

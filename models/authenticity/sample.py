@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.errors import CredstreamError
 from ..arrays import Floats, Indexes, Mask
-from .features import FIELDS, OPTIONAL, fields, hiding, known
+from .features import FIELDS, OPTIONAL, fields_of, hiding, known
 from .labels import Labelled
 
 _FEWEST_OF_A_KIND = 30
@@ -94,7 +94,10 @@ def fold_weights(folds: Indexes, genuine: Mask) -> Floats:
 
 def comparable_fields(labelled: Sequence[Labelled]) -> Floats:
     """Returns `fields`, hiding any that one class often lacks, since that would reveal the label's source."""
-    table, genuine = fields(each.profile for each in labelled), np.array([each.genuine for each in labelled])
+    table, genuine = (
+        fields_of(each.profile for each in labelled),
+        np.array([each.genuine for each in labelled]),
+    )
     described = table[:, FIELDS.index("bio_length")]
     if not (np.any(described[genuine] > 0) and np.any(described[~genuine] > 0)):  # empty cells read as 0
         described[:] = np.nan

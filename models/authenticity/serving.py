@@ -4,25 +4,25 @@ An account that is not genuine is a fake or a feed. Each kind has its own linear
 two kinds are added. So an account that is plainly one kind is not cleared by being unlike the other.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...core.post import Profile
-from ...core.scores import AccountView
+from ...core.model_inputs import AccountInputs
 from ..adaptation import ADAPTED_FILE
 from ..arrays import Floats, Indexes, Mask
 from ..calibration import DECIMALS, as_scores, sigmoid
 from ..interface import AccountModel
 from ..part import Part
-from .behaviour import HISTORY_DEPTH, habit_columns, habit_signals, habits_of
-from .disclosure import is_named_like_a_feed
+from .behaviour import count_habits, habit_signals
+from .disclosure import are_named_like_feeds
 from .features import COUNTS, OPTIONAL, ORDINARY, PROFILE_SIGNALS, deviations, fields, known
 
 Kind = Literal["fake", "feed"]
-Verdict = tuple[float | None, str | None, bool | None]
 
 KINDS: tuple[Kind, ...] = ("fake", "feed")
 WEIGHTS_FILE = "weights.json"
@@ -32,8 +32,7 @@ BEHAVIOUR_FILE = "behaviour.json"
 _FEWEST_COUNTS, _FEWEST_POSTS = 2, 3
 _TOO_LITTLE = f"too little evidence: it needs {_FEWEST_COUNTS} profile counts or {_FEWEST_POSTS} own posts"
 _NO_COUNTS = "follower, friend or post count unknown"
-_NO_PROFILE = Profile(0)
-SIGNALS = (*PROFILE_SIGNALS, *habit_signals(habit_columns([])))
+SIGNALS = (*PROFILE_SIGNALS, *habit_signals(count_habits(AccountInputs.of([]))))
 
 
 class LinearModel(msgspec.Struct, frozen=True):
@@ -86,7 +85,6 @@ def combined(margins: Floats) -> Floats:
 
 class AuthenticityModel(AccountModel):
     columns = ("authenticity", "authenticity_reason", "openly_automated")
-    history_depth = HISTORY_DEPTH
 
     def __init__(self, part: Part) -> None:
         lines = part.data(WEIGHTS_FILE, list[LinearModel])
@@ -103,21 +101,20 @@ class AuthenticityModel(AccountModel):
         self._intercepts[:, [all(line.kind != kind for line in lines) for kind in KINDS]] = np.inf
         self._correction = part.data(ADAPTED_FILE, Correction) if ADAPTED_FILE in part.files else Correction()
 
-    def score(self, views: Sequence[AccountView]) -> list[Verdict]:
-        evidence = self.evidence(views)
-        values = self.probabilities(evidence)
-        scores = as_scores(values)
-        if not self.reads_posts:
-            return [(each, _NO_COUNTS if each is None else None, None) for each in scores]
-        is_open = self._openly_automated(views, evidence, values.round(DECIMALS) < 0.5)
-        return [
-            (None, _TOO_LITTLE, None) if score is None else (score, None, openly)
-            for score, openly in zip(scores, is_open.tolist(), strict=True)
-        ]
+    def score(self, inputs: AccountInputs) -> dict[str, pa.Array]:
+        evidence = self.evidence(inputs)
+        values, is_scored = self.probabilities(evidence), evidence.is_enough
+        is_open = self._openly_automated(inputs, evidence, values.round(DECIMALS) < 0.5)
+        return {
+            "authenticity": as_scores(values),
+            "authenticity_reason": pc.if_else(
+                is_scored, None, _TOO_LITTLE if self.reads_posts else _NO_COUNTS
+            ),
+            "openly_automated": pa.array(is_open, mask=~(is_scored & self.reads_posts)),
+        }
 
-    def evidence(self, views: Sequence[AccountView]) -> Evidence:
-        table = fields(view.account.profile or _NO_PROFILE for view in views)
-        habits = habit_columns(habits_of(views))
+    def evidence(self, inputs: AccountInputs) -> Evidence:
+        table, habits = fields(inputs.subjects), count_habits(inputs)
         found = np.column_stack([deviations(table), *habit_signals(habits).values()])
         has = np.column_stack([known(table, self._optional), habits["posts"] + habits["declared"] > 0])
         counts = known(table, COUNTS).sum(axis=1)
@@ -146,13 +143,11 @@ class AuthenticityModel(AccountModel):
         self._intercepts[place] += line.intercept + weights[: len(ORDINARY)] @ ORDINARY
         self._weights[place] += weights
 
-    def _openly_automated(self, views: Sequence[AccountView], evidence: Evidence, is_low: Mask) -> Mask:
+    def _openly_automated(self, inputs: AccountInputs, evidence: Evidence, is_low: Mask) -> Mask:
         """Whether a low-scoring account shows that it is a feed, by its profile, tools or name."""
         habits = evidence.habits
         fake, feed = self.margins(evidence).T
         through_own_app = np.minimum(habits["other_client"], habits["links"])
         fed = np.maximum.reduce([habits["feed_tool"], habits["feed_links"], through_own_app])
-        is_open: Mask = is_low & ((habits["declared"] > 0) | (fed > habits["posts"] / 2))
-        for at in np.flatnonzero(is_low & ~is_open & (feed < fake)).tolist():
-            is_open[at] = is_named_like_a_feed(views[at].account.profile or _NO_PROFILE)
-        return is_open
+        is_open = (habits["declared"] > 0) | (fed > habits["posts"] / 2)
+        return np.asarray(is_low & (is_open | ((feed < fake) & are_named_like_feeds(inputs.subjects))))

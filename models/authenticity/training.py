@@ -6,13 +6,14 @@ from pathlib import Path
 import numpy as np
 from msgspec import structs
 
+from ...core.model_inputs import AccountInputs
 from ...core.records import Account
 from ...core.scores import AccountView
 from ..arrays import Floats, Mask
 from ..metrics import auc, calibration_error
 from ..part import SHIPPED, Card, Figure, Part, ReadArchives, pack
 from . import public
-from .features import FIELDS, fields
+from .features import FIELDS, fields_of
 from .fitting import BOT_SHARE, FORMATS, at_bot_share, fit, fit_behaviour, score_unseen
 from .labels import Labelled, read_labelled
 from .public import Stream
@@ -83,7 +84,7 @@ def evaluate(part: Part, data: Path) -> list[Figure]:
     labelled = read_labelled(data)
     genuine, profiles = labels_of(labelled, data, fewest=1), [each.profile for each in labelled]
     said = _served(AuthenticityModel(part), [AccountView(Account("", profile=each), []) for each in profiles])
-    return _figures("your profiles", genuine, said, fields(profiles))
+    return _figures("your profiles", genuine, said, fields_of(profiles))
 
 
 def _card(data: str, split: str, seed: int, figures: list[Figure]) -> Card:
@@ -108,7 +109,7 @@ def _behaviour(
     genuine = np.array(labels)
     weights = fold_weights(np.repeat(np.arange(len(streams)), [len(each) for each in streams]), genuine)
     for optional in FORMATS:
-        evidence = model.evidence([public.with_only(view, optional) for view in views])
+        evidence = model.evidence(AccountInputs.of([public.with_only(view, optional) for view in views]))
         yield from fit_behaviour(optional, evidence.deviations, model.margins(evidence), genuine, weights)
 
 
@@ -157,4 +158,4 @@ def _means(data: str, folds: Sequence[Sequence[Figure]]) -> list[Figure]:
 
 
 def _served(model: AuthenticityModel, views: Sequence[AccountView]) -> Floats:
-    return model.probabilities(model.evidence(views))
+    return model.probabilities(model.evidence(AccountInputs.of(views)))

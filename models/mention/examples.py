@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ...core.corpus import Corpus
 from ...core.errors import CredstreamError
+from ...core.model_inputs import PostInputs
 from ...core.post import Mention
 from ...core.records import Badge, StoredPost
 from ...core.scores import Timeline
@@ -63,7 +64,12 @@ class Examples:
         if len(set(labels)) < 2:
             raise _too_few("These posts have", np.array(labels, bool))
         return cls(
-            timelines, badges, posts, windows(timelines, badges), np.array(labels), np.array(answered_at)
+            timelines,
+            badges,
+            posts,
+            windows(PostInputs.of(timelines, badges)),
+            np.array(labels),
+            np.array(answered_at),
         )
 
     def split(self) -> Split:

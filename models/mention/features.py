@@ -1,20 +1,17 @@
 """Encodes a post and the author's earlier posts, using only what was known when the post was made.
 
 So a mentioned account's badge counts only from when that account was first seen, and an earlier post is
-skipped if only a later retweet or quote revealed it. `_facts` reads each post once in Python; numpy computes
-whatever depends on which post is being scored.
+skipped if only a later retweet or quote revealed it.
 """
 
-import struct
-from collections.abc import Mapping, Sequence
-
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ...core.post import Mention
-from ...core.records import Audience, Badge, StoredPost
-from ...core.scores import Timeline
-from ..arrays import Floats, Indexes, Mask
+from ...core.model_inputs import PostInputs
+from ..arrays import Floats, Indexes, Mask, as_floats, as_mask, is_set, list_sizes
+from ..text.words import bytes_of
 
 HISTORY_DEPTH = 8
 STEPS = 6
@@ -25,29 +22,14 @@ _AUDIENCE = ("followers", "friends", "statuses", "verified")
 _CONTENT = ("mentions", "hashtags", "cashtags", "letters", "retweet", "reply", "to_self", "link", "question")
 CHANNELS = (*_CONTEXT, "posts_since", *_AUDIENCE, *_CONTENT)
 
-_NOBODY = (Mention(None),)
-_NO_BADGE = Badge(since=2**62, verified=False)
-_NO_AUDIENCE = Audience(0, None, None, None, None)
 _TIMES_AND_TARGETS = 6
-_pack_facts = struct.Struct(f"{_TIMES_AND_TARGETS + len(_AUDIENCE) + len(_CONTENT)}q").pack
 
 
-def windows(timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> NDArray[np.float32]:
-    """Returns a (STEPS, CHANNELS) window for each wanted post: the post, earlier posts, then padding."""
-    posts: list[StoredPost] = []
-    wanted: list[int] = []
-    starts: list[int] = []
-    for timeline in timelines:
-        start = len(posts)
-        skipped = _first_needed(timeline) if len(timeline.posts) > STEPS else 0
-        for index in timeline.wanted:
-            wanted.append(start + index - skipped)
-            starts.append(start)
-        posts += timeline.posts[skipped:] if skipped else timeline.posts
-    if not wanted:
+def windows(inputs: PostInputs) -> NDArray[np.float32]:
+    """Returns a (STEPS, CHANNELS) window for each input: the post, earlier posts, then padding."""
+    if not len(inputs):
         return np.zeros((0, STEPS, len(CHANNELS)), np.float32)
-    facts = np.frombuffer(b"".join([_facts(post, badges) for post in posts]), np.int64)
-    return _gather(facts.reshape(len(posts), -1).astype(np.float64), wanted, starts)
+    return _gather(_facts(inputs.posts), inputs.ends - 1, inputs.starts)
 
 
 def last_known_mention(batch: NDArray[np.float32]) -> Mask:
@@ -58,59 +40,58 @@ def last_known_mention(batch: NDArray[np.float32]) -> Mask:
     return newest
 
 
-def _first_needed(timeline: Timeline) -> int:
-    """Returns the index of the oldest post that a window can use.
+def _facts(posts: pa.RecordBatch) -> Floats:
+    """A row for each post: its times, mention targets, `_AUDIENCE` and `_CONTENT`. Unknown counts are -1."""
+    seen_at, *counts, is_verified = posts["audience"].flatten()
+    seen_at = as_floats(seen_at.fill_null(0))
 
-    Posts before the first window matter only if a post inside that window is skipped, which is rare.
-    """
-    first = min(timeline.wanted) if timeline.wanted else 0
-    if first < STEPS:
-        return 0
-    oldest, now = first - (STEPS - 1), timeline.posts[first].created_at
-    for post in timeline.posts[oldest:first]:
-        if (post.audience or _NO_AUDIENCE).as_of > now:
-            return 0
-    return oldest
+    mentions, offsets = list_sizes(posts["mentions"]), posts["mentions"].offsets.to_numpy()
+    first, last = pa.array(offsets[:-1], mask=mentions == 0), pa.array(offsets[1:] - 1, mask=mentions == 0)
+    handles, account_ids, sent_badges = posts["mentions"].values.flatten()
+    # A target is only tested for equality. It is 0 without a mention.
+    targets = pc.add(pc.coalesce(account_ids, handles).dictionary_encode().indices, 1)
+    badge_since, badge = posts["badge"].flatten()
+    sent_badge = sent_badges.take(first)
 
-
-def _facts(post: StoredPost, badges: Mapping[str, Badge]) -> bytes:
-    """Packs a post's times, mention targets, `_AUDIENCE` and `_CONTENT` as int64. Unknown counts are -1."""
-    content, audience = post.content, post.audience or _NO_AUDIENCE
-    mentions = content.mentions or _NOBODY
-    first, last = mentions[0], mentions[-1]
-    if first.verified is None:
-        badge = badges.get(first.account_id or "", _NO_BADGE)
-    else:
-        badge = Badge(audience.as_of, first.verified)
     # A retweet's text is ignored, since it is stored only if the original did not come along.
-    text, hashtags = ("", ()) if post.retweet_of else (content.text, content.hashtags)
-    return _pack_facts(
-        post.created_at,
-        audience.as_of,
-        badge.since,
-        badge.verified,
-        hash(first.account_id or first.handle or ""),  # Only tested for equality. It is 0 without a mention.
-        hash(last.account_id or last.handle or ""),
-        -1 if audience.followers is None else audience.followers,
-        -1 if audience.friends is None else audience.friends,
-        -1 if audience.statuses is None else audience.statuses,
-        audience.verified is True,
-        len(content.mentions),
-        len(hashtags),
-        text.count("$"),
-        len(text),
-        post.retweet_of is not None,
-        content.reply_to is not None,
-        first.account_id == post.author_id,
-        "://" in text,
-        "?" in text,
+    is_own = ~is_set(posts["retweet_of"])
+    cashtags, links, questions = _count_marks(posts["text"]) * is_own
+    columns = (
+        as_floats(posts["created_at"]),
+        seen_at,
+        np.where(is_set(sent_badge), seen_at, as_floats(badge_since)),
+        as_mask(pc.coalesce(sent_badge, badge)),
+        targets.take(first).fill_null(0),
+        targets.take(last).fill_null(0),
+        *(count.fill_null(-1) for count in counts),
+        as_mask(is_verified),
+        mentions,
+        list_sizes(posts["hashtags"]) * is_own,
+        cashtags,
+        pc.utf8_length(posts["text"]).to_numpy() * is_own,
+        ~is_own,
+        is_set(posts["reply_to"]),
+        as_mask(pc.equal(account_ids.take(first), posts["author_id"])),
+        links > 0,
+        questions > 0,
     )
+    return np.array([np.asarray(column) for column in columns], np.float64).T
 
 
-def _gather(facts: Floats, wanted: list[int], starts: list[int]) -> NDArray[np.float32]:
-    """Builds the windows. `wanted` has each post's row in `facts`, and `starts` its timeline's first row."""
+def _count_marks(texts: pa.Array) -> Indexes:
+    """How often each text has `$`, `://` and `?`. Comparing bytes is several times quicker than a search."""
+    data, offsets = bytes_of(texts)
+    colons = np.flatnonzero(data[:-2] == ord(":"))
+    links = colons[(data[colons + 1] == ord("/")) & (data[colons + 2] == ord("/"))]
+    links = links[offsets.searchsorted(links, "right") == offsets.searchsorted(links + 2, "right")]
+    places = np.flatnonzero(data == ord("$")), links, np.flatnonzero(data == ord("?"))
+    return np.diff([each.searchsorted(offsets) for each in places])
+
+
+def _gather(facts: Floats, wanted: Indexes, starts: Indexes) -> NDArray[np.float32]:
+    """Builds the windows. `wanted` has each post's row in `facts`, and `starts` the first that it may use."""
     created_at, seen_at, badge_since, badge, target, last_target = facts[:, :_TIMES_AND_TARGETS].T
-    rows, present = _visible_rows(np.array(wanted), np.array(starts), created_at, seen_at)
+    rows, present = _visible_rows(wanted, starts, created_at, seen_at)
     now = created_at[rows[:, :1]]
     known, verified = badge_since[rows] <= now, badge[rows] > 0
     targets, last_targets = target[rows], last_target[rows]

@@ -1,18 +1,17 @@
 """Serves `next_mention_verified` from the exported network."""
 
-from collections.abc import Mapping, Sequence
 from math import ceil
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
-from ...core.records import Badge
-from ...core.scores import Timeline
+from ...core.model_inputs import PostInputs
 from ..arrays import Floats
 from ..calibration import Platt, as_scores
 from ..interface import PostModel
 from ..part import Part
-from .features import HISTORY_DEPTH, windows
+from .features import windows
 
 NETWORK_FILE, SETTINGS_FILE = "network.onnx", "settings.json"
 
@@ -28,17 +27,16 @@ class Settings(msgspec.Struct, frozen=True):
 
 class MentionModel(PostModel):
     columns = ("next_mention_verified",)
-    history_depth = HISTORY_DEPTH
 
     def __init__(self, part: Part) -> None:
         self._network = part.network(NETWORK_FILE)
         self.settings = part.data(SETTINGS_FILE, Settings)
 
-    def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[tuple[float | None]]:
-        return list(zip(as_scores(self.predict(timelines, badges))))
+    def score(self, inputs: PostInputs) -> dict[str, pa.Array]:
+        return {"next_mention_verified": as_scores(self.predict(inputs))}
 
-    def predict(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> Floats:
-        batch = windows(timelines, badges)
+    def predict(self, inputs: PostInputs) -> Floats:
+        batch = windows(inputs)
         count = len(batch)
         if not count:
             return np.zeros(0)

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec import structs
 
 from ...core.corpus import Corpus
+from ...core.model_inputs import PostInputs
 from ..arrays import Indexes
 from ..calibration import Platt
 from ..metrics import Confusion, auc, best_threshold, brier, calibration_error
@@ -85,7 +86,7 @@ def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ())
 
 def _figures(model: MentionModel, data: str, examples: Examples, rows: Indexes) -> list[Figure]:
     labels = examples.labels[rows]
-    said = model.predict(examples.timelines, examples.badges)[rows]
+    said = model.predict(PostInputs.of(examples.timelines, examples.badges))[rows]
     yes, last = said >= model.settings.threshold, last_known_mention(examples.windows[rows])
     share = float(labels.mean())
     same = "same as the last mention"

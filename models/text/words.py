@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from string import ascii_letters, punctuation
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 T = TypeVar("T")
+Texts: TypeAlias = "Sequence[str] | pa.Array"
 
 CACHED_WORDS = 150_000
 LONGEST_WORD = 48
@@ -41,20 +42,20 @@ class WordBatch:
     """Where each text starts in `indexes`, and where the last text ends."""
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> Self:
+    def of(cls, texts: Texts) -> Self:
         """Splits as `words` does."""
-        return cls._from_lists(pc.ascii_split_whitespace(_to_arrow(texts, _DIGITS_TO_ZERO)))
+        return cls._from_lists(pc.ascii_split_whitespace(_translated(texts, _DIGITS_TO_ZERO)))
 
     @classmethod
-    def without_punctuation(cls, texts: Sequence[str]) -> Self:
+    def without_punctuation(cls, texts: Texts) -> Self:
         """Lowers the case and also splits at punctuation. Links, mentions and tags keep their / @ # $."""
-        texts = [text.replace("://", "/") for text in texts]
-        return cls._from_lists(pc.ascii_split_whitespace(_to_arrow(texts, _WITHOUT_MARKS)))
+        texts = pc.replace_substring(as_texts(texts), "://", "/")
+        return cls._from_lists(pc.ascii_split_whitespace(_translated(texts, _WITHOUT_MARKS)))
 
     @classmethod
-    def verbatim(cls, texts: Sequence[str]) -> Self:
+    def verbatim(cls, texts: Texts) -> Self:
         """Splits as `str.split` does."""
-        return cls._from_lists(pc.utf8_split_whitespace(_to_arrow(texts, None)))
+        return cls._from_lists(pc.utf8_split_whitespace(as_texts(texts)))
 
     @classmethod
     def _from_lists(cls, lists: Any) -> Self:
@@ -72,11 +73,24 @@ class WordBatch:
         return np.frombuffer(data, np.int32, offsets[-1]), offsets
 
 
-def _to_arrow(texts: Sequence[str], translation: bytes | None) -> Any:
-    encoded = [text.encode("utf-8", "replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    data = b"".join(encoded).translate(translation)
-    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(data))
+def as_texts(texts: Texts) -> pa.Array:
+    """Half a character, which Arrow refuses, becomes a question mark."""
+    if isinstance(texts, pa.Array):
+        return texts
+    return pa.array([text.encode("utf-8", "replace") for text in texts], pa.binary()).view(pa.string())
+
+
+def bytes_of(texts: pa.Array) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The bytes of all texts in order, and where each text starts in them and the last one ends."""
+    _, ends, data = texts.buffers()
+    offsets = np.frombuffer(ends, np.int32, len(texts) + 1, 4 * texts.offset)
+    return np.frombuffer(data, np.uint8)[offsets[0] : offsets[-1]], offsets - offsets[0]
+
+
+def _translated(texts: Texts, translation: bytes) -> pa.Array:
+    data, offsets = bytes_of(as_texts(texts))
+    translated = data.tobytes().translate(translation)
+    return pa.StringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(translated))
 
 
 class WordCache(dict[bytes, T]):

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ...core.records import StoredPost
 from ..arrays import Floats
 from ..part import Part
 from .features import distinct_cells, hashed, sparse_rows
@@ -71,16 +71,16 @@ class AdaptedScorer:
         self._by_run[adapted.runs] = adapted.weights
         self._is_known = self._by_run != 0
 
-    def __call__(self, posts: Sequence[StoredPost], base: Unadapted) -> Floats:
+    def __call__(self, posts: pa.RecordBatch, base: Unadapted) -> Floats:
         """Returns the corrected margins, with NaN for a post without a score."""
-        adapted, languages = self._adapted, languages_of(posts, base)
+        adapted, languages, texts = self._adapted, languages_of(posts, base), posts["text"].to_pylist()
         applies = np.array([each != UNTAGGED and each in adapted.languages for each in languages], bool)
         may_apply = {each: self._may_be_labelled(each) for each in set(languages)}
         doubtful = [at for at, each in enumerate(languages) if may_apply[each] and not applies[at]]
-        characters = character_runs([posts[at].content.text for at in doubtful], longest=1)
+        characters = character_runs([texts[at] for at in doubtful], longest=1)
         applies[doubtful] = characters @ self._is_known >= SAME_SCRIPT * characters.sum(axis=1)
 
-        runs = character_runs([post.content.text for post in compress(posts, applies)])
+        runs = character_runs(list(compress(texts, applies)))
         result = base.margins.copy()
         result[applies] = (
             adapted.intercept
@@ -96,14 +96,13 @@ class AdaptedScorer:
         return language not in (None, FAMILIAR) and bool(others) and UNTAGGED in (language, *others)
 
 
-def languages_of(posts: Sequence[StoredPost], base: Unadapted) -> list[str | None]:
+def languages_of(posts: pa.RecordBatch, base: Unadapted) -> list[str | None]:
     """Returns each post's language or pseudo-language, or None for a post without words."""
-
-    def language(post: StoredPost) -> str | None:
-        return (language_of(post.lang) or UNTAGGED) if _WORD.search(post.content.text) else None
-
-    unscored = np.isnan(base.margins)
-    return [language(post) if other else FAMILIAR for post, other in zip(posts, unscored, strict=True)]
+    languages: list[str | None] = [FAMILIAR] * len(posts)
+    unscored = np.flatnonzero(np.isnan(base.margins))
+    for at, post in zip(unscored, posts.select(["text", "lang"]).take(unscored).to_pylist(), strict=True):
+        languages[at] = (language_of(post["lang"]) or UNTAGGED) if _WORD.search(post["text"]) else None
+    return languages
 
 
 def word_vectors(part: Part) -> NDArray[np.float32]:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
+from ...core.model_inputs import post_columns
 from ...core.records import StoredPost
 from ..adaptation import Learner
 from ..arrays import Floats, Indexes, Mask
@@ -34,9 +35,9 @@ SLOPE, SLOPE_FREEDOM, LENGTH_FREEDOM = 0.7, 0.05, 0.4
 
 class TextLearner(Learner[StoredPost, Adapted]):
     def __init__(self, part: Part, examples: Sequence[StoredPost]) -> None:
-        self._posts, self._vectors = examples, word_vectors(part)
-        self._base = TrustModel(part).unadapted(examples)
-        self._languages = languages_of(examples, self._base)
+        self._posts, self._columns, self._vectors = examples, post_columns(examples), word_vectors(part)
+        self._base = TrustModel(part).unadapted(self._columns)
+        self._languages = languages_of(self._columns, self._base)
         runs = character_runs([post.content.text for post in examples])
         numbers = sparse.csr_array(margin_and_length(self._base.margins, runs))
         self._features = sparse.hstack([self._base.tokens[:, : len(self._vectors)], runs, numbers], "csr")
@@ -83,7 +84,7 @@ class TextLearner(Learner[StoredPost, Adapted]):
 
     def predict(self, fit: Adapted, indexes: Indexes) -> Floats:
         base = Unadapted(self._base.tokens[indexes], self._base.margins[indexes])
-        return sigmoid(AdaptedScorer(fit, self._vectors)([self._posts[at] for at in indexes], base))
+        return sigmoid(AdaptedScorer(fit, self._vectors)(self._columns.take(indexes), base))
 
     def packed(self, fit: Adapted) -> bytes:
         return pack(fit, compress=True, binary=True)

@@ -1,7 +1,7 @@
 """Turns a batch of texts into sparse features (tokens and hashed token pairs), for training and serving."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from ..arrays import Floats, Indexes
-from ..text.words import WordBatch, WordCache
+from ..text.words import Texts, WordBatch, WordCache
 from .tokens import CAPITALISED, CAPITALS, MENTION, word_tokens
 
 FULL_POST = 30
@@ -44,7 +44,7 @@ class Featurizer:
         first, second = phrase.split(" ")
         return self.columns[first] << 32 | self.columns[second]
 
-    def __call__(self, texts: Sequence[str]) -> "TextFeatures":
+    def __call__(self, texts: Texts) -> "TextFeatures":
         size = len(texts)
         tokens, offsets = WordBatch.of(texts).encode(self._codes.__getitem__)
         codes = np.insert(tokens, offsets, self.edge).astype(np.intp)

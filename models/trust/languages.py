@@ -1,11 +1,12 @@
 """Decides which posts a model can read. Language tags can be wrong, so the vocabulary is checked too."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from math import inf
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...core.records import StoredPost
 from ..arrays import Indexes
 from .features import Featurizer, TextFeatures
 
@@ -27,15 +28,16 @@ def language_of(tag: str | None) -> str | None:
 
 
 def read_posts(
-    featurize: Featurizer, posts: Sequence[StoredPost], languages: Collection[str]
+    featurize: Featurizer, posts: pa.RecordBatch, languages: Collection[str]
 ) -> tuple[TextFeatures, Indexes]:
     """Returns the posts' features, and each post's index in `REASONS`.
 
     A post that is tagged with another language is treated as empty.
     """
-    by_tag = {tag: _needed_share(tag, languages) for tag in {post.lang for post in posts}}
-    reading = featurize([post.content.text if by_tag[post.lang] <= 1 else "" for post in posts])
-    needed = np.array([by_tag[post.lang] for post in posts])
+    tags = posts["lang"].dictionary_encode(null_encoding="encode")
+    by_tag = np.array([_needed_share(tag, languages) for tag in tags.dictionary.to_pylist()])
+    needed = by_tag[tags.indices.to_numpy()]
+    reading = featurize(pc.if_else(needed <= 1, posts["text"], ""))
     outcomes = np.where(reading.known_letters >= needed * np.maximum(reading.letters, 1), READ, UNFAMILIAR)
     outcomes[(reading.letters == 0) & (needed <= 1)] = NO_WORDS
     return reading, outcomes

@@ -1,17 +1,13 @@
 """Serves the four text scores, for posts in a language that the model knows."""
 
-from collections.abc import Mapping, Sequence
-from itertools import compress
-from typing import Any
-
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from ...core.records import Badge, StoredPost
-from ...core.scores import Stance, Timeline
+from ...core.model_inputs import PostInputs
 from ..adaptation import ADAPTED_FILE
-from ..arrays import Floats, Indexes, Mask
+from ..arrays import Floats, Indexes, as_mask, is_set
 from ..calibration import Platt, as_scores, sigmoid
 from ..interface import PostModel
 from ..part import Part
@@ -23,11 +19,7 @@ from .wording import STANCES, Wording, WordingScorer, likeliest
 
 SHIPPED_LANGUAGES = ("en",)
 
-TextRow = tuple[float | None, str | None, float | None, float | None, Stance | None, str | None]
-
-_NO_OWN_TEXT: TextRow = (None,) * 6
-"""A retweet without text stores no scores. Readers show those of its original."""
-_STANCES, _REASONS = np.array(STANCES, object), np.array(REASONS, object)
+_STANCES, _REASONS = pa.array(STANCES), pa.array(REASONS)
 
 
 class Weights(msgspec.Struct, frozen=True):
@@ -45,7 +37,7 @@ class _UserTrainedScorer:
         self._weights = np.fromiter(weights.tokens.values(), np.float64)
         self._calibration, self._languages = weights.calibration, weights.languages
 
-    def __call__(self, posts: Sequence[StoredPost]) -> tuple[Floats, Indexes]:
+    def __call__(self, posts: pa.RecordBatch) -> tuple[Floats, Indexes]:
         reading, outcomes = read_posts(self._featurize, posts, self._languages)
         return self._calibration.log_odds(reading.tokens @ self._weights), outcomes
 
@@ -62,46 +54,38 @@ class TrustModel(PostModel):
         if ADAPTED_FILE in part.files:
             self._adapted = AdaptedScorer(part.data(ADAPTED_FILE, Adapted), word_vectors(part))
 
-    def score(self, timelines: Sequence[Timeline], badges: Mapping[str, Badge]) -> list[TextRow]:
-        posts = [timeline.posts[index] for timeline in timelines for index in timeline.wanted]
-        has_own_text = [bool(post.content.text or not post.retweet_of) for post in posts]
-        rows = iter(self.predict(list(compress(posts, has_own_text))))
-        return [next(rows) if own else _NO_OWN_TEXT for own in has_own_text]
+    def score(self, inputs: PostInputs) -> dict[str, pa.Array]:
+        """A retweet without text stores no scores. Readers show those of its original."""
+        posts = inputs.subjects
+        has_own_text = as_mask(pc.not_equal(posts["text"], "")) | ~is_set(posts["retweet_of"])
+        places = pa.array(has_own_text.cumsum() - 1, mask=~has_own_text)
+        return {
+            name: scores.take(places) for name, scores in self.predict(posts.filter(has_own_text)).items()
+        }
 
-    def predict(self, posts: Sequence[StoredPost]) -> list[TextRow]:
+    def predict(self, posts: pa.RecordBatch) -> dict[str, pa.Array]:
         reading, outcomes = read_posts(self._wording.featurize, posts, SHIPPED_LANGUAGES)
         margins = self._wording(reading)
         is_read = outcomes == READ
         trust, trust_outcomes = self._trust(posts, margins.text_trust, outcomes)
         if self._adapted:
             trust = self._adapted(posts, Unadapted(reading.tokens, trust))
-        contents = (post.content for post in posts)
-        answers = np.array([bool(c.reply_to or c.reply_to_post or c.quote_of) for c in contents], bool)
-        return list(
-            zip(
-                as_scores(sigmoid(trust)),
-                _only(np.isnan(trust), _REASONS[trust_outcomes]),
-                as_scores(np.where(is_read, sigmoid(margins.unconfirmed), np.nan)),
-                as_scores(np.where(is_read, sigmoid(margins.checkworthy), np.nan)),
-                _only(is_read & answers, _STANCES[likeliest(margins.stance)]),
-                _REASONS[outcomes].tolist(),
-                strict=True,
-            )
-        )
+        answers = is_set(posts["reply_to"]) | is_set(posts["reply_to_post"]) | is_set(posts["quote_of"])
+        return {
+            "text_trust": as_scores(sigmoid(trust)),
+            "text_trust_reason": _REASONS.take(pa.array(trust_outcomes, mask=~np.isnan(trust))),
+            "unconfirmed": as_scores(np.where(is_read, sigmoid(margins.unconfirmed), np.nan)),
+            "checkworthy": as_scores(np.where(is_read, sigmoid(margins.checkworthy), np.nan)),
+            "stance": _STANCES.take(pa.array(likeliest(margins.stance), mask=~(is_read & answers))),
+            "wording_reason": _REASONS.take(outcomes),
+        }
 
-    def unadapted(self, posts: Sequence[StoredPost]) -> Unadapted:
+    def unadapted(self, posts: pa.RecordBatch) -> Unadapted:
         """Returns the features and the `text_trust` margins that an adaptation builds on."""
         reading, outcomes = read_posts(self._wording.featurize, posts, SHIPPED_LANGUAGES)
         return Unadapted(reading.tokens, self._trust(posts, self._wording(reading).text_trust, outcomes)[0])
 
-    def _trust(
-        self, posts: Sequence[StoredPost], margins: Floats, outcomes: Indexes
-    ) -> tuple[Floats, Indexes]:
+    def _trust(self, posts: pa.RecordBatch, margins: Floats, outcomes: Indexes) -> tuple[Floats, Indexes]:
         if self._user_trained:
             margins, outcomes = self._user_trained(posts)
         return np.where(outcomes == READ, margins, np.nan), outcomes
-
-
-def _only(present: Mask, values: NDArray[Any]) -> list[Any]:
-    """Returns the values as a list, with None wherever `present` is False."""
-    return list(np.where(present, values, None).tolist())  # type: ignore[call-overload]

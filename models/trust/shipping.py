@@ -5,11 +5,11 @@ from functools import partial
 from pathlib import Path
 from random import Random
 
-import numpy as np
 from msgspec import structs
 
+from ...core.model_inputs import post_columns
 from ..adaptation import adapt
-from ..arrays import Floats
+from ..arrays import Floats, as_floats
 from ..metrics import auc
 from ..part import Card, Figure, Part, ReadArchives, pack
 from ..text.distillation import large_english_pipeline
@@ -107,8 +107,8 @@ def after_labels(name: str, part: Part, examples: Sequence[Example], seed: int) 
     train_as_released = Trainer(Vectors.of_part(part), seed)
 
     def scores(model: Part, posts: Sequence[Example]) -> Floats:
-        rows = TrustModel(model).predict([each.post for each in posts])
-        return np.array([0.5 if text_trust is None else text_trust for text_trust, *_ in rows])
+        scores = TrustModel(model).predict(post_columns([each.post for each in posts]))
+        return as_floats(scores["text_trust"].fill_null(0.5))
 
     def draw() -> Figure:
         taught = random.sample(examples, LABELS)

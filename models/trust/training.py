@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ...core.errors import CredstreamError
+from ...core.model_inputs import post_columns
 from ..part import Card, Figure, Part, pack
 from .examples import Example, read_examples
 from .figures import compared, cross_validated
@@ -46,8 +47,8 @@ def train(data: Path, seed: int) -> Part:
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
     examples = _read(data, fewest=1)
-    rows = TrustModel(part).predict([each.post for each in examples])
-    scores, reasons, *_ = zip(*rows, strict=True)
+    said = TrustModel(part).predict(post_columns([each.post for each in examples]))
+    scores, reasons = said["text_trust"].to_pylist(), said["text_trust_reason"].to_pylist()
     scored = [each for each, score in zip(examples, scores, strict=True) if score is not None]
     if not rarer_label_count(scored):
         reason = next(filter(None, reasons))

@@ -190,8 +190,10 @@ def _authenticity_reasons(store: Store, account: Account, stored: float | None) 
     model = AuthenticityModel(
         parts_from_files(files)["authenticity"] if files else Part.read(SHIPPED / "authenticity")
     )
-    view = AccountView(account, read_timeline(store, account.id, model.history_depth).posts[::-1])
-    [(value, _, _)] = model.score([view])
+    from ...core.model_inputs import MAX_HISTORY, AccountInputs
+
+    view = AccountView(account, read_timeline(store, account.id, MAX_HISTORY).posts[::-1])
+    [value] = model.score(AccountInputs.of([view]))["authenticity"].to_pylist()
     return (
         reasons(model, view) if value is not None and isclose(value, stored, abs_tol=0.005) else [_OUTDATED]
     )

@@ -224,12 +224,14 @@ class _Migration:
         Format 1 recorded only a bundle's version, and most users' bundles held a copy of the shipped text
         model. Scoring the posts again is the only way to tell.
         """
+        from ...core.model_inputs import post_columns
         from ...models.part import SHIPPED, Part
         from ...models.trust.serving import TrustModel
 
         posts = self._reader.get(POSTS, values)
-        rows = TrustModel(Part.read(SHIPPED / "trust")).predict(list(posts.values()))
-        gaps = [abs(1 - (row[2] or 0) - values[key]) for key, row in zip(posts, rows, strict=True)]
+        rows = TrustModel(Part.read(SHIPPED / "trust")).predict(post_columns(list(posts.values())))
+        unconfirmed = rows["unconfirmed"].fill_null(0).to_pylist()
+        gaps = [abs(1 - each - values[key]) for key, each in zip(posts, unconfirmed, strict=True)]
         return sum(gap < _ROUNDING for gap in gaps) > len(gaps) / 2
 
     def _rejects(self, kept: list[Any]) -> _Write:

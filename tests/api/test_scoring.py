@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 
 import credstream
+from credstream.core.model_inputs import AccountInputs
 from credstream.core.scores import ACCOUNT_COLUMNS, AccountView
 from credstream.models.bundle import read_parts, write_bundle
 from credstream.models.part import SHIPPED, Part
@@ -90,9 +91,13 @@ def test_what_cannot_be_scored_has_a_reason():
 def test_a_profile_scores_alike_in_every_form(tmp_store):
     post = tweets.tweet(1, V1, second=0)
     Pipeline(tmp_store).feed(post)
-    [stored] = shipped_models().score_accounts([AccountView(tmp_store.one(ACCOUNTS, "1"), [])])
+    [stored] = (
+        shipped_models()
+        .score_accounts(AccountInputs.of([AccountView(tmp_store.one(ACCOUNTS, "1"), [])]))
+        .to_pylist()
+    )
     [expected] = credstream.score_profiles([post]).to_pylist()
-    assert expected["authenticity"] == stored.authenticity is not None
+    assert expected["authenticity"] == stored["authenticity"] is not None
     assert set(ACCOUNT_COLUMNS) - set(expected) == {"predicted_class"}
     for profiles in (V1, [V2], [FLAT], pd.DataFrame([V1]), pl.DataFrame([V2]), pd.json_normalize([V2])):
         assert credstream.score_profiles(profiles, as_of=SEEN).to_pylist() == [expected]

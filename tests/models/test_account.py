@@ -18,6 +18,7 @@ from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
 from tests.made_up.account_archive import write_archive
 from tests.support.first_release import Release
+from tests.support.models import score_rows
 
 pytestmark = pytest.mark.slow
 
@@ -74,7 +75,9 @@ def test_a_part_of_the_first_release_scores_as_it_did(tmp_path):
     then = {row["account_id"]: row["predicted_class"] for row in release.export("accounts", store)}
     model = ClassModel(Part.read(release.package / "models" / "shipped" / "account"))
     views = list(from_archives([archive]).account_views(model.history_depth))
-    assert {each.account.id: row[0] for each, row in zip(views, model.score(views), strict=True)} == then
+    assert {
+        each.account.id: row[0] for each, row in zip(views, score_rows(model, views), strict=True)
+    } == then
     assert len(set(then.values())) > 2
 
 
@@ -135,7 +138,7 @@ def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
         for each in (small, large)
     ]
     for pair in ([small, large], blind):
-        (low,), (high,) = ClassModel(shipped).score(pair)
+        (low,), (high,) = score_rows(ClassModel(shipped), pair)
         assert low == 1
         assert high >= 3
 

@@ -16,13 +16,14 @@ from credstream.models.adaptation import adapt
 from credstream.models.authenticity import training
 from credstream.models.authenticity.adapting import AccountLearner
 from credstream.models.authenticity.behaviour import habits_of
-from credstream.models.authenticity.disclosure import client_kind, says_it_is_automated
+from credstream.models.authenticity.disclosure import client_kind
 from credstream.models.authenticity.features import known
 from credstream.models.authenticity.labels import Labelled, read_labelled
 from credstream.models.authenticity.reasons import reasons
 from credstream.models.authenticity.sample import Sample
 from credstream.models.authenticity.serving import AuthenticityModel
 from credstream.models.part import SHIPPED, Part, pack
+from tests.support.models import score_rows
 
 TODAY = 18_000 * DAY
 PERSON = Profile(
@@ -42,7 +43,7 @@ def view(posts=(), stored=None, key="1", **changes):
 
 
 def score(model, posts=(), **changes):
-    return model.score([view(posts, **changes)])[0][0]
+    return score_rows(model, [view(posts, **changes)])[0][0]
 
 
 def chat(count=8, **fields):
@@ -110,10 +111,10 @@ def test_too_little_evidence_gives_a_reason_and_either_counts_or_posts_are_enoug
     unknown = Account("1")
     few = [AccountView(unknown, []), AccountView(unknown, chat(2)), view(friends=None, statuses=None)]
     few.append(AccountView(unknown, chat(retweet_of="0")))
-    for value, reason, openly in shipped.score(few):
+    for value, reason, openly in score_rows(shipped, few):
         assert (value, openly) == (None, None) and reason.startswith("too little evidence")
     enough = [AccountView(unknown, chat(3)), view(statuses=None), AccountView(unknown, ticker())]
-    assert [value > 0.5 for value, _, _ in shipped.score(enough)] == [True, True, False]
+    assert [value > 0.5 for value, _, _ in score_rows(shipped, enough)] == [True, True, False]
 
 
 @pytest.mark.parametrize("unknown", [{}, {"favourites": None, "listed": None}])
@@ -133,7 +134,7 @@ def test_a_feed_is_told_apart_from_a_fake_person_and_from_a_person(shipped):
         view(chat(1, retweet_of="0"), followers=0, friends=0, statuses=40, favourites=1),
         view(chat(client="Twitter for iPhone"), handle="TeaBot"),
     ]
-    said = [(value < 0.5, openly) for value, _, openly in shipped.score(views)]
+    said = [(value < 0.5, openly) for value, _, openly in score_rows(shipped, views)]
     assert said == [(True, True), (True, True), (True, False), (False, False)]
 
 
@@ -163,7 +164,7 @@ def test_clients_are_known_by_name(kind, clients):
     ],
 )
 def test_only_a_plain_statement_counts_as_saying_that_it_is_automated(profile, says):
-    assert says_it_is_automated(Profile(0, **profile)) is says
+    assert habits_of([AccountView(Account("a", profile=Profile(0, **profile)), [])])[0].declared is says
 
 
 def test_reasons_name_what_weighed_most_and_only_the_posts_that_were_read(shipped):
@@ -180,7 +181,7 @@ def test_a_part_without_behaviour_scores_and_explains_from_the_profile_alone():
     lines = [{"optional": each, "intercept": -1, "weights": {"followers": 0.5}} for each in formats]
     model = AuthenticityModel(Part(None, {"weights.json": pack(lines)}))
     fed = view(chat(client="IFTTT"), followers=0)
-    assert model.score([fed, view(chat(), statuses=None)]) == [
+    assert score_rows(model, [fed, view(chat(), statuses=None)]) == [
         (round(1 / (1 + np.e), 4), None, None),
         (None, "follower, friend or post count unknown", None),
     ]
@@ -202,8 +203,8 @@ def test_labels_teach_what_the_shipped_model_has_backwards(shipped):
     )
     assert found.is_adapted and found.before < 0.5 and found.after > 0.9
     model, (others, truth) = AuthenticityModel(found.part), accounts(200)
-    assert np.mean([value > 0.5 for value, _, _ in model.score(others)] == truth) > 0.85
-    assert model.score([unscorable]) == shipped.score([unscorable])
+    assert np.mean([value > 0.5 for value, _, _ in score_rows(model, others)] == truth) > 0.85
+    assert score_rows(model, [unscorable]) == score_rows(shipped, [unscorable])
     assert reasons(model, view(favourites=90_000))[0].startswith("It has liked 90,000 posts")
 
 

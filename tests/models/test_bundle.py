@@ -5,13 +5,15 @@ import sys
 from dataclasses import replace
 from importlib.util import find_spec
 
+import msgspec
 import pytest
 from msgspec import structs
 
 from credstream.core.errors import CredstreamError
+from credstream.core.model_inputs import AccountInputs, PostInputs
 from credstream.core.post import Content, Profile
 from credstream.core.records import Account, StoredPost, Totals
-from credstream.core.scores import AccountView, Timeline
+from credstream.core.scores import AccountScores, AccountView, PostScores, Timeline
 from credstream.models.bundle import files_of, read_parts, version_of, write_bundle
 from credstream.models.part import SHIPPED
 from credstream.models.serving import BundleWatcher, bundle_from_files, load_bundle
@@ -47,8 +49,9 @@ def test_posts_get_both_scores_and_a_retweet_no_trust_of_its_own():
         StoredPost("3", "a", 3, Content("これは作り話です"), lang="ja"),
         StoredPost("4", "a", 4, Content(TEXT), lang="en", retweet_of="8"),
     ]
-    scores = bundle.score_posts([Timeline(posts, [1, 2, 3])], {})
-    assert [(score.id, score.model) for score in scores] == [(id_, bundle.version) for id_ in "234"]
+    found = bundle.score_posts(PostInputs.of([Timeline(posts, [1, 2, 3])]))
+    scores = msgspec.convert(found.to_pylist(), list[PostScores])
+    assert [score.model for score in scores] == [bundle.version] * 3
     assert all(0 < score.next_mention_verified < 1 for score in scores)
     retweet, foreign, with_text = scores
     assert (retweet.text_trust, retweet.text_trust_reason, foreign.text_trust) == (None, None, None)
@@ -59,8 +62,8 @@ def test_posts_get_both_scores_and_a_retweet_no_trust_of_its_own():
 def test_accounts_get_both_scores_or_a_reason():
     profile = Profile(0, followers=300, friends=200, statuses=5000)
     accounts = [Account("a", 7, profile, totals=Totals(1, 1)), Account("b", 2)]
-    known, bare = load_bundle(None).score_accounts([AccountView(account, []) for account in accounts])
-    assert (known.id, bare.id) == ("a", "b")
+    found = load_bundle(None).score_accounts(AccountInputs.of([AccountView(each, []) for each in accounts]))
+    known, bare = msgspec.convert(found.to_pylist(), list[AccountScores])
     assert {known.predicted_class, bare.predicted_class} <= {1, 2, 3, 4, 5}
     assert 0 < known.authenticity < 1
     assert bare.authenticity is None
@@ -69,7 +72,7 @@ def test_accounts_get_both_scores_or_a_reason():
 
 def test_empty_batches_get_no_scores():
     bundle = load_bundle(None)
-    assert bundle.score_posts([], {}) == bundle.score_accounts([]) == []
+    assert len(bundle.score_posts(PostInputs.of([]))) == len(bundle.score_accounts(AccountInputs.of([]))) == 0
 
 
 @pytest.mark.slow
@@ -78,13 +81,14 @@ def test_serving_imports_nothing_of_training_and_opens_no_connection():
     script = f"""
 import sys
 sys.addaudithook(lambda event, _: event == "socket.connect" and sys.exit("connected"))
+from credstream.core.model_inputs import AccountInputs, PostInputs
 from credstream.core.post import Content
 from credstream.core.records import Account, StoredPost
 from credstream.core.scores import AccountView, Timeline
 from credstream.models.serving import load_bundle
 bundle, posts = load_bundle(None), [StoredPost("1", "a", content=Content({TEXT!r}))]
-bundle.score_posts([Timeline(posts, [0])], {{}})
-bundle.score_accounts([AccountView(Account("a"), posts)])
+bundle.score_posts(PostInputs.of([Timeline(posts, [0])]))
+bundle.score_accounts(AccountInputs.of([AccountView(Account("a"), posts)]))
 print(*sys.modules)
 """
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()

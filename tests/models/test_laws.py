@@ -4,13 +4,12 @@ import math
 import os
 import subprocess
 import sys
-from copy import deepcopy
 from functools import cache
 
 import msgspec
 import pytest
-from msgspec import structs
 
+from credstream.core.model_inputs import MAX_HISTORY, AccountInputs, PostInputs
 from credstream.core.post import Content, Mention, Profile
 from credstream.core.records import Account, Audience, StoredPost, Totals
 from credstream.core.scores import AccountScores, AccountView, PostScores, Timeline
@@ -20,6 +19,7 @@ from credstream.models.part import SHIPPED, Part
 from credstream.models.registry import PARTS
 from credstream.models.serving import load_bundle
 from tests.made_up.mention_corpus import conversations
+from tests.support.models import score_rows
 
 CORPUS = conversations(600)
 BADGES = CORPUS.badges()
@@ -68,7 +68,7 @@ def inputs_of(model):
 
 
 def rows(model, inputs):
-    return list(model.score(inputs, BADGES) if isinstance(model, PostModel) else model.score(inputs))
+    return score_rows(model, inputs, BADGES)
 
 
 def nearly(expected):
@@ -131,10 +131,8 @@ def test_a_row_depends_neither_on_its_batch_nor_on_earlier_calls(name):
 
 
 @every_part
-def test_a_part_looks_no_further_back_than_it_declares(name):
-    model = model_of(name)
-    depth = model.history_depth
-    assert 0 <= depth <= 8
+def test_a_part_reads_only_the_posts_of_its_own_input(name):
+    model, depth = model_of(name), MAX_HISTORY
     if isinstance(model, PostModel):
         cut = [
             Timeline(timeline.posts[max(index - depth, 0) : index + 1], [min(index, depth)])
@@ -142,16 +140,13 @@ def test_a_part_looks_no_further_back_than_it_declares(name):
             for index in timeline.wanted
         ]
     else:
-        cut = [AccountView(view.account, view.recent[-depth:] if depth else []) for view in VIEWS]
+        cut = [
+            AccountView(
+                view.account, [*ODD_POSTS, *view.recent] if len(view.recent) == depth else view.recent
+            )
+            for view in VIEWS
+        ]
     assert rows(model, cut) == nearly(rows(model, inputs_of(model)))
-
-
-@every_part
-def test_scoring_leaves_its_input_alone(name):
-    inputs = inputs_of(model_of(name))
-    before = deepcopy(inputs)
-    rows(model_of(name), inputs)
-    assert inputs == before
 
 
 @pytest.mark.slow
@@ -163,26 +158,26 @@ def test_an_input_on_which_a_part_raises_costs_only_its_score_from_that_part(nam
     bad = max(TIMELINES, key=lambda each: len(each.posts)).posts[3] if of_posts else VIEWS[20].account
     sound_score, calls = type(model).score, []
 
-    def score(self, inputs, *badges):
+    def score(self, inputs):
         calls.append(len(inputs))
-        if any(bad in each.posts if of_posts else bad is each.account for each in inputs):
+        if bad.id in (inputs.posts if of_posts else inputs.subjects)["id"].to_pylist():
             raise ValueError("a quote of the text")
-        return sound_score(self, inputs, *badges)
+        return sound_score(self, inputs)
 
     def scored():
-        scores = bundle.score_posts(TIMELINES, BADGES) if of_posts else bundle.score_accounts(VIEWS)
-        return {each.id: structs.asdict(each) for each in scores}
+        inputs = PostInputs.of(TIMELINES, BADGES) if of_posts else AccountInputs.of(VIEWS)
+        scores = bundle.score_posts(inputs) if of_posts else bundle.score_accounts(inputs)
+        return dict(zip(inputs.subjects["id"].to_pylist(), scores.to_pylist(), strict=True))
 
     expected = scored()
     expected[bad.id] |= {column: FAILED if column.endswith("_reason") else None for column in model.columns}
+    (timeline,) = [each for each in TIMELINES if bad in each.posts] or [Timeline([], [])]
+    for successor in timeline.posts[4 : 4 + MAX_HISTORY]:
+        (row,) = rows(model, [Timeline([successor], [0])])
+        expected[successor.id] |= dict(zip(model.columns, row, strict=True))
     monkeypatch.setattr(type(model), "score", score)
     got = scored()
-    assert len(calls) <= 2 * math.ceil(math.log2(len(got))) + 3 * model.history_depth + 3
-
-    (timeline,) = [each for each in TIMELINES if bad in each.posts] or [Timeline([], [])]
-    for successor in timeline.posts[4 : 4 + model.history_depth]:
-        (row,) = sound_score(model, [Timeline([successor], [0])], BADGES)
-        expected[successor.id] |= dict(zip(model.columns, row, strict=True))
+    assert len(calls) <= 2 * math.ceil(math.log2(len(got))) + 3 * MAX_HISTORY + 3
     assert got == {key: pytest.approx(values, abs=1e-6) for key, values in expected.items()}
 
     scored()

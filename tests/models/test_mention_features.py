@@ -3,6 +3,7 @@ import pytest
 from msgspec import structs
 
 from credstream.core.corpus import Corpus
+from credstream.core.model_inputs import PostInputs
 from credstream.core.post import Mention
 from credstream.core.records import Account, Badge
 from credstream.core.scores import Timeline
@@ -13,14 +14,14 @@ from tests.made_up.mention_corpus import MINUTE, conversations, post
 
 def window(posts, badges=None):
     """The last post's, by channel."""
-    (steps,) = windows([Timeline(posts, [len(posts) - 1])], badges or {})
+    (steps,) = windows(PostInputs.of([Timeline(posts, [len(posts) - 1])], badges or {}))
     return dict(zip(CHANNELS, steps.T.tolist(), strict=True))
 
 
 def by_post(corpus):
     timelines = corpus.timelines()
     ids = [each.id for timeline in timelines for each in timeline.posts]
-    return dict(zip(ids, windows(timelines, corpus.badges()), strict=True))
+    return dict(zip(ids, windows(PostInputs.of(timelines, corpus.badges())), strict=True))
 
 
 @pytest.mark.parametrize("minute", [40, 150, 700, 1300])
@@ -78,7 +79,7 @@ def test_a_post_alone_with_its_history_depth_reads_as_it_does_in_a_whole_corpus(
     for timeline in corpus.timelines():
         for index, each in enumerate(timeline.posts):
             recent = timeline.posts[max(index - HISTORY_DEPTH, 0) : index + 1]
-            (alone,) = windows([Timeline(recent, [len(recent) - 1])], badges)
+            (alone,) = windows(PostInputs.of([Timeline(recent, [len(recent) - 1])], badges))
             np.testing.assert_array_equal(alone, whole[each.id])
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from credstream.core.errors import CredstreamError
+from credstream.core.model_inputs import PostInputs
 from credstream.core.records import StoredPost
 from credstream.core.scores import Timeline
 from credstream.models.mention import network, paper, training
@@ -34,7 +35,7 @@ def test_served_scores_equal_keras(trained):
     part, keras_network = trained
     model, corpus = MentionModel(part), conversations(seed=1)
     margins = network.margins(keras_network, windows(corpus.timelines(), corpus.badges()))
-    served = model.predict(corpus.timelines(), corpus.badges())
+    served = model.predict(PostInputs.of(corpus.timelines(), corpus.badges()))
     np.testing.assert_allclose(served, model.settings.calibration(margins), atol=1e-5)
 
 
@@ -55,12 +56,12 @@ def test_too_few_examples_are_refused_with_their_count(posts):
 def test_the_shipped_model_scores_every_post_whatever_its_batch_mates():
     model, corpus = MentionModel(Part.read(SHIPPED / "mention")), conversations(300)
     timelines, badges = [*corpus.timelines(), Timeline([StoredPost("1", "bare")], [0])], corpus.badges()
-    together = model.predict(timelines, badges)
-    alone = [score for timeline in timelines for score in model.predict([timeline], badges)]
+    together = model.predict(PostInputs.of(timelines, badges))
+    alone = [score for timeline in timelines for score in model.predict(PostInputs.of([timeline], badges))]
     assert len(together) == 301
     assert all(0 < score < 1 for score in together)
     assert together.tolist() == pytest.approx(alone, abs=1e-6)
-    assert model.predict([], {}).tolist() == []
+    assert model.predict(PostInputs.of([], {})).tolist() == []
 
 
 def test_the_study_reports_every_model_with_every_metric(tmp_path, monkeypatch):

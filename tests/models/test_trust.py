@@ -27,6 +27,7 @@ from credstream.models.trust.serving import TrustModel
 from credstream.models.trust.tokens import text_tokens
 from credstream.models.trust.vectors import Vectors
 from credstream.models.trust.wording import Wording
+from tests.support.models import text_rows
 
 Scores = namedtuple("Scores", TrustModel.columns)
 NO_WORDS, UNFAMILIAR = languages.REASONS[1:]
@@ -51,7 +52,7 @@ def post(text, lang="en", **content):
 
 
 def score(model, text, lang="en", **content):
-    return Scores(*model.predict([post(text, lang, **content)])[0])
+    return Scores(*text_rows(model, [post(text, lang, **content)])[0])
 
 
 def trust(model, text, lang="en"):
@@ -145,8 +146,8 @@ def test_batch_mates_do_not_change_a_score(model):
         for text in ("", RUMOUR, OPINION)
         for lang in ("fr", "en")
     ]
-    assert model.predict(posts) == [model.predict([post])[0] for post in posts]
-    assert model.predict([]) == []
+    assert text_rows(model, posts) == [text_rows(model, [post])[0] for post in posts]
+    assert text_rows(model, []) == []
 
 
 def test_names_and_repetition_do_not_move_a_score(model):
@@ -298,7 +299,7 @@ def test_labels_bring_a_text_trust_to_their_language_and_leave_the_others(
     assert score(taught, trusted, lang)[1:] == (None, None, None, None, UNFAMILIAR)
     for text, tag in (RUMOUR, "en"), ("якобы мост", "ru"), ("якобы мост", None), ("@a https://a.org", lang):
         assert score(taught, text, tag) == score(model, text, tag)
-    assert taught.predict([]) == []
+    assert text_rows(taught, []) == []
 
 
 @pytest.mark.slow
@@ -307,7 +308,7 @@ def test_an_adaptation_is_served_as_it_was_measured_and_holds_no_word(part):
     adaptation, posts = adapted(part, examples, "en")
     learner, everything = TextLearner(part, posts), np.arange(len(posts))
     measured = learner.predict(learner.fit(everything, validation.labels_of(examples)), everything)
-    assert [row[0] for row in TrustModel(adaptation.part).predict(posts)] == measured.round(4).tolist()
+    assert [row[0] for row in text_rows(TrustModel(adaptation.part), posts)] == measured.round(4).tolist()
     assert b"loud" not in gzip.decompress(adaptation.part.files[ADAPTED_FILE])
 
 

@@ -5,17 +5,18 @@ import random
 from collections import defaultdict
 from statistics import fmean
 
+import pyarrow as pa
 import pytest
 from msgspec.structs import replace
 
 from credstream.consumers.purging import purge
 from credstream.consumers.scoring.scorer import rescore_all
 from credstream.core.events import AccountRemoval, Deletion
-from credstream.core.scores import AccountScore, PostScore
 from credstream.daemon.views.stories import print_stories, print_story
 from credstream.queries.filters import CONDITION_FIELDS, Filter
 from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
+from credstream.store.table.rows import ACCOUNT_TABLE, POST_TABLE
 from tests.made_up.stories import BRIDGE, COMET, MINUTE, NOISE, START, post, random_texts
 from tests.support.markers import sqlite_only
 from tests.support.pipeline import Pipeline, export_rows
@@ -26,23 +27,23 @@ WINDOW = Filter(since=START + 20 * MINUTE, until=START + 70 * MINUTE)
 class ByFirstWord:
     """Made-up models, so that a test decides each score."""
 
-    version, history_depth = "made-up", 1
+    version = "made-up"
 
     def __init__(self, **stances):
         self._stances = stances or {"no": "deny", "really": "query"}
 
-    def score_posts(self, timelines, badges):
-        return [self._score(each.posts[at]) for each in timelines for at in each.wanted]
+    def score_posts(self, inputs):
+        return pa.Table.from_pylist(list(map(self._score, inputs.subjects.to_pylist())), POST_TABLE.scores)
 
-    def score_accounts(self, views):
-        return [AccountScore(view.account.id, model=self.version) for view in views]
+    def score_accounts(self, inputs):
+        return pa.Table.from_pylist([{"model": self.version}] * len(inputs), ACCOUNT_TABLE.scores)
 
     def _score(self, post):
-        content = post.content
-        responds = not post.retweet_of and (content.reply_to_post or content.quote_of)
-        stance = self._stances.get(content.text.partition(" ")[0], "comment") if responds else None
-        worth = 0.9 if "bans" in content.text else len(content.text) / 500
-        return PostScore(post.id, stance=stance, checkworthy=worth if content.text else None)
+        text = post["text"]
+        responds = not post["retweet_of"] and (post["reply_to_post"] or post["quote_of"])
+        stance = self._stances.get(text.partition(" ")[0], "comment") if responds else None
+        worth = 0.9 if "bans" in text else len(text) / 500
+        return {"stance": stance, "checkworthy": worth if text else None}
 
 
 def conversations(count):

@@ -10,15 +10,11 @@ from credstream.core.events import AccountRemoval, Deletion
 from credstream.queries.database import open_database
 from credstream.store import log
 from credstream.store.opening import open_store
-from credstream.store.schema import ACCOUNTS, POSTS
+from credstream.store.schema import POSTS
 from credstream.store.table import compaction, segments
 from credstream.store.table.rows import (
     ACCOUNT_TABLE,
     POST_TABLE,
-    account_rows,
-    accounts_in,
-    post_rows,
-    posts_in,
 )
 from tests.made_up.tweets import retweet, stream, tweet, user
 from tests.support.pipeline import Pipeline, assert_tables_equal_documents, scored_ids, table_rows
@@ -48,19 +44,6 @@ def test_the_tables_follow_the_documents_through_lanes_scoring_and_compaction(
     pipeline.settle()
     assert_tables_equal_documents(store)
     assert scored_ids(store) == [post.id for post in store.all(POSTS) if post.is_live]
-
-
-def test_a_record_comes_back_from_its_row_as_the_models_need_it(tmp_store):
-    Pipeline(tmp_store).feed(*stream(4))
-    posts = [post for post in tmp_store.all(POSTS) if post.is_live]
-    read = posts_in(post_rows(posts, [0] * len(posts))[1:])
-    assert [(p.id, p.content, p.audience, p.topics) for p in read] == [
-        (p.id, p.content, p.audience, p.topics) for p in posts[1:]
-    ]
-    accounts = tmp_store.all(ACCOUNTS)
-    assert [
-        (a.id, a.profile, a.totals, a.topics, a.badge) for a in accounts_in(account_rows(accounts)[1:])
-    ] == [(a.id, a.profile, a.totals, a.topics, a.badge) for a in accounts[1:]]
 
 
 def test_a_recount_keeps_the_row_and_its_scores(tmp_store):
