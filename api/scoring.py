@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pyarrow as pa
+from msgspec import convert
 
 from .arguments import Location, Moment, absolute_location, millis
 from .consumers.scoring.bundles import StoreModels
@@ -129,7 +130,9 @@ def _in_batches(
     for start in range(0, len(inputs), _BATCH):
         batch = inputs[start : start + _BATCH]
         scored = iter(score([each for each in batch if not isinstance(each, str)]).to_pylist())
-        yield [unscored(kind, each) if isinstance(each, str) else kind(**next(scored)) for each in batch]
+        yield [
+            unscored(kind, each) if isinstance(each, str) else convert(next(scored), kind) for each in batch
+        ]
 
 
 def _table(kind: type[S], batches: Iterator[list[S]], models: Bundle) -> pa.Table:

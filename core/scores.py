@@ -71,7 +71,7 @@ class AccountScores(Value, kw_only=True):
     predicted_class: Annotated[
         int | None,
         Meaning(
-            "The credibility class that a model expects from the account's own text and counts.",
+            "The credibility class that a model expects on this topic, from the account's text and counts.",
             "It imitates the formula, so it is not a second opinion.",
         ),
     ] = None
@@ -93,6 +93,18 @@ class AccountScores(Value, kw_only=True):
     model: str | None = None
 
 
+class StoredAccountScores(AccountScores, kw_only=True):
+    """Adds what gives `predicted_class` on each topic (see `predicted_class.py`). No user is shown these.
+
+    The stored `predicted_class` is the model's answer without a topic. A model of an earlier release gives
+    only that.
+    """
+
+    standing: float | None = None
+    standing_by_balance: float | None = None
+    standing_by_retweet_rate: float | None = None
+
+
 def _columns(scores: type) -> dict[str, Meaning]:
     hints = get_type_hints(scores, include_extras=True)
     return {name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")}
@@ -105,7 +117,7 @@ class PostScore(PostScores, Positional, array_like=True):
     id: str
 
 
-class AccountScore(AccountScores, Positional, array_like=True):
+class AccountScore(StoredAccountScores, Positional, array_like=True):
     id: str
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from ..core.columns import schema_of
 from ..core.errors import CredstreamError
 from ..core.model_inputs import AccountInputs, PostInputs
-from ..core.scores import AccountScores, PostScores
+from ..core.scores import PostScores, StoredAccountScores
 from .bundle import files_of, parts_from_files, read_parts, version_of
 from .interface import In, PostModel
 from .isolation import Isolated
@@ -20,7 +20,7 @@ from .registry import PARTS
 
 log = logging.getLogger(__name__)
 
-_POST_SCORES, _ACCOUNT_SCORES = schema_of(PostScores), schema_of(AccountScores)
+_POST_SCORES, _ACCOUNT_SCORES = schema_of(PostScores), schema_of(StoredAccountScores)
 
 
 class Bundle:

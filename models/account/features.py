@@ -16,12 +16,14 @@ from numpy.typing import NDArray
 
 from ...core.arrays import expand
 from ...core.model_inputs import AccountInputs
+from ...core.predicted_class import STANDING_COLUMNS
 from ...core.scores import AccountView
 from ..arrays import Mask, as_floats
 from ..text import TAGS, Lemmatizer, Token
 from ..text.words import WordBatch, WordCache
 
 CLASSES = 5
+OUTPUTS = CLASSES + len(STANDING_COLUMNS)
 
 PROFILE_COUNTS = ("listed", "statuses", "favourites", "verified")
 FORMULA_COUNTS = ("followers", "friends", "posts", "retweet_rate")
@@ -97,16 +99,20 @@ class Features:
         }
 
     def predict_with(self, network: Callable[[dict[str, NDArray[Any]]], Any]) -> NDArray[np.float32]:
-        """Returns class probabilities. Rows of similar length run together, to save work on padding."""
-        probabilities = np.empty((len(self), CLASSES), np.float32)
+        """Returns the class probabilities and then the standing, which is NaN if the network has none.
+
+        Rows of similar length run together, to save work on padding.
+        """
+        outputs = np.full((len(self), OUTPUTS), np.nan, np.float32)
         inputs, lengths = self.inputs(), self.lengths()
         order = np.argsort(lengths)
         for start in range(0, len(self), _ROWS_PER_RUN):
             rows = order[start : start + _ROWS_PER_RUN]
             run = {name: values[rows] for name, values in inputs.items()}
             run["words"] = run["words"][:, : lengths[rows].max(initial=1)]
-            probabilities[rows] = network(run)
-        return probabilities
+            found = network(run)
+            outputs[rows, : found.shape[1]] = found
+        return outputs
 
 
 class Encoder:

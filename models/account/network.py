@@ -55,7 +55,7 @@ class Classifier:
         self._run = tf.function(self.model, input_signature=[self._signature], autograph=False)
 
     def probabilities(self, features: Features) -> NDArray[np.float32]:
-        return features.predict_with(self._run)
+        return features.predict_with(self._run)[:, :CLASSES]
 
     def classes(self, features: Features) -> NDArray[np.intp]:
         classes: NDArray[np.intp] = self.probabilities(features).argmax(axis=1) + 1

@@ -131,7 +131,9 @@ def _figures(model: ClassModel, tests: Mapping[str, Examples]) -> list[Figure]:
     figures = []
     for name, examples in tests.items():
         features, classes = model.encode(examples.views), examples.classes()
-        said, said_blind = model.classes(features), model.classes(features.without(["followers"]))
+        said, said_blind = (
+            model.predict(each)[0].to_numpy() for each in (features, features.without(["followers"]))
+        )
         for metric, measure, predicted in (
             ("accuracy", accuracy, said),
             ("macro-F1", macro_f1, said),

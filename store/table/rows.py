@@ -19,7 +19,7 @@ from ...core.columns import offsets_of, schema_of, to_columns
 from ...core.links import canonical
 from ...core.post import UNKNOWN_POST, Content, Profile
 from ...core.records import Account, StoredPost, Totals
-from ...core.scores import AccountScores, PostScores
+from ...core.scores import PostScores, StoredAccountScores
 from ..ratings import site_of
 
 S = TypeVar("S", bound=Struct)
@@ -110,5 +110,5 @@ def score_rows(rows: Sequence[int | None], scores: Sequence[S], kind: type[S]) -
 
 
 POST_TABLE: ColumnTable = ColumnTable("posts", post_rows([], []).schema, schema_of(PostScores))
-ACCOUNT_TABLE: ColumnTable = ColumnTable("accounts", account_rows([]).schema, schema_of(AccountScores))
+ACCOUNT_TABLE: ColumnTable = ColumnTable("accounts", account_rows([]).schema, schema_of(StoredAccountScores))
 TABLES = POST_TABLE, ACCOUNT_TABLE

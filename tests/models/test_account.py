@@ -101,14 +101,14 @@ def test_served_outputs_equal_keras(trained, corpus):
     part, network = trained
     model = ClassModel(part)
     features = model.encode([*corpus.account_views(model.history_depth), view(), view("")])
-    np.testing.assert_allclose(model.probabilities(features), network(features.inputs()), atol=1e-5)
+    np.testing.assert_allclose(model.outputs(features)[:, :5], network(features.inputs()), atol=1e-5)
 
 
 def test_padding_and_batch_mates_change_no_score(shipped, corpus):
     model = ClassModel(shipped)
     views = [view(), *list(corpus.account_views(8))[:300]]
-    alone = [model.probabilities(model.encode([each]))[0] for each in views]
-    np.testing.assert_allclose(model.probabilities(model.encode(views)), alone, atol=1e-6)
+    alone = [model.outputs(model.encode([each]))[0] for each in views]
+    np.testing.assert_allclose(model.outputs(model.encode(views)), alone, atol=1e-6)
 
 
 def test_training_beats_the_majority_class_on_held_out_accounts(trained):
@@ -138,7 +138,7 @@ def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
         for each in (small, large)
     ]
     for pair in ([small, large], blind):
-        (low,), (high,) = score_rows(ClassModel(shipped), pair)
+        (low, *_), (high, *_) = score_rows(ClassModel(shipped), pair)
         assert low == 1
         assert high >= 3
 

@@ -12,7 +12,7 @@ import pytest
 from credstream.core.model_inputs import MAX_HISTORY, AccountInputs, PostInputs
 from credstream.core.post import Content, Mention, Profile
 from credstream.core.records import Account, Audience, StoredPost, Totals
-from credstream.core.scores import AccountScores, AccountView, PostScores, Timeline
+from credstream.core.scores import AccountView, PostScores, StoredAccountScores, Timeline
 from credstream.models.interface import AccountModel, PostModel
 from credstream.models.isolation import FAILED
 from credstream.models.part import SHIPPED, Part
@@ -75,7 +75,7 @@ def nearly(expected):
     return [pytest.approx(tuple(row), abs=1e-6) for row in expected]
 
 
-@pytest.mark.parametrize(("kind", "scores"), [(PostModel, PostScores), (AccountModel, AccountScores)])
+@pytest.mark.parametrize(("kind", "scores"), [(PostModel, PostScores), (AccountModel, StoredAccountScores)])
 def test_each_declared_column_is_filled_by_exactly_one_part(kind, scores):
     filled = [column for model in map(model_of, PARTS) if isinstance(model, kind) for column in model.columns]
     assert sorted([*filled, "model"]) == sorted(scores.__struct_fields__)
@@ -98,7 +98,7 @@ def test_rows_hold_plain_finite_values_of_the_declared_types_and_a_reason_only_w
     model = model_of(name)
     for row in rows(model, inputs_of(model)):
         values = dict(zip(model.columns, row, strict=True))
-        msgspec.convert(values, PostScores if isinstance(model, PostModel) else AccountScores)
+        msgspec.convert(values, PostScores if isinstance(model, PostModel) else StoredAccountScores)
         for column, value in values.items():
             assert (
                 value is None
