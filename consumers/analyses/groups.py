@@ -17,7 +17,7 @@ from ..analyst import Analysis
 
 
 class Grouping(Analysis):
-    version = 1
+    version = 2
     columns = (*READS, "mentions", "written_by_key")
     tables = (ACTS, MEMBERS, SHARED_ACTS, ALIASES, TOTALS)
 

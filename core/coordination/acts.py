@@ -7,20 +7,23 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..arrays import Ints, codes, hashes, numbered
+from ..arrays import Ints, among, codes, hashes, numbered
+from .records import SHORTENERS
 from .wording import BANDS, Wordings
 
 READS = (
     "key", "author", "network", "created_at", "text", "canonical_links", "domains", "hashtags",
-    "retweet_of_key", "reply_to_post_key",
+    "retweet_of_key", "reply_to_post_key", "audience",
 )  # fmt: skip
 BAND_COLUMNS = tuple(f"band_{number}" for number in range(BANDS))
 _NUMBERS = ("key", "author", "created_at", "credited", "site", "retweet", "reply", "slogan", "sketch")
 ACTS_SCHEMA = pa.schema(
     dict.fromkeys((*_NUMBERS, *BAND_COLUMNS), pa.int64())
     | dict.fromkeys(("links", "hashtags"), pa.list_(pa.int64()))
-    | {"author_posts": pa.int16(), "network": pa.string()}
+    | {"author_posts": pa.int16(), "follower_bits": pa.int8(), "network": pa.string()}
 )
+UNKNOWN_BITS = 127
+"""`follower_bits` is the length in bits of the author's follower count, or else this."""
 _THINGS_PER_LIST = 4
 """Of a post's links or hashtags, only this many are compared."""
 
@@ -37,6 +40,7 @@ def acts_of(posts: pa.Table, credited: Ints) -> pa.Table:
     is_unnamed = np.asarray(pc.equal(column["retweet_of_key"], 0).fill_null(False))
     wordings = Wordings(pc.if_else(is_retweet & ~is_unnamed, "", column["text"].fill_null("")))
     exact = _salted(wordings.exact(), network)
+    followers = np.asarray(pc.struct_field(column["audience"], "followers").fill_null(-1))
     author = codes(np.asarray(column["author"]))
 
     acts = {
@@ -44,9 +48,10 @@ def acts_of(posts: pa.Table, credited: Ints) -> pa.Table:
         "author": column["author"],
         "created_at": column["created_at"],
         "author_posts": np.bincount(author)[author].clip(max=2**15 - 1).astype(np.int16),
+        "follower_bits": np.where(followers < 0, UNKNOWN_BITS, np.frexp(followers)[1]).astype(np.int8),
         "network": column["network"],
         "credited": credited,
-        "site": _first_hashed(column["domains"]) * ~is_retweet,
+        "site": _first_site(column["domains"]),
         # Retweets that name no original are of the same post if they have the same words.
         "retweet": np.where(is_unnamed, exact, np.asarray(column["retweet_of_key"].fill_null(0))),
         "reply": np.asarray(column["reply_to_post_key"].fill_null(0)) * ~is_retweet,
@@ -68,12 +73,12 @@ def _hashed(texts: pa.Array) -> Ints:
     return hashes(distinct.to_pylist())[numbers]
 
 
-def _first_hashed(lists: pa.Array) -> Ints:
-    """The hash of each list's first text, or 0."""
+def _first_site(lists: pa.Array) -> Ints:
+    """The hash of each list's first domain. It is 0 if there is none, or if that is a shortener's."""
     firsts = pc.list_slice(lists, 0, 1)
     result = np.zeros(len(lists), np.int64)
     result[np.asarray(pc.list_parent_indices(firsts))] = _hashed(firsts.flatten())
-    return result
+    return result * ~among(result, hashes(SHORTENERS))
 
 
 def _salted(things: Ints, salt: Ints) -> Ints:

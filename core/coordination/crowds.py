@@ -25,7 +25,7 @@ from ..arrays import (
     run_starts,
 )
 from ..fields import DAY, HOUR
-from .acts import BAND_COLUMNS
+from .acts import BAND_COLUMNS, UNKNOWN_BITS
 from .records import HASHTAG, LINK, REPLY, RETWEET, TEXT
 from .wording import are_alike
 
@@ -33,8 +33,11 @@ _BURST_GAP = HOUR // 6
 """A crowd ends after a day without an act. One of a slogan or hashtag, often equal by chance, after this."""
 _LARGE_CROWD = 200
 """A larger crowd is cut at every `_BURST_GAP`, so that a campaign within it is still compared with itself."""
-_PAUSE = 30_000
-_LEAST_AHEAD, _SHARE_AHEAD = 3, 0.75
+PAUSE = 30_000
+LEAST_AHEAD, SHARE_AHEAD = 3, 0.75
+"""An account is a source if, that many times and in that share of its crowds, a `PAUSE` follows its post."""
+_LARGE_ACCOUNT_BITS, _LARGER_BY_BITS = 14, 6
+"""About 8,000 followers, and 64 times as many as another."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +140,11 @@ class _Gathering:
         retweeted = _column(self._acts, "credited")[rows[first]] * (kind == RETWEET)
         account = np.where(has_origin, self._author[origin], retweeted)
         site = _column(self._acts, "site")[rows]
-        has_site = is_copy & (site != 0) & (np.bincount(first, site != site[first])[first] == 0)
+        has_site = (
+            (is_copy | (kind == RETWEET))
+            & (site != 0)
+            & (np.bincount(first, site != site[first])[first] == 0)
+        )
         from_account = (account != 0) & (kind != REPLY)
         source = np.select([from_account, has_site], [account, site], kind)
 
@@ -174,17 +181,23 @@ class _Gathering:
     def _follows_first(self, rows: Ints, first: Ints, is_copy: Mask) -> Mask:
         """Marks the copies that are taken from their crowd's first post, whose author is then a source.
 
-        So it is if one of them names that author, or if the author is nearly always ahead of its crowds.
-        Those that come without a pause after the first post are not marked: a publisher may have many feeds.
+        So it is if one of them names that author, or if the author has far more followers than any of them.
+        It is also so if the author is nearly always ahead of its crowds, except for the copies that come
+        without a pause: a publisher may have many feeds.
         """
         author, time = self._author[rows], self._time[rows]
-        pauses = (np.diff(time, prepend=0) > _PAUSE).cumsum()
+        pauses = (np.diff(time, prepend=0) > PAUSE).cumsum()
         is_late = pauses > pauses[first]
         number = codes(author)
         ahead = np.bincount(number, is_copy & ~is_late)
-        is_publisher = (ahead >= _LEAST_AHEAD) & (ahead >= _SHARE_AHEAD * np.bincount(number, is_copy))
+        is_publisher = (ahead >= LEAST_AHEAD) & (ahead >= SHARE_AHEAD * np.bincount(number, is_copy))
         is_credited = np.bincount(first, _column(self._acts, "credited")[rows] == author[first]) > 0
-        return np.asarray(is_copy & (is_credited[first] | is_publisher[number[first]] & is_late))
+
+        bits, is_first = _column(self._acts, "follower_bits")[rows], first == np.arange(len(rows))
+        has_rival = np.bincount(first, ~is_first & (bits > bits[first] - _LARGER_BY_BITS)) > 0
+        is_large = (bits >= _LARGE_ACCOUNT_BITS) & (bits != UNKNOWN_BITS)
+        is_source = is_credited[first] | is_large[first] & ~has_rival[first]
+        return np.asarray(is_copy & (is_source | is_publisher[number[first]] & is_late))
 
 
 def _copies(acts: pa.Table) -> tuple[Ints, Ints]:

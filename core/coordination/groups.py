@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..arrays import Ints, Mask, codes, components, firsts, is_run_start, locate, mix, occurrences
-from .crowds import Crowds
-from .records import ID_DIGITS, LEAST_ACCOUNTS, RETWEET
+from ..arrays import Ints, Mask, among, codes, components, firsts, is_run_start, locate, mix, occurrences
+from .crowds import LEAST_AHEAD, PAUSE, SHARE_AHEAD, Crowds
+from .records import HASHTAG, ID_DIGITS, LEAST_ACCOUNTS, LINK, RETWEET, TEXT
 from .ties import Floats, Ties
 
 _STRONG, _WEAK = 10.0, 6.0
@@ -43,6 +43,8 @@ class _Shares(NamedTuple):
     """A row for each member in each crowd that has another member of its cluster."""
 
     act: Ints
+    crowd: Ints
+    thing: Ints
     member: Ints
     post: Ints
     time: Ints
@@ -50,14 +52,24 @@ class _Shares(NamedTuple):
     source: Ints
     network: NDArray[np.object_]
 
+    def only(self, is_kept: Mask) -> "_Shares":
+        return _Shares(*(column[is_kept] for column in self))
+
 
 def find_groups(periods: Sequence[Crowds], ties: Ties) -> Groups:
     """There must be at least one period."""
     graph = _graph(ties)
     cluster = _clusters(graph)
     shares = _shares(periods, graph.accounts, cluster)
-    is_kept = _are_groups(shares, cluster)[cluster[shares.member]]
-    shares = _Shares(*(column[is_kept] for column in shares))
+    if len(leading := _leading(shares)):
+        led_crowds, leaders = shares.crowd[leading], shares.member[leading]
+        is_leaders = among(graph.one, leaders) | among(graph.other, leaders)
+        cluster = _clusters(graph._replace(surprise=graph.surprise * ~is_leaders))
+        shares = _shares(periods, graph.accounts, cluster)
+        led = locate(shares.crowd, led_crowds)
+        shares.source[led >= 0] = graph.accounts[leaders[led[led >= 0]]]
+    shares = shares.only(_is_evidence(shares))
+    shares = shares.only(_are_groups(shares, cluster)[cluster[shares.member]])
 
     # A group is named after the member that acted first, so that its id stays as it grows.
     alias = _aliases(graph.accounts)
@@ -115,18 +127,44 @@ def _clusters(graph: _Graph) -> Ints:
 def _shares(periods: Sequence[Crowds], accounts: Ints, cluster: Ints) -> _Shares:
     """In order of act and then of time. An act is numbered by the key of its first post."""
     members, found = np.flatnonzero(cluster != _NO_CLUSTER), []
-    for crowds in periods:
+    for period, crowds in enumerate(periods):
         rows, places = occurrences([crowds.account], accounts[members])
         act = codes(crowds.crowd_of(rows) << 32 | cluster[members[places]])
         kept = np.flatnonzero(np.bincount(act)[act] > 1)
         kept = kept[np.lexsort((crowds.post[rows[kept]], crowds.time[rows[kept]], act[kept]))]
         rows, member, is_first = rows[kept], members[places[kept]], is_run_start(act[kept])
         post, crowd = crowds.post[rows], crowds.crowd_of(rows)
-        source = crowds.source[crowd] * crowds.from_account[crowd]
-        first_post = post[is_first][is_first.cumsum() - 1]
-        kind, network = crowds.kind[crowd], crowds.network[crowd]
-        found.append(_Shares(first_post, member, post, crowds.time[rows], kind, source, network))
+        found.append(
+            _Shares(
+                act=post[is_first][is_first.cumsum() - 1],
+                crowd=period << 32 | crowd,
+                thing=crowds.thing[crowd],
+                member=member,
+                post=post,
+                time=crowds.time[rows],
+                kind=crowds.kind[crowd],
+                source=crowds.source[crowd] * crowds.from_account[crowd],
+                network=crowds.network[crowd],
+            )
+        )
     return _Shares(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _leading(shares: _Shares) -> Ints:
+    """The rows in which a source leads its act. No single period may have had enough of them to tell."""
+    is_first = is_run_start(shares.act)
+    is_ahead = is_first & ((shares.kind == TEXT) | (shares.kind == LINK))
+    is_ahead[:-1] &= np.diff(shares.time) > PAUSE
+    ahead = np.bincount(shares.member, is_ahead)
+    is_source = (ahead >= LEAST_AHEAD) & (ahead >= SHARE_AHEAD * np.bincount(shares.member))
+    return np.flatnonzero(is_ahead & is_source[shares.member])
+
+
+def _is_evidence(shares: _Shares) -> Mask:
+    """A hashtag is no evidence once all who post it have shared it before."""
+    act = codes(shares.act)
+    is_new = (shares.kind != HASHTAG) | firsts(shares.member << 32 | codes(shares.thing))
+    return np.asarray(np.bincount(act, is_new)[act] > 0)
 
 
 def _are_groups(shares: _Shares, cluster: Ints) -> Mask:

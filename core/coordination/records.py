@@ -14,3 +14,9 @@ LEAST_ACCOUNTS = 3
 
 ORDERS = ("accounts", "strength", "followers", "retweets", "shared_acts", "posts", "last_at", "first_at")
 """The fields by which groups can be ranked."""
+
+SHORTENERS = (
+    "t.co", "bit.ly", "buff.ly", "dlvr.it", "fb.me", "goo.gl", "ift.tt", "is.gd", "j.mp", "lnkd.in", "ow.ly",
+    "tinyurl.com", "trib.al", "wp.me",
+)  # fmt: skip
+"""A link through one of these does not say which site it leads to."""

@@ -21,7 +21,7 @@ from .records import REPLY, RETWEET
 Floats = NDArray[np.float64]
 
 _MINUTE = HOUR // 60
-PACES = np.array([5_000, _MINUTE, 5 * _MINUTE, 30 * _MINUTE, DAY])
+PACES = np.array([5000, _MINUTE, 5 * _MINUTE, 30 * _MINUTE, DAY])
 _LEAST_MEETINGS = 3
 _LEAST_SURPRISE = 3.0
 """Weaker ties are not even kept."""
@@ -206,12 +206,11 @@ class _Audience:
         self._companion = codes(pair << 32 | self._habit[meetings.act])
         self._companion_habit = self._habit[meetings.act[firsts(self._companion)]]
 
-        # Where no account is known as the source, only the size of the crowds shows an audience.
+        # Where the source is unknown, only the size of the crowds shows an audience.
         usual_crowd = (np.bincount(self._habit, acts.others) / self._habit_acts)[self._habit]
         turnout = np.minimum((usual_crowd / _AUDIENCE_CROWD) ** 4, _FOLLOWER_TURNOUT)
-        self._follower_turnout = np.where(
-            acts.from_account | (acts.kind == REPLY), _FOLLOWER_TURNOUT, turnout
-        )
+        is_known = (acts.source != acts.kind) | (acts.kind == REPLY)
+        self._follower_turnout = np.where(is_known, _FOLLOWER_TURNOUT, turnout)
 
     def chance(self, pace: int, rows: Ints, close: Ints) -> Floats:
         """For each act, the chance that a given follower of its source does the same within `pace`.

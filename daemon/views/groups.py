@@ -8,9 +8,10 @@ from rich.padding import Padding
 from rich.table import Column, Table
 from rich.text import Text
 
+from ...core.coordination.records import SHORTENERS
 from ...queries.groups.explanation import GroupDetail, Pushed, SharedAct
 from ...queries.groups.rows import GroupPage, GroupRow
-from ...queries.groups.words import CAVEAT, NO_GROUPS, SHORTENERS, rough_duration
+from ...queries.groups.words import CAVEAT, NO_GROUPS, rough_duration
 from ...runtime.terminal import printable
 from .formatting import (
     NETWORK_NAMES,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from ...core.coordination.records import KINDS, LEAST_ACCOUNTS, ORDERS, RETWEET, Kind
+from ...core.coordination.records import KINDS, LEAST_ACCOUNTS, ORDERS, RETWEET, SHORTENERS, Kind
 from ...core.fields import Network, to_datetime
 from ...store.analyses.groups import SHARED_ACTS
 from ...store.base import Store
@@ -158,7 +158,7 @@ class Evidence:
                 WHERE {db.shown_to(self._wanted.public, "source")}
                 UNION ALL
                 FROM (SELECT group_key, 'site', unnest(list_distinct(domains)) AS site FROM {posts})
-                WHERE NOT list_contains({db.bind(list(words.SHORTENERS))}, site)
+                WHERE NOT list_contains({db.bind(list(SHORTENERS))}, site)
                 UNION ALL
                 SELECT group_key, 'app', client FROM {posts}
                 WHERE NOT regexp_matches(client, {db.bind(words.OWN_APPS)})

@@ -22,15 +22,10 @@ NO_GROUPS = (
     "or post the same links, texts or new hashtags, at close times. Posts without a time of day show that "
     "poorly."
 )
-SHORTENERS = (
-    "t.co", "bit.ly", "buff.ly", "dlvr.it", "fb.me", "goo.gl", "ift.tt", "is.gd", "j.mp", "lnkd.in", "ow.ly",
-    "tinyurl.com", "trib.al", "wp.me",
-)  # fmt: skip
-"""A link through one of these does not say which site it leads to."""
 OWN_APPS = r"^(Twitter|X|TweetDeck|Mobile Web|web|Bluesky)\b"
 """Matches the networks' own apps. It says nothing that many accounts use one of them."""
 
-_MOST = 0.6
+_MOST, _NEARLY_ALL = 0.6, 0.8
 _AT_ONCE = timedelta(seconds=10)
 _WEAK_STRENGTH, _STRONG_STRENGTH, _MANY_ACTS = 15, 20, 20
 _PATTERN_OF_KIND: dict[Kind, Pattern] = {
@@ -90,9 +85,10 @@ def pattern_of(habits: Habits) -> Pattern:
         return "retweet_one_account"
     if habits.kind == "retweet" and habits.of_members_share >= _MOST:
         return "retweet_each_other"
-    if habits.kind not in ("retweet", "reply") and habits.linking_share >= _MOST:
+    # Those who share one site's links in their own words are its readers or promoters, not its feeds.
+    if habits.kind == "text" and habits.linking_share >= _MOST:
         is_at_once = habits.has_seconds and habits.spread <= _AT_ONCE
-        if (habits.app_share >= _MOST and is_at_once) or _has_one_publisher(habits):
+        if is_at_once or habits.site_share >= _MOST or habits.app_share >= _NEARLY_ALL:
             return "feeds"
     return _PATTERN_OF_KIND[habits.kind]
 
@@ -108,7 +104,7 @@ def summary_of(habits: Habits) -> str:
     pattern = pattern_of(habits)
     if pattern == "retweet_one_account":
         return f"retweet {habits.source}"
-    if pattern == "feeds" and _has_one_publisher(habits):
+    if pattern == "feeds" and habits.site_share >= _MOST:
         return f"post the same items from {habits.site}, as one publisher's feeds do"
     if pattern == "same_links" and habits.site_share >= _MOST:
         return f"share the same links to {habits.site}"
@@ -128,6 +124,8 @@ def description_of(habits: Habits) -> list[str]:
         f"They {summary_of(habits)}.",
         f"Two or more of them did the same thing {habits.shared_acts:,} times, typically {timing}.",
     ]
+    if pattern_of(habits) == "copied_texts" and habits.source_share < _MOST:
+        sentences.append("The texts may come from a source that is not in the data, such as a press release.")
     if habits.app_share >= _MOST:
         sentences.append(f"{habits.app_share:.0%} of those posts were sent with the app “{habits.app}”.")
     return [*sentences, _CONFIDENCE[confidence_of(habits)], CAVEAT]
@@ -144,8 +142,3 @@ def rough_duration(span: timedelta) -> str:
         if seconds >= 2 * length:
             return f"{seconds / length:.0f} {unit}"
     return f"{seconds:.0f} s"
-
-
-def _has_one_publisher(habits: Habits) -> bool:
-    """Those who share one site's links in their own words are its readers or promoters, not its feeds."""
-    return habits.kind == "text" and habits.site_share >= _MOST

@@ -8,11 +8,11 @@ import pytest
 
 from benchmarks.campaigns import audience
 from benchmarks.groups import in_groups
-from credstream.core.coordination import ties
+from credstream.core.coordination import finder, ties
 from credstream.core.coordination.wording import Wordings, are_alike
 from credstream.core.fields import HOUR
 from credstream.core.post import UNKNOWN_POST, Content, Mention
-from credstream.core.records import StoredPost
+from credstream.core.records import Audience, StoredPost
 from tests.made_up.campaigns import CREW, ROUND, START, campaign, chatter, post, sentence
 
 
@@ -89,6 +89,28 @@ def test_an_account_that_is_copied_is_no_member(is_named):
         copy = Content(sentence(turn), mentions=(Mention(None, "newsroom"),) * is_named)
         delay = 2000 if is_named else 120_000
         rows += [(who, turn * ROUND + delay + n * 1000, {"content": copy}) for n, who in enumerate(CREW)]
+    assert in_groups(stored(rows)) == set(CREW)
+
+
+def test_a_large_account_is_a_source_however_soon_it_is_copied():
+    rows = []
+    for turn in range(8):
+        for place, who in enumerate(["newsroom", *CREW]):
+            seen = Audience(START, 40 if place else 900_000, None, None, None)
+            rows.append(
+                (who, turn * ROUND + place * 1000, {"content": Content(sentence(turn)), "audience": seen})
+            )
+    assert in_groups(stored(rows)) == set(CREW)
+
+
+def test_a_source_is_known_although_each_period_has_only_one_of_its_posts(monkeypatch):
+    monkeypatch.setattr("benchmarks.groups.MAX_POSTS", 5)
+    monkeypatch.setattr(finder, "PERIOD_POSTS", 5)
+    monkeypatch.setattr(finder, "MARGIN_POSTS", 0)
+    rows = []
+    for turn in range(8):
+        said = {"content": Content(sentence(turn))}
+        rows += [("newsroom", turn * ROUND, said), *((who, turn * ROUND + 40_000, said) for who in CREW)]
     assert in_groups(stored(rows)) == set(CREW)
 
 
