@@ -1,17 +1,16 @@
-"""Eq. 1-8 of Lyras et al. (2021): how far an account stands out from a topic's population."""
+"""Eq. 1-8 of Lyras et al. (2021): how far an account stands out from a topic's population.
 
-import math
-from types import SimpleNamespace
-from typing import Any, NamedTuple, TypeAlias
+The equations are SQL, so that a ranking of millions and the explanation of one account share them.
+"""
 
 from msgspec import Struct
 
-from .records import Account
 from .sums import RATE_SCALE, Sums
 from .values import Value
 
-Numbers: TypeAlias = Any
-"""One number, or a numpy array of them in which NaN is unknown."""
+EQUATIONS = ("cred_rt", "utility_rt", "cred_social", "balance_social", "cred_social_topic", "focus")
+"""The names of Eq. 1-6."""
+IS_SCORABLE = "(posts > 0 AND followers > 0 AND friends > 0)"
 
 
 class Weights(Struct, frozen=True):
@@ -44,70 +43,6 @@ class Terms(Value):
         )
 
 
-class Inputs(NamedTuple):
-    """What the equations need of a scorable account. Each is a number, or an array with one per account."""
-
-    followers: Numbers
-    friends: Numbers
-    posts: Numbers
-    retweet_rate: Numbers
-    posts_on_topic: Numbers
-    retweet_rate_on_topic: Numbers
-
-    @classmethod
-    def of(cls, account: Account, topic: str) -> "Inputs | None":
-        """None if the account is not scorable."""
-        profile, in_all, on_topic = account.profile, account.totals, account.topics[topic]
-        if profile is None or not profile.followers or not profile.friends:
-            return None
-        rates = in_all.retweet_rate, on_topic.posts, on_topic.retweet_rate
-        return cls(profile.followers, profile.friends, in_all.posts, *rates)
-
-
-class Equations(Value):
-    """Eq. 1-7 on one topic."""
-
-    own: Terms
-    cred_rt: Numbers
-    utility_rt: Numbers
-    cred_social: Numbers
-    balance_social: Numbers
-    cred_social_topic: Numbers
-    focus: Numbers
-    raw: Numbers
-    parts: tuple[Numbers, Numbers, Numbers]
-    """What audience, retweets and focus each add to `raw`."""
-
-
-EQUATIONS = Equations.__struct_fields__[1:7]
-"""The names of Eq. 1-6."""
-
-
-def evaluate(inputs: Inputs, means: Terms, weights: Weights) -> Equations:
-    """Eq. 1-7 for one account, or for arrays of accounts."""
-    followers, friends, posts, retweet_rate, posts_on_topic, retweet_rate_on_topic = inputs
-    social_topic = followers / posts_on_topic
-    own = Terms(
-        retweet_rate=retweet_rate,
-        utility=retweet_rate_on_topic * social_topic,
-        social=followers / posts,
-        balance=followers / friends,
-        social_topic=social_topic,
-    )
-    cred_rt = abs(own.retweet_rate - means.retweet_rate)
-    utility_rt = abs(own.utility - means.utility)
-    cred_social = abs(own.social - means.social)
-    balance_social = abs(own.balance - means.balance)
-    cred_social_topic = abs(own.social_topic - means.social_topic)
-    focus = posts_on_topic / posts
-    audience, retweets = weights.beta * balance_social * cred_social, weights.gamma * utility_rt * cred_rt
-    raw = weights.alpha * (focus + audience) + retweets
-    parts = weights.alpha * audience, retweets, weights.alpha * focus
-    return Equations(
-        own, cred_rt, utility_rt, cred_social, balance_social, cred_social_topic, focus, raw, parts
-    )
-
-
 class Scale(Value, omit_defaults=False):
     """The extremes of `raw` within a topic, which turn it into a credibility between 0 and 1."""
 
@@ -115,34 +50,68 @@ class Scale(Value, omit_defaults=False):
     highest: float
     highest_verified: float
 
-    def credibility(self, raw: Numbers, verified: Numbers) -> Numbers:
-        """Eq. 8. A verified account is moved a fifth of the way to the highest verified one."""
-        scaled, functions = self._scaled(raw), _functions_for(raw)
-        if verified is False or verified is None:
-            return scaled
-        boosted = 0.2 * functions.maximum(self._scaled(self.highest_verified), scaled) + 0.8 * scaled
-        return functions.where(verified, boosted, scaled)
 
-    def _scaled(self, raw: Numbers) -> Numbers:
-        if math.isclose(self.lowest, self.highest, rel_tol=1e-12):
-            return 0 * raw + 0.5
-        functions = _functions_for(raw)
-        scaled = functions.log(raw / self.lowest) / math.log(self.highest / self.lowest)
-        # An account may have moved past the extremes since they were taken.
-        return functions.minimum(functions.maximum(scaled, 0.0), 1.0)
+def with_equations(totals: str, populations: str) -> str:
+    """Adds Eq. 1-7 to the rows of a query. They are null for an account that is not scorable.
+
+    `totals` has a row for each account and topic, with its `Totals` on the topic and, as `all_posts` and so
+    on, on all topics. `populations` has each topic's `Weights`, `Scale` and, as `mean_...`, its `Terms`.
+    """
+    return f"""
+        SELECT *,
+            if({IS_SCORABLE}, followers, NULL) AS scorable_followers,
+            retweets / greatest(originals, 1) AS retweet_rate,
+
+            if({IS_SCORABLE}, all_retweets / greatest(all_originals, 1), NULL) AS own_retweet_rate,
+            scorable_followers / posts AS own_social_topic,
+            retweet_rate * own_social_topic AS own_utility,
+            scorable_followers / all_posts AS own_social,
+            scorable_followers / friends AS own_balance,
+
+            abs(own_retweet_rate - mean_retweet_rate) AS cred_rt,
+            abs(own_utility - mean_utility) AS utility_rt,
+            abs(own_social - mean_social) AS cred_social,
+            abs(own_balance - mean_balance) AS balance_social,
+            abs(own_social_topic - mean_social_topic) AS cred_social_topic,
+            if({IS_SCORABLE}, posts / all_posts, NULL) AS focus,
+
+            alpha * beta * balance_social * cred_social AS from_audience,
+            gamma * utility_rt * cred_rt AS from_retweets,
+            alpha * focus AS from_focus,
+            from_audience + from_retweets + from_focus AS raw
+        FROM ({totals}) LEFT JOIN {populations} USING (network, topic)
+    """
 
 
-def credibility_class(credibility: Numbers) -> Numbers:
+def with_credibility(totals: str, populations: str) -> str:
+    """Eq. 8. A verified account is moved a fifth of the way to the highest verified one."""
+    return f"""
+        SELECT *,
+            if(verified, 0.2 * best_verified + 0.8 * scaled, scaled) AS credibility,
+            {class_of("credibility")} AS credibility_class
+        FROM (
+            SELECT *,
+                {scaled("raw")} AS scaled,
+                if(raw IS NULL, NULL, greatest(scaled, {scaled("highest_verified")})) AS best_verified
+            FROM ({with_equations(totals, populations)})
+        )
+    """
+
+
+def scaled(raw: str) -> str:
+    """A value's place from 0 to 1 on the topic's log scale. It may have moved past the extremes since."""
+    return f"""CASE
+        WHEN {raw} IS NULL THEN NULL
+        WHEN highest - lowest <= 1e-12 * highest THEN 0.5
+        ELSE ln(least(greatest({raw}, lowest), highest) / lowest) / ln(highest / lowest)
+    END"""
+
+
+def class_of(credibility: str) -> str:
     """The class from 1 to 5: five equal steps of credibility."""
-    functions = _functions_for(credibility)
-    return functions.minimum(functions.floor(5 * credibility), 4) + 1
+    return f"({step_of(credibility, 5)} + 1)"
 
 
-_FOR_ONE_NUMBER = SimpleNamespace(
-    log=math.log, floor=math.floor, minimum=min, maximum=max, where=lambda test, yes, no: yes if test else no
-)
-
-
-def _functions_for(values: Numbers) -> Any:
-    """numpy's functions for an array, and Python's own for one number, where they are many times quicker."""
-    return _FOR_ONE_NUMBER if isinstance(values, float | int) else values.__array_namespace__()
+def step_of(share: str, steps: int) -> str:
+    """Which of so many equal steps from 0 to 1 a value is in, counted from 0."""
+    return f"if({share} >= 1, {steps - 1}, floor({steps} * {share}))::BIGINT"

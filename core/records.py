@@ -200,17 +200,3 @@ class Account(Positional):
         """Whether results include it. A removed account is hidden at once, before its posts are deleted."""
         is_retweeted = self.copies > 0 and not self.same_as
         return (self.totals.posts > 0 or is_retweeted) and self.chore != "remove"
-
-    @property
-    def unscorable_reason(self) -> str | None:
-        """Why Eq. 1-8 cannot be computed for this account, if they cannot."""
-        profile = self.profile
-        if not self.totals.posts:
-            return "the account has no posts"
-        if profile is None or profile.followers is None or profile.friends is None:
-            return "follower or friend count unknown"
-        if not profile.followers:
-            return "the account has no followers"
-        if not profile.friends:
-            return "the account follows nobody"
-        return None

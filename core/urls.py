@@ -25,17 +25,6 @@ def post_url(network: Network, post_id: str, handle: str | None, address: str | 
     return f"https://x.com/{handle if handle and _X_HANDLE.fullmatch(handle) else 'i'}/status/{post_id}"
 
 
-def account_url(network: Network, account_id: str, handle: str | None) -> str | None:
-    """None on a network other than X and Bluesky, and for a hashed id without a handle."""
-    if network == "bluesky":
-        return f"https://bsky.app/profile/{account_id}" if account_id.startswith("did:") else None
-    if network != "x":
-        return None
-    if handle and _X_HANDLE.fullmatch(handle):
-        return f"https://x.com/{handle}"
-    return f"https://x.com/i/user/{account_id}" if account_id.isdigit() else None
-
-
 def domains(links: Iterable[str]) -> tuple[str, ...]:
     """The links' hosts, once each, in lower case and without `www.`."""
     hosts = (_HOST.match(link.lower()) for link in links)

@@ -11,9 +11,11 @@ from msgspec import structs
 
 from ..core.links import canonical
 from ..core.scores import POST_COLUMNS
+from ..core.snapshot import Snapshot
 from ..store.base import Store
 from ..store.reading import being_removed
 from ..store.slices import NotAnalysed, ResultReader, ResultTable
+from ..store.snapshots import current_snapshot
 from ..store.sql import Connection
 from ..store.table.reader import TableReader, columns_in
 from ..store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, key_of
@@ -55,6 +57,11 @@ class Database(Connection):
             raise NotAnalysed
         for table in tables:
             self.add_source(table.name, table.schema, partial(self._scan_results, table))
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """Each topic's means and extremes."""
+        return current_snapshot(self.store, self)
 
     @cached_property
     def results(self) -> ResultReader:

@@ -53,4 +53,5 @@ def explain_subject(columns: Columns, typed: str, wanted: Filter, recent: int = 
         case "post":
             return explain_post(columns, typed, wanted, recent)
         case "account":
-            return explain_account(columns, typed, wanted, recent)
+            with open_database(columns.store) as db:
+                return explain_account(db, typed, wanted, recent)

@@ -6,6 +6,10 @@ from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS
 
 LOW_TRUST = 0.4
 LOW_AUTHENTICITY = 0.5
+UNCLEAR_AUTHENTICITY = (0.25, 0.75)
+"""Between these, no sentence takes a side."""
+FEW_RETWEETERS = 10
+"""No share of fewer retweeters than this is shown."""
 
 CLASS_NAMES = ("blends in", "stands out a little", "stands out", "stands out far", "stands out most")
 """Credibility classes 1 to 5 in words. The words pass no judgement, as the score measures only reach."""
@@ -26,7 +30,7 @@ MEANINGS = (
     Meaning(
         "retweets_received",
         "The retweets of its posts on the topic: for each the reported count, or the stored ones if more.",
-        "A count is as old as the post's last sighting.",
+        "A count is as old as its last sighting. A window counts the stored retweets that were made in it.",
     ),
     Meaning(
         "inauthentic_retweeters",

@@ -1,11 +1,16 @@
 """Snapshots: every topic's means, extremes and distributions. Writers save one; readers never need to."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from contextlib import closing
+from functools import partial
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
+from msgspec import structs
+
+from ..core.equations import Scale, Terms, Weights, step_of, with_credibility, with_equations
 from ..core.fields import now
-from ..core.snapshot import Snapshot
-from ..core.sums import WHOLE_NETWORK, Population
+from ..core.snapshot import HISTOGRAM_BINS, Snapshot, TopicSnapshot
+from ..core.sums import WHOLE_NETWORK, RunningSums
 from .base import Store
 from .counters import read_sums
 from .log import Cursors
@@ -13,9 +18,18 @@ from .opening import read_info
 from .schema import SNAPSHOTS
 
 if TYPE_CHECKING:
-    from .standings import Standings
+    from .sql import Connection
 
 _ID = "latest"
+_TERMS = Terms.__struct_fields__
+
+STORED_TOTALS = """
+    SELECT * EXCLUDE (topics, posts, originals, retweets),
+        posts AS stored_posts, posts AS all_posts, originals AS all_originals, retweets AS all_retweets,
+        unnest(topics, recursive := true)
+    FROM {}
+"""
+"""A row for each account and each topic that it has a post on, as `with_equations` takes them."""
 
 
 def read_snapshot(store: Store) -> Snapshot | None:
@@ -30,27 +44,91 @@ def is_current(store: Store, snapshot: Snapshot | None) -> bool:
     return (snapshot.changes, snapshot.weights) == (changes, read_info(store).weights)
 
 
-def current_snapshot(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
-    """A snapshot of the store as it is now, without writing. `read` may supply standings that are loaded."""
+def current_snapshot(store: Store, db: "Connection") -> Snapshot:
+    """A snapshot of the store as `db` has it in `account_rows`, without writing."""
     saved = read_snapshot(store)
-    return saved if saved and is_current(store, saved) else _take(store, read)
+    if saved and is_current(store, saved):
+        return saved
+    weights = read_info(store).weights
+    topics = summarise(
+        db, STORED_TOTALS.format("account_rows WHERE NOT is_hidden"), read_sums(store), weights
+    )
+    return Snapshot(_ID, now(), Cursors(store).revision, weights, topics)
 
 
 def save_snapshot(store: Store) -> None:
-    if not is_current(store, read_snapshot(store)):
-        snapshot = _take(store)
-        store.atomically(lambda: store.put(SNAPSHOTS, [snapshot]))
+    if is_current(store, read_snapshot(store)):
+        return
+    # Imported here, so that commands which find the saved snapshot current start without Arrow and DuckDB.
+    from .sql import Connection
+    from .table.reader import TableReader
+    from .table.rows import ACCOUNT_TABLE
+
+    with store.snapshot(), closing(Connection()) as db:
+        db.add_source("account_rows", ACCOUNT_TABLE.schema, partial(TableReader(store).scan, ACCOUNT_TABLE))
+        snapshot = current_snapshot(store, db)
+    store.atomically(lambda: store.put(SNAPSHOTS, [snapshot]))
 
 
-def _take(store: Store, read: Callable[[], "Standings"] | None = None) -> Snapshot:
-    # Imported here, so that commands which find the saved snapshot current start without Arrow and numpy.
-    from ..core.distributions import Summary
-    from . import standings
+def summarise(db: "Connection", totals: str, sums: RunningSums, weights: Weights) -> list[TopicSnapshot]:
+    """Reads the rows of `totals` twice: for the topics' extremes, and for the classes that those give."""
+    topics = {}
+    for (network, name), own in sorted(sums.items()):
+        if name != WHOLE_NETWORK and own.accounts:
+            means = Terms.of_population(sums[network, WHOLE_NETWORK], own)
+            topics[network, name] = TopicSnapshot(
+                network, name, own.accounts, own.posts, own.scorable, means, None, [], [], [], []
+            )
+    listed = list(topics.values())
 
-    changes, weights, sums = Cursors(store).revision, read_info(store).weights, read_sums(store)
-    populations = [Population(*key) for key in sorted(sums) if key[1] != WHOLE_NETWORK and sums[key].accounts]
-    summaries = {population: Summary(population, sums, weights) for population in populations}
-    accounts = read() if read else standings.read(store)
-    for population, summary in summaries.items():
-        summary.add(accounts.on(*population).numbers)
-    return Snapshot(_ID, now(), changes, weights, [summary.finish() for summary in summaries.values()])
+    medians = ", ".join(f"median(own_{name}::FLOAT)" for name in _TERMS)
+    for row in db.rows(f"""
+        SELECT network, topic, [{medians}] AS typical, min(raw) AS lowest, max(raw) AS highest,
+            coalesce(max(raw) FILTER (verified), min(raw)) AS highest_verified
+        FROM ({with_equations(totals, add_populations(db, listed, weights))})
+        WHERE raw IS NOT NULL GROUP BY network, topic
+    """):
+        topic = topics[row["network"], row["topic"]]
+        topic.scale = Scale(row["lowest"], row["highest"], row["highest_verified"])
+        topic.typical = Terms(*row["typical"])
+
+    for row in db.rows(f"""
+        SELECT network, topic,
+            histogram(credibility_class - 1) AS classes,
+            histogram(predicted_class - 1) AS predicted_classes,
+            histogram({step_of("credibility", HISTOGRAM_BINS)}) AS credibility,
+            histogram({step_of("authenticity", HISTOGRAM_BINS)}) AS authenticity
+        FROM ({with_credibility(totals, add_populations(db, listed, weights))})
+        GROUP BY network, topic
+    """):
+        topic = topics[row["network"], row["topic"]]
+        topic.classes = _counts(row["classes"], 5)
+        topic.predicted_classes = _counts(row["predicted_classes"], 5)
+        topic.credibility_histogram = _counts(row["credibility"], HISTOGRAM_BINS)
+        topic.authenticity_histogram = _counts(row["authenticity"], HISTOGRAM_BINS)
+    return listed
+
+
+def add_populations(db: "Connection", topics: list[TopicSnapshot], weights: Weights) -> str:
+    """Adds the table of means, scales and weights that `with_equations` takes, and returns its name."""
+    import pyarrow as pa
+
+    means = [f"mean_{name}" for name in _TERMS]
+    numbers = *means, *Scale.__struct_fields__, *Weights.__struct_fields__
+    schema = pa.schema({"network": pa.string(), "topic": pa.string()} | dict.fromkeys(numbers, pa.float64()))
+    rows = []
+    for topic in topics:
+        row: dict[str, Any] = {"network": topic.network, "topic": topic.topic, **structs.asdict(weights)}
+        if topic.means:
+            row.update(zip(means, structs.astuple(topic.means), strict=True))
+        if topic.scale:
+            row.update(structs.asdict(topic.scale))
+        rows.append(row)
+    name = f"populations_{uuid4().hex}"
+    db.add_table(name, pa.Table.from_pylist(rows, schema))
+    return name
+
+
+def _counts(histogram: list[tuple[int, int]] | None, length: int) -> list[int]:
+    counts = dict(histogram or ())
+    return [counts.get(step, 0) for step in range(length)]

@@ -8,7 +8,13 @@ from pathlib import Path
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 
 from ..core.labels import MAX_NOTE_LENGTH, VERDICTS
-from ..queries.score_meanings import CLASS_NAMES, LOW_AUTHENTICITY, LOW_TRUST
+from ..queries.score_meanings import (
+    CLASS_NAMES,
+    FEW_RETWEETERS,
+    LOW_AUTHENTICITY,
+    LOW_TRUST,
+    UNCLEAR_AUTHENTICITY,
+)
 from ..runtime.settings import Settings
 from .api_guard import HEADERS, Guard
 from .api_schemas import add_schemas
@@ -20,9 +26,11 @@ _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _CONSTANTS = {
     "CLASS_NAMES": CLASS_NAMES,
+    "FEW_RETWEETERS": FEW_RETWEETERS,
     "LOW_AUTHENTICITY": LOW_AUTHENTICITY,
     "LOW_TRUST": LOW_TRUST,
     "MAX_NOTE_LENGTH": MAX_NOTE_LENGTH,
+    "UNCLEAR_AUTHENTICITY": UNCLEAR_AUTHENTICITY,
     "VERDICTS": VERDICTS,
 }
 """The page imports these from /static/server-constants.js, so that they are written only once."""

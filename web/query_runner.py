@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from http import HTTPStatus
@@ -13,6 +14,7 @@ from fastapi import HTTPException, Response
 from fastapi.responses import StreamingResponse
 
 from ..core.errors import CredstreamError
+from ..core.snapshot import Snapshot
 from ..queries.columns import Columns
 from ..queries.database import Database, open_database
 from ..queries.exports.arrow import write_csv
@@ -30,6 +32,9 @@ log = logging.getLogger(__name__)
 
 _LOCK_TIMEOUT_SECONDS = 5.0
 _CHUNK_BYTES = 2**18
+_SMALL_STORE_POSTS = 20_000
+_SNAPSHOT_LIFE = 20
+"""A large store's snapshot is cached for this many times as long as the request that made it took."""
 
 
 def as_json(answer: object) -> Response:
@@ -37,44 +42,36 @@ def as_json(answer: object) -> Response:
 
 
 class QueryRunner:
-    """Runs queries one at a time on one connection, so that they share the columns that were read."""
+    """Runs queries one at a time on one connection."""
 
     def __init__(self, location: str, audience: Audience | None) -> None:
         self._location, self._audience = location, audience
         self._lock = threading.Lock()
         self._store: Store | None = None
-        self._columns: Columns | None = None
+        self._snapshot: Snapshot | None = None
+        self._snapshot_expires = 0.0
         self._last_problem = ""
 
     def json(self, query: Callable[[Columns], object]) -> Response:
-        if not self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
-            raise _unavailable()
-        try:
-            with self._explaining_failures():
-                return as_json(query(self._renewed_columns()))
-        finally:
-            self._lock.release()
+        with self._using_the_store() as store:
+            return as_json(query(Columns(store)))
 
     def ask(self, query: Callable[[Database], object]) -> Response:
-        if not self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
-            raise _unavailable()
-        try:
-            with self._explaining_failures():
-                self._store = self._store or open_store(self._location)
-                with open_database(self._store) as database:
-                    return as_json(query(database))
-        finally:
-            self._lock.release()
+        with self._using_the_store() as store, open_database(store) as db, self._caching_the_snapshot(db):
+            return as_json(query(db))
 
     def csv(self, name: str, select: Callable[[Columns], Rows]) -> Response:
+        return self.download(name, lambda database: select(Columns(database.store)))
+
+    def download(self, name: str, select: Callable[[Database], Rows]) -> Response:
         """Writes a download to a temporary file first, so that a failure gives an error and not half a file.
 
         It uses a connection of its own, since it may take long.
         """
         with ExitStack() as closed_on_failure:
             file = closed_on_failure.enter_context(TemporaryFile())
-            with self._explaining_failures(), open_store(self._location) as store:
-                write_csv(select(Columns(store)), file)
+            with self._explaining_failures(), open_store(self._location) as store, open_database(store) as db:
+                write_csv(select(db), file)
             closed_on_failure.pop_all()
         about = {
             "Content-Disposition": f'attachment; filename="{name}.csv"',
@@ -86,17 +83,35 @@ class QueryRunner:
         with self._lock:
             if self._store:
                 self._store.close()
-            self._store = self._columns = None
+            self._store = self._snapshot = None
 
-    def _renewed_columns(self) -> Columns:
-        """A large store's columns may be some seconds old, except once a replay has ended."""
-        self._store = self._store or open_store(self._location)
-        is_final = self._audience and self._audience.has_ended
-        if self._columns and (not is_final or is_current(self._store, self._columns.snapshot)):
-            self._columns = self._columns.renewed()
-        else:
-            self._columns = Columns(self._store)
-        return self._columns
+    @contextmanager
+    def _using_the_store(self) -> Iterator[Store]:
+        if not self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
+            raise _unavailable()
+        try:
+            with self._explaining_failures():
+                self._store = self._store or open_store(self._location)
+                yield self._store
+        finally:
+            self._lock.release()
+
+    @contextmanager
+    def _caching_the_snapshot(self, db: Database) -> Iterator[None]:
+        """A large store's means may be some seconds old, except once a replay has ended.
+
+        Otherwise each request would read every account again while posts arrive.
+        """
+        started = time.monotonic()
+        is_recent = started < self._snapshot_expires and not (self._audience and self._audience.has_ended)
+        if self._snapshot and (is_recent or is_current(db.store, self._snapshot)):
+            db.snapshot = self._snapshot
+        yield
+        used = vars(db).get("snapshot")
+        if used and used is not self._snapshot:
+            is_large = sum(topic.posts for topic in used.topics) > _SMALL_STORE_POSTS
+            life = _SNAPSHOT_LIFE * (time.monotonic() - started) if is_large else 0.0
+            self._snapshot, self._snapshot_expires = used, started + life
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:

@@ -25,6 +25,7 @@ COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
         investigate.stories,
         investigate.top,
         investigate.groups,
+        investigate.amplified,
         investigate.links,
         investigate.explain,
         roles.serve,

@@ -1,6 +1,6 @@
-"""The commands that read a store and print a table: `stories`, `top`, `groups`, `links` and `explain`.
+"""The commands that read a store and print a list or an explanation.
 
-In a variable or the settings file, `by`, `search` and `where` are about accounts. So a command that gives
+In a variable or the settings file, `by` and `where` are about accounts. So a command that gives
 one of them another meaning takes it from the command line only.
 """
 
@@ -84,29 +84,51 @@ def stories(settings: "Settings", by: "By", limit: int, search: str, as_json: bo
 @_ASCENDING
 @limit_option("Show N accounts for each topic.")
 @json_option()
-@filter_option("--search", default="", metavar="TEXT", help="Keep accounts whose handle contains this text.")
-@with_options(TOPIC, NETWORK, where_option("authenticity<0.3"), WINDOW, ACCOUNT_CONDITIONS)
+@filter_options("accounts", from_settings=("where",))
+@filter_option("--handle", default="", metavar="TEXT", help="Keep accounts whose handle contains this text.")
+@ACCOUNT_CONDITIONS
 @with_settings(STORE)
 def top(
     settings: "Settings",
     by: str | None,
     ascending: bool,
     limit: int,
-    search: str,
+    handle: str,
     as_json: bool,
     **given: Any,
 ) -> None:
     """Rank each topic's accounts by any score or count."""
     from ...queries.accounts.ranking import Order, rankings
-    from ...queries.columns import Columns
-    from ...queries.filters import ACCOUNT_NUMBERS
+    from ...queries.database import open_database
     from ..jobs.analysing import open_analysed
     from ..views.ranking import print_rankings
 
-    order = Order(by=by, ascending=ascending, search=search, limit=limit)
-    with open_analysed(settings.store) as store:
-        found = rankings(Columns(store), read_filter(store, given, ACCOUNT_NUMBERS), order)
-    print_rankings(found, as_json=as_json)
+    order = Order(by=by, ascending=ascending, handle=handle, limit=limit)
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        wanted = parse_filter(store, given, "accounts")
+        found = rankings(db, wanted, order)
+    print_rankings(found, as_json=as_json, is_windowed=wanted.has_window)
+
+
+@command("amplified", "amplified --topic election --since 2d")
+@limit_option("Show N accounts.")
+@json_option()
+@filter_options("accounts")
+@with_settings(STORE)
+def amplified(settings: "Settings", limit: int, as_json: bool, **given: Any) -> None:
+    """List accounts whose retweets look bought.
+
+    They draw far more retweets than their audience explains, and many of the retweeters score low on
+    authenticity. Anyone can buy retweets for any account, so this does not show who did.
+    """
+    from ...queries.accounts.amplified import amplified_page
+    from ...queries.database import open_database
+    from ..jobs.analysing import open_analysed
+    from ..views.ranking import print_amplified
+
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        page = amplified_page(db, parse_filter(store, given, "accounts"), limit=limit)
+    print_amplified(page, as_json=as_json)
 
 
 @command("groups", "groups --topic election --by last_at")

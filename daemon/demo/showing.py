@@ -14,7 +14,6 @@ from ...core.fields import HOUR, to_millis
 from ...core.items import Entry
 from ...core.topics import parse_topic
 from ...queries.accounts.ranking import Order, rankings
-from ...queries.columns import Columns
 from ...queries.database import open_database
 from ...queries.filters import Filter
 from ...queries.groups.rows import group_page
@@ -91,7 +90,8 @@ def _show_findings(store: Store) -> list[str]:
     print_groups(groups)
 
     _ask("How far can these accounts be trusted?")
-    ranked = rankings(Columns(store), Filter(topics=("election",)), Order(limit=3))
+    with open_database(store) as db:
+        ranked = rankings(db, Filter(topics=("election",)), Order(limit=3))
     print_rankings(ranked)
 
     leaders = [row.handle for ranking in ranked for row in ranking.accounts[:1]]

@@ -9,13 +9,14 @@ from ...bus.inprocess import InProcessBus
 from ...consumers.ingest import Ingest
 from ...core.corpus import Corpus
 from ...core.topics import Topic
-from ...queries.accounts.rows import account_rows
+from ...queries.accounts.figures import Figures
+from ...queries.database import open_database
+from ...queries.filters import Filter
 from ...sources.archives import Archives
 from ...sources.publisher import Publisher
 from ...store.base import Store
 from ...store.opening import open_store
 from ...store.reading import scan_accounts, scan_posts
-from ...store.snapshots import current_snapshot
 
 
 def from_store(location: str) -> Corpus:
@@ -38,12 +39,14 @@ def from_archives(paths: Sequence[str | Path], topics: Sequence[Topic] = ()) -> 
 
 
 def _load(store: Store) -> Corpus:
-    snapshot = current_snapshot(store)
     corpus = Corpus({}, {}, {})
     for page in scan_accounts(store, shown_only=False):
         corpus.accounts.update({account.id: account for account in page.accounts})
-        for row in account_rows(page, snapshot):
-            if row.credibility is not None:
-                corpus.credibility.setdefault(row.topic, {})[row.account_id] = row.credibility
+    with open_database(store) as db:
+        scored = Figures(db, Filter()).query(["credibility"])
+        for row in db.rows(
+            f"SELECT id, topic, credibility FROM ({scored}) WHERE raw IS NOT NULL ORDER BY id, topic"
+        ):
+            corpus.credibility.setdefault(row["topic"], {})[row["id"]] = row["credibility"]
     corpus.posts.update({post.id: post for page in scan_posts(store) for post in page.posts})
     return corpus

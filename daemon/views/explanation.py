@@ -24,11 +24,11 @@ from .formatting import (
     new_table,
     number,
     number_columns,
-    percent,
     print_json,
     print_parts,
     probability,
     score,
+    share_of_retweeters,
     shortened,
 )
 from .groups import print_group
@@ -36,6 +36,7 @@ from .stories import print_story
 
 _DIRECTIONS = {"above": ("▲ above", "cyan"), "below": ("▼ below", "yellow"), "at": ("= at", "")}
 _LEGEND = "Typical is the topic's median account. Eq. 1-5 give the distance from the formula's value."
+_NOTABLE = ("amplification", "group")
 _TEXT_SHOWN = 500
 
 
@@ -54,9 +55,9 @@ def print_explanation(found: Subject, *, as_json: bool = False) -> None:
 
 def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
     yield Text.assemble(
-        (account_name(found.handle, found.account_id), "bold"),
+        (account_name(found.handle, found.account_id, found.name), "bold"),
         (" ✓ verified" if found.verified else "", "cyan"),
-        f"  {printable(found.name or '')}",
+        f"  {printable(found.name or '')}" if found.handle else "",
     )
     yield Text(
         f"{NETWORK_NAMES[found.network]} account {found.account_id}\n"
@@ -64,24 +65,28 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
         "dim",
     )
     yield from _label(found)
+    yield heading("In short")
+    for finding in found.summary:
+        yield Text(f"• {printable(finding.text)}", "yellow" if finding.about in _NOTABLE else "")
     if found.group_id:
-        yield Text(f"It acts together with other accounts: `credstream explain {found.group_id}`.", "yellow")
-    for standing in found.topics:
-        yield heading(f"Topic {printable(standing.topic)}")
-        yield from _reach(standing)
-        yield from _standing(standing)
-    unscored = "not scored yet" if found.posts else "none, because it is known only from retweets"
-    yield heading("Model scores", f"version {printable(found.model)}" if found.model else unscored)
-    yield f"predicted_class  {number(found.predicted_class)}"
-    note = "openly automated" if found.openly_automated else found.model and found.authenticity_reason
-    yield f"authenticity     {probability(found.authenticity)}{f' ({note})' if note else ''}"
-    for reason in found.authenticity_reasons:
-        yield Text(f"  {printable(reason)}", "dim")
-    yield f"text_trust       {probability(found.recent_text_trust)} on average over its recent posts"
+        yield Text(f"`credstream explain {found.group_id}` shows the evidence on the group.", "dim")
     if found.recent_posts:
         yield heading("Recent posts")
         for post in found.recent_posts:
             yield from _post(post)
+    unscored = "not scored yet" if found.posts else "none, because it is known only from retweets"
+    yield heading("Model scores", f"version {printable(found.model)}" if found.model else unscored)
+    yield f"predicted_class  {number(found.predicted_class)}"
+    yield f"authenticity     {probability(found.authenticity)}"
+    for reason in found.authenticity_reasons:
+        yield Text(f"  {printable(reason)}", "dim")
+    yield f"text_trust       {probability(found.recent_text_trust)} on average over its recent posts"
+    for standing in found.topics:
+        yield heading(f"Topic {printable(standing.topic)}")
+        rating = "" if standing.link_rating is None else f" · link_rating {score(standing.link_rating)}"
+        retweeters = _retweeters(standing, standing.scored_retweeters)
+        yield f"retweets_received {number(standing.retweets_received)} · {retweeters}{rating}"
+        yield from _standing(standing)
     yield from _meanings(found.meanings)
 
 
@@ -115,22 +120,17 @@ def _parts_of_post(found: PostExplanation) -> Iterator[RenderableType]:
         )
     yield heading("Stored responses", "to the original" if found.original else "")
     yield (
-        f"retweets {found.stored_retweets:,} · {_retweeters(found)} · replies {found.stored_replies:,}"
-        f" · quotes {found.stored_quotes:,}"
+        f"retweets {found.stored_retweets:,} · {_retweeters(found, found.retweeters)}"
+        f" · replies {found.stored_replies:,} · quotes {found.stored_quotes:,}"
     )
     for response in found.responses:
         yield from _post(response, with_author=True)
     yield from _meanings(found.meanings)
 
 
-def _reach(standing: Standing) -> Iterator[str]:
-    if standing.retweets_received is not None:
-        rating = "" if standing.link_rating is None else f" · link_rating {score(standing.link_rating)}"
-        yield f"retweets_received {standing.retweets_received:,} · {_retweeters(standing)}{rating}"
-
-
-def _retweeters(of: Standing | PostExplanation) -> str:
-    return f"retweeters {number(of.retweeters)} · inauthentic_retweeters {percent(of.inauthentic_retweeters)}"
+def _retweeters(of: Standing | PostExplanation, scored: int) -> str:
+    share = share_of_retweeters(of.inauthentic_retweeters, scored)
+    return f"retweeters {number(of.retweeters)} · inauthentic_retweeters {share}"
 
 
 def _meanings(listed: Sequence[Meaning]) -> Iterator[RenderableType]:
@@ -144,7 +144,6 @@ def _meanings(listed: Sequence[Meaning]) -> Iterator[RenderableType]:
 def _standing(standing: Standing) -> Iterator[RenderableType]:
     rests_on = f"It rests on {counted(standing.posts, 'post')} on the topic."
     if standing.credibility is None or standing.percentile is None:
-        yield f"No credibility: {standing.credibility_reason}. Posts on the topic: {standing.posts:,}."
         return
     yield Text.assemble(
         (f"credibility {standing.credibility:.3f} ", "bold"),

@@ -14,7 +14,8 @@ from rich.console import Console, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...queries.accounts.equation_steps import figure
+from ...queries.accounts import wording
+from ...queries.score_meanings import FEW_RETWEETERS
 from ...runtime.terminal import printable
 
 UNKNOWN = "–"
@@ -68,12 +69,12 @@ def minute(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M}"
 
 
-def account_name(handle: str | None, account_id: str) -> str:
-    return printable(f"@{handle}" if handle else account_id)
+def account_name(handle: str | None, account_id: str, name: str | None = None) -> str:
+    return printable(f"@{handle}" if handle else name or account_id)
 
 
 def number(value: float | None) -> str:
-    return UNKNOWN if value is None else figure(value)
+    return UNKNOWN if value is None else wording.figure(value)
 
 
 def score(value: float | None, places: int = 2) -> str:
@@ -84,11 +85,12 @@ def percent(share: float | None) -> str:
     return UNKNOWN if share is None else f"{share:.0%}"
 
 
+def share_of_retweeters(share: float | None, retweeters: int | None) -> str:
+    return "too few" if share is not None and (retweeters or 0) < FEW_RETWEETERS else percent(share)
+
+
 def probability(value: float | None) -> str:
-    """Two decimal places, but never rounded to a certain 0 or 1."""
-    if value is None or 0.01 <= value <= 0.99:
-        return score(value)
-    return ">0.99" if value > 0.99 else "<0.01"
+    return UNKNOWN if value is None else wording.probability(value)
 
 
 def bar(share: float | None, width: int) -> Text:

@@ -2,27 +2,34 @@
 
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from msgspec import structs
 from rich.table import Column, Table
 from rich.text import Text
 
+from ...queries.accounts.amplified import TIMES_USUAL, AmplifiedPage
 from ...queries.accounts.ranking import Ranking
+from ...queries.accounts.rows import AccountRow
 from ...queries.filters import REACH
+from ...queries.score_meanings import FEW_RETWEETERS
 from ...runtime.terminal import printable
 from .formatting import (
     NETWORK_NAMES,
     account_name,
     bar,
+    minute,
     new_table,
     number,
     number_columns,
     open_console,
-    percent,
+    print_json,
     print_ranked_json,
     probability,
     rank_column,
     score,
+    share_of_retweeters,
+    shortened,
     title,
 )
 
@@ -40,33 +47,75 @@ _NEEDS = {
     "retweet_rate": "posts with a retweet count",
     "link_rating": "posts that link to a site from `credstream import ratings`",
 }
+_NEEDED_FOR_AMPLIFIED = (
+    f"An account is listed if it draws {TIMES_USUAL} times the retweets usual for its audience, and many of "
+    f"its retweeters score low.\nThat needs its follower count, and {FEW_RETWEETERS} stored retweeters that "
+    "have an authenticity."
+)
+_TEXT_SHOWN = 140
 _WIDE = 115
 """A terminal with this many columns gets the wide table."""
 
 
-def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False) -> None:
+def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False, is_windowed: bool = False) -> None:
     if not rankings:
         print("No accounts yet.", file=sys.stderr)
     elif as_json:
         for ranking in rankings:
-            print_ranked_json(ranking.accounts, ranking.offset)
+            _print_json(ranking)
     else:
         console = open_console()
         for ranking in rankings:
             extent = f"{len(ranking.accounts):,} of {ranking.total:,} accounts, by {ranking.by}"
             console.print(title(f"{printable(ranking.topic)} on {NETWORK_NAMES[ranking.network]}", extent))
+            for note in _notes(ranking, is_windowed=is_windowed):
+                console.print(note, style="dim")
             if ranking.accounts:
                 console.print(_table(ranking, is_wide=console.width >= _WIDE))
             if len(ranking.accounts) > 1 and not any(getattr(row, ranking.by) for row in ranking.accounts):
                 console.print(Text(_why_tied(ranking), "yellow"))
             if any(not row.posts for row in ranking.accounts):
-                console.print("An account with 0 posts is known only from retweets of it.", style="dim")
+                console.print("An account with 0 posts is known only from retweets of it here.", style="dim")
             console.print()
         console.print(
             "Credibility is standing within a topic, not a check of facts. ✓ means verified.\n"
             "`credstream explain ACCOUNT` shows how a score comes about.",
             style="dim",
         )
+
+
+def print_amplified(page: AmplifiedPage, *, as_json: bool = False) -> None:
+    if as_json:
+        print_ranked_json(page.accounts, page.offset)
+        return
+    console = open_console()
+    console.print(title("Retweets that look bought", f"{len(page.accounts):,} of {page.total:,} accounts"))
+    for rank, row in enumerate(page.accounts, page.offset + 1):
+        name = account_name(row.handle, row.account_id, row.name)
+        console.print(Text.assemble(f"\n{rank}. ", (name, "bold"), f"  {row.retweets_received:,} retweets"))
+        console.print(printable(row.finding))
+        if row.post_id:
+            console.print(
+                f"{shortened(row.post_text or '', _TEXT_SHOWN)}  {printable(row.post_url or row.post_id)}",
+                style="dim",
+            )
+    console.print(f"\n{_NEEDED_FOR_AMPLIFIED}", style="dim")
+
+
+def _print_json(ranking: Ranking) -> None:
+    for place, row in enumerate(ranking.accounts):
+        fields = {"rank": ranking.offset + place + 1, **structs.asdict(row)}
+        if ranking.before:
+            fields |= {"previous": ranking.before.previous[place], "change": ranking.before.changes[place]}
+        print_json(fields)
+
+
+def _notes(ranking: Ranking, *, is_windowed: bool) -> Iterator[str]:
+    if is_windowed:
+        yield f"Retweets received are {ranking.retweets_counted}."
+    if before := ranking.before:
+        period = f"{minute(before.since)} to {minute(before.until)} UTC"
+        yield f"The change is that of {ranking.by}, from the window before: {period}."
 
 
 def _why_tied(ranking: Ranking) -> str:
@@ -88,18 +137,31 @@ def _table(ranking: Ranking, *, is_wide: bool) -> Table:
         if name != "verified"
         and (name == ranking.by or any(getattr(row, name) is not None for row in ranking.accounts))
     ]
-    headings = (_HEADINGS.get(name, name) for name in fields)
+    headings = [_HEADINGS.get(name, name) for name in fields]
+    if ranking.before:
+        headings.append("change")
     table = new_table(rank_column(), Column("account", overflow="fold"), *number_columns(*headings))
-    for rank, row in enumerate(ranking.accounts, ranking.offset + 1):
+    for place, row in enumerate(ranking.accounts):
+        cells = [_cell(name, row, is_wide=is_wide) for name in fields]
+        if ranking.before:
+            cells.append(_signed(ranking.before.changes[place]))
+        name = account_name(row.handle, row.account_id, row.name)
         table.add_row(
-            str(rank),
-            Text.assemble(account_name(row.handle, row.account_id), (" ✓" if row.verified else "", "cyan")),
-            *(_cell(name, getattr(row, name), is_wide=is_wide) for name in fields),
+            str(ranking.offset + place + 1),
+            Text.assemble(name, (" ✓" if row.verified else "", "cyan")),
+            *cells,
         )
     return table
 
 
-def _cell(name: str, value: float | None, *, is_wide: bool) -> Text | str:
+def _cell(name: str, row: AccountRow, *, is_wide: bool) -> Text | str:
+    value = getattr(row, name)
     if name == "credibility":
         return Text.assemble(bar(value, 6) if is_wide else "", " ", score(value, 3))
-    return {"authenticity": probability, "inauthentic_retweeters": percent}.get(name, number)(value)
+    if name == "inauthentic_retweeters":
+        return share_of_retweeters(value, row.scored_retweeters)
+    return probability(value) if name == "authenticity" else number(value)
+
+
+def _signed(change: float | None) -> str:
+    return f"+{number(change)}" if change and change > 0 else number(change)

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.corpus import Corpus
-from ...core.equations import credibility_class
 from ...core.errors import CredstreamError
 from ...core.scores import AccountView
 from ..arrays import Floats
@@ -44,7 +43,7 @@ class Examples:
         return [view.account.id for view in self.views]
 
     def classes(self) -> Classes:
-        return np.asarray(credibility_class(self.credibility), np.intp)
+        return np.minimum(5 * self.credibility, 4).astype(np.intp) + 1
 
     def sample(self, most: int, random: np.random.Generator) -> Self:
         return self[random.permutation(len(self))[:most]]

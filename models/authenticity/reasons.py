@@ -38,7 +38,7 @@ def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
     found = [f"{clause[0].upper()}{clause[1:]}." for effect, clause in effects if effect >= _LEAST_EFFECT]
     found = found[:_MOST] or [_BY_DEFAULT if side > 0 else _IN_SUM]
     if effects and effects[-1][0] <= -_LEAST_EFFECT:
-        found.append(f"{'Against it' if side > 0 else 'In its favour'}: {effects[-1][1]}.")
+        found.append(f"{'Lowering' if side > 0 else 'Raising'} the score: {effects[-1][1]}.")
     return found
 
 
@@ -95,7 +95,7 @@ def _of_behaviour(view: AccountView) -> Iterator[Fact]:
 
     yield through("feed_tool"), ("no_feed_tool",)
     yield through("phone"), ("phone",)
-    yield f"{through('other')}, which is not a common app", ("no_other_client",)
+    yield f"{through('other')}, an app that the model does not know", ("no_other_client",)
     yield f"{of_posts(habits.answers)} answered or quoted someone", ("answers",)
     yield f"{of_posts(habits.links)} had a link", ("no_links",)
     yield f"{of_posts(habits.short_links)} had a link through a shortener", ("no_short_links",)

@@ -104,7 +104,7 @@ class AuthenticityModel(AccountModel):
     def score(self, inputs: AccountInputs) -> dict[str, pa.Array]:
         evidence = self.evidence(inputs)
         values, is_scored = self.probabilities(evidence), evidence.is_enough
-        is_open = self._openly_automated(inputs, evidence, values.round(DECIMALS) < 0.5)
+        is_open = self._openly_automated(inputs, evidence, values.round(DECIMALS))
         return {
             "authenticity": as_scores(values),
             "authenticity_reason": pc.if_else(
@@ -143,11 +143,15 @@ class AuthenticityModel(AccountModel):
         self._intercepts[place] += line.intercept + weights[: len(ORDINARY)] @ ORDINARY
         self._weights[place] += weights
 
-    def _openly_automated(self, inputs: AccountInputs, evidence: Evidence, is_low: Mask) -> Mask:
-        """Whether a low-scoring account shows that it is a feed, by its profile, tools or name."""
+    def _openly_automated(self, inputs: AccountInputs, evidence: Evidence, values: Floats) -> Mask:
+        """Whether a low-scoring account shows that it is a feed, by its profile, tools or name.
+
+        A journalist may schedule a post or two, so tools and names count only in a clear case.
+        """
         habits = evidence.habits
         fake, feed = self.margins(evidence).T
         through_own_app = np.minimum(habits["other_client"], habits["links"])
         fed = np.maximum.reduce([habits["feed_tool"], habits["feed_links"], through_own_app])
-        is_open = (habits["declared"] > 0) | (fed > habits["posts"] / 2)
-        return np.asarray(is_low & (is_open | ((feed < fake) & are_named_like_feeds(inputs.subjects))))
+        has_signs = (fed > habits["posts"] / 2) | ((feed < fake) & are_named_like_feeds(inputs.subjects))
+        is_clear = (values < 0.25) & (habits["posts"] >= _FEWEST_POSTS)
+        return np.asarray(((values < 0.5) & (habits["declared"] > 0)) | (is_clear & has_signs))

@@ -5,12 +5,17 @@ from typing import Annotated, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
-from ...core.equations import Equations, Scale, Weights
+from ...core.equations import EQUATIONS, Weights
 from ...core.plurals import counted
-from ...core.records import Account
 from ...core.snapshot import TopicSnapshot
+from .wording import Row, figure
 
 Direction = Literal["above", "below", "at"]
+
+COLUMNS = """topic_posts, all_posts, all_originals, all_retweets, scaled, best_verified,
+    own_retweet_rate, own_utility, own_social, own_balance, own_social_topic,
+    from_audience, from_retweets, from_focus"""
+"""The columns of `Figures.query` that these steps need beside an account's fields."""
 
 
 class Deviation(Struct):
@@ -46,11 +51,6 @@ class Share(Struct):
     share: float
 
 
-def figure(value: float) -> str:
-    """Writes a number with three significant digits, or with all its digits before the point."""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-
-
 class _Term(NamedTuple):
     name: str
     field: str
@@ -80,10 +80,10 @@ _TERMS = (
 )
 
 
-def deviations(account: Account, topic: TopicSnapshot, found: Equations) -> list[Deviation]:
+def deviations(row: Row, topic: TopicSnapshot) -> list[Deviation]:
     listed = []
-    for number, (term, inputs) in enumerate(zip(_TERMS, _inputs(account, topic.topic), strict=True), 1):
-        own, mean = getattr(found.own, term.field), getattr(topic.means, term.field)
+    for number, (term, inputs) in enumerate(zip(_TERMS, _inputs(row), strict=True), 1):
+        own, mean = row[f"own_{term.field}"], getattr(topic.means, term.field)
         typical = getattr(topic.typical, term.field) if topic.typical else None
         listed.append(
             Deviation(
@@ -97,51 +97,55 @@ def deviations(account: Account, topic: TopicSnapshot, found: Equations) -> list
                 mean=mean,
                 reference=term.reference,
                 direction=_direction(own, mean),
-                value=getattr(found, term.name),
+                value=row[term.name],
             )
         )
     return listed
 
 
-def _inputs(account: Account, topic: str) -> tuple[str, ...]:
+def _inputs(row: Row) -> tuple[str, ...]:
     """How the account's own value in each of Eq. 1-5 comes about, in words."""
-    assert account.profile
-    in_all, on_topic = account.totals, account.topics[topic]
-    followers = counted(account.profile.followers or 0, "follower")
-    topic_posts = f"{counted(on_topic.posts, 'post')} on the topic"
+    followers = counted(row["followers"], "follower")
+    topic_posts = f"{counted(row['topic_posts'], 'post')} on the topic"
     return (
-        f"{counted(in_all.retweets, 'retweet')} / {counted(in_all.originals, 'own post')}",
-        f"{figure(on_topic.retweet_rate)} retweets per post × {followers} / {topic_posts}",
-        f"{followers} / {counted(in_all.posts, 'post')}",
-        f"{followers} / {counted(account.profile.friends or 0, 'friend')}",
+        f"{counted(row['all_retweets'], 'retweet')} / {counted(row['all_originals'], 'own post')}",
+        f"{figure(row['retweet_rate'])} retweets per post × {followers} / {topic_posts}",
+        f"{followers} / {counted(row['all_posts'], 'post')}",
+        f"{followers} / {counted(row['friends'], 'friend')}",
         f"{followers} / {topic_posts}",
     )
 
 
-def steps(account: Account, topic: str, found: Equations, scale: Scale, weights: Weights) -> list[Step]:
-    verified = account.profile.verified if account.profile else None
+def steps(row: Row, topic: TopicSnapshot, weights: Weights) -> list[Step]:
+    assert topic.scale
+    shown = {name: figure(row[name]) for name in (*EQUATIONS, "raw")}
     summed = (
-        f"{weights.alpha:g} × ({figure(found.focus)} + {weights.beta:g} × {figure(found.balance_social)}"
-        f" × {figure(found.cred_social)}) + {weights.gamma:g} × {figure(found.utility_rt)}"
-        f" × {figure(found.cred_rt)}"
+        f"{weights.alpha:g} × ({shown['focus']} + {weights.beta:g} × {shown['balance_social']}"
+        f" × {shown['cred_social']}) + {weights.gamma:g} × {shown['utility_rt']} × {shown['cred_rt']}"
     )
-    scaled = f"{figure(found.raw)} on a log scale from {figure(scale.lowest)} to {figure(scale.highest)}"
-    if verified:
-        best = scale.credibility(max(scale.highest_verified, found.raw), False)
-        own = scale.credibility(found.raw, False)
-        scaled += f" is {own:.3f}; verified, so 0.8 × that + 0.2 × the best verified account's {best:.3f}"
-    focused = f"{account.topics[topic].posts:,} of {counted(account.totals.posts, 'post')}"
+    scaled = (
+        f"{shown['raw']} on a log scale from {figure(topic.scale.lowest)} to {figure(topic.scale.highest)}"
+    )
+    if row["verified"]:
+        scaled += (
+            f" is {row['scaled']:.3f}; verified, so 0.8 × that + 0.2 × the best verified account's"
+            f" {row['best_verified']:.3f}"
+        )
+    focused = f"{row['topic_posts']:,} of {counted(row['all_posts'], 'post')}"
     return [
-        Step(6, "focus", "Share of posts on the topic", focused, found.focus),
-        Step(7, "raw", "Weighted sum", summed, found.raw),
-        Step(8, "credibility", "Scaled within the topic", scaled, scale.credibility(found.raw, verified)),
+        Step(6, "focus", "Share of posts on the topic", focused, row["focus"]),
+        Step(7, "raw", "Weighted sum", summed, row["raw"]),
+        Step(8, "credibility", "Scaled within the topic", scaled, row["credibility"]),
     ]
 
 
-def shares(found: Equations) -> list[Share]:
-    terms = "audience (Eq. 3 × 4)", "retweets (Eq. 1 × 2)", "focus (Eq. 6)"
-    return [Share(term, part / found.raw) for term, part in zip(terms, found.parts, strict=True)]
+def shares(row: Row) -> list[Share]:
+    return [
+        Share("audience (Eq. 3 × 4)", row["from_audience"] / row["raw"]),
+        Share("retweets (Eq. 1 × 2)", row["from_retweets"] / row["raw"]),
+        Share("focus (Eq. 6)", row["from_focus"] / row["raw"]),
+    ]
 
 
 def _direction(own: float, other: float) -> Direction:
-    return "at" if math.isclose(own, other) else "above" if own > other else "below"
+    return "at" if math.isclose(own, other, rel_tol=1e-6) else "above" if own > other else "below"

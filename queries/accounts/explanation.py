@@ -1,37 +1,36 @@
 """Why an account has the scores that it has."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from datetime import datetime
 from math import isclose
 from statistics import fmean
 from typing import Annotated
 
 import msgspec
-import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from ...core.equations import Inputs, evaluate
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
-from ...core.records import Account, Totals
+from ...core.records import Account
 from ...core.scores import AccountScores, AccountView
-from ...store.base import Store
 from ...store.bundles import read_bundle
 from ...store.opening import read_info
-from ...store.reading import read_accounts, read_timeline
-from ..columns import Columns
+from ...store.table.rows import key_of, posts_in
+from ..database import Database
 from ..filters import Filter
-from ..posts.lists import timeline_page
-from ..posts.rows import PostRow
+from ..groups.rows import group_page
+from ..posts.rows import PostRow, fetch_posts
 from ..resolving import NotFound, require_account
-from ..score_meanings import CLASS_NAMES, LOW_AUTHENTICITY, LOW_TRUST, MEANINGS, Meaning
-from . import equation_steps
+from ..score_meanings import CLASS_NAMES, FEW_RETWEETERS, LOW_TRUST, MEANINGS, Meaning
+from . import equation_steps, wording
+from .amplified import find_amplified
 from .equation_steps import Deviation, Share, Step
-from .ranking import ROUNDING
-from .rows import AccountRow
+from .figures import Figures
+from .rows import AccountRow, account_fields, as_row
+from .wording import FEW_POSTS, Automation, Finding, Row
 
 _OUTDATED = "It was scored on fewer posts or by another model. `credstream rescore` gives the reasons."
-FEW_POSTS = 5
+_LOW_TRUST = "A high class is no endorsement: its recent posts score low on text trust, which checks no fact."
 FEW_ACCOUNTS = 30
 RECENT = 20
 """`recent_text_trust` is the mean over this many of the newest posts."""
@@ -47,6 +46,7 @@ class Standing(Struct):
     credibility_reason: str | None
     retweets_received: int | None
     retweeters: int | None
+    scored_retweeters: int
     inauthentic_retweeters: float | None
     link_rating: float | None
     class_name: Annotated[str | None, Meta(description="The credibility class in words.")] = None
@@ -67,6 +67,7 @@ class Explanation(AccountScores, omit_defaults=False):
     handle: str | None
     name: str | None
     network: Network
+    summary: Annotated[list[Finding], Meta(description="What was seen, in sentences that can be quoted.")]
     followers: int | None
     friends: int | None
     verified: bool | None
@@ -82,76 +83,100 @@ class Explanation(AccountScores, omit_defaults=False):
     meanings: tuple[Meaning, ...] = MEANINGS
 
 
-def explain_account(columns: Columns, id_or_handle: str, wanted: Filter, recent: int = 5) -> Explanation:
+def explain_account(db: Database, id_or_handle: str, wanted: Filter, recent: int = 5) -> Explanation:
     """Explains the account's scores on the filter's topics, from the posts in the filter's window."""
-    columns = columns.within(wanted)
-    store, snapshot = columns.store, columns.snapshot
-    stored = require_account(store, id_or_handle, public=wanted.public)
-    scored = read_accounts(store, [stored.id])._replace(accounts=[stored])
-    narrowed = columns.narrowed(scored).accounts
-    account = narrowed[0] if narrowed else msgspec.structs.replace(stored, totals=Totals(), topics={})
-    rows = columns.rows(scored, wanted.topics, public=wanted.public)
-    if not rows and stored.copies:
-        rows = columns.rows_from_retweets(stored, wanted)
-    if not rows and not account.topics:
-        raise NotFound(f"{id_or_handle} has no post in this window.")
+    account = require_account(db.store, id_or_handle, public=wanted.public)
+    key = key_of(account.id)
+    wanted = structs.replace(wanted, account=None)
+    figures = Figures(db, wanted)
+    fields = account_fields(figures, [key], with_retweeted=True, also=equation_steps.COLUMNS)
+    rows = db.rows(f"FROM ({fields}) ORDER BY posts DESC, topic")
+    if not rows and wanted.narrows_posts:
+        what = "passes the filters" if figures.chooses_posts else "is in this window"
+        raise NotFound(f"No post or retweet of {id_or_handle} {what}.")
     if not rows:
-        others = ", ".join(sorted(account.topics))
-        raise NotFound(f"{id_or_handle} has no post on {' or '.join(wanted.topics)}, only on {others}.")
-    first = rows[0]
-    posts = timeline_page(store, account.id, wanted, None, max(recent, RECENT)).posts
+        others = f", only on {', '.join(sorted(account.topics))}" if account.topics else ""
+        raise NotFound(
+            f"{id_or_handle} has no post on {' or '.join(wanted.topics) or wanted.network}{others}."
+        )
+    first = as_row(rows[0], AccountRow)
+    on_any_topic = db.admitting(structs.replace(wanted, topics=()))
+    newest = f"""
+        SELECT key FROM {db.posts_with("author", [key])} WHERE {on_any_topic}
+        ORDER BY created_at DESC, id DESC LIMIT {max(recent, RECENT):d}
+    """
+    posts = fetch_posts(db, newest, public=wanted.public)
     trusts = [post.text_trust for post in posts[:RECENT] if post.text_trust is not None]
     trust = fmean(trusts) if trusts else None
+    automation, reasons = _automation(db, account, first)
+    standings = [_standing(figures, row, trust if len(trusts) >= FEW_POSTS else None) for row in rows]
     return Explanation(
+        summary=_summary(figures, rows, standings, automation),
         account_id=account.id,
         handle=first.handle,
-        name=account.profile.name if account.profile else None,
+        name=first.name,
         network=first.network,
         followers=first.followers,
         friends=first.friends,
         verified=first.verified,
-        posts=account.totals.posts,
+        posts=max(row["all_posts"] or 0 for row in rows),
         recent_text_trust=trust,
-        authenticity_reasons=_authenticity_reasons(store, stored, first.authenticity),
+        authenticity_reasons=reasons,
         group_id=first.group_id,
         label=first.label,
         label_note=first.label_note,
-        means_taken_at=to_datetime(snapshot.taken_at),
-        topics=[_standing(columns, account, row, trust) for row in sorted(rows, key=lambda row: -row.posts)],
+        means_taken_at=to_datetime(db.snapshot.taken_at),
+        topics=standings,
         recent_posts=posts[:recent],
         **{name: getattr(first, name) for name in AccountScores.__struct_fields__},
     )
 
 
-def _standing(columns: Columns, account: Account, row: AccountRow, trust: float | None) -> Standing:
-    standing = msgspec.convert(row, Standing, from_attributes=True)
-    if row.credibility is None or row.credibility_class is None:
+def _standing(figures: Figures, row: Row, trust: float | None) -> Standing:
+    standing = msgspec.convert(row, Standing)
+    topic = figures.window.snapshot.topic(row["network"], row["topic"])
+    if standing.credibility is None or standing.credibility_class is None or topic is None:
         return standing
-    topic, weights = columns.snapshot.topic(row.network, row.topic), columns.snapshot.weights
-    assert topic and topic.means and topic.scale
-    inputs = Inputs.of(account, row.topic)
-    assert inputs
-    found = evaluate(inputs, topic.means, weights)
-    others = columns.of(topic).numbers("credibility")
-    standing.class_name = CLASS_NAMES[row.credibility_class - 1]
-    standing.percentile = 100 * int(np.count_nonzero(others < row.credibility - ROUNDING)) / topic.scorable
-    standing.rank = min(int(np.count_nonzero(others > row.credibility + ROUNDING)) + 1, topic.scorable)
+    db, own = figures.db, figures.db.bind(standing.credibility)
+    population = Filter(topics=(topic.topic,), network=topic.network).during(*figures.wanted.span)
+    [others] = db.rows(f"""
+        SELECT count(*) FILTER (credibility < {own}) AS lower, count(*) FILTER (credibility > {own}) AS higher
+        FROM ({Figures(db, population, figures.window).query(["credibility"])})
+    """)
+    standing.class_name = CLASS_NAMES[standing.credibility_class - 1]
+    standing.percentile = 100 * others["lower"] / topic.scorable
+    standing.rank = min(others["higher"] + 1, topic.scorable)
     standing.population, standing.histogram = topic.scorable, topic.credibility_histogram
-    standing.deviations = equation_steps.deviations(account, topic, found)
-    standing.steps = equation_steps.steps(account, row.topic, found, topic.scale, weights)
-    standing.shares = equation_steps.shares(found)
+    standing.deviations = equation_steps.deviations(row, topic)
+    standing.steps = equation_steps.steps(row, topic, db.snapshot.weights)
+    standing.shares = equation_steps.shares(row)
     standing.cautions = _cautions(standing, topic.scorable)
-    if row.credibility_class >= 3:
-        standing.cautions += _disagreements(row.authenticity, trust)
+    if standing.credibility_class >= 3 and trust is not None and trust < LOW_TRUST:
+        standing.cautions.append(_LOW_TRUST)
     return standing
 
 
-def _disagreements(authenticity: float | None, trust: float | None) -> Iterator[str]:
-    """Warns where another score is low, because a high class is easily read as an endorsement."""
-    if trust is not None and trust < LOW_TRUST:
-        yield "It stands out, but its recent posts have low text trust."
-    if authenticity is not None and authenticity < LOW_AUTHENTICITY:
-        yield "It stands out, but it resembles automated or bought accounts."
+def _summary(
+    figures: Figures, rows: Sequence[Row], standings: list[Standing], automation: str
+) -> list[Finding]:
+    """What a reader most wants to know comes first, and the formula last."""
+    found = []
+    for row in rows:
+        source = figures.retweet_source(row["network"], row["topic"])
+        found.append(Finding("retweets", row["topic"], wording.retweets(row, source)))
+    if any(row["scored_retweeters"] >= FEW_RETWEETERS for row in rows):
+        for each in find_amplified(figures, [rows[0]["key"]]):
+            found.append(Finding("amplification", each.topic, each.finding))
+    found.append(Finding("automation", None, automation))
+    if group_id := rows[0]["group_id"]:
+        for group in group_page(figures.db, Filter(group=group_id, public=figures.wanted.public)).groups:
+            found.append(
+                Finding("group", None, wording.group(group.accounts, group.summary, group.confidence))
+            )
+    for row, standing in zip(rows, standings, strict=True):
+        topic = figures.window.snapshot.topic(row["network"], row["topic"])
+        found.append(Finding("standing", row["topic"], wording.standing(row, topic, standing.rank)))
+    return found
 
 
 def _cautions(standing: Standing, population: int) -> list[str]:
@@ -175,25 +200,38 @@ def _cautions(standing: Standing, population: int) -> list[str]:
     return cautions
 
 
-def _authenticity_reasons(store: Store, account: Account, stored: float | None) -> list[str]:
-    """Runs the store's model again to say why, so that the scorer need not store any sentences."""
-    if stored is None:
-        return []
+def _automation(db: Database, account: Account, row: AccountRow) -> tuple[str, list[str]]:
+    """The sentence on automation, and what weighed most in the score.
+
+    It runs the store's model again to say why, so that the scorer need not store any sentences.
+    """
+    if row.authenticity is None:
+        return wording.unknown_automation(row.authenticity_reason), []
     # Slow to import, and no other query needs a model.
+    from ...core.model_inputs import MAX_HISTORY, AccountInputs
+    from ...models.authenticity.behaviour import HISTORY_DEPTH
+    from ...models.authenticity.disclosure import says_it_is_automated
     from ...models.authenticity.reasons import reasons
     from ...models.authenticity.serving import AuthenticityModel
     from ...models.bundle import parts_from_files
     from ...models.part import SHIPPED, Part
 
-    version = read_info(store).bundle
-    files = read_bundle(store, version) if version else None
+    version = read_info(db.store).bundle
+    files = read_bundle(db.store, version) if version else None
     model = AuthenticityModel(
         parts_from_files(files)["authenticity"] if files else Part.read(SHIPPED / "authenticity")
     )
-    from ...core.model_inputs import MAX_HISTORY, AccountInputs
-
-    view = AccountView(account, read_timeline(store, account.id, MAX_HISTORY).posts[::-1])
-    [value] = model.score(AccountInputs.of([view]))["authenticity"].to_pylist()
-    return (
-        reasons(model, view) if value is not None and isclose(value, stored, abs_tol=0.005) else [_OUTDATED]
+    posts = db.posts_with("author", [key_of(account.id)])
+    newest = db.table(f"FROM {posts} ORDER BY created_at DESC, id DESC LIMIT {MAX_HISTORY}")
+    view = AccountView(account, posts_in(newest)[::-1])
+    seen = Automation(
+        authenticity=row.authenticity,
+        posts_read=min(len(view.recent), HISTORY_DEPTH),
+        has_profile=row.followers is not None,
+        verified=bool(row.verified),
+        says_so=account.profile is not None and says_it_is_automated(account.profile),
+        shows_it_is_a_feed=bool(row.openly_automated),
     )
+    [value] = model.score(AccountInputs.of([view]))["authenticity"].to_pylist()
+    is_current = value is not None and isclose(value, row.authenticity, abs_tol=0.005)
+    return wording.automation(seen), reasons(model, view) if is_current else [_OUTDATED]

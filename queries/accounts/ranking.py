@@ -1,24 +1,24 @@
 """A topic's accounts in the order of any score. Only the page that is shown is read in full."""
 
+from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated
 
-import numpy as np
-import pyarrow.compute as pc
 from msgspec import Meta, Struct, structs
 
-from ...core.fields import Network
-from ...core.snapshot import TopicSnapshot
-from ...store.analyses.post_segments import is_analysed
-from ...store.reading import read_accounts
-from ...store.standings import Standings
-from ..arrays import sorted_slice
-from ..columns import Columns
-from ..filters import ACCOUNT_NUMBERS, BadQuery, Filter
-from ..resolving import NotFound, encodable, require_topics
-from .rows import AccountRow
+from ...core.fields import FOREVER, Network, to_datetime
+from ...store.table.rows import key_of
+from ..database import Database
+from ..filters import ACCOUNT_NUMBERS, REACH, BadQuery, Filter, encodable
+from ..resolving import NotFound
+from ..score_meanings import FEW_RETWEETERS
+from .figures import MEASURED, OF_POPULATION, Figures
+from .rows import AccountRow, rows_in_order
+from .wording import retweets_counted
 
-ROUNDING = 1e-12
-"""Scores this close are a tie: numpy's arithmetic may differ from Python's in the last digit."""
+_OF_WINDOW = ("posts", "retweet_rate", *MEASURED, *OF_POPULATION)
+_COUNTS = ("posts", "retweets_received", "retweeters")
+"""An account that is absent from a window has 0 of these there. Its other figures are unknown."""
 
 
 class Order(Struct, frozen=True, kw_only=True):
@@ -27,14 +27,23 @@ class Order(Struct, frozen=True, kw_only=True):
     by: str | None = None
     """The default is credibility, or the retweets received if no account has a credibility."""
     ascending: bool = False
-    search: str = ""
-    """Only accounts whose handle contains this text are listed."""
+    handle: str = ""
+    """Only accounts whose handle or display name contains this text are listed."""
     offset: int = 0
     limit: int = 20
 
     def __post_init__(self) -> None:
         if self.by is not None and self.by not in ACCOUNT_NUMBERS:
             raise BadQuery(f"Cannot rank by {self.by!r}. The fields are {', '.join(ACCOUNT_NUMBERS)}.")
+
+
+class Comparison(Struct):
+    """The ranking's field in the window of the same length that ends where the ranking's window starts."""
+
+    since: datetime
+    until: datetime
+    previous: Annotated[list[float | None], Meta(description="Each account's value then.")]
+    changes: Annotated[list[float | None], Meta(description="Its value now, less that one.")]
 
 
 class Ranking(Struct):
@@ -47,83 +56,119 @@ class Ranking(Struct):
     offset: int
     next_offset: Annotated[int | None, Meta(description="Null on the last page.")]
     accounts: list[AccountRow]
-
-
-def rankings(columns: Columns, wanted: Filter, order: Order) -> list[Ranking]:
-    """A ranking for each topic on each network, since scores of different populations do not compare."""
-    require_topics(columns.store, wanted.topics)
-    return [
-        _ranking(columns.within(wanted), topic.network, topic.topic, wanted, order)
-        for topic in columns.snapshot.topics
-        if wanted.admits_topic(topic.network, topic.topic)
-    ]
-
-
-def ranking_of(columns: Columns, wanted: Filter, order: Order) -> Ranking:
-    """The one ranking of a filter that names a single topic."""
-    found = rankings(columns, wanted, order)
-    if not found:
-        raise NotFound(f"The topic has no posts on {wanted.network or 'any network'} yet.")
-    if len(found) > 1:
-        raise BadQuery("The topic is on X and on Bluesky, whose scores do not compare. Name the network.")
-    return found[0]
-
-
-def _ranking(columns: Columns, network: Network, name: str, wanted: Filter, order: Order) -> Ranking:
-    if not (topic := columns.snapshot.topic(network, name)):  # It has no post in the window.
-        return Ranking(network, name, order.by or "credibility", 0, order.offset, None, [])
-    by = order.by or (
-        "credibility" if topic.scorable or not is_analysed(columns.store) else "retweets_received"
-    )
-    of_topic = columns.ranked_by(by, topic)
-    passes = np.ones(len(of_topic.numbers("posts")), np.bool_)
-    if wanted.public:
-        passes &= of_topic.numbers("signed_in_only") == 0
-    for condition in wanted.conditions:
-        passes &= condition.holds(of_topic.numbers(condition.field))
-    if search := encodable(order.search.strip().removeprefix("@")):
-        handles = pc.utf8_lower(of_topic.accounts.texts("handle"))
-        passes &= pc.match_substring(handles, search.lower()).fill_null(False).to_numpy()
-    rows = np.flatnonzero(passes)
-    end = order.offset + order.limit
-    values = of_topic.numbers(by)[rows]
-    page = rows[sorted_slice(values if order.ascending else -values, order.offset, end)]
-    accounts = _rows(columns, topic, of_topic.accounts, page.tolist())
-    following = end if end < len(rows) else None
-    return Ranking(topic.network, topic.topic, by, len(rows), order.offset, following, accounts)
-
-
-def _rows(columns: Columns, topic: TopicSnapshot, accounts: Standings, page: list[int]) -> list[AccountRow]:
-    """The full rows of the accounts at the places in `page`, in that order."""
-    ids = {at: accounts.texts("account_id")[at].as_py() for at in page}
-    posts = accounts.numbers("posts")
-    rows = columns.rows(read_accounts(columns.store, [ids[at] for at in page if posts[at]]), [topic.topic])
-    only_retweeted = {ids[at]: accounts.texts("handle")[at].as_py() for at in page if not posts[at]}
-    by_id = {row.account_id: row for row in (*rows, *columns.rows_without_posts(only_retweeted, topic))}
-    return [by_id[key] for key in ids.values() if key in by_id]
-
-
-class RankedAccounts(Ranking):
     ranks: Annotated[
         list[int | None],
-        Meta(description="Each account's rank on the whole topic. Ties share a rank; null if unknown."),
+        Meta(description="Each account's rank before `where` and `handle`. Ties share a rank."),
     ]
+    retweets_counted: Annotated[str, Meta(description="What `retweets_received` counts here.")]
+    before: Annotated[Comparison | None, Meta(description="Null without `since`, or a post then.")]
 
 
-def ranked_accounts(columns: Columns, wanted: Filter, order: Order) -> RankedAccounts:
-    """A page of a ranking with each account's rank on the whole topic, whatever the page's filters."""
-    page = ranking_of(columns, wanted, order)
-    sign = 1 if order.ascending else -1
-    known = [row for row in page.accounts if getattr(row, page.by) is not None]
-    unknown = [row for row in page.accounts if getattr(row, page.by) is None]
-    # During ingest the rows are newer than the columns that chose them.
-    known.sort(key=lambda row: sign * getattr(row, page.by))
-    page.accounts = known + unknown
-    within = columns.within(wanted)
-    ranks = []
-    if known and (topic := within.snapshot.topic(page.network, page.topic)):
-        everyone = np.sort(sign * within.ranked_by(page.by, topic).numbers(page.by))
-        values = np.array([sign * getattr(row, page.by) for row in known], np.float64)
-        better = values - ROUNDING * np.maximum(abs(values), 1)
-        ranks = (np.maximum(everyone.searchsorted(better), values.searchsorted(better)) + 1).tolist()
-    return RankedAccounts(**structs.asdict(page), ranks=ranks + [None] * len(unknown))
+def rankings(db: Database, wanted: Filter, order: Order) -> list[Ranking]:
+    """A ranking for each topic on each network, since scores of different populations do not compare."""
+    figures = Figures(db, wanted)
+    return [_Ranker(figures.on(each.network, each.topic), order).page() for each in figures.topics]
+
+
+def ranking_of(db: Database, wanted: Filter, order: Order) -> Ranking:
+    """The one ranking of a filter that names a single topic."""
+    return _Ranker(_of_one_topic(db, wanted), order).page()
+
+
+def whole_ranking(db: Database, wanted: Filter, order: Order) -> Iterator[list[AccountRow]]:
+    """The rows of all pages of `ranking_of`."""
+    return _Ranker(_of_one_topic(db, wanted), order).rows("")
+
+
+def _of_one_topic(db: Database, wanted: Filter) -> Figures:
+    figures = Figures(db, wanted)
+    if not figures.topics:
+        raise NotFound(f"The topic has no posts on {wanted.network or 'any network'} yet.")
+    if len(figures.topics) > 1:
+        raise BadQuery("The topic is on several networks, whose scores do not compare. Name the network.")
+    return figures.on(figures.topics[0].network, figures.topics[0].topic)
+
+
+class _Ranker:
+    """Keeps the one number of every account that the order needs."""
+
+    def __init__(self, figures: Figures, order: Order) -> None:
+        db, wanted = figures.db, figures.wanted
+        [self._topic] = figures.topics
+        self._figures, self._order = figures, order
+        self._by = by = order.by or ("credibility" if self._topic.scorable else "retweets_received")
+        passes = db.meeting(wanted)
+        if part := encodable(order.handle.strip().removeprefix("@")):
+            passes += f" AND contains(lower(coalesce(handle, name)), {db.bind(part.lower())})"
+        fields = [by, *(each.field for each in wanted.conditions)]
+        # A share of a handful would fill the first pages with accounts that one bot once retweeted.
+        is_slight = f"scored_retweeters < {FEW_RETWEETERS}" if by == "inauthentic_retweeters" else "false"
+        self._ranked = db.keep(f"""
+            SELECT key, id, {passes} AS passes, {is_slight} AS is_slight,
+                {"" if order.ascending else "-"}{by}::DOUBLE AS value
+            FROM ({figures.query(fields, with_retweeted=by in REACH)})
+        """)
+
+    def rows(self, limit: str) -> Iterator[list[AccountRow]]:
+        db = self._figures.db
+        chosen = db.table(f"""
+            SELECT key, {db.bind(self._topic.topic)} AS topic FROM {self._ranked} WHERE passes
+            ORDER BY is_slight, value NULLS LAST, id {limit}
+        """)
+        return rows_in_order(self._figures, chosen, with_retweeted=self._by in REACH)
+
+    def page(self) -> Ranking:
+        figures, order, topic = self._figures, self._order, self._topic
+        accounts = [
+            row for rows in self.rows(f"LIMIT {order.limit:d} OFFSET {order.offset:d}") for row in rows
+        ]
+        keys = [key_of(row.account_id) for row in accounts]
+        total = figures.db.value(f"SELECT count(*) FROM {self._ranked} WHERE passes")
+        end = order.offset + order.limit
+        return Ranking(
+            network=topic.network,
+            topic=topic.topic,
+            by=self._by,
+            total=total,
+            offset=order.offset,
+            next_offset=end if end < total else None,
+            accounts=accounts,
+            ranks=self._ranks(keys),
+            retweets_counted=retweets_counted(figures.retweet_source(topic.network, topic.topic)),
+            before=self._compare(keys, [getattr(row, self._by) for row in accounts]),
+        )
+
+    def _ranks(self, keys: list[int]) -> list[int | None]:
+        db = self._figures.db
+        is_on_page = f"key IN (SELECT unnest({db.bind(keys)}::BIGINT[]))"
+        found = db.rows(f"""
+            WITH last AS (
+                SELECT max(value) AS value, max(is_slight) AS is_slight FROM {self._ranked} WHERE {is_on_page}
+            )
+            SELECT key, rank() OVER (ORDER BY ranked.is_slight, ranked.value) AS rank
+            FROM {self._ranked} ranked, last
+            WHERE ranked.value <= last.value OR (last.is_slight AND ranked.value IS NOT NULL)
+            QUALIFY {is_on_page}
+        """)
+        ranks = {row["key"]: row["rank"] for row in found}
+        return [ranks.get(key) for key in keys]
+
+    def _compare(self, keys: list[int], values: list[float | None]) -> Comparison | None:
+        db, wanted, by = self._figures.db, self._figures.wanted, self._by
+        if not (keys and wanted.since and by in _OF_WINDOW):
+            return None
+        until = wanted.until
+        if until > FOREVER:
+            until = db.value(f"SELECT max(created_at) + 1 FROM posts WHERE created_at >= {wanted.since:d}")
+        earlier = structs.replace(wanted, since=max(2 * wanted.since - until, 0), until=wanted.since)
+        on_topic = Filter(topics=wanted.topics, network=wanted.network).during(*earlier.span)
+        if not db.value(f"SELECT true FROM posts WHERE {db.admitting(on_topic)} LIMIT 1"):
+            return None  # The store starts here, so every account would seem to have risen from nothing.
+        rows = Figures(db, earlier).query([by], keys)
+        found = {row["key"]: row[by] for row in db.rows(f"SELECT key, {by} FROM ({rows})")}
+        previous = [found.get(key, 0 if by in _COUNTS else None) for key in keys]
+        changes = [
+            None if now is None or then is None else now - then
+            for now, then in zip(values, previous, strict=True)
+        ]
+        return Comparison(to_datetime(earlier.since), to_datetime(earlier.until), previous, changes)

@@ -1,33 +1,46 @@
-"""The row of an account on one topic, with its profile and every score."""
+"""The rows in which accounts are shown: with every score on one topic, or with only their profile."""
 
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import TypeVar
+from typing import Annotated, Any, TypeVar
 
-from ...core.equations import Inputs, credibility_class, evaluate
+import msgspec
+import pyarrow as pa
+from msgspec import Meta, Struct
+
+from ...core.equations import EQUATIONS
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
-from ...core.post import Profile
-from ...core.records import Account, Totals
-from ...core.scores import AccountScore, AccountScores, PostScores
-from ...core.snapshot import Snapshot
-from ...core.urls import account_url
-from ...store.reading import ScoredAccounts
-from ..labels import show_label
+from ...core.scores import ACCOUNT_COLUMNS, AccountScores, PostScores
+from ..database import Database
+from ..filters import ACCOUNT_NUMBERS, REACH, Filter
+from ..groups.members import add_group_members
+from ..labels import label_table
+from .figures import Figures, Keys
 
+Row = TypeVar("Row", bound=Struct)
 S = TypeVar("S", AccountScores, PostScores)
 
+ONLY_RETWEETED = "known only from retweets of it"
+NOT_SCORED = "not scored yet"
+_SORTED_AT_A_TIME, _BATCH = 250_000, 5000
+_TIMES = "created_at", "labelled_at", "first_at", "last_at"
+_URL = """CASE
+    WHEN network = 'bluesky' AND starts_with(id, 'did:') THEN 'https://bsky.app/profile/' || id
+    WHEN network = 'x' AND regexp_full_match(handle, '\\w{1,50}') THEN 'https://x.com/' || handle
+    WHEN network = 'x' AND regexp_full_match(id, '[0-9]+') THEN 'https://x.com/i/user/' || id
+END"""
+_OF_PROFILE = f"""key, id AS account_id, handle, name, network, {_URL} AS url, description, created_at,
+    verified, followers, group_id, label, label_note, labelled_at"""
 
-def unscored(scores: type[S], reason: str = "not scored yet") -> S:
+
+def unscored(scores: type[S], reason: str = NOT_SCORED) -> S:
     """Scores that are all None, each with this reason."""
     blank = scores()
     for name in scores.__struct_fields__:
         if name.endswith("_reason"):
             setattr(blank, name, reason)
     return blank
-
-
-_NOT_SCORED = unscored(AccountScores)
-_NO_PROFILE = Profile(0)
 
 
 class AccountRow(AccountScores, omit_defaults=False):
@@ -61,74 +74,124 @@ class AccountRow(AccountScores, omit_defaults=False):
     credibility_reason: str | None = None
     retweets_received: int | None = None
     retweeters: int | None = None
-    """This and `retweets_received` are None only while the store is not analysed."""
     inauthentic_retweeters: float | None = None
     link_rating: float | None = None
     group_id: str | None = None
     label: Verdict | None = None
     label_note: str | None = None
     labelled_at: datetime | None = None
+    name: str | None = None
+    scored_retweeters: int | None = None
+    """The retweeters that have an authenticity, of which `inauthentic_retweeters` is a share."""
 
 
-def account_row(
-    account: Account, topic: str, snapshot: Snapshot | None, score: AccountScore | None
-) -> AccountRow:
-    profile = account.profile or _NO_PROFILE
-    totals, network = account.topics[topic], account.network
-    assert network
-    row = AccountRow(
-        account.id,
-        profile.handle,
-        network,
-        topic,
-        totals.posts,
-        profile.followers,
-        profile.friends,
-        profile.verified,
-        totals.retweet_rate,
-        account_url(network, account.id, profile.handle),
-        profile.statuses,
-        profile.favourites,
-        profile.listed,
-        None if profile.created_at is None else to_datetime(profile.created_at),
-        profile.description,
-        profile.link,
+class ProfileRow(Struct, kw_only=True):
+    account_id: str
+    handle: str | None
+    name: str | None
+    network: Network
+    url: str | None
+    description: str | None
+    created_at: datetime | None
+    verified: bool | None
+    followers: int | None
+    posts: Annotated[int, Meta(description="Stored posts, on all topics.")]
+    authenticity: float | None
+    authenticity_reason: str | None
+    group_id: str | None
+    label: Verdict | None = None
+    label_note: str | None = None
+    labelled_at: datetime | None = None
+
+
+def account_rows(db: Database, keys: Sequence[int], wanted: Filter) -> list[AccountRow]:
+    """A row for each of these accounts on each of its topics that passes the filter, in that order."""
+    found = db.rows(f"FROM ({account_fields(Figures(db, wanted), keys, with_retweeted=True)}) ORDER BY topic")
+    places = {key: place for place, key in enumerate(keys)}
+    found.sort(key=lambda row: places[row["key"]])
+    return [as_row(row, AccountRow) for row in found]
+
+
+def account_fields(
+    figures: Figures, keys: Keys = None, *, with_retweeted: bool = False, also: str = ""
+) -> str:
+    """A query for the `key` and the fields of `AccountRow`. Times are milliseconds.
+
+    The filter's conditions are not applied. `also` lists more columns of `Figures.query`.
+    """
+    no_post = "no post in this window" if figures.wanted.has_window else ONLY_RETWEETED
+    rows = figures.query(ACCOUNT_NUMBERS, keys, with_retweeted=with_retweeted)
+    return f"""
+        SELECT {_OF_PROFILE}, topic, posts, friends, retweet_rate, statuses, favourites, listed, link,
+            scored_retweeters,
+            {", ".join((*EQUATIONS, "raw", "credibility", "credibility_class", *REACH, "link_rating"))},
+            {", ".join(ACCOUNT_COLUMNS)}, model, {_authenticity_reason("stored_posts")},
+            CASE
+                WHEN credibility IS NOT NULL THEN NULL
+                WHEN stored_posts = 0 THEN '{ONLY_RETWEETED}'
+                WHEN topic_posts = 0 THEN '{no_post}'
+                WHEN followers IS NULL OR friends IS NULL THEN 'follower or friend count unknown'
+                WHEN followers = 0 THEN 'the account has no followers'
+                WHEN friends = 0 THEN 'the account follows nobody'
+                ELSE 'the topic''s means are not computed yet'
+            END AS credibility_reason,
+            {also}
+        FROM {_with_group_and_label(figures.db, f"({rows})", figures.wanted.public)}
+    """
+
+
+def rows_in_order(figures: Figures, chosen: pa.Table, *, with_retweeted: bool) -> Iterator[list[AccountRow]]:
+    """The rows of any number of `key` and `topic` pairs. Only a part of them is in memory at a time."""
+    db = figures.db
+    is_few = chosen.num_rows <= _BATCH
+    fields = account_fields(
+        figures, chosen["key"].to_pylist() if is_few else None, with_retweeted=with_retweeted
     )
-    population = snapshot.topic(network, topic) if snapshot else None
-    means, scale = (population.means, population.scale) if population else (None, None)
-    if snapshot and means and scale and (inputs := Inputs.of(account, topic)):
-        found = evaluate(inputs, means, snapshot.weights)
-        row.cred_rt, row.utility_rt, row.cred_social = found.cred_rt, found.utility_rt, found.cred_social
-        row.balance_social, row.cred_social_topic = found.balance_social, found.cred_social_topic
-        row.focus, row.raw = found.focus, found.raw
-        row.credibility = scale.credibility(found.raw, profile.verified)
-        row.credibility_class = credibility_class(row.credibility)
-    else:
-        row.credibility_reason = account.unscorable_reason or "the topic's means are not computed yet"
-    scores = score if score and score.model else _NOT_SCORED
-    for name in AccountScores.__struct_fields__:
-        setattr(row, name, getattr(scores, name))
-    return row
+    for start in range(0, chosen.num_rows, _SORTED_AT_A_TIME):
+        part = chosen.slice(start, _SORTED_AT_A_TIME).select(["key", "topic"])
+        part = db.add_unnamed(part.append_column("place", pa.array(range(part.num_rows))))
+        query = f"SELECT account.* FROM ({fields}) account JOIN {part} USING (key, topic) ORDER BY place"
+        for batch in db.batches(query, _BATCH):
+            yield [as_row(row, AccountRow) for row in batch.to_pylist()]
 
 
-def row_without_posts(account_id: str, handle: str | None, network: Network, topic: str) -> AccountRow:
-    """The row of an account that others retweet on the topic, but that has no stored post on it."""
-    account = Account(account_id, profile=Profile(0, handle), network=network, topics={topic: Totals()})
-    row = account_row(account, topic, None, None)
-    for name in row.__struct_fields__:
-        if name.endswith("_reason"):
-            setattr(row, name, "known only from retweets of it")
-    return row
+def all_accounts(db: Database, wanted: Filter) -> Iterator[list[AccountRow]]:
+    """The rows of `export accounts`, in order of id and topic."""
+    figures = Figures(db, wanted)
+    rows = figures.query([each.field for each in wanted.conditions])
+    chosen = db.table(f"SELECT key, topic FROM ({rows}) WHERE {db.meeting(wanted)} ORDER BY id, topic")
+    return rows_in_order(figures, chosen, with_retweeted=False)
 
 
-def account_rows(page: ScoredAccounts, snapshot: Snapshot, *, public: bool = False) -> list[AccountRow]:
-    """A row for each account and each of its topics. `Columns.rows` adds reach, link rating and group."""
-    rows = [
-        account_row(account, topic, snapshot, page.scores.get(account.id))
-        for account in page.accounts
-        if not (public and account.signed_in_only)
-        for topic in sorted(account.topics)
-    ]
-    for row in rows if page.labels else ():
-        show_label(row, page.labels.get(row.account_id))
-    return rows
+def profile_rows(db: Database, keys: Sequence[int], *, public: bool = False) -> list[ProfileRow]:
+    """The rows of those of the accounts that this reader may see, in that order."""
+    rows = db.rows(profile_fields(db, db.profiles_with(keys), public=public))
+    found = {row["key"]: as_row(row, ProfileRow) for row in rows}
+    return [found[key] for key in keys if key in found]
+
+
+def profile_fields(db: Database, profiles: str, *, public: bool) -> str:
+    """A query for the `key` and the fields of `ProfileRow` of these rows of `profiles`."""
+    return f"""
+        SELECT {_OF_PROFILE}, posts, authenticity, {_authenticity_reason("posts")}
+        FROM {_with_group_and_label(db, profiles, public)}
+        WHERE (posts > 0 OR (copies > 0 AND same_as IS NULL)) AND NOT ({public} AND signed_in_only)
+    """
+
+
+def as_row(found: Mapping[str, Any], kind: type[Row]) -> Row:
+    """Makes a row of a query's result, in which times are milliseconds."""
+    times = {name: to_datetime(found[name]) for name in _TIMES if found.get(name) is not None}
+    return msgspec.convert({**found, **times}, kind)
+
+
+def _authenticity_reason(posts: str) -> str:
+    return f"""CASE WHEN model IS NOT NULL THEN authenticity_reason
+        WHEN {posts} = 0 THEN '{ONLY_RETWEETED}' ELSE '{NOT_SCORED}' END AS authenticity_reason"""
+
+
+def _with_group_and_label(db: Database, accounts: str, public: bool) -> str:
+    add_group_members(db, public=public)
+    return f"""{accounts}
+        LEFT JOIN (SELECT author AS key, group_id FROM group_members) USING (key)
+        LEFT JOIN {label_table(db, "account")} USING (key)"""

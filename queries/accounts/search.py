@@ -10,13 +10,15 @@ from msgspec import Meta, Struct
 
 from ...core.arrays import Ints
 from ...core.distributions import Column
+from ...store.table.rows import key_of
 from ..arrays import as_mask, take
 from ..columns import Columns
+from ..database import open_database
 from ..explain import Named, identify
 from ..filters import Filter
 from ..resolving import NotFound, handle_in
 from .credits import with_credited
-from .profiles import ProfileRow, profile_rows
+from .rows import ProfileRow, profile_rows
 
 _LEAST_LIKENESS = 0.75
 _MOST_COMPARED = 2000
@@ -45,7 +47,9 @@ def find(columns: Columns, typed: str, wanted: Filter, offset: int, limit: int) 
     if are_near := not len(rows):
         rows = _spelt_like(handles, part, followers)
     ids = pc.unique(take(shown.texts("account_id"), rows))  # An account has a row on each of its topics.
-    accounts = profile_rows(columns.store, ids[offset : offset + limit].to_pylist(), wanted)
+    with open_database(columns.store) as db:
+        keys = list(map(key_of, ids[offset : offset + limit].to_pylist()))
+        accounts = profile_rows(db, keys, public=wanted.public)
     return Found(named, are_near, len(ids), offset, accounts)
 
 

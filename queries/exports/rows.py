@@ -12,7 +12,7 @@ from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.log import ANALYST, read_backlog
 from ...store.opening import open_store
-from ..accounts.rows import AccountRow
+from ..accounts.rows import AccountRow, all_accounts
 from ..columns import Columns
 from ..database import open_database
 from ..filters import BadQuery, Filter
@@ -82,28 +82,16 @@ def select_rows(
             return Rows(GroupRow, list(group_batches(db, wanted)))
     columns = Columns(store)
     if kind == "accounts":
-        return Rows(AccountRow, _accounts(columns, wanted, account_id))
+        return Rows(AccountRow, _accounts(store, wanted))
     if kind == "links":
         return Rows(LinkRow, Links(columns, wanted, links).batches())
-    nodes = Rows(AccountRow, _accounts(columns, structs.replace(wanted, conditions=()), None))
+    nodes = Rows(AccountRow, _accounts(store, structs.replace(wanted, conditions=(), account=None)))
     return Rows(EdgeRow, map(wanted.meeting, edge_batches(columns, wanted, edges)), nodes)
 
 
-def _accounts(columns: Columns, wanted: Filter, account_id: str | None) -> Iterator[list[AccountRow]]:
-    columns = columns.within(wanted)
-    for page in _account_pages(columns, account_id):
-        rows = columns.rows(page, wanted.topics, public=wanted.public)
-        yield wanted.meeting([row for row in rows if wanted.admits_topic(row.network, row.topic)])
-
-
-def _account_pages(columns: Columns, account_id: str | None) -> Iterable[reading.ScoredAccounts]:
-    if account_id:
-        return [reading.read_accounts(columns.store, [account_id])]
-    if not columns.window.has_window:
-        return reading.scan_accounts(columns.store)
-    ids = columns.accounts.texts("account_id").unique()
-    batches = (ids[start : start + _BATCH].to_pylist() for start in range(0, len(ids), _BATCH))
-    return (reading.read_accounts(columns.store, batch) for batch in batches)
+def _accounts(store: Store, wanted: Filter) -> Iterator[list[AccountRow]]:
+    with open_database(store) as db:
+        yield from all_accounts(db, wanted)
 
 
 def _post_pages(store: Store, wanted: Filter, account_id: str | None) -> Iterator[reading.ScoredPosts]:

@@ -1,7 +1,7 @@
 """Lists groups. A filter chooses which groups are listed, but a row describes the whole group."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 
@@ -10,9 +10,7 @@ from msgspec import Meta, Struct
 from ...core.coordination.records import KINDS, LEAST_ACCOUNTS, ORDERS, RETWEET, SHORTENERS, Kind
 from ...core.fields import Network, to_datetime
 from ...store.analyses.groups import SHARED_ACTS
-from ...store.base import Store
-from ...store.table.rows import key_of
-from ..database import Database, open_database
+from ..database import Database
 from ..filters import BadQuery, Filter
 from . import words
 from .members import add_group_members, resolve_group
@@ -237,11 +235,3 @@ def _described(found: dict[str, Any], commonest: _Commonest) -> tuple[GroupRow, 
 def _as_count(total: float | None) -> int | None:
     """Counts come from strangers' files, so their sum must be kept within 64 bits."""
     return None if total is None else min(int(total), 2**63 - 1)
-
-
-def group_ids(store: Store, account_ids: Collection[str], *, public: bool = False) -> dict[str, str]:
-    """The group id by account id, for those of the accounts that are in a group."""
-    with open_database(store) as db:
-        add_group_members(db, public=public)
-        found = {row["author"]: row["group_id"] for row in db.rows("FROM group_members")}
-    return {each: found[key_of(each)] for each in account_ids if key_of(each) in found}

@@ -12,12 +12,14 @@ from ...core.arrays import Mask
 from ...core.scores import POST_COLUMNS
 from ...store.analyses import post_table
 from ...store.base import Store
-from ...store.reading import read_accounts, read_posts
+from ...store.reading import read_posts
 from ...store.segments import Where
+from ...store.table.rows import key_of
 from ..accounts import reach
-from ..accounts.rows import AccountRow
+from ..accounts.rows import AccountRow, account_rows
 from ..arrays import admitted, as_mask, is_in
 from ..columns import Columns
+from ..database import open_database
 from ..filters import Filter
 from ..resolving import NotFound, find_post_id
 from ..score_meanings import MEANINGS, Meaning
@@ -76,9 +78,10 @@ def explain_post(columns: Columns, id_or_link: str, wanted: Filter, responses: i
     answers = posts.filter((replies | quotes) & is_own).sort_by(
         [("created_at", "ascending"), ("id", "ascending")]
     )
-    author = columns.within(wanted).rows(
-        read_accounts(columns.store, [post.account_id]), public=wanted.public
-    )
+    with open_database(columns.store) as db:
+        author = account_rows(
+            db, [key_of(post.account_id)], Filter(public=wanted.public).during(*wanted.span)
+        )
     return PostExplanation(
         post=post,
         author=[row for row in author if row.topic in post.topics],

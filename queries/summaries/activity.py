@@ -4,14 +4,12 @@ from datetime import datetime
 from typing import Annotated
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
-from ...core.arrays import Ints, Mask, hashes
+from ...core.arrays import Ints, Mask
 from ...core.fields import DAY, FOREVER, HOUR, now, to_datetime
-from ..arrays import admitted, as_mask, is_in
-from ..columns import Columns
+from ..database import Database
 from ..filters import Filter
-from ..resolving import require_account, require_topics
 
 MAX_STEPS, _MIN_STEPS = 120, 24
 _STEPS = (
@@ -22,6 +20,15 @@ _STEPS = (
 )
 _QUIET_POSTS, _QUIET_SHARE = 3, 0.02
 """A step is quiet with this few posts, or this share of the busiest step's."""
+
+
+class Peak(Struct):
+    """The step with the most posts. Where steps are longer than a day, it is the busiest day."""
+
+    start: datetime
+    seconds: int
+    posts: int
+    retweets: int
 
 
 class Activity(Struct):
@@ -35,19 +42,16 @@ class Activity(Struct):
     later: int
     first_at: Annotated[datetime, Meta(description="The time of the first post, even a stray one.")]
     last_at: datetime
+    peak: Peak
 
 
-def read_activity(columns: Columns, wanted: Filter) -> Activity | None:
-    """Returns None if no post passes the filter."""
-    require_topics(columns.store, wanted.topics)
-    posts = columns.posts
-    passes = admitted(posts, wanted)
-    if wanted.account:
-        account = require_account(columns.store, wanted.account, public=wanted.public)
-        passes &= is_in(posts["author"], hashes([account.id]))
-    times = posts["created_at"].to_numpy()
-    is_retweet = as_mask(posts["retweet_of"].is_valid())
-    return activity_of(times[passes], is_retweet[passes], wanted) if passes.any() else None
+def read_activity(db: Database, wanted: Filter) -> Activity | None:
+    """Returns None if no post passes the filter. A topic's total names nobody, so it counts every account."""
+    counted = wanted if wanted.account else structs.replace(wanted, public=False)
+    posts = db.table(f"SELECT created_at, is_retweet FROM posts WHERE {db.admitting(counted)}")
+    if not posts.num_rows:
+        return None
+    return activity_of(posts["created_at"].to_numpy(), posts["is_retweet"].to_numpy(), wanted)
 
 
 def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
@@ -75,7 +79,16 @@ def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
         later=int((places >= steps).sum()),
         first_at=to_datetime(first_at),
         last_at=to_datetime(last_at),
+        peak=_peak(times, is_retweet, min(step, DAY)),
     )
+
+
+def _peak(times: Ints, is_retweet: Mask, step: int) -> Peak:
+    places = times // step
+    distinct, counts = np.unique(places, return_counts=True)
+    busiest = int(distinct[counts.argmax()])
+    retweets = int(np.count_nonzero(is_retweet & (places == busiest)))
+    return Peak(to_datetime(busiest * step), step // 1000, int(counts.max()), retweets)
 
 
 def _busy_period(times: Ints) -> tuple[int, int]:

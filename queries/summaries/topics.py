@@ -8,11 +8,11 @@ from msgspec import Meta, Struct
 from ...core.equations import Terms
 from ...core.events import Gap
 from ...core.fields import HOUR, Network, to_datetime
-from ...core.snapshot import Snapshot
-from ...store.base import Store
 from ...store.counters import read_volume
 from ...store.opening import read_info
 from ...store.positions import read_gaps
+from ..accounts.windows import Window
+from ..database import Database
 from ..filters import Filter
 
 MAX_STEPS = 120
@@ -61,8 +61,9 @@ class TopicOverview(Struct):
     taken_at: Annotated[datetime, Meta(description="When the counts and means were taken.")]
 
 
-def overviews(store: Store, snapshot: Snapshot, window: Filter) -> list[TopicOverview]:
-    """`snapshot` must be that of the `window`. The volume includes every hour that the window touches."""
+def overviews(db: Database, window: Filter) -> list[TopicOverview]:
+    """The volume includes every hour that the window touches."""
+    store, snapshot = db.store, Window(db, window).snapshot
     terms = {topic.name: (topic.rule,) if topic.rule else topic.terms for topic in read_info(store).topics}
     all_gaps = [gap for gap in read_gaps(store)[::-1] if gap.end >= window.since and gap.start < window.until]
     found = []

@@ -170,7 +170,7 @@ def test_only_a_plain_statement_counts_as_saying_that_it_is_automated(profile, s
 def test_reasons_name_what_weighed_most_and_only_the_posts_that_were_read(shipped):
     fed = reasons(shipped, view(chat(client="IFTTT"), stored=191))
     assert fed[0] == "All of its last 8 posts came through IFTTT."
-    assert fed[-1] == "In its favour: it has liked 2,500 posts and has written 4,000 posts."
+    assert fed[-1] == "Raising the score: it has liked 2,500 posts and has written 4,000 posts."
     ticking = reasons(shipped, view(ticker()))
     assert "7 of its 8 stored posts repeated the wording of the one before." in ticking
     assert not any("came through" in each for each in ticking)

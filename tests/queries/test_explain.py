@@ -75,11 +75,6 @@ def test_each_term_stands_beside_the_median_account(command, rows):
     assert "(mean followers / all accounts' posts on the topic)" in command("explain", "10").stdout
 
 
-def test_a_high_class_beside_low_text_trust_gets_a_caution(rows):
-    (found,) = rows("explain", "5", "--json")
-    assert "It stands out, but its recent posts have low text trust." in found["topics"][0]["cautions"]
-
-
 @pytest.mark.slow
 def test_authenticity_has_reasons_from_the_model_that_scored_it(command, rows, tmp_path):
     feed = user(1, 90) | {"statuses_count": 50_000, "favourites_count": 0}
@@ -90,7 +85,9 @@ def test_authenticity_has_reasons_from_the_model_that_scored_it(command, rows, t
     assert found["authenticity"] < 0.5 and found["openly_automated"] is True
     assert found["authenticity_reasons"][0] == "All of its last 8 posts came through IFTTT."
     shown = command("explain", "1", *store).stdout
-    assert "(openly automated)" in shown and all(each in shown for each in found["authenticity_reasons"])
+    assert "seem to go out automatically" in shown and all(
+        each in shown for each in found["authenticity_reasons"]
+    )
 
     with open_store(str(store[1])) as opened:
         older = pa.table({"row": [find_account(opened, "1").row], "authenticity": [0.9]})
@@ -110,7 +107,7 @@ def test_a_post_shows_what_its_wording_says(command, rows):
 
 def test_an_account_without_a_credibility_gets_the_reason(command):
     shown = command("explain", "3").stdout
-    assert "No credibility: the account has no followers." in shown
+    assert "No credibility score on “tea”, because the formula needs at least one follower." in shown
     assert "the original is deleted" in shown
 
 

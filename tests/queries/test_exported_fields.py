@@ -8,7 +8,7 @@ import pytest
 from credstream.core.events import ProfileSeen
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
-from credstream.core.urls import account_url, domains, post_url
+from credstream.core.urls import domains, post_url
 from tests.support.pipeline import Pipeline
 
 EVIDENCE = {
@@ -92,7 +92,6 @@ def test_an_account_that_asks_for_a_signed_in_reader_is_neither_shown_nor_shared
 
 def test_urls_are_built_safely_from_untrusted_text():
     assert post_url("x", "1", "../evil") == "https://x.com/i/status/1"
-    assert account_url("x", "2", None) == "https://x.com/i/user/2"
     assert (
         post_url("bluesky", "at://did:plc:a/app.bsky.feed.post/k", None)
         == "https://bsky.app/profile/did:plc:a/post/k"

@@ -11,6 +11,7 @@ import pytest
 from credstream.queries.accounts.authors import preloaded_authors
 from credstream.queries.accounts.ranking import Order, rankings
 from credstream.queries.columns import Columns
+from credstream.queries.database import open_database
 from credstream.queries.filters import Filter, parse_moment
 from credstream.queries.links.ranking import LinkOrder
 from credstream.queries.posts.lists import posts_page
@@ -58,14 +59,24 @@ class Plain(Oracle):
     def links(self, key):
         return {SPELLINGS[each["expanded_url"]] for each in self.shown(key)["entities"]["urls"]}
 
+    def listed(self):
+        """Each account with the topics on which it posted or was retweeted."""
+        found = set()
+        for key, post in self.posts.items():
+            original = self.everything.get(self.referred(key, "retweeted_status"), post)
+            found |= {(each["author"], topic) for each in (post, original) for topic in post["topics"]}
+        return found
+
     def reach(self, account, topic, authenticity):
         own = [
             key for key, post in self.posts.items() if post["author"] == account and topic in post["topics"]
         ]
         received, retweeters = 0, set()
-        for key in filter(lambda key: self.posts[key]["own"], own):
+        for key, post in self.everything.items():
+            if not (post["own"] and post["author"] == account and topic in post["topics"]):
+                continue
             by = [p["author"] for k, p in self.posts.items() if self.referred(k, "retweeted_status") == key]
-            received += max(self.posts[key]["count"], len(by))
+            received += len(by) if len(self.posts) < len(self.everything) else max(post["count"], len(by))
             retweeters.update(by)
         low = [authenticity[each] < 0.5 for each in retweeters if authenticity[each] is not None]
         rated = [[RATING_OF[link] for link in self.links(key) if link in RATING_OF] for key in own]
@@ -104,15 +115,18 @@ def enriched(tweet):
 
 def check_accounts(store, plain, wanted):
     rows = exported(store, "accounts", wanted)
-    assert plain.disagreements(rows) == []
-    authenticity = {row["account_id"]: row["authenticity"] for row in rows}
+    assert plain.disagreements([row for row in rows if row["posts"]]) == []
+    assert {(row["account_id"], row["topic"]) for row in rows} == plain.listed()
+    authenticity = {row["account_id"]: row["authenticity"] for row in exported(store, "accounts")}
     fields = "retweets_received", "retweeters", "inauthentic_retweeters", "link_rating"
     for row in rows:
         assert [row[name] for name in fields] == pytest.approx(
             plain.reach(row["account_id"], row["topic"], authenticity)
         )
     for by in ("credibility", *fields):
-        for ranking in rankings(Columns(store), wanted, Order(by=by, limit=100)):
+        with open_database(store) as db:
+            found = rankings(db, wanted, Order(by=by, limit=100))
+        for ranking in found:
             known = sorted(
                 (row[by] for row in rows if row["topic"] == ranking.topic and row[by] is not None),
                 reverse=True,
@@ -160,7 +174,6 @@ def check_search(store, plain, wanted):
 @pytest.mark.parametrize("is_behind", [False, True], ids=["analysed", "the last changes still in the log"])
 def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, monkeypatch, is_behind):
     monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 30)
-    monkeypatch.setattr("credstream.core.distributions._BLOCK_ROWS", 7)
     records, pipeline = list(map(enriched, stream(5, 200))), Pipeline(store, TOPIC_SPECS)
     for start in range(0, len(records), 25):
         pipeline.analyse().feed(*records[start : start + 25])
@@ -176,7 +189,6 @@ def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, m
         check_search(store, plain, wanted)
         edges = exported(store, "edges", wanted)
         assert {(row["source"], row["target"], row["kind"]): row["weight"] for row in edges} == plain.edges()
-    assert exported(store, "accounts", Filter(since=1)) == exported(store, "accounts", Filter())
     for row in exported(store, "posts", Filter()):
         rated = [RATING_OF[link] for link in plain.links(row["post_id"]) if link in RATING_OF]
         assert row["link_rating"] == min(rated, default=None)

@@ -36,6 +36,7 @@ ROUTES = {
     "/api/posts/{post}": "/api/posts/200",
     "/api/stories": "/api/stories",
     "/api/groups": "/api/groups",
+    "/api/amplified": "/api/amplified",
     "/api/links": "/api/links",
     "/api/spreading": "/api/spreading",
 }

@@ -8,13 +8,11 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 
-from credstream.core.fields import DAY, HOUR, now
-from credstream.queries.accounts.ranking import Order, ranked_accounts
-from credstream.queries.columns import Columns
+from credstream.core.fields import DAY, HOUR, now, to_datetime
 from credstream.queries.filters import Filter
 from credstream.queries.summaries.activity import MAX_STEPS, activity_of
 from tests.made_up import small_corpus, web_corpus
-from tests.made_up.tweets import tweet, user
+from tests.made_up.tweets import tweet
 
 TOKEN = {"Authorization": "Bearer made-up"}
 THEN = 1_500_000_000_000
@@ -50,21 +48,17 @@ def test_only_stray_posts_are_left_out_of_an_activity(times, earlier, later):
     assert len(found.posts) <= MAX_STEPS
 
 
-def test_rows_that_are_newer_than_the_columns_are_still_in_order(tmp_store):
-    pipeline, columns = small_corpus.fill(tmp_store), Columns(tmp_store)
-
-    def top():
-        page = ranked_accounts(columns, Filter(topics=("tea",)), Order(by="followers", limit=2))
-        return [row.account_id for row in page.accounts], page.ranks
-
-    assert top() == (["1", "5"], [1, 2])
-    pipeline.feed(tweet(900, user(5, 10**6)))
-    assert top() == (["5", "1"], [1, 2])
+def test_the_peak_of_two_years_is_the_busiest_day():
+    busy_fortnight = range(THEN + 100 * DAY, THEN + 114 * DAY, HOUR)
+    times = np.array([*range(THEN, THEN + 730 * DAY, DAY), *busy_fortnight, *[THEN + 400 * DAY] * 60])
+    found = activity_of(times, np.zeros(len(times), np.bool_), Filter())
+    assert found.step_seconds > found.peak.seconds == 86_400
+    assert (found.peak.start.date(), found.peak.posts) == (to_datetime(THEN + 400 * DAY).date(), 61)
 
 
 def test_a_rank_is_the_one_in_the_accounts_explanation(serve):
     site = serve()
-    page = site.get("/api/topics/tea/accounts?by=credibility&search=up_3")
+    page = site.get("/api/topics/tea/accounts?by=credibility&handle=up_3")
     for row, rank in zip(page["accounts"], page["ranks"], strict=True):
         assert rank == site.get(f"/api/accounts/{row['account_id']}")["topics"][0]["rank"]
 

@@ -1,65 +1,71 @@
 """Accounts: ranked, found by handle, and one by one."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
 from msgspec.structs import replace
 
-from ...core.fields import Network
+from ...queries.accounts.amplified import Amplified, AmplifiedPage, amplified_page
 from ...queries.accounts.amplifiers import Amplifier, Amplifiers, read_amplifiers
 from ...queries.accounts.explanation import Explanation, explain_account
-from ...queries.accounts.profiles import ProfileRow, profile_rows
-from ...queries.accounts.ranking import Order, RankedAccounts, ranked_accounts, ranking_of
-from ...queries.accounts.rows import AccountRow
+from ...queries.accounts.ranking import Order, Ranking, ranking_of, whole_ranking
+from ...queries.accounts.rows import AccountRow, ProfileRow, profile_rows
 from ...queries.accounts.search import Found, find
-from ...queries.columns import Columns
+from ...queries.database import Database
 from ...queries.exports.rows import Rows
 from ...queries.filters import ACCOUNT_NUMBERS, Filter
 from ...queries.posts import lists
 from ...queries.resolving import require_account
 from ...queries.summaries.activity import Activity, read_activity
+from ...store.table.rows import key_of
 from ..api_schemas import responses
-from .parameters import EVERY_ROW, Conditions, Csv, Limit, Offset, Recent, Runner, Window
+from .parameters import EVERY_ROW, Csv, Limit, Offset, Recent, Runner, Window, filtered
 
 router = APIRouter()
 
 Account = Annotated[str, Path(max_length=1025, description="An id, or a handle with or without its @.")]
-_BATCH = 10_000
+AboutOne = Annotated[Filter, filtered(without=("account",))]
 
 
-@router.get("/topics/{topic}/accounts", responses=responses(RankedAccounts))
+@router.get("/topics/{topic}/accounts", responses=responses(Ranking))
 def ranking(
     runner: Runner,
-    window: Window,
+    wanted: Annotated[Filter, filtered("accounts", without=("topic",))],
     topic: str,
-    network: Annotated[Network | None, Query(description="Needed if the topic is on both.")] = None,
     by: Annotated[str | None, Query(json_schema_extra={"enum": list(ACCOUNT_NUMBERS)})] = None,
     ascending: bool = False,
-    search: Annotated[str, Query(max_length=256, description="A part of the handle.")] = "",
-    where: Conditions = (),
+    handle: Annotated[str, Query(max_length=256, description="A part of the handle.")] = "",
     offset: Offset = 0,
     limit: Limit = 50,
     csv: Csv = False,
 ) -> Response:
-    """A topic's accounts in the order of any score."""
+    """A topic's accounts in the order of any score. Name the `network` if the topic is on several."""
+    on_topic = replace(wanted, topics=(topic,))
 
-    def wanted() -> Filter:
-        return replace(window, topics=(topic,), network=network).where(where, ACCOUNT_NUMBERS)
-
-    def order(offset: int, limit: int) -> Order:
-        return Order(by=by, ascending=ascending, search=search, offset=offset, limit=limit)
-
-    def batches(columns: Columns) -> Iterator[list[AccountRow]]:
-        start: int | None = 0
-        while start is not None:
-            page = ranking_of(columns, wanted(), order(start, _BATCH))
-            yield page.accounts
-            start = page.next_offset
+    def order() -> Order:
+        return Order(by=by, ascending=ascending, handle=handle, offset=offset, limit=limit)
 
     if csv:
-        return runner.csv("accounts", lambda columns: Rows(AccountRow, batches(columns)))
-    return runner.json(lambda columns: ranked_accounts(columns, wanted(), order(offset, limit)))
+        return runner.download("accounts", lambda db: Rows(AccountRow, whole_ranking(db, on_topic, order())))
+    return runner.ask(lambda db: ranking_of(db, on_topic, order()))
+
+
+@router.get("/amplified", responses=responses(AmplifiedPage))
+def amplified(
+    runner: Runner,
+    wanted: Annotated[Filter, filtered("accounts")],
+    offset: Offset = 0,
+    limit: Limit = 50,
+    csv: Csv = False,
+) -> Response:
+    """Accounts whose retweets look bought, with the evidence. It does not show who bought them."""
+
+    def every_row(db: Database) -> Rows:
+        return Rows(Amplified, [amplified_page(db, wanted, 0, EVERY_ROW).accounts])
+
+    if csv:
+        return runner.download("amplified", every_row)
+    return runner.ask(lambda db: amplified_page(db, wanted, offset, limit))
 
 
 @router.get("/find", responses=responses(Found))
@@ -81,20 +87,20 @@ def found(
 
 
 @router.get("/accounts/{account}", responses=responses(Explanation))
-def account(runner: Runner, window: Window, account: Account, recent: Recent = 10) -> Response:
-    """An account's scores, and how they come about."""
-    return runner.json(lambda columns: explain_account(columns, account, window, recent))
+def account(runner: Runner, wanted: AboutOne, account: Account, recent: Recent = 10) -> Response:
+    """What was seen of an account, its scores, and how they come about."""
+    return runner.ask(lambda db: explain_account(db, account, wanted, recent))
 
 
 @router.get("/accounts/{account}/profile", responses=responses(ProfileRow))
-def profile(runner: Runner, window: Window, account: Account) -> Response:
+def profile(runner: Runner, wanted: AboutOne, account: Account) -> Response:
     """Who an account is, with its address on the network and your label."""
 
-    def query(columns: Columns) -> ProfileRow:
-        found = require_account(columns.store, account, public=window.public)
-        return profile_rows(columns.store, [found.id], window)[0]
+    def query(db: Database) -> ProfileRow:
+        found = require_account(db.store, account, public=wanted.public)
+        return profile_rows(db, [key_of(found.id)], public=wanted.public)[0]
 
-    return runner.json(query)
+    return runner.ask(query)
 
 
 @router.get("/accounts/{account}/posts", responses=responses(lists.Timeline))
@@ -106,20 +112,25 @@ def account_posts(
 
 
 @router.get("/accounts/{account}/activity", responses=responses(Activity | None))
-def account_activity(runner: Runner, window: Window, account: Account) -> Response:
-    """An account's posts over time. Null if the window has none."""
-    return runner.json(lambda columns: read_activity(columns, replace(window, account=account)))
+def account_activity(runner: Runner, wanted: AboutOne, account: Account) -> Response:
+    """An account's posts over time. Null if none passes the filters."""
+    return runner.ask(lambda db: read_activity(db, replace(wanted, account=account)))
 
 
 @router.get("/accounts/{account}/amplifiers", responses=responses(Amplifiers))
 def amplifiers(
-    runner: Runner, window: Window, account: Account, offset: Offset = 0, limit: Limit = 50, csv: Csv = False
+    runner: Runner,
+    wanted: AboutOne,
+    account: Account,
+    offset: Offset = 0,
+    limit: Limit = 50,
+    csv: Csv = False,
 ) -> Response:
     """The accounts with a stored retweet of this one's posts."""
 
-    def every_row(columns: Columns) -> Rows:
-        return Rows(Amplifier, [read_amplifiers(columns, account, window, 0, EVERY_ROW).amplifiers])
+    def every_row(db: Database) -> Rows:
+        return Rows(Amplifier, [read_amplifiers(db, account, wanted, 0, EVERY_ROW).amplifiers])
 
     if csv:
-        return runner.csv("amplifiers", every_row)
-    return runner.json(lambda columns: read_amplifiers(columns, account, window, offset, limit))
+        return runner.download("amplifiers", every_row)
+    return runner.ask(lambda db: read_amplifiers(db, account, wanted, offset, limit))

@@ -12,7 +12,7 @@ from credstream.core.events import Sighting
 from credstream.core.merging import merge_posts, original_id, to_stored
 from credstream.core.post import UNKNOWN_POST, Post, handle_id
 from credstream.queries.accounts.amplifiers import read_amplifiers
-from credstream.queries.columns import Columns
+from credstream.queries.database import open_database
 from credstream.queries.filters import Filter
 from credstream.store.opening import open_store
 from tests.made_up.archives import NOON, table
@@ -69,11 +69,11 @@ def copy(filled, tmp_path):
 
 def test_the_named_accounts_are_credited(filled):
     assert drivers(filled) == [("Pilot", 0, 4, 3), ("Gazette", 1, 2, 2)]
-    assert drivers(filled, "--since", "2020-09-20") == [("pilot", 0, 1, 1)]
-    assert drivers(filled, "--min-posts", 1) == drivers(filled, "--search", "gaz") == [("Gazette", 1, 2, 2)]
+    assert drivers(filled, "--since", "2020-09-20") == [("Pilot", 0, 1, 1)]
+    assert drivers(filled, "--min-posts", 1) == drivers(filled, "--handle", "gaz") == [("Gazette", 1, 2, 2)]
     assert "known only from retweets" in ask(filled, "top", "--by", "retweeters")
-    with open_store(str(filled / "s.db")) as store:
-        found = read_amplifiers(Columns(store), "@gazette", Filter(), 0, 10)
+    with open_store(str(filled / "s.db")) as store, open_database(store) as db:
+        found = read_amplifiers(db, "@gazette", Filter(), 0, 10)
     assert {each.handle for each in found.amplifiers} == {"heron1", "heron2"}
 
 

@@ -8,18 +8,26 @@ const numbers = (options) => known(new Intl.NumberFormat("en", options).format);
 
 export const count = numbers({ maximumFractionDigits: 0 });
 export const compact = numbers({ notation: "compact", maximumSignificantDigits: 3 });
-export const percent = numbers({ style: "percent" });
-/** Rounded down, so that 0.799 does not show as 0.80, which is another class. */
-export const score = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, roundingMode: "floor" });
+
+/** Rounds as Python does, from the number's exact digits, so that the page and the terminal agree. */
+function decimals(places) {
+  const digits = { minimumFractionDigits: places, maximumFractionDigits: places, roundingMode: "halfEven" };
+  const format = new Intl.NumberFormat("en", digits).format;
+  return known((value) => format(value.toFixed(30)));
+}
+
+export const [score, fineScore] = [decimals(2), decimals(3)];
+const whole = decimals(0);
+export const percent = known((share) => `${whole(100 * share)}%`);
 export const probability = known((value) => (value > 0.99 ? ">0.99" : value < 0.01 ? "<0.01" : score(value)));
-export const figure = known((value) => (value >= 100 ? count(value) : String(Number(value.toPrecision(3)))));
+export const figure = known((value) => (Math.abs(value) >= 100 ? whole(value) : String(Number(value.toPrecision(3)))));
 export const yesOrNo = known((value) => (value ? "yes" : "no"));
 export const counted = (number, one, many = `${one}s`) => `${count(number)} ${number === 1 ? one : many}`;
 
 export const sum = (values) => values.reduce((one, other) => one + other, 0);
 export const listed = (words) => new Intl.ListFormat("en-GB").format(words);
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
-export const accountName = ({ handle, account_id }) => (handle ? `@${handle}` : account_id);
+export const accountName = ({ handle, name, account_id }) => (handle ? `@${handle}` : name || account_id);
 
 /** As for the server, a time without a zone is in UTC. */
 export const millis = (time) => new Date(/T[\d:.]+$/.test(time) ? `${time}Z` : time).getTime();

@@ -21,12 +21,6 @@ import { equations } from "../parts/equations.js";
 import { labelControl } from "../parts/labels.js";
 import { countColumn, download, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
-import {
-  amplifierSentences,
-  automationSentences,
-  groupSentence,
-  standingSentences,
-} from "../parts/sentences.js";
 import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
@@ -97,15 +91,17 @@ function topicTabs({ account_id, topics }, shown) {
   return topics.length > 1 && switcher(".segments", "The account's topics", topics.map(tab));
 }
 
-function inShort(found, standing) {
-  const leading = ask(["accounts", found.account_id, "amplifiers"], { limit: AMPLIFIERS }).data;
-  const group = found.group_id && ask(["groups", found.group_id], { limit: 0 }).data;
+/** The server words the findings, so that the page and the terminal say the same. */
+function inShort({ summary, group_id, authenticity_reasons }, standing) {
+  const more = {
+    automation: authenticity_reasons.length > 0 && h("span.note", authenticity_reasons.join(" ")),
+    group: [" ", h("a", { href: address(["group", group_id]) }, "See the evidence")],
+    standing: standing.credibility_class >= 3 && h("span.note", standing.cautions.join(" ")),
+  };
+  const shown = summary.filter(({ topic }) => topic == null || topic === standing.topic);
   return h(
     "ul.sentences",
-    h("li", standingSentences(found, standing)),
-    h("li", automationSentences(found)),
-    h("li", leading ? amplifierSentences(standing, leading) : "…"),
-    h("li", group === undefined ? "…" : groupSentence(group)),
+    shown.map(({ about, text }) => h("li", { key: about }, text, more[about])),
   );
 }
 

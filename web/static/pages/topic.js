@@ -4,7 +4,7 @@ import { here, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { NETWORKS, count, counted, duration, millis, moment } from "../lib/format.js";
-import { accountList } from "../parts/accounts.js";
+import { accountList, amplifiedList } from "../parts/accounts.js";
 import { card, empty, heading, loaded, note, stat, switcher } from "../parts/basics.js";
 import { groupList } from "../parts/groups.js";
 import { labelControl } from "../parts/labels.js";
@@ -21,7 +21,10 @@ const TERMS_SHOWN = 12;
 /** The tabs, by the parameter `show`. Each is drawn from the filter, and the topic's totals and activity. */
 const TABS = {
   stories: { label: "Stories", draw: (filter, { activity }) => overview(filter, activity) },
-  accounts: { label: "Accounts", draw: (filter, { totals }) => accountList(filter, totals?.classes) },
+  accounts: {
+    label: "Accounts",
+    draw: (filter, { totals }) => [accountList(filter, totals?.classes), amplifiedList(filter)],
+  },
   posts: { label: "Posts", draw: (filter) => postList("Posts", filter) },
   groups: { label: "Groups", draw: groupList },
   links: { label: "Links", draw: linkList },

@@ -1,23 +1,34 @@
 // An account's scores as the page writes them, and a topic's accounts as a table.
 
-import { here, withQuery } from "../lib/address.js";
+import { address, here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { compact, count, figure, percent, probability, score, yesOrNo } from "../lib/format.js";
-import { CLASS_NAMES, LOW_AUTHENTICITY } from "../server-constants.js";
+import {
+  compact,
+  count,
+  counted,
+  figure,
+  fineScore,
+  percent,
+  period,
+  probability,
+  score,
+  yesOrNo,
+} from "../lib/format.js";
+import { CLASS_NAMES, FEW_RETWEETERS, UNCLEAR_AUTHENTICITY } from "../server-constants.js";
 import { accountLink, card, entry, loaded, note, scoreOr } from "./basics.js";
 import { labelTag } from "./labels.js";
-import { chooser, download, paging, searchField, table } from "./lists.js";
+import { chooser, download, items, paging, searchField, table } from "./lists.js";
 import { term } from "./glossary.js";
 
-const PAGE = 20;
+const [PAGE, AMPLIFIED] = [20, 5];
+const [CLEARLY_LOW] = UNCLEAR_AUTHENTICITY;
 const FILTERS = {
   "": "All accounts",
   "verified=1": "Verified",
   "posts>=5": "5 posts or more",
-  [`authenticity<${LOW_AUTHENTICITY}`]: "Low authenticity",
+  [`authenticity<${CLEARLY_LOW}`]: "Low authenticity",
   "openly_automated=1": "Openly automated",
-  "inauthentic_retweeters>=0.5": "Mostly inauthentic retweeters",
   ...Object.fromEntries(
     CLASS_NAMES.map((_, place) => [`credibility_class=${place + 1}`, `Class ${place + 1}`]),
   ),
@@ -30,10 +41,10 @@ export function classChip(number) {
 const credibility = (row) =>
   scoreOr(
     row.credibility,
-    (value) => [score(value), classChip(row.credibility_class)],
+    (value) => [fineScore(value), classChip(row.credibility_class)],
     row.credibility_reason,
   );
-const authenticity = (value) => h(value < LOW_AUTHENTICITY ? "span.low" : "span", probability(value));
+const authenticity = (value) => h(value < CLEARLY_LOW ? "span.low" : "span", probability(value));
 
 const field = (by, label, write, term = by) => [by, { by, label, term, cell: (row) => write(row[by], row) }];
 const equation = (by, number) => field(by, `Eq. ${number}: ${by}`, figure, "equation");
@@ -43,7 +54,11 @@ export const COLUMNS = Object.fromEntries([
   field("retweets_received", "Retweets received", count),
   field("retweeters", "Retweeters", count),
   field("inauthentic_retweeters", "Inauthentic retweeters", (value, row) =>
-    scoreOr(value, percent, row.retweeters ? "not scored" : "none stored"),
+    scoreOr(
+      row.scored_retweeters < FEW_RETWEETERS ? null : value,
+      percent,
+      row.retweeters ? "too few" : "none stored",
+    ),
   ),
   field("retweet_rate", "Retweets per post", figure),
   field("credibility", "Credibility", (_, row) => credibility(row)),
@@ -88,14 +103,50 @@ export function nameColumn(topic) {
 
 export const accountTable = (columns, rows, order) => table(columns, rows, (row) => row.account_id, order);
 
+/** A column for the change from the window before, if the ranking has one. */
+export function changeColumn({ before }) {
+  const signed = (change) => `${change > 0 ? "+" : ""}${figure(change)}`;
+  return before ? [{ label: "Change", cell: (_, place) => signed(before.changes[place]) }] : [];
+}
+
+export function whatIsCounted({ retweets_counted, before }, { since, until }) {
+  const compared = before && ` The change is from ${period(before.since, before.until)}.`;
+  return (since || until) && note(`Retweets are ${retweets_counted}.`, compared);
+}
+
+/** Accounts whose retweets look bought. It is left out while there are none. */
+export function amplifiedList(filter) {
+  const pages = paging(AMPLIFIED, "amplified");
+  const answer = ask(["amplified"], { ...filter, ...pages.query });
+  const item = (row) =>
+    h(
+      "li",
+      { key: row.account_id },
+      h(
+        ".facts",
+        accountLink(row, row.topic),
+        h("span", counted(row.retweets_received, "retweet")),
+        row.post_id && h("a.more", { href: address(["post", row.post_id]) }, "Most retweeted post"),
+      ),
+      h("p", row.finding),
+    );
+  const draw = ({ accounts, total }) => [items(accounts, item), pages.pager(total)];
+  return (
+    (answer.data ?? answer.former)?.total > 0 &&
+    card("Retweets that look bought", download("amplified", ["amplified"], filter), loaded(answer, draw))
+  );
+}
+
 export function accountList({ topic, ...filter }, classes) {
-  const { by = REACH, ascending, search, where } = here().query;
+  const { by = REACH, ascending, handle, where } = here().query;
   const [path, pages] = [["topics", topic, "accounts"], paging(PAGE)];
-  const query = { by, ascending, search, where, ...filter };
-  const draw = ({ accounts, ranks, total }) => {
+  const query = { by, ascending, handle, where, ...filter };
+  const draw = (ranking) => {
+    const { accounts, ranks, total } = ranking;
     const rank = { label: "Rank", term: "rank", cell: (_, place) => h("span.rank", count(ranks[place])) };
-    const columns = [rank, nameColumn(topic), ...scoreColumns(accounts, by, where)];
+    const columns = [rank, nameColumn(topic), ...scoreColumns(accounts, by, where), ...changeColumn(ranking)];
     return [
+      whatIsCounted(ranking, filter),
       total ? accountTable(columns, accounts, { by, ascending }) : note("No account matches."),
       pages.pager(total),
     ];
@@ -106,7 +157,7 @@ export function accountList({ topic, ...filter }, classes) {
   return card(
     "Accounts",
     [
-      searchField("Search handles"),
+      searchField("Search handles", "handle"),
       chooser("Order", "by", orders, by),
       chooser("Filter", "where", FILTERS),
       download("accounts", path, query),

@@ -1,7 +1,7 @@
 // How an account's credibility comes about, step by step.
 
 import { h } from "../lib/dom.js";
-import { compact, counted, figure, percent, score } from "../lib/format.js";
+import { compact, counted, figure, fineScore, percent, score } from "../lib/format.js";
 import { note } from "./basics.js";
 import { axis, column } from "./charts.js";
 
@@ -58,7 +58,7 @@ function row({ equation, name, measures, inputs, direction, mean, reference, val
     picture && h(".picture", picture),
     h(
       "span.result",
-      name === "credibility" ? score(value) : value >= 1e6 ? value.toExponential(2) : figure(value),
+      name === "credibility" ? fineScore(value) : value >= 1e6 ? value.toExponential(2) : figure(value),
     ),
   );
 }

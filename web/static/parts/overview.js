@@ -4,7 +4,7 @@ import { address, here, range } from "../lib/address.js";
 import { ask, isAwaited } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { DAY, millis } from "../lib/format.js";
-import { COLUMNS, accountTable, nameColumn } from "./accounts.js";
+import { COLUMNS, accountTable, changeColumn, nameColumn, whatIsCounted } from "./accounts.js";
 import { card, loaded, note } from "./basics.js";
 import { NO_GROUP, groupItem } from "./groups.js";
 import { NO_LINK, linkColumn, linkTable } from "./links.js";
@@ -28,8 +28,13 @@ export function overview(filter, activity) {
 function mostRetweeted({ topic, ...filter }) {
   const reach = { ...COLUMNS.retweets_received, label: "Retweets" };
   const answer = ask(["topics", topic, "accounts"], { ...filter, by: reach.by, limit: 8 });
-  const draw = ({ accounts, total }) =>
-    total ? accountTable([nameColumn(topic), reach], accounts) : note("No account posted.");
+  const draw = (ranking) =>
+    ranking.total
+      ? [
+          whatIsCounted(ranking, filter),
+          accountTable([nameColumn(topic), reach, ...changeColumn(ranking)], ranking.accounts),
+        ]
+      : note("No account posted.");
   return card("Most retweeted", more("All accounts", "accounts"), loaded(answer, draw));
 }
 

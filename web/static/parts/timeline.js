@@ -39,8 +39,15 @@ export function timeline(activity, gaps = []) {
   const steps = new Steps(activity);
   const top = roundUp(Math.max(...steps.posts));
   const [from, to] = steps.selected();
-  const [posts, retweets] = [steps.posts, steps.retweets].map((counts) => sum(counts.slice(from, to)));
-  const when = period(steps.timeOf(from), steps.timeOf(to));
+  const { peak } = activity;
+  const [posts, retweets] =
+    cursor == null
+      ? [peak.posts, peak.retweets]
+      : [steps.posts, steps.retweets].map((counts) => sum(counts.slice(from, to)));
+  const when =
+    cursor == null
+      ? period(peak.start, millis(peak.start) + SECOND * peak.seconds)
+      : period(steps.timeOf(from), steps.timeOf(to));
   const howMany = `${counted(posts, "post")}${retweets ? `, with ${counted(retweets, "retweet")}` : ""}`;
   const band = (selector, start, end) =>
     h(selector, { "--from": steps.shareOf(start), "--to": steps.shareOf(end) });
