@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from math import isclose
+from operator import attrgetter
 from statistics import fmean
 from typing import Annotated
 
@@ -15,7 +16,8 @@ from ...core.records import Account
 from ...core.scores import AccountScores, AccountView
 from ...store.bundles import read_bundle
 from ...store.opening import read_info
-from ...store.table.rows import key_of, posts_in
+from ...store.reading import read_live
+from ...store.table.rows import key_of
 from ..database import Database
 from ..filters import Filter
 from ..groups.rows import group_page
@@ -210,7 +212,6 @@ def _automation(db: Database, account: Account, row: AccountRow) -> tuple[str, l
     # Slow to import, and no other query needs a model.
     from ...core.model_inputs import MAX_HISTORY, AccountInputs
     from ...models.authenticity.behaviour import HISTORY_DEPTH
-    from ...models.authenticity.disclosure import says_it_is_automated
     from ...models.authenticity.reasons import reasons
     from ...models.authenticity.serving import AuthenticityModel
     from ...models.bundle import parts_from_files
@@ -222,16 +223,18 @@ def _automation(db: Database, account: Account, row: AccountRow) -> tuple[str, l
         parts_from_files(files)["authenticity"] if files else Part.read(SHIPPED / "authenticity")
     )
     posts = db.posts_with("author", [key_of(account.id)])
-    newest = db.table(f"FROM {posts} ORDER BY created_at DESC, id DESC LIMIT {MAX_HISTORY}")
-    view = AccountView(account, posts_in(newest)[::-1])
+    newest = db.table(f"SELECT id FROM {posts} ORDER BY created_at DESC, id DESC LIMIT {MAX_HISTORY}")
+    recent = read_live(db.store, newest["id"].to_pylist()).values()
+    view = AccountView(account, sorted(recent, key=attrgetter("created_at", "id")))
+    inputs = AccountInputs.of([view])
     seen = Automation(
         authenticity=row.authenticity,
         posts_read=min(len(view.recent), HISTORY_DEPTH),
         has_profile=row.followers is not None,
         verified=bool(row.verified),
-        says_so=account.profile is not None and says_it_is_automated(account.profile),
+        says_so=bool(model.evidence(inputs).habits["declared"][0]),
         shows_it_is_a_feed=bool(row.openly_automated),
     )
-    [value] = model.score(AccountInputs.of([view]))["authenticity"].to_pylist()
+    [value] = model.score(inputs)["authenticity"].to_pylist()
     is_current = value is not None and isclose(value, row.authenticity, abs_tol=0.005)
     return wording.automation(seen), reasons(model, view) if is_current else [_OUTDATED]
