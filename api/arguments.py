@@ -3,10 +3,9 @@
 from os import PathLike, fspath
 from pathlib import Path
 
-from .queries.filter_options import Filters as Filters
 from .queries.filter_options import Moment as Moment
 from .queries.filter_options import Texts as Texts
-from .queries.filters import CONDITION_FIELDS, Filter, parse_moment
+from .queries.filters import parse_moment
 
 Location = str | PathLike[str]
 
@@ -23,10 +22,3 @@ def listed(texts: Texts) -> tuple[str, ...]:
 
 def millis(moment: Moment | None) -> int | None:
     return parse_moment(None if moment is None else str(moment))
-
-
-def filter_of(
-    kind: str, topic: Texts, where: Texts, since: Moment | None, until: Moment | None, search: str = ""
-) -> Filter:
-    wanted = Filter(topics=listed(topic), search=search).where(listed(where), CONDITION_FIELDS[kind])
-    return wanted.during(millis(since), millis(until))

@@ -1,25 +1,28 @@
 """Reading stores from Python. Rows come as Arrow tables."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike, fspath
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import msgspec
 import pyarrow as pa
 
 from . import lists, scoring
-from .arguments import Location, Moment, Texts, absolute_location, filter_of, listed, millis
+from .arguments import Location, absolute_location, listed
 from .core.ledger import Ledger
 from .daemon.jobs import factchecking, labelling, rescoring
-from .daemon.jobs.analysing import analyse_once, open_analysed
-from .queries.columns import Columns
+from .daemon.jobs.analysing import open_analysed
+from .queries.database import Database, open_database
 from .queries.explain import explain_subject
 from .queries.exports import provenance
 from .queries.exports.arrow import to_table
 from .queries.exports.edges import EdgeChoice
-from .queries.exports.rows import Rows, StoryOrder, open_rows, select_rows
+from .queries.exports.rows import Rows, StoryOrder, select_rows
+from .queries.exports.sql import run_sql
+from .queries.filter_options import Filters, Texts
 from .queries.filters import Filter
 from .queries.labels import set_label
 from .queries.links.ranking import LinkOrder
@@ -38,103 +41,63 @@ from .store.ratings import add_ratings
 class Scores:
     """A store, as `read` and `replay` return it. Each call reads the store as it is at that moment.
 
-    Many methods take the same filters. `topic` is a topic's name, or several. `where` is a condition such as
-    `"followers>=1000"`, or several. `since` and `until` bound a window of time, as dates, datetimes or ISO
-    8601 texts; they are in UTC unless they say otherwise.
+    Every method that returns rows takes the same `filters`, as keywords. All but `where` choose posts, and
+    the other rows then count only those posts:
+
+    - `search`: words and "quoted phrases" that a post must all have.
+    - `story`, `group`, `account`, `link`: an id, or a handle or an address.
+    - `since`, `until`: a date, a datetime, an ISO 8601 text, or a time ago such as "90m". In UTC by default.
+    - `topic`, `lang`: one name or code, or several. `network`: one name.
+    - `where`: a condition on the rows, such as "followers>=1000", or several.
     """
 
     def __init__(self, store: str, folder: TemporaryDirectory[str] | None = None) -> None:
         self._location = store
         self._folder = folder
 
-    def accounts(
-        self,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-    ) -> pa.Table:
+    def accounts(self, **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export accounts`: one for each account and topic."""
-        return self._table("accounts", filter_of("accounts", topic, where, since, until))
+        return self._table("accounts", filters)
 
-    def posts(
-        self,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-        search: str = "",
-    ) -> pa.Table:
-        """The rows of `export posts`. Every word or "quoted phrase" of `search` must match."""
-        return self._table("posts", filter_of("posts", topic, where, since, until, search))
+    def posts(self, **filters: Unpack[Filters]) -> pa.Table:
+        """The rows of `export posts`."""
+        return self._table("posts", filters)
 
-    def stories(
-        self,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-        search: str = "",
-        by: By = "posts",
-    ) -> pa.Table:
+    def stories(self, *, by: By = "posts", **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export stories`, ordered `by` "posts", "rise" or "checkworthy"."""
-        wanted = filter_of("stories", topic, where, since, until, search)
-        return self._table("stories", wanted, stories=StoryOrder(by))
+        return self._table("stories", filters, stories=StoryOrder(by))
 
-    def groups(
-        self,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-    ) -> pa.Table:
+    def groups(self, **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export groups`, the largest first."""
-        return self._table("groups", filter_of("groups", topic, where, since, until))
+        return self._table("groups", filters)
 
-    def links(
-        self,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-        domains: bool = False,
-    ) -> pa.Table:
+    def links(self, *, domains: bool = False, **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export links`: one for each address, or with `domains=True` for each domain."""
-        return self._table(
-            "links", filter_of("links", topic, where, since, until), links=LinkOrder(domains=domains)
-        )
+        return self._table("links", filters, links=LinkOrder(domains=domains))
 
     def edges(
-        self,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-        kind: Texts = (),
-        within: float = 60,
-        min_weight: int = 2,
+        self, *, kind: Texts = (), within: float = 60, min_weight: int = 2, **filters: Unpack[Filters]
     ) -> pa.Table:
         """The rows of `export edges`, of one `kind` or several, such as "retweet" or "co-link".
 
         Two acts are a co-action if they are at most `within` seconds apart. Co-action edges under
         `min_weight` are left out.
         """
-        choice = EdgeChoice(listed(kind), within, min_weight)
-        return self._table("edges", filter_of("edges", topic, where, since, until), edges=choice)
+        return self._table("edges", filters, edges=EdgeChoice(listed(kind), within, min_weight))
 
-    def explain(
-        self, subject: str | int, *, since: Moment | None = None, until: Moment | None = None
-    ) -> dict[str, Any]:
+    def sql(self, statement: str, **filters: Unpack[Filters]) -> pa.Table:
+        """The result of one SELECT in DuckDB's dialect, such as "SELECT max(like_count) FROM posts".
+
+        The tables `posts`, `accounts`, `stories`, `groups`, `links` and `edges` hold what the methods of
+        those names return with the same filters. `sql("DESCRIBE posts")` lists a table's columns.
+        """
+        with self._database() as db:
+            return to_table(run_sql(db, statement, Filter.parse(filters)))
+
+    def explain(self, subject: str | int, **filters: Unpack[Filters]) -> dict[str, Any]:
         """What `explain --json` prints for an account, post, story or group."""
-        window = Filter().during(millis(since), millis(until))
-        with open_analysed(self._location) as store:
-            found = explain_subject(Columns(store), str(subject), window)
+        with self._database() as db:
+            found = explain_subject(db, str(subject), Filter.parse(filters))
         explained: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(found))
         return explained
 
@@ -153,19 +116,10 @@ class Scores:
         """All the stored labels, in the form that `import_labels` reads."""
         return self._read(lists.labels)
 
-    def worth_labelling(
-        self,
-        limit: int = 20,
-        *,
-        topic: Texts = (),
-        where: Texts = (),
-        since: Moment | None = None,
-        until: Moment | None = None,
-    ) -> pa.Table:
+    def worth_labelling(self, limit: int = 20, **filters: Unpack[Filters]) -> pa.Table:
         """The posts whose labels would teach `text_trust` most."""
-        wanted = filter_of("posts", topic, where, since, until)
-        with open_analysed(self._location) as store:
-            return to_table(Rows(PostRow, [worth_labelling(store, wanted, limit)]))
+        with self._database() as db:
+            return to_table(Rows(PostRow, [worth_labelling(db, Filter.parse(filters, "posts"), limit)]))
 
     def rescore(self, *, bundle: Location | None = None) -> rescoring.Rescored:
         """Adapts the models to the labels where that helps, and scores everything again.
@@ -235,17 +189,20 @@ class Scores:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _table(self, kind: str, wanted: Filter, **options: Any) -> pa.Table:
-        def select(store: Store) -> Rows:
-            analyse_once(store)
-            rows = select_rows(store, kind, wanted, **options)
-            return rows._replace(provenance=provenance.of_export(store, kind, wanted, **options))
+    @contextmanager
+    def _database(self) -> Iterator[Database]:
+        with open_analysed(self._location) as store, open_database(store) as db:
+            yield db
 
-        return self._read(select)
+    def _table(self, kind: str, filters: Filters, **options: Any) -> pa.Table:
+        wanted = Filter.parse(filters, kind)
+        with self._database() as db:
+            rows = select_rows(db, kind, wanted, **options)
+            return to_table(rows._replace(provenance=provenance.of_export(db.store, kind, wanted, **options)))
 
     def _read(self, select: Callable[[Store], Rows]) -> pa.Table:
-        with open_rows(self._location, select) as rows:
-            return to_table(rows)
+        with open_store(self._location) as store:
+            return to_table(select(store))
 
 
 def read(store: Location = "credstream.db") -> Scores:

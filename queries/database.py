@@ -1,9 +1,11 @@
 """The store at one moment, as the tables and views that every question is asked of."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property, partial
 from itertools import count
+from tempfile import TemporaryDirectory
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -20,11 +22,13 @@ from ..store.sql import Connection
 from ..store.table.reader import TableReader, columns_in
 from ..store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, key_of
 from .filters import Filter
-from .resolving import require_account, require_topics
+from .resolving import require_account, require_network, require_topics
 from .search import Search
 
 _CONTENT = ("text", "links", "canonical_links", "domains", "hashtags", "has_media")
 _REFERENCES = ("mentions", "reply_to", "reply_to_post", "reply_to_post_key", "quote_of", "quote_of_key")
+_MANY_KEYS = 20_000
+"""So many keys are in nearly every segment, and then a join is quicker than looking for them."""
 
 
 class Database(Connection):
@@ -35,8 +39,8 @@ class Database(Connection):
     `accounts` has the accounts that results may list, and `profiles` also those that only have a profile.
     """
 
-    def __init__(self, store: Store) -> None:
-        super().__init__()
+    def __init__(self, store: Store, spill_folder: str | None = None) -> None:
+        super().__init__(spill_folder)
         self.store, self.reader = store, TableReader(store)
         self.add_source("post_rows", POST_TABLE.schema, partial(self.reader.scan, POST_TABLE))
         self.add_source("account_rows", ACCOUNT_TABLE.schema, partial(self.reader.scan, ACCOUNT_TABLE))
@@ -88,6 +92,17 @@ class Database(Connection):
         """The rows of `profiles` with these keys, read as `posts_with` reads."""
         return f"(FROM {self._rows_with(ACCOUNT_TABLE, 'key', keys)} WHERE NOT is_hidden)"
 
+    def originals_of(self, posts: str, public: bool) -> str:
+        """The stored posts that these rows of `posts` retweet, if the reader may see them."""
+        keys = self.table(f"SELECT DISTINCT retweet_of_key FROM {posts} WHERE retweet_of_key != 0")[0]
+        return f"(FROM {self.posts_with('key', keys)} WHERE {self.shown_to(public)})"
+
+    def showing(self, test: str, public: bool) -> str:
+        """The condition that a row of `posts` passes a test of its content, or retweets one that does."""
+        return _among_or_retweeting(
+            self.keep(f"SELECT key FROM posts WHERE ({test}) AND {self.shown_to(public)}")
+        )
+
     def admitting(self, wanted: Filter) -> str:
         """The condition on a row of `posts` for all of the filter but its `conditions`.
 
@@ -124,6 +139,7 @@ class Database(Connection):
         from .stories.members import resolve_story
 
         require_topics(self.store, wanted.topics)
+        require_network(self.store, wanted.network)
         conditions = [self.shown_to(wanted.public)]
         if wanted.has_window:
             conditions.append(f"created_at >= {wanted.since:d} AND created_at < {wanted.until:d}")
@@ -146,14 +162,16 @@ class Database(Connection):
 
     def _content_conditions(self, wanted: Filter, admitted: str) -> list[str]:
         """The tests of what a retweet shows of its original. `admitted` is the rest of the filter."""
-        shown = self.shown_to(wanted.public)
-        found = []
+        conditions = []
         if wanted.search:
-            found.append(self._matching(Search(wanted.search), shown))
+            conditions.append(_among_or_retweeting(self._matching(Search(wanted.search), wanted.public)))
         if wanted.link:
-            has_link = f"list_contains(canonical_links, {self.bind(canonical(wanted.link))})"
-            found.append(self.keep(f"SELECT key FROM posts WHERE {has_link} AND {shown}"))
-        conditions = [f"(key IN (FROM {keys}) OR retweet_of_key IN (FROM {keys}))" for keys in found]
+            link = canonical(wanted.link)
+            test = f"list_contains(canonical_links, {self.bind(link)})"
+            if link.startswith("https://t.co/"):  # X shows these in a text, but `links` has where they lead.
+                in_text = rf"\b{re.escape(link.removeprefix('https://'))}\b"
+                test += f" OR regexp_matches(text, {self.bind(in_text)})"
+            conditions.append(self.showing(test, wanted.public))
         if wanted.languages:
             is_wanted = f"list_contains({self.bind(sorted(wanted.languages))}, lang)"
             originals = self.keep(f"""
@@ -167,16 +185,20 @@ class Database(Connection):
             )""")
         return conditions
 
-    def _matching(self, search: Search, condition: str) -> str:
+    def _matching(self, search: Search, public: bool) -> str:
         """The name of a table of the keys of the posts whose own text matches."""
-        may_match = f"regexp_matches(text, {self.bind(search.rough_pattern)})"
+        may_match = f"regexp_matches(text, {self.bind(search.rough_pattern)}) AND {self.shown_to(public)}"
         keys = []
-        for batch in self.batches(f"SELECT key, text FROM posts WHERE {may_match} AND {condition}", 10_000):
+        for batch in self.batches(f"SELECT key, text FROM posts WHERE {may_match}", 10_000):
             keys.append(batch["key"].filter(list(map(search.matches, batch["text"].to_pylist()))))
         return self.add_unnamed(pa.table({"key": pa.chunked_array(keys, pa.int64())}))
 
     def _rows_with(self, table: ColumnTable, column: str, keys: Collection[int] | pa.ChunkedArray) -> str:
         values = keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else pa.array(keys, pa.int64())
+        if len(values) > _MANY_KEYS:
+            listed = self.add_unnamed(pa.table({"key": values}))
+            whole = "post_rows" if table is POST_TABLE else "account_rows"
+            return f"(FROM {whole} WHERE {column} IN (FROM {listed}))"
         has_key = pc.field(column).isin(values.drop_null())
 
         def scan(names: Sequence[str], where: pc.Expression | None) -> Iterator[pa.RecordBatch]:
@@ -215,6 +237,10 @@ class Database(Connection):
             yield from pa.table(batch).filter(where).select(names).to_batches()
 
 
+def _among_or_retweeting(keys: str) -> str:
+    return f"(key IN (FROM {keys}) OR retweet_of_key IN (FROM {keys}))"
+
+
 def joined_with_originals(posts: str, originals: str = "posts") -> str:
     """A query for these rows of `posts`, in which each retweet has the content of its stored original."""
     of_text = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
@@ -229,7 +255,12 @@ def joined_with_originals(posts: str, originals: str = "posts") -> str:
 
 
 @contextmanager
-def open_database(store: Store) -> Iterator[Database]:
-    """Nothing may be written to `store` inside it."""
-    with store.snapshot(), closing(Database(store)) as database:
-        yield database
+def open_database(store: Store, *, may_spill: bool = False) -> Iterator[Database]:
+    """Nothing may be written to `store` inside it.
+
+    `may_spill` is for exports, which sort more rows than memory holds. They use a private temporary folder.
+    """
+    with ExitStack() as stack:
+        folder = stack.enter_context(TemporaryDirectory(prefix="credstream-")) if may_spill else None
+        stack.enter_context(store.snapshot())
+        yield stack.enter_context(closing(Database(store, folder)))

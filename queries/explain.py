@@ -6,10 +6,8 @@ from typing import Literal
 from msgspec import Struct
 
 from ..core.stories.members import parse_story_id
-from ..store.base import Store
 from .accounts.explanation import Explanation, explain_account
-from .columns import Columns
-from .database import open_database
+from .database import Database
 from .filters import Filter
 from .groups.explanation import GroupDetail, explain_group
 from .groups.members import is_group_id
@@ -27,31 +25,29 @@ class Named(Struct):
     id: str
 
 
-def identify(store: Store, typed: str, wanted: Filter) -> Named:
+def identify(db: Database, typed: str, wanted: Filter) -> Named:
     """An id that belongs to both an account and a post means the account. A link can name the post."""
     if parse_story_id(typed) is not None:
         return Named("story", typed.strip())
     if is_group_id(typed):
         return Named("group", typed.strip())
     if is_link_to_post(typed):
-        return Named("post", require_post(store, typed, wanted).post_id)
+        return Named("post", require_post(db, typed, wanted)["id"])
     try:
-        return Named("account", require_account(store, typed, public=wanted.public).id)
+        return Named("account", require_account(db.store, typed, public=wanted.public).id)
     except NotFound as no_account:
         with suppress(NotFound):
-            return Named("post", require_post(store, typed, wanted).post_id)
+            return Named("post", require_post(db, typed, wanted)["id"])
         raise NotFound(f"{no_account} Nor is that the id of a stored post.") from None
 
 
-def explain_subject(columns: Columns, typed: str, wanted: Filter, recent: int = 5) -> Subject:
-    match identify(columns.store, typed, wanted).kind:
+def explain_subject(db: Database, typed: str, wanted: Filter, recent: int = 5) -> Subject:
+    match identify(db, typed, wanted).kind:
         case "story":
-            return explain_story(columns.store, typed, wanted, recent)
+            return explain_story(db.store, typed, wanted, recent)
         case "group":
-            with open_database(columns.store) as db:
-                return explain_group(db, typed, wanted, limit=recent)
+            return explain_group(db, typed, wanted, limit=recent)
         case "post":
-            return explain_post(columns, typed, wanted, recent)
+            return explain_post(db, typed, wanted, recent)
         case "account":
-            with open_database(columns.store) as db:
-                return explain_account(db, typed, wanted, recent)
+            return explain_account(db, typed, wanted, recent)

@@ -19,7 +19,6 @@ class FilterOption(NamedTuple):
     help: str
     max_length: int
     repeats: bool = False
-    choices: tuple[str, ...] = ()
 
 
 class Filters(TypedDict, total=False):
@@ -46,7 +45,7 @@ class Filters(TypedDict, total=False):
     until: Annotated[Moment | None, FilterOption("TIME", "Keep posts from before this time.", 64)]
     topic: Annotated[Texts, FilterOption("NAME", "Keep posts on this topic.", 100_000, repeats=True)]
     network: Annotated[
-        str | None, FilterOption("x|bluesky", "Keep posts on this network.", 16, choices=("x", "bluesky"))
+        str | None, FilterOption("NAME", "Keep posts on this network, such as x or bluesky.", 64)
     ]
     lang: Annotated[Texts, FilterOption("CODE,CODE", "Keep posts in these languages.", 1024, repeats=True)]
     where: Annotated[

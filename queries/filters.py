@@ -11,7 +11,7 @@ from msgspec import Struct, structs
 
 from ..core.equations import EQUATIONS
 from ..core.errors import CredstreamError
-from ..core.fields import DAY, FOREVER, HOUR, Network, now, to_millis
+from ..core.fields import DAY, FOREVER, HOUR, Network, network_named, now, to_millis
 from ..core.labels import Verdict
 from ..core.records import StoredPost
 from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, Stance
@@ -29,6 +29,10 @@ POST_FIELDS = (
     *POST_COLUMNS,
     *("retweet_count", "like_count", "reply_count", "quote_count", "is_retweet", "has_media", "link_rating"),
     "label",
+)
+POST_ORDERS = (
+    "created_at",
+    *(name for name in POST_FIELDS if name not in ("stance", "is_retweet", "has_media", "label")),
 )
 LINK_NUMBERS = ("accounts", "posts", "retweets", "link_rating", "top_account_share")
 STORY_COUNTS = ("posts", "accounts", "retweets", "recent_posts", "rise", "denials", "questions")
@@ -141,6 +145,11 @@ class Filter(Struct, frozen=True, kw_only=True):
         topics, conditions = values.pop("topic"), values.pop("where")
         since, until = parse_moment(values.pop("since")), parse_moment(values.pop("until"))
         texts = {name: value for name, value in values.items() if value}
+        if "network" in texts:
+            try:
+                texts["network"] = network_named(texts["network"])
+            except CredstreamError as error:
+                raise BadQuery(str(error)) from None
         wanted = cls(topics=topics, languages=frozenset(codes), public=public, **texts)
         if conditions and not kind:
             raise BadQuery("Only a list takes `where`.")
@@ -174,6 +183,9 @@ class Filter(Struct, frozen=True, kw_only=True):
         """The filter with these conditions, which may name only the given `fields`."""
         return structs.replace(self, conditions=tuple(Condition.parse(text, fields) for text in conditions))
 
+    def also(self, condition: Condition) -> "Filter":
+        return structs.replace(self, conditions=(*self.conditions, condition))
+
     def meeting(self, rows: list[Row]) -> list[Row]:
         """The rows for which every condition holds."""
         for condition in self.conditions:
@@ -205,8 +217,6 @@ def _checked(name: str, value: Any) -> Any:
         text = "" if each is None else encodable(str(each)).strip()
         if len(text) > option.max_length:
             raise BadQuery(f"`{name}` can have up to {option.max_length:,} characters, not {len(text):,}.")
-        if text and option.choices and text not in option.choices:
-            raise BadQuery(f"`{name}` must be {' or '.join(option.choices)}, not {text!r}.")
         if text:
             texts.append(text)
     if option.repeats:

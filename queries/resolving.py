@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ..core.errors import CredstreamError
+from ..core.fields import LIVE_NETWORKS, Network
 from ..core.records import Account
 from ..core.sums import WHOLE_NETWORK
 from ..core.topics import check_topics
@@ -13,13 +14,19 @@ from ..store.opening import read_info
 from ..store.reading import find_account
 from .filters import encodable as encodable
 
-_X = r"(?:https?://)?(?:(?:www|mobile)\.)?(?:x|twitter)\.com"
+_X = r"(?:https?://)?(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com(?:/#!)?"
 _BLUESKY = r"(?:https?://)?(?:www\.)?bsky\.app/profile"
 _REST = r"(?:[/?#].*)?"
-_X_POST = re.compile(rf"{_X}/(?:(\w+)|i/web)/status(?:es)?/([0-9]+){_REST}", re.IGNORECASE)
+_INTENT = r"intent/\w+/?\?(?:[^#]*?&)?"
+_X_POST = re.compile(
+    rf"{_X}/(?:(?:(\w+)/|i/web/)?status(?:es)?/|{_INTENT}(?:tweet_id|in_reply_to)=)([0-9]+)(?:[/?#&].*)?",
+    re.I,
+)
 _BLUESKY_POST = re.compile(rf"{_BLUESKY}/([^/]+)/post/([^/?#]+){_REST}", re.IGNORECASE)
 _PROFILE = re.compile(
-    rf"(?:(?:{_X}/i/user|{_BLUESKY})/(?P<name>[^/?#]+)|{_X}/@?(?P<handle>[\w-]+)){_REST}", re.I
+    rf"(?:(?:{_X}/(?:i/user/|{_INTENT}user_id=)|{_BLUESKY}/)(?P<name>[^/?#&]+)"
+    rf"|{_X}/(?:{_INTENT}screen_name=|(?!intent/))@?(?P<handle>[\w-]+))(?:[/?#&].*)?",
+    re.IGNORECASE,
 )
 
 
@@ -74,6 +81,14 @@ def require_topics(store: Store, names: Sequence[str]) -> None:
         if name not in known:
             others = f"It has {', '.join(known)}." if known else "It has none yet."
             raise NotFound(f"The store has no topic {name!r}. {others}")
+
+
+def require_network(store: Store, name: Network | None) -> None:
+    """Raises `NotFound` for a network that has no live source and no stored post."""
+    if name and name not in LIVE_NETWORKS:
+        known = sorted({network for (network, _), sums in read_sums(store).items() if sums.posts})
+        if name not in known:
+            raise NotFound(f"The store has no post on {name!r}. It has {', '.join(known) or 'none yet'}.")
 
 
 def topic_names(store: Store, specs: Sequence[str]) -> tuple[str, ...]:

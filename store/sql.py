@@ -16,21 +16,26 @@ Scan = Callable[[Sequence[str], pc.Expression | None], Iterator[pa.RecordBatch]]
 """Takes column names and a condition, and yields those columns of the rows that meet it."""
 
 # By default DuckDB downloads extensions, spills users' posts into ./.tmp, and lets SQL read any file.
+# It cannot tell the size of our tables either, so joins run as written: the right side is held in memory.
 _SETTINGS = """
     SET autoinstall_known_extensions = false;
     SET autoload_known_extensions = false;
-    SET temp_directory = '';
+    SET GLOBAL TimeZone = 'UTC';
+    SET disabled_optimizers = 'build_side_probe_side,join_order';
     SET python_enable_replacements = false;
     SET enable_external_access = false;
     SET lock_configuration = true;
 """
+_SPILLING = {"memory_limit": "400MB", "threads": "2"}
+"""Each thread needs memory of its own that cannot be spilled."""
 
 
 class Connection:
     """Its tables and views are its own. A value gets into a query through `bind`, never as text."""
 
-    def __init__(self) -> None:
-        self._duckdb = _engine().cursor()
+    def __init__(self, spill_folder: str | None = None) -> None:
+        """With a `spill_folder`, memory is limited, and what does not fit is kept there meanwhile."""
+        self._duckdb = _connect(spill_folder) if spill_folder else _engine().cursor()
         self._lock = threading.Lock()
         self._failure: Exception | None = None
         self._bound: dict[str, Any] = {}
@@ -133,6 +138,11 @@ class _Scanner:
 @cache
 def _engine() -> duckdb.DuckDBPyConnection:
     """One for the process, because starting it takes longer than most queries. It holds no data."""
-    engine = duckdb.connect()
+    return _connect(None)
+
+
+def _connect(spill_folder: str | None) -> duckdb.DuckDBPyConnection:
+    limits = _SPILLING if spill_folder else {}
+    engine = duckdb.connect(config={"temp_directory": spill_folder or "", **limits})
     engine.execute(_SETTINGS)
     return engine

@@ -56,6 +56,11 @@ class QueryRunner:
         with self._using_the_store() as store:
             return as_json(query(Columns(store)))
 
+    def on_store(self, work: Callable[[Store], object]) -> Response:
+        """For work that writes."""
+        with self._using_the_store() as store:
+            return as_json(work(store))
+
     def ask(self, query: Callable[[Database], object]) -> Response:
         with self._using_the_store() as store, open_database(store) as db, self._caching_the_snapshot(db):
             return as_json(query(db))
@@ -70,7 +75,11 @@ class QueryRunner:
         """
         with ExitStack() as closed_on_failure:
             file = closed_on_failure.enter_context(TemporaryFile())
-            with self._explaining_failures(), open_store(self._location) as store, open_database(store) as db:
+            with (
+                self._explaining_failures(),
+                open_store(self._location) as store,
+                open_database(store, may_spill=True) as db,
+            ):
                 write_csv(select(db), file)
             closed_on_failure.pop_all()
         about = {

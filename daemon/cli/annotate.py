@@ -7,8 +7,8 @@ import click
 
 from ...core.plurals import counted
 from .command import command
-from .filters import TOPIC, WINDOW, read_filter
-from .options import EXISTING_FILE, Number, json_option, limit_option, option, with_options
+from .filters import filter_options, parse_filter
+from .options import EXISTING_FILE, Number, json_option, limit_option, option
 from .settings import BUNDLE, STORE, WEIGHTS, with_settings
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 )
 @limit_option("Suggest N posts.", most=1000)
 @json_option("Print each suggested post as a line of JSON, with every field.")
-@with_options(TOPIC, WINDOW)
+@filter_options("posts")
 @with_settings(STORE)
 def label(
     settings: "Settings",
@@ -49,6 +49,7 @@ def label(
 
     With no arguments, it suggests the posts whose labels would teach the model most.
     """
+    from ...queries.database import open_database
     from ...queries.labels import set_label
     from ...queries.posts.suggestions import worth_labelling
     from ...store.opening import open_store
@@ -56,8 +57,9 @@ def label(
     from ..views.labels import print_suggestions
 
     if subject is None:
-        with open_analysed(settings.store) as store:
-            print_suggestions(worth_labelling(store, read_filter(store, given), limit), as_json=as_json)
+        with open_analysed(settings.store) as store, open_database(store) as db:
+            suggested = worth_labelling(db, parse_filter(store, given, "posts"), limit)
+        print_suggestions(suggested, as_json=as_json)
     elif word is None:
         raise click.UsageError("Add a label: trusted or untrusted for a post, genuine or bot for an account.")
     else:

@@ -1,4 +1,4 @@
-"""The `export` command."""
+"""The commands that write rows to a file: `export` and `sql`."""
 
 import signal
 import sys
@@ -10,39 +10,52 @@ import click
 from click.core import ParameterSource
 
 from .command import command, discard_stdout
-from .filters import (
-    ACCOUNT,
-    ACCOUNT_CONDITIONS,
-    ACCOUNT_SHORTHANDS,
-    DOMAINS,
-    NETWORK,
-    TOPIC,
-    filter_option,
-    read_filter,
-    where_option,
-    window_options,
-)
-from .options import Number, option, with_options
+from .filters import ACCOUNT_CONDITIONS, ACCOUNT_SHORTHANDS, DOMAINS, filter_options, parse_filter
+from .options import Decorator, Number, option, with_options
 from .settings import STORE, with_settings
 
 if TYPE_CHECKING:
     from ...queries.filters import Filter
+    from ...queries.rows import Rows
     from ...runtime.settings import Settings
     from ...store.base import Store
 
 _STDOUT = Path("/dev/stdout")
 _OWN_OPTIONS = {
     "accounts": tuple(ACCOUNT_SHORTHANDS),
-    "posts": ("languages", "search"),
-    "stories": ("search",),
+    "posts": (),
+    "stories": (),
     "groups": (),
     "links": ("domains", "domain"),
     "edges": ("edge_kinds", "within", "min_weight"),
 }
 """Each kind of row, with those of its options that some other kind does not take."""
 _OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
+_FOR_POSTS = ("since", "until", "lang")
+"""A variable or the settings file may hold these for `replay`. Then they narrow only an export of posts."""
 _edge_option = partial(option, section="Edges")
 _sharing_option = partial(option, section="Sharing accounts, posts or edges")
+
+
+def _output_options(formats: list[str], on_stdout: str, *, command_line_only: bool = False) -> Decorator:
+    return with_options(
+        option(
+            "-o",
+            "--output",
+            type=_OUTPUT_FILE,
+            command_line_only=command_line_only,
+            help="Write to this file. A name that ends in .gz is compressed.",
+            default_text="stdout",
+        ),
+        option(
+            "--format",
+            "file_format",
+            type=click.Choice(formats, case_sensitive=False),
+            command_line_only=command_line_only,
+            help="Write in this format." + (" GEXF is for edges only." if "gexf" in formats else ""),
+            default_text=f"by the file's suffix; {on_stdout} without a file",
+        ),
+    )
 
 
 @command(
@@ -51,36 +64,14 @@ _sharing_option = partial(option, section="Sharing accounts, posts or edges")
     "export edges --kind retweet -o retweets.gexf",
 )
 @click.argument("kind", type=click.Choice(list(_OWN_OPTIONS)))
-@option(
-    "-o",
-    "--output",
-    type=_OUTPUT_FILE,
-    help="Write to this file. A name that ends in .gz is compressed.",
-    default_text="stdout",
-)
-@option(
-    "--format",
-    "file_format",
-    type=click.Choice(["jsonl", "csv", "parquet", "gexf"], case_sensitive=False),
-    help="Write in this format. GEXF is for edges only.",
-    default_text="by the file's suffix; jsonl without one",
-)
+@_output_options(["jsonl", "csv", "parquet", "gexf"], "jsonl")
 @option(
     "--provenance",
     type=_OUTPUT_FILE,
     help="Also write the versions, weights, topics, inputs and filter behind the rows to this JSON file.",
     default_text="none",
 )
-@with_options(TOPIC, NETWORK, ACCOUNT, where_option("authenticity<0.3"))
-@window_options(command_line_only=False)
-@filter_option(
-    "--search",
-    metavar="TEXT",
-    help='Keep posts or stories that have each of these words and "quoted phrases".',
-)
-@filter_option(
-    "--lang", "languages", multiple=True, metavar="CODE,CODE", help="Keep posts in these languages."
-)
+@filter_options("accounts", from_settings=(*_FOR_POSTS, "search", "where"))
 @with_options(ACCOUNT_CONDITIONS, DOMAINS)
 @_edge_option(
     "--kind",
@@ -129,47 +120,99 @@ def export(
 
     Edges are the network of who retweeted, answered, quoted or mentioned whom.
     """
+    from ...queries.database import open_database
     from ...queries.exports import sharing, writing
     from ...queries.exports.edges import EdgeChoice
-    from ...queries.exports.rows import Rows, open_rows, select_rows
+    from ...queries.exports.rows import select_rows
     from ...queries.links.ranking import LinkOrder
+    from ..jobs.analysing import open_analysed
 
     for path in filter(None, (output, provenance)):
         writing.refuse_store_as_output(path, settings.store)
     file_format = file_format or writing.format_of(output)
     _refuse_conflicts(kind, file_format, given)
     pseudonyms = sharing.Pseudonyms(given["pseudonym_key"]) if given["pseudonymous"] else None
-    wanted = _filter(settings.store, kind, given)
     output = None if output in (Path("-"), _STDOUT) else output
     if provenance and (provenance == Path("-") or provenance.resolve() == (output or _STDOUT).resolve()):
         raise click.UsageError("--provenance needs a file of its own.")
-    if output or provenance:
-        _unwind_on_sigterm()
+    _unwind_on_sigterm()
     links = LinkOrder(domains=given["domains"], domain=given["domain"])
     edges = EdgeChoice(given["edge_kinds"], given["within"], given["min_weight"])
+    with open_analysed(settings.store) as store, open_database(store, may_spill=True) as db:
+        wanted = _filter(store, kind, given)
+        rows = select_rows(db, kind, wanted, links=links, edges=edges)
+        if provenance or file_format == "parquet":
+            from ...queries.exports.provenance import of_export  # slow: it imports the models
 
-    def select(store: "Store") -> Rows:
-        rows = select_rows(store, kind, wanted, links=links, edges=edges)
-        if not (provenance or file_format == "parquet"):
-            return rows
-        from ...queries.exports.provenance import of_export  # slow: it imports the models
-
-        return rows._replace(provenance=of_export(store, kind, wanted, links=links, edges=edges))
-
-    with open_rows(settings.store, select) as rows:
+            rows = rows._replace(provenance=of_export(store, kind, wanted, links=links, edges=edges))
         if pseudonyms:
             rows = pseudonyms.apply(rows)
         elif given["ids_only"]:
             rows = sharing.ids_only(rows)
-        try:
-            written = writing.write_rows(rows, file_format, output, provenance)
-        except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
-            discard_stdout()
-            return
-    if output:
-        click.echo(f"Wrote {written:,} rows to {click.format_filename(output)} as {file_format}.", err=True)
+        _write(rows, file_format, output, provenance)
     if pseudonyms and not given["pseudonym_key"]:
         click.echo("These pseudonyms match no other export's. To join two, set --pseudonym-key.", err=True)
+
+
+@command(
+    "sql --tables",
+    "sql 'SELECT client, count(*) AS posts FROM posts GROUP BY client ORDER BY posts DESC'",
+    "sql --search 'dam burst' 'SELECT handle, min(created_at) FROM posts GROUP BY handle' -o first.csv",
+)
+@click.argument("statement", required=False)
+@option("--tables", is_flag=True, command_line_only=True, help="List the tables and their columns.")
+@_output_options(["jsonl", "csv", "parquet"], "a table", command_line_only=True)
+@filter_options()
+@with_settings(STORE)
+def sql(
+    settings: "Settings",
+    statement: str | None,
+    tables: bool,
+    file_format: str | None,
+    output: Path | None,
+    **given: Any,
+) -> None:
+    """Ask your own question, in SQL.
+
+    STATEMENT is one SELECT in DuckDB's dialect, or - to read it from stdin. The tables posts, accounts,
+    stories, groups, links and edges hold what `export` writes with the same filters.
+    """
+    from ...queries.database import open_database
+    from ...queries.exports import writing
+    from ...queries.exports.sql import run_sql, table_columns
+    from ..jobs.analysing import open_analysed
+    from ..views.sql import print_result, print_tables
+
+    if tables == (statement is not None):
+        raise click.UsageError("Give either a SELECT statement or --tables.")
+    if statement is None:
+        print_tables(table_columns())
+        return
+    if output:
+        writing.refuse_store_as_output(output, settings.store)
+        file_format = file_format or writing.format_of(output)
+        _unwind_on_sigterm()
+    if file_format == "gexf":
+        raise click.UsageError("GEXF is for `export edges`.")
+    statement = sys.stdin.read() if statement == "-" else statement
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        rows = run_sql(db, statement, parse_filter(store, given))
+        if file_format:
+            _write(rows, file_format, None if output in (Path("-"), _STDOUT) else output)
+        else:
+            print_result(rows)
+
+
+def _write(rows: "Rows", file_format: str, output: Path | None, provenance: Path | None = None) -> None:
+    from ...queries.exports.writing import write_rows
+
+    try:
+        written = write_rows(rows, file_format, output, provenance)
+    except BrokenPipeError:  # The reader, such as `head`, has all that it wants.
+        discard_stdout()
+        return
+    if output:
+        click.echo(f"Wrote {written:,} rows to {click.format_filename(output)} as {file_format}.", err=True)
 
 
 def _refuse_conflicts(kind: str, file_format: str, given: dict[str, Any]) -> None:
@@ -178,10 +221,6 @@ def _refuse_conflicts(kind: str, file_format: str, given: dict[str, Any]) -> Non
     if kind in ("stories", "groups", "links") and (given["ids_only"] or given["pseudonymous"]):
         raise click.UsageError(
             f"{kind.title()} have no form for sharing, because each row would lead to its authors."
-        )
-    if kind == "stories" and given["account"]:
-        raise click.UsageError(
-            "--account does not apply to stories. `export posts --account` gives each post's `story_id`."
         )
     if file_format == "gexf" and kind != "edges":
         raise click.UsageError("GEXF is for `export edges`.")
@@ -200,30 +239,19 @@ def _was_typed(name: str) -> bool:
 
 
 def _unwind_on_sigterm() -> None:
-    """Makes SIGTERM raise an exception, as Ctrl-C does, so that the unfinished file is removed."""
+    """Makes SIGTERM raise an exception, as Ctrl-C does, so that unfinished and temporary files go."""
     former = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     click.get_current_context().call_on_close(lambda: signal.signal(signal.SIGTERM, former))
 
 
-def _filter(location: str, kind: str, given: dict[str, Any]) -> "Filter":
+def _filter(store: "Store", kind: str, given: dict[str, Any]) -> "Filter":
     from msgspec import structs
-
-    from ...core.routing import Selection
-    from ...queries.filters import CONDITION_FIELDS
-    from ...store.opening import open_store
-    from ..jobs.analysing import analyse_once
 
     # A variable or the settings file may hold these for another command's sake.
     ignored = _foreign_options(kind)
     if kind != "posts":
-        ignored |= {name for name in ("since", "until") if not _was_typed(name)}
-    given = given | dict.fromkeys(ignored)
-    with open_store(location) as store:
-        wanted = structs.replace(
-            read_filter(store, given, CONDITION_FIELDS[kind]),
-            public=given["ids_only"] or given["pseudonymous"],
-            search=given["search"] or "",
-            languages=Selection.of(None, None, given["languages"] or ()).languages,
-        )
-        analyse_once(store)
-    return wanted
+        ignored |= {name for name in _FOR_POSTS if not _was_typed(name)}
+    if kind not in ("posts", "stories") and not _was_typed("search"):
+        ignored.add("search")
+    wanted = parse_filter(store, given | dict.fromkeys(ignored), kind)
+    return structs.replace(wanted, public=given["ids_only"] or given["pseudonymous"])

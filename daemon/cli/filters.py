@@ -30,7 +30,6 @@ def filter_options(
         options.append(
             filter_option(
                 f"--{name}",
-                type=click.Choice(each.choices, case_sensitive=False) if each.choices else str,
                 multiple=each.repeats,
                 metavar=each.metavar,
                 help=f"{each.help} Repeat it for more." if each.repeats else each.help,

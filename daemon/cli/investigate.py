@@ -11,7 +11,6 @@ import click
 from ...core.coordination.records import ORDERS as GROUP_ORDERS
 from .command import command
 from .filters import (
-    ACCOUNT,
     ACCOUNT_CONDITIONS,
     DOMAINS,
     NETWORK,
@@ -159,6 +158,38 @@ def groups(settings: "Settings", by: str, limit: int, as_json: bool, **given: An
     print_groups(page, as_json=as_json)
 
 
+@command(
+    "posts --search 'dam burst' --ascending",
+    "posts --by retweet_count --where 'text_trust<0.5' --since 2d",
+)
+@option(
+    "--by",
+    default="created_at",
+    metavar="FIELD",
+    command_line_only=True,
+    help="Sort by the time, or by a number such as retweet_count, like_count, text_trust or checkworthy.",
+)
+@_ASCENDING
+@limit_option("Show N posts.")
+@json_option()
+@filter_options("posts")
+@with_settings(STORE)
+def posts(settings: "Settings", by: str, ascending: bool, limit: int, as_json: bool, **given: Any) -> None:
+    """List posts: the newest, or those that spread most.
+
+    A post and its retweets are one row. `export posts` writes every one of them.
+    """
+    from ...queries.database import open_database
+    from ...queries.posts.lists import PostOrder, posts_page
+    from ..jobs.analysing import open_analysed
+    from ..views.posts import print_posts
+
+    order = PostOrder(by=by, ascending=ascending, fold=True)
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        page = posts_page(db, parse_filter(store, given, "posts"), None, limit, order)
+    print_posts(page, as_json=as_json)
+
+
 @command("links --domains", "links --domain ilvery.example --by posts")
 @option(
     "--by",
@@ -170,19 +201,19 @@ def groups(settings: "Settings", by: str, limit: int, as_json: bool, **given: An
 @_ASCENDING
 @limit_option("Show N rows.")
 @json_option()
-@with_options(DOMAINS, TOPIC, NETWORK, ACCOUNT, where_option("link_rating<0.5"), WINDOW)
+@DOMAINS
+@filter_options("links", from_settings=("where",))
 @with_settings(STORE)
 def links(settings: "Settings", by: str, ascending: bool, limit: int, as_json: bool, **given: Any) -> None:
     """Rank the pages or sites that posts link to, with who shares them."""
-    from ...queries.columns import Columns
-    from ...queries.filters import LINK_NUMBERS
-    from ...queries.links.ranking import LinkOrder, Links
+    from ...queries.database import open_database
+    from ...queries.links.ranking import LinkOrder, link_page
     from ..jobs.analysing import open_analysed
     from ..views.links import print_links
 
     order = LinkOrder(domains=given["domains"], domain=given["domain"], by=by, ascending=ascending)
-    with open_analysed(settings.store) as store:
-        page = Links(Columns(store), read_filter(store, given, LINK_NUMBERS), order).page(0, limit)
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        page = link_page(db, parse_filter(store, given, "links"), order, 0, limit)
     print_links(page, as_json=as_json)
 
 
@@ -196,18 +227,18 @@ def links(settings: "Settings", by: str, ascending: bool, limit: int, as_json: b
     help="List N posts in each part, or N of a group's shared acts.",
 )
 @json_option("Print one JSON object, with every field.")
-@with_options(TOPIC, WINDOW)
+@filter_options()
 @with_settings(STORE)
 def explain(settings: "Settings", subject: str, recent: int, as_json: bool, **given: Any) -> None:
     """Show the evidence on an account, post, story or group.
 
     Give a handle, a link, or an id as another command printed it.
     """
-    from ...queries.columns import Columns
+    from ...queries.database import open_database
     from ...queries.explain import explain_subject
     from ..jobs.analysing import open_analysed
     from ..views.explanation import print_explanation
 
-    with open_analysed(settings.store) as store:
-        found = explain_subject(Columns(store), subject, read_filter(store, given), recent)
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        found = explain_subject(db, subject, parse_filter(store, given), recent)
     print_explanation(found, as_json=as_json)

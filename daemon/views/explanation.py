@@ -84,7 +84,7 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
     for standing in found.topics:
         yield heading(f"Topic {printable(standing.topic)}")
         rating = "" if standing.link_rating is None else f" · link_rating {score(standing.link_rating)}"
-        retweeters = _retweeters(standing, standing.scored_retweeters)
+        retweeters = _retweeters(standing)
         yield f"retweets_received {number(standing.retweets_received)} · {retweeters}{rating}"
         yield from _standing(standing)
     yield from _meanings(found.meanings)
@@ -120,7 +120,7 @@ def _parts_of_post(found: PostExplanation) -> Iterator[RenderableType]:
         )
     yield heading("Stored responses", "to the original" if found.original else "")
     yield (
-        f"retweets {found.stored_retweets:,} · {_retweeters(found, found.retweeters)}"
+        f"retweets {found.stored_retweets:,} · {_retweeters(found)}"
         f" · replies {found.stored_replies:,} · quotes {found.stored_quotes:,}"
     )
     for response in found.responses:
@@ -128,8 +128,8 @@ def _parts_of_post(found: PostExplanation) -> Iterator[RenderableType]:
     yield from _meanings(found.meanings)
 
 
-def _retweeters(of: Standing | PostExplanation, scored: int) -> str:
-    share = share_of_retweeters(of.inauthentic_retweeters, scored)
+def _retweeters(of: Standing | PostExplanation) -> str:
+    share = share_of_retweeters(of.inauthentic_retweeters, of.scored_retweeters)
     return f"retweeters {number(of.retweeters)} · inauthentic_retweeters {share}"
 
 

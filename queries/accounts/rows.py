@@ -16,6 +16,7 @@ from ..database import Database
 from ..filters import ACCOUNT_NUMBERS, REACH, Filter
 from ..groups.members import add_group_members
 from ..labels import label_table
+from ..rows import Rows
 from .figures import Figures, Keys
 
 Row = TypeVar("Row", bound=Struct)
@@ -155,12 +156,10 @@ def rows_in_order(figures: Figures, chosen: pa.Table, *, with_retweeted: bool) -
             yield [as_row(row, AccountRow) for row in batch.to_pylist()]
 
 
-def all_accounts(db: Database, wanted: Filter) -> Iterator[list[AccountRow]]:
+def all_accounts(db: Database, wanted: Filter) -> Rows:
     """The rows of `export accounts`, in order of id and topic."""
-    figures = Figures(db, wanted)
-    rows = figures.query([each.field for each in wanted.conditions])
-    chosen = db.table(f"SELECT key, topic FROM ({rows}) WHERE {db.meeting(wanted)} ORDER BY id, topic")
-    return rows_in_order(figures, chosen, with_retweeted=False)
+    rows = f"FROM ({account_fields(Figures(db, wanted))}) WHERE {db.meeting(wanted)}"
+    return Rows.of_query(db, AccountRow, rows, "account_id, topic")
 
 
 def profile_rows(db: Database, keys: Sequence[int], *, public: bool = False) -> list[ProfileRow]:

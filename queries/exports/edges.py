@@ -1,30 +1,29 @@
 """Who retweets, answers, quotes, mentions or acts with whom: one edge for each pair of accounts and kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import datetime
-from functools import cache, cached_property
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Struct, structs
 
-from ...core.arrays import Mask, numbered
 from ...core.coordination import records
-from ...core.fields import to_datetime
 from ...core.post import DERIVED, handle_id
-from ...store.analyses import post_table
-from ...store.analyses.post_segments import NotAnalysed, is_analysed
-from ..accounts.authors import ReadAuthors, preloaded_authors
-from ..arrays import FILTERED_BY, admitted, as_mask, distinct_pairs, is_in, referred, spans
-from ..columns import Columns
-from ..database import open_database
+from ..database import Database
 from ..filters import BadQuery, Filter
-from ..resolving import require_account, require_topics
+from ..resolving import require_account
+from ..rows import Rows
 from .coactions import coactions
 
-_BATCH = 5000
-_NEEDED = ("key", "author_id", "retweet_of", "quote_of", "reply_to_post", "reply_to", "mentions", "handles")
+_TARGETS = {
+    # Where the original is not stored, the retweet's first mention names its author.
+    "retweet": ("is_retweet", "retweet_of_key", "mentions[1]"),
+    "reply": ("NOT is_retweet", "reply_to_post_key", "{handle: NULL::TEXT, account_id: reply_to}"),
+    "quote": ("NOT is_retweet", "quote_of_key", "{handle: NULL::TEXT, account_id: NULL::TEXT}"),
+    # A retweet's mentions are those of its original, so they do not count.
+    "mention": ("NOT is_retweet", "NULL::BIGINT", "unnest(mentions)"),
+}
+"""For each kind: the posts that make it, the post whose author is its target, or else the target."""
+CO_ACTIONS = {f"co-{kind}": kind for kind in records.KINDS}
 
 
 class EdgeRow(Struct, gc=False):
@@ -51,133 +50,100 @@ class EdgeChoice(Struct, frozen=True):
     """Co-action edges with a lower weight are left out."""
 
 
-class Interactions:
-    """Each public method returns a row for each act of its kind: `source`, `target`, `created_at`, `post`."""
-
-    def __init__(self, columns: Columns, wanted: Filter) -> None:
-        self._posts = posts = post_table.read(columns.store, (*_NEEDED, *FILTERED_BY))
-        self._columns = columns
-        is_wanted, is_retweet = admitted(posts, wanted), as_mask(posts["retweet_of"].is_valid())
-        self._retweets, self._others = is_wanted & is_retweet, is_wanted & ~is_retweet
-
-    def retweets(self) -> pa.Table:
-        """Where the original is not stored, the retweet's first mention names its author."""
-        mentioned = pc.list_element(
-            pc.list_slice(self._posts["mentions"], 0, 1, return_fixed_size_list=True), 0
-        )
-        return self._to(pc.coalesce(self._author_of("retweet_of"), mentioned), self._retweets)
-
-    def replies(self) -> pa.Table:
-        return self._to(pc.coalesce(self._author_of("reply_to_post"), self._posts["reply_to"]), self._others)
-
-    def quotes(self) -> pa.Table:
-        return self._to(self._author_of("quote_of"), self._others)
-
-    def mentions(self) -> pa.Table:
-        """A retweet's mentions are those of its original, so they do not count."""
-        posts = self._posts.select(["author_id", "created_at", "key", "mentions"]).filter(self._others)
-        rows = pc.list_parent_indices(posts["mentions"].combine_chunks())
-        return self._table(posts.drop_columns("mentions").take(rows), pc.list_flatten(posts["mentions"]))
-
-    @cached_property
-    def handles(self) -> dict[str, str]:
-        """The handles by account id as posts mentioned them, for accounts that have no record."""
-        ids, handles = (pc.list_flatten(self._posts[name]) for name in ("mentions", "handles"))
-        named = pa.table({"id": ids, "handle": handles}).drop_null()
-        return dict(zip(named["id"].to_pylist(), named["handle"].to_pylist(), strict=True))
-
-    def _author_of(self, reference: str) -> pa.ChunkedArray:
-        rows = referred(self._posts, reference, np.arange(self._posts.num_rows))
-        return self._posts["author_id"].take(pa.array(rows, mask=rows < 0))
-
-    def _to(self, targets: pa.ChunkedArray, counted: Mask) -> pa.Table:
-        posts = self._posts.select(["author_id", "created_at", "key"])
-        return self._table(posts.filter(counted), targets.filter(counted))
-
-    def _table(self, posts: pa.Table, targets: pa.ChunkedArray) -> pa.Table:
-        if pc.any(pc.starts_with(targets, DERIVED)).as_py():
-            by_handle, real = self._real_ids
-            targets = pc.coalesce(real.take(pc.index_in(targets, by_handle)), targets)
-        acts = posts.rename_columns(["source", "created_at", "post"]).append_column("target", targets)
-        return acts.drop_null()
-
-    @cached_property
-    def _real_ids(self) -> tuple[pa.Array, pa.ChunkedArray]:
-        """The stand-in id for each stored handle, and the real id, for posts that name only a handle."""
-        texts = self._columns.accounts.texts
-        named = pa.table({name: texts(name) for name in ("account_id", "network", "handle")}).drop_null()
-        by_handle = map(handle_id, named["network"].to_pylist(), named["handle"].to_pylist())
-        return pa.array(by_handle, pa.string()), named["account_id"]
-
-
-KINDS: dict[str, Callable[[Interactions], pa.Table]] = {
-    "retweet": Interactions.retweets,
-    "reply": Interactions.replies,
-    "quote": Interactions.quotes,
-    "mention": Interactions.mentions,
-}
-CO_ACTIONS = {f"co-{kind}": kind for kind in records.KINDS}
-
-
-def edge_batches(columns: Columns, wanted: Filter, choice: EdgeChoice) -> Iterator[list[EdgeRow]]:
-    """The edges, kind after kind. A bad query raises at once, not at the first batch."""
-    if unknown := set(choice.kinds) - KINDS.keys() - CO_ACTIONS.keys():
-        kinds = ", ".join([*KINDS, *CO_ACTIONS])
-        raise BadQuery(f"There are no edges of the kind {min(unknown)!r}. The kinds are {kinds}.")
+def all_edges(db: Database, wanted: Filter, choice: EdgeChoice) -> Rows:
+    """The edges, kind after kind. The filter's `account` may be at either end."""
+    kinds = list(dict.fromkeys(choice.kinds or _TARGETS))
+    if unknown := set(kinds) - _TARGETS.keys() - CO_ACTIONS.keys():
+        known = ", ".join([*_TARGETS, *CO_ACTIONS])
+        raise BadQuery(f"There are no edges of the kind {min(unknown)!r}. The kinds are {known}.")
     if not choice.within >= 0 or choice.min_weight < 1:
         raise BadQuery("`within` cannot be negative, and the least weight is 1 or more.")
-    store = columns.store
-    require_topics(store, wanted.topics)
-    one = [require_account(store, wanted.account, public=wanted.public).id] if wanted.account else []
+    kept = db.meeting(wanted)
+    if wanted.account:
+        account = require_account(db.store, wanted.account, public=wanted.public)
+        kept += f" AND {db.bind(account.id)} IN (source, target)"
+    wanted = structs.replace(wanted, account=None)
+    posts = f"(FROM posts WHERE {db.admitting(wanted)})"
+    plain = [kind for kind in kinds if kind in _TARGETS]
+    stand_ins = _stand_ins(db, posts) if plain else ("", "")
+    queries = {
+        kind: _named(db, _summed(posts, kind, *stand_ins), kind, kept, wanted.public) for kind in plain
+    }
 
-    if not is_analysed(store):
-        raise NotAnalysed
-    acts = cache(lambda: Interactions(columns, wanted))
+    def each_query() -> Iterator[str]:
+        for kind in kinds:
+            if kind in queries:
+                yield queries[kind]
+                continue
+            for pairs in coactions(db, CO_ACTIONS[kind], wanted, choice.within, choice.min_weight):
+                db.add_table("pairs", pairs)
+                untimed = "SELECT *, NULL AS first_at, NULL AS last_at, NULL::TEXT AS named_as FROM pairs"
+                yield _named(db, untimed, kind, kept, wanted.public)
 
-    def batches() -> Iterator[list[EdgeRow]]:
-        read_authors = preloaded_authors(store, columns.accounts)
-        for kind in dict.fromkeys(choice.kinds or KINDS):
-            if kind in KINDS:
-                tables, handles = iter([_summed(KINDS[kind](acts()))]), acts().handles
-            else:
-                with open_database(store) as db:
-                    posts = structs.replace(wanted, account=None)
-                    tables = coactions(db, CO_ACTIONS[kind], posts, choice.within, choice.min_weight)
-                handles = {}
-            for table in tables:
-                if one:
-                    table = table.filter(is_in(table["source"], one) | is_in(table["target"], one))
-                for batch in table.to_batches(_BATCH):
-                    yield _rows(read_authors, kind, batch, handles, public=wanted.public)
+    def batches() -> Iterator[pa.RecordBatch]:
+        for query in each_query():
+            yield from Rows.of_query(db, EdgeRow, query, "source, target").batches
 
-    return batches()
+    return Rows(EdgeRow, batches(), query=" UNION ALL ".join(queries.values()) if plain == kinds else None)
 
 
-def _summed(acts: pa.Table) -> pa.Table:
-    """Turns acts into an edge for each pair of accounts, with its weight and its first and last time."""
-    (sources, source_ids), (targets, target_ids) = numbered(acts["source"]), numbered(acts["target"])
-    pairs, groups = np.unique(sources << 32 | targets, return_inverse=True)
-    first, last = spans(groups, acts["created_at"].to_numpy(), len(pairs))
-    counted, _, _ = distinct_pairs(groups, numbered(acts["post"])[0])  # A post may mention one account twice.
-    ends = source_ids.take(pairs >> 32), target_ids.take(pairs & 0xFFFFFFFF)
-    summed = pa.table(
-        [*ends, np.bincount(counted), first, last], ["source", "target", "weight", "first", "last"]
+def _summed(posts: str, kind: str, handle_ids: str, real_ids: str) -> str:
+    """A query for the edges of one kind. `named_as` is the target's handle as posts mention it."""
+    makes_edge, referred, named = _TARGETS[kind]
+    return f"""
+        SELECT source, coalesce(real_id, given_id) AS target, count(DISTINCT key) AS weight,
+            min(created_at) AS first_at, max(created_at) AS last_at, min(named_as) AS named_as
+        FROM (
+            SELECT act.key, source, created_at, named.handle AS named_as,
+                coalesce(other.author_id, named.account_id, by_handle.stand_in) AS given_id
+            FROM (
+                SELECT key, author_id AS source, created_at, network, {referred} AS referred, {named} AS named
+                FROM {posts} WHERE {makes_edge}
+            ) act
+            LEFT JOIN (
+                SELECT key, author_id FROM posts WHERE key IN (SELECT {referred} FROM {posts})
+            ) other ON other.key = referred
+            LEFT JOIN {handle_ids} by_handle
+                ON by_handle.network = act.network AND by_handle.handle = named.handle
+        ) LEFT JOIN {real_ids} ON stand_in = given_id
+        WHERE given_id IS NOT NULL
+        GROUP BY source, target
+    """
+
+
+def _named(db: Database, edges: str, kind: str, kept: str, public: bool) -> str:
+    """Adds the handles, and leaves out the edges of accounts that the reader may not see."""
+    accounts = (
+        f"(SELECT id, handle, is_hidden OR ({public} AND signed_in_only) AS is_hidden FROM account_rows)"
     )
-    return summed.sort_by([("source", "ascending"), ("target", "ascending")])
+    return f"""
+        SELECT source, target, '{kind}' AS kind, weight, one.handle AS source_handle,
+            coalesce(other.handle, named_as) AS target_handle, first_at, last_at
+        FROM ({edges})
+        LEFT JOIN {accounts} one ON one.id = source
+        LEFT JOIN {accounts} other ON other.id = target
+        WHERE one.is_hidden IS NOT true AND other.is_hidden IS NOT true AND {kept}
+    """
 
 
-def _rows(
-    read_authors: ReadAuthors, kind: str, summed: pa.RecordBatch, mentioned: dict[str, str], *, public: bool
-) -> list[EdgeRow]:
-    values = summed.to_pydict()
-    authors = read_authors({*values["source"], *values["target"]})
-    hidden = {key for key, author in authors.items() if public and author.signed_in_only}
+def _stand_ins(db: Database, posts: str) -> tuple[str, str]:
+    """Two tables for the posts that name an account only by its handle.
 
-    def handle(key: str) -> str | None:
-        return authors[key].handle if key in authors else mentioned.get(key)
-
-    return [
-        EdgeRow(source, target, kind, weight, handle(source), handle(target), *map(to_datetime, times))
-        for source, target, weight, *times in zip(*values.values(), strict=True)
-        if source not in hidden and target not in hidden
-    ]
+    The first has the stand-in id for each such handle. The second has the real ids that the store knows.
+    """
+    mentioned = db.table(f"""
+        SELECT DISTINCT network, mention.handle
+        FROM (SELECT network, unnest(mentions) AS mention FROM {posts})
+        WHERE mention.account_id IS NULL AND mention.handle IS NOT NULL
+    """)
+    is_derived = f"starts_with(reply_to, '{DERIVED}') OR starts_with(written_by, '{DERIVED}')"
+    is_needed = mentioned.num_rows > 0 or bool(db.value(f"SELECT 1 FROM {posts} WHERE {is_derived}"))
+    stored = db.table(f"""
+        SELECT network, lower(handle) AS handle, arg_max(id, (as_of, id)) AS real_id FROM accounts
+        WHERE {is_needed} AND handle IS NOT NULL GROUP BY ALL
+    """)
+    names = []
+    for table in mentioned, stored:
+        ids = map(handle_id, table["network"].to_pylist(), table["handle"].to_pylist())
+        names.append(db.add_unnamed(table.append_column("stand_in", pa.array(ids, pa.string()))))
+    return names[0], names[1]

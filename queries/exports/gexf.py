@@ -8,8 +8,7 @@ from typing import IO, Any
 import pyarrow as pa
 from msgspec import Struct, structs
 
-from .arrow import schema_of
-from .rows import Rows
+from ..rows import Rows
 
 _TYPES = {pa.int64(): "long", pa.float64(): "double", pa.bool_(): "boolean"}
 _NOT_ATTRIBUTES = {"account_id", "source", "target", "weight", "source_handle", "target_handle"}
@@ -22,7 +21,7 @@ _UNSAFE = re.compile('[&<>"\x00-\x1f\x7f-\x9f\ufffe\uffff]')
 def write_gexf(edges: Rows, file: IO[bytes]) -> None:
     """The nodes come first in the file, so the edges are held in memory."""
     assert edges.nodes
-    listed: list[Any] = [edge for batch in edges.batches for edge in batch]
+    listed: list[Any] = [edge for batch in edges.as_structs() for edge in batch]
     labels = {
         getattr(edge, end): getattr(edge, f"{end}_handle", None)
         for edge in listed
@@ -35,7 +34,7 @@ def write_gexf(edges: Rows, file: IO[bytes]) -> None:
 def _main_rows(accounts: Rows, ids: dict[str, Any]) -> dict[str, Struct]:
     """One row for each of these accounts: that of the topic on which it has the most posts."""
     main: dict[str, Any] = {}
-    rows: Iterable[Any] = (row for batch in accounts.batches for row in batch)
+    rows: Iterable[Any] = (row for batch in accounts.as_structs() for row in batch)
     for row in rows:
         if row.account_id in ids:
             other = main.setdefault(row.account_id, row)
@@ -51,7 +50,7 @@ def _lines(edges: Rows, listed: list[Any], labels: dict[str, Any], nodes: dict[s
     yield '<graph defaultedgetype="directed">'
     for owner, rows in (("node", edges.nodes), ("edge", edges)):
         yield f'<attributes class="{owner}">'
-        for field in schema_of(rows.type):
+        for field in rows.schema:
             if _is_attribute(field.name):
                 kind = _TYPES.get(field.type, "string")
                 name = _RENAMED.get(field.name, field.name)

@@ -1,31 +1,22 @@
-"""All the rows that pass a filter, a batch at a time."""
+"""All the rows of one kind that pass a filter."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NamedTuple, get_args
+from collections.abc import Iterator
+from typing import get_args
 
-from msgspec import Struct, structs
+import pyarrow as pa
+from msgspec import Struct
 
-from ...runtime.threads import read_ahead
-from ...store import reading
-from ...store.analyses.post_segments import is_analysed
-from ...store.base import Store
-from ...store.log import ANALYST, read_backlog
-from ...store.opening import open_store
 from ..accounts.rows import AccountRow, all_accounts
-from ..columns import Columns
-from ..database import open_database
+from ..database import Database
 from ..filters import BadQuery, Filter
 from ..groups.rows import GroupRow, group_batches
-from ..links.ranking import LinkOrder, LinkRow, Links
-from ..posts.rows import Lookups, PostRow
-from ..posts.search import candidates, post_selector
-from ..resolving import require_account, require_topics, stored_posts
+from ..links.ranking import LinkOrder, all_links
+from ..posts.lists import all_posts
+from ..resolving import require_topics
+from ..rows import Rows as Rows
 from ..stories.ranking import By, all_stories
 from ..stories.rows import StoryRow
-from .edges import EdgeChoice, EdgeRow, edge_batches
-
-_BATCH = 5000
+from .edges import EdgeChoice, all_edges
 
 
 class StoryOrder(Struct, frozen=True):
@@ -39,29 +30,8 @@ class StoryOrder(Struct, frozen=True):
 _ALL_LINKS, _PLAIN_EDGES, _LARGEST_FIRST = LinkOrder(), EdgeChoice(), StoryOrder()
 
 
-class Rows(NamedTuple):
-    """The batches of an export, with what a format needs to know about them."""
-
-    type: type[Struct]
-    """The rows' type, which gives the columns even when there is no row."""
-    batches: Iterable[Sequence[Struct]]
-    nodes: "Rows | None" = None
-    """The accounts of an export of edges. They are read only for GEXF, after the last edge."""
-    provenance: dict[str, Any] | None = None
-    """The formats that have metadata put this in it."""
-
-
-@contextmanager
-def open_rows(location: str, select: Callable[[Store], Rows]) -> Iterator[Rows]:
-    """Opens a store and selects rows. A thread reads the next batches while the caller writes them."""
-    with open_store(location) as store:
-        rows = select(store)
-        with read_ahead(iter(rows.batches)) as batches:
-            yield rows._replace(batches=batches)
-
-
 def select_rows(
-    store: Store,
+    db: Database,
     kind: str,
     wanted: Filter,
     *,
@@ -69,39 +39,23 @@ def select_rows(
     edges: EdgeChoice = _PLAIN_EDGES,
     stories: StoryOrder = _LARGEST_FIRST,
 ) -> Rows:
-    """`kind` is as in `export`. An unknown topic or account raises at once, not at the first batch."""
-    require_topics(store, wanted.topics)
-    account_id = require_account(store, wanted.account).id if wanted.account else None
+    """`kind` is as in `export`. A filter that names something unknown raises at once."""
+    require_topics(db.store, wanted.topics)
     if kind == "posts":
-        select = post_selector(store, wanted, None if account_id else Lookups.preloaded(store))
-        return Rows(PostRow, map(select, _post_pages(store, wanted, account_id)))
-    if kind == "stories":
-        return Rows(StoryRow, all_stories(store, wanted, stories.by))
-    if kind == "groups":
-        with open_database(store) as db:
-            return Rows(GroupRow, list(group_batches(db, wanted)))
-    columns = Columns(store)
-    if kind == "accounts":
-        return Rows(AccountRow, _accounts(store, wanted))
+        return all_posts(db, wanted)
     if kind == "links":
-        return Rows(LinkRow, Links(columns, wanted, links).batches())
-    nodes = Rows(AccountRow, _accounts(store, structs.replace(wanted, conditions=(), account=None)))
-    return Rows(EdgeRow, map(wanted.meeting, edge_batches(columns, wanted, edges)), nodes)
+        return all_links(db, wanted, links)
+    if kind == "edges":
+        nodes = Rows(AccountRow, _nodes(db, wanted))
+        return all_edges(db, wanted, edges)._replace(nodes=nodes)
+    if kind == "stories":
+        return Rows(StoryRow, all_stories(db.store, wanted, stories.by))
+    if kind == "groups":
+        return Rows(GroupRow, group_batches(db, wanted))
+    return all_accounts(db, wanted)
 
 
-def _accounts(store: Store, wanted: Filter) -> Iterator[list[AccountRow]]:
-    with open_database(store) as db:
-        yield from all_accounts(db, wanted)
-
-
-def _post_pages(store: Store, wanted: Filter, account_id: str | None) -> Iterator[reading.ScoredPosts]:
-    if account_id:
-        return reading.scan_timeline(store, account_id)
-    # The table of posts can choose the ids, but it is sure to be complete only if the analyst has caught up.
-    is_narrowed = wanted.has_window or wanted.topics or wanted.network
-    if wanted.search or (is_narrowed and is_analysed(store) and not read_backlog(store, ANALYST)):
-        found = candidates(store, wanted)
-        if wanted.search or found.num_rows < stored_posts(store) / 2:  # A scan is quicker for most posts.
-            batches = found.sort_by("id").to_batches(_BATCH)
-            return (reading.read_posts(store, batch["id"].to_pylist()) for batch in batches)
-    return reading.scan_posts(store)
+def _nodes(db: Database, wanted: Filter) -> Iterator[pa.RecordBatch]:
+    """A target need not have a post that passes the filter, so only its topics and window apply."""
+    scope = Filter(topics=wanted.topics, network=wanted.network, public=wanted.public)
+    yield from all_accounts(db, scope.during(*wanted.span)).as_arrow()

@@ -16,9 +16,9 @@ from ...core.fields import Network
 from ...core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, AccountScores, PostScores
 from ..accounts.rows import AccountRow
 from ..posts.rows import PostRow
+from ..rows import Rows
 from .anonymity import Suppression
 from .edges import EdgeRow
-from .rows import Rows
 
 MIN_KEY_LENGTH = 16
 _BATCH = 5000
@@ -82,8 +82,7 @@ class PseudonymousPost(_scores_of(PostScores)):  # type: ignore[misc]
 
 def ids_only(rows: Rows) -> Rows:
     kept = _ID_ROWS[rows.type]
-    listed = list[kept]  # type: ignore[valid-type]
-    batches = (msgspec.convert(batch, listed, from_attributes=True) for batch in rows.batches)
+    batches = (batch.select(kept.__struct_fields__) for batch in rows.as_arrow())
     return Rows(kept, batches, rows.nodes and ids_only(rows.nodes), _withheld(rows, "ids-only"))
 
 
@@ -106,7 +105,7 @@ class Pseudonyms:
             EdgeRow: (EdgeIds, self._edge),
         }
         row_type, disguise = disguises[rows.type]
-        disguised = (list(map(disguise, batch)) for batch in rows.batches)
+        disguised = (list(map(disguise, batch)) for batch in rows.as_structs())
         if rows.type is PostRow:
             rare = Suppression()
             batches = rare.apply(_reordered(row_type, rare.count(disguised)))
@@ -140,7 +139,7 @@ class Pseudonyms:
             self._name("p", row.post_id),
             self._name("a", row.account_id),
             datetime(at.year, at.month, at.day, 0, 0, 0, 0, at.tzinfo),
-            row.topics,
+            tuple(row.topics),
             row.lang,
             row.is_retweet,
             row.retweet_of and self._name("p", row.retweet_of),

@@ -6,17 +6,17 @@ import re
 import shutil
 import sys
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import BytesIO
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 import msgspec
 
 from ...core.errors import CredstreamError
 from ...runtime.terminal import printable
-from .rows import Rows
+from ..rows import Rows
 
 _SUFFIXES = {".csv": "csv", ".parquet": "parquet", ".pq": "parquet", ".gexf": "gexf"}
 _SUFFIXES |= dict.fromkeys(["", ".jsonl", ".ndjson", ".json"], "jsonl")
@@ -50,7 +50,7 @@ def write_rows(rows: Rows, form: str, path: Path | None, provenance_path: Path |
     """Writes the rows to `path`, or to stdout if that is None. Returns the number of rows."""
     written = 0
 
-    def counting() -> Iterator[Sequence[msgspec.Struct]]:
+    def counting() -> Iterator[Any]:
         nonlocal written
         for batch in rows.batches:
             written += len(batch)
@@ -77,8 +77,8 @@ def _output(path: Path | None, form: str) -> Iterator[IO[bytes]]:
 
 def _write(rows: Rows, form: str, file: IO[bytes]) -> None:
     if form == "jsonl":
-        encode = msgspec.json.Encoder().encode_lines
-        for batch in rows.batches:
+        encode = msgspec.json.Encoder(decimal_format="number").encode_lines
+        for batch in rows.as_structs():
             file.write(_C1_CONTROL.sub(lambda found: b"\\u%04x" % ord(found[1]), encode(batch)))
     elif form == "gexf":
         from .gexf import write_gexf

@@ -1,48 +1,60 @@
-"""Lists of posts, newest first: those that are spreading, an account's own, and those that pass a filter."""
+"""Lists of the posts that pass a filter."""
 
-from collections.abc import Callable, Iterator
 from datetime import datetime
-from functools import partial
 from typing import Annotated
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
-from ...core.arrays import Mask, among
 from ...core.fields import FOREVER, to_datetime, to_millis
 from ...core.links import canonical
-from ...core.stories.members import parse_story_id
-from ...store.analyses import post_table
-from ...store.base import Store
-from ...store.labels import scan_labels
 from ...store.ratings import site_of
-from ...store.reading import read_posts, read_rising, read_timeline
-from ..arrays import as_mask, is_in
-from ..filters import BadQuery, Filter
-from ..resolving import require_account, require_topics
-from ..stories.member_table import MemberTable
-from .explanation import rows_by_id
-from .rows import Lookups, PostRow, post_rows
-from .search import candidates, post_selector
+from ...store.table.rows import key_of
+from ..database import Database
+from ..filters import POST_ORDERS, BadQuery, Condition, Filter, encodable
+from ..rows import Rows
+from .rows import PostRow, post_fields, posts_by_key, shown_posts
 
-RISING_POSTS = 3000
-"""`spreading` looks at this many posts: the last ones whose retweet counts rose, on any topic."""
-LOOKED_AT = 4000
-"""The most posts that are read to fill one page."""
-_NEWEST_FIRST = [("created_at", "descending"), ("id", "descending")]
+_OWN_FIELDS = {
+    "created_at",
+    "is_retweet",
+    "retweet_count",
+    "like_count",
+    "reply_count",
+    "quote_count",
+    "stance",
+}
+"""These can be tested and sorted by without joining each retweet to its original."""
 
 
-class PostChoice(Struct, frozen=True, kw_only=True):
-    """Narrows a list to the posts of one story, or to those that share a link or a domain."""
-
-    story: str | None = None
-    link: str | None = None
+class PostOrder(Struct, frozen=True, kw_only=True):
+    by: str = "created_at"
+    ascending: bool = False
+    fold: bool = False
+    """If true, a post and its retweets are one row: the first of them that passes the filter."""
     domain: str | None = None
+    """Only posts that link to this domain are listed. Its subdomains do not count."""
+
+    def __post_init__(self) -> None:
+        if self.by not in POST_ORDERS:
+            raise BadQuery(f"Cannot sort posts by {self.by!r}. The fields are {', '.join(POST_ORDERS)}.")
+
+    @property
+    def is_newest_first(self) -> bool:
+        return self.by == "created_at" and not self.ascending
 
 
-ANY_POST = PostChoice()
+class PostPage(Struct):
+    """One page of posts. Unknown values come last, and of two posts that tie, the newer first."""
+
+    posts: list[PostRow]
+    next_cursor: Annotated[str | None, Meta(description="Null on the last page, and unless newest is first.")]
+    originals: Annotated[list[PostRow], Meta(description="Of the retweets, where they are stored.")]
+    by: str
+    total: Annotated[int, Meta(description="Rows that pass the filters, on all pages.")]
+    offset: Annotated[int, Meta(description="The rows before this page.")]
+    folded: Annotated[
+        dict[str, int], Meta(description="With `fold`: by post id, its retweets that pass the filters.")
+    ]
 
 
 class Spreading(Struct):
@@ -52,141 +64,133 @@ class Spreading(Struct):
     post: PostRow
 
 
-class Timeline(Struct):
-    """One page of posts, newest first."""
-
-    posts: list[PostRow]
-    next_cursor: Annotated[str | None, Meta(description="Null on the last page.")]
-
-
-class PostPage(Timeline):
-    originals: Annotated[list[PostRow], Meta(description="Of the retweets, where they are stored.")]
-
-
-def spreading(store: Store, wanted: Filter, below: float, min_retweets: int, limit: int) -> list[Spreading]:
-    """The posts whose retweet counts rose last, and whose `text_trust` is under `below`."""
-    page = read_rising(store, RISING_POSTS)
-    doubted = {
-        key for key, each in page.scores.items() if each.text_trust is not None and each.text_trust < below
-    }
-    rising = {
-        post.id: post
-        for post in page.posts
-        if post.id in doubted and (post.retweets or 0) >= min_retweets and wanted.admits_post(post)
-    }
-    rows = post_rows(store, page._replace(posts=list(rising.values())), public=wanted.public)
-    return [Spreading(to_datetime(rising[row.post_id].spread_at or 0), row) for row in rows[:limit]]
-
-
-def timeline_page(
-    store: Store, id_or_handle: str, wanted: Filter, cursor: str | None, limit: int
-) -> Timeline:
-    """A page of an account's posts. A cursor is a point in time, so new posts shift no page."""
-    account = require_account(store, id_or_handle, public=wanted.public)
-    page = read_timeline(store, account.id, limit + 1, _start(wanted, cursor))
-    posts = [post for post in page.posts if post.created_at >= wanted.since]
-    shown = posts[:limit]
-    following = _cursor(shown[-1].created_at, shown[-1].id) if len(posts) > limit else None
-    return Timeline(post_rows(store, page._replace(posts=shown), public=wanted.public), following)
+NEWEST_FIRST = PostOrder()
 
 
 def posts_page(
-    store: Store, wanted: Filter, cursor: str | None, limit: int, choice: PostChoice = ANY_POST
+    db: Database,
+    wanted: Filter,
+    cursor: str | None,
+    limit: int,
+    order: PostOrder = NEWEST_FIRST,
+    offset: int = 0,
 ) -> PostPage:
-    """A page of the posts that pass the filter. If few pass, it may be short although more follow."""
-    places = _newest(_candidates(store, wanted, choice), _start(wanted, cursor))
-    select = post_selector(store, wanted)
-    rows: list[PostRow] = []
-    following: str | None
-    done = 0
-    while len(rows) <= limit and done < min(len(places), LOOKED_AT):
-        end = min(2 * done + limit + 1, LOOKED_AT)
-        rows += select(read_posts(store, [post_id for _, post_id in places[done:end]]))
-        done = end
-    if len(rows) > limit:
-        rows = rows[:limit]
-        following = _cursor(to_millis(rows[-1].created_at), rows[-1].post_id)
-    else:
-        following = _cursor(*places[done - 1]) if done < len(places) else None
-    originals = rows_by_id(store, {row.retweet_of for row in rows}, wanted)
-    return PostPage(rows, following, list(originals.values()))
-
-
-def post_batches(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[list[PostRow]]:
-    """Every post that `posts_page` would list, for a download."""
-    found = _candidates(store, wanted, choice).sort_by(_NEWEST_FIRST)
-    select = post_selector(store, wanted, Lookups.preloaded(store) if found.num_rows > LOOKED_AT else None)
-    return (select(read_posts(store, batch["id"].to_pylist())) for batch in found.to_batches(LOOKED_AT))
-
-
-def _candidates(store: Store, wanted: Filter, choice: PostChoice) -> pa.Table:
-    require_topics(store, wanted.topics)
-    one = require_account(store, wanted.account, public=wanted.public).id if wanted.account else None
-    found = candidates(store, wanted, one)
-    for ids in _chosen_ids(store, wanted, choice):
-        found = found.filter(as_mask(pc.is_in(found["id"], ids)))
-    return found
-
-
-def _chosen_ids(store: Store, wanted: Filter, choice: PostChoice) -> Iterator[pa.Array]:
-    """Sets of post ids. A post is listed only if it is in every set."""
-    if choice.story:
-        members = MemberTable(store, wanted).members_of(parse_story_id(choice.story) or 0)
-        yield pa.array(members.post_ids(), pa.string())
-    if choice.link:
-        yield _with_retweets(store, "links", partial(_lists_holding, canonical(choice.link)))
-    if choice.domain:
-        yield _with_retweets(store, "domains", partial(_lists_holding, site_of(canonical(choice.domain))))
-    if any(each.field == "label" for each in wanted.conditions):  # Labels are too rare to find by paging.
-        labelled = [label.id for labels in scan_labels(store, "post") for label in labels]
-        yield _with_retweets(store, "id", partial(is_in, wanted=labelled))
-
-
-def _with_retweets(store: Store, column: str, test: Callable[[pa.ChunkedArray], Mask]) -> pa.Array:
-    """The ids of the posts whose value in that column passes the test, and of their retweets."""
-
-    def tested(rows: pa.Table) -> pa.Table:
-        return rows.select(names).append_column("passes", pa.array(test(rows[column])))
-
-    names = ["id", "key", "retweet_of"]
-    posts = post_table.read(store, list({*names, column}), tested)
-    passes = as_mask(posts["passes"])
-    originals = posts["key"].to_numpy()[passes]
-    return (
-        posts["id"]
-        .filter(passes | among(posts["retweet_of"].fill_null(0).to_numpy(), originals))
-        .combine_chunks()
+    """A cursor is a point in time, so that new posts shift no page, as they do with an `offset`."""
+    listed, is_ahead = _listed(db, wanted, order), _after(cursor, order)
+    [counts] = db.rows(
+        f"SELECT count(*) AS total, count(*) FILTER (NOT ({is_ahead})) AS past FROM ({listed})"
+    )
+    page = db.rows(f"""
+        SELECT key, retweet_of_key, folded FROM ({listed}) WHERE {is_ahead}
+        ORDER BY {_sorting(order)} LIMIT {limit:d} OFFSET {min(offset, counts["total"]):d}
+    """)
+    keys = [each[name] for name in ("key", "retweet_of_key") for each in page]
+    found = {key_of(row.post_id): row for row in posts_by_key(db, keys, public=wanted.public)}
+    posts = [found[each["key"]] for each in page]
+    originals = dict.fromkeys(each["retweet_of_key"] for each in page)
+    offset += counts["past"]
+    has_more = order.is_newest_first and posts and offset + len(posts) < counts["total"]
+    return PostPage(
+        posts=posts,
+        next_cursor=f"{to_millis(posts[-1].created_at)}_{posts[-1].post_id}" if has_more else None,
+        originals=[found[key] for key in originals if key in found],
+        by=order.by,
+        total=counts["total"],
+        offset=offset,
+        folded={found[each["key"]].post_id: each["folded"] for each in page if each["folded"]},
     )
 
 
-def _lists_holding(value: str, column: pa.ChunkedArray) -> Mask:
-    """Marks the rows of a list column that contain the value."""
-    lists = column.combine_chunks()
-    found = np.zeros(len(column), np.bool_)
-    found[pc.list_parent_indices(lists).filter(pc.equal(lists.flatten(), value)).to_numpy()] = True
-    return found
+def listed_posts(db: Database, wanted: Filter, order: PostOrder) -> Rows:
+    """The posts of all the pages, for a download."""
+    listed = db.keep(f"SELECT key, value FROM ({_listed(db, wanted, order)})")
+    posts = f"(FROM posts WHERE key IN (SELECT key FROM {listed}))"
+    fields = post_fields(db, posts, db.originals_of(posts, wanted.public))
+    return Rows.of_query(db, PostRow, f"FROM ({fields}) JOIN {listed} USING (key)", _sorting(order))
 
 
-def _newest(posts: pa.Table, before: tuple[int, str]) -> list[tuple[int, str]]:
-    """The time and id of the newest posts before a cursor: one more than a page may look at."""
-    times = posts["created_at"].to_numpy()
-    passes = (times < before[0]) | ((times == before[0]) & as_mask(pc.less(posts["id"], before[1])))
-    if passes.sum() > LOOKED_AT:
-        passes &= times >= np.sort(times[passes])[-LOOKED_AT - 1]
-    newest = posts.filter(passes).sort_by(_NEWEST_FIRST)[: LOOKED_AT + 1]
-    return list(zip(newest["created_at"].to_pylist(), newest["id"].to_pylist(), strict=True))
+def all_posts(db: Database, wanted: Filter) -> Rows:
+    """The rows of `export posts`: in order of id, or newest first if they are one account's."""
+    posts = f"(FROM posts WHERE {db.admitting(wanted)})"
+    fields = post_fields(db, posts, db.originals_of(posts, wanted.public))
+    order = "created_at DESC, post_id DESC" if wanted.account else "post_id"
+    return Rows.of_query(db, PostRow, f"FROM ({fields}) WHERE {db.meeting(wanted)}", order)
 
 
-def _start(wanted: Filter, cursor: str | None) -> tuple[int, str]:
-    return min(_parse_cursor(cursor), (wanted.until, "")) if cursor else (wanted.until, "")
+def spreading(db: Database, wanted: Filter, below: float, min_retweets: int, limit: int) -> list[Spreading]:
+    """The posts whose retweet counts rose last, and whose `text_trust` is under `below`."""
+    doubted = wanted.also(Condition("retweet_count", ">=", min_retweets))
+    rising = db.table(f"""
+        SELECT key, spread_at FROM ({matching_posts(db, doubted)})
+        WHERE spread_at IS NOT NULL AND text_trust < {db.bind(below)}
+        ORDER BY spread_at DESC, key DESC LIMIT {limit:d}
+    """).to_pydict()
+    rows = posts_by_key(db, rising["key"], public=wanted.public)
+    return [Spreading(to_datetime(at), row) for at, row in zip(rising["spread_at"], rows, strict=True)]
 
 
-def _cursor(created_at: int, post_id: str) -> str:
-    return f"{created_at}_{post_id}"
+def matching_posts(db: Database, wanted: Filter, by: str = "created_at", domain: str | None = None) -> str:
+    """A query for the rows of `posts` that pass the whole filter, with the field `by` as a reader sees it."""
+    posts = f"FROM posts WHERE {db.admitting(wanted)}"
+    if domain:
+        site = db.bind(site_of(canonical(encodable(domain))))
+        posts += f" AND {db.showing(f'list_contains(domains, {site})', wanted.public)}"
+    if _needs_originals(wanted, by):
+        posts = shown_posts(db, f"({posts})", db.originals_of(f"({posts})", wanted.public))
+    else:
+        posts = f"SELECT * REPLACE (retweets AS retweet_count) {posts}"
+    return f"FROM ({posts}) WHERE {db.meeting(wanted)}"
 
 
-def _parse_cursor(cursor: str) -> tuple[int, str]:
-    millis, _, post_id = cursor.partition("_")
-    if not (millis.isdecimal() and len(millis) <= len(str(FOREVER)) and post_id):
+def _needs_originals(wanted: Filter, by: str) -> bool:
+    return not {by, *(each.field for each in wanted.conditions)} <= _OWN_FIELDS
+
+
+def _listed(db: Database, wanted: Filter, order: PostOrder) -> str:
+    """A query for each row's `key`, `retweet_of_key`, `created_at`, `folded`, and the `value` to sort by."""
+    matching = matching_posts(db, wanted, order.by, order.domain)
+    posts = f"(SELECT key, retweet_of_key, created_at, {order.by} AS value FROM ({matching}))"
+    if _needs_originals(wanted, order.by):
+        posts = db.keep(f"FROM {posts}")  # It is read several times, and that join is costly.
+    if not order.fold:
+        return f"SELECT *, 0 AS folded FROM {posts}"
+    # Where the source does not say what was retweeted, the same text is taken to be the same post.
+    copies = """
+        SELECT key, ~(hash(text, written_by, if(text = '', key, 0)) >> 1)::BIGINT AS copied
+        FROM posts WHERE retweet_of_key = 0
+    """
+    retweets = db.keep(f"""
+        SELECT coalesce(copied, retweet_of_key) AS original, count(*) AS folded,
+            min((created_at, key))[2] AS key, min(created_at) AS created_at, min(value) AS value
+        FROM {posts} LEFT JOIN ({copies}) USING (key) WHERE retweet_of_key IS NOT NULL GROUP BY original
+    """)
+    value = "if(own.key IS NULL, retweets.value, own.value)"
+    if order.by == "retweet_count" and wanted.has_window:
+        # Reported counts are of all time, so here they become a fraction that only breaks ties.
+        value = "coalesce(folded, 0) - 1 / (2 + coalesce(own.value, 0))"
+    elif order.by == "retweet_count":
+        value = "greatest(own.value, folded)"
+    return f"""
+        SELECT coalesce(own.key, retweets.key) AS key, if(own.key IS NULL, original, NULL) AS retweet_of_key,
+            coalesce(own.created_at, retweets.created_at) AS created_at, {value} AS value, folded
+        FROM (FROM {posts} WHERE retweet_of_key IS NULL) own
+        FULL JOIN {retweets} retweets ON original = own.key
+    """
+
+
+def _sorting(order: PostOrder) -> str:
+    if order.by == "created_at" and order.ascending:
+        return "created_at, key"
+    return f"value {'ASC' if order.ascending else 'DESC'} NULLS LAST, created_at DESC, key DESC"
+
+
+def _after(cursor: str | None, order: PostOrder) -> str:
+    """The condition that a row comes after the cursor."""
+    if not cursor:
+        return "true"
+    millis, _, post_id = encodable(cursor).partition("_")
+    if not (millis.isdecimal() and len(millis) <= len(str(FOREVER)) and 0 < len(post_id) <= 1024):
         raise BadQuery("The cursor must be the `next_cursor` of an earlier page.")
-    return int(millis), post_id
+    if not order.is_newest_first:
+        raise BadQuery("A cursor is for the newest posts first. In another order, give an `offset`.")
+    return f"(created_at < {int(millis)} OR (created_at = {int(millis)} AND key < {key_of(post_id)}))"

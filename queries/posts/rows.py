@@ -5,11 +5,9 @@ from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-import msgspec
-
 from ...core.fields import Network, to_datetime
 from ...core.labels import Verdict
-from ...core.post import DERIVED, UNKNOWN_POST, Content
+from ...core.post import UNKNOWN_POST, Content
 from ...core.records import StoredPost
 from ...core.scores import POST_COLUMNS, PostScore, PostScores
 from ...core.urls import domains, post_url
@@ -19,11 +17,13 @@ from ...store.labels import read_labels
 from ...store.ratings import Ratings, read_ratings
 from ...store.reading import Author, ScoredPosts, read_authors
 from ...store.slices import NotAnalysed
+from ...store.table.rows import key_of
 from ..accounts.authors import ReadAuthors, preloaded_authors
 from ..accounts.rows import unscored
 from ..database import Database, joined_with_originals
 from ..labels import label_table, show_label
 from ..links.ratings import post_ratings
+from ..rows import fetch
 from ..stories.ids import StoryIds, all_story_ids, story_ids
 from ..stories.members import add_story_members
 
@@ -32,16 +32,18 @@ _OF_TEXT = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
 _OF_TEXT += [name for name in _FIELDS if name.endswith("_reason")]
 _OF_POST = [name for name in _FIELDS if name not in _OF_TEXT]
 _REASONS = [name for name in _FIELDS if name.endswith("_reason")]
+_SCORES = [name for name in _FIELDS if name not in _REASONS]
 _TEXT_SCORES = [name for name in _OF_TEXT if name not in _REASONS]
-_URL = rf"""CASE
+_URL = r"""CASE
+    WHEN address != '' THEN address
     WHEN network = 'bluesky' THEN nullif(
         regexp_replace(id, '^at://([^/]+)/app\.bsky\.feed\.post/([^/]+)$', 'https://bsky.app/profile/\1/post/\2'),
         id
     )
-    WHEN NOT starts_with(id, '{DERIVED}') THEN
-        'https://x.com/' || if(regexp_full_match(handle, '\w{{1,50}}'), handle, 'i') || '/status/' || id
+    WHEN network = 'x' AND regexp_full_match(id, '[0-9]+') THEN
+        'https://x.com/' || if(regexp_full_match(handle, '\w{1,50}'), handle, 'i') || '/status/' || id
 END"""
-"""The post's page. A derived id and a Bluesky repost have none."""
+"""The post's page. A derived or hashed id gives none, and a Bluesky repost has none."""
 _HOST = r"^(?:[a-z][a-z0-9+.-]*://)?(?:[^/?#@\\]*@)?(?:www\.)?([^/?#:\\\s]+)"
 _HOSTS = f"[rtrim(regexp_extract(lower(link), '{_HOST}', 1), '.') FOR link IN links]"
 _DOMAINS = f"list_filter({_HOSTS}, lambda host, place: host != '' AND list_position({_HOSTS}, host) = place)"
@@ -101,14 +103,34 @@ def posts_by_key(db: Database, keys: Sequence[int | None], *, public: bool = Fal
     if not known:
         return []
     posts = db.keep(f"FROM {db.posts_with('key', known)} WHERE {db.shown_to(public)}")
-    found = db.table(f"SELECT retweet_of_key, author FROM {posts}")
-    originals = db.keep(f"FROM {db.posts_with('key', found['retweet_of_key'])} WHERE {db.shown_to(public)}")
-    rows = {}
-    for row in db.rows(post_fields(db, posts, originals, db.profiles_with(found["author"]))):
-        for name in "created_at", "labelled_at":
-            row[name] = row[name] if row[name] is None else to_datetime(row[name])
-        rows[row["key"]] = msgspec.convert(row, PostRow)
-    return [rows[key] for key in known if key in rows]
+    originals = db.keep(f"FROM {db.originals_of(posts, public)}")
+    authors = db.table(f"SELECT author FROM {posts}")[0]
+    rows = fetch(db, PostRow, post_fields(db, posts, originals, db.profiles_with(authors)))
+    by_key = {key_of(row.post_id): row for row in rows}
+    return [by_key[key] for key in known if key in by_key]
+
+
+def shown_posts(db: Database, posts: str, originals: str) -> str:
+    """A query for these rows of `posts` as a reader sees them, with every field that a condition may name.
+
+    `originals` has at least the posts that they retweet.
+    """
+    with_links = f"(SELECT key, domains FROM {posts} UNION ALL SELECT key, domains FROM {originals})"
+    labels = label_table(db, "post")
+    of_text = ", ".join(f"if(lacks_text, NULL, {name}) AS {name}" for name in _TEXT_SCORES)
+    return f"""
+        SELECT post.* REPLACE ({of_text}, retweets AS retweet_count),
+            link_rating, label, label_note, labelled_at
+        FROM (
+            SELECT *, is_retweet AND text = '' AND original_author IS NULL AS lacks_text,
+                if(original_author IS NULL, key, retweet_of_key) AS shown_key
+            FROM ({joined_with_originals(posts, originals)})
+        ) post
+        LEFT JOIN {post_ratings(db, with_links)} rated ON rated.key = shown_key
+        -- A retweet without a label of its own shows its original's.
+        LEFT JOIN {labels} labelled
+            ON labelled.key = if(post.key IN (SELECT key FROM {labels}), post.key, shown_key)
+    """
 
 
 def post_fields(db: Database, posts: str, originals: str, profiles: str = "profiles") -> str:
@@ -116,46 +138,34 @@ def post_fields(db: Database, posts: str, originals: str, profiles: str = "profi
 
     `originals` has at least the posts that they retweet, and `profiles` their authors.
     """
-    with_links = f"(SELECT key, domains FROM {posts} UNION ALL SELECT key, domains FROM {originals})"
-    labels = label_table(db, "post")
     reasons = ", ".join(
         f"""CASE WHEN lacks_text THEN 'the original is deleted or not stored'
             WHEN text_model IS NULL THEN 'not scored yet' ELSE {name} END AS {name}"""
         for name in _REASONS
     )
-    of_text = ", ".join(f"if(lacks_text, NULL, {name}) AS {name}" for name in _TEXT_SCORES)
     return f"""
         SELECT post.key, id AS post_id, author_id AS account_id, handle, created_at,
             if(lacks_text, NULL, text) AS text, topics, lang, is_retweet,
-            nullif(retweet_of, '{UNKNOWN_POST}') AS retweet_of, retweets AS retweet_count, network,
+            nullif(retweet_of, '{UNKNOWN_POST}') AS retweet_of, retweet_count, network,
             {_URL} AS url, links, {_DOMAINS} AS domains, hashtags,
             -- The first mention is the retweeted author. The others were in the original.
             [coalesce(nullif(each.handle, ''), each.account_id, '')
                 FOR each IN if(lacks_text, own_mentions[:1], own_mentions)] AS mentions,
             has_media, if(is_retweet, NULL, reply_to_post) AS reply_to_post,
             if(is_retweet, NULL, quote_of) AS quote_of, client, like_count, reply_count, quote_count,
-            link_rating, story_id, label, label_note, labelled_at,
-            {", ".join(_OF_POST)}, {of_text}, {reasons}
-        FROM (
-            SELECT *, is_retweet AND text = '' AND original_author IS NULL AS lacks_text,
-                if(original_author IS NULL, key, retweet_of_key) AS shown_key
-            FROM ({joined_with_originals(posts, originals)})
-        ) post
+            link_rating, story_id, label, label_note, labelled_at, {", ".join(_SCORES)}, {reasons}
+        FROM ({shown_posts(db, posts, originals)}) post
         LEFT JOIN (SELECT key, handle FROM {profiles}) author ON author.key = post.author
-        LEFT JOIN {post_ratings(db, with_links)} rated ON rated.key = shown_key
-        LEFT JOIN {_stories(db)} story ON story.key = post.key
-        -- A retweet without a label of its own shows its original's.
-        LEFT JOIN {labels} labelled
-            ON labelled.key = if(post.key IN (SELECT key FROM {labels}), post.key, shown_key)
+        LEFT JOIN {_stories(db, posts)} story ON story.key = post.key
     """
 
 
-def _stories(db: Database) -> str:
+def _stories(db: Database, posts: str) -> str:
     try:
         add_story_members(db)
     except NotAnalysed:
         return "(SELECT 0::BIGINT AS key, NULL::TEXT AS story_id LIMIT 0)"
-    return "(SELECT key, story_id FROM story_members)"
+    return f"(SELECT key, story_id FROM story_members WHERE key IN (SELECT key FROM {posts}))"
 
 
 class Lookups(NamedTuple):

@@ -2,17 +2,14 @@
 
 from typing import Annotated
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Meta, Struct
 
-from ...store.analyses import post_table
-from ..arrays import admitted, as_mask, is_in, take
-from ..columns import Columns
+from ...store.table.rows import key_of
+from ..database import Database
 from ..filters import Filter
-from .explanation import require_post, rows_by_id
-from .rows import PostRow
+from .explanation import require_post, subject_key
+from .rows import PostRow, posts_by_key
 
 MAX_ANCESTORS = 20
 
@@ -31,62 +28,50 @@ class Thread(Struct):
     replies: Annotated[list[Reply], Meta(description="Each is followed by its own replies, oldest first.")]
 
 
-def read_thread(columns: Columns, id_or_link: str, wanted: Filter, offset: int, limit: int) -> Thread:
-    post = require_post(columns.store, id_or_link, wanted)
-    post = rows_by_id(columns.store, [post.retweet_of], wanted).get(post.retweet_of, post)
-    below = _descendants(_responses(columns, wanted), post_table.key_of(post.post_id))
+def read_thread(db: Database, id_or_link: str, wanted: Filter, offset: int, limit: int) -> Thread:
+    """Lists the replies that pass the filter, even below one that does not."""
+    root = subject_key(db, require_post(db, id_or_link, wanted), wanted)
+    responses = db.table(f"""
+        SELECT key, coalesce(reply_to_post_key, quote_of_key) AS parent,
+            ({db.admitting(wanted)}) IS true AS passes
+        FROM posts WHERE parent IS NOT NULL AND NOT is_retweet AND {db.shown_to(wanted.public)}
+        ORDER BY parent, created_at, key
+    """)
+    above, below = _ancestors(responses, root), _descendants(responses, root)
     depths = dict(below[offset : offset + limit])
-    rows = rows_by_id(columns.store, list(depths), wanted).values()
+    rows = {key_of(row.post_id): row for row in posts_by_key(db, [*above, *depths], public=wanted.public)}
     return Thread(
-        _ancestors(columns, post, wanted),
+        [rows[key] for key in reversed(above) if key in rows],
         len(below),
         offset,
-        [Reply(depths[row.post_id], row) for row in rows],
+        [Reply(depth, rows[key]) for key, depth in depths.items()],
     )
 
 
-def _ancestors(columns: Columns, post: PostRow, wanted: Filter) -> list[PostRow]:
-    found: list[PostRow] = []
-    seen = {post.post_id}
-    while len(found) < MAX_ANCESTORS and (parent := post.reply_to_post or post.quote_of) not in seen:
-        if not (rows := rows_by_id(columns.store, [parent], wanted)):
+def _ancestors(responses: pa.Table, root: int) -> list[int]:
+    """The keys of the posts above `root`, the nearest first. The last may be of no stored post."""
+    keys, parents = responses["key"].to_numpy(), responses["parent"].to_numpy()
+    chain = [root]
+    while len(chain) <= MAX_ANCESTORS:
+        found = parents[keys == chain[-1]].tolist()
+        if not found or found[0] in chain:  # Posts may claim to answer each other.
             break
-        [post] = rows.values()
-        found.insert(0, post)
-        seen.add(post.post_id)
-    return found
+        chain += found
+    return chain[1:]
 
 
-def _responses(columns: Columns, wanted: Filter) -> pa.Table:
-    """Every reply and quote in the window, with the key of the post that it answers as `parent`."""
-
-    def responding(rows: pa.Table) -> pa.Table:
-        rows = rows.append_column("parent", pc.coalesce(rows["reply_to_post"], rows["quote_of"]))
-        return rows.filter(as_mask(rows["parent"].is_valid()) & as_mask(rows["retweet_of"].is_null()))
-
-    names = "key", "id", "author", "created_at", "retweet_of", "reply_to_post", "quote_of"
-    posts = post_table.read(columns.store, names, responding, span=wanted.span)
-    passes = admitted(posts, Filter(since=wanted.since, until=wanted.until))
-    if wanted.public:
-        passes &= ~is_in(posts["author"], columns.accounts.signed_in_only.numbers("key"))
-    return posts.select(["key", "id", "created_at", "parent"]).filter(passes)
-
-
-def _descendants(responses: pa.Table, root: int) -> list[tuple[str, int]]:
-    """The id and depth of every post below `root`: depth first, and the oldest sibling first."""
-    keys, parents, times = (responses[name].to_numpy() for name in ("key", "parent", "created_at"))
-    by_parent = np.argsort(parents)
-    parents = parents[by_parent]
+def _descendants(responses: pa.Table, root: int) -> list[tuple[int, int]]:
+    """The key and depth of each post below `root` that passes: depth first, and the oldest sibling first."""
+    keys, parents, passes = (responses[name].to_numpy() for name in ("key", "parent", "passes"))
 
     def newest_first(parent: int, depth: int) -> list[tuple[int, int]]:
-        rows = by_parent[parents.searchsorted(parent) : parents.searchsorted(parent, "right")].tolist()
-        rows.sort(key=lambda row: (times[row], keys[row]), reverse=True)
-        return [(row, depth) for row in rows if keys[row] != root]  # Posts may claim to answer each other.
+        rows = range(parents.searchsorted(parent), parents.searchsorted(parent, "right"))
+        return [(row, depth) for row in reversed(rows) if keys[row] != root]
 
-    depths, waiting = {}, newest_first(root, 1)
+    found, waiting = [], newest_first(root, 1)
     while waiting:
         row, depth = waiting.pop()
-        depths[row] = depth
+        if passes[row]:
+            found.append((int(keys[row]), depth))
         waiting += newest_first(keys[row], depth + 1)
-    ids = take(responses["id"], np.fromiter(depths, np.int64)).to_pylist()
-    return list(zip(ids, depths.values(), strict=True))
+    return found

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ...core.fields import to_datetime
 from ...store.base import Store
 from ..filters import Filter
-from ..posts.search import Search
+from ..search import Search
 from .figures import StoryFigures
 from .member_table import Counts, MemberTable
 from .rows import StoryRow, story_rows

@@ -12,7 +12,7 @@ from ...core.stories.members import RowColumns, is_signed
 from ...core.stories.words import MAX_LENGTH, signatures, words_of
 from ...store.analyses import stories
 from ...store.reading import read_texts
-from ..posts.search import Search
+from ..search import Search
 from .member_table import Counts, MemberTable
 
 _TEXTS_PER_READ = 1000

@@ -9,18 +9,17 @@ from credstream.core.events import AccountRemoval
 from credstream.core.fields import FOREVER
 from credstream.core.items import Delivery, Entry
 from credstream.core.post import Post
-from credstream.queries.columns import Columns
-from credstream.queries.exports.edges import EdgeChoice, edge_batches
+from credstream.queries.exports.edges import EdgeChoice
 from credstream.queries.filters import BadQuery, Filter
 from tests.made_up.campaigns import ROUND, START, campaign, post
-from tests.support.pipeline import Pipeline
+from tests.support.pipeline import Pipeline, export_rows
 
 
 def edges(store, kind, window, least_weight, **wanted):
-    batches = edge_batches(
-        Columns(store), Filter(**wanted), EdgeChoice((f"co-{kind}",), window, least_weight)
+    found = export_rows(
+        store, "edges", Filter(**wanted), edges=EdgeChoice((f"co-{kind}",), window, least_weight)
     )
-    return {(edge.source, edge.target): edge.weight for batch in batches for edge in batch}
+    return {(edge.source, edge.target): edge.weight for edge in found}
 
 
 def table(path):

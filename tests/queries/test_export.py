@@ -10,10 +10,9 @@ import pyarrow.parquet
 import pytest
 
 from credstream.core.errors import Unavailable
-from credstream.queries.exports.rows import Rows, select_rows
+from credstream.queries.exports.rows import Rows
 from credstream.queries.exports.sharing import AccountIds
 from credstream.queries.exports.writing import write_rows
-from credstream.queries.filters import Filter
 from credstream.sources.archives import Archives
 from credstream.store.opening import open_store
 from tests.made_up import small_corpus
@@ -56,11 +55,11 @@ def test_a_formula_stays_text_in_a_spreadsheet(command):
 
 
 @pytest.mark.parametrize("start", [" ", "\n", "\r\n ", "\xa0", "\u3000", "\u200b", "\ufeff", "\uff1d"])
-def test_a_formula_behind_blanks_is_escaped_and_comes_back(start):
+def test_a_formula_behind_blanks_is_escaped_and_comes_back(command, start):
     text = f"{start}=1+1 tea"
     with open_store("own.db", create=True) as store:
         Pipeline(store).feed(tweet(1, text=text))
-        write_rows(select_rows(store, "posts", Filter()), "csv", Path("posts.csv"))
+    command("export", "posts", "-o", "posts.csv", "--store", "own.db")
     assert read_csv(Path("posts.csv").read_bytes())[0]["text"] == f"'{text}"
     assert [entry.item.post.text for entry in Archives(["posts.csv"])] == [text]
 
@@ -111,7 +110,7 @@ def test_each_filter_selects_its_rows(rows, arguments, expected):
         (["posts", "--where", "text_trust<nan"], 1, "Write a condition as"),
         (["posts", "--account", "nobody"], 1, "'nobody'"),
         (["posts", "--min-posts", "2"], 2, "--min-posts does not apply to posts"),
-        (["accounts", "--search", "tea"], 2, "--search does not apply to accounts"),
+        (["accounts", "--network", "reddit"], 1, "no post on 'reddit'. It has x."),
         (["accounts", "--since", "2021-01-01", "--until", "2020-01-01"], 1, "The window is empty"),
         (["posts", "--search", "from:someone"], 1, "Only X matches its operators"),
         (["links", "--pseudonymous"], 2, "no form for sharing"),

@@ -10,7 +10,7 @@ import credstream
 from credstream.consumers.followers import dismiss_analyst
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
-from credstream.queries.posts.search import Search
+from credstream.queries.search import Search
 from credstream.store.opening import open_store
 from tests.made_up import small_corpus
 from tests.made_up.tweets import retweet, tweet
@@ -46,7 +46,7 @@ def bluesky_store(tmp_path_factory):
             OPEN,
             network="bluesky",
             reply_to_post=SHY_POST,
-            links=("https://m.loud.example/\x1b[2J",),
+            links=("https://news.loud.example/\x1b[2J",),
             mentions=(Mention("shy.example"), Mention("absent.example")),
         ),
     ]
@@ -113,9 +113,9 @@ def test_a_window_narrows_explanations_and_every_route(rows, command, serve):
     since, site = "2020-01-01T00:01:41", serve()
     [found] = rows("explain", "1", "--topic", "tea", "--since", since, "--json")
     [row] = rows("export", "accounts", "--account", "1", "--topic", "tea", "--since", since)
-    assert (found["posts"], row["posts"], row["retweets_received"]) == (2, 1, 10)
+    assert (found["posts"], row["posts"], row["retweets_received"]) == (2, 1, 0)
     assert found["topics"][0]["steps"][-1]["value"] == row["credibility"]
-    assert "no post in this window" in command("explain", "1", "--since", "2021-01-01", status=1).output
+    assert "is in this window" in command("explain", "1", "--since", "2021-01-01", status=1).output
     posts = site.get(f"/api/accounts/1/posts?since={since}&until=2020-01-01T00:01:42")["posts"]
     assert [each["post_id"] for each in posts] == ["101"]
     assert [each["posts"] for each in site.get(f"/api/topics?until={since}")] == [1, 1]
@@ -176,7 +176,7 @@ def test_ratings_cover_subdomains_and_survive_a_copy_and_a_merge(command, rows, 
     for store, hush in (("copied.db", None), ("merged.db", 0.9)):
         links = rows("links", "--domains", "--json", "--store", store)
         assert {row["domain"]: row["link_rating"] for row in links} == {
-            "m.loud.example": 0.2,
+            "news.loud.example": 0.2,
             "hush.example": hush,
         }
     scores = credstream.read("merged.db")
@@ -207,7 +207,8 @@ def test_the_first_command_analyses_a_store_and_the_api_does_without(bluesky_cop
     with open_store(bluesky_copy) as store:
         dismiss_analyst(store)
     site = serve(bluesky_copy)
-    assert site.get("/api/topics/all/accounts")["accounts"][0]["retweeters"] is None
-    assert "not analysed" in site.get("/api/links", 503)["detail"]
-    assert rows("top", "--json", "--store", bluesky_copy)[0]["retweeters"] == 1
     assert site.get("/api/links")["total"] == 1
+    assert {each["story_id"] for each in site.get("/api/posts")["posts"]} == {None}
+    assert "not analysed" in site.get("/api/stories", 503)["detail"]
+    assert all(each["story_id"] for each in rows("posts", "--json", "--store", bluesky_copy))
+    assert site.get("/api/stories")["total"] == 0

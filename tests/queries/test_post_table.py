@@ -8,15 +8,12 @@ from statistics import fmean
 import msgspec
 import pytest
 
-from credstream.queries.accounts.authors import preloaded_authors
 from credstream.queries.accounts.ranking import Order, rankings
-from credstream.queries.columns import Columns
 from credstream.queries.database import open_database
 from credstream.queries.filters import Filter, parse_moment
 from credstream.queries.links.ranking import LinkOrder
 from credstream.queries.posts.lists import posts_page
 from credstream.store.ratings import add_ratings
-from credstream.store.reading import read_authors
 from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, stream
 from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, exported
@@ -164,16 +161,16 @@ def check_search(store, plain, wanted):
         }
         searching = msgspec.structs.replace(wanted, search=typed)
         assert [row["post_id"] for row in exported(store, "posts", searching)] == sorted(expected)
-        pages = [posts_page(store, searching, None, 7)]
-        while pages[-1].next_cursor:
-            pages.append(posts_page(store, searching, pages[-1].next_cursor, 7))
+        with open_database(store) as db:
+            pages = [posts_page(db, searching, None, 7)]
+            while pages[-1].next_cursor:
+                pages.append(posts_page(db, searching, pages[-1].next_cursor, 7))
         assert [row.post_id for page in pages for row in page.posts] == sorted(expected, reverse=True)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("is_behind", [False, True], ids=["analysed", "the last changes still in the log"])
-def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, monkeypatch, is_behind):
-    monkeypatch.setattr("credstream.store.segments.FULL_ROWS", 30)
+def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, is_behind):
     records, pipeline = list(map(enriched, stream(5, 200))), Pipeline(store, TOPIC_SPECS)
     for start in range(0, len(records), 25):
         pipeline.analyse().feed(*records[start : start + 25])
@@ -194,5 +191,3 @@ def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, m
         assert row["link_rating"] == min(rated, default=None)
     inside = [row for row in exported(store, "posts", Filter()) if row["post_id"] in plain.posts]
     assert exported(store, "posts", WINDOW) == inside != []
-    accounts = [str(number) for number in range(100)]
-    assert preloaded_authors(store, Columns(store).accounts)(accounts) == read_authors(store, accounts) != {}

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from credstream.queries.database import open_database
 from credstream.queries.filters import Filter
 from credstream.queries.labels import set_label
 from credstream.queries.posts.suggestions import worth_labelling
@@ -23,7 +24,8 @@ POSTS = (
 
 
 def offered(store):
-    return [row.post_id for row in worth_labelling(store, Filter(), 10)]
+    with open_database(store) as db:
+        return [row.post_id for row in worth_labelling(db, Filter(), 10)]
 
 
 def test_each_claim_is_offered_once_and_until_it_is_labelled(store):

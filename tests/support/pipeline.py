@@ -162,7 +162,9 @@ class GroupPipeline(Pipeline):
 
 def export_rows(store, kind, wanted=None, **options):
     """The rows that `credstream export KIND` would write, as structs."""
-    return [row for rows in select_rows(store, kind, wanted or Filter(), **options).batches for row in rows]
+    with open_database(store) as db:
+        batches = select_rows(db, kind, wanted or Filter(), **options).as_structs()
+        return [row for rows in batches for row in rows]
 
 
 def exported(store, kind, wanted=None, **options):

@@ -19,7 +19,7 @@ from ...queries.resolving import require_account
 from ...queries.summaries.activity import Activity, read_activity
 from ...store.table.rows import key_of
 from ..api_schemas import responses
-from .parameters import EVERY_ROW, Csv, Limit, Offset, Recent, Runner, Window, filtered
+from .parameters import EVERY_ROW, Csv, Limit, Offset, Recent, Runner, filtered
 
 router = APIRouter()
 
@@ -71,19 +71,20 @@ def amplified(
 @router.get("/find", responses=responses(Found))
 def found(
     runner: Runner,
-    window: Window,
-    text: Annotated[str, Query(max_length=2048, description="An id, a link, or a part of a handle.")],
+    wanted: Annotated[Filter, filtered()],
+    text: Annotated[
+        str, Query(max_length=10_000, description="An id, a link, or a part of a handle or name.")
+    ],
     offset: Offset = 0,
     limit: Limit = 10,
     csv: Csv = False,
 ) -> Response:
-    """What the text names, and the accounts whose handles hold it or are spelt like it."""
+    """What the text names, and the accounts whose handles or names hold it or are spelt like it."""
     if csv:
-        return runner.csv(
-            "accounts",
-            lambda columns: Rows(ProfileRow, [find(columns, text, window, 0, EVERY_ROW).accounts]),
+        return runner.download(
+            "accounts", lambda db: Rows(ProfileRow, [find(db, text, wanted, 0, EVERY_ROW).accounts])
         )
-    return runner.json(lambda columns: find(columns, text, window, offset, limit))
+    return runner.ask(lambda db: find(db, text, wanted, offset, limit))
 
 
 @router.get("/accounts/{account}", responses=responses(Explanation))
@@ -103,12 +104,16 @@ def profile(runner: Runner, wanted: AboutOne, account: Account) -> Response:
     return runner.ask(query)
 
 
-@router.get("/accounts/{account}/posts", responses=responses(lists.Timeline))
+@router.get("/accounts/{account}/posts", responses=responses(lists.PostPage))
 def account_posts(
-    runner: Runner, window: Window, account: Account, cursor: str | None = None, limit: Limit = 50
+    runner: Runner,
+    wanted: Annotated[Filter, filtered("posts", without=("account",))],
+    account: Account,
+    cursor: str | None = None,
+    limit: Limit = 50,
 ) -> Response:
     """An account's posts, newest first."""
-    return runner.json(lambda columns: lists.timeline_page(columns.store, account, window, cursor, limit))
+    return runner.ask(lambda db: lists.posts_page(db, replace(wanted, account=account), cursor, limit))
 
 
 @router.get("/accounts/{account}/activity", responses=responses(Activity | None))

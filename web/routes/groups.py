@@ -6,8 +6,7 @@ from fastapi import APIRouter, Path, Query, Response
 from msgspec import structs
 
 from ...core.coordination.records import ORDERS
-from ...queries.columns import Columns
-from ...queries.database import open_database
+from ...queries.database import Database
 from ...queries.exports.rows import Rows
 from ...queries.filters import Filter
 from ...queries.groups.drawing import GroupDrawing, draw_group
@@ -40,13 +39,8 @@ def groups(
     csv: Csv = False,
 ) -> Response:
     """Accounts that act together far more often than chance allows."""
-
-    def rows(columns: Columns) -> Rows:
-        with open_database(columns.store) as db:
-            return Rows(GroupRow, list(group_batches(db, wanted, by)))
-
     if csv:
-        return runner.csv("groups", rows)
+        return runner.download("groups", lambda db: Rows(GroupRow, group_batches(db, wanted, by)))
     return runner.ask(lambda db: group_page(db, wanted, by, offset, limit))
 
 
@@ -61,13 +55,11 @@ def group(
 ) -> Response:
     """A group's members, whom and what it pushes, and a page of the shared acts that made it."""
 
-    def members(columns: Columns) -> Rows:
-        with open_database(columns.store) as db:
-            return Rows(GroupMember, [explain_group(db, group_id, wanted, limit=0).members])
+    def members(db: Database) -> Rows:
+        return Rows(GroupMember, [explain_group(db, group_id, wanted, limit=0).members])
 
-    def evidence(columns: Columns) -> Rows:
-        with open_database(columns.store) as db:
-            acts = explain_group(db, group_id, wanted, limit=EVERY_ROW, posts_per_act=EVERY_ROW).evidence
+    def evidence(db: Database) -> Rows:
+        acts = explain_group(db, group_id, wanted, limit=EVERY_ROW, posts_per_act=EVERY_ROW).evidence
         rows = [
             EvidenceRow(**structs.asdict(post), act=number, kind=act.kind, subject=act.subject)
             for number, act in enumerate(acts, 1)
@@ -76,7 +68,7 @@ def group(
         return Rows(EvidenceRow, [rows])
 
     if csv:
-        return runner.csv(csv, members if csv == "members" else evidence)
+        return runner.download(csv, members if csv == "members" else evidence)
     return runner.ask(lambda db: explain_group(db, group_id, wanted, offset, limit))
 
 

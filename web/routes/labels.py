@@ -6,7 +6,8 @@ from typing import Annotated
 from fastapi import APIRouter, Body, HTTPException, Path, Response
 
 from ...core.labels import MAX_NOTE_LENGTH, VERDICTS, Kind, Label, Verdict
-from ...queries.columns import Columns
+from ...queries.database import open_database
+from ...queries.filter_options import FILTER_OPTIONS
 from ...queries.filters import BadQuery, Filter
 from ...queries.labels import save_label
 from ...queries.posts.explanation import require_post
@@ -15,17 +16,18 @@ from ...store.base import Store
 from ...store.labels import label_holders, remove_label
 from ..api_guard import HEADERS
 from ..api_schemas import responses
-from .parameters import Runner, Window
+from .parameters import Runner, filtered
 
 router = APIRouter()
 
+Reader = Annotated[Filter, filtered(without=FILTER_OPTIONS)]
 Subject = Annotated[str, Path(max_length=2048, description="An id, a handle or a link.")]
 
 
 @router.put("/labels/{kind}/{subject:path}", responses=responses(Label))
 def put_label(
     runner: Runner,
-    window: Window,
+    reader: Reader,
     kind: Kind,
     subject: Subject,
     label: Annotated[Verdict, Body()],
@@ -33,21 +35,19 @@ def put_label(
 ) -> Response:
     """Labels a post `trusted` or `untrusted`, or an account `genuine` or `bot`."""
 
-    def write(columns: Columns) -> Label:
+    def write(store: Store) -> Label:
         if label not in VERDICTS[kind]:
             raise BadQuery(f"Label the {kind} {' or '.join(VERDICTS[kind])}.")
-        return save_label(
-            columns.store, kind, _writable_id(columns.store, kind, subject, window), label, note
-        )
+        return save_label(store, kind, _writable_id(store, kind, subject, reader), label, note)
 
-    return runner.json(write)
+    return runner.on_store(write)
 
 
 @router.delete("/labels/{kind}/{subject:path}", responses=responses(None))
-def delete_label(runner: Runner, window: Window, kind: Kind, subject: Subject) -> Response:
+def delete_label(runner: Runner, reader: Reader, kind: Kind, subject: Subject) -> Response:
     """Removes a label."""
-    return runner.json(
-        lambda columns: remove_label(columns.store, kind, _writable_id(columns.store, kind, subject, window))
+    return runner.on_store(
+        lambda store: remove_label(store, kind, _writable_id(store, kind, subject, reader))
     )
 
 
@@ -56,6 +56,7 @@ def _writable_id(store: Store, kind: Kind, typed: str, wanted: Filter) -> str:
     if store.is_read_only:
         raise HTTPException(HTTPStatus.FORBIDDEN, "The server may only read this store.", HEADERS)
     if kind == "post":
-        post_id = require_post(store, typed, wanted).post_id
+        with open_database(store) as db:
+            post_id: str = require_post(db, typed, wanted)["id"]
         return label_holders(store, [post_id])[post_id]
     return require_account(store, typed, public=wanted.public).id

@@ -3,14 +3,11 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
-from msgspec.structs import replace
 
-from ...queries.columns import Columns
-from ...queries.exports.rows import Rows
-from ...queries.filters import LINK_NUMBERS
-from ...queries.links.ranking import LinkOrder, LinkPage, LinkRow, Links
+from ...queries.filters import LINK_NUMBERS, Filter
+from ...queries.links.ranking import LinkOrder, LinkPage, all_links, link_page
 from ..api_schemas import responses
-from .parameters import Conditions, Csv, Limit, Narrowed, Offset, OneAccount, Runner
+from .parameters import Csv, Limit, Offset, Runner, filtered
 
 router = APIRouter()
 
@@ -18,23 +15,20 @@ router = APIRouter()
 @router.get("/links", responses=responses(LinkPage))
 def links(
     runner: Runner,
-    wanted: Narrowed,
+    wanted: Annotated[Filter, filtered("links")],
     domains: Annotated[bool, Query(description="A row for each domain, not each address.")] = False,
     domain: Annotated[str | None, Query(max_length=256, description="With its subdomains.")] = None,
-    account: OneAccount = None,
     by: Annotated[str, Query(json_schema_extra={"enum": list(LINK_NUMBERS)})] = "accounts",
     ascending: bool = False,
-    where: Conditions = (),
     offset: Offset = 0,
     limit: Limit = 50,
     csv: Csv = False,
 ) -> Response:
     """The addresses or domains that posts link to, and who shares them."""
 
-    def counted(columns: Columns) -> Links:
-        order = LinkOrder(domains=domains, domain=domain, by=by, ascending=ascending)
-        return Links(columns, replace(wanted, account=account).where(where, LINK_NUMBERS), order)
+    def order() -> LinkOrder:
+        return LinkOrder(domains=domains, domain=domain, by=by, ascending=ascending)
 
     if csv:
-        return runner.csv("links", lambda columns: Rows(LinkRow, counted(columns).batches()))
-    return runner.json(lambda columns: counted(columns).page(offset, limit))
+        return runner.download("links", lambda db: all_links(db, wanted, order()))
+    return runner.ask(lambda db: link_page(db, wanted, order(), offset, limit))

@@ -45,7 +45,6 @@ def filtered(kind: str | None = None, *, without: Collection[str] = ()) -> Any:
         query = Query(
             description=option.help,
             max_length=_MAX_REPEATS if option.repeats else option.max_length,
-            pattern=f"^({'|'.join(option.choices)})$" if option.choices else None,
         )
         value: Any = tuple[str, ...] if option.repeats else str | None
         default = () if option.repeats else None

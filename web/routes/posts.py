@@ -3,109 +3,84 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
-from msgspec.structs import replace
 
-from ...queries.columns import Columns
-from ...queries.exports.rows import Rows
-from ...queries.filters import POST_FIELDS, Filter
+from ...queries.database import Database
+from ...queries.filters import POST_ORDERS, Filter
 from ...queries.posts import lists
 from ...queries.posts.explanation import PostExplanation, explain_post
 from ...queries.posts.rows import PostRow
 from ...queries.posts.suggestions import worth_labelling
 from ...queries.posts.threads import Thread, read_thread
-from ...queries.resolving import require_topics
+from ...queries.rows import Rows
 from ...queries.score_meanings import LOW_TRUST
 from ..api_schemas import responses
-from .parameters import (
-    EVERY_ROW,
-    Conditions,
-    Csv,
-    Limit,
-    Narrowed,
-    Offset,
-    OneAccount,
-    Recent,
-    Runner,
-    Window,
-    Words,
-)
+from .parameters import EVERY_ROW, Csv, Limit, Offset, Recent, Runner, filtered
 
 router = APIRouter()
 
 Post = Annotated[str, Path(max_length=2048, description="An id, or a link to the post.")]
+Posts = Annotated[Filter, filtered("posts")]
+Responses = Annotated[Filter, filtered()]
 
 
 @router.get("/posts", responses=responses(lists.PostPage))
 def posts(
     runner: Runner,
-    narrowed: Narrowed,
-    search: Words = "",
-    account: OneAccount = None,
-    story: Annotated[str | None, Query(max_length=64)] = None,
-    link: Annotated[str | None, Query(max_length=4096, description="In any of its spellings.")] = None,
+    wanted: Posts,
     domain: Annotated[str | None, Query(max_length=256, description="Without its subdomains.")] = None,
-    where: Conditions = (),
+    by: Annotated[str, Query(json_schema_extra={"enum": list(POST_ORDERS)})] = "created_at",
+    ascending: bool = False,
+    fold: Annotated[bool, Query(description="One row for a post and its retweets.")] = False,
     cursor: str | None = None,
+    offset: Offset = 0,
     limit: Limit = 50,
     csv: Csv = False,
 ) -> Response:
-    """Posts, newest first. If few meet the conditions, a page may be short although more follow."""
-    choice = lists.PostChoice(story=story, link=link, domain=domain)
+    """Posts, by default newest first."""
 
-    def wanted() -> Filter:
-        return replace(narrowed, search=search.strip(), account=account).where(where, POST_FIELDS)
+    def order() -> lists.PostOrder:
+        return lists.PostOrder(by=by, ascending=ascending, fold=fold, domain=domain)
 
     if csv:
-        return runner.csv(
-            "posts", lambda columns: Rows(PostRow, lists.post_batches(columns.store, wanted(), choice))
-        )
-    return runner.json(lambda columns: lists.posts_page(columns.store, wanted(), cursor, limit, choice))
+        return runner.download("posts", lambda db: lists.listed_posts(db, wanted, order()))
+    return runner.ask(lambda db: lists.posts_page(db, wanted, cursor, limit, order(), offset))
 
 
 @router.get("/posts/{post:path}", responses=responses(PostExplanation))
-def post(runner: Runner, window: Window, post: Post, recent: Recent = 10) -> Response:
+def post(runner: Runner, wanted: Responses, post: Post, recent: Recent = 10) -> Response:
     """A post's scores, its author, what it refers to, and the responses to it."""
-    return runner.json(lambda columns: explain_post(columns, post, window, recent))
+    return runner.ask(lambda db: explain_post(db, post, wanted, recent))
 
 
 @router.get("/threads/{post:path}", responses=responses(Thread))
 def thread(
-    runner: Runner, window: Window, post: Post, offset: Offset = 0, limit: Limit = 50, csv: Csv = False
+    runner: Runner, wanted: Responses, post: Post, offset: Offset = 0, limit: Limit = 50, csv: Csv = False
 ) -> Response:
     """The posts that a post answers, and the replies and quotes below it."""
 
-    def every_row(columns: Columns) -> Rows:
-        return Rows(
-            PostRow, [[each.post for each in read_thread(columns, post, window, 0, EVERY_ROW).replies]]
-        )
+    def every_row(db: Database) -> Rows:
+        return Rows(PostRow, [[each.post for each in read_thread(db, post, wanted, 0, EVERY_ROW).replies]])
 
     if csv:
-        return runner.csv("replies", every_row)
-    return runner.json(lambda columns: read_thread(columns, post, window, offset, limit))
+        return runner.download("replies", every_row)
+    return runner.ask(lambda db: read_thread(db, post, wanted, offset, limit))
 
 
 @router.get("/suggestions", responses=responses(list[PostRow]))
-def suggestions(runner: Runner, wanted: Narrowed, limit: Limit = 20, csv: Csv = False) -> Response:
+def suggestions(runner: Runner, wanted: Posts, limit: Limit = 20, csv: Csv = False) -> Response:
     """The posts whose labels would teach `text_trust` most."""
     if csv:
-        return runner.csv(
-            "posts", lambda columns: Rows(PostRow, [worth_labelling(columns.store, wanted, limit)])
-        )
-    return runner.json(lambda columns: worth_labelling(columns.store, wanted, limit))
+        return runner.download("posts", lambda db: Rows(PostRow, [worth_labelling(db, wanted, limit)]))
+    return runner.ask(lambda db: worth_labelling(db, wanted, limit))
 
 
 @router.get("/spreading", responses=responses(list[lists.Spreading]))
 def spreading(
     runner: Runner,
-    wanted: Narrowed,
+    wanted: Posts,
     below: Annotated[float, Query(ge=0, le=1, description="`text_trust` is under this.")] = LOW_TRUST,
-    min_retweets: Annotated[int, Query(ge=1)] = 2,
+    min_retweets: Annotated[int, Query(ge=1, le=10**12)] = 2,
     limit: Limit = 20,
 ) -> Response:
-    """Posts of low text trust among the last 3,000 whose retweet count rose, the latest rise first."""
-
-    def query(columns: Columns) -> list[lists.Spreading]:
-        require_topics(columns.store, wanted.topics)
-        return lists.spreading(columns.store, wanted, below, min_retweets, limit)
-
-    return runner.json(query)
+    """Posts of low text trust whose retweet count rose, the latest rise first."""
+    return runner.ask(lambda db: lists.spreading(db, wanted, below, min_retweets, limit))

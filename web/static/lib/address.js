@@ -19,9 +19,13 @@ function decoded(part) {
   }
 }
 
-/** Encodes `path` and `query` for a URL. Empty parameters are left out, and times stay readable. */
+/**
+ * Encodes `path` and `query` for a URL.
+ * An array repeats its parameter, an empty one is left out, and times stay readable.
+ */
 export function encodeUrl(path, query = {}) {
-  const given = Object.entries(query).filter(([, value]) => value != null && value !== "" && value !== false);
+  const pairs = Object.entries(query).flatMap(([name, values]) => [values].flat().map((each) => [name, each]));
+  const given = pairs.filter(([, value]) => value != null && value !== "" && value !== false);
   const parameters = new URLSearchParams(given).toString();
   return `${path.map(encodeURIComponent).join("/")}${parameters && "?"}${parameters}`.replaceAll("%3A", ":");
 }

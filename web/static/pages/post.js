@@ -24,6 +24,7 @@ import { linkColumn, linkTable, ratingColumns } from "../parts/links.js";
 import { download, items, paging } from "../parts/lists.js";
 import { STANCES, byline, postItem, postItems, postText } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
+import { FEW_RETWEETERS } from "../server-constants.js";
 
 const REPLIES = 25;
 const MAX_INDENT = 5;
@@ -100,7 +101,7 @@ function focus({ post, original, quoted }, source) {
   );
 }
 
-function scores(post, { retweeters, inauthentic_retweeters }) {
+function scores(post, { scored_retweeters, inauthentic_retweeters }) {
   const chance = (name, label, reason) =>
     entry(
       term(name, label),
@@ -120,10 +121,10 @@ function scores(post, { retweeters, inauthentic_retweeters }) {
         scoreOr(post.stance, (stance) => STANCES[stance], stanceReason),
       ),
       chance("next_mention_verified", "Next mention verified"),
-      inauthentic_retweeters != null &&
+      scored_retweeters >= FEW_RETWEETERS &&
         entry(
           term("inauthentic_retweeters", "Inauthentic retweeters"),
-          `${percent(inauthentic_retweeters)} of ${count(retweeters)}`,
+          `${percent(inauthentic_retweeters)} of ${count(scored_retweeters)}`,
         ),
     ),
   );

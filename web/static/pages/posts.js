@@ -17,6 +17,6 @@ export function postsPage() {
     isWebAddress(link) && outsideLink(link, "Open the link"),
     rangeChip(),
   );
-  const list = postList("Newest first", { network, topic, story, link, domain, ...range() });
+  const list = postList("Posts", { network, topic, story, link, domain, ...range() });
   return { title, body: [heading("Posts", h("span.claim", title), details), list] };
 }

@@ -12,6 +12,7 @@ import { storyList } from "../parts/stories.js";
 
 const [ACCOUNTS, STORIES] = [5, 5];
 const LINK = /^(https?:\/\/|([\w-]+\.)+[a-z]+\/)\S*$/i;
+const HANDLE = /^@\S+$/;
 
 export function searchPage() {
   const text = here().query.q?.trim() ?? "";
@@ -41,7 +42,12 @@ function results(text) {
     storyList({ search: text }, "posts", STORIES),
     postList("Posts", { search: text }),
   );
-  return accounts ? h(".split", h(".side", accounts), texts) : texts;
+  const unknown =
+    HANDLE.test(text) &&
+    answer.data &&
+    !named &&
+    h(".card", h("p", "The store has no account ", h("bdi", text), ". Posts may still mention it."));
+  return [unknown, accounts ? h(".split", h(".side", accounts), texts) : texts];
 }
 
 function accountMatches(text, answer, pages) {
@@ -54,7 +60,7 @@ function accountMatches(text, answer, pages) {
     "Accounts",
     download("accounts", ["find"], { text }),
     loaded(answer, ({ accounts, are_near, total }) => [
-      are_near && note("No handle holds that. These are spelt like it."),
+      are_near && note("No handle or name holds that. These handles are spelt like it."),
       accountTable(columns, accounts),
       pages.pager(total),
     ]),

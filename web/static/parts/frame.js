@@ -58,7 +58,7 @@ function searchBox() {
     value: here().query.q,
     placeholder: label,
     "aria-label": label,
-    maxlength: 2048,
+    maxlength: 10_000,
     autocomplete: "off",
     autocapitalize: "none",
     spellcheck: "false",

@@ -115,7 +115,7 @@ export function searchField(label, name = "search") {
     type: "search",
     placeholder: label,
     "aria-label": label,
-    maxlength: 256,
+    maxlength: 10_000,
     value,
     oninput,
   });

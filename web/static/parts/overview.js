@@ -9,6 +9,7 @@ import { card, loaded, note } from "./basics.js";
 import { NO_GROUP, groupItem } from "./groups.js";
 import { NO_LINK, linkColumn, linkTable } from "./links.js";
 import { countColumn, items } from "./lists.js";
+import { doubtfulPosts } from "./posts.js";
 import { storyList } from "./stories.js";
 import { term } from "./glossary.js";
 
@@ -22,7 +23,8 @@ export function overview(filter, activity) {
   // What rose at the very end of an archive is of no interest.
   const isLive = !filter.until && Date.now() - millis((activity.data ?? activity.former)?.last_at) < DAY;
   const stories = storyList(filter, isLive ? "rise" : "posts");
-  return h(".split", stories, h(".side", mostRetweeted(filter), largestGroups(filter), mostShared(filter)));
+  const doubtful = doubtfulPosts(filter, (query) => address(here().path, { ...range(), show: "posts", ...query }));
+  return h(".split", h(".side", stories, doubtful), h(".side", mostRetweeted(filter), largestGroups(filter), mostShared(filter)));
 }
 
 function mostRetweeted({ topic, ...filter }) {

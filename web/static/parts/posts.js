@@ -3,7 +3,7 @@
 import { address, go, here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { counted, moment, probability } from "../lib/format.js";
+import { count, counted, date, exactClock, probability } from "../lib/format.js";
 import { LOW_TRUST } from "../server-constants.js";
 import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
 import { labelTag } from "./labels.js";
@@ -13,12 +13,21 @@ import { term } from "./glossary.js";
 export const STANCES = { support: "Supports", deny: "Denies", query: "Asks", comment: "Comments" };
 
 const PAGE = 20;
+const DOUBTFUL = `text_trust<${LOW_TRUST}`;
+/** By the parameter `order`: its label, and what to ask the server for. */
+const ORDERS = {
+  "": ["Newest first", {}],
+  oldest: ["Oldest first", { ascending: true }],
+  retweets: ["Most retweeted", { by: "retweet_count" }],
+  likes: ["Most liked", { by: "like_count" }],
+  trust: ["Lowest text trust", { by: "text_trust", ascending: true }],
+  claims: ["Most worth checking", { by: "checkworthy" }],
+};
 const FILTERS = {
-  "": "All posts",
   "is_retweet=0": "Without retweets",
   "retweet_count>=10": "10 retweets or more",
   "checkworthy>=0.5": "Worth checking",
-  [`text_trust<${LOW_TRUST}`]: "Low text trust",
+  [DOUBTFUL]: "Low text trust",
   "stance=deny": "Denying replies",
   "stance=query": "Asking replies",
   "label=trusted": "Labelled trusted",
@@ -45,7 +54,7 @@ export function byline(post, original) {
     ".byline",
     accountLink(post),
     post.is_retweet && h("span.retweeted", h("span.note", "retweeted "), author),
-    h("a.note.when", { href: postAddress(post) }, moment(post.created_at)),
+    h("a.note.when", { href: postAddress(post) }, `${date(post.created_at)}, ${exactClock(post.created_at)}`),
   );
 }
 
@@ -56,7 +65,8 @@ export function openOnClick(href) {
   };
 }
 
-export function postItem(post, { original, depth = 0, below } = {}) {
+/** `folded` is how many of its retweets a list shows as this one row. */
+export function postItem(post, { original, folded, depth = 0, below } = {}) {
   const { text_trust: trust, stance } = post;
   const retweets = (original ?? post).retweet_count;
   return h(
@@ -69,6 +79,7 @@ export function postItem(post, { original, depth = 0, below } = {}) {
       stance && stance !== "comment" && h(`span.tag.${stance}`, term("stance", STANCES[stance])),
       labelTag(post),
       retweets > 0 && h("span", counted(retweets, "retweet")),
+      folded > (post.is_retweet ? 1 : 0) && h("span", `${counted(folded, "stored retweet")} here`),
       trust != null &&
         h(
           trust < LOW_TRUST ? "span.low" : "span",
@@ -83,33 +94,73 @@ export function postItem(post, { original, depth = 0, below } = {}) {
 
 export const postItems = (posts, none) => items(posts, postItem, none);
 
-/** The posts that pass `filter`, newest first, with controls to narrow them further. */
+function pageItems({ posts, originals, folded }, none) {
+  const originalOf = (post) => originals.find((each) => each.post_id === post.retweet_of);
+  return items(posts, (post) => postItem(post, { original: originalOf(post), folded: folded[post.post_id] }), none);
+}
+
+/** The posts that pass `filter`, each once, with controls to sort them and to narrow them further. */
 export function postList(title, filter, limit = PAGE) {
-  const { search, where, cursor } = here().query;
-  const query = { search, where, ...filter };
-  const at = (place) => withQuery({ cursor: place }, { keepPaging: true });
-  const draw = ({ posts, originals, next_cursor }) => {
-    const originalOf = (post) => originals.find((each) => each.post_id === post.retweet_of);
-    const none = next_cursor
-      ? "None of the posts looked at so far matches. Older ones may."
-      : "No post matches.";
-    return [
-      items(posts, (post) => postItem(post, { original: originalOf(post) }), none),
-      (cursor || next_cursor) &&
-        h(
-          ".pager",
-          pageButton("Newest", cursor && at(null)),
-          pageButton("Older posts", next_cursor && at(next_cursor)),
-        ),
-    ];
-  };
+  const { search, where, order = "", cursor, post_offset } = here().query;
+  const conditions = where ? where.split(",") : [];
+  const [, sorting] = Object.hasOwn(ORDERS, order) ? ORDERS[order] : ORDERS[""];
+  const query = { search, where: conditions, ...sorting, ...filter };
+  const orders = Object.fromEntries(Object.entries(ORDERS).map(([name, [label]]) => [name, label]));
+  const offset = Math.max(parseInt(post_offset) || 0, 0) || null;
   return card(
     title,
     [
       !filter.search && searchField("Search texts"),
-      chooser("Filter", "where", FILTERS),
+      chooser("Order of posts", "order", orders),
+      conditionChooser(conditions),
       download("posts", ["posts"], query),
     ],
-    loaded(ask(["posts"], { ...query, cursor, limit }), draw),
+    conditions.length > 0 && h(".facts", conditions.map((each) => conditionChip(each, conditions))),
+    loaded(ask(["posts"], { ...query, fold: true, cursor, offset, limit }), (page) => [
+      pageItems(page, "No post matches."),
+      postPager(page, limit, !order),
+    ]),
+  );
+}
+
+/** Each choice is added to the conditions so far. */
+function conditionChooser(conditions) {
+  const added = Object.entries(FILTERS)
+    .filter(([condition]) => !conditions.includes(condition))
+    .map(([condition, label]) => [[...conditions, condition].join(), label]);
+  const now = conditions.join();
+  return chooser("Filter", "where", { [now]: "Add a filter", ...Object.fromEntries(added) }, now);
+}
+
+function conditionChip(condition, conditions) {
+  const label = Object.hasOwn(FILTERS, condition) ? FILTERS[condition] : condition;
+  const href = withQuery({ where: conditions.filter((each) => each !== condition).join() });
+  return h("a.range", { key: condition, href, "aria-label": `${label}. Remove` }, label, h("span", "✕"));
+}
+
+/** Older posts are asked for by a cursor, so that new ones do not shift them while they are read. */
+function postPager({ posts, total, offset, next_cursor }, limit, isNewestFirst) {
+  const end = offset + posts.length;
+  const at = (place) => withQuery({ cursor: null, post_offset: null, ...place }, { keepPaging: true });
+  const back = offset > 0 && at({ post_offset: Math.max(offset - limit, 0) || null });
+  const on = end < total && at(next_cursor ? { cursor: next_cursor } : { post_offset: end });
+  if (!back && !on) return total > 0 && h(".pager", h("span.note", counted(total, "post")));
+  return h(
+    ".pager",
+    h("span.note", posts.length > 0 && `${count(offset + 1)}–${count(end)} of ${count(total)}`),
+    pageButton(isNewestFirst ? "Newer posts" : "Previous", back),
+    pageButton(isNewestFirst ? "Older posts" : "Next", on),
+  );
+}
+
+/** The most retweeted posts of low text trust. `more(query)` is the address of the whole list. */
+export function doubtfulPosts(filter, more) {
+  const [, sorting] = ORDERS.retweets;
+  const answer = ask(["posts"], { ...filter, ...sorting, where: DOUBTFUL, fold: true, limit: 3 });
+  return card(
+    "Doubtful posts that spread most",
+    h("a.more", { href: more({ where: DOUBTFUL, order: "retweets" }) }, "All of them"),
+    note("They are worded like misinformation, which does not make them false."),
+    loaded(answer, (page) => pageItems(page, "No post has low text trust.")),
   );
 }
