@@ -8,7 +8,7 @@ from uuid import uuid4
 from msgspec import structs
 
 from ..core.equations import Scale, Terms, Weights, step_of, with_credibility, with_equations
-from ..core.fields import now
+from ..core.fields import Network, now
 from ..core.snapshot import HISTOGRAM_BINS, Snapshot, TopicSnapshot
 from ..core.sums import WHOLE_NETWORK, RunningSums
 from .base import Store
@@ -21,15 +21,8 @@ if TYPE_CHECKING:
     from .sql import Connection
 
 _ID = "latest"
+_NAMES = "network", "topic"
 _TERMS = Terms.__struct_fields__
-
-STORED_TOTALS = """
-    SELECT * EXCLUDE (topics, posts, originals, retweets),
-        posts AS stored_posts, posts AS all_posts, originals AS all_originals, retweets AS all_retweets,
-        unnest(topics, recursive := true)
-    FROM {}
-"""
-"""A row for each account and each topic that it has a post on, as `with_equations` takes them."""
 
 
 def read_snapshot(store: Store) -> Snapshot | None:
@@ -49,11 +42,10 @@ def current_snapshot(store: Store, db: "Connection") -> Snapshot:
     saved = read_snapshot(store)
     if saved and is_current(store, saved):
         return saved
-    weights = read_info(store).weights
-    topics = summarise(
-        db, STORED_TOTALS.format("account_rows WHERE NOT is_hidden"), read_sums(store), weights
-    )
-    return Snapshot(_ID, now(), Cursors(store).revision, weights, topics)
+    weights, sums = read_info(store).weights, read_sums(store)
+    populations = [key for key in sums if key[1] != WHOLE_NETWORK and sums[key].accounts]
+    totals = stored_totals(db, "(FROM account_rows WHERE NOT is_hidden)", populations)
+    return Snapshot(_ID, now(), Cursors(store).revision, weights, summarise(db, totals, sums, weights))
 
 
 def save_snapshot(store: Store) -> None:
@@ -68,6 +60,24 @@ def save_snapshot(store: Store) -> None:
         db.add_source("account_rows", ACCOUNT_TABLE.schema, partial(TableReader(store).scan, ACCOUNT_TABLE))
         snapshot = current_snapshot(store, db)
     store.atomically(lambda: store.put(SNAPSHOTS, [snapshot]))
+
+
+def stored_totals(db: "Connection", accounts: str, populations: list[tuple[Network, str]]) -> str:
+    """A row for each account and each topic that it has a post on, as `with_equations` takes them.
+
+    Most stores have one topic on one network. Then it is twice as quick not to read those two columns.
+    """
+    in_all = "posts AS stored_posts, posts AS all_posts, originals AS all_originals, retweets AS all_retweets"
+    if len(populations) == 1:
+        only = _add_table(db, [dict(zip(_NAMES, populations[0], strict=True))], ())
+        return f"""
+            SELECT account.* EXCLUDE (topics, network), population.*, {in_all}
+            FROM {accounts} account, {only} population WHERE posts > 0
+        """
+    return f"""
+        SELECT * EXCLUDE (topics, posts, originals, retweets), {in_all}, unnest(topics, recursive := true)
+        FROM {accounts}
+    """
 
 
 def summarise(db: "Connection", totals: str, sums: RunningSums, weights: Weights) -> list[TopicSnapshot]:
@@ -111,11 +121,7 @@ def summarise(db: "Connection", totals: str, sums: RunningSums, weights: Weights
 
 def add_populations(db: "Connection", topics: list[TopicSnapshot], weights: Weights) -> str:
     """Adds the table of means, scales and weights that `with_equations` takes, and returns its name."""
-    import pyarrow as pa
-
     means = [f"mean_{name}" for name in _TERMS]
-    numbers = *means, *Scale.__struct_fields__, *Weights.__struct_fields__
-    schema = pa.schema({"network": pa.string(), "topic": pa.string()} | dict.fromkeys(numbers, pa.float64()))
     rows = []
     for topic in topics:
         row: dict[str, Any] = {"network": topic.network, "topic": topic.topic, **structs.asdict(weights)}
@@ -124,6 +130,13 @@ def add_populations(db: "Connection", topics: list[TopicSnapshot], weights: Weig
         if topic.scale:
             row.update(structs.asdict(topic.scale))
         rows.append(row)
+    return _add_table(db, rows, (*means, *Scale.__struct_fields__, *Weights.__struct_fields__))
+
+
+def _add_table(db: "Connection", rows: list[dict[str, Any]], numbers: tuple[str, ...]) -> str:
+    import pyarrow as pa
+
+    schema = pa.schema(dict.fromkeys(_NAMES, pa.string()) | dict.fromkeys(numbers, pa.float64()))
     name = f"populations_{uuid4().hex}"
     db.add_table(name, pa.Table.from_pylist(rows, schema))
     return name

@@ -75,7 +75,7 @@ def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False, is_win
             if len(ranking.accounts) > 1 and not any(getattr(row, ranking.by) for row in ranking.accounts):
                 console.print(Text(_why_tied(ranking), "yellow"))
             if any(not row.posts for row in ranking.accounts):
-                console.print("An account with 0 posts is known only from retweets of it here.", style="dim")
+                console.print("An account with 0 posts is here only because it was retweeted.", style="dim")
             console.print()
         console.print(
             "Credibility is standing within a topic, not a check of facts. ✓ means verified.\n"

@@ -8,7 +8,7 @@ from msgspec import structs
 from ...core.equations import EQUATIONS, with_credibility
 from ...core.fields import Network
 from ...store.ratings import read_ratings
-from ...store.snapshots import STORED_TOTALS, add_populations
+from ...store.snapshots import add_populations, stored_totals
 from ...store.table.rows import key_of
 from ..database import Database
 from ..filters import REACH, Filter
@@ -64,11 +64,18 @@ class Figures:
         db, wanted = self.db, self.wanted
         keys = self.keys if keys is None else keys
         with_retweeted = with_retweeted or self._counted.narrows_posts
-        profiles = "profiles" if keys is None else db.profiles_with(keys)
-        rows = self._totals(profiles)
         retweets = None
         if with_retweeted or set(REACH) & set(fields):
             retweets = db.keep(self._retweets_by_account(keys, "inauthentic_retweeters" in fields))
+        counts = db.keep(self._counts(keys)) if self.chooses_posts else None
+        if keys is not None:
+            profiles = db.profiles_with(keys)
+        elif self._counted.narrows_posts:
+            listed = f"SELECT key FROM {counts or self.window.totals} UNION SELECT key FROM {retweets}"
+            profiles = db.profiles_with(db.table(listed)["key"])
+        else:
+            profiles = "profiles"
+        rows = self._totals(profiles)
         if retweets and with_retweeted:
             rows += f" UNION ALL BY NAME {self._only_retweeted(profiles, retweets)}"
         # Without a window's own snapshot the equations are null, and cost nothing.
@@ -77,9 +84,9 @@ class Figures:
 
         columns, joins, is_listed = ["account.* RENAME (posts AS topic_posts)"], [], "true"
         counted = "account"
-        if self.chooses_posts:
+        if counts:
             counted = "counted"
-            joins.append(f"LEFT JOIN ({self._counts(keys)}) counted USING (key, topic)")
+            joins.append(f"LEFT JOIN {counts} counted USING (key, topic)")
             is_listed = "(counted.posts > 0 OR stored > 0)"
         columns.append(f"coalesce({counted}.posts, 0) AS posts")
         if retweets:
@@ -125,14 +132,20 @@ class Figures:
                 FROM {db.posts_with("written_by_key", keys)}
                 WHERE retweet_of_key NOT IN (SELECT key FROM {originals})
             )"""
+        retweets = f"""(
+            SELECT author, created_at, topics, retweet_of_key,
+                if(network = 'x', written_by_key, NULL) AS named
+            FROM {retweets} WHERE retweet_of_key IS NOT NULL AND {self._admitted()}
+        )"""
+        if keys is None:  # A join with all posts would hold them all in memory.
+            originals = db.posts_with("key", db.table(f"SELECT DISTINCT retweet_of_key FROM {retweets}")[0])
         return f"""
-            SELECT coalesce(original.author, if(network = 'x', written_by_key, NULL)) AS key,
-                retweet.author AS retweeter, created_at, topics,
+            SELECT coalesce(original.author, named) AS key, retweet.author AS retweeter, created_at, topics,
                 original.key AS post, original.retweets AS reported
-            FROM (FROM {retweets} WHERE retweet_of_key IS NOT NULL AND {self._admitted()}) retweet
+            FROM {retweets} retweet
             LEFT JOIN (SELECT key, author, retweets FROM {originals}) original
                 ON retweet_of_key = original.key
-            WHERE original.key IS NOT NULL OR (network = 'x' AND written_by_key IS NOT NULL)
+            WHERE original.key IS NOT NULL OR named IS NOT NULL
         """
 
     def retweet_source(self, network: Network, topic: str) -> RetweetSource:
@@ -164,21 +177,24 @@ class Figures:
         return f"if({is_stored}, coalesce(stored, 0), {reported})"
 
     def _retweets_by_account(self, keys: Keys, with_authenticity: bool) -> str:
-        authenticity = "SELECT NULL::BIGINT AS key, NULL::DOUBLE AS authenticity"
-        if with_authenticity:
-            authenticity = "SELECT key, authenticity FROM profiles WHERE posts > 0"
+        db = self.db
+        retweets = db.keep(f"""
+            SELECT key, {self._topic_of_post()} AS topic, retweeter, post, reported
+            FROM ({self.retweets(keys)})
+        """)
+        scored = db.table(f"SELECT DISTINCT retweeter FROM {retweets}")[0] if with_authenticity else []
+        authenticity = f"SELECT key, authenticity FROM {db.profiles_with(scored)}"
+        if not len(scored):
+            authenticity = "SELECT 0::BIGINT AS key, 0::DOUBLE AS authenticity LIMIT 0"
         return f"""
-            WITH retweet AS MATERIALIZED (
-                SELECT key, {self._topic_of_post()} AS topic, retweeter, post, reported
-                FROM ({self.retweets(keys)})
-            ), by_post AS (
+            WITH by_post AS (
                 SELECT key, topic, count(*) AS stored,
                     greatest(count(post) - coalesce(any_value(reported), 0), 0) AS unreported
-                FROM retweet GROUP BY key, topic, post
+                FROM {retweets} GROUP BY key, topic, post
             ), by_retweeter AS (
                 SELECT pair.key, topic, count(*) AS retweeters, count(authenticity) AS scored_retweeters,
                     avg((authenticity < {LOW_AUTHENTICITY})::INTEGER) AS inauthentic_retweeters
-                FROM (SELECT DISTINCT key, topic, retweeter FROM retweet) pair
+                FROM (SELECT DISTINCT key, topic, retweeter FROM {retweets}) pair
                 LEFT JOIN ({authenticity}) scored ON retweeter = scored.key
                 GROUP BY pair.key, topic
             )
@@ -190,7 +206,8 @@ class Figures:
     def _totals(self, profiles: str) -> str:
         """The accounts' columns with their totals, as `with_credibility` takes them."""
         if not self.wanted.has_window:
-            return STORED_TOTALS.format(profiles)
+            populations = [(each.network, each.topic) for each in self.db.snapshot.topics]
+            return stored_totals(self.db, profiles, populations)
         return f"""
             SELECT profile.* EXCLUDE (topics, posts, originals, retweets), profile.posts AS stored_posts,
                 topic, totals.posts, totals.originals, totals.retweets, all_posts, all_originals, all_retweets

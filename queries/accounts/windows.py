@@ -57,10 +57,11 @@ class Window:
     @cached_property
     def _in_window(self) -> str:
         """The window's totals, with the few columns of their accounts that a snapshot needs."""
+        profiles = self.db.profiles_with(self.db.table(f"SELECT key FROM {self.totals}")["key"])
         names = ", ".join(
             ("network", "followers", "friends", "verified", *ACCOUNT_COLUMNS, *STANDING_COLUMNS)
         )
-        return self.db.keep(f"SELECT totals.*, {names} FROM profiles JOIN {self.totals} totals USING (key)")
+        return self.db.keep(f"SELECT totals.*, {names} FROM {profiles} JOIN {self.totals} totals USING (key)")
 
     def _sums_in_window(self) -> RunningSums:
         """What `RunningSums.count` would give for the window's accounts."""

@@ -71,7 +71,7 @@ def test_the_named_accounts_are_credited(filled):
     assert drivers(filled) == [("Pilot", 0, 4, 3), ("Gazette", 1, 2, 2)]
     assert drivers(filled, "--since", "2020-09-20") == [("Pilot", 0, 1, 1)]
     assert drivers(filled, "--min-posts", 1) == drivers(filled, "--handle", "gaz") == [("Gazette", 1, 2, 2)]
-    assert "known only from retweets" in ask(filled, "top", "--by", "retweeters")
+    assert "only because it was retweeted" in ask(filled, "top", "--by", "retweeters")
     with open_store(str(filled / "s.db")) as store, open_database(store) as db:
         found = read_amplifiers(db, "@gazette", Filter(), 0, 10)
     assert {each.handle for each in found.amplifiers} == {"heron1", "heron2"}
