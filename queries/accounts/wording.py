@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from ...core.plurals import counted
 from ...core.snapshot import TopicSnapshot
+from ...core.topics import ALL
 from ..score_meanings import CLASS_NAMES, FEW_RETWEETERS, LOW_AUTHENTICITY, UNCLEAR_AUTHENTICITY
 
 RetweetSource = Literal["all", "stored", "reported"]
@@ -24,7 +25,7 @@ _WITHOUT_CREDIBILITY = {
     "the account follows nobody": "the formula divides by the accounts followed, and this one follows nobody",
     "the account has no followers": "the formula needs at least one follower",
     "follower or friend count unknown": "the source did not give its follower and friend counts",
-    "known only from retweets of it": "it is known there only from retweets of it",
+    "known only from retweets of it": "it is known only from retweets of it",
     "no post in this window": "it did not post in this window",
 }
 
@@ -77,7 +78,7 @@ def unknown_automation(reason: str | None) -> str:
 
 def automation(seen: Automation) -> str:
     """A low score cannot tell a fake from a newsroom's feed, so no sentence calls an account fake."""
-    posts = "its only stored post" if seen.posts_read == 1 else f"its last {seen.posts_read} posts"
+    posts = "its only stored post" if seen.posts_read == 1 else f"its last {seen.posts_read} stored posts"
     sources = ["its profile"] * seen.has_profile + [posts] * (seen.posts_read > 0)
     estimate = (
         f"authenticity {probability(seen.authenticity)}, a model's estimate from {' and '.join(sources)}"
@@ -86,9 +87,14 @@ def automation(seen: Automation) -> str:
     if seen.says_so and seen.authenticity < LOW_AUTHENTICITY:
         return f"Its own name or description suggests that it is a bot or a feed ({estimate})."
     if seen.authenticity >= high:
-        return f"Little suggests that it is automated, though a careful fake would pass too ({estimate})."
+        return f"It shows few signs of automation ({estimate})."
+    if seen.authenticity >= LOW_AUTHENTICITY:
+        return f"The signs lean against automation, but they are mixed, so it is unclear ({estimate})."
     if seen.authenticity >= low:
-        return f"Whether it is automated is unclear: the signs are mixed ({estimate})."
+        return (
+            "Whether it is automated is unclear: the signs are mixed, as they often are for publishers and "
+            f"for people who mostly share links ({estimate})."
+        )
     if seen.posts_read < FEW_POSTS:
         return f"Whether it is automated is unclear: it scores low, but on too few posts to say ({estimate})."
     if seen.shows_it_is_a_feed:
@@ -109,36 +115,42 @@ def automation(seen: Automation) -> str:
 
 def retweets(row: Row, source: RetweetSource) -> str:
     """How often an account was retweeted on a topic, and by whom."""
-    received, retweeters, topic = row["retweets_received"], row["retweeters"], row["topic"]
-    posts = f"{counted(row['posts'], 'post')} on “{topic}”"
+    received, retweeters, scored = row["retweets_received"], row["retweeters"], row["scored_retweeters"]
+    on_topic, times = _on(row["topic"]), counted(received, "retweet")
+    posts = counted(row["posts"], "stored post") + on_topic
     if source == "stored":
-        said = f"In this window, the store has {counted(received, 'retweet')} of its posts on “{topic}”"
+        said = f"The store has {times} of it{on_topic} from this window"
     elif not row["posts"]:
-        said = (
-            f"The store has {counted(received, 'retweet')} of it on “{topic}”, but not the posts themselves"
-        )
-    elif not received:
-        return f"No retweet of its {posts} was seen, though some may have come later."
+        said = f"The store has {times} of it{on_topic}, but not the posts themselves"
+    elif received:
+        said = f"Its {posts} drew at least {times}"
     else:
-        said = f"Its {posts} drew at least {counted(received, 'retweet')}"
+        return f"No retweet of its {posts} was seen, though some may have come later."
+    if not received:
+        return f"{said}."
     if not retweeters:
-        return f"{said}. The store does not hold them, so it cannot say by whom." if received else f"{said}."
+        return f"{said}. The store does not hold them, so it cannot say by whom."
     said += f". The stored ones are by {counted(retweeters, 'account')}"
-    scored = row["scored_retweeters"]
     if scored < FEW_RETWEETERS:
-        lacking = "that is too few" if retweeters < FEW_RETWEETERS else "too little is known of them"
-        return f"{said}, and {lacking} to judge."
+        return (
+            f"{said}."
+            if retweeters < FEW_RETWEETERS
+            else f"{said}, of which too little is known to say more."
+        )
     low = round(scored * row["inauthentic_retweeters"])
+    among = "these" if scored == retweeters else f"the {scored:,} that have a score"
+    if not low:
+        return f"{said}, and none of {among} scores low on authenticity."
     return (
-        f"{said}: of {'these' if scored == retweeters else f'the {scored:,} with a score'}, {low:,} "
-        f"({low / scored:.0%}) score low on authenticity, and an account does not choose who retweets it."
+        f"{said}, and {low:,} of {among} ({low / scored:.0%}) score low on authenticity, "
+        "but an account does not choose who retweets it."
     )
 
 
 def amplification(row: Row) -> str:
     """The evidence on an account of `amplified.py`."""
     return (
-        f"Its retweets on “{row['topic']}” look bought, though anyone can buy retweets for any account, and "
+        f"Its retweets{_on(row['topic'])} look bought, though anyone can buy retweets for any account, and "
         f"nothing here shows who did: with {counted(row['followers'], 'follower')} it drew "
         f"{figure(row['retweets_per_post'])} per post, where about {figure(row['usual_per_post'])} would be "
         f"usual, and {row['low_retweeters']:,} of its {row['scored_retweeters']:,} scored retweeters score "
@@ -158,9 +170,9 @@ def standing(row: Row, topic: TopicSnapshot | None, rank: int | None) -> str:
     """An account's credibility on a topic, and its cause."""
     if not (topic and rank):
         because = _WITHOUT_CREDIBILITY.get(row["credibility_reason"], row["credibility_reason"])
-        return f"No credibility score on “{row['topic']}”, because {because}."
+        return f"No credibility score{_on(row['topic'])}, because {because}."
     place = (
-        f"On “{row['topic']}” it {CLASS_NAMES[row['credibility_class'] - 1]} in audience and retweets, which "
+        f"It {CLASS_NAMES[row['credibility_class'] - 1]}{_on(row['topic'])} in audience and retweets, which "
         f"says nothing about truthfulness: class {row['credibility_class']} of 5, and rank {rank:,} of "
         f"{topic.scorable:,}, from {counted(row['topic_posts'], 'post')}."
     )
@@ -169,6 +181,11 @@ def standing(row: Row, topic: TopicSnapshot | None, rank: int | None) -> str:
         if row["credibility_class"] == 1
         else f"{place} Its score comes mostly from {_cause(row, topic)}."
     )
+
+
+def _on(topic: str) -> str:
+    """A store without topics of its own has the one topic `all`, which is not worth naming."""
+    return "" if topic == ALL.name else f" on “{topic}”"
 
 
 def _cause(row: Row, topic: TopicSnapshot) -> str:
@@ -184,7 +201,7 @@ def _cause(row: Row, topic: TopicSnapshot) -> str:
         if row["own_retweet_rate"] > topic.means.retweet_rate:
             return f"its retweets, weighted by its {followers}: {rate}, where {mean}"
         if row["own_utility"] > topic.means.utility:
-            return f"its {followers}, which multiply its few retweets: {rate}, where {mean}"
+            return f"its {followers}, which the formula multiplies by its retweets: {rate}, where {mean}"
         return (
             f"its lack of retweets, as the formula counts distance in either direction: {rate}, where {mean}"
         )
@@ -194,10 +211,8 @@ def _cause(row: Row, topic: TopicSnapshot) -> str:
             f"where the typical account has {figure(topic.typical.balance)}"
         )
     if row["own_social"] > topic.typical.social:
-        return (
-            f"its audience: {followers}, or {figure(row['own_social'])} for each stored post, "
-            f"where the typical account has {figure(topic.typical.social)}"
-        )
+        posts = counted(row["all_posts"], "stored post")
+        return f"its audience: {followers}, which the formula divides by its {posts}"
     return (
         f"having only {figure(row['own_balance'])} followers for each account that it follows, as the "
         f"formula counts distance from {figure(topic.means.balance)} in either direction"
