@@ -78,10 +78,11 @@ def _merge(source: Store, target: Store, confirm: Callable[[str], None]) -> str:
     unshared = _unshared_topics(source, target)
     with progress_bar("Merging", merging.estimate_records(source)) as advance:
         merging.merge(source, target, advance)
+    maintenance = Maintenance(target)
+    maintenance.clean_up()  # so that no topic is matched by a text that the source has deleted
     with progress_bar("Matching", stored_posts(target)) as advance:
         merging.share_topics(source, target, unshared, advance)
     merge_factchecks(source, target)
-    maintenance = Maintenance(target)
     maintenance.finish()
     added = max(stored_posts(target) - before, 0)
     # Scores are not copied, because an account's history may now come from both stores.
