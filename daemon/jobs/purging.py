@@ -4,7 +4,10 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from ...consumers.following import Loop
+from ...consumers.maintenance.steps import Maintenance
 from ...consumers.purging import purge
+from ...consumers.scoring.scorer import Scorer
 from ...core.errors import CredstreamError
 from ...core.events import AccountRemoval, Deletion
 from ...core.fields import now
@@ -52,6 +55,7 @@ class PurgeRequest:
         account_ids = [each.account_id for each in events if isinstance(each, AccountRemoval)]
         deleted = purge(store, events, self.before)
         purge_spool(store, location, post_ids=post_ids, account_ids=account_ids, before=self.before)
+        _score_changed(store)
         return deleted
 
     def _add_result(self, kind: compliance.Kind, line: str) -> None:
@@ -69,6 +73,14 @@ class PurgeRequest:
                 )
             if isinstance(item, Deletion | AccountRemoval):
                 self.events.append(item)
+
+
+def _score_changed(store: Store) -> None:
+    """A post that lost a mention or a copied text has a new row, which has no scores yet."""
+    from ...consumers.scoring.bundles import StoreModels  # slow to import
+
+    Loop(Scorer(store, StoreModels(store, None))).catch_up()
+    Maintenance(store).finish()
 
 
 def _id_of(store: Store, handle: str) -> str:

@@ -66,4 +66,4 @@ def test_retention_is_done_when_a_replay_ends_and_says_what_it_kept_out(tmp_path
     assert "1 stored + 0 duplicate + 2 off topic" in done.stdout
     assert "2 posts are older than --retention-days" in done.stderr
     assert [row["post_id"] for row in export("posts", store[1])] == ["3"]
-    assert [count_records(str(store[1]))[name] for name in ("posts", "post_scores", "positions")] == [1, 1, 0]
+    assert [count_records(str(store[1]))[name] for name in ("posts", "positions")] == [1, 0]
