@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from credstream.queries.resolving import stored_posts
 from credstream.store.opening import open_store
-from tests.support.first_release import Release
+from tests.support.releases import Release
 
 from .inputs import CACHE, enlarged
 from .measuring import back_ends, heading, measure, show

@@ -145,21 +145,23 @@ class Workspace:
                 )
             self.volume[post.network, topic, hour] += sign
         if post.written_by:
-            self._count_copy(post, self.account(post.written_by), sign)
+            writer = self.account(post.written_by)
+            self.touch(writer)
+            count_copy(writer, post, sign)
 
-    def _count_copy(self, retweet: StoredPost, writer: Account, sign: int) -> None:
-        """Counts a retweet for the account that it names, which may be all that is known of that account."""
-        self.touch(writer)
-        writer.copies = max(writer.copies + sign, 0)  # An earlier release did not count them.
-        writer.network = writer.network or retweet.network
-        handle, known = retweet.content.mentions[0].handle, writer.profile
-        if sign < 0 or not handle or writer.same_as:
-            return
-        # Retweets may spell one handle in several ways. The choice must not depend on their order.
-        if known is None or (known == Profile(0, known.handle) and handle < (known.handle or "")):
-            writer.keep_only_handle(handle)
-            if writer.id[0] == DERIVED:
-                writer.awaits_id = True
+
+def count_copy(writer: Account, retweet: StoredPost, sign: int) -> None:
+    """Counts a retweet for the account that it names, which may be all that is known of that account."""
+    writer.copies += sign
+    writer.network = writer.network or retweet.network
+    handle, known = retweet.content.mentions[0].handle, writer.profile
+    if sign < 0 or not handle or writer.same_as:
+        return
+    # Retweets may spell one handle in several ways. The choice must not depend on their order.
+    if known is None or (known == Profile(0, known.handle) and handle < (known.handle or "")):
+        writer.keep_only_handle(handle)
+        if writer.id[0] == DERIVED:
+            writer.awaits_id = True
 
 
 def idle_since(account: Account, now: int) -> int | None:

@@ -14,7 +14,7 @@ drives the product, and `made_up/` the data.
 | A live source                         | The `harness` fixture of `sources/`, with `made_up.streams`       |
 | The equations                         | `support.oracle.Oracle`, an independent implementation            |
 | That a deletion left nothing          | `support.raw_store.everything_at`                                 |
-| An upgrade                            | `support.first_release.Release`                                   |
+| An upgrade                            | `support.releases.Release`                                        |
 | Anything on another thread or process | `support.waiting.eventually`, never a fixed sleep                 |
 
 `make quick` leaves out the tests that `support/markers.py` finds to need a server, a browser or the shared

@@ -1,1 +1,1 @@
-"""Upgrades older stores. `format_1.py` has the old records, and `migration.py` the steps."""
+"""Upgrades older stores. Each `format_N.py` has that format's records, and the stages that convert them."""

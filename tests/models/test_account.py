@@ -17,8 +17,8 @@ from credstream.models.account.serving import SETTINGS_FILE, ClassModel
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
 from tests.made_up.account_archive import write_archive
-from tests.support.first_release import Release
 from tests.support.models import score_rows
+from tests.support.releases import Release
 
 pytestmark = pytest.mark.slow
 

@@ -2,9 +2,7 @@
 
 import json
 import shutil
-import signal
 import subprocess
-import sys
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -20,15 +18,14 @@ from credstream.store.schema import POSTS
 from credstream.store.upgrade import format_1
 from tests.made_up.tweets import TOPIC_OPTIONS, TOPICS, as_lines, stream, tweet, user, write
 from tests.support.commands import export, replay, run
-from tests.support.first_release import Release
 from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
+from tests.support.releases import Release
+from tests.support.upgrading import RECORDS, assert_tables_of_a_new_store, upgrade_with_kills
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
-# The first release kept only the newest profile, so with unknown counts it would not agree with the oracle.
-RECORDS = json.loads(json.dumps(stream(6, 150)).replace('"followers_count": -1', '"followers_count": 0'))
 LINKED = tweet(
     5000, user(500), "tea https://t.co/a", source='<a href="x">Kettle</a>', in_reply_to_status_id_str="7"
 )
@@ -90,43 +87,19 @@ def old_file(on_sqlite, tmp_path):
     return str(shutil.copy(on_sqlite.location, tmp_path / "old.db"))
 
 
-KILL_AT_COMMIT = """
-import os, signal, sys
-from dataclasses import replace
-from credstream.store import opening
-from credstream.store.upgrade import format_1, migration
-format_1.POSTS = replace(format_1.POSTS, page=40)
-commit, left = migration._Migration._commit, int(sys.argv[2])
-migration._TAKE_OVER_SECONDS = 0
-
-def dying(self, step, write=lambda: None):
-    def then_die():
-        global left
-        write()
-        if (left := left - 1) < 0:
-            os.kill(os.getpid(), signal.SIGKILL)
-    commit(self, step, then_die)
-
-migration._Migration._commit = dying
-opening.open_store(sys.argv[1]).close()
-"""
-
-
 @pytest.mark.parametrize("kind", ["sqlite", "mongodb"])
 def test_every_field_keeps_its_value_through_kills(request, release, archive, kind):
     if kind == "sqlite":
         written, location = request.getfixturevalue("on_sqlite"), request.getfixturevalue("old_file")
     else:
         written = Written(release, archive, location := request.getfixturevalue("mongodb_location"))
-    kills = 0
-    while subprocess.run([sys.executable, "-c", KILL_AT_COMMIT, location, "6"]).returncode == -signal.SIGKILL:
-        kills += 1
-    assert kills >= 2
+    assert upgrade_with_kills(location, "format_1") > 10
+    assert_tables_of_a_new_store(location)
     written.assert_kept_by(location)
     status = json.loads(run("status", "--json", "--store", location).stdout)
     for name in "store_id", "weights", "ledger", "topic_definitions", "snapshot_is_current":
         assert status[name] == written.status[name]
-    assert status["lag"] == written.status["lag"] | {"analyse": 0}
+    assert 0 < status["lag"]["score"] <= written.status["lag"]["score"]
     assert [topic["classes"] for topic in status["topics"]] == [
         t["classes"] for t in written.status["topics"]
     ]

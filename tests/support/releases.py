@@ -1,4 +1,4 @@
-"""Runs the release that wrote store format 1, unpacked from the project's git history."""
+"""Runs the releases that wrote older store formats, unpacked from the project's git history."""
 
 import io
 import json
@@ -9,19 +9,25 @@ import tarfile
 
 from tests import ROOT
 
-COMMIT = "6dcc98c"
+COMMITS = {1: "6dcc98c", 2: "912a26e"}
+"""By the store format that each wrote."""
+_PACKAGES = {
+    1: "core backends models consumers daemon",
+    2: "bus consumers core daemon models queries runtime sources store web",
+}
 
 
 class Release:
-    """The first release's command line, installed into `folder`."""
+    """An earlier release's command line, installed into `folder`. Code that it runs can import its tests."""
 
-    def __init__(self, folder):
-        archive = subprocess.run(["git", "archive", COMMIT], cwd=ROOT, capture_output=True, check=True).stdout
+    def __init__(self, folder, store_format=1):
+        command = ["git", "archive", COMMITS[store_format]]
+        archive = subprocess.run(command, cwd=ROOT, capture_output=True, check=True).stdout
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder / "source", filter="data")
-        self.package = (folder / "source" / "api").rename(folder / "credstream")
-        for name in "core", "backends", "models", "consumers", "daemon":
-            (folder / "source" / name).rename(self.package / name)
+            files.extractall(folder, filter="data")
+        self.package = (folder / "api").rename(folder / "credstream")
+        for name in _PACKAGES[store_format].split():
+            (folder / name).rename(self.package / name)
         self._variables = os.environ | {"PYTHONPATH": str(folder)}
 
     def start(self, *arguments, code="from credstream.daemon.cli import main; main()", **options):
