@@ -29,6 +29,8 @@ def replay(
     thousands: str | None = None,
     encoding: str | None = None,
     author: str | None = None,
+    network: str | None = None,
+    keep: Texts = (),
 ) -> Scores:
     """Stores and scores posts, and returns when that is done.
 
@@ -38,10 +40,12 @@ def replay(
     `topics` maps names to terms, or lists them as `--topic` does. Without a `store`, a temporary one lasts
     until the result is closed. `bundle` is a folder of models, and `readers` the number of reading processes.
 
-    `columns` maps fields to a table's headings. `date_order`, `thousands`, `encoding` and `author` also say
-    how to read a table, like the command's options of the same names.
+    `columns` maps fields to a table's headings. `date_order`, `thousands`, `encoding`, `author`, `network`
+    and `keep` also say how to read a table, like the command's options of the same names.
     """
-    tables = TableSettings(columns or {}, date_order, thousands, encoding, author)
+    tables = TableSettings(
+        columns or {}, date_order, thousands, encoding, author, network, tuple(listed(keep))
+    )
     parsed = _topics(topics)
     with TemporaryDirectory(prefix="credstream-") as saved:
         sources = [
@@ -69,6 +73,8 @@ def replay(
             scores.close()
             raise
     _warn_of_rejects(replayed)
+    for hint in replayed.unread.values():
+        log.warning("%s, or its like in `columns`.", hint)
     return scores
 
 

@@ -27,3 +27,7 @@ def refuse_newer_format(what: str, found: int, supported: int) -> None:
             f"{what} has format {found}, but this credstream reads up to format {supported}. "
             "Upgrade credstream."
         )
+
+
+class LimitExceeded(Exception):
+    """The file passed a limit, so the rest of it is not read. The message is the reason."""

@@ -81,9 +81,11 @@ class Reject(Value, tag="reject"):
     at: Millis
     raw: bytes
     cut_short: bool = False
+    options: str = ""
+    """The options for tables with which it was read, as JSON, so that a retry reads it alike."""
 
 
-def rejected(origin: str, line: int, reason: str, raw: bytes) -> Reject:
+def rejected(origin: str, line: int, reason: str, raw: bytes, options: str = "") -> Reject:
     """Makes a reject.
 
     Its id depends on the record and its place, so a second replay does not list it twice.
@@ -91,7 +93,7 @@ def rejected(origin: str, line: int, reason: str, raw: bytes) -> Reject:
     origin, reason = (text[:1000].encode(errors="backslashreplace").decode() for text in (origin, reason))
     kept = bytes(raw[:MAX_REJECT_BYTES])
     digest = hashlib.sha256(f"{origin}:{line}:".encode() + kept).hexdigest()[:16]
-    return Reject(digest, origin, line, reason, now(), kept, cut_short=len(raw) > len(kept))
+    return Reject(digest, origin, line, reason, now(), kept, len(raw) > len(kept), options)
 
 
 class SourceCounts(Value, tag="counts"):

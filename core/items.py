@@ -64,3 +64,5 @@ class Entry(Value):
     line: int = 0
     raw: bytes = b""
     """The record as it was read, in a form that can be read again by itself. A reject keeps these bytes."""
+    options: str = ""
+    """The options for tables with which it was read. A reject keeps these too."""

@@ -24,17 +24,23 @@ _NETWORK_PREFIX = re.compile(r"(?!at:|did:)[a-z0-9.-]+:")
 _UNESCAPED = "".join(map(chr, range(ord("!"), ord("~") + 1))).replace("%", "")
 
 
-def stored_id(network: Network, given: str) -> str:
+def stored_id(network: Network, given: str, within: str | None = None) -> str:
     """The id under which a store keeps a post or an account that its source calls `given`, which is any text.
 
     X's and Bluesky's own ids stay as they are. Any other gets its network in front, as in `reddit:t3_1a`, so
     that equal ids of two networks never meet. Spaces and other alphabets are escaped as in a web address.
+
+    `within` names the channel or server, if the id is unique only there.
     """
     own = _OWN_IDS.get(network)
     if (own and own.fullmatch(given)) or _DERIVED_ID.fullmatch(given):
         return given
     if not (given.isascii() and given.isalnum()):
         given = quote(given, _UNESCAPED, errors="replace")
+    if within:
+        return (
+            f"{network}.{blake2b(within.lower().encode(errors='replace'), digest_size=5).hexdigest()}:{given}"
+        )
     return f"{network}:{given}"
 
 

@@ -47,6 +47,8 @@ class Replayed:
     ledger: Ledger
     reject_reasons: Counter[str]
     missing_fields: MissingFields = field(default_factory=MissingFields)
+    unread: dict[str, str] = field(default_factory=dict)
+    """For a field that some posts lack, a sentence that names an unused column which may hold it."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +101,9 @@ class Replay:
             add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
             audience.announce_end()
             pipeline.supervisor.watch(audience.has_seen_the_end)
-        return Replayed(ledger, publisher.reject_reasons, publisher.missing_fields)
+        missing = publisher.missing_fields
+        unread = {name: hint for name, hint in archives.report.unread.items() if missing.lacking.get(name)}
+        return Replayed(ledger, publisher.reject_reasons, missing, unread)
 
     def _consumers(self, archives: Archives) -> int:
         if (kafka := self.settings.kafka) and kafka.consumers:
@@ -117,5 +121,5 @@ def check_usable(archives: Archives, ledger: Ledger) -> None:
         raise CredstreamError("\n".join(archives.unusable) or "Nothing usable was read.")
     for problem in archives.unusable:
         log.warning("Skipped: %s", problem)
-    for loss in archives.report.losses():
+    for loss in archives.losses():
         log.warning("%s", loss)

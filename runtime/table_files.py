@@ -1,11 +1,10 @@
-"""Reads a small table as users save it: CSV with any common separator, a workbook, Parquet or JSON.
+"""Finds the wanted columns in a small table: CSV, a workbook, Parquet or JSON.
 
 This is for labels, ratings, fact checks and training examples, which both `sources/` and `models/` read. Such
-a file is loaded whole, and may have a title above its header. Tables of posts can be huge, so
-`sources/archives/` streams them instead.
+a file is loaded whole, and an unclear row is an error. `table_reader` cuts it into rows.
 """
 
-import csv
+import codecs
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -15,12 +14,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import chardet
 import msgspec
 import pyarrow as pa
 
-from ..core.errors import CredstreamError
-from ..core.separators import separator_of
+from ..core.errors import CredstreamError, LimitExceeded
+from .table_reader import MAX_TITLE_LINES, CsvReader, as_header, in_utf8, sheets_of
 from .terminal import printable
 
 Columns = Mapping[str, Collection[str]]
@@ -29,10 +27,7 @@ Lines = Iterator[tuple[int, list[str]]]
 """The cells of each row, with the number of the line on which the row begins."""
 
 _MAX_MEGABYTES = 1024
-_MAX_HEADER_LINE = 20
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1250", "cp1251", "cp1252")
-"""The encodings that programs and spreadsheets write."""
 _JSON_ESCAPE = re.compile(r"\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<lone>ud[89a-f][0-9a-f]{2}))", re.IGNORECASE)
 """A backslash, a surrogate pair, or a lone surrogate."""
 
@@ -110,14 +105,15 @@ def read_lines(path: Path, columns: Columns) -> Lines:
             from pyarrow import parquet
 
             return _as_lines(parquet.read_table(pa.BufferReader(data)).to_pylist())
-        encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-        text = data.decode(encoding or "utf-8")
-        if re.match(r'\s*(\[\s*)?\{\s*"', text):
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            data = data.decode("utf-16").encode()
+        data = b"".join(in_utf8([data.removeprefix(codecs.BOM_UTF8)], None, lambda _: None))
+        if re.match(rb'\s*(\[\s*)?\{\s*"', data):
             records = []
-            for value in json_values(text):
+            for value in json_values(data.decode()):
                 records += value if isinstance(value, list) else [value]
             return _as_lines(msgspec.convert(records, list[dict[str, Any]]))
-    return _csv_lines(path, text, columns)
+    return _csv_lines(path, data, columns)
 
 
 def json_values(text: str) -> list[Any]:
@@ -133,38 +129,27 @@ def _header_index(top_rows: list[list[str]], columns: Columns) -> int:
 
 
 def _sheet_lines(workbook: bytes, columns: Columns) -> Lines:
-    rows = _first_sheet(workbook)
-    above = _header_index(rows[:_MAX_HEADER_LINE], columns)
-    return enumerate(rows[above:], above + 1)
+    _, first_sheet = next(sheets_of(io.BytesIO(workbook)), ("", ()))
+    rows = [(number, _as_text(row)) for number, row in first_sheet]
+    return iter(rows[_header_index([cells for _, cells in rows[:MAX_TITLE_LINES]], columns) :])
 
 
-def _csv_lines(path: Path, text: str, columns: Columns) -> Lines:
-    lines = io.StringIO(text, newline="")
-    head = list(islice(lines, _MAX_HEADER_LINE)) or [""]
-    above = _header_index([line.split(separator_of(line)) for line in head], columns)
-    # Strict, or a quote that is never closed would silently swallow the rows after it.
-    reader = csv.reader(
-        chain(head[above:], lines), delimiter=separator_of(head[above]), skipinitialspace=True, strict=True
-    )
-    number = above + 1
+def _csv_lines(path: Path, data: bytes, columns: Columns) -> Lines:
+    lines = data.splitlines(keepends=True) or [b""]
+    headers = list(map(as_header, lines[:MAX_TITLE_LINES]))
+    above = _header_index([header.cells for header in headers], columns)
+    reader = CsvReader(iter(lines[above:]), headers[above], above + 1, is_ragged=True)
     try:
-        for cells in reader:
+        for cells, number, _ in reader:
+            if isinstance(cells, str):
+                raise CredstreamError(f"{path}, line {number}: {cells}. Check the row's quotes.")
+            if reader.garbled:
+                raise CredstreamError(
+                    f"{path}, line {number} has a byte that is no character. Save it as UTF-8."
+                )
             yield number, cells
-            number = above + 1 + reader.line_num
-    except csv.Error as error:
-        raise CredstreamError(f"{path}, line {number}: {error}. Check the row's quotes.") from error
-
-
-def _first_sheet(workbook: bytes) -> list[list[str]]:
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    try:
-        sheet = CalamineWorkbook.from_filelike(io.BytesIO(workbook)).get_sheet_by_index(
-            0, load_merged_cells=False
-        )
-    except CalamineError as error:
-        raise ValueError(f"the workbook is damaged or has a password ({error})") from None
-    return list(map(_as_text, sheet.to_python(skip_empty_area=False)))
+    except LimitExceeded as error:
+        raise CredstreamError(f"Cannot read {path}: {error}.") from None
 
 
 def _as_lines(records: Sequence[Mapping[str, Any]]) -> Lines:

@@ -94,7 +94,7 @@ class Publisher:
             return self._bus.flush(seconds)
 
     def _reject(self, entry: Entry, reason: str) -> None:
-        reject = events.rejected(entry.origin, entry.line, reason, entry.raw)
+        reject = events.rejected(entry.origin, entry.line, reason, entry.raw, entry.options)
         self._parcel.events.append(addressed(reject.id, reject))
         self._parcel.counts.read += 1
         self._parcel.counts.rejected += 1

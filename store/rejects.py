@@ -7,7 +7,7 @@ from itertools import islice
 
 from ..core.events import Reject
 from ..core.merging import original_id
-from ..core.post import UNKNOWN_POST, handle_id
+from ..core.post import UNKNOWN_POST, given_id, handle_id
 from .base import Store
 from .counters import Additions, read_kept_rejects
 from .log import DIRECT_LANE
@@ -21,6 +21,8 @@ _IDS = re.compile(
        | (at://did:[\w.:%-]{1,200}/[\w.]{1,100}/[\w.:~-]{1,200}) | (did:[a-z]+:[\w.:%-]{1,200})""",
     re.VERBOSE,
 )
+_TEXT_IDS = re.compile(rb'(?<![^,;|"\t\n])(?=[\w+/=-]{0,99}\d)[\w+/=-]{1,100}(?![^,;|"\t\r\n])')
+"""A whole cell or string with a digit, which may be a hashed id or one of another network."""
 _COMMIT = re.compile(rb'"(collection|rkey)"\s*:\s*"([\w.:~-]{1,200})"')
 _RETWEET = re.compile(rb'RT @(\w{1,20}):([^"\t\r\n]{0,600})')  # to the likely end of the text
 
@@ -29,6 +31,8 @@ def ids_in(raw: bytes) -> set[str]:
     """Every string in a raw record that could be the id of a post or an account."""
     ids = {(found[1] or found[2] or found[3]).decode() for found in islice(_IDS.finditer(raw), _MAX_IDS)}
     ids |= {each.split("/")[2] for each in ids if each.startswith("at://")}
+    cells = (found[0].decode() for found in islice(_TEXT_IDS.finditer(raw), _MAX_IDS))
+    ids |= {cell for cell in cells if not cell.isdigit()}
     if len(commit := dict(_COMMIT.findall(raw))) == 2:  # Jetstream gives a post's address in parts
         path = f"{commit[b'collection'].decode()}/{commit[b'rkey'].decode()}"
         ids |= {f"at://{each}/{path}" for each in ids if each.startswith("did:")}
@@ -66,7 +70,7 @@ def read_rejects(store: Store) -> Iterator[Reject]:
 
 def holding(store: Store, ids: Collection[str]) -> set[str]:
     """The rejects in which one of these post or account ids appears."""
-    return {key.reject_id for key in store.find(REJECT_KEYS, BY_HELD_ID, ids)}
+    return {key.reject_id for key in store.find(REJECT_KEYS, BY_HELD_ID, {*map(given_id, ids)})}
 
 
 def discard(store: Store, reject_ids: Collection[str]) -> int:

@@ -31,6 +31,7 @@ def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     "replay dumps/ --topic 'climate=cop26,#climate,global warming'",
     "replay tweets.csv --dry-run",
     "replay tweets.csv --column text=Tweet --date-order dmy",
+    "replay channels.csv --network telegram --keep coding",
 )
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @TOPICS
@@ -83,6 +84,20 @@ def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     "--author",
     metavar="HANDLE",
     help="Credit the posts to this account, if the table names no author.",
+    default_text="none",
+)
+@_table_option(
+    "--network",
+    metavar="NAME",
+    help="Store the posts under this network, such as telegram, if the table's addresses do not tell it.",
+    default_text="detected",
+    command_line_only=True,
+)
+@_table_option(
+    "--keep",
+    multiple=True,
+    metavar="NAME",
+    help="Store this column of your own with each post, for the exports and `sql`. Repeat it for more.",
     default_text="none",
 )
 @option(

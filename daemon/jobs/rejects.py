@@ -45,5 +45,6 @@ def retry_rejects(settings: Settings) -> Replayed:
 
 
 def _read_again(reject: Reject) -> list[Entry]:
-    items = [] if reject.cut_short else [entry.item for entry in read_bytes(reject.raw, reject.origin)]
-    return [Entry(item, reject.origin, reject.line, reject.raw) for item in items or [Damaged(reject.reason)]]
+    entries = () if reject.cut_short else read_bytes(reject.raw, reject.origin, reject.options)
+    items = [entry.item for entry in entries] or [Damaged(reject.reason)]
+    return [Entry(item, reject.origin, reject.line, reject.raw, reject.options) for item in items]

@@ -44,6 +44,8 @@ def _fields(post: Post) -> dict[str, Any]:
         if name in profile:
             profile[shown] = profile.pop(name)
     fields |= profile
+    if post.own_columns:
+        fields["own_columns"] = [f"{each.name}={each.value}" for each in post.own_columns]
     if post.mentions:
         fields["mentions"] = [each.handle or each.account_id or "" for each in post.mentions]
     for name in ("created_at", "account_created_at"):

@@ -70,10 +70,12 @@ def print_ledger(replayed: Replayed, *, as_json: bool = False, publish_only: boo
     for name in ("stored", "duplicate") if publish_only else ("published",):
         del counts[name]
     if as_json:
-        details = {
+        details: dict[str, object] = {
             "reject_reasons": dict(replayed.reject_reasons),
             "lacking": replayed.missing_fields.lacking,
         }
+        if replayed.unread:
+            details["unread"] = replayed.unread
         print(json.dumps(counts | details))
         return
     read, withheld = counts.pop("read"), counts.pop("withheld")
@@ -83,6 +85,8 @@ def print_ledger(replayed: Replayed, *, as_json: bool = False, publish_only: boo
     for what, posts in replayed.missing_fields.lacking.items():
         if posts:
             print(f"{posts:,} of {replayed.missing_fields.posts:,} posts came with {COSTS[what]}.")
+        if what in replayed.unread:
+            print(f"  {printable(replayed.unread[what])}")
     if replayed.reject_reasons:
         print("Rejected (`credstream rejects` has the files and lines):")
         for reason, number in replayed.reject_reasons.most_common(10):

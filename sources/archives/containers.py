@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from ...core.errors import LimitExceeded
 from . import compression, tar_zip
-from .limits import FREE_EXPANSION_BYTES, MAX_CONTAINER_DEPTH, MAX_EXPANSION, LimitExceeded
+from .limits import FREE_EXPANSION_BYTES, MAX_CONTAINER_DEPTH, MAX_EXPANSION
 from .stream import DamagedContainer, Stream
 
 

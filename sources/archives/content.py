@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from ...core.items import Entry
+from ...runtime.table_reader import MAX_TITLE_LINES, Header, as_header, in_utf8
 from ..formats import foreign
 from ..formats.values import Foreign
 from ..tables.mapping import NoPosts, known_fields
@@ -14,10 +15,9 @@ from ..tables.table import Table
 from . import binary
 from .flat_json import RecordsAndRows, with_rows_read
 from .json_values import JsonValues
-from .limits import MAX_TITLE_LINES
 from .lines import Blocks, Readers
 from .stream import CHUNK_BYTES, Stream, as_utf8
-from .tables import CsvRows, Header, as_header, in_utf8, read_table
+from .tables import csv_batches, read_table
 
 _SQLITE = (b"SQLite format 3\0", b"\x37\x7f\x06\x82", b"\x37\x7f\x06\x83")
 """How a SQLite database and its write-ahead log begin. Both hold stretches that would pass for posts."""
@@ -29,7 +29,7 @@ class Contents:
 
     def __init__(self, settings: TableSettings | None = None, report: Report | None = None) -> None:
         self._settings, self._report = settings or TableSettings(), report or Report()
-        self._records = RecordsAndRows(self._settings)
+        self._records = RecordsAndRows(self._settings, self._report)
         self.readers: Readers | None = None
         """If set, these pack JSON lines into parcels, a block at a time. Lines from a pipe are not packed."""
 
@@ -115,7 +115,7 @@ class Contents:
         if header.is_data:
             number, header = number - 1, header.numbered()
         body = Stream(iter([head[sum(map(len, lines[:number])) :]]))
-        rows = next(iter(CsvRows(in_utf8(body, None, lambda _: None), origin, header, 1, is_pipe=False)))
+        rows = next(csv_batches(in_utf8(body, None, lambda _: None), origin, header, 1, Report()))
         try:
             Table(origin, self._settings, Report()).study(rows)
         except NoPosts:
@@ -131,7 +131,7 @@ class Contents:
         decoded = partial(in_utf8, encoding=self._settings.encoding, tell=partial(self._report.tell, origin))
         if not header.line.isascii():
             header = as_header(next(decoded(Stream(iter([header.line])))))
-        rows = CsvRows(decoded(stream), origin, header, above + 1, is_pipe)
+        rows = csv_batches(decoded(stream), origin, header, above + 1, self._report, is_pipe=is_pipe)
         return read_table(rows, origin, self._settings, self._report)
 
 

@@ -6,18 +6,18 @@ from typing import Any
 
 import msgspec
 
-from ...core.items import Entry, Item
+from ...core.errors import LimitExceeded
+from ...core.items import Delivery, Entry, Item
+from ...core.post import OwnColumn, Post
 from ..formats import mongo, repairs, v1
 from ..formats.posts import Page
 from ..formats.records import RecordReader
 from ..formats.values import UNREADABLE, Foreign
-from ..tables.layouts import layout_of
 from ..tables.mapping import NoPosts, known_fields
 from ..tables.report import Report
 from ..tables.rows import BATCH_BYTES, BATCH_ROWS, Rows
-from ..tables.settings import TableSettings
+from ..tables.settings import TableSettings, layout_of
 from ..tables.table import Table
-from .limits import LimitExceeded
 
 _MAX_KEYS = 1000
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
@@ -34,9 +34,9 @@ class Row(Foreign):
 class RecordsAndRows(RecordReader):
     """A `RecordReader` that returns a `Row` for each flat object that may be a post."""
 
-    def __init__(self, settings: TableSettings) -> None:
+    def __init__(self, settings: TableSettings, report: Report) -> None:
         super().__init__()
-        self._settings = settings
+        self._settings, self._report = settings, report
         self._kind_of = lru_cache(maxsize=256)(self._kind)
         self._keys: set[str] = set()
         """The keys of the latest run of rows. An object with no other keys is taken as a row at once."""
@@ -52,7 +52,7 @@ class RecordsAndRows(RecordReader):
 
     @property
     def reads_posts(self) -> bool:
-        return not (self._keys or self._is_table or self._is_padded)
+        return not (self._keys or self._is_table or self._is_padded or self._settings.keep)
 
     def read(self, raw: bytes) -> Item | Page:
         if self._is_table and (row := self._row(repairs.without_nan(raw))):
@@ -64,7 +64,26 @@ class RecordsAndRows(RecordReader):
             self._keys = {*row.cells, *(self._keys if len(self._keys) < _MAX_KEYS else ())}
             return row
         self._keys.clear()
+        if self._settings.keep and type(result) is Delivery:
+            self._keep_own_keys(result.post, raw)
         return result
+
+    def _keep_own_keys(self, post: Post, raw: bytes) -> None:
+        """People also add their codings to the API's own objects."""
+        try:
+            record = Rows(
+                {key: [value] for key, value in _decode(repairs.without_nan(raw)).items()},
+                [0],
+                (),
+                typed=True,
+            )
+        except UNREADABLE:
+            return
+        for name in sorted(
+            {*self._settings.keep} & {*record.columns} - {each.name for each in post.own_columns}
+        ):
+            post.own_columns += (OwnColumn(name, record.cells((name,))[0], self._report.started_at),)
+            self._report.kept.add(name)
 
     def _row(self, raw: bytes) -> Row | None:
         try:

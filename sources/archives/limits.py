@@ -15,16 +15,8 @@ OTHER_RECORD_BYTES = 2 * MAX_EXPANSION
 """Each reject or notice counts this much extra, because a bomb of tiny lines costs time and few bytes."""
 MAX_DECOMPRESSOR_BYTES = 2048 * MIB
 """The window of `zstd --long=31`. Only the part that is written to takes memory."""
-MAX_BLANK_ROWS = 2**21
-"""Consecutive blank rows. This is twice the height of a spreadsheet."""
-MAX_TITLE_LINES = 30
-"""How far down the header of a table may be."""
 MAX_LEADING_RECORDS = 100_000
 MAX_LEADING_BYTES = 64 * MIB
 """How far to look for a first post or notice before deciding that a file holds something else."""
 
 TOO_LARGE = f"the record is larger than {MAX_RECORD_BYTES // MIB} MiB"
-
-
-class LimitExceeded(Exception):
-    """The file passed a limit, so the rest of it is not read. The message is the reason."""

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from ...core.errors import LimitExceeded
 from ...core.items import Delivery, Entry, Item, Notice, Parcel
 from ...core.message import BadMessage
 from ..formats.posts import Page
 from ..formats.records import NotJson, Read, RecordReader, as_page
 from ..formats.values import Foreign
 from ..packing import Packer
-from .limits import MAX_RECORD_BYTES, LimitExceeded
+from .limits import MAX_RECORD_BYTES
 from .stream import Stream
 
 BLOCK_BYTES = 256 * 1024

@@ -15,10 +15,9 @@ from typing import Any
 import msgspec
 
 from ...core.errors import CredstreamError
-from ..tables.cells import MISSING
 from ..tables.fields import FIELDS, meanings
 from ..tables.ids import AccountIds, PostIds
-from ..tables.rows import BATCH_ROWS, distinct
+from ..tables.rows import BATCH_ROWS, MISSING, distinct
 from ..tables.settings import TableSettings
 from .inputs import InputFile
 

@@ -3,13 +3,14 @@
 import logging
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from io import FileIO
 from pathlib import Path
 
 from msgspec import structs
 from xxhash import xxh3_128
 
+from ...core.errors import LimitExceeded
 from ...core.inputs import Input, InputKind
 from ...core.items import Damaged, Entry
 from ..tables.report import Report
@@ -17,7 +18,6 @@ from ..tables.settings import TableSettings
 from . import companions, inputs, workbooks
 from .containers import Damage, Leaf, Unpacker
 from .content import Contents
-from .limits import LimitExceeded
 from .lines import Readers
 from .stream import CHUNK_BYTES, DamagedContainer, Stream
 from .triage import Triage, as_reject
@@ -42,6 +42,7 @@ class Archives:
         self._inputs = [each for _, files in found for each in files]
         self.report = Report(show)
         self._settings = tables or TableSettings()
+        self._options = self._settings.for_retry()
         self._contents = Contents(self._settings, self.report)
         sizes = [each.size for each in self._inputs]
         self.size = None if None in sizes else sum(filter(None, sizes))
@@ -58,6 +59,11 @@ class Archives:
     def planned(self) -> list[Input]:
         """Describes the inputs before they are read, marked as unfinished."""
         return [structs.replace(self._described(source), is_unfinished=True) for source in self._inputs]
+
+    def losses(self) -> list[str]:
+        """After iteration, a sentence for each kind of cell or column that could not be read."""
+        absent = [name for name in self._settings.keep if name not in self.report.kept and not name.isdigit()]
+        return [*self.report.losses(), *(f"No input has `{name}`, so it was not kept." for name in absent)]
 
     def pack_with(self, readers: Readers) -> None:
         """Has `readers` pack JSON lines, after which one entry may be a parcel of many items."""
@@ -99,7 +105,7 @@ class Archives:
                     usable |= isinstance(part, Leaf) and part.is_whole_file
                     continue
                 triage = Triage(entries, unpacker.spend, "row" if source.held_as else "line")
-                yield from triage
+                yield from self._with_options(triage) if self._options else triage
                 usable |= triage.problem is None
                 if triage.problem:
                     cause = part.stream.damage if isinstance(part, Leaf) else None
@@ -112,6 +118,11 @@ class Archives:
             messages.append(f"{source.origin}: no posts: {damage or 'the archive has no files'}")
         self.unusable += messages
         return usable
+
+    def _with_options(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            entry.options = self._options
+            yield entry
 
     def _sheets(self, source: inputs.InputFile) -> Iterator[workbooks.Sheet] | None:
         if source.path and source.size and workbooks.is_workbook(source.path):
@@ -146,6 +157,8 @@ def _cut_short(origin: str, reason: str) -> Entry:
     return Entry(Damaged(f"{reason}; everything before that was read"), origin)
 
 
-def read_bytes(raw: bytes, origin: str) -> Iterator[Entry]:
-    """Reads an `Entry.raw` again. What is still unusable comes back as Damaged."""
-    return map(as_reject, Contents().entries(Stream(iter([raw])), origin, None))
+def read_bytes(raw: bytes, origin: str, options: str = "") -> Iterator[Entry]:
+    """Reads an `Entry.raw` again, with its `options`. What is still unusable comes back as Damaged."""
+    return map(
+        as_reject, Contents(TableSettings.of_retry(options)).entries(Stream(iter([raw])), origin, None)
+    )

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, cast
 
-from .limits import MIB, LimitExceeded
+from ...core.errors import LimitExceeded
+from .limits import MIB
 from .stream import CHUNK_BYTES, DamagedContainer, Stream
 
 Members = Iterator[tuple[str, Iterator[bytes]]]

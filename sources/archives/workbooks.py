@@ -4,16 +4,18 @@ import zipfile
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
+from ...core.errors import LimitExceeded
 from ...core.items import Damaged, Entry
+from ...runtime.table_reader import MAX_TITLE_LINES, SheetRow, sheets_of
 from ..tables.mapping import known_fields
 from ..tables.report import Report
 from ..tables.rows import BATCH_ROWS, Rows, distinct
 from ..tables.settings import TableSettings
-from .limits import FREE_EXPANSION_BYTES, MAX_EXPANSION, MAX_TITLE_LINES, LimitExceeded
+from .limits import FREE_EXPANSION_BYTES, MAX_EXPANSION
 from .tables import read_table
 
 _XLS = b"\xd0\xcf\x11\xe0"
@@ -45,23 +47,16 @@ def is_workbook(path: Path) -> bool:
 
 def sheets(path: Path, origin: str, settings: TableSettings, report: Report) -> Iterator[Sheet]:
     """Yields the sheets that are not empty."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
-            for name in workbook.sheet_names:
-                if (sheet := workbook.get_sheet_by_name(name, load_merged_cells=False)).height:
-                    place = f"{origin}/{name}"
-                    yield Sheet(
-                        place, read_table(_batches(sheet.iter_rows(), settings), place, settings, report)
-                    )
-    except (CalamineError, OSError) as error:
-        reason = f"the workbook is damaged or has a password ({str(error)[:200]})"
-        yield Sheet(origin, iter([Entry(Damaged(reason), origin)]))
+        with path.open("rb") as file:
+            for name, rows in sheets_of(file):
+                place = f"{origin}/{name}"
+                yield Sheet(place, read_table(_batches(rows, settings), place, settings, report))
+    except (ValueError, OSError) as error:
+        yield Sheet(origin, iter([Entry(Damaged(str(error)), origin)]))
 
 
-def _batches(sheet: Iterator[list[Any]], settings: TableSettings) -> Iterator[Rows]:
-    filled = ((number, row) for number, row in enumerate(sheet, 1) if row.count("") < len(row))
+def _batches(filled: Iterator[SheetRow], settings: TableSettings) -> Iterator[Rows]:
     top = list(islice(filled, MAX_TITLE_LINES))
     if not top:
         return

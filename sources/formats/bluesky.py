@@ -7,7 +7,7 @@ import msgspec
 from msgspec import field
 
 from ...core.items import Delivery
-from ...core.post import Mention, Post, Profile
+from ...core.post import Mention, Post, Profile, derived_id
 from .entities import hashtags_in
 from .posts import with_embedded
 from .times import time_if_readable
@@ -135,10 +135,24 @@ class PostView(Wire, rename="camel"):
     embed: Embed | None = None
 
 
+class Reason(Wire, rename="camel"):
+    """Why a post is in a feed. Only a repost has `by`, and older responses lack its `uri`."""
+
+    by: ProfileView | None = None
+    uri: str | None = None
+    indexed_at: str | None = None
+
+
+class FeedItem(Wire):
+    post: PostView
+    reason: Reason | None = None
+
+
 decode_record = msgspec.json.Decoder(Record).decode
 decode_repost = msgspec.json.Decoder(Repost).decode
 _decode_attachment = msgspec.json.Decoder(Attachment | None).decode
 _decode_view = msgspec.json.Decoder(PostView, strict=False).decode
+_decode_feed_item = msgspec.json.Decoder(FeedItem, strict=False).decode
 _decode_author = msgspec.json.Decoder(ProfileView).decode
 
 
@@ -264,7 +278,24 @@ def profile(view: ProfileView, as_of: int) -> Profile:
 
 
 def read_view(raw: bytes) -> Delivery:
-    view = _decode_view(raw)
+    return _with_quoted(_decode_view(raw))
+
+
+def read_feed_item(raw: bytes) -> Delivery:
+    """A post that is in a feed because an account reposted it becomes that repost, with the post embedded."""
+    item = _decode_feed_item(raw)
+    original, reason = _with_quoted(item.post), item.reason
+    if not (reason and reason.by):
+        return original
+    reposter, created_at = account_id(reason.by.did), _time(reason.indexed_at, None)
+    has_id = reason.uri and reposter_of(reason.uri) == reposter
+    repost_id = reason.uri if reason.uri and has_id else derived_id("repost", reposter, original.post.id)
+    result = Post(repost_id, reposter, created_at, "", profile(reason.by, created_at), network="bluesky")
+    result.retweet_of, result.mentions = original.post.id, (Mention(None, original.post.author_id),)
+    return with_embedded(result, [original])
+
+
+def _with_quoted(view: PostView) -> Delivery:
     return delivery(view, (view.embed,) if view.embed and view.embed.record else ())
 
 

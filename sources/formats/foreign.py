@@ -10,7 +10,7 @@ _BY_KEYS = (
     ({"id", "value"}, "stream rules"),
     ({"account_id", "credibility"}, "credstream's export of accounts"),
     ({"indexes"}, "mongodump's description of a collection"),
-    ({"source_platform"}, "a Zeeschuimer capture of a site other than X"),
+    ({"source_platform"}, "a Zeeschuimer capture of a site other than X, Truth Social and Gab"),
 )
 _TEXT_KEYS = {"text", "full_text", "tweet", "content"}
 _PROFILE_KEYS = {"screen_name", "username", "handle", "followers_count"}

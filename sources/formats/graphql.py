@@ -124,6 +124,8 @@ class Tweet(Wire):
     quoted_tweet_results: "Result[Tweet] | None" = None
     tweet: "Tweet | None" = None
     """A post with limited visibility is wrapped once more."""
+    promoted: bool | None = None
+    """Zeeschuimer sets this on an advert, and so does `timelines`."""
 
 
 class Capture(Wire):
@@ -136,11 +138,18 @@ _NOTHING = Part()
 
 
 def read(raw: bytes) -> Delivery:
-    return v1.delivery(_status(_decode(raw)))
+    return _delivery(_decode(raw))
 
 
 def read_capture(raw: bytes) -> Delivery:
-    return v1.delivery(_status(_decode_capture(raw).data))
+    return _delivery(_decode_capture(raw).data)
+
+
+def _delivery(tweet: Tweet) -> Delivery:
+    delivery = v1.delivery(_status(tweet))
+    if tweet.promoted:
+        delivery.post.promoted = True
+    return delivery
 
 
 def _status(tweet: Tweet) -> v1.Status:

@@ -16,6 +16,7 @@ from . import (
     gnip,
     graphql,
     jetstream,
+    mastodon,
     mongo,
     notices,
     repairs,
@@ -32,7 +33,7 @@ Read = Callable[[bytes], Item | Page]
 
 _WRAPPERS = ("_source", "source", "post", "data", "tweet")
 _PAGES = ("statuses", "results", "tweets", "posts", "feed")
-_NESTED = ("user", "author", "entities")
+_NESTED = ("user", "author", "entities", "account")
 _V2_KEYS = {"author_id", "in_reply_to_user_id"}
 _AUTHOR_COLUMN = re.compile(r"user|author|screen_?name|handle", re.IGNORECASE)
 _COLUMN = re.compile(r"user|author|name|handle|follow|count|like|retweet", re.IGNORECASE)
@@ -52,10 +53,19 @@ def _read_sdk_view(raw: bytes) -> Item:
     return bluesky.read_view(repairs.from_bluesky_sdk(raw))
 
 
+def _read_feed_item(raw: bytes) -> Item:
+    return bluesky.read_feed_item(repairs.from_bluesky_sdk(raw) if b'"py_type"' in raw else raw)
+
+
+def _read_captured_status(raw: bytes) -> Item:
+    return mastodon.read(bytes(_decode_fields(raw).get("data", Raw(b"null"))))
+
+
 # The first format whose keys are all present is used. `user.` means that `user` is an object, and
 # `author.id` that `author` has the key `id`.
 _FORMATS: tuple[tuple[set[str], Read], ...] = (
     ({"id", "action", "reason"}, compliance.read),
+    ({"id", "content", "created_at", "account.id", "account.acct"}, mastodon.read),
     ({"author_id"}, v2.read_flattened),
     ({"user.", "created_at"}, v1.read),
     ({"user.", "date"}, snscrape.read),
@@ -66,6 +76,7 @@ _FORMATS: tuple[tuple[set[str], Read], ...] = (
     ({"$type", "error"}, jetstream.read),
     ({"uri", "author.", "record", "indexed_at"}, _read_sdk_view),
     ({"uri", "author.", "record"}, bluesky.read_view),
+    ({"post", "reason"}, _read_feed_item),
     ({"id", "type", "record"}, jetstream.read_tap),
     ({"id", "createdAt", "author.userName"}, scrapers.read),
     ({"id", "createdAt", "author.screenName"}, scrapers.read),
@@ -166,6 +177,8 @@ def _format_of(fields: dict[str, Raw]) -> Read | None:
     if "data" in keys:
         inner = _data_keys(fields)
         if "source_platform" in keys:
+            if inner >= {"account", "content"}:
+                return _read_captured_status
             return graphql.read_capture if inner & {"legacy", "rest_id", "tweet"} else None
         if inner & {"text", "author_id"} or (not inner and keys & {"meta", "includes"}):
             return v2.read

@@ -37,8 +37,10 @@ def posts_in(value: bytes) -> Iterator[bytes]:
         elif "globalObjects" in fields:
             yield from _joined(msgspec.json.decode(fields["globalObjects"], type=GlobalObjects))
         else:
+            is_advert = bytes(fields.get("promotedMetadata", b"null")) != b"null"
             for inner in fields.values():
-                yield from posts_in(bytes(inner))
+                for post in posts_in(bytes(inner)):
+                    yield b'{"promoted":true,' + post[1:] if is_advert else post
 
 
 def is_post(fields: dict[str, Raw]) -> bool:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 from ...core.fields import FOREVER, HOUR, to_millis
+from ...core.terms import fold, without_accents
 from .values import BadRecord
 
 WireTime = str | int | float | None
@@ -25,6 +26,22 @@ _THREE_NUMBERS = re.compile(r"(?<![\d:])(\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d)(
 # dateutil takes GMT+2 for two hours behind, as POSIX does and nobody who writes it means.
 _AROUND_AN_OFFSET = re.compile(r"(?:GMT|UTC) ?(?=[+-]\d)|(?<=\d) \([^()]*\)$|·")
 _ZONES = {"PST": -8, "PDT": -7, "MDT": -6, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3}
+# How the months' names start in German, Spanish, French, Italian, Portuguese, Dutch, Indonesian, Turkish,
+# Polish and Russian, after `without_accents`.
+_MONTHS = {
+    "Jan": "jan|ene|gen|oca|sty|янв", "Feb": "feb|fev|sub|lut|фев", "Mar": "mar|mrz|maa|mrt|мар",
+    "Apr": "apr|abr|avr|nis|kwi|апр", "May": "ma[iyjg]|mei|ма[йя]", "Jun": "jun|juin|giu|haz|cze|июн",
+    "Jul": "jul|juil|lug|tem|lip|июл", "Aug": "aug|ago|aou|agu|sie|авг", "Sep": "se[pt]|eyl|wrz|сен",
+    "Oct": "o[ckut]t|eki|paz|окт", "Nov": "nov|kas|lis|ноя", "Dec": "de[czs]|dic|ara|gru|дек",
+}  # fmt: skip
+_DAY_OF_NAMED_MONTH = re.compile(
+    r"\D*(\d\d?)(?:\.|er|º)?[ -]?(?:de )?([^\W\d]{3,})\.?[ -](?:del? )?(\d{4}|\d\d)\b(.*)"
+)
+"""It skips the day of the week, whose name may start like a month's."""
+_AROUND_A_CLOCK = re.compile(
+    r"(?<!\S)(?:um|uhr|a|as|las?|alle|ore|om|pukul|o|h|в|г\.?,?)(?!\S)", re.IGNORECASE
+)
+_EAST_ASIAN_DAY = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _FIRST_YEAR = 2006
 _REMEDY = "write dates like 2020-11-18 10:38:13"
 _UNREADABLE, _AMBIGUOUS = f"the date cannot be read: {_REMEDY}", f"the date is ambiguous: {_REMEDY}"
@@ -95,7 +112,7 @@ def _midnights(text: str) -> dict[Order, int]:
     """Reads a date at midnight. dateutil is slow, and a file has few distinct days, so these are cached."""
     text = _AROUND_AN_OFFSET.sub(" ", text)
     if not (numbers := _THREE_NUMBERS.search(text)):
-        return dict.fromkeys(ORDERS, _spelled_out(text))
+        return dict.fromkeys(ORDERS, _spelled_out(_in_english(text)))
     first, _, second, third = numbers.groups()
     found = {}
     for order in ORDERS:
@@ -108,6 +125,17 @@ def _midnights(text: str) -> dict[Order, int]:
     if not found:
         raise BadRecord(_UNREADABLE)
     return found
+
+
+def _in_english(text: str) -> str:
+    """Translates a date such as `mar., 14 de noviembre de 2023 a las 00:00:00`. Any other stays."""
+    text = _EAST_ASIAN_DAY.sub(r"\1-\2-\3 ", text)
+    if found := _DAY_OF_NAMED_MONTH.fullmatch(text):
+        day, name, year, rest = found.groups()
+        for month, starts in _MONTHS.items():
+            if re.match(starts, without_accents(fold(name))):
+                return f"{day} {month} {year} {_AROUND_A_CLOCK.sub('', without_accents(rest))}"
+    return text
 
 
 def _since_1970(number: float | None) -> int:

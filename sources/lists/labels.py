@@ -10,8 +10,8 @@ from ...core.labels import Kind, Label, meanings_of
 from ...runtime.table_files import Row, read_records, read_table
 from ..formats.times import read_time
 from ..formats.values import BadRecord
-from ..tables.cells import MISSING
 from ..tables.ids import plain_id
+from ..tables.rows import MISSING
 
 _COLUMNS = {
     "post_id": ("tweet_id", "status_id", "post"),

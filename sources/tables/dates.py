@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, Self
 
-from ...core.fields import DAY, FOREVER, HOUR, now
+from ...core.fields import DAY, FOREVER, HOUR, now, to_datetime
 from ..formats.times import ORDERS, readings, standard_time
 from ..formats.values import BadRecord
-from .cells import MISSING, Ambiguous, Column
+from .columns import Ambiguous, Column
+from .rows import MISSING
 
 _SNOWFLAKE_EPOCH = 1_288_834_974_657
+_DAY_NUMBER = re.compile(r"(?:38[7-9]\d\d|39\d{3}|[45]\d{4})(?:[.,]\d+)?", re.ASCII)
+_DAYS_BEFORE_1970 = 25_569
 _QUARTER, _FURTHEST_ZONE = HOUR // 4, 14 * HOUR
-names_a_zone = re.compile(r":\d\d.*(?:Z|[+-]\d\d?|[A-Z][A-LN-Z][A-Z])|^[\d.]+$").search
+names_a_zone = re.compile(r":\d\d.*(?:Z|[+-]\d\d?|[A-Z][A-LN-Z][A-Z])|^\d{8}[\d.]*$").search
 """Whether a date has `Z`, an offset or a zone like CET after its time, or is a number of seconds."""
 
 
@@ -34,7 +37,7 @@ class Dates(Column):
         return super().read(cells)
 
     def _parse(self, cell: str) -> int:
-        millis = standard_time(cell)
+        millis = _day_number(cell) or standard_time(cell)
         if millis is None:
             millis = self._chosen(cell)
         if not 0 <= millis <= FOREVER:
@@ -43,7 +46,7 @@ class Dates(Column):
 
     def _chosen(self, cell: str) -> int:
         found = readings(cell)
-        if wanted := self._settings.date_order:
+        if wanted := self._style.date_order:
             if chosen := [millis for order, millis in found.items() if order == wanted]:
                 return chosen[0]
             raise BadRecord(f"the date is not in the order {wanted}, which --date-order gave")
@@ -60,12 +63,26 @@ class Dates(Column):
         return bool(_possible_times(cell))
 
 
+def _day_number(cell: str) -> int | None:
+    """Reads the days since 1900 that a spreadsheet shows for an unformatted date, from 2006 to 2064."""
+    if not _DAY_NUMBER.fullmatch(cell):
+        return None
+    days = float(cell.replace(",", ".")) - _DAYS_BEFORE_1970
+    return round(days * DAY / 1000) * 1000
+
+
 def with_times(days: Sequence[str], times: Sequence[str] | None) -> Sequence[str]:
     """Joins a column of days with a column of times of day. Excel adds midnight to a bare day."""
     if times is None:
         return days
-    pairs = zip([day.removesuffix(" 00:00:00") for day in days], times, strict=False)
+    pairs = zip([_bare(day) for day in days], times, strict=False)
     return [day if ":" in day or day.isdigit() or time in MISSING else f"{day} {time}" for day, time in pairs]
+
+
+def _bare(day: str) -> str:
+    if len(day) == 5 and (millis := _day_number(day)):
+        return str(to_datetime(millis).date())
+    return day.removesuffix(" 00:00:00")
 
 
 def is_bare_day(cell: str) -> bool:
@@ -124,7 +141,11 @@ class IdClock:
     ) -> list[int | None]:
         corrected = list(times)
         for row, (time, id_time) in enumerate(zip(times, map(time_in, post_ids), strict=True)):
-            if id_time and (time is None or not -60_000 < id_time - time < 60_000):
+            if (
+                id_time
+                and time != id_time
+                and (time is None or abs(id_time - time) >= 60_000 or _lacks_seconds(cells[row]))
+            ):
                 match = _match(cells[row], id_time, time)
                 if match and match[1] in self._shifts:
                     corrected[row] = match[0]
@@ -141,13 +162,17 @@ def _match(cell: str, id_time: int, known: int | None = None) -> tuple[int, int]
         slack = 2000 if reading % 60_000 else 60_000
         is_same_clock = abs(gap - shift) < slack and abs(shift) <= _FURTHEST_ZONE
         if is_same_clock and not (shift and names_a_zone(cell)):
-            return reading + shift, shift
+            return id_time if _lacks_seconds(cell) and gap >= shift else reading + shift, shift
     return None
+
+
+def _lacks_seconds(cell: str) -> bool:
+    return cell.count(":") == 1
 
 
 def _possible_times(cell: str) -> list[int]:
     try:
-        millis = standard_time(cell)
+        millis = _day_number(cell) or standard_time(cell)
         return list(readings(cell.strip()).values()) if millis is None else [millis]
     except BadRecord:
         return []

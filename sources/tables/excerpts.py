@@ -11,16 +11,14 @@ from ...core.fields import Network
 from ...core.post import Post, Profile
 from ..formats import foreign, users
 from ..formats.values import UNREADABLE, unescape
-from .authors import handles_of, networks_of, profiles_of
-from .counts import Counts
+from .columns import Counts
 from .dates import Dates
 from .fields import meanings, normalised
-from .layouts import Layout, layout_of
 from .mapping import ColumnMapping, NoPosts, heading_of
-from .references import referring_posts
+from .posts import handles_of, networks_of, profiles_of, referring_posts
 from .report import Report
 from .rows import BATCH_ROWS, Rows
-from .settings import TableSettings
+from .settings import Layout, TableSettings, layout_of
 from .values import Values
 
 Record = dict[str, Any]

@@ -6,47 +6,73 @@ from collections import defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
-from . import cells
-from .cells import Column
-from .counts import Counts
+from ..formats.networks import KNOWN_NETWORKS
+from .columns import (
+    Clients,
+    Column,
+    Counts,
+    Flags,
+    Handles,
+    Hashtags,
+    Items,
+    Languages,
+    Links,
+    Media,
+    Mentions,
+    Networks,
+    Offsets,
+    References,
+    ShortTexts,
+    Texts,
+    TimesOfDay,
+    Types,
+)
 from .dates import Dates
-from .ids import AccountIds, Addresses, PostIds
-from .list_cells import Hashtags, Items, Links, Media, Mentions, References
+from .ids import AccountIds, Addresses, PostAddresses, PostIds
 
 
 class Field(NamedTuple):
     kind: type[Column]
     headings: str
     """Separated by spaces, the best first. Variants that `normalised` or `_key` remove need no entry."""
+    elsewhere: str = ""
+    """More headings, which have this meaning only on other networks than X and Bluesky."""
 
 
 # A column goes to the first field that has its heading and that its values fit.
 # fmt: off
 _OWN = {
-    "id": Field(PostIds, "tweet_id status_id post_id uri id id_tweet message_id rest_id twitter_id tid"),
-    "text": Field(cells.Texts, """text tweet_text full_text raw_content tweet content original_text raw_text
+    "id": Field(PostIds, """tweet_id status_id post_id uri id id_tweet message_id rest_id twitter_id tid
+        content_id""", "comment_id msg_id mid video_id"),
+    "text": Field(Texts, """text tweet_text full_text raw_content tweet content original_text raw_text
         original_tweet embedded_text rendered_content tweets message body post status_text text_content
         tweet_full_text texto texte contenido conteudo testo teks isi metin tuit inhalt beitrag nachricht
-        mensaje publicacion contenu"""),
-    "full_text": Field(cells.Texts, "extended_tweet.full_text note_tweet.text full_text"),
+        mensaje publicacion contenu текст 正文 内容""",
+        "selftext caption comment description desc"),
+    "title": Field(ShortTexts, "", "title headline spoiler_text"),
+    "full_text": Field(Texts, "extended_tweet.full_text note_tweet.text full_text"),
     "created_at": Field(Dates, """tweet_created_at created_at timestamp_utc date_time created date timestamp
         created_time created_date date_created creation_date created_on created_utc publish_date published_at
         published posted_at posted posted_on posted_time date_posted tweeted_at time_posted utc_date utc_time
         date_utc utc created_ts posted_time_utc date_and_time time parsed_created_at timestamp_ms fecha data
-        datum tanggal waktu tarih indexed_at zeitpunkt fecha_de_publicacion fecha_y_hora"""),
-    "time_of_day": Field(cells.TimesOfDay, "time hour hora heure uhrzeit"),
-    "utc_offset": Field(cells.Offsets, "timezone"),
-    "url": Field(Addresses, "tweet_url status_url permalink url link twitter_url article_url"),
-    "network": Field(cells.Networks, "network platform"),
+        datum tanggal waktu tarih indexed_at zeitpunkt fecha_de_publicacion fecha_y_hora
+        publish_time create_time published_date timestamp_share дата 发布时间"""),
+    "time_of_day": Field(TimesOfDay, "time hour hora heure uhrzeit"),
+    "utc_offset": Field(Offsets, "timezone"),
+    "url": Field(Addresses, "tweet_url status_url permalink url link twitter_url article_url", "uri"),
+    "chat": Field(ShortTexts, "", "chat_id channel_id peer_id chat channel chat_name channel_name"),
+    "network": Field(Networks, "network platform page_type source_type"),
     "author_id": Field(AccountIds, """user_id user_did external_author_id id_user user_user_id user_rest_id
-        uid did"""),
-    "handle": Field(cells.Handles, """screen_name user_screen_name handle user_handle user_user_name
+        uid did 用户id""", "sender_id from_id channel_id chat_id"),
+    "handle": Field(Handles, """screen_name user_screen_name handle user_handle user_user_name
         twitter_handle user_name user original_author tweeter from usuario utilisateur konto
-        nutzer benutzer nutzername benutzername cuenta compte autor auteur user_id name"""),
-    "name": Field(cells.ShortTexts, """display_name user_display_name full_name user_full_name name
-        user_name user nombre nome usuario autor auteur user_screen_name"""),
-    "author_key": Field(cells.ShortTexts, "user_id"),  # an id of the collector's own, or a hashed one
-    "followers": Field(Counts, "followers follower seguidores abonnes"),
+        nutzer benutzer nutzername benutzername cuenta compte autor auteur user_short_name user_acct
+        user_id name""", "acct sender channel channel_name chat"),
+    "name": Field(ShortTexts, """display_name user_display_name full_name user_full_name name
+        user_name user nombre nome usuario autor auteur user_screen_name user_nickname""",
+        "nickname sender_name channel_title channel_name chat_name"),
+    "author_key": Field(ShortTexts, "user_id"),  # a name with spaces, or the like
+    "followers": Field(Counts, "followers follower seguidores abonnes", "subscribers fans"),
     "friends": Field(Counts, "friends friend following followings follows followees"),
     "statuses": Field(Counts, """statuses user_tweets total_tweets tweet_count status_count user_posts
         post_count updates twitter_tweets"""),
@@ -56,36 +82,39 @@ _OWN = {
     "account_created_at": Field(Dates, """user_timestamp_utc user_created_at user_created user_creation_date
         user_created_date user_user_created_at user_join_date join_date joined user_joined user_since
         user_created_ts"""),
-    "verified": Field(cells.Flags, "verified is_verified"),
-    "verified_type": Field(cells.ShortTexts, "verified_type"),
-    "blue": Field(cells.Flags, "is_blue_verified blue_verified"),
-    "description": Field(cells.ShortTexts, "description bio profile_description raw_description acctdesc"),
+    "verified": Field(Flags, "verified is_verified"),
+    "verified_type": Field(ShortTexts, "verified_type"),
+    "blue": Field(Flags, "is_blue_verified blue_verified"),
+    "description": Field(ShortTexts, "description bio profile_description raw_description acctdesc"),
     "profile_link": Field(Links, """profile_expanded_url user.entities.url.urls user_url profile_url
         user_website user_urls"""),
-    "location": Field(cells.ShortTexts, "location reported_location"),
-    "profile_image": Field(cells.ShortTexts, "profile_image_url profile_image_url_https user_image"),
-    "default_image": Field(cells.Flags, "default_profile_image default_image"),
+    "location": Field(ShortTexts, "location reported_location"),
+    "profile_image": Field(ShortTexts, "profile_image_url profile_image_url_https user_image"),
+    "default_image": Field(Flags, "default_profile_image default_image"),
     "bio_length": Field(Counts, "description_length bio_length"),
-    "is_retweet": Field(cells.Flags, "is_retweet retweet is_rt rt is_repost retweet_status"),
-    "type": Field(cells.Types, "reference_types tweet_type type referenced_tweets.type reference_type"),
+    "is_retweet": Field(Flags, "is_retweet retweet is_rt rt is_repost retweet_status"),
+    "type": Field(Types, "reference_types tweet_type type referenced_tweets.type reference_type"),
     "retweet_of": Field(PostIds, "retweet_of repost_id"),
     "quote_of": Field(PostIds, "quote_of"),
+    "parent": Field(PostIds, "parent_id parent"),  # what it retweets or answers
+    "parent_url": Field(PostAddresses, "parent_url parent"),
     "references": Field(References, "referenced_tweets"),
     "referenced_id": Field(Items, "referenced_tweet_ids referenced_tweet_id referenced_tweets.id"),
     "reply_to_post": Field(PostIds, """reply_to_post in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id
         reply_to_status_id reply_to_tweet_id reply_to_sid reply_to_id replied_to.id to_tweetid to_post_uri
-        reply.parent.uri reply_parent reply_id"""),
+        reply.parent.uri reply_parent reply_id""", "reply_to_msg_id reply_to_message_id reply_to"),
     "reply_to": Field(AccountIds, "in_reply_to_user_id reply_to_user_id reply_to_uid to_userid to_user_did"),
     "reply_to_handle": Field(Mentions, """in_reply_to_screen_name in_reply_to_username reply_to_screen_name
         reply_to_sn reply_to"""),
     "retweet_count": Field(Counts, """retweets retweet reposts repost rts rt shares retweets_received geteilt
-        retuits partages"""),
+        retuits partages""", "reblogs boosts retruths forwards share crossposts 转发数"),
     "like_count": Field(Counts, """likes like favorite favorites favourite favourites favs fav faves
-        likes_received gefallt_mir me_gusta j_aime"""),
-    "reply_count": Field(Counts, "replies reply_count replys comments comment_count antworten respuestas"),
+        likes_received gefallt_mir me_gusta j_aime""", "upvotes ups score 点赞数"),
+    "reply_count": Field(Counts, "replies reply_count replys comments comment_count antworten respuestas",
+        "评论数"),
     "quote_count": Field(Counts, "quotes quote_count"),
-    "lang": Field(cells.Languages, "lang language langs user_langs idioma sprache langue"),
-    "client": Field(cells.Clients, """client source_name source_label source status_source client_name device
+    "lang": Field(Languages, "lang language langs user_langs idioma sprache langue"),
+    "client": Field(Clients, """client source_name source_label source status_source client_name device
         source_of_tweet"""),
     "links": Field(Links, """urls_expanded_url expanded_urls entities.urls links outlinks urls expanded_url
         urls_expanded"""),
@@ -94,7 +123,8 @@ _OWN = {
         entities.user_mentions entities.mentions user_mentions mentioned_users"""),
     "mention_ids": Field(Items, "mentions_user_id mentioned_ids mentioned_user_dids"),
     "has_media": Field(Media, """has_media media_urls media_url media entities.media attachments.media_keys
-        attachments.media photos image_url images"""),
+        attachments.media photos image_url images media_attachments"""),
+    "promoted": Field(Flags, "promoted is_promoted sponsored is_sponsored is_ad"),
     "edit_ids": Field(Items, "edit_history_tweet_ids"),
     "topics": Field(Items, ""),
 }
@@ -108,12 +138,24 @@ _OF_THE_ACCOUNT = (
 
 INNER = {
     "referenced": re.compile(r"retweetorquote"),
-    "retweeted": re.compile(r"retweet(?:ed)?(?:status(?!es)|tweet)?"),
+    "retweeted": re.compile(r"retweet(?:ed)?(?:status(?!es)|tweet)?|reblog(?!s|ged)"),
     "quoted": re.compile(r"quoted?(?:status(?!es)|tweet)?"),
 }
 """The prefix of a heading that describes a second post in the row, as in `retweeted_status.text`."""
 _POINTERS = {"retweeted": "retweet_of", "quoted": "quote_of", "referenced": "referenced_id"}
-_NOT_INNER = ("time_of_day", "utc_offset", "network", "is_retweet", "type", "retweet_of", "topics")
+_NOT_INNER = (
+    "time_of_day",
+    "utc_offset",
+    "network",
+    "is_retweet",
+    "type",
+    "retweet_of",
+    "topics",
+    "parent",
+    "parent_url",
+    "title",
+    "chat",
+)
 
 
 def inner_field(role: str, name: str) -> str:
@@ -122,7 +164,7 @@ def inner_field(role: str, name: str) -> str:
 
 
 FIELDS = _OWN | {
-    inner_field(role, name): field
+    inner_field(role, name): field._replace(kind=PostAddresses) if name == "url" else field
     for role in INNER
     for name, field in _OWN.items()
     if name not in ("id", *_NOT_INNER)
@@ -132,7 +174,7 @@ FIELDS = _OWN | {
 def normalised(heading: str) -> str:
     """The heading without case, accents, spaces and punctuation, and without the `_str` of X's ids."""
     plain = unicodedata.normalize("NFKD", heading).lower()
-    return re.sub(r"[_ ]str\b|(?<=id)str$|[^a-z0-9#]|(?<=.)#", "", plain)
+    return re.sub(r"[_ ]str\b|(?<=id)str$|[^\w#]|_|(?<=.)#", "", plain)
 
 
 def _key(name: str) -> str:
@@ -143,7 +185,7 @@ def _key(name: str) -> str:
     return f"{counted[1] or ''}{counted[2] or counted[3]}#" if counted else name
 
 
-def _ranks() -> dict[str, dict[str, int]]:
+def _ranks(*, is_elsewhere: bool) -> dict[str, dict[str, int]]:
     """For each key, the fields that it may stand for, and how good a heading it is for each."""
     ranks: dict[str, dict[str, int]] = defaultdict(dict)
     for name, field in _OWN.items():
@@ -151,31 +193,54 @@ def _ranks() -> dict[str, dict[str, int]]:
         forms = ("{}_count", "{}", "n_{}") if field.kind is Counts else ("{}",)
         spellings = [
             _key(normalised(owner + form.format(heading)))
-            for heading in field.headings.split()
+            for heading in f"{field.headings} {field.elsewhere if is_elsewhere else ''}".split()
             for owner in owners
             for form in forms
         ]
         for rank, key in enumerate(spellings):
             ranks[key].setdefault(name, rank)
     ranks["retweetof"]["retweeted.url"] = 0  # such a column holds either the original's id or its address
+    if is_elsewhere:
+        del ranks["favourites#"]["favourites"]  # Mastodon's name for a post's likes
     return dict(ranks)
 
 
-_RANKS = _ranks()
+_RANKS = {is_elsewhere: _ranks(is_elsewhere=is_elsewhere) for is_elsewhere in (False, True)}
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
+_FILLERS = "twitter x tweet post extra extended attributes article stats statistics meta info details in"
+_SUBJECTS = f"comment message msg video note status submission toot origin snippet {' '.join(KNOWN_NETWORKS)}"
+"""What other networks call a post. In a table from X, such a word marks a column about something else."""
+_WITHOUT_FILLERS = 1000
+"""Added to the rank of a heading that is known only once some of its words are left out."""
 
 
 @lru_cache(maxsize=4096)
-def meanings(heading: str) -> dict[str, int]:
+def meanings(heading: str, is_elsewhere: bool = False) -> dict[str, int]:
     """The fields that a heading may stand for, each with its rank among that field's headings."""
     name = re.sub(r"^(?:json|referencedtweets)(?=retweeted|quoted|repliedto)", "", normalised(heading[:200]))
-    found = _look_up(name)
+    if found := _look_up(name, is_elsewhere):
+        return found
     for role, start in INNER.items():
-        if not found and (matched := start.match(name)):
-            rest = _look_up(name[matched.end() :])
+        if matched := start.match(name):
+            rest = _look_up(name[matched.end() :], is_elsewhere)
             return {inner_field(role, each): rank for each, rank in rest.items() if each not in _NOT_INNER}
-    return found
+    found = _look_up(_without_fillers(heading[:200], is_elsewhere), is_elsewhere)
+    return {each: rank + _WITHOUT_FILLERS for each, rank in found.items()}
 
 
-def _look_up(name: str) -> dict[str, int]:
+def _look_up(name: str, is_elsewhere: bool) -> dict[str, int]:
     """Social-listening tools put the network before each heading, as in `Twitter Followers`."""
-    return _RANKS.get(_key(name)) or _RANKS.get(_key(re.sub(r"^(?:tweet|post|twitter)", "", name)), {})
+    ranks = _RANKS[is_elsewhere]
+    return ranks.get(_key(name)) or ranks.get(_key(re.sub(r"^(?:tweet|post|twitter)", "", name)), {})
+
+
+def _without_fillers(heading: str, is_elsewhere: bool) -> str:
+    """Gives `userid` for `extra_author_attributes.id`, and `urls` for `URLs in Tweet`."""
+    fillers = f"{_FILLERS} {_SUBJECTS if is_elsewhere else ''}".split()
+    words = [word.lower() for word in _WORDS.findall(heading.replace("URL", "Url"))]
+    if words[:1] == ["source"] and "attributes" in words:
+        words[0] = "user"
+    kept = [word for word in words if word not in fillers]
+    if kept[1:] == ["name"] and words[-2] != kept[0]:  # `author_info.name` is no `username`
+        kept.insert(1, "display")
+    return normalised(" ".join(kept))

@@ -1,29 +1,27 @@
-"""Parses the ids of posts and accounts, which spreadsheets round, and the addresses that still hold them."""
+"""Parses the ids of posts and accounts, which releases hash and spreadsheets round, and posts' addresses."""
 
 import re
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-from ...core.fields import Network
 from ...core.post import DERIVED, UNKNOWN_POST
+from ..formats.networks import Address, address_of
 from ..formats.values import BadRecord
-from .cells import MISSING, Column
+from .columns import Column, is_hash
+from .rows import MISSING
 
 _DID = r"did:[a-z]+:[\w.:%-]+"
 _WRAPPED_DIGITS = re.compile(
-    r"(?:x|id[:_ ]?|=?\"|b?'|tag:search\.twitter\.com,2005:)?(\d{1,20})[\"']?", re.I | re.A
+    r"(?:x|id[:_ ]?|tw(?:itter)?:|=?\"|b?'|tag:search\.twitter\.com,2005:)?(\d{1,20})[\"']?", re.I | re.A
 )
 """An id, perhaps in the wrapping that keeps a spreadsheet from rounding it: x123, ="123", '123."""
 _EXACT_IN_A_FLOAT = re.compile(r"(\d{1,15})[.,]0+", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([,. \u00a0\u202f'])(?:\d{3}\1)+\d{3}", re.ASCII)
 _FLOAT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d?|\d{16,20}[.,]0+", re.ASCII)
-_X_ADDRESS = re.compile(
-    r"(?:(?:https?://)?(?:\w+\.)?(?:twitter\.com|x\.com|nitter\.\w+))?/(?:#!/)?(i/web|\w+)/status(?:es)?/(\d{1,20})\b",
-    re.ASCII,
-)
-_BLUESKY_ADDRESS = re.compile(r"https?://bsky\.app/profile/([\w.:%-]+)/post/([\w.:~-]+)", re.ASCII)
-_PLACEHOLDER_HANDLES = ("i", "i/web", "twitter", "user", "anyuser", "undefined", "None", "x", "_")
-"""What scripts put in an address in place of a handle, since X accepts anything there."""
+_DERIVED = re.compile(rf"{DERIVED}[0-9a-f]+")
+_CODE = re.compile(r"([A-Za-z]{1,10}[_-]?)\d+")
+_NO_ID = (UNKNOWN_POST, "-1", "-1.0", "False", "false", "FALSE", "[]", "{}")
+_MAX_LENGTH = 400
 
 
 class Rounded(BadRecord):
@@ -31,10 +29,17 @@ class Rounded(BadRecord):
         super().__init__("the id was rounded, as spreadsheets do, and its last digits are lost")
 
 
-class _Ids(Column):
+class Ids(Column):
+    """Gives ids as their source has them. X's and Bluesky's have a known form, and any other is any text."""
+
     on_bluesky: ClassVar[re.Pattern[str]]
 
     def _learn_from(self, sample: Sequence[str]) -> None:
+        filled = [cell for cell in map(str.strip, sample) if cell not in MISSING and cell not in _NO_ID][:200]
+        self.known_share = sum(map(self._has_known_form, filled)) / len(filled) if filled else 1.0
+        self.is_text = self.known_share < 0.9
+        """Whether its ids have no known form. If they have one, any other cell but a hash is damage."""
+        self.has_seen_text = False
         long = {
             cell for cell in map(_ungrouped, sample) if len(cell) > 16 and cell.isascii() and cell.isdigit()
         }
@@ -51,32 +56,48 @@ class _Ids(Column):
         if is_plain and not self.is_zero_padded and max(map(len, cells)) <= 20:
             self.unclear = {}
             return list(cells)
+        if self.is_text and joined.isalnum() and min(map(len, cells)) > 24:  # hashes
+            self.unclear, self.has_seen_text = {}, True
+            return list(cells)
         return super().read(cells)
 
     def _parse(self, cell: str) -> str | None:
+        if self.is_text and len(cell) < 16 and cell.replace("_", "").isalnum() and cell not in _NO_ID:
+            self.has_seen_text = True  # Among such ids, `x123` and `1e5` mean what they say.
+            return cell
         cell = _ungrouped(cell)
         if found := _WRAPPED_DIGITS.fullmatch(cell) or _EXACT_IN_A_FLOAT.fullmatch(cell):
             if self.is_zero_padded and _has_zeroed_tail(found[1]):
                 raise Rounded
             return None if found[1] == "0" else found[1]
-        if self.on_bluesky.fullmatch(cell) or re.fullmatch(rf"{DERIVED}[0-9a-f]+", cell):
+        if self.on_bluesky.fullmatch(cell) or _DERIVED.fullmatch(cell):
             return cell
-        if cell in (UNKNOWN_POST, "-1", "-1.0"):
+        if cell in _NO_ID:
             return None
-        raise Rounded if _FLOAT.fullmatch(cell) else BadRecord("the cell is not an id")
+        if _FLOAT.fullmatch(cell):
+            raise Rounded
+        if len(cell) > _MAX_LENGTH or not (
+            self.is_text or self._style.is_elsewhere or self._style.is_export or is_hash(cell)
+        ):
+            raise BadRecord("the cell is not an id")
+        self.has_seen_text = True
+        return cell
+
+    def _has_known_form(self, cell: str) -> bool:
+        forms = _WRAPPED_DIGITS, _EXACT_IN_A_FLOAT, _GROUPED, _FLOAT, self.on_bluesky, _DERIVED
+        return cell.startswith("at://") or any(form.fullmatch(cell) for form in forms)
 
     def _fits(self, cell: str) -> bool:
-        is_a_number = cell.isdigit() or any(
-            each.fullmatch(cell) for each in (_WRAPPED_DIGITS, _GROUPED, _FLOAT)
-        )
-        return is_a_number or super()._fits(cell)
+        """A sentence, a list or a web address may be an id, but only if the user says so."""
+        is_a_word = re.fullmatch(r"(?!https?:|(?i:true)$)[^\s\[{]{1,200}", cell) is not None
+        return is_a_word or self._has_known_form(cell)
 
 
-class PostIds(_Ids):
+class PostIds(Ids):
     on_bluesky = re.compile(rf"at://{_DID}/app\.bsky\.feed\.(?:re)?post/[\w.:~-]+", re.ASCII)
 
 
-class AccountIds(_Ids):
+class AccountIds(Ids):
     on_bluesky = re.compile(_DID, re.ASCII)
 
 
@@ -114,27 +135,30 @@ def is_near(rounded: str, exact: str) -> bool:
         return False
 
 
-class Address(NamedTuple):
-    """What the web address of a post tells about the post."""
-
-    network: Network
-    post_id: str | None
-    author_id: str | None
-    handle: str | None
+def are_codes(cells: Sequence[str]) -> bool:
+    """Whether the cells are pseudonyms, such as hashes or `user_17`, which nobody takes as a handle."""
+    filled = set(cells) - MISSING
+    if sum(map(is_hash, filled)) > len(filled) / 2:
+        return True
+    if all(re.fullmatch(r"[0-9a-f]{8,}", cell) for cell in filled):
+        return bool(filled)
+    numbered = [_CODE.fullmatch(cell) for cell in filled]
+    prefixes = {found[1].lower() if found else "" for found in numbered}
+    return all(re.fullmatch(r"u|a|p|id|acc|user|account|author|anon|.*[_-]", each) for each in prefixes)
 
 
 class Addresses(Column):
     min_fit = 0.9  # `url` may hold the links in the posts
 
     def _parse(self, cell: str) -> Address:
-        if found := _X_ADDRESS.match(cell):
-            who, post_id = found.groups()
-            if who.isdigit():
-                return Address("x", post_id, who, None)
-            return Address("x", post_id, None, None if who in _PLACEHOLDER_HANDLES else who)
-        if found := _BLUESKY_ADDRESS.match(cell):
-            who, key = found.groups()
-            if who.startswith("did:"):
-                return Address("bluesky", f"at://{who}/app.bsky.feed.post/{key}", who, None)
-            return Address("bluesky", None, None, who)
+        if address := address_of(cell):
+            return address
         raise BadRecord("the cell is not the address of a post")
+
+
+class PostAddresses(Addresses):
+    """The addresses of other posts that a row refers to. A page of an unknown site is no sign of one."""
+
+    def _fits(self, cell: str) -> bool:
+        address = address_of(cell)
+        return address is not None and address.is_post

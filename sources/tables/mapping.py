@@ -1,21 +1,23 @@
 """Decides which column holds each field: by the user's `--column`, then by headings, then by values."""
 
 import re
+import shlex
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property, partial
+from functools import partial
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from ...core.fields import DAY
+from ...core.fields import DAY, LIVE_NETWORKS, network_named
 from ...runtime.terminal import printable
 from ..formats import foreign
-from .cells import MISSING, Column
+from ..formats.networks import Address
+from .columns import Column, Handles, Style, is_hash
 from .dates import IdClock, contradict_ids, ids_hold_times, is_bare_day, with_times
 from .fields import FIELDS, meanings, normalised
-from .ids import AccountIds, PostIds, is_near
-from .layouts import Layout, other_site
-from .rows import ColumnPath
-from .settings import TableSettings
+from .ids import AccountIds, Ids, PostIds, Rounded, are_codes, is_near
+from .rows import MISSING, ColumnPath
+from .settings import Layout, TableSettings, network_in
 
 Samples = dict[ColumnPath, Sequence[str]]
 """The first cells of each column, in the order of the table."""
@@ -23,8 +25,25 @@ Samples = dict[ColumnPath, Sequence[str]]
 AUTHOR_FIELDS = ("author_id", "handle", "author_key", "name")
 _NEEDED = {"text": "text", "created_at": "date", "handle": "author"}
 """The fields without which there is no post, and what messages call them."""
-_ORIGINAL_FIELDS = ("retweet_of", "retweeted.url", "references", "referenced_id")
+_ORIGINAL_FIELDS = ("retweet_of", "retweeted.url", "references", "referenced_id", "parent", "parent_url")
 _SHOWN_HEADINGS = 30
+_SHARED_OBJECT = "object_id"
+_BLUESKY_KEY = re.compile(r"3[a-z][a-z2-7]{11}")
+_LIKELY_WORDS = {
+    "followers": r"follower|fans|subscri|audience|abonn|seguid",
+    "friends": r"following|follows|friend",
+    "retweet_count": r"retweet|(?<![a-z])rts?(?![a-z])|repost|share|forward|boost|reblog",
+    "links": r"url|link",
+}
+"""What the heading of an unused column may hold, for the user to be told of that column."""
+_LIST_OF_LINKS = re.compile(r"""(?:c?[\[({].*?)?["']?https?://""", re.DOTALL)
+_NOT_LINKS = (
+    "ima?ge?|avatar|photo|thumb|media|video|banner|icon|profile|user|author|account|owner|source|client"
+    "|parent|reply|quot|retweet|place|search|query|perma|text|content|channel|page"
+)
+_NOT_SHARED = re.compile(
+    r"//(?:t\.co|\w+\.twimg\.com)/|\.(?:jpe?g|png|gif|webp|mp4)(?:\?|$)|//(?:www\.)?(?:twitter|x)\.com/\w+$"
+)
 
 
 class NoPosts(Exception):
@@ -34,7 +53,23 @@ class NoPosts(Exception):
 def known_fields(headings: Collection[str], settings: TableSettings) -> set[str]:
     """The fields that the headings alone suggest, one for each. Readers use this to find the header row."""
     given = {normalised(heading): name for name, heading in settings.columns.items() if heading}
-    return {given.get(normalised(each)) or next(iter(meanings(each)), "") for each in headings} - {""}
+    is_elsewhere = bool(settings.network or network_in(headings))
+    fields = {
+        given.get(normalised(each)) or next(iter(meanings(each, is_elsewhere)), "") for each in headings
+    }
+    if "title" in fields or _SHARED_OBJECT in headings:
+        fields.add("text")
+    return fields - {""}
+
+
+def option_for(name: str, path: ColumnPath | None) -> str:
+    """The option that reads the field from this column, as it is typed in a shell."""
+    return f"--column {shlex.quote(f'{name}={printable(heading_of(path))}') if path else f'{name}=NAME'}"
+
+
+def without_hashed_names(names: Sequence[str], ids: Sequence[str]) -> Sequence[str]:
+    """A release that hashes an account's id often repeats the hash as its handle and its name."""
+    return ["" if name == own and is_hash(name) else name for name, own in zip(names, ids, strict=False)]
 
 
 def heading_of(path: ColumnPath) -> str:
@@ -44,37 +79,103 @@ def heading_of(path: ColumnPath) -> str:
 class ColumnMapping:
     """The column of each field, chosen from a sample of the table. Raises NoPosts."""
 
-    def __init__(self, samples: Samples, layout: Layout, settings: TableSettings) -> None:
+    def __init__(
+        self, samples: Samples, layout: Layout, settings: TableSettings, listed: Collection[str] = ()
+    ) -> None:
         self.paths: dict[str, ColumnPath] = {}
         """The chosen column, by the field's name."""
         self.clock: IdClock | None = None
         """Set if the post ids hold times that agree with the dates."""
         self.remarks: list[str] = []
         """Sentences for the user about columns that were distrusted, or that the table lacks."""
-        self._samples, self._layout, self._settings = samples, layout, settings
+        self.network = network_named(settings.network) if settings.network else None
+        """The network of the rows that do not name theirs. None leaves it to each row: X or Bluesky."""
+        self.is_network_given = bool(settings.network)
+        self.has_many_sites = False
+        """Whether its addresses are on so many unknown sites that those make one network, the web."""
+        self.kept: dict[str, ColumnPath] = {}
+        """The user's own columns, by the names that they get in the store."""
+        self.listed = listed
+        """The numbered columns, which are read as part of a list."""
+        self._samples, self._settings = samples, settings
         self._given = {**layout.columns, **settings.columns}
-        if site := other_site([path[0] for path in samples]):
-            raise NoPosts(f"posts of {site}, and credstream reads only X and Bluesky")
-        self._map_given()
-        self._map_by_headings()
-        self._check_ids()
-        self._map_address()
+        self.network = self.network or network_in([path[0] for path in samples])
+        self.style = Style(
+            settings.date_order,
+            settings.thousands,
+            layout.trusts_empty_cells,
+            layout.is_export,
+            is_elsewhere=self.network not in (None, *LIVE_NETWORKS),
+        )
+        self._map_posts()
+        if self._learn_networks() and not self.style.is_elsewhere:
+            # Other networks have other words and other handles, so the columns are judged again.
+            self.style = self.style._replace(is_elsewhere=True)
+            self.paths, self.remarks = {}, []
+            self._map_posts()
         self._map_time()
         self._map_by_values()
+        self._map_links()
         self._warn_of_rounded_ids()
         self._warn_of_thin_results()
 
     def column(self, name: str, path: ColumnPath | None = None) -> Column:
         """A new parser for the field, set up from the sample of its chosen column, or of `path`."""
-        column = FIELDS[name].kind(self._samples[path or self.paths[name]], self._layout, self._settings)
-        if name in self._settings.columns and isinstance(column, PostIds | AccountIds):
+        column = FIELDS[name].kind(self._samples[path or self.paths[name]], self.style)
+        if name in self._settings.columns and isinstance(column, Ids):
             column.is_zero_padded = False  # the user vouches for them
         return column
+
+    def unread(self) -> dict[str, ColumnPath]:
+        """For each field that scores depend on and that has no column, an unused one that may hold it."""
+        found = {}
+        for name, words in _LIKELY_WORDS.items():
+            is_read = not self._has_only_short_links() if name == "links" else self.is_filled(name)
+            if is_read or self._given.get(name) == "":
+                continue
+            unused = self._unused(nested=True)
+            likely = [path for path in unused if re.search(words, heading_of(path).lower())]
+            if name == "links":
+                likely = list(filter(self._holds_links, dict.fromkeys([*likely, *unused])))
+            if path := next(self._fitting(name, likely), None):
+                found[name] = path
+        return found
 
     def is_filled(self, name: str) -> bool:
         return name in self.paths and self._has_values(self.paths[name])
 
+    def _map_posts(self) -> None:
+        """Finds the columns that tell what each row's post is, and where."""
+        self._by_field = self._ranked_columns()
+        self._map_given()
+        self._map_by_headings()
+        self._map_shared_object()
+        self._check_ids()
+        self._map_address()
+        self._drop_rounded_ids()
+
+    def _learn_networks(self) -> bool:
+        """Sets the table's network if its cells show it. Returns whether some row is on another network."""
+        addresses = [each for each in self._read("url") if each]
+        self.has_many_sites = len({each.network for each in addresses if not each.is_post}) > 1
+        networks = Counter(filter(None, self._read("network"))) + Counter(each.network for each in addresses)
+        if not self.network and len(networks) == 1 and not self.has_many_sites:
+            self.network = next((each for each in networks if each not in LIVE_NETWORKS), None)
+        if not (self.network or networks):
+            texts = [
+                text for text in self._samples.get(self.paths.get("text", ()), ()) if text not in MISSING
+            ]
+            ids = list(filter(None, self._read("id")))
+            if texts and all(text.startswith("<p>") for text in texts):
+                self.network = "mastodon"
+            elif ids and all(map(_BLUESKY_KEY.fullmatch, ids)):
+                self.network = "bluesky"
+        return not {*networks, self.network} <= {None, *LIVE_NETWORKS}
+
     def _map_given(self) -> None:
+        for heading in self._settings.keep:
+            if path := self._find(heading):
+                self.kept[heading_of(path) if heading.isdigit() else heading] = path
         for name, heading in self._given.items():
             if heading and (path := self._find(heading)):
                 self.paths[name] = path
@@ -103,16 +204,28 @@ class ColumnMapping:
             # Even unreadable dates tell accounts of one name apart.
             self.paths["account_created_at"] = unreadable[0]
 
+    def _map_shared_object(self) -> None:
+        """CooRTweet's `object_id` holds whatever the accounts share: a text, a link or a retweeted post."""
+        path = (_SHARED_OBJECT,)
+        if path not in self._unused() or "text" in self.paths:
+            return
+        cells = self._samples[path]
+        if sum(" " in cell for cell in cells) > len(cells) / 2:
+            self.paths["text"] = path
+        else:
+            self.paths.setdefault("links" if self._holds_links(path) else "retweet_of", path)
+
     def _by_heading(self, name: str) -> list[ColumnPath]:
         """The unused columns whose heading suggests this field, the best first."""
-        return [path for path in self._by_field.get(name, ()) if path not in self.paths.values()]
+        used = [path for field, path in self.paths.items() if field != "chat"]  # A channel is also an author.
+        return [path for path in self._by_field.get(name, ()) if path not in used]
 
-    @cached_property
-    def _by_field(self) -> dict[str, list[ColumnPath]]:
+    def _ranked_columns(self) -> dict[str, list[ColumnPath]]:
         ranked = [
             (rank, len(heading_of(path)), name, path)
             for path in self._samples
-            for name, rank in meanings(heading_of(path)).items()
+            if path[0] not in self.listed
+            for name, rank in meanings(heading_of(path), self.style.is_elsewhere).items()
         ]
         found: dict[str, list[ColumnPath]] = {}
         for *_, name, path in sorted(ranked):
@@ -126,11 +239,33 @@ class ColumnMapping:
             column, cells = self.column(name, path), self._samples[path]
             if name == "statuses" and _numbers_the_rows(cells):
                 continue
-            if (fit := column.fit(cells)) >= column.min_fit:
+            if name in ("handle", "name") and "author_id" in self.paths:
+                cells = without_hashed_names(cells, self._samples[self.paths["author_id"]])
+            if isinstance(column, Ids) and column.known_share < 0.5:
+                if paths is None and column.fit(cells) >= 0.9 and self._may_hold_text_ids(name, path):
+                    doubtful.append(path)  # X's own ids are preferred, if another column has them
+            elif (fit := column.fit(cells)) >= column.min_fit:
                 yield path
             elif paths is None and fit >= 0.5 and re.search("screenname|handle", normalised(path[-1])):
                 doubtful.append(path)  # the heading is unmistakable, so odd values are only damage
         yield from doubtful
+
+    def _may_hold_text_ids(self, name: str, path: ColumnPath) -> bool:
+        """Under the heading of an id, a table may instead have handles, a database's own keys, or flags."""
+        cells = self._samples[path]
+        if name == "id":
+            return path != ("_id",)
+        if name == "author_id":
+            others = [self._samples[each] for each in self._by_heading("handle") if each != path]
+            are_handles = Handles(cells, Style()).fit(cells) >= Handles.min_fit
+            has_other_handles = any(list(each) != list(cells) and any(each) for each in others)
+            return not are_handles or are_codes(cells) or has_other_handles or self.style.is_elsewhere
+        own = "author_id" if FIELDS[name].kind is AccountIds else "id"
+        return self._has_text_ids(own) or self.style.is_elsewhere or are_codes(cells)
+
+    def _has_text_ids(self, name: str) -> bool:
+        column = self.column(name) if name in self.paths else None
+        return isinstance(column, Ids) and column.is_text
 
     def _refuse_repeated_heading(self, name: str, path: ColumnPath) -> None:
         twin = re.compile(rf"{re.escape(path[0])} \(\d+\)")
@@ -150,6 +285,22 @@ class ColumnMapping:
         if "id" in self.paths and "id" not in self._given and (doubt := self._doubt_about_ids()):
             self.remarks.append(f"`{heading_of(self.paths.pop('id'))}` is not taken for post ids: {doubt}")
 
+    def _refers_to_posts(self) -> bool:
+        return any(map(self.is_filled, ("retweet_of", "reply_to_post", "parent")))
+
+    def _drop_rounded_ids(self) -> None:
+        """If no id is whole and no address repairs them, the table is read as one without ids."""
+        if "id" not in self.paths or "id" in self._given or "url" in self.paths:
+            return
+        column, cells = self.column("id"), self._samples[self.paths["id"]]
+        if len(cells) == 1 or any(column.read(cells)):  # A retried reject comes alone, and must stay one.
+            return
+        if any(isinstance(why, Rounded) for why in column.unclear.values()):
+            self.remarks.append(
+                f"`{heading_of(self.paths.pop('id'))}` is not taken for post ids: they were rounded, as "
+                "spreadsheets do, and their last digits are lost. The original file would have them."
+            )
+
     def _holds_same_ids(self, rounded: ColumnPath, exact: ColumnPath) -> bool:
         return all(map(is_near, self._samples[rounded], self._samples[exact]))
 
@@ -160,12 +311,13 @@ class ColumnMapping:
         return len(column.unclear), isinstance(column, PostIds | AccountIds) and column.fits_in_floats
 
     def _doubt_about_ids(self) -> str | None:
-        """Why a column called just `id` cannot hold post ids, if so. Using it would merge different posts."""
+        """Why the chosen column cannot hold post ids, if so. Using it would merge different posts."""
         ids = self._samples[self.paths["id"]]
-        if normalised(heading_of(self.paths["id"])) != "id" or len(ids) < 3:
+        is_vague = normalised(heading_of(self.paths["id"])) in ("id", "contentid") or self._has_text_ids("id")
+        if not (is_vague or self.style.is_elsewhere) or len(ids) < 3 or self.network == "telegram":
             return None
         are_small = all(re.fullmatch(r"[0-9]{1,7}", each) for each in ids)
-        if are_small and min(map(int, ids)) <= 1 and not self.is_filled("retweet_of"):
+        if are_small and min(map(int, ids)) <= 1 and not self._refers_to_posts():
             return "it numbers the rows"
         texts = self._samples.get(self.paths.get("text", ()), ())
         posts = {(post_id, text) for post_id, text in zip(self._read("id"), texts, strict=False) if post_id}
@@ -175,18 +327,42 @@ class ColumnMapping:
         """Finds the column with the address of each row's own post, under any heading."""
         if "url" in self._given:
             return
-        named = self.paths.pop("url", None)
-        ids = self._samples.get(self.paths.get("id", ()), ())
-        for path in self._fitting("url", [*filter(None, [named]), *self._unused()]):
+        self.paths.pop("url", None)
+        named = self._by_heading("url")
+        others = [path for path in self._unused(except_for="parent|reply|quot|retweet") if path not in named]
+        for path in [*named, *others]:
             cells = self._samples[path]
+            if not any("/" in cell for cell in cells[:20]):
+                continue
             addresses = self.column("url", path).read(cells)
-            pairs = [
-                (cell, at.post_id) for cell, at in zip(ids, addresses, strict=False) if at and at.post_id
-            ]
-            is_own = sum(own in cell or is_near(cell, own) for cell, own in pairs) >= 0.5 * len(pairs)
-            if is_own and sum(map(bool, addresses)) >= 0.9 * len(cells):
+            found = [(row, each) for row, each in enumerate(addresses) if each]
+            if len(found) >= 0.9 * len(cells) and self._are_own(found, is_named=path in named):
                 self.paths["url"] = path
                 return
+
+    def _are_own(self, addresses: list[tuple[int, Address]], *, is_named: bool) -> bool:
+        """Whether these addresses, each with its row, are those of the rows' posts and not links in them."""
+        ids = dict(enumerate(self._samples.get(self.paths.get("id", ()), ())))
+        if on_x := [(row, each.post_id) for row, each in addresses if not each.url]:
+            pairs = [(ids[row], own) for row, own in on_x if own and row in ids]
+            agreeing = sum(own in cell or is_near(cell, own) for cell, own in pairs)
+            return agreeing >= 0.5 * len(pairs) or (is_named and self._has_text_ids("id"))
+        urls = {row: each.url or "" for row, each in addresses}
+        if sum(_holds_word(url, ids.get(row, "")) for row, url in urls.items()) >= 0.9 * len(urls):
+            return True
+        texts = dict(enumerate(self._samples.get(self.paths.get("text", ()), ())))
+        are_linked = any(
+            url in texts.get(row, "") or "//t.co/" in texts.get(row, "") for row, url in urls.items()
+        )
+        is_from_x = any(re.search("tweet|twitter", path[0].lower()) for path in self.paths.values())
+        if not is_named or is_from_x or are_linked or self.network in LIVE_NETWORKS:
+            return False
+        networks = Counter(each.network for _, each in addresses if each.is_post)
+        if self.network and not self.is_network_given:  # On Reddit, `url` is what a post shares.
+            return networks[self.network] >= 0.9 * len(urls)
+        handles = dict(enumerate(self._read("handle")))
+        name_authors = all(_holds_word(url, handles.get(row) or "") for row, url in urls.items())
+        return networks.total() >= 0.5 * len(urls) or name_authors or self.is_network_given
 
     def _map_time(self) -> None:
         """Prefers a date with a time of day, which agrees with the ids. Another date may be the account's."""
@@ -216,7 +392,8 @@ class ColumnMapping:
 
         This is only done if an address, or an id that agrees with a date, proves that the rows are posts.
         """
-        if self._is_wanted("id") and "url" not in self.paths and "created_at" in self.paths:
+        lacks_ids = self._is_wanted("id") or ("id" not in self._given and self._has_text_ids("id"))
+        if lacks_ids and "url" not in self.paths and "created_at" in self.paths:
             for path in self._fitting("id", self._unused(except_for="conversation|thread|parent|reply")):
                 cells = self._samples[path]
                 ids = self.column("id", path).read(cells)
@@ -225,7 +402,7 @@ class ColumnMapping:
                     break
         if not (self.clock or "url" in self.paths):
             return
-        if self._is_wanted("text"):
+        if self._is_wanted("text") and "title" not in self.paths:
             words = {path: "".join(self._samples[path]).count(" ") for path in self._unused()}
             wordy = [
                 path for path in self._fitting("text", list(words)) if words[path] >= len(self._samples[path])
@@ -237,6 +414,32 @@ class ColumnMapping:
             handles = [path for path in self._fitting("handle", free) if self._names_authors(path)]
             if len(handles) == 1:
                 self.paths["handle"] = handles[0]
+
+    def _map_links(self) -> None:
+        """Finds the posts' links by their values, if no heading named them or that column has only t.co's."""
+        if "links" in self._given or not self._has_only_short_links():
+            return
+        texts = self._samples.get(self.paths.get("text", ()), ())
+        for path in filter(self._holds_links, self._unused(except_for=_NOT_LINKS, nested=True)):
+            cells = self._samples[path]
+            linking = [text for text, cell in zip(texts, cells, strict=False) if "://" in cell]
+            is_in_texts = sum("://" in text for text in linking) > len(linking) / 2
+            is_named = re.search("url|link", heading_of(path).lower()) and len(set(cells)) > 1
+            if is_in_texts or (is_named and self.style.is_elsewhere):
+                self.paths["links"] = path
+                return
+
+    def _holds_links(self, path: ColumnPath) -> bool:
+        """Whether the cells are web addresses and little else, and lead neither to images nor to profiles."""
+        cells = [cell for cell in self._samples[path] if cell not in MISSING and cell != "[]"][:200]
+        if sum(_LIST_OF_LINKS.match(cell) is not None for cell in cells) <= 0.9 * len(cells):
+            return False
+        links = [link for each in self.column("links", path).read(cells) for link in each or ()]
+        return sum(_NOT_SHARED.search(link) is None for link in links) > len(links) / 2
+
+    def _has_only_short_links(self) -> bool:
+        cells = self._samples.get(self.paths.get("links", ()), ())
+        return not any(re.search(r"://(?!t\.co/)", cell) for cell in cells)
 
     def _names_authors(self, path: ColumnPath) -> bool:
         """Labels such as `positive` look like handles too, but they repeat a lot and have a heading."""
@@ -259,6 +462,7 @@ class ColumnMapping:
         """Says beforehand why rankings or groups will come out empty."""
         texts = self._samples[self.paths["text"]] if "text" in self.paths else ()
         has_retweets = any(self._read("is_retweet")) or any(text.startswith("RT @") for text in texts)
+        has_retweets &= not self.style.is_elsewhere
         if has_retweets and self.paths.keys().isdisjoint(_ORIGINAL_FIELDS):
             self.remarks.append(
                 "No column says which post a retweet repeats, so retweets are matched by the name and text "
@@ -267,7 +471,7 @@ class ColumnMapping:
         if "followers" in self.paths and "friends" not in self.paths:
             self.remarks.append(
                 "No column says how many accounts the author follows, which `credibility` needs "
-                "(--column friends=NAME)."
+                f"({option_for('friends', self.unread().get('friends'))})."
             )
         if "created_at" in self.paths and not self.clock:
             dates, times = self._dates(self.paths["created_at"]), filter(None, self._read("created_at"))
@@ -279,7 +483,8 @@ class ColumnMapping:
     def check_complete(self) -> None:
         """Raises NoPosts unless it found a text, a time and an author."""
         lacking = {
-            "text": "text" not in self.paths,
+            "text": self.paths.keys().isdisjoint(("text", "title"))
+            and (_SHARED_OBJECT,) not in self.paths.values(),
             "created_at": "created_at" not in self.paths and not ids_hold_times(self._post_ids()),
             "handle": not (self._has_author() or self._settings.author),
         }
@@ -298,11 +503,19 @@ class ColumnMapping:
             remedy += ", or give --author HANDLE if one account wrote them all"
         raise NoPosts(f"a table {kind} (columns: {self._some_headings()}): if it holds posts, add {remedy}")
 
+    def check_kept(self) -> None:
+        """Raises NoPosts if it lacks a column that the user asked to keep."""
+        for heading in self._settings.keep:
+            if not self._find(heading):
+                raise NoPosts(f"a table without the column `{heading}` (columns: {self._some_headings()})")
+
     def _has_author(self) -> bool:
         if any(name in self.paths for name in AUTHOR_FIELDS):
             return True
         has_bluesky_ids = any(each and each.startswith("at://") for each in self._post_ids())
-        is_addressed = any(each and (each.handle or each.author_id) for each in self._read("url"))
+        is_addressed = any(
+            each and (each.handle or each.author_id or each.chat) for each in self._read("url")
+        )
         return has_bluesky_ids or is_addressed
 
     def _post_ids(self) -> list[str | None]:
@@ -319,14 +532,16 @@ class ColumnMapping:
         """Under an unknown heading, a number is not taken for seconds since 1970."""
         return any(re.search(r"\d[/:-]\d|\d\.\d+\.\d", cell) for cell in self._samples[path][:20])
 
-    def _unused(self, except_for: str = "$^") -> list[ColumnPath]:
-        """The top-level columns without a field, except those whose heading matches the pattern."""
+    def _unused(self, except_for: str = "$^", *, nested: bool = False) -> list[ColumnPath]:
+        """The columns without a field, except those whose heading matches the pattern."""
+        used = set(self.paths.values())
         return [
             path
             for path in self._samples
-            if len(path) == 1
-            and path not in self.paths.values()
-            and not re.search(except_for, path[0].lower())
+            if (nested or len(path) == 1)
+            and path not in used
+            and path[0] not in self.listed
+            and not re.search(except_for, heading_of(path).lower())
         ]
 
     def _is_wanted(self, name: str) -> bool:
@@ -340,6 +555,10 @@ class ColumnMapping:
         headings = list(dict.fromkeys(path[0] for path in self._samples))
         shown = printable(", ".join(heading[:40] for heading in headings[:_SHOWN_HEADINGS]))
         return f"{shown}, ..." if len(headings) > _SHOWN_HEADINGS else shown or "none"
+
+
+def _holds_word(url: str, word: str) -> bool:
+    return len(word) > 2 and word in re.split(r"[/?&=#@]", url)[3:]
 
 
 def _numbers_the_rows(cells: Sequence[str]) -> bool:

@@ -1,6 +1,9 @@
 """A batch of a table's rows. They are held by column, because columns are judged and parsed as a whole."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import ast
+import re
+import warnings
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -8,7 +11,6 @@ import msgspec
 
 from ...core.items import Entry
 from ..formats.values import BadRecord
-from .literals import parse_cell
 
 BATCH_ROWS = 1000
 BATCH_BYTES = 2 * 1024 * 1024
@@ -16,6 +18,16 @@ BATCH_BYTES = 2 * 1024 * 1024
 ColumnPath = tuple[str, ...]
 """A heading, and then the keys that lead into the dictionaries in its cells."""
 
+NumberedList = list[tuple[str, int, str]]
+"""For each column of one list: its heading, its item's number, and its key in that item, if it has one."""
+
+MISSING = frozenset(
+    ("", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "None", "null", "NULL", "\\N")
+)
+"""The ways in which tools write an empty cell."""
+
+_INDEXED = re.compile(r"(.*?[^\W\d])(?:[/.\[]|_(?=\d+_))(\d{1,3})\]?(?:[/._](.+))?")
+_NUMBERED = re.compile(r"(.*(?:url|link|tag|mention)s?)[ _-]?(\d{1,3})()", re.IGNORECASE)
 _MAX_DEPTH = 4
 _MAX_PATHS = 2000
 _encode = msgspec.json.Encoder(enc_hook=str).encode
@@ -37,6 +49,8 @@ class Rows:
         numbers, lists and so on, and not only text as in CSV.
         """
         self.columns, self.lines, self.raws, self.damaged, self.typed = columns, lines, raws, damaged, typed
+        self.lists: Mapping[str, NumberedList] = {}
+        """Numbered columns that `cells` gives as one column of lists, under the heading that is the key."""
         self._opened: dict[ColumnPath, list[dict[str, Any]]] = {}
 
     def __len__(self) -> int:
@@ -44,6 +58,8 @@ class Rows:
 
     def cells(self, path: ColumnPath) -> Sequence[str]:
         """A column's cells as text, so that every kind of file is read by the same rules."""
+        if path[0] in self.lists:
+            return self._gathered(self.lists[path[0]])
         values = self._values(path)
         if len(path) == 1 and not self.typed:
             return values
@@ -65,6 +81,18 @@ class Rows:
             if isinstance(key, str):
                 yield from self.paths((*path, key))
 
+    def _gathered(self, members: NumberedList) -> list[str]:
+        """Each row's items as a JSON list. An item with several columns is a dictionary."""
+        items: dict[int, dict[int, dict[str, str]]] = {}
+        for heading, number, key in members:
+            for row, cell in enumerate(self.cells((heading,))):
+                if cell not in MISSING:
+                    items.setdefault(row, {}).setdefault(number, {})[key] = cell
+        cells = [""] * len(self)
+        for row, by_number in items.items():
+            cells[row] = _as_text([item.get("", item) for item in by_number.values()])
+        return cells
+
     def _values(self, path: ColumnPath) -> Sequence[Any]:
         if len(path) == 1:
             return self.columns.get(path[0]) or [""] * len(self)
@@ -75,6 +103,17 @@ class Rows:
         if path not in self._opened:
             self._opened[path] = list(map(_dictionary, self._values(path)))
         return self._opened[path]
+
+
+def numbered_lists(headings: Collection[str]) -> dict[str, NumberedList]:
+    """Finds the lists that were spread over columns such as `urls/0/url`, `urls[1].url` or `hashtag_2`."""
+    lists: dict[str, NumberedList] = {}
+    for heading in headings:
+        if (found := _INDEXED.fullmatch(heading) or _NUMBERED.fullmatch(heading)) and found[
+            1
+        ] not in headings:
+            lists.setdefault(found[1], []).append((heading, int(found[2]), found[3] or ""))
+    return lists
 
 
 def distinct(headings: Sequence[str]) -> list[str]:
@@ -99,3 +138,39 @@ def _as_text(value: object) -> str:
         return value if type(value) is str else _encode(value).decode()
     except (ValueError, TypeError, RecursionError):
         return ""
+
+
+_DATETIME = re.compile(r"datetime\.datetime\(((?:\d+, ){4,6}\d+), tzinfo=[\w.]*utc\)")
+_MAX_LENGTH = 200_000
+
+
+def parse_cell(cell: str) -> object:
+    try:
+        return msgspec.json.decode(_as_json(cell))
+    except (ValueError, RecursionError):
+        return parse_python(_DATETIME.sub(_as_iso, cell))
+
+
+def parse_python(cell: str) -> object:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Python warns of an unknown escape
+            return ast.literal_eval(cell[:_MAX_LENGTH])
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError, OverflowError):
+        raise BadRecord("the cell is not a whole list or dictionary") from None
+
+
+def _as_json(cell: str) -> str:
+    """Rewrites a Python literal as JSON where that is safe, since Python's parser is ten times slower.
+
+    It is safe if the cell has no `"` and no escaped quote: then every `'` starts or ends a string.
+    """
+    if '"' in cell or "\0" in cell or "\\'" in cell:
+        return cell
+    parts = cell.split("'")
+    between = "\0".join(parts[::2]).replace("None", "null").replace("True", "true").replace("False", "false")
+    parts[::2] = between.split("\0")
+    return '"'.join(parts)
+
+
+def _as_iso(found: re.Match[str]) -> str:
+    return "'{}-{:0>2}-{:0>2} {:0>2}:{:0>2}:{:0>2}'".format(*found[1].split(", "), 0)

@@ -10,18 +10,17 @@ from tempfile import TemporaryFile
 from typing import IO
 
 from ...core.errors import CredstreamError
+from ...core.fields import DAY
 from ...core.items import Damaged, Delivery, Entry
-from .cells import MISSING, Column
-from .counts import Counts
+from ...core.post import Post, derived_id
+from .columns import Column, Counts
 from .dates import Dates
 from .fields import meanings
-from .layouts import ANY, layout_of
 from .mapping import ColumnMapping, Samples, heading_of
-from .references import deliveries_of
-from .repeats import Repeats
+from .posts import deliveries_of
 from .report import Report
-from .rows import Rows
-from .settings import TableSettings
+from .rows import MISSING, ColumnPath, NumberedList, Rows, numbered_lists
+from .settings import ANY, TableSettings, layout_of
 from .values import Values
 
 _MAX_COLUMNS = 5000
@@ -44,6 +43,8 @@ class Table:
         self._waiting: IO[bytes] | None = None
         self._files = ExitStack()
         self._repeats = Repeats()
+        self._lists: dict[str, NumberedList] = {}
+        self._headings: set[str] = set()
 
     def study(self, rows: Rows) -> None:
         """Raises NoPosts unless these rows show a table of posts."""
@@ -59,7 +60,7 @@ class Table:
                 if isinstance(column, Dates | Counts):
                     column.read(values.cells(name))
         else:
-            items = deliveries_of(values, self._layout, self._settings.author)
+            items = deliveries_of(values, self._layout, self._settings.author, self._report.started_at)
             if not values.has_ambiguous_cells:
                 return self._entries(rows, values, items)
         self._put_aside(rows)
@@ -77,28 +78,35 @@ class Table:
             while self._waiting.tell() < end:
                 rows = pickle.load(self._waiting)
                 values = self._values(rows, self._mapping)
-                items = deliveries_of(values, self._layout, self._settings.author)
+                items = deliveries_of(values, self._layout, self._settings.author, self._report.started_at)
                 yield from self._entries(rows, values, items)
 
     def _mapping_for(self, rows: Rows) -> ColumnMapping:
         """Maps the first rows, and maps again when a relevant column first appears or fills."""
+        if not self._headings.issuperset(rows.columns) and len(self._headings) < _MAX_COLUMNS:
+            self._headings.update(rows.columns)
+            self._lists = numbered_lists(dict.fromkeys([*rows.columns, *sorted(self._headings)]))
+        rows.lists = self._lists
         has_new_field = False
-        for heading in [each for each in rows.columns if each not in self._filled]:
+        for heading in [each for each in (*rows.columns, *self._lists) if each not in self._filled]:
             is_filled = not MISSING.issuperset(rows.cells((heading,)))
             if (is_filled or (heading,) not in self._samples) and len(self._samples) < _MAX_COLUMNS:
                 paths = list(rows.paths((heading,)))
                 if paths != [(heading,)]:
                     self._samples.pop((heading,), None)
                 self._samples |= {path: rows.cells(path) for path in paths}
-                has_new_field |= any(meanings(heading_of(path)) for path in paths)
+                has_new_field |= any(map(self._may_be_read, paths))
                 if is_filled:
                     self._filled.add(heading)
         if self._mapping and not has_new_field:
             return self._mapping
 
         self._layout = layout_of([path[0] for path in self._samples])
-        mapping = ColumnMapping(self._samples, self._layout, self._settings)
+        listed = {heading for members in self._lists.values() for heading, *_ in members}
+        mapping = ColumnMapping(self._samples, self._layout, self._settings, listed)
         mapping.check_complete()
+        if not rows.typed:  # JSON objects may lack a key until further on.
+            mapping.check_kept()
         before = self._mapping.paths if self._mapping else {}
         kept = {
             name for name, path in mapping.paths.items() if self._has_learnt(name) and before[name] == path
@@ -106,10 +114,24 @@ class Table:
         self._columns = {
             name: self._columns[name] if name in kept else mapping.column(name) for name in mapping.paths
         }
+        self._report.kept.update(mapping.kept)
         if mapping.paths != before:
             self._report.mapped(self._origin, mapping, self._layout, self._samples)
         self._mapping = mapping
         return mapping
+
+    def _may_be_read(self, path: ColumnPath) -> bool:
+        """Whether a column that has just appeared or filled may hold a field, or be one of the user's own."""
+        if (
+            not self._mapping
+            or self._settings.keep
+            or meanings(heading_of(path), self._mapping.style.is_elsewhere)
+        ):
+            return True
+        lacks_links = "links" not in self._mapping.paths
+        return lacks_links and any(
+            cell.startswith(("http", "[")) and "://" in cell for cell in self._samples[path]
+        )
 
     def _has_learnt(self, name: str) -> bool:
         """Whether the field's parser has gathered evidence about its column, which a new one would lack."""
@@ -138,3 +160,29 @@ class Table:
                 f"{self._origin} has ambiguous dates or counts, and cannot wait in a temporary file for its "
                 f"end to settle them: {error.strerror}. Give --date-order and --thousands, or set TMPDIR."
             ) from None
+
+
+_MINUTE = 60_000
+
+
+class Repeats:
+    """Numbers one table's equal rows in their order, so every replay gives them the same ids.
+
+    Rows that agree to the second are one post that was collected twice. Those that only agree in the day or
+    the minute are as many posts, as a spammer's are.
+    """
+
+    def __init__(self) -> None:
+        self._seen: dict[str, int] = {}
+        self._has_seconds = False
+
+    def distinguish(self, post: Post) -> None:
+        """Takes a post whose id was derived from its author, time and text. The first keeps that id."""
+        if post.created_at % _MINUTE:
+            self._has_seconds = True
+        if self._has_seconds and post.created_at % DAY:
+            return
+        earlier = self._seen.get(post.id, 0)
+        self._seen[post.id] = earlier + 1
+        if earlier:
+            post.id = derived_id(post.id, earlier)

@@ -7,12 +7,13 @@ from typing import Any, Self, TypeVar
 
 from msgspec import Struct, structs
 
+from ...core.fields import LIVE_NETWORKS
 from ..formats.values import BadRecord
-from .cells import Ambiguous, Column, names_nobody
+from .columns import Ambiguous, Column, names_nobody
 from .dates import names_a_zone, time_in, with_times
 from .fields import inner_field
-from .ids import PostIds, is_near
-from .mapping import ColumnMapping, heading_of
+from .ids import Ids, PostIds, is_near
+from .mapping import ColumnMapping, heading_of, without_hashed_names
 from .rows import Rows
 
 S = TypeVar("S", bound=Struct)
@@ -29,7 +30,8 @@ class Values:
         self, rows: Rows, mapping: ColumnMapping, columns: dict[str, Column], *, strip_guards: bool
     ) -> None:
         self.size = len(rows)
-        self._rows, self._mapping, self._columns, self._strip_guards = rows, mapping, columns, strip_guards
+        self.mapping = mapping
+        self._rows, self._columns, self._strip_guards = rows, columns, strip_guards
         self._role: str | None = None
         self._row_numbers: Sequence[int] | None = None
         self._cells: dict[str, Sequence[str]] = {}
@@ -39,7 +41,7 @@ class Values:
 
     def inner(self, role: str, rows: Sequence[int]) -> Self:
         """The values of the retweeted or quoted posts that these rows hold."""
-        inner = type(self)(self._rows, self._mapping, self._columns, strip_guards=self._strip_guards)
+        inner = type(self)(self._rows, self.mapping, self._columns, strip_guards=self._strip_guards)
         inner.size, inner._role, inner._row_numbers = len(rows), role, rows
         self._inner.append(inner)
         return inner
@@ -52,6 +54,10 @@ class Values:
             self._values[name] = self._read(name) if name in self else [None] * self.size
             if name == "id":
                 self._complete_ids()
+            elif name == "author_id" and self.has_text_ids:
+                self._values[name] = [
+                    None if each and names_nobody(each) else each for each in self._values[name]
+                ]
             elif name == "created_at":
                 self._complete_times()
         return self._values[name]
@@ -63,17 +69,27 @@ class Values:
             if name == "created_at" and "time_of_day" in self:
                 cells = with_times(cells, self._raw("time_of_day"))
             if self._strip_guards:
-                cells = [cell if cell[1:2].isalnum() else cell.removeprefix("'") for cell in cells]
+                cells = _unguarded(cells)
             if name in ("handle", "name", "author_key"):
                 cells = self._without_placeholders(cells)
             self._cells[name] = cells
         return self._cells[name]
 
+    def own_cells(self) -> dict[str, Sequence[str]]:
+        """The cells of the user's own columns, by name."""
+        cells = {name: self._rows.cells(path) for name, path in sorted(self.mapping.kept.items())}
+        return {name: _unguarded(each) for name, each in cells.items()} if self._strip_guards else cells
+
+    @property
+    def has_text_ids(self) -> bool:
+        """Whether any id that was read so far has a form other than X's and Bluesky's."""
+        return any(isinstance(each, Ids) and each.has_seen_text for each in self._columns.values())
+
     def is_filled(self, name: str) -> bool:
-        return self._mapping.is_filled(self._field(name))
+        return self.mapping.is_filled(self._field(name))
 
     def heading(self, name: str) -> str:
-        return heading_of(self._mapping.paths[self._field(name)])
+        return heading_of(self.mapping.paths[self._field(name)])
 
     def unclear(self, name: str, row: int) -> BadRecord | None:
         """Why the row's cell could not be parsed, if that happened."""
@@ -97,12 +113,14 @@ class Values:
     def _raw(self, name: str) -> Sequence[str]:
         if name not in self:
             return [""] * self.size
-        cells = self._rows.cells(self._mapping.paths[self._field(name)])
+        cells = self._rows.cells(self.mapping.paths[self._field(name)])
         return cells if self._row_numbers is None else [cells[row] for row in self._row_numbers]
 
     def _without_placeholders(self, names: Sequence[str]) -> Sequence[str]:
         """Or all unknown authors would be one account. An account with an id may really be called so."""
         ids = self["author_id"]
+        if self.has_text_ids:
+            names = without_hashed_names(names, self.cells("author_id"))
         if all(ids):
             return names
         placeholders = set(filter(names_nobody, set(names)))
@@ -116,15 +134,18 @@ class Values:
         return values
 
     def _complete_ids(self) -> None:
-        """Takes a missing or rounded id from the post's address."""
+        """Takes an id that is missing, rounded or only the collecting tool's from the post's address."""
         ids = self._values["id"]
         column = self._columns.get(self._field("id"))
         are_suspect = isinstance(column, PostIds) and column.fits_in_floats
-        if "url" in self and (are_suspect or None in ids):
+        is_foreign = isinstance(column, PostIds) and column.is_text
+        if "url" in self and (are_suspect or is_foreign or None in ids):
             for row, (cell, address) in enumerate(zip(self.cells("id"), self["url"], strict=True)):
-                exact = address.post_id if address else None
-                if exact and (are_suspect or not ids[row]) and is_near(cell, exact):
-                    ids[row] = exact
+                if not (address and address.post_id):
+                    continue
+                is_tools_own = is_foreign and address.network in LIVE_NETWORKS
+                if is_tools_own or ((are_suspect or not ids[row]) and is_near(cell, address.post_id)):
+                    ids[row] = address.post_id
             self._forget_repaired("id")
 
     def _complete_times(self) -> None:
@@ -132,8 +153,8 @@ class Values:
         times = self._values["created_at"]
         if "created_at" not in self:
             times[:] = map(time_in, self["id"])
-        elif self._mapping.clock and not self._role:
-            times[:] = self._mapping.clock.corrected(times, self.cells("created_at"), self["id"])
+        elif self.mapping.clock and not self._role:
+            times[:] = self.mapping.clock.corrected(times, self.cells("created_at"), self["id"])
             self._forget_repaired("created_at")
         elif "utc_offset" in self:
             cells = self.cells("created_at")
@@ -146,6 +167,10 @@ class Values:
         self._unclear[name] = {
             row: why for row, why in self._unclear.get(name, {}).items() if not values[row]
         }
+
+
+def _unguarded(cells: Sequence[str]) -> list[str]:
+    return [cell if cell[1:2].isalnum() else cell.removeprefix("'") for cell in cells]
 
 
 def build(kind: type[S], **columns: Iterable[Any]) -> list[S]:

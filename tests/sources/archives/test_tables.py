@@ -73,9 +73,8 @@ def test_a_doubtful_cell_is_refused_with_its_cause(archive, cells, cause):
 
 
 def test_a_file_of_rounded_ids_is_never_merged_into_one_post(archive):
-    archives = archive(table(*[rtweet_row(status_id="1.305E+18")] * 3))
-    assert numbers(entry.item for entry in archives) == [None] * 3
-    assert "spreadsheets" in archives.unusable[0]
+    archives = archive(table(*[rtweet_row(number, status_id="1.305E+18") for number in range(3)]))
+    assert len({entry.item.post.id for entry in archives}) == 3
 
 
 @pytest.mark.parametrize(
@@ -86,10 +85,10 @@ def test_the_encodings_of_excel(read, encoding, text):
     assert read(table(*rows).decode().encode(encoding))[-1].post.text == text
 
 
-def test_a_bad_byte_in_utf8_costs_only_its_row(read):
-    good, bad, last = read(CLEAN.replace(b"Tide 1", b"Tide \xff"))
-    assert [good, last] == read(CLEAN)[::2]
-    assert "UTF-8" in bad.reason
+def test_a_bad_byte_in_utf8_costs_only_its_character(archive):
+    archives = archive(CLEAN.replace(b"Tide 1", b"Tide \xff"))
+    assert [entry.item.post.text[:6] for entry in archives] == ["Tide 0", "Tide \ufffd", "Tide 2"]
+    assert "Such rows: 1, the first at" in archives.losses()[0]
 
 
 def test_quotation_marks_between_tabs_may_be_plain_text(read):

@@ -113,6 +113,28 @@ def test_an_id_gives_the_time_that_a_date_leaves_open(read, cells):
     assert post.created_at == NOON - 12 * DAY
 
 
+@pytest.mark.parametrize(
+    "date",
+    [
+        "44087.5185185",
+        "44087,5185185",
+        "dom., 13 de septiembre de 2020 a las 12:26:40",
+        "Sonntag, 13. September 2020 um 12:26:40 Uhr",
+        "13 sept. 2020 à 12:26:40",
+        "13 Eylül 2020 12:26:40",
+        "13 сентября 2020 г., 12:26:40",
+        "2020年9月13日 12:26:40",
+    ],
+)
+def test_day_numbers_and_months_in_other_languages(read, date):
+    assert read(table(row(date=date))).posts[0].created_at == NOON
+
+
+def test_the_unicode_form_of_a_name_does_not_change_its_id(read):
+    one, other = read(table(row(0, username="Zoé Tide"), row(1, username="Zoe\u0301 Tide"))).posts
+    assert one.author_id == other.author_id
+
+
 def test_an_id_does_not_overrule_a_zone(read):
     (post,) = read(table(row(id=snowflake(), date="2020-09-13 12:26:40+02:00"))).posts
     assert post.created_at == NOON - 2 * HOUR
@@ -142,9 +164,10 @@ def test_a_column_of_rounded_ids_is_repaired_from_another(read, how, heading, fo
 @pytest.mark.parametrize("how", ["Excel", "zeros", "grouped", "JavaScript"])
 def test_rounded_ids_that_cannot_be_repaired_are_named(read, how):
     content = table(*(row(number, id=ROUNDINGS[how](exact)) for number, exact in enumerate(IDS)))
-    (reason,) = set(read(content).reasons)
-    assert reason.startswith("`id`: the id was rounded")
-    assert len({post.id for post in read(content, columns={"id": ""}).posts}) == len(IDS)
+    reading = read(content)
+    assert "`id` is not taken for post ids: they were rounded" in reading.shown
+    assert reading.posts == read(content, columns={"id": ""}).posts
+    assert len({post.id for post in reading.posts}) == len(IDS)
 
 
 def test_ids_that_all_fit_in_floats_are_named(read):

@@ -102,7 +102,6 @@ def test_headings_in_another_language(read):
         {"id": snowflake(), "label": "true"},
         {"text": "High tide", "label": "calm"},
         {"date": ISO_NOON, "user": "heron1", "tweets": 12},
-        {"author": "heron1", "body": "High tide", "created_utc": 1600000000, "subreddit": "tides"},
     ],
 )
 def test_a_table_without_posts_is_refused(read, save, cells):
@@ -158,10 +157,41 @@ def test_a_column_that_fills_late_is_read(read, save):
     assert (last.post.retweet_of, last.post.profile.followers, last.embedded[0].author_id) == ("9", 7, "2")
 
 
-def test_rows_of_other_networks_are_rejected(read):
-    reading = read(table(*(row(id=None, platform=each) for each in ("Twitter", "Bluesky", "Reddit"))))
-    assert [post.network for post in reading.posts] == ["x", "bluesky"]
-    assert reading.reasons == ["`platform`: the cell is not X or Bluesky"]
+LINK = "https://news.example/ferry"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        {"URLs in Tweet": LINK},
+        {"anything": f'[{{"expanded_url": "{LINK}", "url": "https://t.co/a1"}}]'},
+        {"urls/0/url": "https://t.co/a1", "urls/0/expanded_url": LINK, "urls/1/expanded_url": ""},
+        {"link_1": "", "link_2": LINK},
+        {"urls": "https://t.co/a1", "resolved": LINK},
+        {"avatar": "https://pictures.example/heron", "photo": "https://pictures.example/a.jpg", "to": LINK},
+    ],
+)
+def test_links_are_found_by_their_values(read, cells):
+    assert read(table(row(text="Ferry https://t.co/a1", **cells))).posts[0].links == (LINK,)
+
+
+def test_numbered_columns_are_one_list(read):
+    cells = {"hashtags.0": "Tide", "hashtags.1": "ebb", "mentions[0].username": "ann", "mentions[0].id": 7}
+    (post,) = read(table(row(**cells))).posts
+    assert (post.hashtags, post.mentions) == (("tide", "ebb"), (Mention("ann", "7"),))
+
+
+def test_long_headings_are_known_by_their_telling_words(read):
+    cells = {
+        "source_extended_attributes.twitter_followers": 30,
+        "extra_author_attributes.id": "tw:77",
+        "extra_author_attributes.name": "Heron",
+        "extra_author_attributes.short_name": "heron1",
+        "parent_url": "http://twitter.com/heron2/status/9",
+    }
+    (post,) = read(table(row(username=None, text="RT @heron2: Ebb", **cells))).posts
+    assert (post.author_id, post.retweet_of) == ("77", "9")
+    assert (post.profile.handle, post.profile.name, post.profile.followers) == ("heron1", "Heron", 30)
 
 
 def test_a_running_number_is_not_the_accounts_posts(read):

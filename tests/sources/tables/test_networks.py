@@ -1,0 +1,118 @@
+"""Ids of any form, and tables from any network. All rows are made up."""
+
+import pytest
+
+from credstream.core.post import Mention, given_id
+from tests.made_up.archives import ISO_NOON, NOON, lines, table
+
+from .made_up import row, snowflake
+
+ANN, BOB = "ypeBEsobvcr6wjGzmiPcTaeG7/gUfE5yuYB3ha/uSLs=", "PiPoFgA5WUoziU9lZOGxNIu9egCI1CxKy3PurtWcAJ0="
+
+
+def test_hashed_accounts_keep_their_ids_beside_real_ones(read):
+    def released(number, account, handle, mentions):
+        return row(number, username=None, userid=account, user_screen_name=handle, user_mentions=mentions)
+
+    reading = read(
+        table(released(0, ANN, ANN, "[]"), released(1, BOB, BOB, [ANN]), released(2, 77, "heron1", "[]"))
+    )
+    assert [post.author_id for post in reading.posts] == [ANN, BOB, "77"]
+    assert [post.profile and post.profile.handle for post in reading.posts] == [None, None, "heron1"]
+    assert (reading.posts[1].mentions, reading.losses) == ((Mention(None, ANN),), "")
+
+
+@pytest.mark.parametrize("form", ["{:x<32}", "u_{}", "пост:{}"])
+def test_ids_of_any_form_are_given_back(read, form):
+    post_id, author, original = (form.format(each) for each in "123")
+    (post,) = read(table(row(id=post_id, user_id=author, repost_id=original))).posts
+    assert list(map(given_id, (post.id, post.author_id, post.retweet_of))) == [post_id, author, original]
+    assert post.network == "x"
+
+
+def test_an_id_of_x_is_preferred_to_a_tools_own(read):
+    assert read(table(row(id="a1b2", serial=snowflake()))).posts[0].id == snowflake()
+    assert read(table(row(id="a1b2", url="https://x.com/heron1/status/9"))).posts[0].id == "9"
+
+
+@pytest.mark.parametrize("save", [table, lines])
+@pytest.mark.parametrize(
+    ("network", "url"),
+    [
+        ("mastodon", "https://social.example/@heron1/500"),
+        ("truthsocial", "https://truthsocial.com/@heron1/posts/500"),
+        ("telegram", "https://t.me/heron1/500"),
+        ("reddit", "https://www.reddit.com/r/tides/comments/500/high_tide/"),
+        ("weibo", "https://weibo.com/6000000001/NsAbc"),
+        ("forum.example", "https://forum.example/posts/500"),
+    ],
+)
+def test_an_address_tells_the_network(read, save, network, url):
+    (post,) = read(save(row(url=url))).posts
+    (on_x,) = read(save(row())).posts
+    assert (post.network, post.address, given_id(post.id), post.links) == (network, url, "500", ())
+    assert post.id != on_x.id
+    assert post.author_id != on_x.author_id
+
+
+@pytest.mark.parametrize("url", ["https://news.example/ferry", "https://youtube.com/watch?v=aaaaaaaaaa1"])
+def test_a_shared_link_does_not_tell_the_network(read, url):
+    (post,) = read(table(row(text="Look https://t.co/a1", url=url))).posts
+    assert (post.network, post.address, post.links) == ("x", None, (url,))
+
+
+def test_equal_ids_and_handles_of_several_networks_stay_apart(read):
+    posts = read(
+        table(*(row(user_id=7, platform=each) for each in ("Twitter", "Reddit", "Truth Social")))
+    ).posts
+    posts += read(table(row(user_id=7)), network="My Forum").posts
+    assert [post.network for post in posts] == ["x", "reddit", "truthsocial", "my-forum"]
+    assert len({post.id for post in posts}) == len({post.author_id for post in posts}) == 4
+    assert {(given_id(post.id), given_id(post.author_id)) for post in posts} == {("500", "7")}
+
+
+@pytest.mark.parametrize("cells", [{}, {"user_id": 1}])
+def test_namesakes_on_two_servers_stay_apart(read, cells):
+    rows = [row(n, url=f"https://{host}.example/@heron1/{500 + n}", **cells) for n, host in enumerate("aba")]
+    first, other, same = read(table(*rows)).posts
+    assert first.author_id == same.author_id != other.author_id
+
+
+def test_each_channel_of_telegram_numbers_its_own_messages(read):
+    def message(channel, number, answers=""):
+        return {
+            "channel": channel,
+            "id": number,
+            "date": ISO_NOON,
+            "message": channel,
+            "reply_to_msg_id": answers,
+        }
+
+    first, other, answer = read(
+        table(message("tides", 1), message("ferries", 1), message("tides", 2, 1))
+    ).posts
+    assert (first.network, first.profile.handle, given_id(other.id)) == ("telegram", "tides", "1")
+    assert answer.reply_to_post == first.id != other.id
+
+
+def test_html_becomes_text_but_not_on_x(read):
+    html = '<p>Ebb &amp; <a href="https://s.example/tags/tide">#<span>tide</span></a></p>'
+    html += '<p><a href="https://n.example/a">here</a></p>'
+    (post,) = read(table(row(text=html, url="https://s.example/@heron1/500"))).posts
+    assert (post.text, post.links, post.hashtags) == (
+        "Ebb & #tide\n\nhere",
+        ("https://n.example/a",),
+        ("tide",),
+    )
+    assert read(table(row(text="Type <br> there"))).posts[0].text == "Type <br> there"
+
+
+def test_a_table_of_shared_objects(read):
+    def shared(what):
+        cells = {"account_id": "ann.example.social", "content_id": "3kaaaaaaaaa2a", "object_id": what}
+        return read(table(cells | {"timestamp_share": NOON // 1000})).posts[0]
+
+    post = shared("High tide")
+    assert (post.network, post.text, post.created_at) == ("bluesky", "High tide", NOON)
+    assert shared("https://news.example/a").links == ("https://news.example/a",)
+    assert given_id(shared("3kbbbbbbbbb2b").retweet_of) == "3kbbbbbbbbb2b"
