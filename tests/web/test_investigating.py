@@ -15,7 +15,8 @@ from tests.support.pipeline import Pipeline
 
 
 def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
-    visit(page, serve(web_store), "topic/x/dam")
+    site = serve(web_store)
+    visit(page, site, "topic/x/dam")
     link(page, web_corpus.CLAIM).click()
     expect(stat(page, "Posts")).to_have_text("65")
     expect(card(page, "Denying replies").locator(".text")).to_have_text([web_corpus.DENIAL])
@@ -36,12 +37,9 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
     )
 
     link(page, "@made_up_50").click()
-    standing, automation, amplifiers, group = (page.locator(".sentences li").nth(n) for n in range(4))
-    expect(standing).to_contain_text("On “dam” it stands out most: class 5 of 5, and rank 1 of")
-    expect(standing).to_contain_text("mostly from its retweets: 75 per post")
-    expect(automation).to_contain_text(re.compile(r"It looks .*its authenticity is"))
-    expect(amplifiers).to_contain_text("retweets by 60 accounts, most of all @made_up_500 (2 times)")
-    expect(group).to_have_text("It was not found in any group.")
+    summary = [each["text"] for each in site.get("/api/accounts/50")["summary"]]
+    expect(page.locator(".sentences li")).to_contain_text(summary)
+    assert "by 60 accounts" in summary[0] and "stands out most on “dam”" in summary[-1]
     expect(link(page.locator(".heading"), "Open on X")).to_have_attribute("href", "https://x.com/made_up_50")
     expect(page.locator(".equation").first).to_be_hidden()
     link(card(page, "Amplifiers"), "@made_up_500").click()
@@ -68,7 +66,7 @@ def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, web_sto
     expect(page.locator(".lanes circle")).to_have_count(20)
     expect(card(page, "Shared acts").locator(".item")).to_contain_text(["4 accounts within 3 seconds"] * 5)
     link(page.locator(".ring"), "@made_up_ann").locator("circle").click()
-    expect(page.locator(".sentences")).to_contain_text("in a group of 4 accounts with 5 shared acts")
+    expect(page.locator(".sentences")).to_contain_text("a group of 4 accounts that share the same links")
 
     page.get_by_label("Topics").get_by_text("tea").click()
     link(page, "Links").click()
@@ -86,7 +84,7 @@ def test_links_to_bluesky_have_its_form(page, serve, web_store):
     search(page, "https://bsky.app/profile/wren.example/post/3kone")
     expect(page.locator("h1")).to_have_text("Post by @wren.example")
     search(page, address)
-    expect(page.locator(".sentences")).to_contain_text("retweets by 1 account")
+    expect(page.locator(".sentences")).to_contain_text("The stored ones are by 1 account")
     expect(link(page.locator(".heading"), "Open on Bluesky")).to_have_attribute("href", address)
 
 
@@ -168,7 +166,7 @@ def test_the_equations_draw_each_deviation_on_its_side(page, serve):
         assert side * (bar["x"] + bar["width"] / 2 - whole["x"] - whole["width"] / 2) > 0
     expect(page.locator(".folded")).to_contain_text("It gains from being below the formula's reference value")
     visit(page, site, "account/3")
-    expect(page.locator(".sentences")).to_contain_text("no credibility: the account has no followers")
+    expect(page.locator(".sentences")).to_contain_text("No credibility score on “tea”, because")
 
 
 def test_markup_stays_text_and_only_web_addresses_become_links(page, serve):

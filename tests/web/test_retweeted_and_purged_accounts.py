@@ -7,7 +7,7 @@ from tests.support.browser import card, names, visit
 
 def test_an_account_known_only_from_retweets_has_a_page(tmp_path, serve, page):
     visit(page, serve(victim.fill(tmp_path)), "account/pilot")
-    assert "drew 3 retweets" in card(page, "In short").inner_text()
+    assert "The store has 3 retweets of it" in card(page, "In short").inner_text()
     assert sorted(names(card(page, "Amplifiers")).all_inner_texts()) == ["@tern0", "@tern1", "@tern2"]
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
+from credstream.daemon.views.formatting import score
 from credstream.queries.filters import ACCOUNT_NUMBERS
 from credstream.queries.score_meanings import CLASS_NAMES
 from tests.made_up import web_corpus
@@ -68,7 +69,7 @@ def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, web_
     button(page, "Followers").click()
     page.get_by_label("Filter").select_option("Class 1")
     page.get_by_label("Search handles").fill("UP_5")
-    expect(page).to_have_url(re.compile("search=UP_5"))
+    expect(page).to_have_url(re.compile("handle=UP_5"))
     settled(page)
     button(page, "Next").click()
     expect(page.locator(".pager")).to_contain_text("21–40 of")
@@ -99,13 +100,12 @@ def test_paging_ends_on_the_last_page_and_a_search_keeps_the_rank(page, serve, w
     expect(page.locator(".rank")).to_have_text(["2"])
 
 
-def test_a_score_agrees_with_its_class_and_a_missing_one_says_why(page, serve):
-    visit(page, serve(), f"{TEA_ACCOUNTS}&search=made_up_3&by=followers&ascending=true")
+def test_a_score_is_rounded_as_in_the_terminal_and_a_missing_one_says_why(page, serve):
+    visit(page, serve(), f"{TEA_ACCOUNTS}&handle=made_up_3&by=followers&ascending=true")
     expect(page.locator("[data-label=Credibility]").first).to_have_text("The account has no followers")
-    written = page.evaluate(
-        "import('/static/lib/format.js').then(({score}) => [0.7999, 0.8, 0.6].map(score))"
-    )
-    assert written == ["0.79", "0.80", "0.60"]
+    values = [0.7999, 0.435, 0.125, 0.375, 0.6]
+    written = page.evaluate(f"import('/static/lib/format.js').then(({{score}}) => {values}.map(score))")
+    assert written == list(map(score, values))
     standings = page.evaluate("import('/static/server-constants.js').then((each) => each.CLASS_NAMES)")
     columns = page.evaluate("import('/static/parts/accounts.js').then((each) => Object.keys(each.COLUMNS))")
     assert (tuple(standings), set(columns)) == (CLASS_NAMES, set(ACCOUNT_NUMBERS))
