@@ -29,6 +29,7 @@ from .queries.links.ranking import LinkOrder
 from .queries.posts.rows import PostRow
 from .queries.posts.suggestions import worth_labelling
 from .queries.stories.ranking import By
+from .queries.stories.trace import trace
 from .runtime.settings import Settings
 from .sources.archives.objects import as_records
 from .sources.lists.ratings import read_rating_list
@@ -63,9 +64,15 @@ class Scores:
         """The rows of `export posts`."""
         return self._table("posts", filters)
 
-    def stories(self, *, by: By = "posts", **filters: Unpack[Filters]) -> pa.Table:
-        """The rows of `export stories`, ordered `by` "posts", "rise" or "checkworthy"."""
-        return self._table("stories", filters, stories=StoryOrder(by))
+    def stories(
+        self, *, by: By = "spread", period: str | None = None, **filters: Unpack[Filters]
+    ) -> pa.Table:
+        """The rows of `export stories`.
+
+        `by` is "spread", "posts", "rise", "checkworthy" or "factcheck_similarity". `period` is the time over
+        which `rise` is measured, such as "6h".
+        """
+        return self._table("stories", filters, stories=StoryOrder(by, period))
 
     def groups(self, **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export groups`, the largest first."""
@@ -100,6 +107,13 @@ class Scores:
             found = explain_subject(db, str(subject), Filter.parse(filters))
         explained: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(found))
         return explained
+
+    def trace(self, claim: str, *, limit: int = 10, **filters: Unpack[Filters]) -> dict[str, Any]:
+        """What `trace --json` prints for a claim, some words or a link. `limit` holds for each list."""
+        with self._database() as db:
+            found = trace(db, claim, Filter.parse(filters), limit)
+        traced: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(found))
+        return traced
 
     def label(self, subject: str | int, label: str, note: str | None = None) -> None:
         """Labels a post `trusted` or `untrusted`, or an account `genuine` or `bot`. `none` removes it."""

@@ -1,17 +1,18 @@
-"""Measures the matching of stories to fact checks, on CheckThat! 2020, task 2, beside TF-IDF.
+"""Measures the matching of stories to fact checks.
 
-    python -m benchmarks.factchecks [--show]
+    python -m benchmarks.factchecks
 
-Each labelled post is replayed with two retweets, which makes it a story. The weights were chosen on the train
-part, and the cut so that under 1 % of the streams' stories match. `--show` prints the matches on PHEME.
+First, each post of CheckThat! 2020, task 2, is mixed with two retweets into the debate's stream, and matched
+among all its claims, beside TF-IDF. Then each PHEME event is matched to its own claims. The constants
+were chosen on CheckThat's train part and on those events.
 """
 
-import argparse
 import csv
 import json
+import random
 import re
 from collections import defaultdict
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,62 +20,78 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from credstream.models.factchecks.encoder import plain
+from credstream.queries.database import open_database
 from credstream.queries.filters import Filter
-from credstream.queries.stories.ids import story_ids
 from credstream.queries.stories.ranking import all_stories
-from credstream.runtime.terminal import printable
 from credstream.store.opening import open_store
-from credstream.store.reading import read_live
 
-from .inputs import STOCKNET, TWEETS, lines
+from .inputs import TWEETS, lines
 from .measuring import heading, measure, show
+from .stories import STREAMS, read_labels
 
 CHECKTHAT = TWEETS.parent / "factchecks"
 CLAIMS = CHECKTHAT / "verified_claims.docs.tsv.zst"
-STREAMS = {"StockNet": STOCKNET, "streamgrab": TWEETS / "streamgrab"}
-_DATE = re.compile(r"(?<=\) )[A-Z][a-z]+ \d\d?, 20\d\d$")
+_DEBATE_AT, _DEBATE_SECONDS = datetime(2015, 8, 7, 2, tzinfo=UTC), 15 * 3600
 
 
-def main(folder, shows_pheme):
-    empty, claims = folder / "empty.db", _table(lines([CLAIMS]))
-    measure(["import", "factchecks", CLAIMS, "--store", empty])
-
-    def replayed(name, archive):
-        """Replays an archive into a store that has only the fact checks, and returns its stories."""
-        measure(["copy", empty, folder / name])
-        measure(["replay", archive, "--store", folder / name])
-        with open_store(str(folder / name)) as store:
-            return [row for rows in all_stories(store, Filter()) for row in rows]
-
-    streams = {name: replayed(name, archive) for name, archive in STREAMS.items()}
-    cosines = {name: _by_tfidf(claims, [row.text for row in rows])[0] for name, rows in streams.items()}
-    cut = max(np.quantile(each, 0.99) for each in cosines.values())  # the best that TF-IDF can do
-    heading("Unrelated stream", "Stories", "Matched", "TF-IDF")
-    for name, rows in streams.items():
-        is_matched = np.array([row.factcheck_claim is not None for row in rows])
-        show(name, len(rows), *map(_share, (is_matched, cosines[name] > cut)))
-
-    heading("Part", "Posts", "Method", "Matched right", "Matched wrong")
+def in_a_busy_stream(folder):
+    claims, base = _table(lines([CLAIMS])), folder / "debate.db"
+    measure(["replay", *STREAMS["debate"], "--store", base])
+    measure(["import", "factchecks", CLAIMS, "--store", base])
+    heading("Part", "Posts", "Method", "Matched right", "Matched wrong", "The stream's own stories matched")
     for part in "train", "dev":
         posts, right = _labelled(part, claims)
-        stories = {row.story_id: row for row in replayed(part, _archive(folder / f"{part}.jsonl", posts))}
-        with open_store(str(folder / part)) as store:
-            story_of = story_ids(store, list(read_live(store, posts).values()))
+        measure(["copy", base, folder / part])
+        measure(["replay", _archive(folder / f"{part}.jsonl", posts), "--store", folder / part])
+        stories, story_of = _stories(folder / part)
+        planted = {story_of[key] for key in posts}
+        others = [row for row in stories.values() if row.story_id not in planted]
+        cosines = _by_tfidf(claims, [row.text for row in others])[0]
+        cut = np.quantile(cosines, 0.99)
         nearest = zip(posts, *_by_tfidf(claims, posts.values()), strict=True)
-        for method, found in {
-            "each post by its story": {key: stories[story_of[key]].factcheck_claim for key in posts},
-            "stories' first posts": {row.first_post_id: row.factcheck_claim for row in stories.values()},
-            "TF-IDF": {key: claims[at][1] if cosine > cut else None for key, cosine, at in nearest},
-        }.items():
+        methods = {
+            "stories": (
+                {key: stories[story_of[key]].factcheck_claim for key in posts},
+                np.array([row.factcheck_claim is not None for row in others]),
+            ),
+            "TF-IDF": (
+                {key: claims[at][1] if cosine > cut else None for key, cosine, at in nearest},
+                cosines > cut,
+            ),
+        }
+        for method, (found, strays) in methods.items():
             is_right = np.array([_key(claim or "") in right[key] for key, claim in found.items()])
             is_wrong = np.array([*map(bool, found.values())]) & ~is_right
-            show(part, len(found), method, _share(is_right), _share(is_wrong))
+            show(part, len(found), method, *map(_share, (is_right, is_wrong, strays)))
 
-    if shows_pheme:
-        heading("Story", "Claim")
-        for row in replayed("pheme", TWEETS / "pheme"):
-            if row.factcheck_claim:
-                show(printable(row.text), printable(row.factcheck_claim))
+
+def on_the_streams_event(folder):
+    """A matched story is right if one of its posts is labelled with the claim. Others may be right too."""
+    rows = read_labels("claims/pheme.csv.zst")
+    heading("Event", "Claims", "Found", "Stories matched", "Right", "Labelled otherwise", "Unlabelled")
+    for event in "charliehebdo", "ferguson", "germanwings-crash":
+        labels = {row["post_id"]: row["claim"] for row in rows if row["subject"] == event and row["claim"]}
+        with (folder / "claims.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([["claim"], *([claim] for claim in sorted({*labels.values()}))])
+        measure(["replay", TWEETS / "pheme" / f"{event}.jsonl.zst", "--store", folder / event])
+        measure(["import", "factchecks", folder / "claims.csv", "--store", folder / event])
+        stories, story_of = _stories(folder / event)
+        made = defaultdict(set)
+        for key, claim in labels.items():
+            made[story_of.get(key)].add(_key(claim))
+        matched = {key: _key(row.factcheck_claim) for key, row in stories.items() if row.factcheck_claim}
+        right = [claim for key, claim in matched.items() if claim in made[key]]
+        unlabelled = sum(not made[key] for key in matched)
+        counts = len(matched), len(right), len(matched) - len(right) - unlabelled, unlabelled
+        show(event, len({*labels.values()}), len(set(right)), *counts)
+
+
+def _stories(location):
+    """The listed stories by id, and each post's story."""
+    with open_store(str(location)) as store, open_database(store) as db:
+        stories = {row.story_id: row for rows in all_stories(db, Filter()) for row in rows}
+        members = db.rows("SELECT id, story_id FROM story_members JOIN posts USING (key)")
+    return stories, {row["id"]: row["story_id"] for row in members}
 
 
 def _by_tfidf(claims, texts):
@@ -106,18 +123,20 @@ def _labelled(part, claims):
 
 
 def _archive(path, posts):
-    """Writes the posts as an archive, with two retweets each. Nearly every post's text ends with its date."""
+    """Writes the posts as an archive, with two retweets each, at random times during the debate's stream."""
+    rng = random.Random(0)
 
-    def tweet(number, text):
-        day = _DATE.search(text)
-        at = datetime.strptime(f"{day[0] if day else 'January 1, 2020'} +0000", "%B %d, %Y %z")
+    def tweet(number, text, at):
         user = {"id_str": str(number), "screen_name": f"made_up_{number}"}
         return {"id_str": str(number), "created_at": f"{at:%a %b %d %T %z %Y}", "text": text, "user": user}
 
     with path.open("w") as file:
         for key, text in posts.items():
-            original = tweet(key, text)
-            retweets = [tweet(int(key) + n, text) | {"retweeted_status": original} for n in (10**5, 10**6)]
+            at = _DEBATE_AT + timedelta(seconds=rng.randrange(_DEBATE_SECONDS))
+            original = tweet(key, text, at)
+            retweets = [
+                tweet(int(key) + n, text, at) | {"retweeted_status": original} for n in (10**5, 10**6)
+            ]
             file.writelines(json.dumps(each) + "\n" for each in (original, *retweets))
     return path
 
@@ -127,7 +146,6 @@ def _share(flags):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--show", action="store_true")
     with TemporaryDirectory() as scratch:
-        main(Path(scratch), parser.parse_args().show)
+        in_a_busy_stream(Path(scratch))
+        on_the_streams_event(Path(scratch))

@@ -1,261 +1,247 @@
-"""Measures stories: their quality, their share of a stream of one subject, and their cost.
+"""Measures stories.
 
-    python -m benchmarks.stories quality [--held-out]
-    python -m benchmarks.stories streams [--show N]
-    python -m benchmarks.stories scale [--mongodb] [--posts N]
-
-CPU time is this process's alone, so MongoDB's own work shows only in the wall clock.
+python -m benchmarks.stories quality       B-cubed on labelled claims and events
+python -m benchmarks.stories corrections   disputing posts found
+python -m benchmarks.stories order         posts that change story when the input is shuffled
+python -m benchmarks.stories top [--by posts] [--show N]    the largest stories' members, to read
+python -m benchmarks.stories cost [--copies N]              CPU time of the analysis and of queries
 """
 
 import argparse
 import csv
-import statistics
+import random
 import time
 from collections import Counter
-from contextlib import ExitStack, contextmanager
-from itertools import count, islice
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import pyarrow as pa
 import zstandard
-from msgspec import structs
 
-from credstream.bus.inprocess import InProcessBus
-from credstream.consumers.analyses.base import Records, Update
 from credstream.consumers.analyses.stories import Stories
-from credstream.consumers.ingest import Ingest
-from credstream.core.changes import Changes
-from credstream.core.fields import DAY
-from credstream.core.post_columns import PostColumns
-from credstream.core.records import StoredPost
-from credstream.core.stories.clustering import Clustering
-from credstream.core.stories.words import words_of
-from credstream.core.topics import parse_topic
-from credstream.daemon.connecting import prepare_to_write
+from credstream.core.fields import DAY, to_millis
+from credstream.core.stories.corrections import are_corrections, negate
+from credstream.core.stories.ids import parse_story_id
+from credstream.core.stories.joining import Joiner, SliceTables
+from credstream.core.stories.slices import CUT, find_stories
+from credstream.queries.database import open_database
 from credstream.queries.filters import Filter
 from credstream.queries.stories.explanation import explain_story
-from credstream.queries.stories.ids import story_ids
-from credstream.queries.stories.ranking import all_stories, rank_stories
-from credstream.queries.stories.surge import read_surge
-from credstream.runtime.process import collect_garbage_rarely
-from credstream.runtime.settings import Settings
+from credstream.queries.stories.members import add_story_members, members_of
+from credstream.queries.stories.ranking import rank_stories
+from credstream.queries.stories.trace import trace
 from credstream.runtime.terminal import printable
-from credstream.sources.archives import Archives
-from credstream.sources.publisher import Publisher
 from credstream.store.opening import open_store
-from credstream.store.schema import POSTS
-from deploy.services import MongoDB
 
-from .inputs import STOCKNET, TWEETS, real_archives
-from .measuring import heading, show
+from .inputs import STOCKNET, TWEETS, enlarged, lines
+from .measuring import heading, measure, show
 
-MIDE = TWEETS.parent / "labels" / "veracity" / "mide22-en.csv.zst"
-BATCH = 12_000
+LABELS = TWEETS.parent / "labels"
+FERGUSON = TWEETS / "pheme" / "ferguson.jsonl.zst"
+STREAMS = {
+    "debate": [TWEETS / "gop-debate-2015.csv.zst", "--column", "id="],
+    "Tamaulipas": [TWEETS / "tamaulipas-2023.csv.zst"],
+    "Ferguson": [FERGUSON],
+    "$AAPL": [STOCKNET, "--topic", "aapl=$aapl"],
+}
+CUTS = np.arange(0.06, 0.15, 0.005).round(3).tolist()
+PRECISION = 0.85
 _SNOWFLAKE_EPOCH = 1_288_834_974_657
 
 
-def quality(held_out):
-    """The odd-numbered events are for tuning, and the even-numbered ones are held out."""
-    with zstandard.open(MIDE, "rt", encoding="utf-8", newline="") as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: int(row["id"]))
-    scored = sorted({row["event"] for row in rows if int(row["event"][-2:]) % 2 != held_out})
-    streams = {"all 40 events": rows} if held_out else {}
-    for events in scored, scored[::2], scored[1::2]:
-        name = f"{len(events)} events from {events[0]}"
-        streams[name] = [row for row in rows if row["event"] in events]
-    heading("Stream", "Method", "B-cubed precision", "Recall", "F1")
-    for name, stream in streams.items():
-        events, times = [row["event"] for row in stream], [_time_of(row) for row in stream]
-        order = np.random.default_rng(0).permutation(len(stream))
-        shuffled = _clustered([stream[at] for at in order], range(0, 60_000 * len(stream), 60_000), BATCH)
-        for method, labels in {
-            "in one batch": _clustered(stream, times, BATCH),
-            "shuffled, a minute apart": np.array(shuffled)[np.argsort(order)].tolist(),
-            "2,000 posts at a time": _clustered(stream, times, 2000),
-            "50 posts at a time": _clustered(stream, times, 50),
-            "exact copies": [row["text"] for row in stream],
+def quality():
+    """Each event's posts are clustered alone, as its follower would have them. Labelled ones are scored."""
+    rows = read_labels("claims/pheme.csv.zst")
+    truth = {int(row["post_id"]): row["claim"] for row in rows if row["claim"]}
+    events = {}
+    for row in rows:
+        at = to_millis(datetime.fromisoformat(row["created_at"]))
+        events.setdefault(row["subject"], []).append((at, int(row["post_id"]), row["text"]))
+    found = {(name, cut): _stories(posts, cut) for name, posts in events.items() for cut in {*CUTS, CUT}}
+
+    def together(names, cut):
+        return {key: story for name in names for key, story in found[name, cut].items()}
+
+    heading("PHEME events", "Method", "B-cubed precision", "Recall", "F1")
+    # The fourth event has few claims, each made in many unlike ways.
+    for names in sorted(events)[:3], sorted(events):
+        left_out = {}
+        for name in names:
+            others = [each for each in names if each != name]
+            cut = next(cut for cut in CUTS if b_cubed(together(others, cut), truth)[0] >= PRECISION)
+            left_out |= found[name, cut]
+        for method, stories in {
+            "cut chosen on the other events": left_out,
+            "the shipped cut": together(names, CUT),
+            "every post alone": {key: key for key in left_out},
         }.items():
-            show(name, method, *(f"{each:.3f}" for each in b_cubed(labels, events, set(scored))))
+            show(", ".join(names), method, *(f"{each:.3f}" for each in b_cubed(stories, truth)))
+
+    rows = read_labels("veracity/mide22-en.csv.zst")
+    truth = {int(row["id"]): row["event"] for row in rows if _is_unseen(row)}
+    heading("MiDe22, unseen events", "Method", "B-cubed precision", "Recall", "F1")
+    for name, stream in ("alone", filter(_is_unseen, rows)), ("among the others", rows):
+        posts = [((int(row["id"]) >> 22) + _SNOWFLAKE_EPOCH, int(row["id"]), row["text"]) for row in stream]
+        for method, stories in {
+            "stories": _stories(posts, CUT),
+            "exact copies": {key: text for _, key, text in posts},
+        }.items():
+            show(name, method, *(f"{each:.3f}" for each in b_cubed(stories, truth, is_rest_wrong=True)))
 
 
-def _time_of(row):
-    return (int(row["id"]) >> 22) + _SNOWFLAKE_EPOCH
-
-
-def _clustered(rows, times, batch):
-    clustering, labels = Clustering(), []
-    for start in range(0, len(rows), batch):
-        some, at = rows[start : start + batch], np.array(times[start : start + batch])
-        keys = np.array([int(row["id"]) for row in some], np.uint64)
-        words, languages = words_of([row["text"] for row in some]), [row["lang"] for row in some]
-        clustering.count(at)
-        labels += clustering.assign(words, languages, at, keys, np.ones_like(at)).tolist()
-    return labels
-
-
-def b_cubed(labels, events, scored):
-    """Averaged over the posts of the scored events. Any other post in their stories counts against them."""
-    pairs, stories, truths = Counter(zip(labels, events, strict=True)), Counter(labels), Counter(events)
-    cells = [(label, event, n) for (label, event), n in pairs.items() if event in scored]
-    total = sum(truths[event] for event in scored)
-    precision = sum(n * n / stories[label] for label, _, n in cells) / total
-    recall = sum(n * n / truths[event] for _, event, n in cells) / total
+def b_cubed(stories, truth, is_rest_wrong=False):
+    """Averaged over the labelled posts. Unless `is_rest_wrong`, the other posts are ignored."""
+    keys = [key for key in stories if key in truth]
+    pairs, claims = Counter((stories[key], truth[key]) for key in keys), Counter(truth[key] for key in keys)
+    sizes = Counter(stories[key] for key in (stories if is_rest_wrong else keys))
+    precision = sum(n * n / sizes[story] for (story, _), n in pairs.items()) / len(keys)
+    recall = sum(n * n / claims[claim] for (_, claim), n in pairs.items()) / len(keys)
     return precision, recall, 2 * precision * recall / (precision + recall)
 
 
-def streams(shown):
-    inputs = [(path.name.split(".")[0], path, ()) for path in sorted((TWEETS / "pheme").iterdir())]
-    inputs += [
-        ("$AAPL", STOCKNET, ("aapl=$aapl",)),
-        ("StockNet", STOCKNET, ()),
-        ("streamgrab", TWEETS / "streamgrab", ()),
-    ]
-    heading("Stream", "Posts", "Stories", "Largest share of the posts that are not retweets", "CPU µs a post")
-    for name, path, topics in inputs:
-        with ingested([path], topics) as (store, posts):
-            seconds = analyse(Stories(store), posts)
-            rows = [row for batch in all_stories(store, Filter()) for row in batch]
-            share = max(row.posts - row.retweets for row in rows) / sum(not post.retweet_of for post in posts)
-            show(name, len(posts), len(rows), f"{share:.1%}", 1e6 * seconds / len(posts))
-            for row in rows[:shown]:
-                days = (row.last_at - row.first_at).days
-                print(
-                    f"  {row.posts} posts, {row.retweets} retweets, {days} days:",
-                    printable(row.text or "")[:110],
-                )
+def corrections():
+    """Tells the posts that dispute a claim from those that agree with it. MiDe22 gives no claim's text."""
+    heading("Set", "Posts", "Method", "Precision", "Disputing posts found")
+    rows = read_labels("claims/covidlies.csv.zst")
+    texts = pa.array([row["text"] for row in rows])
+    negating = np.array([negate(pa.array([row["text"]]), row["claim"])[0] for row in rows])
+    methods = {"wording": are_corrections(texts), "wording or negation": are_corrections(texts) | negating}
+    sets = {"COVIDLies": (texts, np.array([row["stance"] == "neg" for row in rows]), methods)}
+    rows = [row for row in read_labels("veracity/mide22-en.csv.zst") if row["label"] and _is_unseen(row)]
+    texts = pa.array([row["text"] for row in rows])
+    disputes = np.array([row["label"] == "trusted" for row in rows])
+    sets["MiDe22, unseen events"] = texts, disputes, {"wording": are_corrections(texts)}
+    for name, (texts, disputes, methods) in sets.items():
+        for method, found in (methods | {"every post": np.ones(len(texts), np.bool_)}).items():
+            right = (found & disputes).sum()
+            show(name, len(texts), method, f"{right / found.sum():.2f}", f"{right / disputes.sum():.0%}")
 
 
-@contextmanager
-def ingested(paths, topics=()):
-    """A store with the archives' posts, and those in order of time."""
-    with TemporaryDirectory() as folder, open_store(f"{folder}/db", create=True) as store:
-        topics, bus = tuple(map(parse_topic, topics)), InProcessBus()
-        info = prepare_to_write(store, Settings(topics=topics))
-        store.create_tables(Stories.tables)
-        publisher, ingest = Publisher(bus, topics, None, info.topics_revision), Ingest(store, bus)
-        entries = iter(Archives(paths))
-        while some := list(islice(entries, 2000)):
-            for entry in some:
-                publisher.publish(entry)
-            while not publisher.flush(0):
-                ingest.step(0, 2**23)
-        live = (post for post in store.all(POSTS) if post.is_live)
-        yield store, sorted(live, key=lambda post: post.created_at)
+def order():
+    heading("Stream", "Posts", "Changed story")
+    for path in FERGUSON, STOCKNET:
+        with TemporaryDirectory() as folder:
+            shuffled = list(lines([path]))
+            random.Random(0).shuffle(shuffled)
+            Path(folder, "shuffled.jsonl").write_text("".join(shuffled))
+            found = []
+            for source in path, Path(folder, "shuffled.jsonl"):
+                with _replayed([source]) as db:
+                    found.append(set(map(str, db.rows("SELECT key, story FROM story_members"))))
+        show(path.name, len(found[0]), len(found[0] - found[1]))
 
 
-def analyse(stories, posts):
-    """CPU seconds, with the reads and writes of the analysis, but not the analyst's reading of the batch."""
+def top(by, shown):
+    """Prints each headline, and a sample of the other posts that open a thread, with the threads' sizes."""
+    with TemporaryDirectory() as folder:
+        for name, arguments in STREAMS.items():
+            measure(["replay", *arguments, "--store", f"{folder}/{name}"])
+            measure(["copy", f"{folder}/{name}", f"{folder}/all in one"])
+        for name in *STREAMS, "all in one":
+            print(f"\n== {name}")
+            with open_store(f"{folder}/{name}") as store, open_database(store) as db:
+                for row in rank_stories(db, Filter(), by=by).stories:
+                    _print_members(db, row, shown)
+
+
+def _print_members(db, row, shown):
+    members = members_of(db, [parse_story_id(row.story_id)])
+    openers = db.rows(f"""
+        SELECT id, text, (
+            SELECT count(*) FROM {members} JOIN posts below USING (key)
+            WHERE opener.key IN (retweet_of_key, reply_to_post_key, quote_of_key)
+        ) AS reactions
+        FROM {members} JOIN posts opener USING (key) WHERE weight > 0 ORDER BY reactions DESC, hash(key)
+    """)
+    print(f"{row.posts} posts, {len(openers)} threads: {_line(row.text)}")
+    for each in [each for each in openers if each["id"] != row.headline_post_id][:shown]:
+        print(f"    +{each['reactions']} {_line(each['text'])}")
+
+
+def cost(copies):
+    with _replayed(enlarged(copies)) as db:
+        analysing, tables, posts = 0.0, [], 0
+        for each in db.results.slices:
+            rows = db.table(f"""
+                SELECT key, created_at, {", ".join(Stories.columns)} FROM posts
+                WHERE created_at >= {each.start} AND created_at < {each.end} ORDER BY created_at, key
+            """).combine_chunks()
+            started = time.process_time()
+            found = find_stories(rows)
+            analysing, posts = analysing + time.process_time() - started, posts + len(rows)
+            tables.append(SliceTables(each.id, *(lambda table=table: table for table in found[:3])))
+        joiner = Joiner()
+        joining = _cpu_seconds(joiner.join, tables)
+        again = _cpu_seconds(joiner.join, [*tables[:-1], tables[-1]._replace(version="changed")])
+        heading("Posts", "Analyse, CPU µs a post", "Join", "Join after the last slice changed, CPU ms")
+        show(posts, 1e6 * analysing / posts, 1e6 * joining / posts, 1000 * again)
+
+        largest = rank_stories(db, Filter(), by="posts").stories[0]
+        day = Filter(since=to_millis(largest.first_at), until=to_millis(largest.first_at) + DAY)
+        heading("Query", "CPU ms")
+        for name, query in {
+            "stories": lambda: rank_stories(db, Filter()),
+            "by rise": lambda: rank_stories(db, Filter(), by="rise"),
+            "by checkworthy": lambda: rank_stories(db, Filter(), by="checkworthy"),
+            "on a topic": lambda: rank_stories(db, Filter(topics=("all",))),
+            "in a day": lambda: rank_stories(db, day),
+            "the largest story": lambda: explain_story(db, largest.story_id, Filter()),
+            "trace": lambda: trace(db, "hostages in a kosher grocery in Paris", Filter()),
+        }.items():
+            show(name, 1000 * _cpu_seconds(query))
+
+
+def _cpu_seconds(function, *arguments):
     started = time.process_time()
-    for start in range(0, len(posts), BATCH):
-        stories.store.atomically(stories.apply(_update(stories.store, posts[start : start + BATCH])))
+    function(*arguments)
     return time.process_time() - started
 
 
-def _update(store, posts):
-    return Update(PostColumns.of(posts), PostColumns.of([]), Records(store), Changes())
+@contextmanager
+def _replayed(paths):
+    with TemporaryDirectory() as folder:
+        measure(["replay", *paths, "--store", f"{folder}/db"])
+        with open_store(f"{folder}/db") as store, open_database(store) as db:
+            add_story_members(db)
+            yield db
 
 
-def scale(total, on_mongodb):
-    """The real posts, then copies with new ids at the same times, so each copy lands among the others."""
-    with ingested(real_archives()) as (_, real):
-        pass
-    with ExitStack() as stack:
-        folder = stack.enter_context(TemporaryDirectory())
-        location = stack.enter_context(MongoDB(Path(folder))).url("stories") if on_mongodb else f"{folder}/db"
-        store = stack.enter_context(open_store(location, create=True))
-        prepare_to_write(store, Settings())
-        store.create_tables(Stories.tables)
-        store.drop_indexes(POSTS)  # Stories use none, and the store fills sooner.
-        stories, stored = Stories(store), 0
-        heading("Stored posts", "CPU µs a post")
-        for number in count():
-            posts = [_copy(post, number) for post in real[: total - stored]]
-            show(stored := stored + len(posts), 1e6 * _add(stories, posts) / len(posts))
-            if stored == total:
-                break
-        _time_queries(store, real)
-        heading("Retweets of one post", "CPU µs each")
-        for size in 10_000, 100_000:
-            original = structs.replace(
-                real[-1], id=f"viral-{size}", created_at=real[-1].created_at + size * DAY // 1000
-            )
-            retweets = [
-                StoredPost(
-                    f"{size}-{n}",
-                    str(n),
-                    original.created_at + n,
-                    topics=("all",),
-                    network="x",
-                    retweet_of=original.id,
-                )
-                for n in range(size)
-            ]
-            show(size, 1e6 * _add(stories, [original, *retweets]) / size)
+def _stories(posts, cut):
+    """Each post's story. Each is a time, a key and a text, by an author of its own. They fill one slice."""
+    times, keys, texts = zip(*sorted(posts), strict=True)
+    columns = dict.fromkeys(Stories.columns, pa.nulls(len(keys), pa.int64()))
+    columns |= {"created_at": times, "key": keys, "author": keys, "text": texts, "reposts": [0] * len(keys)}
+    columns["top_level"] = [True] * len(keys)
+    return dict(zip(keys, find_stories(pa.table(columns), cut).posts["part"].to_pylist(), strict=True))
 
 
-def _add(stories, posts):
-    store, seconds = stories.store, 0
-    for start in range(0, len(posts), BATCH):
-        some = posts[start : start + BATCH]
-        store.atomically(lambda some=some: store.insert(POSTS, some))
-        seconds += analyse(stories, some)
-    return seconds
+def read_labels(name):
+    with zstandard.open(LABELS / name, "rt", encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
 
 
-def _copy(post, number):
-    def renamed(name):
-        return name and f"{number}{name}"
-
-    content = post.content
-    content = structs.replace(
-        content, reply_to_post=renamed(content.reply_to_post), quote_of=renamed(content.quote_of)
-    )
-    names = {field: renamed(getattr(post, field)) for field in ("id", "author_id", "retweet_of")}
-    return structs.replace(post, content=content, **names)
+def _is_unseen(row):
+    """MiDe22's odd-numbered events served for tuning."""
+    return int(row["event"][-2:]) % 2 == 0
 
 
-def _time_queries(store, real):
-    everything, middle = Filter(), real[len(real) // 2].created_at
-    largest = rank_stories(store, everything).stories[0].story_id
-    page = store.between(POSTS, "1", "2", 5000)
-    heading("Query", "Wall ms", "CPU ms")
-    for name, query in {
-        "stories": lambda: rank_stories(store, everything),
-        "by rise": lambda: rank_stories(store, everything, by="rise"),
-        "in 30 days": lambda: rank_stories(store, Filter(since=middle, until=middle + 30 * DAY)),
-        "search, a common word": lambda: rank_stories(store, Filter(search="police")),
-        "search, an absent word": lambda: rank_stories(store, Filter(search="zanzibar")),
-        "the largest story": lambda: explain_story(store, largest, everything),
-        "story ids of 5,000 posts": lambda: story_ids(store, page),
-        "surge": lambda: read_surge(store),
-        "all stories": lambda: list(all_stories(store, everything)),
-        "restart": lambda: Stories(store).apply(_update(store, [])),
-    }.items():
-        timings = []
-        for _ in range(3):
-            wall, cpu = time.perf_counter(), time.process_time()
-            query()
-            timings.append((time.perf_counter() - wall, time.process_time() - cpu))
-        show(name, *(1000 * statistics.median(each) for each in zip(*timings, strict=True)))
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["quality", "streams", "scale"])
-    parser.add_argument("--held-out", action="store_true")
-    parser.add_argument("--show", type=int, default=0)
-    parser.add_argument("--mongodb", action="store_true")
-    parser.add_argument("--posts", type=int, default=1_000_000)
-    given = parser.parse_args()
-    collect_garbage_rarely()
-    if given.what == "quality":
-        quality(given.held_out)
-    elif given.what == "streams":
-        streams(given.show)
-    else:
-        scale(given.posts, given.mongodb)
+def _line(text):
+    return printable(" ".join((text or "").split()))[:140]
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=["quality", "corrections", "order", "top", "cost"])
+    parser.add_argument("--by", choices=["spread", "posts"], default="spread")
+    parser.add_argument("--show", type=int, default=8)
+    parser.add_argument("--copies", type=int, default=1)
+    given = parser.parse_args()
+    if given.what == "top":
+        top(given.by, given.show)
+    elif given.what == "cost":
+        cost(given.copies)
+    else:
+        {"quality": quality, "corrections": corrections, "order": order}[given.what]()

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from ..store import log
-from ..store.analyses.factchecks import IMPORTED
+from ..store.analyses.factchecks import DERIVED, IMPORTED
 from ..store.base import LAST_ID, Store
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
@@ -22,7 +22,14 @@ MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Marker)
 ALL: tuple[type[Follower], ...] = (Scorer, Analyst, *MAINTAINED)
 EVERY_TABLE = tuple(
     dict.fromkeys(
-        (*TABLES, RATINGS, INPUTS, *IMPORTED, *(table for follower in ALL for table in follower.tables))
+        (
+            *TABLES,
+            RATINGS,
+            INPUTS,
+            *IMPORTED,
+            *DERIVED,
+            *(table for follower in ALL for table in follower.tables),
+        )
     )
 )
 

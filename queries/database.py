@@ -19,7 +19,7 @@ from ..store.reading import being_removed
 from ..store.slices import NotAnalysed, ResultReader, ResultTable
 from ..store.snapshots import current_snapshot
 from ..store.sql import Connection
-from ..store.table.reader import TableReader, columns_in
+from ..store.table.reader import TableReader
 from ..store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, key_of
 from .filters import Filter
 from .resolving import require_account, require_network, require_topics
@@ -60,7 +60,7 @@ class Database(Connection):
         if self.results.joined is None:
             raise NotAnalysed
         for table in tables:
-            self.add_source(table.name, table.schema, partial(self._scan_results, table))
+            self.add_source(table.name, table.schema, partial(self.results.scan_where, table))
 
     @cached_property
     def snapshot(self) -> Snapshot:
@@ -226,15 +226,6 @@ class Database(Connection):
                 if(reposts > 0, greatest(retweet_count, reposts), retweet_count) AS retweets
             FROM {rows}
         """
-
-    def _scan_results(
-        self, table: ResultTable, names: Sequence[str], where: pc.Expression | None
-    ) -> Iterator[pa.RecordBatch]:
-        if where is None:
-            yield from self.results.scan(table, names)
-            return
-        for batch in self.results.scan(table, list({*names, *columns_in(where, table.schema)})):
-            yield from pa.table(batch).filter(where).select(names).to_batches()
 
 
 def _among_or_retweeting(keys: str) -> str:

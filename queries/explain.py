@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..core.stories.members import parse_story_id
+from ..core.stories.ids import parse_story_id
 from .accounts.explanation import Explanation, explain_account
 from .database import Database
 from .filters import Filter
@@ -44,7 +44,7 @@ def identify(db: Database, typed: str, wanted: Filter) -> Named:
 def explain_subject(db: Database, typed: str, wanted: Filter, recent: int = 5) -> Subject:
     match identify(db, typed, wanted).kind:
         case "story":
-            return explain_story(db.store, typed, wanted, recent)
+            return explain_story(db, typed, wanted, recent)
         case "group":
             return explain_group(db, typed, wanted, limit=recent)
         case "post":

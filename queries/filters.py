@@ -39,7 +39,7 @@ STORY_COUNTS = ("posts", "accounts", "retweets", "recent_posts", "rise", "denial
 CONDITION_FIELDS = {
     "accounts": (*ACCOUNT_NUMBERS, "label"),
     "posts": POST_FIELDS,
-    "stories": (*STORY_COUNTS, "checkworthy"),
+    "stories": (*STORY_COUNTS, "spread", "reported_retweets", "checkworthy", "factcheck_similarity"),
     "groups": ("accounts", "shared_acts", "posts", "strength", "followers", "retweets"),
     "links": LINK_NUMBERS,
     "edges": ("weight",),
@@ -80,6 +80,15 @@ def parse_moment(moment: str | datetime | None) -> int | None:
                 f"Write {moment!r} as 2016-03-31 or 2016-03-31T14:00+02:00, or as a time ago: 90m, 6h or 2d."
             ) from None
     return None if moment is None else max(to_millis(moment), 0)
+
+
+def parse_duration(typed: str) -> int:
+    """Turns a length of time such as `90m` into milliseconds."""
+    parts = _TIME_AGO.fullmatch(typed.strip())
+    millis = round(float(parts[1]) * _UNITS[parts[2]]) if parts else 0
+    if not 1000 <= millis <= FOREVER:
+        raise BadQuery(f"Write a period as 30s, 90m, 6h, 2d or 1w, of at least a second; got {typed!r}.")
+    return millis
 
 
 class Condition(Struct, frozen=True):

@@ -15,6 +15,7 @@ from .schema import JOINED, RESULTS, SLICES, Blob, Joined, Results, Slice
 
 if TYPE_CHECKING:  # `status` needs this module, and starts faster without Arrow.
     import pyarrow as pa
+    import pyarrow.compute as pc
 
 MAX_POSTS = 16_384
 SHORTEST = 1000
@@ -100,6 +101,24 @@ class ResultReader:
         names = names or table.schema.names
         schema = pa.schema([table.schema.field(name) for name in names])
         return pa.Table.from_batches(self.scan(table, names, within), schema)
+
+    def scan_where(
+        self,
+        table: ResultTable,
+        names: Sequence[str],
+        where: "pc.Expression | None",
+        within: Sequence[Slice] | None = None,
+    ) -> Iterator["pa.RecordBatch"]:
+        """`scan`, for the rows that meet a condition."""
+        import pyarrow as pa
+
+        from .table.reader import columns_in
+
+        if where is None:
+            yield from self.scan(table, names, within)
+            return
+        for batch in self.scan(table, list({*names, *columns_in(where, table.schema)}), within):
+            yield from pa.table(batch).filter(where).select(names).to_batches()
 
     def scan(
         self, table: ResultTable, names: Sequence[str], within: Sequence[Slice] | None = None

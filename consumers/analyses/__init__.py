@@ -2,5 +2,6 @@
 
 from ..analyst import Analysis
 from .groups import Grouping
+from .stories import Stories
 
-ANALYSES: tuple[type[Analysis], ...] = (Grouping,)
+ANALYSES: tuple[type[Analysis], ...] = (Stories, Grouping)

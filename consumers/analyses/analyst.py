@@ -13,11 +13,9 @@ from ...store.base import Store
 from ...store.schema import BY_TIME, CURSORS, FOLLOWERS, POSTS, Cursor, LogEntry
 from ..following import REBUILD_POSTS, Follower, Place, Write
 from .base import Analysis, Records, Update, read_columns
-from .factchecks import MatchErasure
 from .post_table import Tabulation
-from .stories import Stories
 
-ANALYSES: tuple[type[Analysis], ...] = (Tabulation, Stories, MatchErasure)
+ANALYSES: tuple[type[Analysis], ...] = (Tabulation,)
 _REVISION = f"{log.ANALYST}-revision"
 _COMPACTION_PAUSE = 2.0, 8.0
 """The least and most seconds between two compactions, while more of the log waits."""

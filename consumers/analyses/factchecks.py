@@ -1,55 +1,50 @@
-"""Matches each story's first post to the fact checks, and erases the matches of posts that are gone.
+"""Matches each story's main posts to the fact checks, and erases the matches of posts that are gone.
 
-Encoding is slow, so the matcher does not follow the change log. It compares the stories with the stored
-matches and computes the missing ones. Any number of matchers may run at once.
+Encoding is slow, so the matcher is no part of the analyst. It compares the stories with the stored matches
+and computes the missing ones. Any number of matchers may run at once.
 """
 
 import random
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
-from ...core.arrays import Hashes, run_starts
-from ...core.changes import Changes
 from ...core.errors import Fenced
-from ...core.stories.members import MIN_POSTS, RowColumns, story_id
+from ...core.factchecks import Vectors
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.progress import progress_bar
-from ...store.analyses import factchecks, stories
-from ...store.analyses.factchecks import MATCHES, VECTORS, Catalogue, Match, StoryVector, digest_of
-from ...store.analyses.post_segments import is_analysed
+from ...store.analyses import factchecks
+from ...store.analyses.factchecks import DERIVED, MATCHES, VECTORS, Catalogue, Match, PostVector
 from ...store.base import Store
-from ...store.reading import read_live, read_texts
-from .base import Analysis, Update
+from ...store.reading import read_live
+from ...store.slices import ResultReader, is_analysed
+from ...store.table.reader import TableReader
+from ...store.table.rows import POST_TABLE
 
 if TYPE_CHECKING:
-    from ...models.factchecks.index import Index, Weights
+    from ...models.factchecks.index import Index, Stream
 
 _BATCH = 128
-_SAMPLE = 2048
-"""How many stories are sampled to tell how rare each word is."""
+_SAMPLE = 1024
+"""How many stories are sampled to tell what is common in the stream."""
 _DROP_BATCH = 2000
+_MAIN_POSTS, _MAIN_SHARE = 3, 0.25
+"""A story's main posts are its weightiest in different words, down to this share of the first's weight."""
 
 
-class MatchErasure(Analysis):
-    """Drops a story's match when the post that was matched is deleted, or its text changes."""
+class _Post(NamedTuple):
+    id: str
+    key: int
+    row: int
 
-    tables = factchecks.DERIVED
 
-    def apply(self, update: Update) -> None:
-        """New matches are left to the `Matcher`."""
-
-    def erase(self, changes: Changes) -> None:
-        post_ids = [post.id for post in changes.deleted + changes.edited]
-        if post_ids and factchecks.read_catalogue(self.store):
-            found = factchecks.matches_of_posts(self.store, post_ids)
-            gone = {post.id for post in changes.deleted}
-            kept = {each.id for each in factchecks.unchanged(self.store, found) if each.post_id not in gone}
-            factchecks.drop_matches(self.store, [each.id for each in found if each.id not in kept])
+_Encoded = dict[_Post, tuple[str, PostVector]]
+"""Each post's plain text and vector."""
 
 
 class Matcher:
@@ -58,28 +53,50 @@ class Matcher:
         self._store, self._heartbeat = store, heartbeat
         self._loaded: tuple[Catalogue, Index] | None = None
         self.scan_seconds = 0.0
-        """How long it last took to find the stories that wait. That grows with the store."""
+        """How long it last took to find the posts that wait. That grows with the store."""
 
     def catch_up(self) -> None:
         """Returns when every story is matched to the fact checks that the store has by then."""
-        while (catalogue := factchecks.read_catalogue(self._store)) and is_analysed(self._store):
+        store = self._store
+        while (catalogue := factchecks.read_catalogue(store)) and is_analysed(store):
+            if not all(map(store.has_table, DERIVED)):
+                store.outlasting_conflicts(partial(store.create_tables, DERIVED))
             started = time.monotonic()
-            waiting, sample = self._survey(catalogue)
+            with store.snapshot():
+                stored = {each.id: each for each in store.all(MATCHES)}
+                posts, sample, stories = _main_posts(store)
+            outdated = list(stored.keys() - {str(post.row) for post in posts})
+            for start in range(0, len(outdated), _DROP_BATCH):
+                store.atomically(
+                    partial(factchecks.drop_matches, store, outdated[start : start + _DROP_BATCH])
+                )
+            fresh = {key for key, match in stored.items() if match.is_fresh(catalogue.revision, stories)}
+            waiting = [post for post in posts if str(post.row) not in fresh]
             self.scan_seconds = time.monotonic() - started
             with suppress(Fenced):
                 if waiting:
-                    self._match_all(catalogue, waiting, sample)
+                    self._match_all(catalogue, waiting, sample, stories)
                 return
 
-    def _match_all(self, catalogue: Catalogue, waiting: list[Match], sample: list[str]) -> None:
+    def _match_all(
+        self, catalogue: Catalogue, waiting: list[_Post], sample: list[_Post], stories: int
+    ) -> None:
         """Raises Fenced if the fact checks change."""
-        from ...models.factchecks.index import word_weights
+        from ...models.factchecks.index import Stream
 
-        weights = word_weights([post.content.text for post in read_texts(self._store, sample)])
+        sampled = self._encoded(catalogue, sample)
+        stream = Stream([text for text, _ in sampled.values()], _stacked(sampled))
         random.shuffle(waiting)  # so that two matchers share the work
         with self._progress(len(waiting)) as advance:
             for start in range(0, len(waiting), _BATCH):
-                self._match(catalogue, waiting[start : start + _BATCH], weights)
+                some = waiting[start : start + _BATCH]
+                done = self._store.get(MATCHES, [str(post.row) for post in some]).values()
+                fresh = {each.id for each in done if each.is_fresh(catalogue.revision, stories)}
+                some = [post for post in some if str(post.row) not in fresh]
+                encoded = self._encoded(catalogue, [post for post in some if post not in sampled])
+                encoded |= {post: sampled[post] for post in some if post in sampled}
+                if encoded:
+                    self._match(catalogue, encoded, stream, stories)
                 advance(_BATCH)
 
     def _progress(self, total: int) -> AbstractContextManager[Callable[[int], None]]:
@@ -87,69 +104,42 @@ class Matcher:
             return nullcontext(lambda _: heartbeat.sleep(0))
         return progress_bar("Matching", total)
 
-    def _survey(self, catalogue: Catalogue) -> tuple[list[Match], list[str]]:
-        """Returns a blank match for each story that needs one, and the first posts of a sample of stories.
-
-        It also drops the stored matches whose post is no longer the first of its story.
-        """
-        store = self._store
-        stored = {each.id: each for each in store.all(MATCHES)}
-        labels, ranks, keys = _first_posts(store)
-        current = dict(zip(map(story_id, labels.tolist()), ranks.tolist(), strict=True))
-        outdated = [match for key, match in stored.items() if current.get(key) != match.rank]
-        for start in range(0, len(outdated), _DROP_BATCH):
-            store.atomically(partial(self._drop, outdated[start : start + _DROP_BATCH]))
-        size = len(current)
-        firsts = {
-            key: match.post_id
-            for key, match in stored.items()
-            if current.get(key) == match.rank and match.is_fresh(catalogue.revision, size)
-        }
-        is_waiting = np.array([key not in firsts for key in current], bool)
-        members = stories.read_members(store, keys[is_waiting])
-        waiting = []
-        for label, post_id in zip(members.rows["story"].tolist(), members.post_ids(), strict=True):
-            if (key := story_id(label)) in current and key not in firsts:
-                firsts[key] = post_id
-                waiting.append(Match(key, post_id, current[key], catalogue.revision, size))
-        return waiting, [firsts[key] for key in sorted(firsts)[:_SAMPLE]]  # Story ids are hashes.
-
-    def _drop(self, matches: list[Match]) -> None:
-        """Drops these matches, unless another matcher has replaced them meanwhile."""
-        stored = self._store.get(MATCHES, [each.id for each in matches])
-        factchecks.drop_matches(self._store, [each.id for each in matches if stored.get(each.id) == each])
-
-    def _match(self, catalogue: Catalogue, waiting: list[Match], weights: "Weights") -> None:
+    def _encoded(self, catalogue: Catalogue, posts: list[_Post]) -> _Encoded:
         from ...models.factchecks.encoder import plain
 
-        store, index = self._store, self._index(catalogue)
-        matches = self._still_waiting(waiting)
-        vectors = store.get(VECTORS, [each.id for each in matches])
-        posts = read_texts(store, [each.post_id for each in matches])
-        texts = [plain(post.content.text) for post in posts]
-        for match, post, text in zip(matches, posts, texts, strict=True):
-            match.text_digest = digest_of(post.content.text)
-            source = f"{catalogue.fingerprint} {match.text_digest}"
-            if match.id not in vectors or vectors[match.id].source != source:
-                vectors[match.id] = StoryVector(match.id, source, index.encoder(text).tobytes())
-        encoded = np.frombuffer(b"".join(vectors[each.id].data for each in matches), np.float16)
-        for match, found in zip(matches, index.best(texts, encoded, weights), strict=True):
-            match.check, match.similarity = found or (None, 0.0)
+        encoder, found = self._index(catalogue).encoder, {}
+        known = self._store.get(VECTORS, [str(post.row) for post in posts])
+        for post, written in self._texts(posts).items():
+            text, vector = plain(written), known.get(str(post.row))
+            if not vector or vector.fingerprint != catalogue.fingerprint:
+                vector = PostVector(str(post.row), catalogue.fingerprint, encoder(text).tobytes())
+            found[post] = text, vector
+        return found
+
+    def _match(self, catalogue: Catalogue, encoded: _Encoded, stream: "Stream", stories: int) -> None:
+        store, posts = self._store, list(encoded)
+        texts, vectors = zip(*encoded.values(), strict=True)
+        best = self._index(catalogue).best(texts, _stacked(encoded), stream)
+        matches = []
+        for post, found in zip(posts, best, strict=True):
+            match = Match(str(post.row), post.key, catalogue.revision, stories)
+            if found:
+                match.check, match.similarity, match.is_found = found.check, found.similarity, True
+            matches.append(match)
 
         def write() -> None:
             factchecks.require_current(store, catalogue)
-            live = read_live(store, [each.post_id for each in matches]) if is_analysed(store) else {}
-            missing = [each for each in self._still_waiting(matches) if each.post_id in live]
-            valid = factchecks.unchanged(store, missing)
-            store.put(MATCHES, valid)
-            store.put(VECTORS, [vectors[each.id] for each in valid])
+            unchanged = {str(post.row) for post in self._texts(posts)}
+            store.put(MATCHES, [each for each in matches if each.id in unchanged])
+            store.put(VECTORS, [each for each in vectors if each.id in unchanged])
 
         store.atomically(write)
 
-    def _still_waiting(self, matches: list[Match]) -> list[Match]:
-        """Leaves out the stories that another matcher has matched meanwhile, by this or an earlier post."""
-        stored = self._store.get(MATCHES, [each.id for each in matches])
-        return [each for each in matches if not (each.id in stored and stored[each.id].is_as_good_as(each))]
+    def _texts(self, posts: Sequence[_Post]) -> dict[_Post, str]:
+        """Leaves out the posts that were deleted or edited meanwhile."""
+        live = read_live(self._store, [post.id for post in posts])
+        current = [post for post in posts if post.id in live and live[post.id].row == post.row]
+        return {post: live[post.id].content.text for post in current}
 
     def _index(self, catalogue: Catalogue) -> "Index":
         from ...models.factchecks.index import Index
@@ -160,20 +150,30 @@ class Matcher:
         return self._loaded[1]
 
 
-def _first_posts(store: Store) -> tuple[Hashes, Hashes, Hashes]:
-    """The label of each story that is large enough to be listed, and its first post's rank and key."""
-    rows = stories.read_tallies(store)
-    labels, ranks = rows["story"], _ranks(rows)
-    order = np.argsort(labels, kind="stable")
-    starts = run_starts(labels[order])
-    sizes = np.diff(starts, append=len(order))
-    is_lowest = ranks[order] == np.minimum.reduceat(ranks[order], starts).repeat(sizes)
-    firsts = order[is_lowest & (sizes >= MIN_POSTS).repeat(sizes)]
-    firsts = firsts[run_starts(labels[firsts])]
-    return labels[firsts], ranks[firsts], rows["key"][firsts]
+def _stacked(encoded: _Encoded) -> Vectors:
+    return np.array([np.frombuffer(vector.data, np.float16) for _, vector in encoded.values()], np.float16)
 
 
-def _ranks(rows: RowColumns) -> Hashes:
-    """A story's first post has the lowest rank. Originals precede replies, then retweets, each by time."""
-    ranks: Hashes = rows["role"].astype(np.uint64) << np.uint64(48) | rows["at"].astype(np.uint64)
-    return ranks
+def _main_posts(store: Store) -> tuple[list[_Post], list[_Post], int]:
+    """The listed stories' main posts, one each of a sample of those stories, and the number of stories."""
+    from ...store.analyses.stories import MOVES, SIZES, STORY_POSTS, members_query
+    from ...store.sql import Connection
+
+    results = ResultReader(store)
+    with closing(Connection()) as db:
+        for table in STORY_POSTS, MOVES, SIZES:
+            db.add_source(table.name, table.schema, partial(results.scan_where, table))
+        main = db.table(f"""
+            SELECT key, row_number() OVER (PARTITION BY story ORDER BY weight DESC, key) AS place FROM (
+                SELECT story, first(key ORDER BY weight DESC, key) AS key, max(weight) AS weight
+                FROM ({members_query()}) SEMI JOIN story_sizes USING (story)
+                WHERE weight > 0 GROUP BY story, sketch_low, sketch_high
+            )
+            QUALIFY place <= {_MAIN_POSTS} AND weight >= {_MAIN_SHARE} * max(weight) OVER (PARTITION BY story)
+            ORDER BY hash(key)
+        """)
+    is_main = pc.field("key").isin(main["key"].combine_chunks())
+    rows = TableReader(store).read(POST_TABLE, _Post._fields, is_main)
+    posts = {row["key"]: _Post(**row) for row in rows.to_pylist()}
+    firsts = main.filter(pc.field("place") == 1)["key"].to_pylist()
+    return list(posts.values()), [posts[key] for key in firsts[:_SAMPLE] if key in posts], len(firsts)

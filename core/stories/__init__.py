@@ -1,6 +1,6 @@
-"""Stories: posts that make the same claim, with their retweets, quotes and replies.
+"""Stories: posts that make one claim, with their retweets, quotes and replies.
 
-Start at `clustering`, which gives each text a story. It relies on `words` (tokenising), `vectors` (TF-IDF),
-`neighbours` (candidate clusters), `similarity` (whether a candidate fits) and `crowding` (limits on a story's
-size). `threads` passes a story on to replies and retweets, and `members` defines the row kept for each post.
+Start at `slices`, which finds the stories in one slice of time, and `joining`, which connects the slices.
+They rely on `words` (tokenising), `vectors` (TF-IDF), `linkage` (clustering) and `corrections` (the wording
+of a denial). `ids` has no heavy imports.
 """

@@ -1,5 +1,9 @@
 """Stop words. Term frequencies discount common words in any language, but only after many posts."""
 
+import re
+
+from ..terms import fold, without_accents
+
 _ENGLISH = """
 about actually after again all already also always am amp an and another any anyone anything are aren around
 as at away back bad be because been before being best better both but by came can cannot come could couldn
@@ -31,4 +35,25 @@ aber auch auf aus avec bei ce cette dans dass dem den der des die du ein eine el
 il ist je les mais mit moi mon nach nicht noch nous par pas plus pour qui sich sie sind sont suis sur tout
 trop und une von vous wie wir zu ça
 """
-STOPWORDS = _ENGLISH + _NEWS_AND_PLATFORM + _SPANISH_AND_PORTUGUESE + _FRENCH_AND_GERMAN
+_JAPANESE_GREETINGS = """
+ありがとうございます ありがとうございました おはようございます おめでとうございます おやすみなさい
+よろしくお願いします お疲れ様です お疲れ様でした お誕生日おめでとう
+"""
+STOPWORDS = _ENGLISH + _NEWS_AND_PLATFORM + _SPANISH_AND_PORTUGUESE + _FRENCH_AND_GERMAN + _JAPANESE_GREETINGS
+
+_COUNTING = (
+    "two three four five six seven eight nine ten eleven twelve",
+    "dos tres cuatro cinco seis siete ocho nueve diez",
+)
+NUMBERS = {word: number for words in _COUNTING for number, word in enumerate(words.split(), 2)}
+"""Numbers that are as often spelt out as written in digits."""
+
+
+def stems_of(text: str) -> list[str]:
+    """The words that carry meaning, each once, without case, accents and endings."""
+    common = set(without_accents(STOPWORDS).split())
+    stems = {}
+    for word in re.findall(r"[^\W_]+", without_accents(fold(re.sub(r"https?://\S+", " ", text)))):
+        if word not in common and (len(word) > 2 or word.isdigit()):
+            stems[re.sub(r"(?<=.{4})(?:ing|ed|es|[aeo])$|(?<=...)s$", "", word)[:7]] = None
+    return list(stems)

@@ -1,131 +1,131 @@
-"""Sparse vectors of a fixed width, and the TF-IDF weights that fill them."""
+"""TF-IDF vectors of texts. The product of two vectors is the texts' similarity."""
 
-from collections.abc import Sequence
 from functools import cache
-from typing import NamedTuple, Self, TypeAlias
-from zlib import crc32
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from ..arrays import Hashes, among, numbered, run_starts
-from .stopwords import STOPWORDS
-from .words import Words, words_of
+from ..arrays import Hashes, Ints, Mask, among, codes, firsts, is_run_start, locate, mix
+from .stopwords import NUMBERS, STOPWORDS
+from .words import Kind, Words, words_of
+
+Floats = NDArray[np.float32]
 
 TERMS = 2**20
-"""Words are hashed to this many terms. Term 0 is padding, and has no weight."""
-WIDTH = 32
-
-Indices = NDArray[np.intp]
-Weights = NDArray[np.float32]
-Languages: TypeAlias = Sequence[str | None] | pa.Array
-
-_HALVING = 200_000
-"""After this many texts all counts are halved, so that they follow the stream."""
-_LANGUAGES = 1024
-_PRIOR = 20
-"""Added to each language's count of texts, or the words of its first texts would all look common."""
-_RARE = (1000, 5000), (2.5, 3.6)
-"""The cap on a word's inverse document frequency, as the x (texts so far) and y values for `np.interp`.
-
-Without a cap, typos and one-off words would outweigh the words of the claim. The cap starts lower, because
-in a short stream a claim's own words are in a larger share of the texts."""
-
-
-class Vectors(NamedTuple):
-    """A row for each vector, with its heaviest terms first."""
-
-    terms: NDArray[np.int32]
-    weights: Weights
-
-    @classmethod
-    def zeros(cls, count: int, width: int) -> Self:
-        return cls(np.zeros((count, width), np.int32), np.zeros((count, width), np.float32))
-
-    @classmethod
-    def summed(
-        cls, count: int, width: int, rows: Indices, terms: NDArray[np.int32], weights: Weights
-    ) -> Self:
-        """Adds up the weights of each term in each row, and keeps the heaviest."""
-        # Sorting packed integers is much quicker than an argsort. Positive floats sort as their bits.
-        cells = np.sort((rows * TERMS + terms) << 24 | weights.view(np.int32) >> 7)
-        firsts = run_starts(cells >> 24)
-        sums = np.add.reduceat(_unpacked(cells), firsts) if len(cells) else weights
-        rows, unique = np.divmod(cells[firsts] >> 24, TERMS)
-        cells = np.sort((rows << 24 | ~(sums.view(np.int32) >> 7) & 0xFFFFFF) * TERMS + unique)
-        counts = np.bincount(rows, minlength=count)
-        ranks = np.arange(len(rows)) - (counts.cumsum() - counts)[rows]
-        kept = ranks < width
-        cells, places, vectors = cells[kept], (rows * width + ranks)[kept], cls.zeros(count, width)
-        vectors.terms.ravel()[places] = cells % TERMS
-        vectors.weights.ravel()[places] = _unpacked(~(cells // TERMS))
-        return vectors
-
-    def take(self, rows: Indices) -> "Vectors":
-        return Vectors(self.terms.take(rows, axis=0), self.weights.take(rows, axis=0))
-
-    def heaviest(self, width: int) -> "Vectors":
-        return Vectors(self.terms[:, :width], self.weights[:, :width])
-
-    def entries(self) -> tuple[Indices, NDArray[np.int32], Weights]:
-        """The row, term and weight of every entry that is not padding."""
-        used = np.flatnonzero(self.terms > 0)
-        return used // self.terms.shape[1], self.terms.take(used), self.weights.take(used)
-
-    def plus(self, rows: Indices, others: "Vectors") -> "Vectors":
-        """These vectors, with vector `i` of `others` added to row `rows[i]`."""
-        own_rows, own_terms, own_weights = self.entries()
-        numbers, terms, weights = others.entries()
-        terms, weights = np.append(own_terms, terms), np.append(own_weights, weights)
-        count, width = self.terms.shape
-        return Vectors.summed(count, width, np.append(own_rows, rows[numbers]), terms, weights)
-
-    def norms(self) -> Weights:
-        norms: Weights = np.sqrt(np.einsum("ij,ij->i", self.weights, self.weights)) + np.float32(1e-9)
-        return norms
+_NAME_POWER, _LONGEST_NAME = 0.5, 4
+"""A run of capitalised words names one thing, so together they weigh as much as one word."""
+_MOST_TAGS, _MOST_NUMBERS = 3, 2
+"""If a text has more, they share the weight of this many."""
+_STUFFED_TAGS = 6
+_LEAST_SAID = 1.5
+"""A text with fewer words besides its tags makes no claim. It is like no other, however many repeat it."""
+_ASSUMED_TEXTS = 50
+"""These are added to the real texts, so that a handful of texts cannot make a word common."""
+_FEW_USES, _LEAST_RANGE, _COMMONEST = 20, 3.0, 0.1
+"""Inverse document frequency is scaled to 1 for a word with few uses, and kept above `_COMMONEST`."""
+_USES_PER_AUTHOR, _TEMPLATE_POWER = 3, 0.7
+"""A word that its authors use more often than this belongs to a template, and weighs less."""
+_PADDING = 1.0
+"""The weight of an unshared word that is added to each text, so that a few words make no close match."""
+_SKETCHED = 0.3
+"""A sketch has the terms with at least this share of the heaviest term's weight."""
 
 
-class Vocabulary:
-    """How many of the recent texts had each term, and how many were in each language."""
+class Texts(NamedTuple):
+    """Texts that have the same terms are one wording, and share a vector."""
 
-    def __init__(self) -> None:
-        self._frequencies = np.zeros(TERMS, np.float32)
-        self._texts = np.zeros(_LANGUAGES, np.float32)
-        self._commonest = 0.0
-
-    @property
-    def focus(self) -> float:
-        """The share of the texts that have the commonest word. It is high in a stream of one subject."""
-        return float(self._commonest / max(self._texts.sum(), 1))
-
-    def learn(self, words: Words, languages: Languages) -> Vectors:
-        """Adds the texts to the counts, and returns their TF-IDF vectors."""
-        said = (words.salience > 0) & ~among(words.hash, _stopwords())
-        terms = (words.hash[said] % (TERMS - 1) + 1).astype(np.intp)
-        cells = np.sort((words.text[said] * TERMS + terms) << 24 | words.salience[said].view(np.int32) >> 7)
-        cells = cells[run_starts(cells >> 24)]
-        rows, terms = np.divmod(cells >> 24, TERMS)
-        if self._texts.sum() > _HALVING:
-            self._frequencies /= 2
-            self._texts /= 2
-            self._commonest /= 2
-        np.add.at(self._frequencies, terms, np.float32(1))
-        spoken = _language_slots(languages)
-        np.add.at(self._texts, spoken, np.float32(1))
-        peers = self._texts[spoken] + _PRIOR
-        frequencies, saliences = self._frequencies.take(terms), _unpacked(cells)
-        self._commonest = (frequencies * (saliences >= 0.5)).max(initial=self._commonest)
-        rarity = np.log(peers[rows] / (frequencies + 1))
-        rare = float(np.interp(self._texts.sum(), *_RARE))
-        weights = np.clip(rarity / rare, 0.02, 1) * saliences
-        return Vectors.summed(words.texts, WIDTH, rows, terms.astype(np.int32), weights)
+    wording: Ints
+    """For each text, the number of its wording. They are numbered in order of first appearance."""
+    vectors: csr_array
+    """A row for each wording."""
+    signatures: Ints
+    """A hash of each wording's terms, or 0 if it makes no claim."""
+    focus: float
+    """The share of the wordings that have the commonest term, or a cashtag. It is high on one subject."""
+    is_stuffed: Mask
+    """For each text, whether it is stuffed with hashtags or cashtags."""
 
 
-def _language_slots(languages: Languages) -> Indices:
-    numbers, names = numbered(pa.array(languages, pa.string()).fill_null(""))
-    slots = np.array([crc32(name.encode()) % _LANGUAGES for name in names.to_pylist()], np.intp)
-    return slots[numbers]
+def vectorise(texts: pa.Array, authors: Ints, disputes: Mask) -> Texts:
+    """A word's weight depends on how rare it is among these texts.
+
+    `disputes` marks the corrections. They never share a wording with the claim that they repeat.
+    """
+    count, words = len(texts), words_of(texts)
+    spelt, digits = _numbers()
+    number = locate(words.hash, spelt)
+    stems = np.where(number >= 0, digits[number], words.hash)
+    said = ~among(stems, _stopwords())
+    rows, terms, salience = _distinct(words.text[said], stems[said] >> 32, _salience(words, count)[said])
+
+    is_word = said & (words.kind < Kind.HASHTAG)
+    says_enough = np.bincount(words.text[is_word], words.salience[is_word], count) >= _LEAST_SAID
+    signatures = np.where(says_enough, disputes, np.arange(count) + 2).astype(np.uint64)
+    np.add.at(signatures, rows, mix(terms))
+    wording, is_first = codes(signatures.view(np.int64)), firsts(signatures.view(np.int64))
+    kept = (is_first & says_enough)[rows]
+    rows, terms, salience, size = wording[rows[kept]], terms[kept], salience[kept], int(is_first.sum())
+
+    columns = (terms % TERMS).astype(np.int32)
+    numbers = codes(columns.astype(np.int64))
+    weights = salience * _rarity(numbers, codes(authors[is_first])[rows], size)[numbers]
+    weights /= np.sqrt(np.bincount(rows, weights**2, size) + _PADDING)[rows]
+    vectors = csr_array((weights.astype(np.float32), (rows.astype(np.int32), columns)), (size, TERMS))
+
+    with_cashtag = len(np.unique(wording[words.text[words.kind == Kind.CASHTAG]]))
+    focus = max(np.bincount(numbers[salience > 0.5]).max(initial=0), with_cashtag) / max(size, 1)
+    tags = np.bincount(words.text[words.kind >= Kind.HASHTAG], minlength=count)
+    return Texts(
+        wording, vectors, (signatures * says_enough)[is_first].view(np.int64), focus, tags >= _STUFFED_TAGS
+    )
+
+
+def sketches(vectors: csr_array) -> Hashes:
+    """A 128-bit Bloom filter of each vector's main terms, as two columns."""
+    rows = np.repeat(np.arange(vectors.shape[0]), np.diff(vectors.indptr))
+    heaviest = np.zeros(vectors.shape[0], np.float32)
+    np.maximum.at(heaviest, rows, vectors.data)
+    is_main = vectors.data >= _SKETCHED * heaviest[rows]
+    rows, terms = rows[is_main], vectors.indices[is_main]
+    bits = np.zeros(2 * vectors.shape[0], np.uint64)
+    np.bitwise_or.at(bits, 2 * rows + (terms >> 6 & 1), np.uint64(1) << (terms & 63).astype(np.uint64))
+    return bits.reshape(-1, 2)
+
+
+def _salience(words: Words, texts: int) -> Floats:
+    """Lowers the weight of names, and of tags and numbers where a text is full of them."""
+    salience = words.salience.copy()
+    is_tag, is_number = words.kind >= Kind.HASHTAG, words.kind == Kind.NUMBER
+    for is_kind, most in (is_tag, _MOST_TAGS), (is_number, _MOST_NUMBERS):
+        counts = np.bincount(words.text[is_kind], minlength=texts)
+        salience[is_kind] *= np.minimum(most / counts[words.text[is_kind]], 1)
+    is_capitalised = words.kind == Kind.CAPITALISED
+    continues = np.zeros(len(salience), np.bool_)
+    continues[1:] = is_capitalised[1:] & is_capitalised[:-1] & (words.text[1:] == words.text[:-1])
+    runs = np.cumsum(~continues)
+    salience *= np.minimum(np.bincount(runs)[runs], _LONGEST_NAME) ** -_NAME_POWER
+    return salience
+
+
+def _rarity(terms: Ints, authors: Ints, wordings: int) -> NDArray[np.float64]:
+    """The weight of each term. The arguments have an entry for each use of a term."""
+    uses = np.bincount(terms)
+    texts = wordings + _ASSUMED_TEXTS
+    rarity = np.clip(np.log(texts / uses) / max(np.log(texts / _FEW_USES), _LEAST_RANGE), _COMMONEST, 1)
+    pairs = np.sort(terms << 32 | authors)
+    users = np.bincount(pairs[is_run_start(pairs)] >> 32)
+    return np.asarray(rarity * np.minimum(_USES_PER_AUTHOR * users / uses, 1) ** _TEMPLATE_POWER)
+
+
+def _distinct(rows: Ints, terms: Hashes, salience: Floats) -> tuple[Ints, Hashes, Floats]:
+    """Each term of each text once. Sorting packed integers is much quicker than an argsort."""
+    packed = rows.astype(np.uint64) << 40 | terms << 8 | (salience * 255).astype(np.uint64)
+    packed.sort()
+    packed = packed[is_run_start(packed >> 8)]
+    return (packed >> 40).astype(np.int64), packed >> 8 & 0xFFFFFFFF, (packed & 255).astype(np.float32) / 255
 
 
 @cache
@@ -133,6 +133,7 @@ def _stopwords() -> Hashes:
     return words_of(STOPWORDS.splitlines()).hash
 
 
-def _unpacked(cells: NDArray[np.intp]) -> Weights:
-    """The weights that were packed into the lowest 24 bits of integers, for sorting."""
-    return ((cells & 0xFFFFFF) << 7).astype(np.int32).view(np.float32)
+@cache
+def _numbers() -> tuple[Hashes, Hashes]:
+    """The hashes of the numbers that are spelt out, and of their digits."""
+    return words_of(list(NUMBERS)).hash, words_of([str(each) for each in NUMBERS.values()]).hash

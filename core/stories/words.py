@@ -1,10 +1,12 @@
 """Splits texts into hashed words, in any script, a whole batch at a time.
 
 Only a word's first letters are hashed, which serves as a stemmer for every language. In scripts without
-spaces, each pair of neighbouring characters counts as a word. Word boundaries are the same as in topic terms.
+spaces, each run of a few characters (a gram) counts as a word. Case and Latin accents are ignored.
 """
 
+import unicodedata
 from collections.abc import Sequence
+from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
@@ -15,11 +17,10 @@ import regex
 from numpy.typing import NDArray
 
 from ..arrays import Hashes, Ints, Mask, expand, is_run_start, mix
-from ..terms import fold
 
 Points = NDArray[np.uint32]
 
-STEM = 6
+STEM = 5
 MAX_LENGTH = 2000
 """Only this many characters of a text are read."""
 
@@ -27,31 +28,35 @@ _UNKNOWN, _OTHER, _SPACED, _UNSPACED = range(4)
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]")
 _WORD_CHARACTER = regex.compile(r"[\w--\p{Variation_Selector}]", regex.VERSION1)
 _SCRIPT_ENDS = [0x303F, 0x309F, 0x30FF]
-_PAIR_SALIENCE = np.array([0.45, 0.3, 0.5, 0.75])
-"""For pairs in Thai and its neighbours, in hiragana, in katakana and in Han. The first three get less, since
-they take many pairs to spell one word, and hiragana mostly spell grammar."""
+_GRAM_LENGTH, _GRAM_SALIENCE = np.array([5, 4, 3, 2]), np.array([0.45, 0.3, 0.5, 0.75])
+"""For Thai and its neighbours, hiragana, katakana and Han. The first three take more characters to spell
+one word, so their grams overlap more, and hiragana mostly spell grammar."""
+
+
+class Kind(IntEnum):
+    PLAIN = 0
+    CAPITALISED = 1
+    NUMBER = 2
+    HASHTAG = 3
+    CASHTAG = 4
 
 
 class Words(NamedTuple):
-    """One entry for each word of each text, in order."""
+    """One entry for each word of each text, in order. Handles and links are left out."""
 
-    texts: int
-    """The number of texts."""
     text: NDArray[np.intp]
     """Which text the word is in."""
     hash: Hashes
     salience: NDArray[np.float32]
-    """A weight from the word's form alone: low for a short word, and 0 for a handle or a part of a link."""
+    """A weight from the word's form alone: it is low for a short word."""
+    kind: NDArray[np.uint8]
 
 
-def words_of(texts: Sequence[str]) -> Words:
-    return words_of_folded(pa.array([*map(fold, texts)], pa.string()))
-
-
-def words_of_folded(texts: pa.Array) -> Words:
-    points, text_ends = _code_points(texts)
-    starts, lengths, is_pair = _split(points)
-    counts = np.diff(np.searchsorted(starts, text_ends), prepend=0)
+def words_of(texts: Sequence[str] | pa.Array) -> Words:
+    written, text_ends = _code_points(pa.array(texts, pa.string()))
+    points, classes = _folded(written)
+    starts, lengths, is_gram = _split(points, classes)
+    text = np.repeat(np.arange(len(texts)), np.diff(np.searchsorted(starts, text_ends), prepend=0))
     # The first characters from each word's start. They run on past the end of a short word.
     letters = [points[offset:].take(starts) for offset in range(STEM)]
 
@@ -62,25 +67,20 @@ def words_of_folded(texts: pa.Array) -> Words:
         hashes *= np.uint64(0x100000001B3)
         hashes += letter * (offset < stem_lengths)
 
-    # Short words and numbers say little, except in Hangul, which is dense.
-    salience = (np.minimum(lengths, 4) / 4).astype(np.float32)
-    salience[letters[0] >= 0x1100] = 1
-    lower_of_pair = np.minimum(letters[0][is_pair], letters[1][is_pair])
-    salience[is_pair] = _PAIR_SALIENCE[np.searchsorted(_SCRIPT_ENDS, lower_of_pair)]
     before = points.take(starts - 1)
-    salience[before == ord("$")] /= 2  # A cashtag names a subject.
-    salience[before == ord("@")] = 0
-    salience[_in_addresses(points, starts, letters)] = 0
-    return Words(len(texts), np.repeat(np.arange(len(texts)), counts), mix(hashes), salience)
+    kind = np.full(len(starts), Kind.PLAIN, np.uint8)
+    kind[written.take(starts) != letters[0]] = Kind.CAPITALISED
+    kind[before == ord("#")] = Kind.HASHTAG
+    kind[before == ord("$")] = Kind.CASHTAG
+    kind[letters[0] <= ord("9")] = Kind.NUMBER
 
-
-def signatures(words: Words) -> Hashes:
-    """A 128-bit Bloom filter of each text's words. A text that holds a phrase has all the phrase's bits."""
-    bits = np.uint64(1) << (words.hash >> 58) | np.uint64(1) << (words.hash >> 52 & 63)
-    bits |= np.uint64(1) << (words.hash >> 46 & 63)
-    filters = np.zeros(2 * words.texts, np.uint64)
-    np.bitwise_or.at(filters, 2 * words.text + (words.hash >> 45 & 1).astype(np.intp), bits)
-    return filters.reshape(-1, 2)
+    # Short words say little, except numbers, cashtags and Hangul, which is dense.
+    salience = (np.minimum(lengths + 2 * (kind == Kind.NUMBER), 4) / 4).astype(np.float32)
+    salience[(letters[0] >= 0x1100) | (kind == Kind.CASHTAG)] = 1
+    salience[is_gram] = _GRAM_SALIENCE[np.searchsorted(_SCRIPT_ENDS, letters[0][is_gram])]
+    is_said = before != ord("@")
+    is_said[_in_addresses(points, starts, letters)] = False
+    return Words(text[is_said], mix(hashes[is_said]), salience[is_said], kind[is_said])
 
 
 def _code_points(texts: pa.Array) -> tuple[Points, Ints]:
@@ -92,15 +92,17 @@ def _code_points(texts: pa.Array) -> tuple[Points, Ints]:
     return np.frombuffer(joined.encode("utf-32-le"), "<u4"), np.cumsum(lengths + 1)
 
 
-def _split(points: Points) -> tuple[Ints, Ints, Mask]:
-    """The start and length of each word, and whether it is a pair of characters of an unspaced script."""
-    classes = _classify(points)
+def _split(points: Points, classes: NDArray[np.uint8]) -> tuple[Ints, Ints, Mask]:
+    """The start and length of each word, and whether it is a gram of an unspaced script."""
     spaced, unspaced = classes == _SPACED, classes == _UNSPACED
-    begins_word, begins_pair = spaced[1:-1] & ~spaced[:-2], unspaced[1:-1] & unspaced[2:]
-    starts = np.flatnonzero(begins_word | begins_pair) + 1
-    is_word, ends = spaced.take(starts), starts + 2
-    ends[is_word] = np.flatnonzero(spaced[:-1] & ~spaced[1:]) + 1
-    return starts, ends - starts, ~is_word
+    begins_word, begins_gram = spaced[1:-1] & ~spaced[:-2], unspaced[1:-1] & unspaced[2:]
+    starts = np.flatnonzero(begins_word | begins_gram) + 1
+    is_gram, ends = unspaced.take(starts), starts.copy()
+    ends[~is_gram] = np.flatnonzero(spaced[:-1] & ~spaced[1:]) + 1
+    grams, run_ends = starts[is_gram], np.flatnonzero(unspaced[:-1] & ~unspaced[1:]) + 1
+    lengths = _GRAM_LENGTH[np.searchsorted(_SCRIPT_ENDS, points.take(grams))]
+    ends[is_gram] = np.minimum(grams + lengths, run_ends[np.searchsorted(run_ends, grams)])
+    return starts, ends - starts, is_gram
 
 
 def _in_addresses(points: Points, starts: Ints, letters: list[Points]) -> Ints:
@@ -114,20 +116,29 @@ def _in_addresses(points: Points, starts: Ints, letters: list[Points]) -> Ints:
     return expand(firsts[is_outer], ends[is_outer])[1]
 
 
-def _classify(points: Points) -> NDArray[np.uint8]:
-    table = _classes()
-    classes = table.take(points)
-    if classes.all():
-        return classes
-    for point in np.unique(points[classes == _UNKNOWN]):
-        if _UNSPACED_SCRIPT.match(chr(point)):
-            table[point] = _UNSPACED
-        else:
-            table[point] = _SPACED if _WORD_CHARACTER.match(chr(point)) else _OTHER
-    return table.take(points)
+def _folded(points: Points) -> tuple[Points, NDArray[np.uint8]]:
+    """Each character in its plain form, and its class."""
+    table = _characters()
+    entries = table.take(points)
+    if not entries.all():
+        for point in np.unique(points[entries == _UNKNOWN]).tolist():
+            table[point] = _entry(chr(point))
+        entries = table.take(points)
+    return entries >> 8, entries.astype(np.uint8)
+
+
+def _entry(character: str) -> int:
+    """The code point of the character's plain form, followed by a byte for its class."""
+    if not _WORD_CHARACTER.match(character):
+        return ord(character) << 8 | _OTHER
+    plain = unicodedata.normalize("NFKC", character).casefold()[0]
+    base = unicodedata.normalize("NFD", plain)[0]
+    if base.isascii():
+        plain = base
+    return ord(plain) << 8 | (_UNSPACED if _UNSPACED_SCRIPT.match(character) else _SPACED)
 
 
 @cache
-def _classes() -> NDArray[np.uint8]:
-    """The class of each code point. `_classify` fills the table in as it meets new characters."""
-    return np.full(0x110000, _UNKNOWN, np.uint8)
+def _characters() -> Points:
+    """The `_entry` of each code point. `_folded` fills the table in as it meets new characters."""
+    return np.full(0x110000, _UNKNOWN, np.uint32)

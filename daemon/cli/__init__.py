@@ -23,6 +23,7 @@ COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
     "Collect posts": [replay.demo, replay.replay, live.run],
     "See what spreads, and who drives it": [
         investigate.stories,
+        investigate.trace,
         investigate.top,
         investigate.groups,
         investigate.amplified,

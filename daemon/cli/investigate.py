@@ -13,16 +13,11 @@ from .command import command
 from .filters import (
     ACCOUNT_CONDITIONS,
     DOMAINS,
-    NETWORK,
-    TOPIC,
-    WINDOW,
     filter_option,
     filter_options,
     parse_filter,
-    read_filter,
-    where_option,
 )
-from .options import Decorator, json_option, limit_option, option, with_options
+from .options import Decorator, json_option, limit_option, option
 from .settings import STORE, with_settings
 
 if TYPE_CHECKING:
@@ -33,44 +28,73 @@ _ASCENDING: Decorator = option("--ascending", is_flag=True, help="Put the lowest
 
 
 @command(
-    "stories --by rise",
+    "stories --by rise --period 6h",
     "stories --topic storm --where 'denials>=1'",
     "stories --search 'dam burst' --since 2024-10-15",
 )
 @option(
     "--by",
-    type=click.Choice(["posts", "rise", "checkworthy"]),
-    default="posts",
+    type=click.Choice(["spread", "posts", "rise", "checkworthy", "factcheck_similarity"]),
+    default="spread",
+    metavar="FIELD",
     command_line_only=True,
-    help="Put the largest first, the fastest rising, or those worded most like a claim to check.",
+    help="Rank by spread, posts, rise, checkworthy or factcheck_similarity.",
+)
+@option(
+    "--period",
+    metavar="DURATION",
+    command_line_only=True,
+    help="Measure the rise over this time, such as 30m, 6h or 2d.",
+    default_text="the window, or what suits the stream's pace",
 )
 @limit_option("Show N stories.")
 @json_option()
-@filter_option(
-    "--search",
-    default="",
-    metavar="TEXT",
-    command_line_only=True,
-    help='Keep stories that have each of these words and "quoted phrases".',
-)
-@with_options(TOPIC, NETWORK, where_option("denials>=10", command_line_only=True), WINDOW)
+@filter_options("stories")
 @with_settings(STORE)
-def stories(settings: "Settings", by: "By", limit: int, search: str, as_json: bool, **given: Any) -> None:
+def stories(
+    settings: "Settings", by: "By", period: str | None, limit: int, as_json: bool, **given: Any
+) -> None:
     """Rank the claims that are spreading.
 
-    A story is three or more posts that make the same claim, with their retweets, quotes and replies.
+    A story is the posts that make one claim, with their retweets, quotes and replies.
     """
-    from msgspec.structs import replace
-
-    from ...queries.filters import CONDITION_FIELDS
+    from ...queries.database import open_database
     from ...queries.stories.ranking import rank_stories
     from ..jobs.analysing import open_analysed
     from ..views.stories import print_stories
 
-    with open_analysed(settings.store) as store:
-        wanted = replace(read_filter(store, given, CONDITION_FIELDS["stories"]), search=search.strip())
-        ranking = rank_stories(store, wanted, by=by, limit=limit)
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        ranking = rank_stories(db, parse_filter(store, given, "stories"), by=by, period=period, limit=limit)
     print_stories(ranking, as_json=as_json)
+
+
+@command("trace dam burst", "trace 'The Velmora dam has burst' --json", "trace https://news.example/dam")
+@click.argument("claim", nargs=-1, required=True, metavar="WORDS|LINK")
+@option(
+    "--limit",
+    type=click.IntRange(1, 1000),
+    default=5,
+    metavar="N",
+    command_line_only=True,
+    help="List N rows in each part.",
+)
+@json_option("Print one JSON object, with every field.")
+@filter_options()
+@with_settings(STORE)
+def trace(settings: "Settings", claim: tuple[str, ...], limit: int, as_json: bool, **given: Any) -> None:
+    """Follow a claim or a link from its earliest posts.
+
+    It shows the posts that have the words or the link, who spread them, their corrections, and the stories
+    that they are in. A whole sentence also finds posts that have most of its words.
+    """
+    from ...queries.database import open_database
+    from ...queries.stories import trace as tracing
+    from ..jobs.analysing import open_analysed
+    from ..views.stories import print_trace
+
+    with open_analysed(settings.store) as store, open_database(store) as db:
+        found = tracing.trace(db, " ".join(claim), parse_filter(store, given), limit)
+    print_trace(found, as_json=as_json)
 
 
 @command("top --by retweets_received", "top --topic storm --by authenticity --ascending --min-posts 5")

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from msgspec import structs
 
-from ...consumers.followers import dismiss_analyst
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...core.fields import HOUR, to_millis
@@ -24,7 +23,6 @@ from ...sources.archives import Archives
 from ...store.base import Store
 from ...store.counters import read_ledger
 from ...store.opening import open_store, read_info
-from ..jobs.analysing import analyse_once
 from ..replaying import Replay
 from ..views.formatting import open_console
 from ..views.groups import print_groups
@@ -53,10 +51,6 @@ def run_demo(settings: Settings) -> None:
         with showing_progress(archives) as follow:
             print_ledger(Replay(settings).run(archives, follow, then=[_outage()]))
     with open_store(settings.store) as store:
-        # A replay's batches depend on timing, and story ids on the batches. Analysing the full store afresh
-        # gives the ids and figures that the manual shows.
-        dismiss_analyst(store)
-        analyse_once(store)
         hints = _show_findings(store)
     print(f"\n{_PLANTED}\n\nTry next:")
     location = "URL" if "://" in settings.store else shlex.quote(settings.store)  # A URL may hold a password.
@@ -77,12 +71,14 @@ def _refuse_store_in_use(settings: Settings) -> None:
 def _show_findings(store: Store) -> list[str]:
     """Returns commands that say more about what was shown."""
     _ask("What is spreading?")
-    rising = rank_stories(store, Filter(), by="rise", limit=3)
+    with open_database(store) as db:
+        rising = rank_stories(db, Filter(), by="rise", limit=3)
+        explained = [explain_story(db, row.story_id, Filter(), 2) for row in rising.stories[:1]]
     print_stories(rising)
 
     _ask("Who drives it?")
-    for row in rising.stories[:1]:
-        print_story(explain_story(store, row.story_id, Filter(), 2))
+    for story in explained:
+        print_story(story)
 
     _ask("Is it organised?")
     with open_database(store) as db:

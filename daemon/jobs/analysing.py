@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from ...core.errors import CredstreamError, Unavailable
 from ...queries.resolving import stored_posts
 from ...runtime.progress import progress_bar
+from ...store import slices
 from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.opening import open_store, read_info
@@ -36,7 +37,7 @@ def analyse_once(store: Store) -> None:
     These are the only times that a reading command writes.
     """
     settle_topics(store)
-    if store.is_read_only or is_analysed(store):
+    if store.is_read_only or (is_analysed(store) and slices.is_analysed(store)):
         return
     try:
         analyse(store, stored_posts(store))

@@ -15,6 +15,9 @@ from ...core.errors import CredstreamError, Fenced
 from ...core.factchecks import MAX_CHECKS, Collected, EncoderFiles, FactCheck, Vectors
 from ...models.factchecks.encoder import DEFAULT_ENCODER, Encoder, fetch_encoder
 from ...models.factchecks.index import text_of
+from ...queries.database import open_database
+from ...queries.filters import Filter
+from ...queries.stories.ranking import rank_stories
 from ...runtime.process import usable_cores
 from ...runtime.progress import progress_bar
 from ...sources.lists.factchecks import read_factcheck_list
@@ -57,7 +60,9 @@ def import_factchecks(
         total = _update(store, combine)
         analyse_once(store)
         Matcher(store).catch_up()
-        matched, stories = factchecks.count_matches(store)
+        with open_database(store) as db:
+            matched = rank_stories(db, Filter(), by="factcheck_similarity", limit=0).total
+            stories = db.value("SELECT count(*) FROM story_sizes")
     return Imported(len(checks), total, matched, stories, problems)
 
 

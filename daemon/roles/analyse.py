@@ -7,7 +7,7 @@ from concurrent.futures import wait
 
 from ...consumers import analyst as slices
 from ...consumers.analyses import ANALYSES
-from ...consumers.analyses.analyst import Analyst, StallDetector, read_revision
+from ...consumers.analyses.analyst import Analyst, StallDetector
 from ...consumers.analyses.factchecks import Matcher
 from ...consumers.followers import enrol_followers
 from ...consumers.following import Loop
@@ -18,6 +18,7 @@ from ...store.analyses.factchecks import read_catalogue
 from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.opening import open_store
+from ...store.slices import read_joined
 from .pace import IDLE_PAUSE, Pace
 
 log = logging.getLogger(__name__)
@@ -80,7 +81,7 @@ def _run_matcher(settings: Settings, heartbeat: Heartbeat, is_working: threading
         while True:
             heartbeat.sleep(max(rest, MATCHER_PAUSE))
             try:
-                state = heartbeat.retry(lambda: (read_catalogue(store), read_revision(store)))
+                state = heartbeat.retry(lambda: (read_catalogue(store), read_joined(store)))
                 if is_working.is_set() and state != matched:
                     heartbeat.retry(matcher.catch_up)
                     matched, rest = state, MATCHER_REST_FACTOR * matcher.scan_seconds

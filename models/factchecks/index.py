@@ -1,8 +1,9 @@
 """Compares posts with fact checks, by meaning and by the words that they share.
 
 The encoder finds candidates, but it takes any two texts on one subject for the same claim. So a match must
-also share words, and words that are rare in the stream count most. The constants were chosen on the training
-part of CheckThat! 2020, task 2.
+also share words, and words that are rare in the stream count most. A fact check that resembles much of the
+stream must resemble a post all the more. The constants were chosen on the training part of CheckThat! 2020,
+task 2, and on PHEME's claims.
 """
 
 import math
@@ -13,22 +14,20 @@ from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ...core.factchecks import Collected, FactCheck, Vectors
 from ...core.stories.stopwords import STOPWORDS
 from ...core.stories.words import words_of
 from .encoder import Encoder, plain
 
-Weights = dict[int, float]
-"""Word weights, keyed by the word's hash. A word that is not listed weighs 1."""
-
 _CANDIDATES = 10
-_MEANING, _ENOUGH_WORDS = 2 / 3, 6
+_MEANING, _ENOUGH_WORDS = 0.7, 6
 """The cosine's share of a similarity, and how many shared words earn the whole remainder."""
-_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.525, 0.1, 0.45
+_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.475, 0.05, 0.42
 """`_CUT` is the least similarity among 10,000 fact checks. It rises with more, as chance matches do."""
-_SHARE = 0.15
-"""The share of a fact check's words that a post must have."""
+_USUAL_COSINE, _SUBJECT_DISCOUNT = 0.1, 0.6
+"""A fact check's cosines lose this share of what its cosine with a tenth of the stories exceeds the usual."""
 _HALVING_SHARE, _ASSUMED_STORIES = 0.03, 300
 """A word counts half if this share of the stories has it.
 
@@ -76,11 +75,26 @@ def text_of(check: FactCheck) -> str:
     return plain(f"{check.title or ''} {check.claim}")
 
 
-def word_weights(texts: Sequence[str]) -> Weights:
-    """Weighs words by their rarity in a sample of stories. A stream's common words tell no claims apart."""
-    counts = Counter(word for words in _words(list(map(plain, texts))) for word in words)
-    halving = _HALVING_SHARE * (len(texts) + _ASSUMED_STORIES)
-    return {word: halving / (halving + count - 1) for word, count in counts.items()}
+class Stream:
+    """What is common in a store's stories, and so tells no claims apart."""
+
+    def __init__(self, texts: Sequence[str], vectors: Vectors) -> None:
+        """Takes the `plain` texts of a sample of the stories, and their vectors."""
+        counts = Counter(word for words in _words(texts) for word in words)
+        halving = _HALVING_SHARE * (len(texts) + _ASSUMED_STORIES)
+        self._weights = {word: halving / (halving + count - 1) for word, count in counts.items()}
+        self._vectors = vectors.astype(np.float32)
+
+    def weight_of(self, words: set[int]) -> float:
+        return sum(self._weights.get(word, 1) for word in words)
+
+    def discounts(self, checks: NDArray[np.float32]) -> list[float]:
+        """For each fact check's vector, how much of a cosine with it is owed to the stream's subject."""
+        rank = len(self._vectors) // 10 + 10  # A small store's few stories may all make the claim.
+        if rank > len(self._vectors):
+            return [0.0] * len(checks)
+        common = np.partition(checks @ self._vectors.T, -rank, axis=1)[:, -rank]
+        return list(_SUBJECT_DISCOUNT * np.maximum(common - _USUAL_COSINE, 0).astype(float))
 
 
 def _default_cut(count: int) -> float:
@@ -100,27 +114,27 @@ class Index:
         self._not_understood = nearness.max(axis=1) > _PROBE_SIMILARITY
         self._cut = collected.min_similarity or _default_cut(int((~self._not_understood).sum()))
 
-    def best(self, texts: Sequence[str], vectors: Vectors, weights: Weights) -> list[Found | None]:
+    def best(self, texts: Sequence[str], vectors: Vectors, stream: Stream) -> list[Found | None]:
         """Returns the best match, if any, for each `plain` text. Pass only a few hundred at a time."""
         cosines = vectors.reshape(-1, self._vectors.shape[1]).astype(np.float32) @ self._vectors.T
         count = min(_CANDIDATES, len(self._checks))
         candidates = [np.sort(np.argpartition(row, -count)[-count:]).tolist() for row in cosines]
         needed = list({place for some in candidates for place in some})
         claims = dict(zip(needed, _words([self._texts[place] for place in needed]), strict=True))
+        discounts = dict(zip(needed, stream.discounts(self._vectors[needed]), strict=True))
 
         def similarity(words: set[int], place: int, cosine: float) -> float:
             shared, size = words & claims[place], len(claims[place])
-            least = size / 2 if self._not_understood[place] else min(_SHARE * size, _ENOUGH_WORDS)
-            if len(shared) < max(least, 2):
+            if len(shared) < max(size / 2 * self._not_understood[place], 2):
                 return 0
-            overlap = min(sum(weights.get(word, 1) for word in shared) / _ENOUGH_WORDS, 1)
-            return _MEANING * cosine + (1 - _MEANING) * overlap
+            overlap = min(stream.weight_of(shared) / _ENOUGH_WORDS, 1)
+            return _MEANING * (cosine - discounts[place]) + (1 - _MEANING) * overlap
 
         found: list[Found | None] = []
         for words, row, some in zip(_words(texts), cosines, candidates, strict=True):
             similarities = {place: similarity(words, place, float(row[place])) for place in some}
             place, best = max(similarities.items(), key=itemgetter(1))
-            found.append(Found(self._checks[place], round(best, 3)) if best >= self._cut else None)
+            found.append(Found(self._checks[place], round(float(best), 3)) if best >= self._cut else None)
         return found
 
 

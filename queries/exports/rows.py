@@ -1,14 +1,13 @@
 """All the rows of one kind that pass a filter."""
 
 from collections.abc import Iterator
-from typing import get_args
 
 import pyarrow as pa
 from msgspec import Struct
 
 from ..accounts.rows import AccountRow, all_accounts
 from ..database import Database
-from ..filters import BadQuery, Filter
+from ..filters import Filter
 from ..groups.rows import GroupRow, group_batches
 from ..links.ranking import LinkOrder, all_links
 from ..posts.lists import all_posts
@@ -20,11 +19,8 @@ from .edges import EdgeChoice, all_edges
 
 
 class StoryOrder(Struct, frozen=True):
-    by: By = "posts"
-
-    def __post_init__(self) -> None:
-        if self.by not in get_args(By):
-            raise BadQuery(f"Cannot rank stories by {self.by!r}. Choose from {', '.join(get_args(By))}.")
+    by: By = "spread"
+    period: str | None = None
 
 
 _ALL_LINKS, _PLAIN_EDGES, _LARGEST_FIRST = LinkOrder(), EdgeChoice(), StoryOrder()
@@ -49,7 +45,7 @@ def select_rows(
         nodes = Rows(AccountRow, _nodes(db, wanted))
         return all_edges(db, wanted, edges)._replace(nodes=nodes)
     if kind == "stories":
-        return Rows(StoryRow, all_stories(db.store, wanted, stories.by))
+        return Rows(StoryRow, all_stories(db, wanted, stories.by, stories.period))
     if kind == "groups":
         return Rows(GroupRow, group_batches(db, wanted))
     return all_accounts(db, wanted)

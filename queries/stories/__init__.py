@@ -1,5 +1,6 @@
-"""Reading stories. The store keeps only which story each post is in, so every figure is counted on reading.
+"""Reading stories. The store keeps which story each post is in, and every figure is counted on reading.
 
-Start with `member_table.py`, which loads those members, and `figures.py`, which counts them. `rows.py` adds
-the texts, `ranking.py` orders the rows, and `explanation.py` shows one story in full.
+Start with `members.py`, which maps posts to stories. `rows.py` counts and describes stories, and `ranking.py`
+orders them. `explanation.py` shows one in full, with what `nearby.py` finds around it. `trace.py` does the
+same for the posts that a search finds.
 """

@@ -1,53 +1,60 @@
-"""The row of a story: its figures, its first post, its groups and its fact check."""
+"""The row of a story: its headline, first post, figures, groups and fact check."""
 
-from collections import defaultdict
+from collections.abc import Sequence
 from datetime import datetime
-from math import isnan
-from typing import NamedTuple
+from typing import Any
 
-import numpy as np
-from msgspec import Struct
+import msgspec
+import pyarrow as pa
+from msgspec import Struct, structs
 
-from ...core.arrays import locate, run_starts
+from ...core.factchecks import FactCheck
 from ...core.fields import HOUR, Network, to_datetime
-from ...core.post_columns import Scope
-from ...core.stories.members import story_id
-from ...store.reading import Author, read_authors, read_live
-from ..arrays import distinct_pairs, spans
-from ..filters import STORY_COUNTS
-from .factchecks import factcheck_matches
-from .figures import StoryFigures
-from .member_table import Counts, MemberTable
+from ...store.analyses.factchecks import read_found
+from ..database import Database
+from ..filters import Filter
+from ..groups.members import add_group_members
+from .members import STORY_ID, members_of, members_with
+from .rise import Period, rises
+
+_FIRST_SHARE = 0.3
+"""The first post has at least this share of the headline's main words."""
+_FILTERED_BY = "key, author, created_at, topics, network, lang, retweet_of_key"
 
 
 class StoryRow(Struct):
-    """The fields of `export stories`. Each counts only the posts that pass the filter."""
+    """The fields of `export stories`. Figures count only the posts that pass the filter.
+
+    No filter changes the headline or the first post.
+    """
 
     story_id: str
     topics: tuple[str, ...]
     networks: tuple[Network, ...]
     text: str | None
-    """The text of its first post. None if that is a retweet whose original is deleted or not stored."""
+    """The headline: a post that says what the others say. None if no text is left."""
     first_post_id: str
-    """The earliest original; failing that a reply or quote, and last a retweet."""
-    first_account_id: str
+    """The earliest post that makes the claim."""
+    first_account_id: str | None
+    """Its author. None if only a retweet is stored, and does not say whose post it repeats."""
     first_handle: str | None
     first_at: datetime
     last_at: datetime
     posts: int
-    """Its posts, retweets included."""
+    """Its stored posts, retweets included."""
     accounts: int
     retweets: int
     denials: int
+    """Its replies and quotes whose `stance` is deny, and that are worded as a correction."""
     questions: int
-    """Its replies and quotes whose `stance` is deny, and query."""
+    """Its replies and quotes whose `stance` is query."""
     checkworthy: float | None
     """The mean over its posts that are not replies or quotes. A retweet counts with its original's."""
     recent_posts: int
-    """Its posts in the `recent_hours` up to the newest post of any story."""
+    """Its posts in the last `recent_hours` of the stream or the window."""
     rise: int
     """`recent_posts`, less the posts in as many hours before."""
-    recent_hours: int
+    recent_hours: float
     group_ids: tuple[str, ...]
     """The groups of which two or more accounts posted in it."""
     factcheck_claim: str | None
@@ -55,89 +62,170 @@ class StoryRow(Struct):
     factcheck_verdict: str | None
     """The verdict on that claim. The story may deny the claim as well as repeat it."""
     factcheck_url: str | None
+    factcheck_similarity: float | None
+    spread: int
+    """`accounts`, plus the reported retweets that are not stored."""
+    reported_retweets: int
+    """The sum of its posts' retweet counts, as the source gave them.
+
+    A post that came only inside a retweet or a quote is left out, since it mostly spread somewhere else.
+    """
+    headline_post_id: str
+    first_account_name: str | None
+    first_is_copy: bool
+    """The first post is known only from a retweet. `first_post_id` and `first_at` are the retweet's."""
+    is_correction: bool
+    """The headline is worded as a correction of some claim."""
+    is_stuffed: bool
+    """Most of its posts are stuffed with hashtags or cashtags. Such stories come last in every order."""
 
 
-class _FirstPost(NamedTuple):
-    post_id: str
-    author_id: str
-    at: int
+def figures(db: Database, wanted: Filter, members: str, posts: str, originals: str | None) -> str:
+    """A query for the figures of each story that has a post among these `members` and `posts`.
+
+    `checkworthy` needs the `originals` of the retweets, which cost another join.
+    """
+    scored = f"(SELECT key AS retweet_of_key, checkworthy FROM {originals} WHERE checkworthy IS NOT NULL)"
+    joined = f"LEFT JOIN {scored} original USING (retweet_of_key)"
+    worth = "coalesce(original.checkworthy, post.checkworthy)" if originals else "NULL::DOUBLE"
+    answered = "coalesce(reply_to_post_key, quote_of_key) AS answered"
+    sides = [f"(SELECT *, {answered} FROM {posts} WHERE {db.admitting(wanted)}) post", members]
+    if wanted.narrows_posts:  # The right side of a join is held in memory.
+        sides.reverse()
+    return f"""
+        SELECT * EXCLUDE (all_retweets, is_stuffed), coalesce(is_stuffed, false) AS is_stuffed,
+            (accounts + greatest(reported_retweets - coalesce(all_retweets, retweets), 0))::BIGINT AS spread
+        FROM (
+            SELECT story, count(*) AS posts, count(DISTINCT author) AS accounts,
+                count(retweet_of_key) AS retweets,
+                least(coalesce(sum(post.retweets) FILTER (top_level), 0), 1e15)::BIGINT AS reported_retweets,
+                count(*) FILTER (stance = 'deny' AND disputes) AS denials,
+                count(*) FILTER (stance = 'query') AS questions,
+                round(avg({worth}) FILTER (is_retweet OR answered IS NULL), 4) AS checkworthy,
+                max(created_at) AS last_at
+            FROM {" JOIN ".join(sides)} USING (key)
+            {joined if originals else ""}
+            GROUP BY story
+        ) LEFT JOIN story_sizes USING (story)
+    """
 
 
-def story_rows(table: MemberTable, chosen: Counts) -> list[StoryRow]:
-    """The rows of the stories at the `chosen` places in `table.stories`, in that order."""
-    if not len(chosen):
-        return []
-    selected = StoryFigures(table, chosen)
-    numbers, times = selected.numbers, selected.column("at")
-    # Within each story: originals, then replies, then retweets, each in order of time.
-    order = np.argsort(3 * numbers + selected.roles, kind="stable")
-    first_posts = _first_posts(table, selected.places[order[run_starts(numbers[order])]])
-    last_at = spans(numbers, times, len(chosen))[1].tolist()
-    counts = {name: getattr(selected, name).tolist() for name in STORY_COUNTS}
-    checkworthy = [None if isnan(mean) else mean for mean in selected.checkworthy.tolist()]
-    scopes, groups = _scopes(table, selected), _groups(table, selected)
-    texts = _texts(table, [post.post_id for post in first_posts.values()])
-    authors = read_authors(table.store, {post.author_id for post in first_posts.values()})
-    matches = factcheck_matches(table.store, list(map(story_id, first_posts)))
-    found = []
-    for number, label in enumerate(selected.labels.tolist()):
-        if not (first := first_posts.get(label)):  # It was deleted after the table was read.
-            continue
-        match = matches.get(story_id(label))
-        found.append(
-            StoryRow(
-                story_id=story_id(label),
-                topics=tuple(sorted({topic for _, topics in scopes[number] for topic in topics})),
-                networks=tuple(sorted({network for network, _ in scopes[number]})),
-                text=texts.get(first.post_id),
-                first_post_id=first.post_id,
-                first_account_id=first.author_id,
-                first_handle=authors.get(first.author_id, Author()).handle,
-                first_at=to_datetime(first.at),
-                last_at=to_datetime(last_at[number]),
-                **{name: values[number] for name, values in counts.items()},
-                checkworthy=checkworthy[number],
-                recent_hours=table.period // HOUR,
-                group_ids=tuple(groups[number]),
-                factcheck_claim=match.claim if match else None,
-                factcheck_verdict=match.verdict if match else None,
-                factcheck_url=match.url if match else None,
-            )
+def posts_of(db: Database, members: str) -> str:
+    """The name of a table of these members' posts, without their content."""
+    keys = db.table(f"SELECT key FROM {members}")["key"]
+    return db.keep(f"""
+        SELECT {_FILTERED_BY}, is_retweet, retweets, top_level, written_by_key,
+            reply_to_post_key, quote_of_key, stance, checkworthy
+        FROM {db.posts_with("key", keys)}
+    """)
+
+
+def heads(db: Database, members: str, posts: str, public: bool) -> str:
+    """The name of a table of each story's `headline` and `first` post, as keys, whatever the filter."""
+    shared = "bit_count(sketch_low & headline.low)::INT + bit_count(sketch_high & headline.high)"
+    is_shown = db.shown_to(public, "coalesce(written_by_key, author)")
+    return db.keep(f"""
+        WITH shown AS (
+            SELECT *,
+                -- A copy makes way for its original.
+                if({is_shown} AND coalesce(retweet_of_key, 0) NOT IN (SELECT key FROM {posts}), weight, 0)
+                    AS rank
+            FROM {members} JOIN {posts} USING (key) WHERE {db.shown_to(public)}
+        ), headlines AS (
+            SELECT story, arg_min(
+                {{key: key, low: sketch_low, high: sketch_high, disputes: disputes, made_at: created_at}},
+                (-rank, is_retweet, created_at, key)
+            ) AS headline
+            FROM shown GROUP BY story
         )
-    return found
+        SELECT story, headline.key AS headline, headline.made_at AS headline_at,
+            headline.disputes AS is_correction,
+            arg_min(key, (created_at, is_retweet, key)) AS first
+        FROM headlines JOIN shown USING (story)
+        WHERE key = headline.key OR rank > 0
+            AND {shared} >= {_FIRST_SHARE} * (bit_count(headline.low)::INT + bit_count(headline.high))
+        GROUP BY ALL
+    """)
 
 
-def _texts(table: MemberTable, post_ids: list[str]) -> dict[str, str]:
-    """The texts that may be shown, by post id. A retweet shows its original's text."""
-    posts = read_live(table.store, post_ids)
-    originals = read_live(table.store, {post.retweet_of or "" for post in posts.values()})
-    shown = {key: post.shown_from(originals) for key, post in posts.items()}
-    return {key: post.content.text for key, post in shown.items() if table.shows_words_of(post)}
+def story_rows(db: Database, stories: Sequence[int], wanted: Filter, period: Period | None) -> list[StoryRow]:
+    """The rows of these stories, in order. A story of which no post passes the filter has none."""
+    if not stories:
+        return []
+    members = members_of(db, stories)
+    posts = posts_of(db, members)
+    rows = describe(db, members, posts, heads(db, members, posts, wanted.public), wanted, period)
+    return [rows[story] for story in stories if story in rows]
 
 
-def _scopes(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list[Scope]]:
-    rows = selected.distinct("scope")
-    found = defaultdict(list)
-    for number, key in zip(
-        selected.numbers[rows].tolist(), selected.column("scope")[rows].tolist(), strict=True
-    ):
-        found[number].append(table.scopes[key])
-    return found
+def describe(
+    db: Database, members: str, posts: str, chosen: str, wanted: Filter, period: Period | None
+) -> dict[int, StoryRow]:
+    """The rows by story. `posts` and `chosen` are the results of `posts_of` and `heads`."""
+    period = period or Period(0, HOUR)
+    add_group_members(db, public=wanted.public)
+    keys = db.table(f"SELECT unnest([headline, first]) FROM {chosen}")[0]
+    named = db.keep(f"""
+        SELECT key, id, created_at, is_retweet, if(is_retweet, written_by_key, author) AS writer,
+            if({db.shown_to(wanted.public, "coalesce(writer, 0)")}, nullif(text, ''), NULL) AS text
+        FROM {db.posts_with("key", keys)}
+    """)
+    writers = db.profiles_with(db.table(f"SELECT writer FROM {named}")[0])
+    passing = f"{members} JOIN (FROM {posts} WHERE {db.admitting(wanted)}) USING (key)"
+    rows = db.rows(f"""
+        SELECT counted.*, {STORY_ID} AS story_id, topics, networks, coalesce(group_ids, []) AS group_ids,
+            headline.text, headline.id AS headline_post_id, is_correction,
+            first.id AS first_post_id, first.created_at AS first_at, first.is_retweet AS first_is_copy,
+            writer.id AS first_account_id, writer.handle AS first_handle, writer.name AS first_account_name,
+            coalesce(recent_posts, 0) AS recent_posts, coalesce(rise, 0) AS rise,
+            claim AS factcheck_claim, verdict AS factcheck_verdict, url AS factcheck_url, factcheck_similarity
+        FROM ({figures(db, wanted, members, posts, posts)}) counted
+        JOIN {chosen} chosen USING (story)
+        JOIN (
+            SELECT story, list_sort(list(DISTINCT topic)) AS topics,
+                list_sort(list(DISTINCT network)) AS networks
+            FROM (SELECT story, network, unnest(topics) AS topic FROM {passing}) GROUP BY story
+        ) USING (story)
+        LEFT JOIN ({rises(db, wanted, period, posts, members)}) USING (story)
+        LEFT JOIN {factchecks(db, members)} USING (story)
+        LEFT JOIN (
+            SELECT story, list(group_id ORDER BY group_id) AS group_ids FROM (
+                SELECT story, group_id FROM {passing} JOIN group_members USING (author)
+                GROUP BY ALL HAVING count(DISTINCT author) >= 2
+            ) GROUP BY story
+        ) USING (story)
+        JOIN {named} headline ON headline.key = chosen.headline
+        JOIN {named} first ON first.key = chosen.first
+        LEFT JOIN (
+            SELECT key, id, handle, name FROM {writers} WHERE {db.shown_to(wanted.public, "key")}
+        ) writer ON writer.key = first.writer
+    """)
+    return {row["story"]: _as_row(row, period) for row in rows}
 
 
-def _groups(table: MemberTable, selected: StoryFigures) -> defaultdict[int, list[str]]:
-    keys, groups, group_ids = table.groups
-    numbers = selected.numbers[selected.posters]
-    members = locate(selected.column("author")[selected.posters], keys)
-    numbers, groups, counts = distinct_pairs(numbers[members >= 0], groups[members[members >= 0]])
-    found = defaultdict(list)
-    for number, group in zip(numbers[counts >= 2].tolist(), groups[counts >= 2].tolist(), strict=True):
-        found[number].append(group_ids[group])
-    return found
+def factchecks(db: Database, members: str | None = None) -> str:
+    """The name of a table of the most similar fact check of each story, or of each among `members`."""
+    found = read_found(db.store)
+    columns: dict[str, Any] = {
+        "key": pa.array([each.key for each in found], pa.int64()),
+        "row": pa.array([int(each.id) for each in found], pa.int64()),
+        "factcheck_similarity": pa.array([each.similarity for each in found], pa.float64()),
+    }
+    for field in structs.fields(FactCheck):
+        columns[field.name] = pa.array([getattr(each.check, field.name) for each in found], pa.string())
+    matches = db.add_unnamed(pa.table(columns))
+    if not found:
+        return f"(SELECT key AS story, * EXCLUDE (key, row) FROM {matches})"
+    keys = [each.key for each in found]
+    return db.keep(f"""
+        SELECT story, matches.* EXCLUDE (key, row) FROM {matches} matches
+        SEMI JOIN {db.posts_with("key", keys)} USING (key, row)
+        JOIN {members or members_with(db, keys)} USING (key)
+        QUALIFY row_number() OVER (PARTITION BY story ORDER BY factcheck_similarity DESC, key) = 1
+    """)
 
 
-def _first_posts(table: MemberTable, places: Counts) -> dict[int, _FirstPost]:
-    """Reads the ids of the members at `places`, and returns them by story label."""
-    members = table.members(places)
-    found = map(_FirstPost, members.post_ids(), members.author_ids(), members.rows["at"].tolist())
-    return dict(reversed(list(zip(members.rows["story"].tolist(), found, strict=True))))
+def _as_row(row: dict[str, Any], period: Period) -> StoryRow:
+    row["first_at"], row["last_at"] = to_datetime(row["first_at"]), to_datetime(row["last_at"])
+    row["recent_hours"] = round(period.length / HOUR, 4)
+    return msgspec.convert(row, StoryRow)

@@ -1,12 +1,11 @@
-"""The tables of imported fact checks, their encoder, and each story's match.
+"""The tables of imported fact checks, their encoder, and the matches of the stories' main posts.
 
 A list is too large for one transaction. So it is written in pages under a new revision, and takes effect when
 the catalogue names that revision.
 """
 
 import uuid
-from collections.abc import Collection, Sequence
-from hashlib import blake2b
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -15,13 +14,12 @@ from ...core.errors import Fenced
 from ...core.factchecks import Collected, EncoderFiles, FactCheck
 from ...core.values import Value
 from ..base import Store
-from ..reading import read_texts
 from ..schema import Blob, Index, Table
 
 _CATALOGUE_ID = "current"
 _CHECKS_PER_PAGE = 250
 _BLOB_BYTES = 4 * 2**20
-_BY_POST: Index = ("post_id",)
+_BY_FOUND: Index = ("is_found",)
 
 
 class Catalogue(Value):
@@ -45,33 +43,28 @@ class _Page(Value):
 
 
 class Match(Value):
-    """The result of matching one story. It is stored even if no fact check was found."""
+    """The result of matching one of a story's main posts. It is stored even if no fact check was found."""
 
     id: str
-    """The story's id."""
-    post_id: str
-    """The story's first post, whose text was compared."""
-    rank: int
-    """That post's rank in the order that decides which post is first."""
+    """The post's row in the post table. A post gets a new row when its text changes."""
+    key: int
     revision: str
     stories: int
-    """How many stories the store had, which decides how rare each word is."""
-    text_digest: str = ""
+    """How many stories the store had, from which the matcher learnt what is common."""
     check: FactCheck | None = None
     similarity: float = 0.0
+    is_found: bool | None = None
 
     def is_fresh(self, revision: str, stories: int) -> bool:
-        """A story is matched again, by its stored vector, when the stories have doubled."""
+        """A post is matched again, by its stored vector, when the stories have doubled."""
         return self.revision == revision and 2 * self.stories > stories
 
-    def is_as_good_as(self, other: "Match") -> bool:
-        return self.rank <= other.rank and self.is_fresh(other.revision, other.stories)
 
-
-class StoryVector(Value):
+class PostVector(Value):
     id: str
-    source: str
-    """The encoder's fingerprint and the text's digest."""
+    """As in `Match`."""
+    fingerprint: str
+    """The encoder's."""
     data: bytes
 
 
@@ -80,8 +73,8 @@ _PAGES = Table("factcheck_pages", _Page, page=16)
 _ENCODER = Table("factcheck_encoder", Blob, page=4)
 IMPORTED: tuple[Table[Any], ...] = (_PAGES, _ENCODER, CATALOGUE)
 """These tables are made by the first import."""
-MATCHES = Table("story_matches", Match, (_BY_POST,))
-VECTORS = Table("story_vectors", StoryVector)
+MATCHES = Table("story_matches", Match, (_BY_FOUND,))
+VECTORS = Table("story_vectors", PostVector)
 DERIVED: tuple[Table[Any], ...] = (MATCHES, VECTORS)
 
 
@@ -143,39 +136,15 @@ def write_collected(store: Store, new: Collected, replaced: Catalogue | None) ->
     store.outlasting_conflicts(lambda: store.delete_between(_ENCODER, "", number))
 
 
-def read_matches(store: Store, story_ids: Collection[str]) -> list[Match]:
-    """The matches that found a fact check and are current: neither the list nor the post has changed."""
-    if (catalogue := read_catalogue(store)) is None:
+def read_found(store: Store) -> list[Match]:
+    """The matches that found one of the present fact checks. Their posts may have changed or gone."""
+    catalogue = read_catalogue(store)
+    if catalogue is None or not store.has_table(MATCHES):
         return []
-    stored = store.get(MATCHES, story_ids).values()
-    return unchanged(store, [each for each in stored if each.check and each.revision == catalogue.revision])
+    return [each for each in store.find(MATCHES, _BY_FOUND, [True]) if each.revision == catalogue.revision]
 
 
-def count_matches(store: Store) -> tuple[int, int]:
-    """How many stories have a fact check, and how many were looked at."""
-    matches = store.all(MATCHES)
-    return sum(each.check is not None for each in matches), len(matches)
-
-
-def digest_of(text: str) -> str:
-    return blake2b(text.encode(), digest_size=8).hexdigest()
-
-
-def unchanged(store: Store, matches: Sequence[Match]) -> list[Match]:
-    """The matches whose post still has the text that was compared."""
-    posts = read_texts(store, [each.post_id for each in matches])
-    return [
-        match
-        for match, post in zip(matches, posts, strict=True)
-        if match.text_digest == digest_of(post.content.text)
-    ]
-
-
-def matches_of_posts(store: Store, post_ids: Collection[str]) -> list[Match]:
-    return store.find(MATCHES, _BY_POST, post_ids)
-
-
-def drop_matches(store: Store, story_ids: Collection[str]) -> None:
+def drop_matches(store: Store, ids: Collection[str]) -> None:
     """Call inside a transaction."""
     for table in DERIVED:
-        store.delete(table, story_ids)
+        store.delete(table, ids)

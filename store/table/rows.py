@@ -29,7 +29,16 @@ FIXED = (
     *("address", "promoted", "own_columns"),
 )
 """If one of these fields of a post changes, or its content, the post gets a new row and new scores."""
-COUNTS = ("topics", "retweet_count", "like_count", "reply_count", "quote_count", "reposts", "spread_at")
+COUNTS = (
+    "topics",
+    "retweet_count",
+    "like_count",
+    "reply_count",
+    "quote_count",
+    "reposts",
+    "spread_at",
+    "top_level",
+)
 """These change often, and no model reads them, so a post's row is only patched."""
 _OF_ACCOUNT = ("id", "network", "badge", "copies", "same_as")
 _NO_PROFILE = Profile(0)

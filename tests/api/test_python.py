@@ -108,7 +108,7 @@ def test_stories_come_in_the_order_of_the_command(tmp_store, rows):
         firsts[by] = scores.stories(by=by)["first_post_id"].to_pylist()
         assert firsts[by] == [each["first_post_id"] for each in printed]
     assert (firsts["posts"][0], firsts["rise"][0]) == ("1", "20")
-    with pytest.raises(credstream.CredstreamError, match="Choose from posts"):
+    with pytest.raises(credstream.CredstreamError, match="Choose from spread"):
         scores.stories(by="size")
 
 

@@ -5,10 +5,12 @@ import random
 
 import zstandard
 
-from credstream.store.analyses import stories
+from credstream.queries.database import open_database
+from credstream.queries.stories.members import add_story_members
 from credstream.store.log import read_backlog
 from credstream.store.opening import open_store
 from credstream.store.schema import REJECTS
+from credstream.store.table.rows import key_of
 from tests.made_up.tweets import delete, tweet, user
 from tests.support.commands import export
 from tests.support.oracle import Oracle
@@ -61,8 +63,10 @@ class Load:
             scored = scored_ids(store)
             assert scored == sorted(oracle.posts), set(scored) ^ oracle.posts.keys()
             assert_tables_equal_documents(store)
-            in_stories = stories.read_members(store, stories.read_tallies(store)["key"]).post_ids()
-            assert sorted(in_stories) == sorted(oracle.posts)
+            with open_database(store) as db:
+                add_story_members(db)
+                in_stories = db.table("SELECT key FROM story_members")[0].to_pylist()
+            assert sorted(in_stories) == sorted(map(key_of, oracle.posts))
             assert (read_backlog(store), store.all(REJECTS)) == (0, [])
         return (
             f"{len(accounts):,} accounts equal the batch computation, "

@@ -1,34 +1,46 @@
-"""The clustering, on made-up texts."""
+"""The clustering and the joining of slices, on made-up texts."""
 
 import random
 from collections import Counter
 
-import numpy as np
+import pyarrow as pa
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from credstream.core.arrays import keys_of
-from credstream.core.stories.clustering import Clustering
-from credstream.core.stories.members import ROW, Role
-from credstream.core.stories.threads import gains_of, tops_of
-from credstream.core.stories.words import signatures, words_of
-from credstream.core.terms import fold
-from credstream.core.topics import Matcher, Topic
-from tests.made_up.stories import random_texts
+from credstream.consumers.analyses.stories import Stories
+from credstream.core.fields import DAY
+from credstream.core.stories.corrections import are_corrections, negate
+from credstream.core.stories.joining import Joiner, SliceTables
+from credstream.core.stories.slices import find_stories
+from tests.made_up.stories import BRIDGE, random_texts
 
 _OWN_WORDS = random_texts(2200, words=4)[2000:]
 """None of them is in the other chatter of a test."""
 
 
-def assign(clustering, texts, first_key=1, replies=0):
-    keys, times = (
-        np.arange(first_key, first_key + len(texts), dtype=np.uint64),
-        np.zeros(len(texts), np.int64),
-    )
-    threads = times + 1 + replies
-    clustering.count(times.repeat(threads))
-    return clustering.assign(words_of(texts), [None] * len(texts), times, keys, threads).tolist()
+def table_of(texts, first_key=1, step=1000, **given):
+    """Posts by one author each, `step` milliseconds apart."""
+    keys = range(first_key, first_key + len(texts))
+    columns = dict.fromkeys(Stories.columns, pa.nulls(len(keys), pa.int64()))
+    columns |= {"key": keys, "author": keys, "created_at": [step * key for key in keys], "text": texts}
+    return pa.table(columns | {"reposts": [0] * len(keys), "top_level": [True] * len(keys)} | given)
+
+
+def assign(texts, **given):
+    return find_stories(table_of(texts, **given)).posts["part"].to_pylist()
+
+
+def assign_in_slices(*slices):
+    """Each post's story, for lists of texts that are a slice each."""
+    found, first_key = [], 1
+    for texts in slices:
+        found.append(find_stories(table_of(texts, first_key)))
+        first_key += len(texts)
+    tables = [
+        SliceTables(str(number), *(lambda table=table: table for table in each[:3]))
+        for number, each in enumerate(found)
+    ]
+    moves = {row["part"]: row["story"] for row in Joiner().join(tables)[0].to_pylist()}
+    return [moves.get(part, part) for each in found for part in each.posts["part"].to_pylist()]
 
 
 def rewordings(count):
@@ -59,12 +71,10 @@ def rewordings(count):
     ],
 )
 def test_a_reworded_claim_joins_and_another_does_not(claim, reworded, other, together):
-    clustering, texts = Clustering(), [claim, other, reworded]
-    assign(clustering, random_texts(300), 100)
-    if together:
-        assert assign(clustering, texts) == [1, 2, 1]
-    else:
-        assert [assign(clustering, [text], key)[0] for key, text in enumerate(texts, 1)] == [1, 2, 1]
+    noise = random_texts(300)
+    slices = [[claim, other, *noise, reworded]] if together else [[claim, other, *noise], [*noise, reworded]]
+    stories = assign_in_slices(*slices)
+    assert (stories[0], stories[1], stories[-1]) == (1, 2, 1)
 
 
 def test_texts_that_claim_nothing_stay_apart():
@@ -74,103 +84,71 @@ def test_texts_that_claim_nothing_stay_apart():
         "https://example.org/a/long/path @a @b @c",
         "",
         "🙂",
+        "#harbour #bridge #mayor",
     ] * 3
-    assert assign(Clustering(), texts) == list(range(1, 16))
+    assert assign(texts) == list(range(1, 19))
 
 
-def test_the_words_of_the_subject_make_no_story():
-    labels = assign(Clustering(), [f"volcano eruption island {text}" for text in random_texts(400, words=4)])
-    assert len(set(labels)) == 400
+def test_neither_the_subjects_words_nor_a_name_or_a_date_make_a_story():
+    texts = [f"volcano eruption island {text}" for text in random_texts(400, words=4)]
+    texts += [f"{text} Ana Maria Quill Lopez" for text in _OWN_WORDS[30:130]]
+    texts += [f"{text} 2020-02-{day} 10:15:30" for day, text in enumerate(_OWN_WORDS[10:30], 10)]
+    assert len(set(assign(texts))) == len(texts)
 
 
-@pytest.mark.parametrize("batch", [1000, 50])
-def test_a_claim_that_is_a_tenth_of_a_mixed_stream_is_one_story(batch):
-    clustering, claims = Clustering(), rewordings(100)
-    texts = random.Random(0).sample(claims + random_texts(900), 1000)
-    labels = [
-        each for at in range(0, 1000, batch) for each in assign(clustering, texts[at : at + batch], at + 1)
-    ]
-    [(story, size)] = Counter(labels).most_common(1)
-    assert size >= 95
-    assert {text for text, label in zip(texts, labels, strict=True) if label == story} <= set(claims)
+@pytest.mark.parametrize("size", [1000, 250])
+def test_a_claim_that_is_a_twentieth_of_a_stream_is_one_story(size):
+    claims = rewordings(50)
+    texts = random.Random(0).sample(claims + random_texts(950), 1000)
+    stories = assign_in_slices(*(texts[at : at + size] for at in range(0, 1000, size)))
+    [(story, _)] = Counter(stories).most_common(1)
+    assert {text for text, each in zip(texts, stories, strict=True) if each == story} == set(claims)
 
 
 def test_two_claims_with_half_their_words_in_common_stay_apart():
-    deeds = ["bans bicycles", "sells ferries"] * 61
+    deeds = ["bans rented bicycles", "sells old ferries"] * 20
     claims = [f"Quill Harbour {deed} {own}" for deed, own in zip(deeds, _OWN_WORDS, strict=False)]
-    texts = random.Random(0).sample(claims + random_texts(1000), 1122)
-    labels = dict(zip(texts, assign(Clustering(), texts), strict=True))
-    bans, sales = ({labels[text] for text in claims[first::2]} for first in (0, 1))
+    texts = random.Random(0).sample(claims + random_texts(1000), 1040)
+    stories = dict(zip(texts, assign(texts), strict=True))
+    bans, sales = ({stories[text] for text in claims[first::2]} for first in (0, 1))
     assert len(bans) == len(sales) == 1
     assert bans != sales
 
 
-@pytest.mark.parametrize("replies", [0, 9])
-def test_on_one_subject_only_copies_make_a_story_of_over_a_twentieth(replies):
-    def largest(claims):
-        texts = [f"volcano {text}" for text in claims + random_texts(900)]
-        threads = np.repeat([replies, 0], [100, 900])
-        sizes = Counter(np.repeat(assign(Clustering(), texts, replies=threads), threads + 1))
-        return max(sizes.values()) / sizes.total()
+def test_a_story_skips_slices_but_does_not_drift_through_them():
+    noise = random_texts(900)
+    stories = assign_in_slices([BRIDGE, *noise[:300]], noise[300:600], [*noise[600:], BRIDGE])
+    assert stories[-1] == 1
 
-    assert 0.02 < largest(rewordings(100)) <= 0.05
-    assert largest(rewordings(1) * 100) >= 0.1
+    words = " ".join(_OWN_WORDS).split()
+    stories = assign_in_slices(*([" ".join(words[at : at + 8])] for at in range(0, 24, 3)))
+    assert stories[0] == stories[1] != stories[3]
 
 
-def test_replies_that_come_later_fill_a_story():
-    clustering, claims = Clustering(), rewordings(12)
-    story = assign(clustering, claims[:10] + random_texts(300))[0]
-    assert assign(clustering, claims[10:11], 500) == [story]
-    clustering.grow(np.uint64([999, story]), np.array([1, 300]))
-    assert assign(clustering, [f"{claims[11]} {random_texts(400)[-1]}"], 501) == [501]
+def test_only_a_slow_mixed_stream_makes_a_story_of_a_loose_burst():
+    rng, words = random.Random(0), " ".join(_OWN_WORDS[100:103]).split()
+    burst = [f"{' '.join(rng.sample(words, 3))} {own} {own[::-1]}" for own in _OWN_WORDS[:30]]
+    texts = burst + random_texts(600)
+    assert len(set(assign(texts, step=DAY // 20)[:30])) <= 2
+    assert len(set(assign([f"volcano {text}" for text in texts], step=DAY // 20)[:30])) > 10
 
 
-def test_a_stream_of_nothing_but_copies_is_one_story():
-    clustering = Clustering()
-    assert {label for n in range(1, 400, 10) for label in assign(clustering, rewordings(1) * 10, n)} == {1}
+def test_a_thread_of_any_depth_has_one_story_and_a_cycle_has_none():
+    parents = pa.array([None, *range(1, 100), 102, 103, 101], pa.int64())
+    assert assign([""] * 103, reply_to_post_key=parents) == [1] * 100 + [101, 102, 103]
 
 
-def test_a_burst_of_copies_is_one_story_even_when_the_memory_is_full():
-    clustering = Clustering(capacity=1024)
-    for start in range(0, 2000, 500):
-        assign(clustering, random_texts(start + 500)[start:], start + 1)
-    assert set(assign(clustering, rewordings(1) * 600, 5000)) == {5000}
-
-
-def test_a_story_outlasts_the_chatter_that_fills_the_memory():
-    clustering, claim = Clustering(capacity=1024), "Mayor Quill bans bicycles from Harbour Bridge"
-    noise = random_texts(3000)
-    for start in range(0, 3000, 200):
-        assert assign(clustering, [claim, *noise[start : start + 200]], start + 1)[0] == 1
-    assert assign(clustering, noise[:1], 9000) == [9000]
-
-
-@given(st.text("aB1_ #$@:/.é市长ーาhtp", max_size=24), st.integers(0, 23), st.integers(1, 12))
-def test_a_signature_never_hides_a_match(text, start, length):
-    if (phrase := fold(text[start : start + length])) and Matcher([Topic("t", (phrase,))])(text):
-        whole, part = signatures(words_of([text, phrase]))
-        assert (whole & part == part).all()
-
-
-def test_a_key_is_fixed_and_does_not_depend_on_the_other_ids():
-    assert keys_of(["", "20", "at://did:plc:made-up/app.bsky.feed.post/1"]).tolist()[:2] == [
-        0,
-        0x3E809B26196F49DD,
+def test_a_correction_is_told_from_an_insult_and_from_the_claim():
+    corrections = [
+        f"{BRIDGE}: this is false",
+        "CORRECTION: the bridge stays open",
+        "We withdraw our earlier report",
+        "La policía desmiente el cierre del puente",
     ]
-    assert keys_of(["20"]).tolist() == [0x3E809B26196F49DD]
+    others = [BRIDGE, "You are a liar", "fake news, you idiot", "A satirical weekly was attacked"]
+    assert are_corrections(pa.array(corrections + others)).tolist() == [True] * 4 + [False] * 4
+    assert assign([BRIDGE, corrections[0], BRIDGE]) == [1, 2, 1]
 
-
-def test_a_thread_of_any_depth_has_one_root_and_a_cycle_has_none():
-    rows = np.zeros(103, ROW)
-    rows["key"], rows["parent"] = range(1, 104), [*range(100), 102, 103, 101]
-    order = random.Random(0).sample(range(103), 103)
-    rows = rows[order]
-    tops = dict(zip(rows["key"].tolist(), rows["key"][tops_of(rows, np.arange(103))].tolist(), strict=True))
-    assert tops == dict.fromkeys(range(1, 101), 1) | {101: 101, 102: 102, 103: 103}
-
-
-def test_a_thread_gains_its_new_posts_and_those_that_waited_but_no_retweet():
-    rows, new = np.zeros(7, ROW), np.arange(4)
-    rows["key"], rows["parent"] = range(1, 8), [0, 1, 1, 5, 0, 2, 9]
-    rows["role"][2], rows["awaits"][5:] = Role.RETWEET, [2, 9]
-    assert gains_of(rows, new, tops_of(rows, new)).tolist() == [3, 0, 0, 0, 1, 0, 0]
+    texts = pa.array(["Quill did not ban any bicycles", "I am not happy that Quill bans bicycles"])
+    assert negate(texts, BRIDGE).tolist() == [True, False]
+    assert negate(texts, "Quill won't ban bicycles").tolist() == [False, False]

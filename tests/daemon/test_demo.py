@@ -22,6 +22,7 @@ from credstream.sources.formats import v1
 from credstream.store.opening import open_store
 from tests.made_up import small_corpus
 from tests.support import commands
+from tests.support.pipeline import ask
 
 pytestmark = pytest.mark.slow
 
@@ -76,9 +77,9 @@ def test_the_labels_trust_the_desks_and_no_rumour():
 def test_the_campaign_is_the_only_group_and_starts_the_rising_story(demo):
     folder, shown = demo
     with open_store(str(folder / "credstream-demo.db")) as store:
-        rising = rank_stories(store, Filter(), by="rise").stories[0]
+        rising = ask(store, rank_stories, Filter(), by="rise").stories[0]
         [group] = group_page(store, Filter()).groups
-        story = explain_story(store, rank_stories(store, Filter()).stories[0].story_id, Filter())
+        story = ask(store, explain_story, ask(store, rank_stories, Filter()).stories[0].story_id, Filter())
     campaign = {actor.user.id_str for actor in cast(Random(7)) if actor.role == "campaigner"}
     assert set(group.account_ids) == campaign
     rumour, denial, *_ = story.top_posts

@@ -5,20 +5,22 @@ import msgspec
 import pytest
 from fastapi.testclient import TestClient
 
+import credstream
+from credstream.core.items import Delivery
+from credstream.core.post import Mention
 from credstream.daemon.views.stories import print_story
 from credstream.queries.filters import BadQuery, Filter
 from credstream.queries.resolving import NotFound
 from credstream.queries.stories.explanation import explain_story
-from credstream.queries.stories.ids import all_story_ids, story_ids
-from credstream.queries.stories.ranking import all_stories, rank_stories
-from credstream.queries.stories.surge import read_surge
+from credstream.queries.stories.ranking import rank_stories
+from credstream.queries.stories.rise import read_surge
+from credstream.queries.stories.trace import trace
 from credstream.runtime.settings import Settings
 from credstream.store.opening import open_store
-from credstream.store.reading import scan_posts
 from credstream.web.server import create_app
 from tests.made_up.stories import BRIDGE, COMET, EVERYTHING, MINUTE, NOISE, START, post
 from tests.support.markers import sqlite_only
-from tests.support.pipeline import Pipeline, StoryPipeline
+from tests.support.pipeline import Pipeline, StoryPipeline, ask, export_rows
 
 
 @pytest.fixture(scope="module", params=["sqlite", "mongodb"])
@@ -41,7 +43,7 @@ def test_a_row_counts_the_whole_story(pipeline):
     assert (bridge.posts, bridge.accounts, bridge.retweets, bridge.rise) == (8, 7, 3, 0)
     assert (bridge.last_at - bridge.first_at).seconds == 12 * 60
     assert (comet.topics, comet.recent_posts, comet.rise, comet.recent_hours) == (("sky", "town"), 3, 3, 1)
-    assert list(all_stories(pipeline.store, Filter())) == [[bridge, comet]]
+    assert export_rows(pipeline.store, "stories") == [bridge, comet]
     assert pipeline.stories(offset=1) == pipeline.stories(by="rise") == [comet]
 
 
@@ -50,33 +52,88 @@ def test_a_row_counts_the_whole_story(pipeline):
     [
         (Filter(topics=("sky",)), {"20": 3}),
         (Filter(network="bluesky"), {}),
-        (Filter(since=START + 5 * MINUTE, until=START + 11 * MINUTE), {"2": 5}),
-        (Filter(since=START + 171 * MINUTE), {}),
+        (Filter(since=START + 5 * MINUTE, until=START + 11 * MINUTE), {"1": 5}),
+        (Filter(since=START + 171 * MINUTE), {"20": 2}),
+        (Filter(account="made_up_1"), {"1": 2}),
+        (Filter(search="says"), {"1": 1}),
     ],
 )
 def test_only_the_posts_that_pass_the_filter_count(pipeline, wanted, sizes):
     assert pipeline.sizes(wanted) == sizes
 
 
-def test_retweets_show_the_text_of_an_original_from_before_the_window(pipeline):
-    [row] = pipeline.stories(Filter(since=START + 10 * MINUTE, until=START + 20 * MINUTE))
-    assert (row.first_post_id, row.text) == ("10", f"{BRIDGE}, news")
+def test_a_window_changes_the_figures_but_not_who_said_what_first(pipeline):
+    window = Filter(since=START + 10 * MINUTE, until=START + 20 * MINUTE)
+    [row] = pipeline.stories(window)
+    assert (row.first_post_id, row.first_handle, row.text) == ("1", "made_up_1", f"{BRIDGE}, news")
+    assert (row.posts, row.recent_posts, row.rise, row.recent_hours) == (3, 3, -2, 0.1667)
+    best = pipeline.explain(row.story_id, window).spreaders[0]
+    assert (best.handle, best.posts, best.retweets_received) == ("made_up_1", 0, 3)
+
+
+def test_the_period_of_a_rise_is_the_users(pipeline):
+    rises = {each: [row.rise for row in pipeline.stories(period=each)] for each in ("8m", "2h", "1d")}
+    assert rises == {"8m": [0, -1], "2h": [-8, 3], "1d": [8, 3]}
+    with pytest.raises(BadQuery, match="90m"):
+        pipeline.stories(period="soon")
+
+
+@sqlite_only
+def test_spread_counts_accounts_and_reported_retweets_and_stuffing_comes_last(store):
+    counted = post(1, BRIDGE, retweet_count=40)
+    feed = [post(n, COMET, by=10) for n in range(10, 70)]
+    tags = " ".join(f"#trend{letter}" for letter in "abcdef")
+    stuffed = [post(n, f"Cheap followers delivered overnight {tags}") for n in range(100, 200)]
+    liked = [post(2, "Otters escape from aquarium"), *(post(n, retweet_of="2") for n in (3, 4))]
+    quoting = post(5, "look", quote_of="6")
+    inside = Delivery(quoting.post, (post(6, "Famous long ago elsewhere", retweet_count=9000).post,))
+    pipeline = StoryPipeline(store).analyse(counted, *feed, *stuffed, *liked, inside)
+    rows = [(row.first_post_id, row.spread, row.is_stuffed) for row in pipeline.stories()]
+    assert rows == [("1", 41, False), ("2", 3, False), ("10", 1, False), ("100", 100, True)]
+    assert list(pipeline.sizes(limit=1, offset=1)) == ["2"]
+    assert list(pipeline.sizes(by="posts")) == ["10", "2", "1", "100"]
+
+
+@sqlite_only
+def test_the_headline_is_the_most_shared_and_a_copy_is_credited_to_its_author(store):
+    source = (Mention("harbour_news"),)
+    copies = [post(n, f"{BRIDGE} today", minute=n, retweet_of="1", mentions=source) for n in (2, 3)]
+    shared = [post(4, BRIDGE, minute=5), *(post(n, minute=n, retweet_of="4") for n in range(10, 20))]
+    pipeline = StoryPipeline(store).analyse(*copies, *shared)
+    story = pipeline.explain(pipeline.stories()[0].story_id)
+    assert (story.text, story.first_post_id, story.first_is_copy) == (BRIDGE, "2", True)
+    assert (story.first_handle, story.spreaders[1].handle) == ("harbour_news", "harbour_news")
+
+
+@sqlite_only
+def test_a_story_lists_its_corrections_most_shared_first_and_no_insult(store):
+    withdrawal = "CORRECTION: we were too quick, bicycles may use the bridge"
+    corrections = [
+        post(2, "This is false", minute=1, reply_to_post="1"),
+        post(3, withdrawal, minute=30, by=1, retweet_count=50),
+        post(4, f"Fact check: {BRIDGE} is a hoax", minute=40, retweet_count=9),
+        post(5, "Mayor Quill did not ban bicycles from Harbour Bridge", minute=41, retweet_count=2),
+    ]
+    others = [post(6, "fake, you idiot", minute=2, reply_to_post="1"), post(7, f"{COMET} is fake", minute=3)]
+    pipeline = StoryPipeline(store).analyse(post(1, BRIDGE, retweet_count=99), *corrections, *others, *NOISE)
+    story = pipeline.explain(pipeline.stories()[0].story_id)
+    assert [each.post_id for each in story.corrections] == ["3", "4", "5", "2"]
+    assert (story.related[0].text, story.related[0].is_correction) == (corrections[2].post.text, True)
 
 
 @pytest.mark.parametrize(
-    ("search", "found"),
+    ("typed", "found_by", "earliest", "posts"),
     [
-        ("BRIDGE quill", ["1"]),
-        ('"bridge quill"', []),
-        ('"says mayor"', ["1"]),
-        ("bicycle", []),
-        ("comet, quill", ["1", "20"]),
-        ("news -mayor", ["20"]),
-        ("indeed", []),
+        ("mayor, says", "words", ["2"], 2),
+        ("Apparently Quill has banned bicycles on the Harbour Bridge", "most words", ["1", "2"], 7),
+        ("example.org/ban", "link", ["1", "2"], 7),
+        ("https://x.com/i/status/3", "story", ["1", "2"], 7),
     ],
 )
-def test_a_search_follows_the_rules_of_topic_terms(pipeline, search, found):
-    assert list(pipeline.sizes(search=search)) == found
+def test_a_trace_starts_from_words_a_claim_or_a_link(pipeline, typed, found_by, earliest, posts):
+    found = ask(pipeline.store, trace, typed, Filter())
+    assert (found.found_by, [each.post_id for each in found.earliest_posts]) == (found_by, earliest)
+    assert (found.posts, found.first_post_id, found.stories) == (posts, earliest[0], pipeline.stories()[:1])
 
 
 def test_a_bad_search_or_id_is_refused(pipeline):
@@ -84,11 +141,11 @@ def test_a_bad_search_or_id_is_refused(pipeline):
         pipeline.stories(search="comet*")
     for wrong in "story-0123456789abcdef", "1":
         with pytest.raises(NotFound):
-            explain_story(pipeline.store, wrong, Filter())
+            ask(pipeline.store, explain_story, wrong, Filter())
 
 
 def test_the_detail_says_who_spread_it_and_where_it_points(pipeline):
-    story = explain_story(pipeline.store, pipeline.stories()[0].story_id, Filter())
+    story = ask(pipeline.store, explain_story, pipeline.stories()[0].story_id, Filter())
     first = story.spreaders[0]
     assert (first.handle, first.posts, first.retweets_received, first.replies_received) == (
         "made_up_1",
@@ -101,37 +158,24 @@ def test_the_detail_says_who_spread_it_and_where_it_points(pipeline):
     assert (story.curve.step_seconds, story.curve.posts[::6]) == (10, [1, 0, 0, 0, 0, 1, 1, 1, 1, 0, 1, 1, 1])
 
 
-@pytest.mark.slow
 def test_every_post_names_a_story_that_can_be_explained(pipeline):
-    bridge, comet = pipeline.stories()
-    [page] = scan_posts(pipeline.store)
-    found = story_ids(pipeline.store, page.posts)
-    assert found == all_story_ids(pipeline.store)(page.posts)
-    assert len(found) == len(page.posts)
-    assert {key for key in found if found[key] == comet.story_id} == {"20", "21", "22"}
-    assert {key for key in found if found[key] == bridge.story_id} == {
-        "1",
-        "2",
-        "3",
-        "4",
-        "5",
-        "10",
-        "11",
-        "12",
-    }
-    for story, size in Counter(found.values()).items():
-        assert explain_story(pipeline.store, story, Filter()).posts == size
+    sizes = Counter(row.story_id for row in export_rows(pipeline.store, "posts"))
+    assert sorted(sizes.values())[-3:] == [1, 3, 8]
+    assert pipeline.explain(min(sizes, key=sizes.get)).posts == 1
 
 
 def test_the_surge_is_the_story_that_rises_fastest(pipeline):
-    surge = read_surge(pipeline.store)
+    surge = ask(pipeline.store, read_surge)
     assert (surge.story_id, surge.recent_posts, surge.earlier_posts) == (pipeline.stories()[1].story_id, 3, 0)
     assert (surge.all_recent_posts, surge.period_seconds) == (123, 3600)
 
 
 def test_a_store_without_stories(store):
-    Pipeline(store)
-    assert (rank_stories(store, Filter(search="tea"), by="rise").total, read_surge(store)) == (0, None)
+    Pipeline(store).analyse()
+    assert (ask(store, rank_stories, Filter(search="tea"), by="rise").total, ask(store, read_surge)) == (
+        0,
+        None,
+    )
 
 
 @sqlite_only
@@ -139,7 +183,7 @@ def test_the_public_sees_no_account_that_asks_for_a_signed_in_reader(store):
     posts = [post(n, f"{COMET} {n}", minute=n, network="bluesky", signed_in_only=n == 1) for n in range(1, 5)]
     pipeline = StoryPipeline(store).analyse(*NOISE, *posts)
     assert (pipeline.sizes(), pipeline.sizes(Filter(public=True))) == ({"1": 4}, {"2": 3})
-    story = explain_story(store, pipeline.stories()[0].story_id, Filter(public=True))
+    story = ask(store, explain_story, pipeline.stories()[0].story_id, Filter(public=True))
     assert b"made_up_1" not in msgspec.json.encode(story)
 
 
@@ -154,7 +198,7 @@ def test_the_public_is_not_shown_such_an_accounts_words_through_retweets(store):
 def test_an_old_original_does_not_flatten_the_curve_and_its_text_stays_text(store, capsys):
     retweets = [post(n, minute=n, retweet_of="1") for n in range(2, 40)]
     pipeline = StoryPipeline(store).analyse(post(1, "[bold]old\x1b[2J", minute=-(10**6)), *retweets)
-    story = explain_story(store, pipeline.stories()[0].story_id, Filter())
+    story = ask(store, explain_story, pipeline.stories()[0].story_id, Filter())
     assert (story.curve.earlier, story.curve.step_seconds, sum(story.curve.posts)) == (1, 30, 38)
     print_story(story)
     shown = capsys.readouterr().out
@@ -168,6 +212,10 @@ def test_the_command_lists_and_filters_stories(pipeline, location, command):
 
     assert BRIDGE in run().stdout
     assert json.loads(run("--json", "--where", "rise>0", "--where", "denials=0").stdout)["posts"] == 3
+    assert "Earliest posts" in command("trace", "harbour", "bridge", "--store", location).stdout
+    traced = json.loads(command("trace", "comet", "--json", "--store", location).stdout)
+    assert traced == credstream.read(location).trace("comet", limit=5)
+    assert "No stored post" in command("trace", "zebra", "--store", location, status=1).stderr
     row = json.loads(run("--json", "--since", "2020-01-01T01:00", "--search", "comet").stdout)
     assert (row["rank"], row["story_id"]) == (1, pipeline.stories()[1].story_id)
 
@@ -180,5 +228,7 @@ def test_the_routes_list_filter_and_explain_stories(pipeline, location):
         [row] = client.get("/api/stories?search=quill").json()["stories"]
         assert client.get(f"/api/stories/{row['story_id']}").json()["first_post"]["post_id"] == "1"
         assert client.get("/api/stories?search=quill&where=denials>999").json()["stories"] == []
+        assert client.get("/api/trace?text=comet").json()["found_posts"] == 3
+        assert [client.get(f"/api/trace?text={each}").status_code for each in ("", "zebra")] == [400, 404]
         wrong = ["?topic=absent", "/story-0", "?search=a*", "?by=text"]
         assert [client.get(f"/api/stories{each}").status_code for each in wrong] == [404, 404, 400, 422]

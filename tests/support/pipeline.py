@@ -9,7 +9,6 @@ from credstream.consumers import analyst
 from credstream.consumers.analyses import ANALYSES
 from credstream.consumers.analyses.analyst import Analyst
 from credstream.consumers.analyses.groups import Grouping
-from credstream.consumers.analyses.stories import Stories
 from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance.steps import Maintenance
@@ -22,6 +21,7 @@ from credstream.queries.database import open_database
 from credstream.queries.exports.rows import select_rows
 from credstream.queries.filters import Filter
 from credstream.queries.groups.rows import group_page
+from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.settings import Settings
 from credstream.sources.archives import read_bytes
@@ -98,34 +98,24 @@ class Pipeline:
         return exported_posts(self.store)
 
 
-class AnalysisPipeline(Pipeline):
-    """A pipeline with one analysis, whose analyst keeps its memory from batch to batch until `restart`."""
+class StoryPipeline(Pipeline):
+    """A pipeline that finds stories. Its analyst keeps its caches from batch to batch."""
 
-    def __init__(self, store, analysis, topics=()):
+    def __init__(self, store, topics=()):
         super().__init__(store, topics)
-        store.create_tables(analysis.tables)
-        self._analysis = analysis
-        self.restart()
-
-    def restart(self, analysis=None):
-        """Replaces the analyst with a new one, as a crash would."""
-        self.analyst = Loop(Analyst(self.store, (analysis or self._analysis,)))
-        return self
+        self._analyst = analyst.Analyst(store, ANALYSES)
 
     def analyse(self, *records):
         """Feeds the records, and lets the analyst catch up."""
-        self.feed(*records).analyst.catch_up()
+        self.feed(*records)
+        self._analyst.catch_up()
         return self
 
-
-class StoryPipeline(AnalysisPipeline):
-    """A pipeline that finds stories."""
-
-    def __init__(self, store, topics=()):
-        super().__init__(store, Stories, topics)
-
     def stories(self, wanted=None, search="", **options):
-        return rank_stories(self.store, wanted or Filter(search=search), **options).stories
+        return ask(self.store, rank_stories, wanted or Filter(search=search), **options).stories
+
+    def explain(self, story_id, wanted=None, **options):
+        return ask(self.store, explain_story, story_id, wanted or Filter(), **options)
 
     def sizes(self, wanted=None, **options):
         """Maps the id of each story's first post to the story's number of posts."""
@@ -158,6 +148,12 @@ class GroupPipeline(Pipeline):
     def members(self, **wanted):
         """The account ids of each group."""
         return [list(row.account_ids) for row in self.groups(**wanted)]
+
+
+def ask(store, query, *arguments, **options):
+    """Calls a function that takes a `Database` first."""
+    with open_database(store) as db:
+        return query(db, *arguments, **options)
 
 
 def export_rows(store, kind, wanted=None, **options):

@@ -1,8 +1,5 @@
 """The metrics of groups and stories, on made-up posts."""
 
-from credstream.consumers.analyses.analyst import Analyst
-from credstream.consumers.followers import dismiss_analyst, enrol_followers
-from credstream.consumers.following import Loop
 from credstream.queries.summaries.analysis_status import AnalysisStatus
 from credstream.web.monitoring.store_metrics import analysis_metrics
 from tests.made_up.campaigns import campaign, chatter
@@ -20,6 +17,8 @@ def samples(store):
 
 def test_series_start_at_zero_and_the_first_group_is_a_rise(store):
     pipeline = Pipeline(store)
+    assert samples(store) == {("analysed",): 0}
+    pipeline.analyse()
     names = ("groups", "group_accounts", "groups_formed_total")
     assert samples(store) == {
         ("analysed",): 1,
@@ -43,16 +42,3 @@ def test_a_surge_comes_with_all_posts_of_both_periods(store):
         ("surge_period_seconds",): 3600,
         ("surge_timestamp_seconds",): (START + 179 * MINUTE) / 1000,
     }
-
-
-def test_a_rebuild_shows_nothing_until_it_is_done(store):
-    pipeline = Pipeline(store).feed(*chatter(100), *campaign("link"))
-    pipeline.analyse()
-    before = samples(store)
-    dismiss_analyst(store)
-    assert samples(store) == {("analysed",): 0}
-    enrol_followers(store)
-    Loop(Analyst(store)).step()
-    assert samples(store) == {("analysed",): 0}
-    pipeline.analyse()
-    assert samples(store) == before

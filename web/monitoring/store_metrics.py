@@ -134,7 +134,10 @@ def _surge(status: "AnalysisStatus") -> Iterator[Metric]:
         "surge_all_posts",
         "All posts, in any story or none, in the two periods of surge_story_posts.",
         ["period"],
-        {("recent",): surge.all_recent_posts if surge else None, ("earlier",): status.all_earlier_posts},
+        {
+            ("recent",): surge.all_recent_posts if surge else None,
+            ("earlier",): surge.all_earlier_posts if surge else None,
+        },
     )
     yield gauge(
         "surge_period_seconds",

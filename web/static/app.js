@@ -11,7 +11,7 @@ import { homePage } from "./pages/home.js";
 import { postPage } from "./pages/post.js";
 import { postsPage } from "./pages/posts.js";
 import { searchPage } from "./pages/search.js";
-import { storyPage } from "./pages/story.js";
+import { storyPage, tracePage } from "./pages/story.js";
 import { topicPage } from "./pages/topic.js";
 import { frame } from "./parts/frame.js";
 
@@ -19,6 +19,7 @@ import { frame } from "./parts/frame.js";
 const PAGES = new Map([
   ["topic", topicPage],
   ["story", storyPage],
+  ["trace", tracePage],
   ["group", groupPage],
   ["account", accountPage],
   ["post", postPage],

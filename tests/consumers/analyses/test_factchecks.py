@@ -16,7 +16,7 @@ from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.roles import analyse
 from credstream.models.factchecks.encoder import Encoder
 from credstream.queries.filters import Filter
-from credstream.queries.stories.factchecks import FactCheckMatch, factcheck_matches
+from credstream.queries.stories.explanation import FactCheckMatch, explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
@@ -26,7 +26,7 @@ from tests.made_up.factchecks import BRIDGE_CHECK, COMET_CHECK, OTHER, story, wr
 from tests.made_up.stories import BRIDGE, COMET, post, random_texts
 from tests.made_up.tweets import as_lines, tweet
 from tests.support.commands import replay, run
-from tests.support.pipeline import Pipeline
+from tests.support.pipeline import Pipeline, ask
 from tests.support.waiting import eventually
 
 STORIES = [*story(1, f"{BRIDGE}! https://t.co/x"), *story(2, COMET), *story(3, OTHER)]
@@ -39,12 +39,13 @@ def other_encoder(tmp_path_factory):
 
 def matches(store):
     """By the story's first post."""
-    firsts = {row.story_id: row.first_post_id for row in rank_stories(store, Filter(), limit=1000).stories}
-    return {firsts[key]: match for key, match in factcheck_matches(store, firsts).items()}
+    rows = ask(store, rank_stories, Filter(), by="factcheck_similarity").stories
+    return {row.first_post_id: ask(store, explain_story, row.story_id, Filter()).factcheck for row in rows}
 
 
 def verdicts(store):
-    return {first: match.verdict for first, match in matches(store).items()}
+    rows = ask(store, rank_stories, Filter(), by="factcheck_similarity").stories
+    return {row.first_post_id: row.factcheck_verdict for row in rows}
 
 
 @pytest.fixture
@@ -117,15 +118,15 @@ def test_a_match_and_its_vector_go_with_the_post(store, store_location, import_c
     import_checks(store_location, BRIDGE_CHECK, COMET_CHECK)
     pipeline.feed(notice)
     assert verdicts(store) == {"2": "True"}
-    pipeline.analyse()
-    assert sorted(each.post_id for each in store.all(MATCHES)) == ["2", "3"]
+    Matcher(pipeline.analyse().store).catch_up()
+    assert sorted(each.key for each in store.all(MATCHES)) == [2, 3]
     assert len(store.all(VECTORS)) == 2
 
 
 def test_a_match_is_erased_with_an_original_known_only_from_its_retweets(pipeline, import_checks):
     retweets = [post(n, BRIDGE, minute=n, retweet_of="1") for n in (2, 3, 4)]
     assert import_checks(pipeline.feed(*retweets).analyse().store.name, BRIDGE_CHECK).matched == 1
-    pipeline.feed(Deletion("1")).analyse()
+    purge(pipeline.store, [Deletion("1")])
     assert pipeline.store.all(MATCHES) == pipeline.store.all(VECTORS) == []
 
 
@@ -144,21 +145,21 @@ def test_a_post_that_is_deleted_while_it_is_encoded_leaves_nothing(pipeline, imp
     assert pipeline.store.all(MATCHES) == pipeline.store.all(VECTORS) == []
 
 
-def test_a_match_moves_when_the_storys_first_post_changes(pipeline, import_checks):
-    import_checks(
-        pipeline.feed(*story(5, BRIDGE, 10), *story(6, BRIDGE, 20)).analyse().store.name, BRIDGE_CHECK
+def test_a_story_is_matched_by_its_main_posts_and_not_by_a_stray_one(pipeline, import_checks):
+    stray = post(4, f"{BRIDGE}, and {COMET}", minute=5)
+    main = [*story(5, BRIDGE, 6), *(post(n, minute=9, retweet_of="5") for n in range(20, 30))]
+    import_checks(pipeline.feed(stray, *main).analyse().store.name, BRIDGE_CHECK, COMET_CHECK)
+    assert (verdicts(pipeline.store), [each.key for each in pipeline.store.all(MATCHES)]) == (
+        {"4": "False"},
+        [5],
     )
-    Matcher(pipeline.feed(post(4, f"{BRIDGE} today")).analyse().store).catch_up()
-    assert [each.post_id for each in pipeline.store.all(MATCHES)] == list(verdicts(pipeline.store)) == ["4"]
-    purge(pipeline.store, [Deletion("4")])
-    assert [each.post_id for each in pipeline.store.all(MATCHES)] == list(verdicts(pipeline.store)) == ["5"]
 
 
 def test_a_thread_that_joins_another_story_loses_its_own_match(pipeline, import_checks):
     replies = [post(n, BRIDGE, minute=n, reply_to_post=str(n - 1)) for n in (2, 3, 4)]
     assert import_checks(pipeline.feed(*replies).analyse().store.name, BRIDGE_CHECK).matched == 1
     Matcher(pipeline.feed(post(1, OTHER)).analyse().store).catch_up()
-    assert [(each.post_id, each.check) for each in pipeline.store.all(MATCHES)] == [("1", None)]
+    assert [(each.key, each.check) for each in pipeline.store.all(MATCHES)] == [(1, None)]
     assert len(pipeline.store.all(VECTORS)) == 1
 
 
@@ -202,7 +203,7 @@ def test_the_analyst_has_new_stories_matched_and_does_not_wait_for_that(pipeline
         monkeypatch.setattr(Encoder, "__call__", lambda *given: may_encode.wait() and encode(*given))
         for count, posts in enumerate([STORIES[:3], STORIES[3:6]], 1):
             pipeline.feed(*posts)
-            eventually(lambda count=count: rank_stories(pipeline.store, Filter()).total == count)
+            eventually(lambda count=count: ask(pipeline.store, rank_stories, Filter()).total == count)
         assert verdicts(pipeline.store) == {}
         may_encode.set()
         eventually(lambda: verdicts(pipeline.store) == {"1": "False", "2": "True"})

@@ -35,11 +35,12 @@ function results(text) {
   if (isLink) {
     const outside = isWebAddress(text) && outsideLink(text, "Open it");
     const missing = h(".card", h("p", "The store has no post or account at this address. ", outside));
-    return [missing, accounts, postList("Posts that link to it", { link: text })];
+    return [missing, traceLink(text), accounts, postList("Posts that link to it", { link: text })];
   }
   const texts = h(
     ".side.results",
-    storyList({ search: text }, "posts", STORIES),
+    traceLink(text),
+    storyList({ search: text }, "spread", STORIES),
     postList("Posts", { search: text }),
   );
   const unknown =
@@ -48,6 +49,11 @@ function results(text) {
     !named &&
     h(".card", h("p", "The store has no account ", h("bdi", text), ". Posts may still mention it."));
   return [unknown, accounts ? h(".split", h(".side", accounts), texts) : texts];
+}
+
+function traceLink(text) {
+  const link = h("a", { href: address(["trace"], { q: text }) }, "Trace it");
+  return h(".card", h("p", link, " to see its earliest posts, who spread it, and any corrections."));
 }
 
 function accountMatches(text, answer, pages) {

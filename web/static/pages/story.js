@@ -1,21 +1,27 @@
-// One story: how it began and grew, who spread it, and who doubts it.
+// One story, or one traced claim: how it began and grew, who spread it, and who corrected it.
 
 import { address, here, range, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, count, listed, moment } from "../lib/format.js";
+import { NETWORKS, count, counted, listed, moment } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
 import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags } from "../parts/basics.js";
 import { groupItem } from "../parts/groups.js";
 import { linkColumn, linkTable } from "../parts/links.js";
 import { countColumn, download, items } from "../parts/lists.js";
 import { postItems } from "../parts/posts.js";
-import { storyText } from "../parts/stories.js";
+import { firstAuthor, storyItem, storyText } from "../parts/stories.js";
 import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
 
 const [SPREADERS, MORE_SPREADERS] = [10, 50];
 const [POSTS_SHOWN, GROUPS_SHOWN] = [4, 5];
+const FOUND_BY = {
+  words: "with these words",
+  "most words": "with most of these words",
+  link: "with this link",
+  story: "in its story",
+};
 
 export function storyPage(id) {
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
@@ -23,9 +29,16 @@ export function storyPage(id) {
   return { title: answer.data?.text?.slice(0, 60) ?? "Story", body: loadedOrNotFound(answer, storyView) };
 }
 
+export function tracePage() {
+  const text = here().query.q?.trim() ?? "";
+  const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
+  return { title: text, body: loadedOrNotFound(ask(["trace"], { text, ...range(), limit }), traceView) };
+}
+
 function storyView(story) {
   const { denials, questions } = story;
   const filter = { story: story.story_id, ...range() };
+  const source = [["stories", story.story_id], range()];
   const others = story.top_posts.filter((post) => post.post_id !== story.first_post_id);
   const posts = (title, shown, total, where) =>
     card(
@@ -36,10 +49,59 @@ function storyView(story) {
       ],
       postItems(shown.slice(0, POSTS_SHOWN), "They are all retweets."),
     );
+  const corrected = new Set(story.corrections.map((post) => post.post_id));
+  const denying = story.denying_posts.filter((post) => !corrected.has(post.post_id));
+  return [
+    overview(term("story", "Story"), storyText(story), story),
+    h(
+      ".split",
+      h(
+        ".side",
+        story.first_post && firstPost(story),
+        corrections(story),
+        denials > 0 &&
+          denying.length > 0 &&
+          card(term("denials", "Denying replies"), null, postItems(denying.slice(0, POSTS_SHOWN))),
+        questions > 0 &&
+          posts(term("questions", "Asking replies"), story.asking_posts, questions, "stance=query"),
+        story.posts > 1 && posts("Its other posts", others, story.posts),
+      ),
+      h(
+        ".side",
+        spreaders(story, source),
+        story.group_ids.length > 0 && groups(story),
+        story.links.length > 0 && links(story, filter, source),
+        story.related.length > 0 && card("Related stories", null, items(story.related, relatedItem)),
+      ),
+    ),
+  ];
+}
+
+function traceView(trace) {
+  const source = [["trace"], { text: trace.query, ...range() }];
+  const found = `${counted(trace.found_posts, "post")} ${FOUND_BY[trace.found_by]}`;
+  return [
+    overview("Trace", `“${trace.query}”`, trace),
+    h(
+      ".split",
+      h(".side", card("Earliest posts", null, note(found), postItems(trace.earliest_posts)), corrections(trace)),
+      h(
+        ".side",
+        card("Stories that it is in", null, items(trace.stories, storyItem)),
+        spreaders(trace, source),
+        trace.group_ids.length > 0 && groups(trace),
+        trace.links.length > 0 && links(trace, range(), source),
+      ),
+    ),
+  ];
+}
+
+function overview(kind, claim, story) {
+  const isReported = story.reported_retweets > story.retweets;
   return [
     heading(
-      [term("story", "Story"), ` on ${listed(story.networks.map((each) => NETWORKS[each]))}`],
-      h("span.claim", { dir: "auto" }, storyText(story)),
+      [kind, ` on ${listed(story.networks.map((each) => NETWORKS[each] ?? each))}`],
+      h("span.claim", { dir: "auto" }, claim),
       h(
         ".facts",
         topicTags(story.networks[0], story.topics),
@@ -48,34 +110,36 @@ function storyView(story) {
       [
         stat("Posts", count(story.posts)),
         stat("Accounts", count(story.accounts)),
-        stat(term("stored_retweets", "Retweets"), count(story.retweets)),
-        stat(term("denials", "Denials"), count(denials)),
-        stat(term("questions", "Questions"), count(questions)),
+        (story.retweets > 0 || !isReported) && stat(term("stored_retweets", "Retweets"), count(story.retweets)),
+        isReported && stat(term("spread", "Reported retweets"), count(story.reported_retweets)),
+        stat(term("denials", "Denials"), count(story.denials)),
+        stat(term("questions", "Questions"), count(story.questions)),
       ],
     ),
     story.factcheck && factCheck(story.factcheck),
     card("How it grew", rangeChip(), timeline(story.curve)),
-    h(
-      ".split",
-      h(
-        ".side",
-        story.first_post && card("First post", null, postItems([story.first_post])),
-        denials > 0 && posts(term("denials", "Denying replies"), story.denying_posts, denials, "stance=deny"),
-        questions > 0 &&
-          posts(term("questions", "Asking replies"), story.asking_posts, questions, "stance=query"),
-        story.posts > 1 && posts("Its other posts", others, story.posts),
-      ),
-      h(
-        ".side",
-        spreaders(story),
-        story.group_ids.length > 0 && groups(story),
-        story.links.length > 0 && links(story, filter),
-      ),
-    ),
   ];
 }
 
-function factCheck({ claim, title, verdict, url, publisher }) {
+function firstPost(story) {
+  const copy = story.first_is_copy && note("Written by ", firstAuthor(story), ". Only this retweet is stored.");
+  return card("First post", null, copy, postItems([story.first_post]));
+}
+
+function corrections({ corrections }) {
+  return corrections.length > 0 && card(term("corrections", "Possible corrections"), null, postItems(corrections));
+}
+
+function relatedItem(story) {
+  return h(
+    "li.item",
+    { key: story.story_id },
+    h("a.text", { href: address(["story", story.story_id]), dir: "auto" }, storyText(story)),
+    h(".facts", h("span", counted(story.posts, "post")), story.is_correction && h("span", "Worded as a correction")),
+  );
+}
+
+function factCheck({ claim, title, verdict, url, publisher, similarity }) {
   return h(
     "section.card.factcheck",
     h("h2", term("factcheck", "Possible fact check"), ", to confirm"),
@@ -84,22 +148,24 @@ function factCheck({ claim, title, verdict, url, publisher }) {
       ".facts",
       verdict && h("strong", `Rated: ${verdict}`),
       publisher && h("span", `by ${publisher}`),
+      h("span", `similarity ${similarity.toFixed(2)}`),
       outsideLink(url, title ?? (url && "Read it")),
     ),
   );
 }
 
-function spreaders({ story_id, spreaders, accounts, retweets }) {
+function spreaders({ spreaders, accounts, retweets, reported_retweets }, [path, query]) {
   const columns = [
     nameColumn(),
     countColumn("posts", "Posts"),
     ...(retweets ? [countColumn("retweets_received", "Retweets")] : []),
+    ...(reported_retweets > retweets ? [countColumn("reported_retweets", "Reported retweets")] : []),
     countColumn("replies_received", "Replies"),
   ];
   const hasMore = !here().query.more && accounts > spreaders.length;
   return card(
     term("spreaders", "Spreaders"),
-    download("spreaders", ["stories", story_id], { ...range(), csv: "spreaders" }),
+    download("spreaders", path, { ...query, csv: "spreaders" }),
     accountTable(columns, spreaders),
     hasMore && h("a.more", { href: withQuery({ more: true }) }, "Show more"),
   );
@@ -117,11 +183,11 @@ function groups({ group_ids }) {
   );
 }
 
-function links({ story_id, links }, filter) {
+function links({ links }, filter, [path, query]) {
   const rows = links.map(({ url, posts }) => ({ link: url, posts }));
   return card(
     "Links",
-    download("links", ["stories", story_id], { ...range(), csv: "links" }),
+    download("links", path, { ...query, csv: "links" }),
     linkTable([linkColumn(filter), countColumn("posts", "Posts")], rows),
   );
 }

@@ -6,8 +6,16 @@ import { h, redraw } from "../lib/dom.js";
 /** For each term: what it says, and a caution. */
 const WORDS = {
   story: [
-    "Three or more posts that make the same claim, with their retweets, quotes and replies.",
-    "They are matched by their words, so a denial can share a story with what it denies.",
+    "Posts that make one claim, with their retweets, quotes and replies.",
+    "They are matched by their words, so one claim can have several stories.",
+  ],
+  spread: [
+    "A story's size is its accounts, plus the retweets that the source counted but did not deliver.",
+    "A reported count is the post's total, whenever and by whomever it was retweeted.",
+  ],
+  corrections: [
+    "Posts that call this claim, or one in like words, false.",
+    "They are found by their wording, and can be wrong themselves.",
   ],
   rise: [
     "How many more posts a story had in the last period than in the one before.",
@@ -17,10 +25,10 @@ const WORDS = {
     "Stories that spread, and whose posts make a claim that a fact checker would want to check.",
     "It does not say that they are false.",
   ],
-  denials: ["Replies and quotes that are worded as a denial.", "True reports are denied too."],
+  denials: ["Replies and quotes that call something false.", "True reports are denied too."],
   questions: ["Replies and quotes that ask for a source or for more.", "A question is no verdict."],
   factcheck: [
-    "An imported fact check whose claim resembles the story's first post.",
+    "An imported fact check whose claim resembles one of the story's main posts.",
     "Confirm it yourself. Its verdict is on its own claim, and a denial of that claim matches too.",
   ],
   spreaders: [

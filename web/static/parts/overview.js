@@ -22,7 +22,7 @@ export function overview(filter, activity) {
   if (isAwaited(activity) && activity.former === undefined) return null;
   // What rose at the very end of an archive is of no interest.
   const isLive = !filter.until && Date.now() - millis((activity.data ?? activity.former)?.last_at) < DAY;
-  const stories = storyList(filter, isLive ? "rise" : "posts");
+  const stories = storyList(filter, isLive ? "rise" : "spread");
   const doubtful = doubtfulPosts(filter, (query) => address(here().path, { ...range(), show: "posts", ...query }));
   return h(".split", h(".side", stories, doubtful), h(".side", mostRetweeted(filter), largestGroups(filter), mostShared(filter)));
 }

@@ -10,22 +10,34 @@ import { openOnClick } from "./posts.js";
 import { hint, term } from "./glossary.js";
 
 const PAGE = 10;
-const ORDERS = { rise: "Rising", posts: "Largest", checkworthy: "Worth checking" };
+const ORDERS = { rise: "Rising", spread: "Largest", checkworthy: "Worth checking" };
+const PERIODS = [undefined, "10m", "1h", "1d", "1w"];
+const CHECKED = "factcheck_similarity";
 const NONE = {
   rise: "No story is rising.",
-  posts: "No story matches.",
   checkworthy: "No story is worth checking.",
+  [CHECKED]: "No story resembles an imported fact check.",
 };
 
-export const storyText = ({ text }) => text ?? "A story whose first post is deleted or not stored";
+export const storyText = ({ text }) => text ?? "A story whose text is deleted or not stored";
+
+/** The real author of a story's first post. */
+export function firstAuthor({ first_account_id, first_handle, first_account_name }) {
+  if (!first_account_id) return h("span", "an unknown account");
+  return accountLink({ account_id: first_account_id, handle: first_handle, name: first_account_name });
+}
 
 /** The stories that pass `filter`, in the order `usual` until the reader chooses another. */
-export function storyList(filter, usual = "posts", limit = PAGE) {
-  const { by = usual, search } = here().query;
-  const [query, pages] = [{ by, search, ...filter }, paging(limit, "story_offset")];
-  const orders = Object.entries(ORDERS).map(([name, label]) => [label, withQuery({ by: name }), name === by]);
+export function storyList(filter, usual = "spread", limit = PAGE) {
+  const { by = usual, search, period } = here().query;
+  const [query, pages] = [{ by, search, period, ...filter }, paging(limit, "story_offset")];
+  const answer = ask(["stories"], { ...query, ...pages.query });
+  const hasChecks = by === CHECKED || answer.data?.stories.some((story) => story.factcheck_claim);
+  const offered = { ...ORDERS, ...(hasChecks && { [CHECKED]: "Fact-checked" }) };
+  const orders = Object.entries(offered).map(([name, label]) => [label, withQuery({ by: name }), name === by]);
+  const periods = PERIODS.map((each) => [each ?? "Auto", withQuery({ period: each }), each === period]);
   const draw = ({ stories, total }) => [
-    items(stories, (story) => storyItem(story, by), NONE[by]),
+    items(stories, (story) => storyItem(story, by), NONE[by] ?? "No story matches."),
     pages.pager(total),
   ];
   return card(
@@ -35,14 +47,16 @@ export function storyList(filter, usual = "posts", limit = PAGE) {
       ".tools",
       switcher(".segments", "Order of the stories", orders),
       by === "rise" && hint("rise", ORDERS.rise),
+      by === "rise" && switcher(".segments", "Period of the rise", periods),
+      by === "spread" && hint("spread", ORDERS.spread),
       by === "checkworthy" && hint("worth_checking", ORDERS.checkworthy),
     ),
-    query.search && note("A story is found by any of its posts, and shown by its first."),
-    loaded(ask(["stories"], { ...query, ...pages.query }), draw),
+    query.search && note("Only the posts that have these words are counted."),
+    loaded(answer, draw),
   );
 }
 
-function storyItem(story, by) {
+export function storyItem(story, by = "spread") {
   const href = address(["story", story.story_id]);
   const { denials, questions, group_ids, rise } = story;
   return h(
@@ -56,11 +70,20 @@ function storyItem(story, by) {
         h("span.tag.support", `▲ ${count(rise)} in the last ${span(story.recent_hours * HOUR)}`),
       by === "checkworthy" &&
         h("span.tag", term("checkworthy", "Check-worthiness"), ` ${probability(story.checkworthy)}`),
-      story.factcheck_claim && h("span.tag.deny", term("factcheck", "Possible fact check")),
+      story.factcheck_claim &&
+        h(
+          "span.tag.deny",
+          term("factcheck", "Possible fact check"),
+          `, similarity ${story.factcheck_similarity.toFixed(2)}`,
+        ),
+      story.is_correction && h("span.tag", term("corrections", "Worded as a correction")),
+      story.is_stuffed && h("span.tag", "Stuffed with tags"),
       group_ids.length > 0 && h("span.tag.query", term("group", "A group posts in it")),
-      accountLink({ account_id: story.first_account_id, handle: story.first_handle }),
+      firstAuthor(story),
       h("span", moment(story.first_at)),
       h("span", counted(story.accounts, "account")),
+      story.reported_retweets > story.retweets &&
+        h("span", term("spread", counted(story.reported_retweets, "reported retweet"))),
       denials > 0 && h("span.low", term("denials", counted(denials, "denial"))),
       questions > 0 && h("span", term("questions", counted(questions, "question"))),
     ),

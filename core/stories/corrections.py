@@ -1,0 +1,75 @@
+"""Tells from its wording whether a post says that a claim is wrong.
+
+The patterns leave out words such as "liar" and "wrong", which mostly judge a person.
+"""
+
+import re
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ..arrays import Mask
+from .stopwords import stems_of
+
+_NOT = r"(?:not|n['’]?t|never)"
+_ENGLISH = (
+    r"false(?:ly)?|untrue|debunk\w*|hoax|myths?|misleading|fabricated|doctored|photoshopped|baseless",
+    r"unfounded|fake|(?:mis|dis)info(?:rmation)?|fact[- ]?check\w*|(?:is|was|s) satire|satirical claim",
+    r"inaccurate|incorrect(?:ly)?|erroneous(?:ly)?|mistakenly|wrongly|in error|misidentified|misreported",
+    r"out of context|snopes|politifact|fell for|retract(?:s|ed|ing|ion)?|refut(?:es?|ed)|disprove[dn]?",
+    r"(?:den(?:y|ies|ied)|contrary to) (?:\w+ )?(?:reports?|rumou?rs?|claims?)|despite (?:\w+ )?rumou?rs",
+    r"no (?:\w+ )?(?:evidence|proof|truth)|(?:is|was|that['’]?s|it['’]?s) (?:just )?a (?:lie|rumou?r)",
+    r"(?:reports?|rumou?rs?|claims?|information|statement) (?:\S+ ){0,8}(?:is|are|was|were) wrong",
+    r"withdr[ae]wn?s?(?:ing)? (?:\w+ ){0,2}(?:report|statement|claim|story)|please disregard",
+)
+_NEGATED = rf"{_NOT} (?:true|real|correct|accurate|the case|happen|genuine|authentic)\b"
+_OTHER_LANGUAGES = (
+    r"fals[oa]s?|bulo|desm[ie]e?nt\w*|enga[nñ]os[oa]|no es (?:cierto|verdad)|es mentira|fe de erratas",
+    r"boato|n[aã]o [eé] verdade|faux|fausses?|intox|infox|canular|démenti\w*|dément|rectificatif",
+    r"falsch(?:e|er|meldung)?|dementi(?:ert|eren)?|stimmt nicht|richtigstellung|faktencheck",
+    r"bufala|smenti\w*|nepnieuws|onjuist|hoaks|yalanla\w*",
+)
+_OTHER_SCRIPTS = (
+    "фейк|опроверг|неправда|спростув|デマ|誤報|訂正|辟谣|闢謠|谣言|假消息|가짜 ?뉴스|ข่าวปลอม",
+    "غير صحيح|ينفي|تنفي",
+    "फर्जी|फ़र्ज़ी",
+)
+"""RE2 knows word boundaries only in ASCII."""
+_HEADED = r"^\W*(?:(?:rt )?@\w+\W+)*(?:correction|clarification|corrección|correção|korrektur)\W|^\W*no, "
+_CORRECTION = "|".join(
+    [rf"\b(?:{'|'.join(_ENGLISH + _OTHER_LANGUAGES)})\b", _NEGATED, *_OTHER_SCRIPTS, _HEADED]
+)
+_NEGATION = r"(?:\b(?:not|no|never|cannot|nicht|keine?n?|não|nunca|pas|non)|n['’]t)\b"
+_BETWEEN = (
+    r"(?:(?:an?|the|any|be|been|really|actually|even|going|to|in|at|by) ){0,2}(?:\w+ (?:an? |the |any )?)?"
+)
+"""What may stand between a negation and the word that it negates."""
+_INSULT = (
+    r"\b(?:idiot|moron|stupid|dumb|imb[eé]cil|retard|scum|assh|bitch|fuck|stfu|shut up|liar|clown|loser|"
+    r"pendej|est[uú]pid|mentiros|you(?:['’]?re| are) (?:a |an |so )?fake)"
+)
+
+
+def are_corrections(texts: pa.Array) -> Mask:
+    """Marks the texts that call something false, and insult nobody."""
+    return _politely_matching(texts, _CORRECTION)
+
+
+def negate(texts: pa.Array, claim: str) -> Mask:
+    """Marks the texts that put "not" or "no" shortly before a word of the claim, and insult nobody.
+
+    A claim that has a negation of its own is negated by none, since they may only repeat it.
+    """
+    stems = stems_of(re.sub(r"[#@$]\w+", " ", claim))
+    if not stems or re.search(_NEGATION, claim, re.IGNORECASE):
+        return np.zeros(len(texts), np.bool_)
+    return _politely_matching(texts, rf"{_NEGATION} {_BETWEEN}(?:{'|'.join(stems)})")
+
+
+def _politely_matching(texts: pa.Array, pattern: str) -> Mask:
+    found = np.array(pc.match_substring_regex(texts, pattern, ignore_case=True), np.bool_)
+    found[found] = ~np.array(
+        pc.match_substring_regex(texts.filter(found), _INSULT, ignore_case=True), np.bool_
+    )
+    return found
