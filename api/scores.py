@@ -1,5 +1,6 @@
 """Reading stores from Python. Rows come as Arrow tables."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath
@@ -15,6 +16,7 @@ from .arguments import Location, absolute_location, listed
 from .core.ledger import Ledger
 from .daemon.jobs import factchecking, labelling, rescoring
 from .daemon.jobs.analysing import open_analysed
+from .queries.accounts.amplified import Amplified, amplified_page
 from .queries.database import Database, open_database
 from .queries.explain import explain_subject
 from .queries.exports import provenance
@@ -77,6 +79,12 @@ class Scores:
     def groups(self, **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export groups`, the largest first."""
         return self._table("groups", filters)
+
+    def amplified(self, **filters: Unpack[Filters]) -> pa.Table:
+        """The accounts whose retweets look bought, with the evidence. It does not show who bought them."""
+        with self._database() as db:
+            page = amplified_page(db, Filter.parse(filters, "accounts"), limit=sys.maxsize)
+            return to_table(Rows(Amplified, [page.accounts]))
 
     def links(self, *, domains: bool = False, **filters: Unpack[Filters]) -> pa.Table:
         """The rows of `export links`: one for each address, or with `domains=True` for each domain."""

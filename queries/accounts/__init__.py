@@ -1,6 +1,5 @@
-"""Reading accounts. Start with `rows.py`, the fields of an account, and `ranking.py`, which orders them.
+"""Reading accounts. Start with `figures.py`, the SQL of every count and score, and `rows.py`, their fields.
 
-`explanation.py` and `equation_steps.py` explain one account. `reach.py` and `windows.py` compute columns from
-the table of posts. `search.py`, `amplifiers.py`, `profiles.py` and `authors.py` read accounts without their
-equations.
+`ranking.py`, `amplified.py`, `amplifiers.py` and `search.py` list accounts. `explanation.py` explains one,
+in the sentences of `wording.py`. `windows.py` recomputes the totals and means for a period.
 """

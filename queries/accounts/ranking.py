@@ -1,21 +1,21 @@
 """A topic's accounts in the order of any score. Only the page that is shown is read in full."""
 
-from collections.abc import Iterator
 from datetime import datetime
 from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
 from ...core.fields import FOREVER, Network, to_datetime
-from ...store.table.rows import key_of
 from ..database import Database
 from ..filters import ACCOUNT_NUMBERS, REACH, BadQuery, Filter, encodable
 from ..resolving import NotFound
+from ..rows import Rows, fetch
 from ..score_meanings import FEW_RETWEETERS
-from .figures import MEASURED, OF_POPULATION, Figures
-from .rows import AccountRow, rows_in_order
+from .figures import MEASURED, OF_POPULATION, Figures, Keys
+from .rows import AccountRow, account_fields
 from .wording import retweets_counted
 
+_ORDER = "is_slight, value NULLS LAST, account_id"
 _OF_WINDOW = ("posts", "retweet_rate", *MEASURED, *OF_POPULATION)
 _COUNTS = ("posts", "retweets_received", "retweeters")
 """An account that is absent from a window has 0 of these there. Its other figures are unknown."""
@@ -75,9 +75,9 @@ def ranking_of(db: Database, wanted: Filter, order: Order) -> Ranking:
     return _Ranker(_of_one_topic(db, wanted), order).page()
 
 
-def whole_ranking(db: Database, wanted: Filter, order: Order) -> Iterator[list[AccountRow]]:
+def whole_ranking(db: Database, wanted: Filter, order: Order) -> Rows:
     """The rows of all pages of `ranking_of`."""
-    return _Ranker(_of_one_topic(db, wanted), order).rows("")
+    return Rows.of_query(db, AccountRow, _Ranker(_of_one_topic(db, wanted), order).fields(None), _ORDER)
 
 
 def _of_one_topic(db: Database, wanted: Filter) -> Figures:
@@ -104,25 +104,25 @@ class _Ranker:
         # A share of a handful would fill the first pages with accounts that one bot once retweeted.
         is_slight = f"scored_retweeters < {FEW_RETWEETERS}" if by == "inauthentic_retweeters" else "false"
         self._ranked = db.keep(f"""
-            SELECT key, id, {passes} AS passes, {is_slight} AS is_slight,
+            SELECT key, id AS account_id, {passes} AS passes, {is_slight} AS is_slight,
                 {"" if order.ascending else "-"}{by}::DOUBLE AS value
             FROM ({figures.query(fields, with_retweeted=by in REACH)})
         """)
 
-    def rows(self, limit: str) -> Iterator[list[AccountRow]]:
-        db = self._figures.db
-        chosen = db.table(f"""
-            SELECT key, {db.bind(self._topic.topic)} AS topic FROM {self._ranked} WHERE passes
-            ORDER BY is_slight, value NULLS LAST, id {limit}
-        """)
-        return rows_in_order(self._figures, chosen, with_retweeted=self._by in REACH)
+    def fields(self, keys: Keys) -> str:
+        """A query for the full rows of these accounts, with the columns of `_ORDER`."""
+        rows = account_fields(self._figures, keys, with_retweeted=self._by in REACH)
+        return (
+            f"FROM ({rows}) JOIN (SELECT key, is_slight, value FROM {self._ranked} WHERE passes) USING (key)"
+        )
 
     def page(self) -> Ranking:
         figures, order, topic = self._figures, self._order, self._topic
-        accounts = [
-            row for rows in self.rows(f"LIMIT {order.limit:d} OFFSET {order.offset:d}") for row in rows
-        ]
-        keys = [key_of(row.account_id) for row in accounts]
+        keys = figures.db.table(f"""
+            SELECT key FROM {self._ranked} WHERE passes
+            ORDER BY {_ORDER} LIMIT {order.limit:d} OFFSET {order.offset:d}
+        """)["key"].to_pylist()
+        accounts = fetch(figures.db, AccountRow, f"{self.fields(keys)} ORDER BY {_ORDER}") if keys else []
         total = figures.db.value(f"SELECT count(*) FROM {self._ranked} WHERE passes")
         end = order.offset + order.limit
         return Ranking(

@@ -1,11 +1,10 @@
 """The rows in which accounts are shown: with every score on one topic, or with only their profile."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 import msgspec
-import pyarrow as pa
 from msgspec import Meta, Struct
 
 from ...core.equations import EQUATIONS
@@ -24,7 +23,6 @@ S = TypeVar("S", AccountScores, PostScores)
 
 ONLY_RETWEETED = "known only from retweets of it"
 NOT_SCORED = "not scored yet"
-_SORTED_AT_A_TIME, _BATCH = 250_000, 5000
 _TIMES = "created_at", "labelled_at", "first_at", "last_at"
 _URL = """CASE
     WHEN network = 'bluesky' AND starts_with(id, 'did:') THEN 'https://bsky.app/profile/' || id
@@ -139,21 +137,6 @@ def account_fields(
             {also}
         FROM {_with_group_and_label(figures.db, f"({rows})", figures.wanted.public)}
     """
-
-
-def rows_in_order(figures: Figures, chosen: pa.Table, *, with_retweeted: bool) -> Iterator[list[AccountRow]]:
-    """The rows of any number of `key` and `topic` pairs. Only a part of them is in memory at a time."""
-    db = figures.db
-    is_few = chosen.num_rows <= _BATCH
-    fields = account_fields(
-        figures, chosen["key"].to_pylist() if is_few else None, with_retweeted=with_retweeted
-    )
-    for start in range(0, chosen.num_rows, _SORTED_AT_A_TIME):
-        part = chosen.slice(start, _SORTED_AT_A_TIME).select(["key", "topic"])
-        part = db.add_unnamed(part.append_column("place", pa.array(range(part.num_rows))))
-        query = f"SELECT account.* FROM ({fields}) account JOIN {part} USING (key, topic) ORDER BY place"
-        for batch in db.batches(query, _BATCH):
-            yield [as_row(row, AccountRow) for row in batch.to_pylist()]
 
 
 def all_accounts(db: Database, wanted: Filter) -> Rows:

@@ -9,7 +9,7 @@ from ...queries.accounts.amplified import Amplified, AmplifiedPage, amplified_pa
 from ...queries.accounts.amplifiers import Amplifier, Amplifiers, read_amplifiers
 from ...queries.accounts.explanation import Explanation, explain_account
 from ...queries.accounts.ranking import Order, Ranking, ranking_of, whole_ranking
-from ...queries.accounts.rows import AccountRow, ProfileRow, profile_rows
+from ...queries.accounts.rows import ProfileRow, profile_rows
 from ...queries.accounts.search import Found, find
 from ...queries.database import Database
 from ...queries.exports.rows import Rows
@@ -46,7 +46,7 @@ def ranking(
         return Order(by=by, ascending=ascending, handle=handle, offset=offset, limit=limit)
 
     if csv:
-        return runner.download("accounts", lambda db: Rows(AccountRow, whole_ranking(db, on_topic, order())))
+        return runner.download("accounts", lambda db: whole_ranking(db, on_topic, order()))
     return runner.ask(lambda db: ranking_of(db, on_topic, order()))
 
 
