@@ -9,7 +9,8 @@ from itertools import islice
 
 import psutil
 
-from credstream.consumers.analyses.analyst import Analyst
+from credstream.consumers.analyses import ANALYSES
+from credstream.consumers.analyst import Analyst
 from credstream.consumers.followers import enrol_followers
 from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
@@ -64,7 +65,6 @@ def cpu_per_post(back_end: BackEnd) -> dict[str, float]:
         models, entries, before = load_bundle(), iter(Archives(real_archives())), server_seconds()
         publisher, scorer = Publisher(bus, []), Loop(Scorer(store, lambda: models), subscription)
         enrol_followers(store)
-        analyst = Loop(Analyst(store))
         while True:
             with timing("read and normalise"):
                 batch = list(islice(entries, ROUND))
@@ -80,8 +80,8 @@ def cpu_per_post(back_end: BackEnd) -> dict[str, float]:
             with timing("score"):
                 while read_backlog(store):
                     scorer.step()
-            with timing("analyse"):
-                analyst.catch_up()
+        with timing("analyse"):
+            Analyst(store, ANALYSES).catch_up()
         with timing("compact"):
             Maintenance(store).finish()
         spent += server_seconds() - before

@@ -1,37 +1,24 @@
 """The list of the change log's followers, and the operations that concern all of them."""
 
+import time
 from functools import partial
-from typing import Any
 
-from ..store import log
-from ..store.analyses.factchecks import DERIVED, IMPORTED
+from ..store import log, slices
+from ..store.analyses.factchecks import DERIVED, IMPORTED, drop_matches
 from ..store.base import LAST_ID, Store
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
-from ..store.schema import FOLLOWERS, TABLES, Table
-from . import analyst
-from .analyses import ANALYSES
-from .analyses.analyst import Analyst, compact_analyses, fence_analysts
-from .following import Follower, Loop
+from ..store.schema import FOLLOWERS, JOINED, SLICES, TABLES, Slice
+from .following import Follower
 from .maintenance.cleaner import Cleaner
 from .maintenance.marker import Marker
 from .scoring.scorer import Scorer
 
 MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Marker)
-"""The followers that run inside maintenance. The scorer and the analyst are roles of their own."""
-ALL: tuple[type[Follower], ...] = (Scorer, Analyst, *MAINTAINED)
-EVERY_TABLE = tuple(
-    dict.fromkeys(
-        (
-            *TABLES,
-            RATINGS,
-            INPUTS,
-            *IMPORTED,
-            *DERIVED,
-            *(table for follower in ALL for table in follower.tables),
-        )
-    )
-)
+"""The followers that run inside maintenance. The scorer is a role of its own."""
+ALL: tuple[type[Follower], ...] = (Scorer, *MAINTAINED)
+_OF_FOLLOWERS = [table for follower in ALL for table in follower.tables]
+EVERY_TABLE = tuple(dict.fromkeys((*TABLES, RATINGS, INPUTS, *IMPORTED, *DERIVED, *_OF_FOLLOWERS)))
 
 
 def enrol_followers(store: Store) -> None:
@@ -41,58 +28,47 @@ def enrol_followers(store: Store) -> None:
         if follower.name not in enrolled:
             if missing := [table for table in follower.tables if not store.has_table(table)]:
                 store.outlasting_conflicts(partial(store.create_tables, missing))
-            if follower is Analyst:
-                _clear_analyses(store)  # in case an earlier dismissal was cut short
             store.atomically(partial(log.enrol, store, follower.name))
-
-
-def dismiss_analyst(store: Store) -> None:
-    """Unenrols the analyst and drops its tables, in a deployment that runs no analyst.
-
-    Otherwise the log would grow for ever, and deletions would never reach those tables. An analyst that
-    starts later rebuilds them.
-    """
-
-    def dismiss() -> None:
-        store.delete(FOLLOWERS, [Analyst.name])
-        fence_analysts(store)
-
-    store.atomically(dismiss)
-    _clear_analyses(store)
 
 
 def trim_log(store: Store) -> None:
     """Deletes the log entries that every follower has applied."""
-
-    def readers() -> list[str]:
-        # This is read after the cursors, so an analyst that enrols meanwhile starts past what is trimmed.
-        is_dismissed = store.one(FOLLOWERS, Analyst.name) is None
-        return [log.COMPACTOR, *(each.name for each in ALL if not (each is Analyst and is_dismissed))]
-
+    readers = [log.COMPACTOR, *(each.name for each in ALL)]
     store.outlasting_conflicts(lambda: log.trim(store, readers))
 
 
-def erase_everywhere(store: Store) -> None:
-    """Carries deletions through to the analyses now, whether or not an analyst is running."""
-    # Erasing is not enough for the analyses: a retweet loses its copy of a deleted text by an edit.
-    target, loop = log.Cursors(store), Loop(Analyst(store))
-    lanes = target.behind(Analyst.name)
-    while store.one(FOLLOWERS, Analyst.name) and any(
-        log.Cursors(store).of(Analyst.name, lane).number < target.heads[lane].number for lane in lanes
-    ):
-        loop.step()
-    compact_analyses(store)
-    analyst.Analyst(store, ANALYSES).catch_up()
+class AnalystWatch:
+    """Tells from the store whether an analyst is at work. It needs no lease, and no clocks that agree."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._joined, self._since = slices.read_joined(store), time.monotonic()
+
+    def stalled_for(self) -> float:
+        """For how many seconds the calls of this method have seen outdated results and no new ones."""
+        joined = slices.read_joined(self._store)
+        if joined is None or joined != self._joined or not slices.read_backlog(self._store):
+            self._joined, self._since = joined, time.monotonic()
+        return time.monotonic() - self._since
 
 
-def _clear_analyses(store: Store) -> None:
-    def clear_some(table: Table[Any]) -> int:
-        # An analyst has enrolled meanwhile, and these records are its new work.
-        if store.one(FOLLOWERS, Analyst.name):
-            return 0
-        return store.delete(table, [each.id for each in store.between(table, "", LAST_ID, table.page)])
+def drop_analyses(store: Store) -> None:
+    """Deletes the analyses' results, which no deletion would reach in a deployment without an analyst."""
 
-    for table in Analyst.tables:
-        while store.between(table, "", LAST_ID, 1):
-            if not store.atomically(partial(clear_some, table)):
-                break
+    def drop_joined() -> None:
+        if joined := slices.read_joined(store):
+            slices.delete_results(store, joined.results)
+            store.delete(JOINED, [joined.id])
+
+    def drop_slice(listed: Slice) -> None:
+        if each := store.one(SLICES, listed.id):
+            slices.delete_results(store, each.results)
+            each.results, each.method, each.revision = None, None, each.revision + 1
+            store.put(SLICES, [each])
+
+    store.atomically(drop_joined)
+    for listed in slices.read_slices(store):
+        store.atomically(partial(drop_slice, listed))
+    for table in filter(store.has_table, DERIVED):
+        while some := store.between(table, "", LAST_ID, table.page):
+            store.atomically(partial(drop_matches, store, [each.id for each in some]))

@@ -12,8 +12,10 @@ from ..store.labels import discard_purged
 from ..store.opening import update_info
 from ..store.positions import fence_ingest
 from ..store.writing import STEP, write_directly
+from .analyses import ANALYSES
 from .analyses.factchecks import Matcher
-from .followers import enrol_followers, erase_everywhere
+from .analyst import Analyst
+from .followers import enrol_followers
 from .maintenance.steps import Maintenance
 
 
@@ -36,9 +38,9 @@ def complete(store: Store, maintenance: Maintenance) -> None:
     """Does now what a direct change left to maintenance and the followers, except for new scores."""
     maintenance.finish()
     discard_purged(store)
-    erase_everywhere(store)
+    Analyst(store, ANALYSES).catch_up()
+    Matcher(store).catch_up()
     store.scrub()
-    Matcher(store).catch_up()  # A story may have another first post now.
 
 
 def close_before(store: Store, cutoff: int, info: StoreInfo) -> None:

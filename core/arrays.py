@@ -1,6 +1,6 @@
 """Hashing, look-up and grouping on whole integer columns, where numpy has no function or a slow one."""
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -27,29 +27,11 @@ def mix(values: Hashes) -> Hashes:
     return values ^ (values >> np.uint64(31))
 
 
-def keys_of(ids: Sequence[str] | pa.Array) -> Hashes:
-    """A 64-bit hash of each ASCII id, or 0 for an empty or null id. Stores keep these too."""
-    ids = pa.array(ids, pa.string()).fill_null("")
-    width = (pc.max(pc.binary_length(ids)).as_py() or 0) // 8 + 1
-    padded = pc.ascii_rpad(ids, 8 * width, "\0").buffers()[-1]
-    words = np.frombuffer(padded, "<u8", len(ids) * width).reshape(len(ids), width)
-    keys = np.zeros(len(ids), np.uint64)
-    for column in words.T[::-1]:  # from the end, so that padding adds nothing
-        keys = mix(keys ^ column)
-    return keys
-
-
 def hash_bits(values: Keys, bits: int) -> Ints:
     """A hash of that many bits. It is Fibonacci hashing, since the low bits of X's ids are mostly zero."""
     hashed = values.view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
     hashed >>= np.uint64(64 - bits)
     return hashed.view(np.int64)
-
-
-def lists_of(texts: Sequence[str | None], shapes: Sequence[Sized]) -> pa.ListArray:
-    """Cuts the texts into lists as long as the `shapes`. Arrow is slow to convert many small lists."""
-    offsets = np.append(0, np.fromiter(map(len, shapes), np.int32, len(shapes)).cumsum())
-    return pa.ListArray.from_arrays(offsets, pa.array(texts, pa.string()))
 
 
 def locate(keys: Keys, column: Keys) -> NDArray[np.intp]:

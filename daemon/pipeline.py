@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..bus.base import Bus, Offsets
-from ..consumers import analyst
 from ..consumers.analyses import ANALYSES
-from ..consumers.analyses.analyst import Analyst, compact_analyses
 from ..consumers.analyses.factchecks import Matcher
+from ..consumers.analyst import Analyst
 from ..consumers.following import has_reached
 from ..consumers.maintenance.steps import Maintenance
 from ..consumers.scoring.scorer import Scorer
@@ -114,11 +113,7 @@ class Pipeline:
                 logged = heartbeat.retry(lambda: Cursors(store))
                 heartbeat.wait_until(partial(has_reached, store, Scorer, logged), _CHECK_SECONDS)
                 heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
-                heartbeat.wait_until(partial(has_reached, store, Analyst, logged), _CHECK_SECONDS)
-                heartbeat.retry(lambda: compact_analyses(store))
-                heartbeat.retry(
-                    partial(analyst.Analyst(store, ANALYSES).catch_up, lambda _: heartbeat.beat())
-                )
+                heartbeat.retry(partial(Analyst(store, ANALYSES).catch_up, lambda _: heartbeat.beat()))
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
                     heartbeat.retry(Matcher(store, heartbeat).catch_up)
                 heartbeat.retry(maintenance.finish)

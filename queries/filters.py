@@ -1,11 +1,10 @@
 """The filter that every query takes: topics, a window of time, and conditions such as `followers>=100`."""
 
 import math
-import operator
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from msgspec import Struct, structs
 
@@ -13,11 +12,8 @@ from ..core.equations import EQUATIONS
 from ..core.errors import CredstreamError
 from ..core.fields import DAY, FOREVER, HOUR, Network, network_named, now, to_millis
 from ..core.labels import Verdict
-from ..core.records import StoredPost
 from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, Stance
 from .filter_options import FILTER_OPTIONS
-
-Row = TypeVar("Row")
 
 REACH = ("retweets_received", "retweeters", "inauthentic_retweeters")
 """The fields that `accounts/reach.py` computes."""
@@ -46,13 +42,6 @@ CONDITION_FIELDS = {
 }
 """The fields that a condition may name, for each kind of row."""
 
-_COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
-    "<": operator.lt,
-    "<=": operator.le,
-    "=": operator.eq,
-    ">=": operator.ge,
-    ">": operator.gt,
-}
 _WORDS = {"stance": get_args(Stance), "label": get_args(Verdict)}
 """The fields that hold one of a few words, and not a number."""
 _CONDITION = re.compile(r"(\w+)\s*([<>]=?|=)=?\s*(\S+)")
@@ -118,10 +107,6 @@ class Condition(Struct, frozen=True):
         if math.isnan(value):
             raise malformed
         return cls(field, comparison, value)
-
-    def holds(self, values: Any) -> Any:
-        """Tests one value or a whole column. An unknown value, None or NaN, never passes."""
-        return values is not None and _COMPARISONS[self.comparison](values, self.value)
 
 
 class Filter(Struct, frozen=True, kw_only=True):
@@ -194,20 +179,6 @@ class Filter(Struct, frozen=True, kw_only=True):
 
     def also(self, condition: Condition) -> "Filter":
         return structs.replace(self, conditions=(*self.conditions, condition))
-
-    def meeting(self, rows: list[Row]) -> list[Row]:
-        """The rows for which every condition holds."""
-        for condition in self.conditions:
-            rows = [row for row in rows if condition.holds(getattr(row, condition.field))]
-        return rows
-
-    def admits_post(self, post: StoredPost) -> bool:
-        """Tests only the window, topics and network, which need neither scores nor the original."""
-        return (
-            self.since <= post.created_at < self.until
-            and (not self.topics or any(topic in self.topics for topic in post.topics))
-            and self.network in (None, post.network)
-        )
 
 
 def encodable(typed: str) -> str:

@@ -2,11 +2,10 @@
 
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from ..core.errors import CredstreamError
-from ..core.fields import now, to_datetime
+from ..core.fields import now
 from ..core.labels import KINDS, VERDICTS, Kind, Label, Verdict, meanings_of
 from ..store.base import Store
 from ..store.labels import (
@@ -24,19 +23,6 @@ if TYPE_CHECKING:
     from .database import Database
 
 NO_LABEL = "none"
-
-
-class Labelled(Protocol):
-    """A row that has the label fields."""
-
-    label: Verdict | None
-    label_note: str | None
-    labelled_at: datetime | None
-
-
-def show_label(row: Labelled, label: Label | None) -> None:
-    if label:
-        row.label, row.label_note, row.labelled_at = label.verdict, label.note, to_datetime(label.labelled_at)
 
 
 def label_table(db: "Database", kind: Kind) -> str:

@@ -5,7 +5,7 @@ order of their numbers, and each lane numbers its own rows. So writers in differ
 Entries of different lanes have no order, and nothing may depend on one.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 import msgspec
 import zstandard
@@ -20,7 +20,6 @@ ROWS_PER_LANE = 2**40
 DIRECT_LANE = "direct"
 """The lane for changes that do not come over the bus, such as a purge."""
 SCORER, CLEANER, MARKER, COMPACTOR = "score", "cleaning", "marking", "compaction"
-ANALYST = "analyse"
 _HEAD = "head"
 _RESCORED = f"{SCORER}/again"
 
@@ -176,11 +175,11 @@ def start_rebuild(store: Store, follower: str) -> None:
     store.put(FOLLOWERS, [Enrolment(follower, ("", 0, ""))])
 
 
-def trim(store: Store, followers: Callable[[], Collection[str]]) -> None:
+def trim(store: Store, followers: Collection[str]) -> None:
     """Deletes each lane's entries up to the slowest of the followers."""
     cursors = Cursors(store)
     for lane in cursors.heads:
-        slowest = min(cursors.of(follower, lane).number for follower in followers())
+        slowest = min(cursors.of(follower, lane).number for follower in followers)
         store.delete_between(LOG, f"{lane}/", _entry_id(lane, slowest + 1))
 
 

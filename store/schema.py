@@ -1,7 +1,7 @@
 """The tables of a store. A change here that older stores lack needs a new STORE_FORMAT and a migration."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from ..core.events import Gap, Reject
 from ..core.labels import Label
@@ -187,33 +187,6 @@ class RejectKey(Value):
 class Blob(Value):
     id: str
     data: bytes
-
-
-class Segment(Value):
-    """Some rows of an Arrow table. Each column is a blob that never changes: new values get a new id."""
-
-    rows: int
-    size: int
-    """In bytes, uncompressed."""
-    blobs: dict[str, str]
-    span: tuple[int, int] = 0, 0
-    """The lowest and highest value in the table's `span_of` column."""
-    hidden: tuple[int, ...] = ()
-    """The places of deleted rows that are still in the blobs."""
-
-
-class Manifest(Value):
-    """A reader gets all its segments of one moment, without a transaction."""
-
-    id: str
-    segments: list[Segment] = []
-
-
-class SegmentTables(NamedTuple):
-    manifests: Table[Manifest]
-    blobs: Table[Blob]
-    span_of: str | None = None
-    """An integer column, such as a time, by which readers can skip segments."""
 
 
 BY_ID: Index = ("id",)

@@ -15,15 +15,14 @@ from fastapi.responses import StreamingResponse
 
 from ..core.errors import CredstreamError
 from ..core.snapshot import Snapshot
-from ..queries.columns import Columns
 from ..queries.database import Database, open_database
 from ..queries.exports.arrow import write_csv
 from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
 from ..queries.resolving import NotFound
-from ..store.analyses.post_segments import NotAnalysed
 from ..store.base import Store
 from ..store.opening import open_store
+from ..store.slices import NotAnalysed
 from ..store.snapshots import is_current
 from .api_guard import HEADERS
 from .audience import Audience
@@ -52,10 +51,6 @@ class QueryRunner:
         self._snapshot_expires = 0.0
         self._last_problem = ""
 
-    def json(self, query: Callable[[Columns], object]) -> Response:
-        with self._using_the_store() as store:
-            return as_json(query(Columns(store)))
-
     def on_store(self, work: Callable[[Store], object]) -> Response:
         """For work that writes."""
         with self._using_the_store() as store:
@@ -64,9 +59,6 @@ class QueryRunner:
     def ask(self, query: Callable[[Database], object]) -> Response:
         with self._using_the_store() as store, open_database(store) as db, self._caching_the_snapshot(db):
             return as_json(query(db))
-
-    def csv(self, name: str, select: Callable[[Columns], Rows]) -> Response:
-        return self.download(name, lambda database: select(Columns(database.store)))
 
     def download(self, name: str, select: Callable[[Database], Rows]) -> Response:
         """Writes a download to a temporary file first, so that a failure gives an error and not half a file.

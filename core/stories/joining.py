@@ -100,9 +100,16 @@ def _read(tables: SliceTables) -> _Slice:
         -np.bincount(cluster, parts["posts"].to_numpy() + parts["reported"].to_numpy()), kind="stable"
     )[:_LARGEST].copy()
     return _Slice(
-        *(np.array(posts["key"]), locate(posts["part"].to_numpy(), names).astype(np.int32)),
-        *(names, cluster, counts, waiting, awaits[waiting]),
-        *(np.array(table["signature"]), clusters_of(table).take(places), places),
+        keys=np.array(posts["key"]),
+        part_of_post=locate(posts["part"].to_numpy(), names).astype(np.int32),
+        names=names,
+        cluster=cluster,
+        counts=counts,
+        waiting=waiting,
+        awaited=awaits[waiting],
+        signatures=np.array(table["signature"]),
+        largest=clusters_of(table).take(places),
+        places=places,
     )
 
 
@@ -110,7 +117,7 @@ def _first_of(*several: _Links) -> _Links:
     """For each cluster, its link in the first of these that has one."""
     links = _Links(*map(np.concatenate, zip(*several, strict=True)))
     is_first = firsts(links.cluster)
-    return _Links(*(column[is_first] for column in links))
+    return _Links._make(column[is_first] for column in links)
 
 
 def _link_copies(window: list[_Slice]) -> _Links:

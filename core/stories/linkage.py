@@ -46,8 +46,7 @@ class Clusters(NamedTuple):
     """Whether its texts are corrections. A claim and its denial are never one cluster."""
 
     def take(self, rows: Ints) -> "Clusters":
-        vectors, *others = self
-        return Clusters(vectors[rows], *(column[rows] for column in others))
+        return self._make(column[rows] for column in self)
 
 
 def stacked(parts: list[Clusters]) -> Clusters:
@@ -96,7 +95,8 @@ def merged(rows: Clusters, labels: Ints, count: int) -> Clusters:
     authors, disputes = np.zeros(count, np.int64), np.zeros(count, np.bool_)
     authors[labels], disputes[labels] = rows.authors, rows.disputes
     authors[labels[authors[labels] != rows.authors]] = 0
-    return Clusters(means, np.bincount(labels, shares * rows.hours, count), sizes, authors, disputes)
+    hours = np.bincount(labels, shares * rows.hours, count)
+    return Clusters(means, hours.astype(np.float64), sizes.astype(np.float64), authors, disputes)
 
 
 def best_matches(new: Clusters, earlier: Clusters, cut: float) -> tuple[Ints, Ints]:

@@ -52,7 +52,7 @@ NUMBERS = {word: number for words in _COUNTING for number, word in enumerate(wor
 def stems_of(text: str) -> list[str]:
     """The words that carry meaning, each once, without case, accents and endings."""
     common = set(without_accents(STOPWORDS).split())
-    stems = {}
+    stems: dict[str, None] = {}
     for word in re.findall(r"[^\W_]+", without_accents(fold(re.sub(r"https?://\S+", " ", text)))):
         if word not in common and (len(word) > 2 or word.isdigit()):
             stems[re.sub(r"(?<=.{4})(?:ing|ed|es|[aeo])$|(?<=...)s$", "", word)[:7]] = None

@@ -57,9 +57,11 @@ def vectorise(texts: pa.Array, authors: Ints, disputes: Mask) -> Texts:
     count, words = len(texts), words_of(texts)
     spelt, digits = _numbers()
     number = locate(words.hash, spelt)
-    stems = np.where(number >= 0, digits[number], words.hash)
+    stems: Hashes = np.where(number >= 0, digits[number], words.hash)
     said = ~among(stems, _stopwords())
-    rows, terms, salience = _distinct(words.text[said], stems[said] >> 32, _salience(words, count)[said])
+    rows, terms, salience = _distinct(
+        words.text[said], stems[said] >> np.uint64(32), _salience(words, count)[said]
+    )
 
     is_word = said & (words.kind < Kind.HASHTAG)
     says_enough = np.bincount(words.text[is_word], words.salience[is_word], count) >= _LEAST_SAID

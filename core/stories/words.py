@@ -124,7 +124,7 @@ def _folded(points: Points) -> tuple[Points, NDArray[np.uint8]]:
         for point in np.unique(points[entries == _UNKNOWN]).tolist():
             table[point] = _entry(chr(point))
         entries = table.take(points)
-    return entries >> 8, entries.astype(np.uint8)
+    return entries >> np.uint32(8), entries.astype(np.uint8)
 
 
 def _entry(character: str) -> int:

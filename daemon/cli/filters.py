@@ -1,6 +1,6 @@
 """The options that choose which posts and rows a reading command shows, and the `Filter` that they make."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -53,15 +53,6 @@ def parse_filter(store: "Store", given: dict[str, Any], kind: str | None = None)
     return Filter.parse(values, kind)
 
 
-TOPIC: Decorator = filter_option(
-    "--topic", "topic_specs", multiple=True, metavar="NAME", help="Keep only this topic. Repeat it for more."
-)
-NETWORK: Decorator = filter_option(
-    "--network", type=click.Choice(["x", "bluesky"], case_sensitive=False), help="Keep only this network."
-)
-ACCOUNT: Decorator = filter_option(
-    "--account", metavar="ID|HANDLE", help="Keep only what this account took part in."
-)
 ACCOUNT_CONDITIONS = with_options(
     filter_option(
         "--min-posts",
@@ -87,16 +78,6 @@ DOMAINS = with_options(
 )
 
 
-def where_option(example: str, *, command_line_only: bool = False) -> Decorator:
-    return filter_option(
-        "--where",
-        multiple=True,
-        metavar="CONDITION",
-        command_line_only=command_line_only,
-        help=f"Keep rows that meet a condition on a count or score, such as '{example}'. Repeat it for more.",
-    )
-
-
 def window_options(says: str = "Count only posts", *, command_line_only: bool = True) -> Decorator:
     """`--since` and `--until`. Those that a variable or file sets for `replay` must not narrow a ranking."""
     bound = partial(filter_option, type=Moment(), command_line_only=command_line_only)
@@ -104,20 +85,3 @@ def window_options(says: str = "Count only posts", *, command_line_only: bool = 
         bound("--since", help=f"{says} from this time on, such as 2024-10-15 or 2024-10-15T14:00, in UTC."),
         bound("--until", help=f"{says} before this time, not at it."),
     )
-
-
-WINDOW = window_options()
-
-
-def read_filter(store: "Store", given: dict[str, Any], fields: Sequence[str] = ()) -> "Filter":
-    """The filter that a command's arguments ask for. A `--where` condition may name any of `fields`."""
-    from ...queries.filters import Filter
-    from ...queries.resolving import topic_names
-
-    shorthands = [
-        f"{start}{given[name]}" for name, start in ACCOUNT_SHORTHANDS.items() if given.get(name) is not None
-    ]
-    topics = topic_names(store, given["topic_specs"])
-    wanted = Filter(topics=topics, network=given.get("network"), account=given.get("account"))
-    conditions = (*given.get("where", ()), *shorthands)
-    return wanted.where(conditions, fields).during(given["since"], given["until"])

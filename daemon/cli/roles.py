@@ -22,8 +22,7 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
     """Run one consumer, until it is stopped.
 
     `ingest` stores the posts that come through Kafka, `score` applies the models, and `analyse` finds
-    stories and groups. Start as many of each as you like. Only one `analyse` works at a time, and the
-    others stand by.
+    stories and groups. Start as many of each as you like.
     """
     from contextlib import ExitStack
     from functools import partial

@@ -1,4 +1,4 @@
-"""Builds the analyses (the table of posts, stories and groups) in this process, without a consumer."""
+"""Builds the analyses (stories and groups) in this process, without a consumer."""
 
 import logging
 from collections.abc import Iterator
@@ -7,27 +7,23 @@ from contextlib import contextmanager
 from ...core.errors import CredstreamError, Unavailable
 from ...queries.resolving import stored_posts
 from ...runtime.progress import progress_bar
-from ...store import slices
-from ...store.analyses.post_segments import is_analysed
 from ...store.base import Store
 from ...store.opening import open_store, read_info
+from ...store.slices import is_analysed
 
 log = logging.getLogger(__name__)
 
 
 def analyse(store: Store, posts: int) -> None:
     """Analyses all that waits, and matches stories to fact checks. `posts` only sizes the progress bar."""
-    from ...consumers import analyst
     from ...consumers.analyses import ANALYSES
-    from ...consumers.analyses.analyst import Analyst
     from ...consumers.analyses.factchecks import Matcher
+    from ...consumers.analyst import Analyst
     from ...consumers.followers import enrol_followers
-    from ...consumers.following import Loop
 
     enrol_followers(store)
     with progress_bar("Analysing", posts) as advance:
-        Loop(Analyst(store), advance=advance).catch_up()
-    analyst.Analyst(store, ANALYSES).catch_up()
+        Analyst(store, ANALYSES).catch_up(advance)
     Matcher(store).catch_up()
 
 
@@ -37,7 +33,7 @@ def analyse_once(store: Store) -> None:
     These are the only times that a reading command writes.
     """
     settle_topics(store)
-    if store.is_read_only or (is_analysed(store) and slices.is_analysed(store)):
+    if store.is_read_only or is_analysed(store):
         return
     try:
         analyse(store, stored_posts(store))

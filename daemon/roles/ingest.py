@@ -5,8 +5,7 @@ import time
 from contextlib import closing
 
 from ...bus.base import Bus
-from ...consumers.analyses.analyst import StallDetector
-from ...consumers.followers import dismiss_analyst
+from ...consumers.followers import AnalystWatch, drop_analyses
 from ...consumers.ingest import BATCH_SECONDS, LARGE_BATCH, Ingest
 from ...consumers.maintenance.steps import Maintenance
 from ...runtime import metrics
@@ -54,7 +53,7 @@ def run(settings: Settings, heartbeat: Heartbeat, shared_bus: Bus | None = None)
 def _maintain(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
     with heartbeat.retry(lambda: open_store(settings.store)) as store:
         maintenance, schedule = Maintenance(store, settings.retention_days), _RefreshSchedule()
-        analyst = heartbeat.retry(lambda: StallDetector(store))
+        analyst = heartbeat.retry(lambda: AnalystWatch(store))
         is_busy = False
         while not heartbeat.stopping.wait(0 if is_busy else MAINTENANCE_PAUSE):
             is_busy = ingest.leads and heartbeat.retry(maintenance.step)
@@ -67,11 +66,11 @@ def _maintain(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
                 schedule.done()
                 if heartbeat.retry(analyst.stalled_for) > DISMISS_AFTER:
                     log.warning("No `consume analyse` runs. The analyses are dropped until one does.")
-                    heartbeat.retry(lambda: dismiss_analyst(store))
+                    heartbeat.retry(lambda: drop_analyses(store))
 
 
 class _RefreshSchedule:
-    """When to refresh the standings and the snapshot: often if there is time, and seldom during a backlog."""
+    """When to refresh the snapshot: often if there is time, and seldom during a backlog."""
 
     def __init__(self) -> None:
         self._asked_at = self._refreshed_at = time.monotonic()

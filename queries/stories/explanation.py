@@ -132,13 +132,16 @@ def explain_members(
     )
     return Story(
         **structs.asdict(row),
-        first_post=next(iter(shown.pop("first")), None),
+        first_post=next(iter(shown["first"]), None),
         curve=activity_of(curve[0].to_numpy(), curve[1].to_numpy(), wanted),
         spreaders=_spreaders(db, table, wanted.public, limit),
         links=_links(db, table, wanted.public, limit),
         factcheck=msgspec.convert(checks[0], FactCheckMatch) if checks else None,
         related=claim.related(story, min(limit, _RELATED_STORIES), wanted.public),
-        **shown,
+        top_posts=shown["top_posts"],
+        denying_posts=shown["denying_posts"],
+        asking_posts=shown["asking_posts"],
+        corrections=shown["corrections"],
     )
 
 

@@ -14,11 +14,11 @@ from ...core.snapshot import Snapshot
 from ...core.source_state import SourceState
 from ...core.store_info import StoreInfo
 from ...runtime.settings import KafkaSettings
-from ...store.analyses.post_segments import is_analysed
+from ...store import slices
 from ...store.base import Store
 from ...store.counters import read_last_post_time, read_ledger
 from ...store.inputs import read_earlier_origins
-from ...store.log import ANALYST, read_backlog
+from ...store.log import read_backlog
 from ...store.opening import read_info
 from ...store.positions import read_gaps, read_source_states, stored_offsets
 from ...store.snapshots import is_current, read_snapshot
@@ -32,7 +32,7 @@ class Status(Struct):
     unscored: int
     """Posts and accounts that wait for the scorer."""
     unanalysed: int
-    """Posts and accounts that wait for the analyst. While it has to rebuild, that is every post."""
+    """Changes to posts that wait for the analyst. Until it has run, that is every post."""
     gaps: list[Gap]
     sources: list[SourceState]
     """The live sources, with what each has spent today."""
@@ -55,7 +55,7 @@ class Status(Struct):
             ledger=read_ledger(store),
             last_post_at=read_last_post_time(store),
             unscored=read_backlog(store),
-            unanalysed=read_backlog(store, ANALYST) if is_analysed(store) else stored_posts(store),
+            unanalysed=slices.read_backlog(store) if slices.is_analysed(store) else stored_posts(store),
             gaps=read_gaps(store),
             sources=[_as_of_today(source) for source in read_source_states(store)],
             answer_wanted=[name for name, origin in read_earlier_origins(store).items() if origin == EARLIER],

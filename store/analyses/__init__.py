@@ -1,1 +1,1 @@
-"""The tables that the analyst writes: the post table, stories, groups and fact-check matches."""
+"""The tables that the analyst writes: stories, groups and fact-check matches."""

@@ -14,8 +14,9 @@ from kafka import KafkaAdminClient, errors
 from credstream.consumers.following import has_reached
 from credstream.consumers.maintenance.cleaner import Cleaner
 from credstream.core.errors import Unavailable
+from credstream.store import slices
 from credstream.store.counters import read_ledger
-from credstream.store.log import ANALYST, SCORER, Cursors, read_backlog
+from credstream.store.log import Cursors, read_backlog
 from credstream.store.opening import open_store, read_info
 from credstream.store.schema import ACCOUNTS
 from deploy.services import Kafka, MongoDB
@@ -27,7 +28,7 @@ from tests.support.waiting import eventually
 ROLES = ["ingest", "ingest", "ingest", "score", "score", "analyse", "analyse"]
 KILLS = ["kill ingest", "kill score", "kill analyse"]
 FAULTS = [*KILLS, "freeze ingest", "kill kafka", "kill mongodb", "freeze score", "freeze analyse"]
-FOLLOWERS = {"score": SCORER, "analyse": ANALYST}
+BACKLOGS = {"score": read_backlog, "analyse": slices.read_backlog}
 BURST = 1200
 
 
@@ -67,8 +68,8 @@ class Deployment:
         return eventually(attempt, seconds=120, every=0.2)
 
     def unfinished(self, role):
-        if role in FOLLOWERS:
-            return read_backlog(self.store, FOLLOWERS[role])
+        if role in BACKLOGS:
+            return BACKLOGS[role](self.store)
         ledger = read_ledger(self.store)
         posts = sum("delete" not in each for each in self.load.records) + self.load.doomed
         return posts - ledger.stored - ledger.duplicate
@@ -82,7 +83,7 @@ class Deployment:
         while True:
             self.publish(self.load.burst(BURST))
             time.sleep(self.rng.uniform(0, 0.3))
-            for _ in range(100 if role in FOLLOWERS else 1):
+            for _ in range(100 if role in BACKLOGS else 1):
                 if unfinished := self.unfinished(role):
                     return unfinished
                 time.sleep(0.01)

@@ -69,7 +69,9 @@ def check(store):
         assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
         for name in CONDITION_FIELDS["stories"][:-1]:
             narrower = wanted.where([f"{name}>={getattr(stories[0], name) or 0}"], [name])
-            assert export_rows(store, "stories", narrower) == narrower.meeting(stories)
+            least = narrower.conditions[0].value
+            kept = [row for row in stories if getattr(row, name) is not None and getattr(row, name) >= least]
+            assert export_rows(store, "stories", narrower) == kept
         for story in stories[:3]:
             posts = members[story.story_id]
             denying, asking = ({p.post_id for p in posts if p.stance == each} for each in ("deny", "query"))

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import credstream
-from credstream.consumers.followers import dismiss_analyst
+from credstream.consumers.followers import drop_analyses
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
 from credstream.queries.search import Search
@@ -205,10 +205,10 @@ def test_published_lists_are_read_as_they_are(command, shared_data):
 
 def test_the_first_command_analyses_a_store_and_the_api_does_without(bluesky_copy, serve, rows):
     with open_store(bluesky_copy) as store:
-        dismiss_analyst(store)
+        drop_analyses(store)
     site = serve(bluesky_copy)
     assert site.get("/api/links")["total"] == 1
     assert {each["story_id"] for each in site.get("/api/posts")["posts"]} == {None}
     assert "not analysed" in site.get("/api/stories", 503)["detail"]
     assert all(each["story_id"] for each in rows("posts", "--json", "--store", bluesky_copy))
-    assert site.get("/api/stories")["total"] == 0
+    assert site.get("/api/stories")["total"] == 1

@@ -7,7 +7,6 @@ import msgspec
 from credstream.bus.inprocess import InProcessBus
 from credstream.consumers import analyst
 from credstream.consumers.analyses import ANALYSES
-from credstream.consumers.analyses.analyst import Analyst
 from credstream.consumers.analyses.groups import Grouping
 from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
@@ -75,7 +74,6 @@ class Pipeline:
         return self
 
     def analyse(self):
-        Loop(Analyst(self.store)).catch_up()
         analyst.Analyst(self.store, ANALYSES).catch_up()
         return self
 

@@ -6,11 +6,9 @@ from inspect import Parameter, Signature
 from typing import Annotated, Any
 
 from fastapi import Depends, HTTPException, Query, Request
-from msgspec.structs import replace
 
-from ...core.fields import Network
 from ...queries.filter_options import options_for
-from ...queries.filters import BadQuery, Filter, parse_moment
+from ...queries.filters import BadQuery, Filter
 from ..api_guard import HEADERS
 from ..query_runner import QueryRunner
 
@@ -22,10 +20,6 @@ Limit = Annotated[int, Query(ge=1, le=500)]
 Recent = Annotated[int, Query(ge=0, le=500)]
 Offset = Annotated[int, Query(ge=0, le=10**12)]
 Csv = Annotated[bool, Query(description="Download the rows of all pages.")]
-Words = Annotated[str, Query(max_length=256, description='Every word or "quoted phrase".')]
-OneAccount = Annotated[str | None, Query(max_length=1025, description="Only the posts of this id or handle.")]
-Conditions = Annotated[tuple[str, ...], Query(max_length=20, description="Such as `authenticity<0.3`.")]
-_Moment = Annotated[str | None, Query(description="ISO 8601, in UTC unless it says otherwise.")]
 
 
 def filtered(kind: str | None = None, *, without: Collection[str] = ()) -> Any:
@@ -60,22 +54,4 @@ async def _runner(request: Request) -> QueryRunner:
     return runner
 
 
-async def _window(request: Request, since: _Moment = None, until: _Moment = None) -> Filter:
-    """The filter of `since` and `until`. A request without the token counts as not signed in."""
-    public = not request.app.state.guard.proved_token(request)
-    try:
-        return Filter(public=public).during(parse_moment(since), parse_moment(until))
-    except BadQuery as error:
-        raise HTTPException(HTTPStatus.BAD_REQUEST, str(error), HEADERS) from None
-
-
 Runner = Annotated[QueryRunner, Depends(_runner)]
-Window = Annotated[Filter, Depends(_window)]
-"""Every route builds its filter from this one."""
-
-
-async def _narrowed(window: Window, topic: str | None = None, network: Network | None = None) -> Filter:
-    return replace(window, topics=(topic,) if topic else (), network=network)
-
-
-Narrowed = Annotated[Filter, Depends(_narrowed)]

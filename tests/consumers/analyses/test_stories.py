@@ -1,13 +1,16 @@
 """Stories as the store changes. The slices are so small that each story spans several."""
 
 import random
+import time
 
 import pytest
 
+from credstream.consumers.followers import AnalystWatch, drop_analyses
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.queries.database import open_database
 from credstream.queries.stories.members import add_story_members
 from credstream.store.opening import open_store
+from credstream.store.schema import RESULTS
 from tests.made_up.stories import BRIDGE, BRIDGE_POSTS, COMET, COMET_POSTS, NOISE, post
 from tests.made_up.tweets import stream
 from tests.support.markers import sqlite_only
@@ -87,3 +90,14 @@ def test_a_stream_with_repeats_and_deletions_keeps_threads_whole(pipeline):
     ordered = [(row, parent) for row, parent in pairs if parent["created_at"] <= row["created_at"]]
     assert len(ordered) > 20
     assert all(row["story"] == parent["story"] for row, parent in ordered)
+
+
+def test_results_that_no_analyst_renews_are_dropped_and_rebuilt(pipeline):
+    store = pipeline.analyse(*POSTS).store
+    watch = AnalystWatch(store)
+    pipeline.feed(Deletion("5"))
+    time.sleep(0.05)
+    assert watch.stalled_for() >= 0.05
+    drop_analyses(store)
+    assert store.all(RESULTS) == []
+    assert pipeline.analyse().sizes() == {"1": 7, "20": 3}
