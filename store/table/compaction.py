@@ -1,7 +1,7 @@
 """Carries out the edits that wait in the log, erases what was deleted, and merges small segments.
 
-Each transaction changes a few segments at most, and may safely be repeated. So compaction never holds up
-ingest for long, survives a kill, and can run in several processes at once.
+Each transaction changes no more rows than fill one segment, and may safely be repeated. So compaction never
+holds up ingest for long, survives a kill, and can run in several processes at once.
 """
 
 import time
@@ -21,7 +21,8 @@ from . import segments
 from .edits import Pending
 from .rows import COUNTS, TABLES, ColumnTable
 
-SEGMENTS_PER_STEP = 8
+SEGMENTS_PER_STEP = 32
+"""Each takes several requests, however few rows it has."""
 _MOST_HIDDEN = 1 / 3
 """A segment with a larger share of dead rows is rewritten without them."""
 
@@ -44,9 +45,8 @@ def compact(store: Store, rest: float = 0.0) -> None:
     due = [entry for entry in waiting if cursors.has_applied(log.SCORER, entry)]
     for table in TABLES:
         done, known = Pending(table, due), Pending(table, waiting)
-        affected = _affected(store, table, done, known)
-        for start in range(0, len(affected), SEGMENTS_PER_STEP):
-            step(partial(_edit, store, table, affected[start:][:SEGMENTS_PER_STEP], done, known))
+        for some in _in_steps(_affected(store, table, done, known)):
+            step(partial(_edit, store, table, some, done, known))
     if due:
         with suppress(Fenced):  # Another process has done the same.
             store.atomically(partial(cursors.advance, log.COMPACTOR, due))
@@ -62,6 +62,16 @@ def _affected(store: Store, table: ColumnTable, done: Pending, known: Pending) -
     if len(known.erased):  # Any dead row may be an earlier state of what was erased.
         affected += segments.holding(listed, known.dead) + [each for each in listed if each.hidden]
     return list({segment.id: segment for segment in affected}.values())
+
+
+def _in_steps(listed: list[SegmentInfo]) -> list[list[SegmentInfo]]:
+    steps: list[list[SegmentInfo]] = []
+    for segment in listed:
+        if steps and _fit_together([*steps[-1], segment]):
+            steps[-1].append(segment)
+        else:
+            steps.append([segment])
+    return steps
 
 
 def _edit(store: Store, table: ColumnTable, listed: list[SegmentInfo], done: Pending, known: Pending) -> None:
@@ -107,6 +117,8 @@ def _rows(run: list[SegmentInfo]) -> int:
 
 
 def _fit_together(run: list[SegmentInfo]) -> bool:
+    if len(run) > SEGMENTS_PER_STEP:
+        return False
     return _rows(run) <= segments.FULL_ROWS and sum(segment.size for segment in run) <= segments.MAX_BYTES
 
 

@@ -77,19 +77,37 @@ def test_many_small_batches_leave_few_segments(tmp_store):
     assert sum(each.rows for each in segments.list_all(tmp_store, ACCOUNT_TABLE)) <= 6
 
 
-def test_scattered_deletions_are_erased_a_few_segments_at_a_time(store, small_segments, monkeypatch):
-    monkeypatch.setattr(compaction, "SEGMENTS_PER_STEP", 2)
+def test_scattered_deletions_are_erased_one_segments_worth_at_a_time(store, small_segments, monkeypatch):
     posts = [tweet(n, user(n), "zanzibar" if n % 20 == 0 else "tea") for n in range(1, 201)]
     pipeline = Pipeline(store).feed(*posts).score()
     pipeline.feed(*(Deletion(str(n)) for n in range(20, 201, 20)))
-    removed, transaction, remove = [], store._transaction, segments.remove
-    monkeypatch.setattr(store, "_transaction", lambda: removed.append(0) or transaction())
-    monkeypatch.setattr(
-        segments, "remove", lambda *given: removed.append(removed.pop() + 1) or remove(*given)
-    )
-    monkeypatch.setattr(compaction, "_mergeable", lambda _: [])
+    rewritten, transaction, remove = [], store._transaction, segments.remove
+
+    def counting_transaction():
+        rewritten.append(0)
+        return transaction()
+
+    def counting_remove(store, table, segment):
+        rewritten[-1] += segment.rows
+        remove(store, table, segment)
+
+    monkeypatch.setattr(store, "_transaction", counting_transaction)
+    monkeypatch.setattr(segments, "remove", counting_remove)
     compaction.compact(store)
-    assert (sum(removed), max(removed)) == (10, 2)
+    assert sum(rewritten) > 100
+    assert max(rewritten) <= segments.FULL_ROWS
+    assert sum(each.rows for each in segments.list_all(store, POST_TABLE)) == 190
+
+
+def test_a_backlog_of_small_segments_is_merged_a_few_at_a_time(tmp_store, monkeypatch):
+    monkeypatch.setattr(compaction, "SEGMENTS_PER_STEP", 4)
+    pipeline = Pipeline(tmp_store)
+    for number in range(1, 17):
+        pipeline.store_only(tweet(number, user(number)))
+    compaction.compact(tmp_store)
+    assert 1 < max(each.rows for each in segments.list_all(tmp_store, POST_TABLE)) <= 4
+    compaction.compact(tmp_store)
+    assert len(segments.list_all(tmp_store, POST_TABLE)) <= 3
 
 
 def test_a_purge_erases_an_accounts_earlier_rows_without_a_scorer(store, store_location):
