@@ -2,6 +2,7 @@
 
 import uuid
 
+import pymongo
 import pytest
 
 from credstream.consumers.purging import purge
@@ -13,12 +14,21 @@ from credstream.queries.labels import set_label
 from credstream.store.backends.sqlite import SqliteStore
 from credstream.store.counters import read_ledger
 from credstream.store.opening import open_store, read_info
-from credstream.store.schema import GAPS, REJECTS
+from credstream.store.schema import GAPS, JOINED, REJECTS, RESULTS, SLICES
+from credstream.store.table.rows import POST_TABLE
+from tests.made_up import stories
 from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, delete, retweet, stream, tweet, user
 from tests.support.oracle import Oracle
-from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
-from tests.support.raw_store import everything_at
+from tests.support.pipeline import (
+    Pipeline,
+    assert_tables_equal_documents,
+    exported_accounts,
+    exported_posts,
+    table_rows,
+)
+from tests.support.raw_store import count_records, everything_at
 
+ANALYSED = SLICES, JOINED, RESULTS
 DID = "did:plc:madeup"
 SKEET = Post(f"at://{DID}/app.bsky.feed.post/1", DID, 5, "tea", network="bluesky")
 REPOST = Post(
@@ -63,6 +73,25 @@ def test_a_copy_exports_the_same_and_goes_on_by_itself(store, store_location, ta
         assert all(row["model"] for row in pipeline.posts().values())
 
 
+def test_scores_and_analyses_survive_the_way_to_mongodb_and_back(tmp_store, mongodb_location, command, rows):
+    pipeline = Pipeline(tmp_store).feed(*stories.BRIDGE_POSTS, *stream(4)).settle()
+    pipeline.feed(delete(12, 12))  # Its row is hidden, but not yet erased.
+    command("copy", tmp_store.name, mongodb_location)
+    command("copy", mongodb_location, "back.db")
+    assert count_records("back.db").items() >= (count_records(tmp_store.name) | {"positions": 0}).items()
+    with open_store(mongodb_location) as moved, open_store("back.db") as back:
+        for store in moved, back:
+            assert_tables_equal_documents(store)
+            assert [store.all(each) for each in ANALYSED] == [tmp_store.all(each) for each in ANALYSED]
+            assert table_rows(store, POST_TABLE) == table_rows(tmp_store, POST_TABLE)
+    assert rows("export", "stories", "--store", "back.db")
+    with pymongo.MongoClient(mongodb_location) as client:
+        found = client.get_default_database().post_scores.find()
+        shown = {each["_id"]: each.get("checkworthy") for each in found}
+    stored = table_rows(tmp_store, POST_TABLE, ["id", "checkworthy"]).to_pylist()
+    assert shown == {row["id"]: row["checkworthy"] for row in stored}
+
+
 def test_a_merge_is_as_if_both_inputs_had_gone_into_one(store, store_location, target, command):
     records = stream(2, 200)
     Pipeline(store, TOPIC_SPECS).feed(*records[:150], *LIVE)
@@ -76,6 +105,7 @@ def test_a_merge_is_as_if_both_inputs_had_gone_into_one(store, store_location, t
             )
             assert read_ledger(merged).read == len(records) + 50 + 3
         assert all(row["model"] for row in pipeline.posts().values())
+        assert_tables_equal_documents(merged)
         assert pipeline.posts()[SKEET.id]["retweet_count"] == 1
         assert [row["followers"] for row in pipeline.accounts() if row["account_id"] == DID] == [9]
         command("copy", target, store_location, "--yes")
