@@ -36,6 +36,8 @@ class Table(Generic[R]):
     """How many records to hold in memory at a time."""
     is_binary: bool = False
     """Whether its records are mostly bytes, which JSON would have to spell out in base64."""
+    cleared: tuple[str, ...] = ()
+    """Fields that only an older format indexed. `put` erases the copies that a store kept for the index."""
 
     @property
     def is_positional(self) -> bool:

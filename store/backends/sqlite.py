@@ -120,7 +120,9 @@ class SqliteStore(Store):
         self._write(table, list(records), "")
 
     def put(self, table: Table[R], records: Collection[R]) -> None:
-        updates = ", ".join(f"{column} = excluded.{column}" for column in (*_columns(table)[1:], "doc"))
+        # A column that is not inserted is null in `excluded`.
+        columns = *_columns(table)[1:], *table.cleared, "doc"
+        updates = ", ".join(f"{column} = excluded.{column}" for column in columns)
         self._write(table, list(records), f"ON CONFLICT (id) DO UPDATE SET {updates}")
 
     def delete(self, table: Table[R], ids: Collection[str]) -> int:

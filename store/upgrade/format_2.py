@@ -6,6 +6,7 @@ new one, so that no later pass has to replace a row and lose its scores.
 
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, Self
 
 import msgspec
@@ -31,12 +32,13 @@ from ..reading import holder_of
 from ..schema import BY_HANDLE, Blob, Cursor, Enrolment, Table, TableEdits
 from ..snapshots import save_snapshot
 from ..table import edits, segments
+from ..table.compaction import compact
 from ..table.rows import ACCOUNT_TABLE, POST_TABLE, TABLES, ColumnTable, account_rows, post_rows
 from ..writing import open_batch
 from .stages import Rewrite, Stages, Write
 
-ROWS_PER_PAGE = 10_000
-"""More than half a segment, or compaction would merge them all again."""
+ROWS_PER_PAGE = 2700
+"""Few enough for a busy MongoDB to finish the transaction in time. Six pages fill a segment."""
 _ACCOUNT_FIELDS = 13
 """Format 2 had one more after these, which is dropped."""
 
@@ -128,7 +130,7 @@ _DERIVED = (
 
 def create_tables(store: Store) -> None:
     """Creates the missing tables of both formats, without indexes."""
-    tables = *schema.TABLES, POST_SCORES, ACCOUNT_SCORES, LOG, CURSORS, FOLLOWERS
+    tables = *schema.TABLES, *INDEXED, POST_SCORES, ACCOUNT_SCORES, LOG, CURSORS, FOLLOWERS
     store.outlasting_conflicts(partial(store.create_tables, tables, with_indexes=False))
 
 
@@ -146,11 +148,12 @@ class Upgrade:
             "log": Rewrite(LOG, self._entries),
             "derived": self._drop_derived,
             "reject_keys": Rewrite(schema.REJECTS, self._reject_keys),
-            "account_documents": Rewrite(ACCOUNTS, self._account_documents),
+            "account_documents": Rewrite(replace(ACCOUNTS, page=ROWS_PER_PAGE), self._account_documents),
             "account_indexes": self._index_accounts,
             "post_rows": Rewrite(replace(schema.POSTS, page=ROWS_PER_PAGE), self._post_rows),
             "account_rows": Rewrite(replace(schema.ACCOUNTS, page=ROWS_PER_PAGE), self._account_rows),
             "replace": self.replace_tables,
+            "compaction": partial(compact, store),
             "snapshot": self._take_snapshot,
         }
 
@@ -236,7 +239,7 @@ class Upgrade:
             posts = sorted((post for post in records if post.is_live), key=lambda post: post.id not in scores)
             _number(store, POST_TABLE, posts, due=sum(post.id not in scores for post in posts))
             _add_rows(store, POST_TABLE, post_rows(posts, [0] * len(posts)), scores)
-            store.put(schema.POSTS, records)
+            store.put(_clearing(schema.POSTS), records)
 
         return write
 
@@ -250,7 +253,7 @@ class Upgrade:
         def write() -> None:
             _number(store, ACCOUNT_TABLE, accounts, len(due))
             _add_rows(store, ACCOUNT_TABLE, account_rows(accounts), scores)
-            store.put(schema.ACCOUNTS, accounts)
+            store.put(_clearing(schema.ACCOUNTS), accounts)
 
         return write
 
@@ -315,6 +318,13 @@ def _join_writers(store: Store, batch: Batch, copies: list[StoredPost]) -> dict[
         alias.same_as, alias.network = real.id, real.network
         aliases[alias_id] = alias
     return aliases
+
+
+def _clearing(table: Table[Any]) -> Table[Any]:
+    """No later write touches a field whose index was dropped, so its copy would outlast a purge."""
+    [old] = [each for each in INDEXED if each.name == table.name]
+    kept = {"id", *chain(*table.indexes)}
+    return replace(table, cleared=tuple(sorted({*chain(*old.indexes)} - kept)))
 
 
 def _number(store: Store, table: ColumnTable, records: list[Any], due: int) -> None:

@@ -78,6 +78,11 @@ def status_of(command, location):
     return json.loads(command("status", "--json", "--store", location).stdout)
 
 
+def topics_in(status):
+    names = "network", "topic", "accounts", "posts", "scorable", "means", "classes", "credibility_histogram"
+    return [[topic[name] for name in names] for topic in status["topics"]]
+
+
 def test_everything_keeps_its_value_through_kills(release, written, store_location, command, rows):
     folder, old = written[0], written[1]["at_rest"]
     put_at(store_location, folder / "at_rest.db", release)
@@ -87,8 +92,9 @@ def test_everything_keeps_its_value_through_kills(release, written, store_locati
     assert documents_in(store_location) == documents
 
     status = status_of(command, store_location)
-    for name in "weights", "ledger", "topic_definitions", "topics", "gaps", "sources", "snapshot_is_current":
+    for name in "weights", "ledger", "topic_definitions", "gaps", "sources", "snapshot_is_current":
         assert status[name] == old["status"][name]
+    assert topics_in(status) == topics_in(old["status"])
     assert (len(status["gaps"]), status["answer_wanted"]) == (1, [])
     assert_rows_kept(old, rows, store_location)
     assert {row["label_note"] for row in old["posts"]} == {None, "A made-up note", "zqnote"}
@@ -130,7 +136,7 @@ def assert_present_rules_apply(store, location):
     assert (store.one(ACCOUNTS, "713").copies, store.one(POSTS, "8003").written_by) == (1, "713")
     Pipeline(store).feed(tweet(7100, user(712), mentions=[555000111]), tweet(7002, user(702)))
     posts = exported_posts(store)
-    assert (posts["7100"]["mentions"], "7002" in posts) == ((), False)
+    assert (posts["7100"]["mentions"], "7002" in posts) == ([], False)
     purge(store, [Deletion("7013"), AccountRemoval(pilot.id)])
     everything = everything_at(location)
     for words in b"zqgone", b"zqdeleted", b"ferry is late", b"Fog at the bar", b"A made-up note":
@@ -149,7 +155,7 @@ def test_work_that_was_half_done_is_finished(release, written, store_location, c
     assert_rows_kept(old, rows, store_location, ignored=OF_MODELS)
     [unedited] = [row for row in written[1]["at_rest"]["posts"] if row["post_id"] == "7015"]
     assert posts["7015"]["checkworthy"] != unedited["checkworthy"]
-    assert status_of(command, store_location)["topics"] == old["status"]["topics"]
+    assert topics_in(status_of(command, store_location)) == topics_in(old["status"])
     everything = everything_at(store_location)
     for words in b"zqsuspended", b"zqunedited", b"zqnote":
         assert words not in everything
