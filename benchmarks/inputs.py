@@ -15,7 +15,7 @@ TWEETS = ROOT.parent / "shared" / "data" / "tweets"
 CACHE = ROOT / "build" / "inputs"
 STOCKNET, STREAMGRAB = TWEETS / "stocknet.jsonl.zst", TWEETS / "streamgrab"
 
-_POST_ID_STEP, _ACCOUNT_ID_STEP = 4 * 10**17, 10**10
+_POST_ID_STEP, _ACCOUNT_ID_STEP = 3 * 10**17, 10**10
 _COPY_STEP, _SAMPLE_STEP = timedelta(days=100), timedelta(days=2)
 _LINK = re.compile(r"(?<=://t\.co/)\w+")
 
