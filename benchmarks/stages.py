@@ -11,8 +11,6 @@ import psutil
 
 from credstream.consumers.analyses import ANALYSES
 from credstream.consumers.analyst import Analyst
-from credstream.consumers.followers import enrol_followers
-from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance.steps import Maintenance
 from credstream.consumers.scoring.scorer import Scorer
@@ -63,8 +61,7 @@ def cpu_per_post(back_end: BackEnd) -> dict[str, float]:
         closing(bus.subscribe("score")) as subscription,
     ):
         models, entries, before = load_bundle(), iter(Archives(real_archives())), server_seconds()
-        publisher, scorer = Publisher(bus, []), Loop(Scorer(store, lambda: models), subscription)
-        enrol_followers(store)
+        publisher, scorer = Publisher(bus, []), Scorer(store, lambda: models, subscription=subscription)
         while True:
             with timing("read and normalise"):
                 batch = list(islice(entries, ROUND))

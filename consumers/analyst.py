@@ -23,7 +23,6 @@ from ..store.schema import JOINED, RESULTS, SLICES, Blob, Joined, SegmentInfo, S
 from ..store.slices import ResultReader, ResultTable, new_slice, read_slices
 from ..store.table.reader import TableReader
 from ..store.table.rows import POST_TABLE
-from .following import Loop
 from .maintenance.marker import Marker
 
 POSTS_PER_STEP = 50_000
@@ -61,7 +60,7 @@ class Analyst:
 
     def catch_up(self, advance: Callable[[int], None] = lambda _: None) -> None:
         """Analyses all that has changed until now, also what another analyst has begun."""
-        Loop(Marker(self.store)).catch_up()
+        Marker(self.store).catch_up()
         started = now()
         while True:
             self._merge_slices()

@@ -3,38 +3,14 @@
 import time
 from functools import partial
 
-from ..store import log, slices
+from ..store import slices
 from ..store.analyses.factchecks import DERIVED, IMPORTED, drop_matches
 from ..store.base import LAST_ID, Store
 from ..store.inputs import INPUTS
 from ..store.ratings import RATINGS
-from ..store.schema import FOLLOWERS, JOINED, SLICES, TABLES, Slice
-from .following import Follower
-from .maintenance.cleaner import Cleaner
-from .maintenance.marker import Marker
-from .scoring.scorer import Scorer
+from ..store.schema import JOINED, SLICES, TABLES, Slice
 
-MAINTAINED: tuple[type[Follower], ...] = (Cleaner, Marker)
-"""The followers that run inside maintenance. The scorer is a role of its own."""
-ALL: tuple[type[Follower], ...] = (Scorer, *MAINTAINED)
-_OF_FOLLOWERS = [table for follower in ALL for table in follower.tables]
-EVERY_TABLE = tuple(dict.fromkeys((*TABLES, RATINGS, INPUTS, *IMPORTED, *DERIVED, *_OF_FOLLOWERS)))
-
-
-def enrol_followers(store: Store) -> None:
-    """Enrols every follower that the store lacks. Call it before writing anything."""
-    enrolled = {each.id for each in store.all(FOLLOWERS)}
-    for follower in ALL:
-        if follower.name not in enrolled:
-            if missing := [table for table in follower.tables if not store.has_table(table)]:
-                store.outlasting_conflicts(partial(store.create_tables, missing))
-            store.atomically(partial(log.enrol, store, follower.name))
-
-
-def trim_log(store: Store) -> None:
-    """Deletes the log entries that every follower has applied."""
-    readers = [log.COMPACTOR, *(each.name for each in ALL)]
-    store.outlasting_conflicts(lambda: log.trim(store, readers))
+EVERY_TABLE = (*TABLES, RATINGS, INPUTS, *IMPORTED, *DERIVED)
 
 
 class AnalystWatch:

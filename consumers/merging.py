@@ -24,7 +24,6 @@ from ..store.opening import read_info, update_info
 from ..store.ratings import add_ratings, read_ratings
 from ..store.schema import ACCOUNTS, COUNTERS, GAPS, POSTS, REJECTS
 from ..store.writing import STEP, write_directly
-from .followers import enrol_followers
 
 R = TypeVar("R", StoredPost, Account)
 
@@ -39,7 +38,6 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
     The source's deletions apply, but not its cut-off or retention. `share_topics` comes next.
     """
     theirs, store_id = read_info(source), read_info(target).store_id
-    enrol_followers(target)
     earlier = read_earlier_origins(source)
     _inherit_questions(target, earlier)
     add_inputs(target, read_inputs(source))

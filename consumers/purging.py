@@ -15,7 +15,6 @@ from ..store.writing import STEP, write_directly
 from .analyses import ANALYSES
 from .analyses.factchecks import Matcher
 from .analyst import Analyst
-from .followers import enrol_followers
 from .maintenance.steps import Maintenance
 
 
@@ -24,7 +23,6 @@ def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), befo
 
     If it is killed, any later writer finishes the deletion.
     """
-    enrol_followers(store)
     removed = read_removed_posts(store)
     for start in range(0, len(requests), STEP):
         write_directly(store, partial(_apply, requests[start : start + STEP]))

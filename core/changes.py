@@ -1,4 +1,4 @@
-"""What one transaction did to posts and accounts. It holds ids only, so a deletion need not reach it."""
+"""What one transaction leaves for the cleaner to do. It holds ids only, so a deletion need not reach it."""
 
 from collections.abc import Iterable
 from itertools import chain
@@ -15,16 +15,9 @@ class PostRef(Value, array_like=True):
 
 
 class Changes(Value):
-    added: list[PostRef] = []
-    edited: list[PostRef] = []
-    """Posts whose text, author or other input to the models changed."""
-    recounted: list[PostRef] = []
-    """Posts in which only something else changed, such as a count or a topic."""
     deleted: list[PostRef] = []
     accounts: list[str] = []
-    """Every account that changed, the authors of the posts above among them."""
-    forgotten: list[str] = []
-    """Accounts whose record retention has removed."""
+    """Every account that changed."""
     buried: list[str] = []
     """The ids of deleted posts, stored or not, and of removed accounts. Copies of their words must go."""
     copies: list[str] = []

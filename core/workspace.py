@@ -90,7 +90,6 @@ class Workspace:
     def forget(self, account: Account) -> None:
         """Deletes the record of an account that has no posts, and that this batch does not change."""
         self.forgotten_accounts.append(account)
-        self.changes.forgotten.append(account.id)
 
     def put(self, post: StoredPost) -> None:
         previous, changes = self.post(post.id), self.changes
@@ -98,13 +97,8 @@ class Workspace:
         if post == previous:
             return
         if post.author_id:
-            ref = PostRef(post.id, post.author_id, post.created_at)
             if previous and previous.author_id:
                 self._count(previous, -1)
-                is_edited = _scored_part(post) != _scored_part(previous)
-                (changes.edited if is_edited else changes.recounted).append(ref)
-            else:
-                changes.added.append(ref)
             self._count(post, +1)
             if post.copy_of or post.written_by:
                 changes.copies.append(post.id)
@@ -173,8 +167,3 @@ def idle_since(account: Account, now: int) -> int | None:
     if account.same_as or account.gone_until >= 0:
         return now
     return account.profile.as_of if account.profile else 0
-
-
-def _scored_part(post: StoredPost) -> tuple[object, ...]:
-    """The fields that the models read. A change in any other needs no new score."""
-    return post.author_id, post.created_at, post.content, post.lang, post.audience, post.retweet_of

@@ -4,7 +4,6 @@ from msgspec import structs
 
 from ..bus.base import Bus
 from ..bus.inprocess import InProcessBus
-from ..consumers.followers import enrol_followers
 from ..core.errors import CredstreamError
 from ..core.store_info import StoreInfo
 from ..runtime.settings import Settings
@@ -23,7 +22,6 @@ def prepare_to_write(store: Store, settings: Settings) -> StoreInfo:
             info.weights, **{name: w for name, w in given.items() if w is not None}
         )
 
-    enrol_followers(store)
     return update_info(store, change)
 
 

@@ -11,7 +11,6 @@ from ..bus.base import Bus, Offsets
 from ..consumers.analyses import ANALYSES
 from ..consumers.analyses.factchecks import Matcher
 from ..consumers.analyst import Analyst
-from ..consumers.following import has_reached
 from ..consumers.maintenance.steps import Maintenance
 from ..consumers.scoring.scorer import Scorer
 from ..core.errors import Unavailable
@@ -111,7 +110,7 @@ class Pipeline:
                 maintenance = Maintenance(store, self.settings.retention_days)
                 heartbeat.retry(maintenance.clean_up)
                 logged = heartbeat.retry(lambda: Cursors(store))
-                heartbeat.wait_until(partial(has_reached, store, Scorer, logged), _CHECK_SECONDS)
+                heartbeat.wait_until(partial(Scorer.has_reached, store, logged), _CHECK_SECONDS)
                 heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
                 heartbeat.retry(partial(Analyst(store, ANALYSES).catch_up, lambda _: heartbeat.beat()))
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.

@@ -1,11 +1,11 @@
-"""The change log: what each transaction changed, and how far each follower has read.
+"""The change log: what each transaction changed, and how far each consumer has read.
 
 The log is split into lanes, one for each partition of the bus and one more. A lane's entries commit in the
 order of their numbers, and each lane numbers its own rows. So writers in different lanes never conflict.
 Entries of different lanes have no order, and nothing may depend on one.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import msgspec
 import zstandard
@@ -13,7 +13,7 @@ import zstandard
 from ..core.changes import Changes
 from ..core.errors import Fenced
 from .base import Store
-from .schema import CURSORS, FOLLOWERS, LOG, Cursor, Enrolment, LogEntry, TableEdits
+from .schema import CURSORS, LOG, Cursor, LogEntry, TableEdits
 
 PARTITION_LANES = 64
 ROWS_PER_LANE = 2**40
@@ -93,7 +93,7 @@ def count_rescoring(store: Store) -> None:
 
 
 class Cursors:
-    """A snapshot of each lane's last entry (its head), and of each follower's place in each lane."""
+    """A snapshot of each lane's last entry (its head), and of each consumer's place in each lane."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -110,76 +110,59 @@ class Cursors:
         counted = f"{_HEAD}/", f"{SCORER}/"
         return sum(cursor.number for key, cursor in self._cursors.items() if key.startswith(counted))
 
-    def of(self, follower: str, lane: str) -> Cursor:
-        return self._cursors.get(f"{follower}/{lane}") or Cursor(f"{follower}/{lane}")
+    def of(self, consumer: str, lane: str) -> Cursor:
+        return self._cursors.get(f"{consumer}/{lane}") or Cursor(f"{consumer}/{lane}")
 
-    def place_of(self, follower: str) -> int:
-        """A number that rises whenever that follower applies entries."""
-        return sum(self.of(follower, lane).number for lane in self.heads)
+    def place_of(self, consumer: str) -> int:
+        """A number that rises whenever that consumer applies entries."""
+        return sum(self.of(consumer, lane).number for lane in self.heads)
 
-    def has_applied(self, follower: str, entry: LogEntry) -> bool:
-        return entry.number <= self.of(follower, entry.lane).number
+    def has_applied(self, consumer: str, entry: LogEntry) -> bool:
+        return entry.number <= self.of(consumer, entry.lane).number
 
-    def behind(self, follower: str) -> list[str]:
-        """The lanes in which entries wait for this follower."""
-        return [lane for lane, head in self.heads.items() if self.of(follower, lane).number < head.number]
+    def behind(self, consumer: str) -> list[str]:
+        """The lanes in which entries wait for this consumer."""
+        return [lane for lane, head in self.heads.items() if self.of(consumer, lane).number < head.number]
 
-    def waiting(self, follower: str) -> list[LogEntry]:
-        """All the entries that this follower has yet to apply."""
-        return [entry for lane in self.behind(follower) for entry in self.pending(follower, lane)]
+    def waiting(self, consumer: str) -> list[LogEntry]:
+        """All the entries that this consumer has yet to apply."""
+        return [entry for lane in self.behind(consumer) for entry in self.pending(consumer, lane)]
 
-    def pending(self, follower: str, lane: str) -> Iterator[LogEntry]:
-        """The entries of a lane that this follower has yet to apply, oldest first."""
-        number, end = self.of(follower, lane).number, _entry_id(lane, self.heads[lane].number + 1)
-        size = 4  # A follower that is far behind takes only a few at a time.
+    def pending(self, consumer: str, lane: str) -> Iterator[LogEntry]:
+        """The entries of a lane that this consumer has yet to apply, oldest first."""
+        number, end = self.of(consumer, lane).number, _entry_id(lane, self.heads[lane].number + 1)
+        size = 4  # A consumer that is far behind takes only a few at a time.
         while entries := self._store.between(LOG, _entry_id(lane, number + 1), end, size):
             yield from entries
             if (number := entries[-1].number) == self.heads[lane].number:
                 return
             size = min(2 * size, LOG.page)
 
-    def advance(self, follower: str, entries: Iterable[LogEntry]) -> None:
-        """Moves the follower's cursors past these entries. Raises `Fenced` if another process has moved them.
+    def advance(self, consumer: str, entries: Iterable[LogEntry]) -> None:
+        """Moves the consumer's cursors past these entries. Raises `Fenced` if another process has moved them.
 
-        Call it inside the transaction that writes the follower's results.
+        Call it inside the transaction that writes the consumer's results.
         """
         last = {entry.lane: entry for entry in entries}
-        expected = [self.of(follower, lane) for lane in last]
+        expected = [self.of(consumer, lane) for lane in last]
         stored = self._store.get(CURSORS, [each.id for each in expected])
         if any(stored.get(each.id, Cursor(each.id)) != each for each in expected):
             raise Fenced
-        moved = [Cursor(f"{follower}/{lane}", each.number, each.total) for lane, each in last.items()]
+        moved = [Cursor(f"{consumer}/{lane}", each.number, each.total) for lane, each in last.items()]
         self._store.put(CURSORS, moved)
 
 
-def read_backlog(store: Store, follower: str = SCORER) -> int:
-    """How many changed posts and accounts wait for this follower."""
+def read_backlog(store: Store, consumer: str = SCORER) -> int:
+    """How many changed posts and accounts wait for this consumer."""
     cursors = Cursors(store)
-    return sum(head.total - cursors.of(follower, lane).total for lane, head in cursors.heads.items())
+    return sum(head.total - cursors.of(consumer, lane).total for lane, head in cursors.heads.items())
 
 
-def enrol(store: Store, follower: str) -> None:
-    """Registers a follower, if it is new. Call it inside a transaction.
-
-    A new follower starts at the end of the log, and rebuilds itself from the posts that are already stored.
-    """
-    if store.one(FOLLOWERS, follower) is None:
-        heads = Cursors(store).heads
-        store.put(CURSORS, [Cursor(f"{follower}/{lane}", at.number, at.total) for lane, at in heads.items()])
-        store.put(FOLLOWERS, [Enrolment(follower)])
-        if heads:
-            start_rebuild(store, follower)
-
-
-def start_rebuild(store: Store, follower: str) -> None:
-    store.put(FOLLOWERS, [Enrolment(follower, ("", 0, ""))])
-
-
-def trim(store: Store, followers: Collection[str]) -> None:
-    """Deletes each lane's entries up to the slowest of the followers."""
+def trim(store: Store) -> None:
+    """Deletes the entries that every consumer has applied."""
     cursors = Cursors(store)
     for lane in cursors.heads:
-        slowest = min(cursors.of(follower, lane).number for follower in followers)
+        slowest = min(cursors.of(consumer, lane).number for consumer in (SCORER, CLEANER, MARKER, COMPACTOR))
         store.delete_between(LOG, f"{lane}/", _entry_id(lane, slowest + 1))
 
 

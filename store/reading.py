@@ -15,7 +15,6 @@ from .schema import (
     ACCOUNTS,
     BY_CHORE,
     BY_HANDLE,
-    BY_SPREAD,
     BY_TIMELINE,
     POSTS,
 )
@@ -121,11 +120,6 @@ def scan_timeline(store: Store, account_id: str) -> Iterator[ScoredPosts]:
     while (page := read_timeline(store, account_id, POSTS.page, before)).posts:
         yield page
         before = page.posts[-1].created_at, page.posts[-1].id
-
-
-def read_rising(store: Store, limit: int) -> ScoredPosts:
-    """The last posts whose retweet counts rose, newest first."""
-    return _shown(store, store.last(POSTS, BY_SPREAD, limit)[::-1])
 
 
 def being_removed(store: Store) -> dict[str, int]:

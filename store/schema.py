@@ -99,12 +99,12 @@ class Cursor(Value):
     """At the last entry written: how many rows the lane has added to each table."""
 
 
-class Enrolment(Value):
-    """Registers a follower. The log keeps each entry until all registered followers have applied it."""
+class Rescoring(Value, omit_defaults=False):
+    """Exists while every row is being scored again. It has the last segment of each table that is done."""
 
-    id: str
-    rebuilding_after: tuple[str, int, str] | None = None
-    """Set while the follower rebuilds itself from the stored posts: the last author, time and post done."""
+    id: str = "latest"
+    posts_to: str = ""
+    accounts_to: str = ""
 
 
 class CounterShare(Value):
@@ -196,7 +196,6 @@ BY_TIMELINE: Index = ("author_id", "created_at", "id")
 BY_TIME: Index = ("created_at",)
 BY_ORIGINAL: Index = ("copy_of",)
 BY_WRITER: Index = ("written_by", "created_at")
-BY_SPREAD: Index = ("spread_at",)
 BY_HANDLE: Index = ("handle_key",)
 BY_CHORE: Index = ("chore",)
 BY_IDLENESS: Index = ("idle_since",)
@@ -205,7 +204,7 @@ BY_HELD_ID: Index = ("held_id",)
 
 FORMAT_MARK = Table("info", FormatMark)
 INFO = Table("info", StoreInfo)
-POSTS = Table("posts", StoredPost, (BY_TIMELINE, BY_TIME, BY_ORIGINAL, BY_WRITER, BY_SPREAD))
+POSTS = Table("posts", StoredPost, (BY_TIMELINE, BY_TIME, BY_ORIGINAL, BY_WRITER))
 ACCOUNTS = Table("accounts", Account, (BY_HANDLE, BY_CHORE, BY_IDLENESS, BY_AWAITING))
 SEGMENTS = Table("segments", SegmentInfo, is_binary=True)
 COLUMNS = Table("columns", Blob, page=16, is_binary=True)
@@ -220,7 +219,7 @@ ACCOUNT_LABELS = Table("account_labels", Label)
 POSITIONS = Table("positions", Position)
 LOG = Table("changes", LogEntry, page=32, is_binary=True)
 CURSORS = Table("change_cursors", Cursor)
-FOLLOWERS = Table("change_consumers", Enrolment)
+RESCORING = Table("rescoring", Rescoring)
 COUNTERS = Table("tallies", CounterShare)
 REJECTS = Table("rejects", Reject, page=100)
 REJECT_KEYS = Table("reject_keys", RejectKey, (BY_HELD_ID,))

@@ -41,7 +41,7 @@ def save_batch(
     work = batch.work
     counters.sums(work.close())
     counters.volume(work.volume)
-    if offsets or work.changes != Changes():
+    if offsets or work.forgotten_accounts or work.changes != Changes():
         head = log.Head(store, lane)
         head.append(work.changes, edits.write(store, work, head), offsets, sent_at)
     store.delete(ACCOUNTS, [account.id for account in work.forgotten_accounts])

@@ -1,15 +1,14 @@
-"""The follower that carries a deletion to the other places that hold a post's words.
+"""Carries a deletion to the other places that hold a post's words.
 
 Those are retweets' copies, rejects and labels. It also joins accounts that were known only by a handle with
 their real ids. Both jobs compare two records that different consumers may write at the same moment, unseen by
-each other. A follower runs after both commits, so it sees both.
+each other. The cleaner runs after both commits, so it sees both.
 """
 
 from collections.abc import Callable
 from functools import partial
 
 from ...core.batch import Batch
-from ...core.changes import Changes
 from ...core.post import DERIVED
 from ...core.records import Account
 from ...store import log, rejects
@@ -17,14 +16,14 @@ from ...store.labels import follow_accounts, follow_posts
 from ...store.reading import holder_of
 from ...store.schema import ACCOUNTS, BY_AWAITING, BY_HANDLE, BY_ORIGINAL, POSTS, REJECTS, LogEntry
 from ...store.writing import STEP, write_directly
-from ..following import Follower, Place
+from ..log_consumer import LogConsumer
 
 
-class Cleaner(Follower):
+class Cleaner(LogConsumer):
     name = log.CLEANER
 
-    def apply(self, changes: Changes, entries: list[LogEntry]) -> None:
-        store = self.store
+    def apply(self, entries: list[LogEntry]) -> None:
+        store, changes = self.store, log.changes_in(entries)
         while store.find(POSTS, BY_ORIGINAL, changes.buried, 1):
             write_directly(store, partial(self._erase_copies_of, changes.buried))
         self._in_steps(self._erase_copies, self._late_copies(changes.copies))
@@ -33,13 +32,6 @@ class Cleaner(Follower):
             self._in_steps(self._join, self._joinable(changes.accounts))
         follow_posts(store, left=changes.deleted)
         follow_accounts(store, changes.accounts)
-
-    def rebuild(self, after: Place) -> tuple[Changes, None]:
-        """The cleaner has no tables to rebuild.
-
-        It only checks the rejects that were stored before it came.
-        """
-        return Changes(rejects=[reject.id for reject in rejects.read_rejects(self.store)]), None
 
     def _in_steps(self, change: Callable[[list[str], Batch], None], ids: list[str]) -> None:
         for start in range(0, len(ids), STEP):

@@ -2,20 +2,19 @@
 
 import numpy as np
 
-from ...core.changes import Changes
 from ...core.fields import now
 from ...store import log
 from ...store.schema import POSTS, SLICES, LogEntry
 from ...store.slices import read_slices
 from ...store.table.edits import as_numbers
-from ..following import Follower, Write
+from ..log_consumer import LogConsumer, Write
 
 
-class Marker(Follower):
+class Marker(LogConsumer):
     name = log.MARKER
     batch_size = 300_000
 
-    def apply(self, changes: Changes, entries: list[LogEntry]) -> Write | None:
+    def apply(self, entries: list[LogEntry]) -> Write | None:
         times = as_numbers(entry.tables[POSTS.name].times for entry in entries if entry.tables)
 
         def write() -> None:

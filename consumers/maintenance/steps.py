@@ -7,13 +7,11 @@ from collections.abc import Callable
 
 from ...store.base import Store
 from ...store.counters import forget_empty_hours, forget_old_runs
-from ...store.log import COMPACTOR, Cursors
+from ...store.log import COMPACTOR, Cursors, trim
 from ...store.opening import read_info
 from ...store.positions import forget_old_buses
 from ...store.snapshots import is_current, read_snapshot, save_snapshot
 from ...store.table.compaction import compact
-from ..followers import MAINTAINED, trim_log
-from ..following import Loop
 from .chores import do_some_chores
 from .cleaner import Cleaner
 from .marker import Marker
@@ -38,7 +36,7 @@ class Maintenance:
     ) -> None:
         """`advance` is told how many records a change of topics has looked at."""
         self._store, self._retention_days, self._advance = store, retention_days, advance
-        self._cleaner, self._marker = Loop(Cleaner(store)), Loop(Marker(store))
+        self._cleaner, self._marker = Cleaner(store), Marker(store)
         self._tidied_at = -math.inf
         self._unfinished_cutoff = 0
 
@@ -62,8 +60,8 @@ class Maintenance:
         store = self._store
         is_idle = is_current(store, read_snapshot(store))
         with _FOLLOWING:
-            for follower in MAINTAINED:
-                Loop(follower(store)).catch_up()
+            self._cleaner.catch_up()
+            self._marker.catch_up()
             is_idle = is_idle and not Cursors(store).behind(COMPACTOR)
             if not is_idle:
                 compact(store, _REST)
@@ -72,7 +70,7 @@ class Maintenance:
         elif is_idle:
             return
         save_snapshot(store)
-        trim_log(store)
+        store.outlasting_conflicts(lambda: trim(store))
         store.scrub()
 
     def clean_up(self) -> None:

@@ -9,41 +9,57 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...bus.base import Subscription
 from ...core.arrays import Ints, among, run_starts
-from ...core.changes import Changes
 from ...core.errors import Fenced
 from ...core.model_inputs import ACCOUNT_FIELDS, Models
 from ...runtime import metrics
 from ...store import log
 from ...store.base import Store
 from ...store.opening import read_info
-from ...store.schema import LogEntry, SegmentInfo
+from ...store.schema import RESCORING, LogEntry, Rescoring, SegmentInfo
 from ...store.table import segments
 from ...store.table.edits import Pending
 from ...store.table.reader import TableReader
 from ...store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
-from ..following import Follower, Loop, Place, Write
+from ..log_consumer import LogConsumer, Write
 from . import histories
 from .histories import Authors, Histories
 
 _ACCOUNT_COLUMNS = (*ACCOUNT_FIELDS, "row", "key", "version")
 
 
-class Scorer(Follower):
+class Scorer(LogConsumer):
     name = log.SCORER
     batch_size = 16_000
 
     def __init__(
-        self, store: Store, models: Callable[[], Models], advance: Callable[[int], None] = lambda _: None
+        self,
+        store: Store,
+        models: Callable[[], Models],
+        advance: Callable[[int], None] = lambda _: None,
+        subscription: Subscription | None = None,
     ) -> None:
         """`models` gives the models to use now. `advance` is told how many posts each batch had."""
-        super().__init__(store)
+        super().__init__(store, subscription)
         self._models, self._advance = models, advance
         self._histories = Histories(store)
         self._scored = 0, 0
         self._every_author: Authors | None = None
 
-    def apply(self, changes: Changes, entries: list[LogEntry]) -> Write | None:
+    def work(self, owns: Callable[[str], bool]) -> bool:
+        has_worked = super().work(owns)
+        if owns(log.DIRECT_LANE) and (done := self.store.one(RESCORING, Rescoring().id)):
+            self._rescore_some(done)
+            return True
+        self._every_author = None
+        return has_worked
+
+    @classmethod
+    def has_reached(cls, store: Store, target: log.Cursors) -> bool:
+        return super().has_reached(store, target) and not store.one(RESCORING, Rescoring().id)
+
+    def apply(self, entries: list[LogEntry]) -> Write | None:
         if not (edits := [entry.tables for entry in entries if entry.tables]):
             return None
         # Later entries are ignored. An account that posts all the time would otherwise get no score for as
@@ -58,36 +74,37 @@ class Scorer(Follower):
         accounts = _without(accounts, Pending(ACCOUNT_TABLE, entries).dead)
         return self._score(_without(posts, dead), accounts, authors, dead)
 
-    def rebuild(self, after: Place) -> tuple[Changes, Place | None]:
-        """Scores the next segments again. `after` has the last one of each table that is done."""
+    def _rescore_some(self, done: Rescoring) -> None:
         with self.store.snapshot():
             reader = TableReader(self.store)
-            of_posts, of_accounts = _next_segments(reader, after, self.batch_size)
+            of_posts, of_accounts = _next_segments(reader, done, self.batch_size)
             posts = _combined(reader.read(POST_TABLE, [*histories.COLUMNS, "version"], within=of_posts))
             accounts = _combined(reader.read(ACCOUNT_TABLE, _ACCOUNT_COLUMNS, within=of_accounts))
-            if self._every_author is None:
+            if self._every_author is None or done == Rescoring():
                 every = _authors(_combined(reader.read(ACCOUNT_TABLE, ["key", "version", "posts"])))
                 self._every_author = every._replace(former_revisions=every.revisions)
+        # The list of authors is read only once, so it is out of date for those that have changed since.
         authors = self._every_author.select(np.union1d(posts["author"], accounts["key"]))
         for keys, versions in (posts["author"], posts["version"]), (accounts["key"], accounts["version"]):
             places = authors.keys.searchsorted(keys)
             has_changed = places[versions.to_numpy() > authors.revisions[places]]
             authors = authors.select(np.delete(authors.keys, has_changed)).select(authors.keys)
         write = self._score(posts.drop_columns("version"), accounts, authors, np.zeros(0, np.int64))
-        reached: Place | None = (
-            of_posts[-1].id if of_posts else after[0],
-            0,
-            of_accounts[-1].id if of_accounts else after[2],
-        )
-        if not (of_posts or of_accounts):
-            reached = self._every_author = None
 
-        def write_and_count() -> None:
+        def commit() -> None:
+            if self.store.one(RESCORING, done.id) != done:
+                raise Fenced
             write()
             log.count_rescoring(self.store)
+            if of_posts or of_accounts:
+                posts_to = of_posts[-1].id if of_posts else done.posts_to
+                accounts_to = of_accounts[-1].id if of_accounts else done.accounts_to
+                self.store.put(RESCORING, [Rescoring(done.id, posts_to, accounts_to)])
+            else:
+                self.store.delete(RESCORING, [done.id])
 
-        self.store.atomically(write_and_count)
-        return Changes(), reached
+        self.store.atomically(commit)
+        self.committed()
 
     def committed(self) -> None:
         for kind, count in zip(("post", "account"), self._scored, strict=True):
@@ -124,12 +141,12 @@ def _read(
     return _combined(pa.concat_tables(found))
 
 
-def _next_segments(reader: TableReader, after: Place, room: int) -> list[list[SegmentInfo]]:
+def _next_segments(reader: TableReader, done: Rescoring, room: int) -> list[list[SegmentInfo]]:
     """Goes through both tables at the same pace, so that an account's posts are mostly still cached."""
     waiting = []
-    for number, (table, done) in enumerate([(POST_TABLE, after[0]), (ACCOUNT_TABLE, after[2])]):
+    for number, (table, last) in enumerate([(POST_TABLE, done.posts_to), (ACCOUNT_TABLE, done.accounts_to)]):
         listed = reader.segments(table)
-        waiting += [(at / len(listed), number, each) for at, each in enumerate(listed) if each.id > done]
+        waiting += [(at / len(listed), number, each) for at, each in enumerate(listed) if each.id > last]
     chosen: list[list[SegmentInfo]] = [[], []]
     for _, number, segment in sorted(waiting):
         if room > 0:
@@ -172,5 +189,5 @@ def _joined(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
 
 def rescore_all(store: Store, models: Models, advance: Callable[[int], None] = lambda _: None) -> None:
     """Scores every stored post and account again. If it is killed, the next scorer goes on."""
-    store.atomically(lambda: log.start_rebuild(store, Scorer.name))
-    Loop(Scorer(store, lambda: models, advance)).catch_up()
+    store.atomically(lambda: store.put(RESCORING, [Rescoring()]))
+    Scorer(store, lambda: models, advance).catch_up()

@@ -19,9 +19,7 @@ def analyse(store: Store, posts: int) -> None:
     from ...consumers.analyses import ANALYSES
     from ...consumers.analyses.factchecks import Matcher
     from ...consumers.analyst import Analyst
-    from ...consumers.followers import enrol_followers
 
-    enrol_followers(store)
     with progress_bar("Analysing", posts) as advance:
         Analyst(store, ANALYSES).catch_up(advance)
     Matcher(store).catch_up()

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from ...consumers import merge_losses, merging
 from ...consumers.followers import EVERY_TABLE
-from ...consumers.following import Loop
 from ...consumers.maintenance.steps import Maintenance
 from ...consumers.purging import complete
 from ...consumers.scoring.scorer import Scorer
@@ -87,7 +86,7 @@ def _merge(source: Store, target: Store, confirm: Callable[[str], None]) -> str:
     added = max(stored_posts(target) - before, 0)
     # Scores are not copied, because an account's history may now come from both stores.
     with progress_bar("Scoring", added) as advance:
-        Loop(Scorer(target, StoreModels(target, None), advance)).catch_up()
+        Scorer(target, StoreModels(target, None), advance).catch_up()
     analyse(target, added)
     complete(target, maintenance)
     done = f"Merged into {target.name}, which had {before:,} posts and now has {stored_posts(target):,}."

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from ...consumers.following import Loop
 from ...consumers.maintenance.steps import Maintenance
 from ...consumers.purging import purge
 from ...consumers.scoring.scorer import Scorer
@@ -79,7 +78,7 @@ def _score_changed(store: Store) -> None:
     """A post that lost a mention or a copied text has a new row, which has no scores yet."""
     from ...consumers.scoring.bundles import StoreModels  # slow to import
 
-    Loop(Scorer(store, StoreModels(store, None))).catch_up()
+    Scorer(store, StoreModels(store, None)).catch_up()
     Maintenance(store).finish()
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from ...consumers.followers import enrol_followers
 from ...consumers.maintenance.relabelling import TopicChanges, change_topics, count_left_on_no_topic
 from ...consumers.maintenance.steps import Maintenance
 from ...consumers.purging import complete
@@ -21,7 +20,6 @@ def apply_topic_changes(store: Store, changes: TopicChanges, confirm: Callable[[
             left_out = count_left_on_no_topic(store, changes, advance)
         if left_out:
             confirm(f"{left_out:,} of the stored posts would be on no topic, and be removed")
-    enrol_followers(store)
     change_topics(store, changes)
     finish_topic_change(store)
 

@@ -2,7 +2,6 @@
 
 from contextlib import closing
 
-from ...consumers.following import Loop
 from ...consumers.scoring.bundles import StoreModels
 from ...consumers.scoring.scorer import Scorer
 from ...runtime.heartbeat import Heartbeat
@@ -20,8 +19,8 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
         bus = heartbeat.retry(lambda: open_bus(store, settings))
         with closing(heartbeat.retry(lambda: bus.subscribe("score"))) as subscription:
             models = StoreModels(store, settings.bundle)
-            loop, pace = Loop(Scorer(store, models), subscription), Pace(PAUSE)
+            scorer, pace = Scorer(store, models, subscription=subscription), Pace(PAUSE)
             while not heartbeat.stopping.is_set():
                 heartbeat.retry(models)
-                if not pace.note(heartbeat.retry(loop.step)):
+                if not pace.note(heartbeat.retry(scorer.step)):
                     heartbeat.stopping.wait(pace.seconds)

@@ -29,7 +29,7 @@ from ..base import Store
 from ..counters import Additions
 from ..opening import read_info
 from ..reading import holder_of
-from ..schema import BY_HANDLE, Blob, Cursor, Enrolment, Table, TableEdits
+from ..schema import BY_HANDLE, Blob, Cursor, Table, TableEdits
 from ..snapshots import save_snapshot
 from ..table import edits, segments
 from ..table.compaction import compact
@@ -95,6 +95,12 @@ _OldAccount: Any = msgspec.defstruct(
     [(each.name, each.type, default_of(each)) for each in structs.fields(Account)[:_ACCOUNT_FIELDS]],
     bases=(Positional,),
 )
+
+
+class Enrolment(Value):
+    id: str
+    rebuilding_after: tuple[str, int, str] | None = None
+
 
 INFO = Table("info", OldInfo)
 ACCOUNTS: Table[Any] = Table("accounts", _OldAccount)
@@ -173,16 +179,16 @@ class Upgrade:
             unused = tuple(index for index in old.indexes if index not in kept)
             store.outlasting_conflicts(partial(store.drop_indexes, replace(old, indexes=unused)))
 
-        def enrol() -> None:
-            for follower in log.SCORER, log.CLEANER, log.MARKER:
-                log.enrol(store, follower)
-            log.start_rebuild(store, log.CLEANER)
+        def hand_on() -> None:
+            # The cleaner has yet to compare the rejects with what was deleted.
+            if kept := [reject.id for reject in rejects.read_rejects(store)]:
+                log.append(store, log.DIRECT_LANE, Changes(rejects=kept))
             scorer = store.one(FOLLOWERS, RESCORING.id)
             if scorer and scorer.rebuilding_after:
-                log.start_rebuild(store, log.SCORER)
+                store.put(schema.RESCORING, [schema.Rescoring()])
             log.count_rescoring(store)  # A store that counts no change at all passes for empty.
 
-        return enrol
+        return hand_on
 
     def _entries(self, old: list[OldEntry]) -> Write:
         """Hands on the work that the old log still held for the cleaner and the scorer."""

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from kafka import KafkaAdminClient, errors
 
-from credstream.consumers.following import has_reached
 from credstream.consumers.maintenance.cleaner import Cleaner
 from credstream.core.errors import Unavailable
 from credstream.store import slices
@@ -159,7 +158,7 @@ class Deployment:
         eventually(
             lambda: read_ledger(self.store).read == ledger["read"] and self.unfinished("ingest") <= 0, 120
         )
-        eventually(lambda: has_reached(self.store, Cleaner, Cursors(self.store)), 120)
+        eventually(lambda: Cleaner.has_reached(self.store, Cursors(self.store)), 120)
         eventually(lambda: self.unfinished("score") == self.unfinished("analyse") == 0, 120)
         assert self.unfinished("ingest") == 0
         for consumer in self.consumers:

@@ -147,7 +147,7 @@ def test_posts_are_deleted_while_they_are_scored_and_another_scorer_is_quicker(s
     def delete_and_score():
         pipeline.feed(*RECORDS)
         quick = pipeline.scorer()
-        while quick._follow(log.Cursors(store), lambda lane: lane == "1"):
+        while quick.work(lambda lane: lane == "1"):
             pass
 
     pipeline.scorer(lambda: Interrupting(delete_and_score)).step()

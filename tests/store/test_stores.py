@@ -17,7 +17,7 @@ from credstream.store.schema import (
     BUNDLES,
     BY_HANDLE,
     BY_ID,
-    BY_SPREAD,
+    BY_ORIGINAL,
     BY_TIME,
     BY_TIMELINE,
     COLUMNS,
@@ -75,11 +75,11 @@ def test_scan_pages_through_a_prefix_in_order(store):
 def test_last_follows_an_index_up_to_an_inclusive_bound(store):
     places = [("a", "7", 1), ("b", "7", 2), ("c", "7", 2), ("d", "7", 2), ("e", "6", 2), ("f", "8", 0)]
     store.insert(
-        POSTS, [StoredPost(*place, spread_at=9 - place[2] if place[0] < "c" else None) for place in places]
+        POSTS, [StoredPost(*place, copy_of=str(9 - place[2]) if place[0] < "c" else None) for place in places]
     )
     assert ids(store.last(POSTS, BY_TIMELINE, 9, ("7", 2, "c"))) == ["a", "b", "c"]
     assert ids(store.last(POSTS, BY_TIMELINE, 2, ("7", 99, ""))) == ["c", "d"]
-    assert ids(store.last(POSTS, BY_SPREAD, 9)) == ["b", "a"]
+    assert ids(store.last(POSTS, BY_ORIGINAL, 9)) == ["b", "a"]
     assert ids(store.last(POSTS, BY_ID, 1)) == ["f"]
 
 

@@ -37,7 +37,7 @@ def test_the_tables_follow_the_documents_through_lanes_scoring_and_compaction(
         pipeline.feed(*(records.pop() for _ in range(min(rng.randint(1, 30), len(records)))))
         if rng.random() < 0.5:
             lane = rng.choice("012")
-            pipeline.scorer()._follow(log.Cursors(store), lane.__eq__)
+            pipeline.scorer().work(lane.__eq__)
         if rng.random() < 0.6:
             compaction.compact(store)
         assert_tables_equal_documents(store)

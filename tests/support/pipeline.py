@@ -8,7 +8,6 @@ from credstream.bus.inprocess import InProcessBus
 from credstream.consumers import analyst
 from credstream.consumers.analyses import ANALYSES
 from credstream.consumers.analyses.groups import Grouping
-from credstream.consumers.following import Loop
 from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance.steps import Maintenance
 from credstream.consumers.scoring.scorer import Scorer
@@ -67,7 +66,7 @@ class Pipeline:
         return self
 
     def scorer(self, models=shipped_models):
-        return Loop(Scorer(self.store, models))
+        return Scorer(self.store, models)
 
     def score(self, models=shipped_models):
         self.scorer(models).catch_up()
