@@ -66,7 +66,7 @@ def test_an_edit_that_leaves_the_topic_still_applies(tmp_store, order):
     items = [[Delivery(first), Delivery(edited), Deletion("101")][place] for place in order]
     pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(*items[:2])
     if order[2] == 2:
-        assert [(row["text"], row["topics"]) for row in pipeline.posts().values()] == [("coffee", ("tea",))]
+        assert [(row["text"], row["topics"]) for row in pipeline.posts().values()] == [("coffee", ["tea"])]
     assert pipeline.feed(items[2]).settle().posts() == {}
     assert b"Elm Street" not in everything_at(tmp_store.name)
 
