@@ -8,7 +8,7 @@ from msgspec import Meta, Struct, structs
 from ...core.fields import FOREVER, Network, to_datetime
 from ..database import Database
 from ..filters import ACCOUNT_NUMBERS, REACH, BadQuery, Filter, encodable
-from ..resolving import NotFound
+from ..resolving import NotFound, require_network
 from ..rows import Rows, fetch
 from ..score_meanings import FEW_RETWEETERS
 from .figures import MEASURED, OF_POPULATION, Figures, Keys
@@ -66,6 +66,7 @@ class Ranking(Struct):
 
 def rankings(db: Database, wanted: Filter, order: Order) -> list[Ranking]:
     """A ranking for each topic on each network, since scores of different populations do not compare."""
+    require_network(db.store, wanted.network)
     figures = Figures(db, wanted)
     return [_Ranker(figures.on(each.network, each.topic), order).page() for each in figures.topics]
 

@@ -74,12 +74,13 @@ def test_each_kind_of_row_counts_only_the_posts_that_pass(scores, everything, ca
     posts = list(filter(passes, everything))
     assert 0 < len(posts) < len(everything)
 
-    def listed(kind, **options):
+    def listed(kind, /, **options):
         return getattr(scores, kind)(**options, **{name: value}).to_pylist()
 
     assert sorted(row["post_id"] for row in listed("posts")) == [post["post_id"] for post in posts]
     on_topics = Counter((post["account_id"], topic) for post in posts for topic in post["topics"])
-    assert {(row["account_id"], row["topic"]): row["posts"] for row in listed("accounts")} == on_topics
+    posted = [row for row in listed("accounts") if row["posts"]]  # The others were only retweeted.
+    assert {(row["account_id"], row["topic"]): row["posts"] for row in posted} == on_topics
     shares = Counter(canonical(link) for post in posts for link in post["links"])
     assert {row["link"]: row["posts"] for row in listed("links")} == shares
     retweets = Counter()
@@ -122,7 +123,10 @@ def test_each_command_hands_on_each_filter(command, web_sqlite_store, line, kind
 
 @pytest.mark.parametrize(
     ("path", "kind"),
-    [*((kind, kind) for kind in ("posts", "stories", "groups", "links")), ("topics/dam/accounts", "accounts")],
+    [
+        *((kind, kind) for kind in ("posts", "stories", "groups", "links")),
+        ("topics/dam/accounts", "accounts"),
+    ],
 )
 def test_each_route_hands_on_each_filter(serve, web_sqlite_store, path, kind):
     site = serve(web_sqlite_store)
@@ -136,10 +140,21 @@ def test_each_route_hands_on_each_filter(serve, web_sqlite_store, path, kind):
 def test_every_route_that_reads_takes_every_filter_that_its_path_does_not_settle(serve):
     in_path = {"{topic}": "topic", "{account}": "account", "{group_id}": "group", "{story_id}": "story"}
     for path, methods in serve().get("/openapi.json")["paths"].items():
-        if "get" in methods and path.startswith("/api/") and path not in ("/api/state", "/api/meanings"):
+        if (
+            "get" in methods
+            and path.startswith("/api/")
+            and path not in ("/api/state", "/api/meanings", "/api/topics")
+        ):
             names = {each["name"] for each in methods["get"]["parameters"]}
             names |= {name for part, name in in_path.items() if part in path}
             assert FILTER_OPTIONS.keys() - names <= {"where"}, path
+
+
+def test_a_filter_that_could_single_out_a_post_needs_the_token_on_totals_too(serve):
+    site, path = serve(api_token="made-up"), "/api/topics/tea/activity"
+    assert sum(site.get(f"{path}?since=2019-12-31&network=x")["posts"]) > 2
+    site.get(f"{path}?search=poison", 401)
+    assert sum(site.get(f"{path}?search=poison", Authorization="Bearer made-up")["posts"]) == 2
 
 
 def test_a_time_can_be_given_as_a_time_ago():

@@ -77,8 +77,8 @@ def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, web_sto
 
 def test_links_to_bluesky_have_its_form(page, serve, web_store):
     visit(page, serve(web_store), "topic/bluesky/sky?show=posts")
-    expect(page.locator(".post")).to_have_count(2)  # without the account that asks for a signed-in reader
-    expect(page.locator(".retweeted")).to_have_text("retweeted @wren.example")
+    # Not counting the account that asks for a signed-in reader.
+    expect(page.locator(".post")).to_contain_text(["1 stored retweet here"])
     address = f"https://bsky.app/profile/{web_corpus.WREN}"
     expect(link(page, "Open on Bluesky")).to_have_attribute("href", f"{address}/post/3kone")
     search(page, "https://bsky.app/profile/wren.example/post/3kone")
@@ -109,10 +109,25 @@ def test_the_search_box_finds_the_thing_or_near_matches(page, serve, web_store):
         expect(page.get_by_label("Search, or paste a link")).to_have_value(typed)
     search(page, '"pellin dam" burst')
     expect(page.locator(".story .text")).to_have_text([web_corpus.CLAIM])
-    page.get_by_label("Filter").select_option("Without retweets")
     expect(page.locator(".post .text")).to_have_text([web_corpus.CLAIM])
+    expect(page.locator(".post")).to_contain_text("61 stored retweets here")
+    search(page, "@nobody_here")
+    expect(page.locator("main")).to_contain_text("The store has no account @nobody_here.")
     search(page, "http://www.news.example/dam/")
-    expect(card(page, "Posts that link to it").locator(".post")).to_have_count(20)
+    expect(card(page, "Posts that link to it").locator(".post")).to_have_count(1)
+
+
+def test_posts_can_be_sorted_and_their_filters_combined(page, serve, web_sqlite_store):
+    visit(page, serve(web_sqlite_store), "topic/x/tea")
+    link(card(page, "Most retweeted with low text trust"), "All of them").click()
+    expect(page.get_by_label("Order of posts")).to_have_value("retweets")
+    expect(page.locator(".post .text").first).to_have_text(small_corpus.RUMOUR)
+    page.get_by_label("Filter").select_option("10 retweets or more")
+    expect(page.locator(".pager")).to_have_text("1 post")
+    page.get_by_label("Low text trust. Remove").click()
+    expect(page.locator(".post .who")).to_have_text(["@made_up_5", "@made_up_1", "@made_up_1"])
+    page.get_by_label("Order of posts").select_option("Oldest first")
+    expect(page.locator(".post .when").first).to_have_text("1 Jan 2020, 00:01:40")
 
 
 def test_labels_are_set_noted_and_removed(page, serve, store, store_location, rows):
@@ -152,7 +167,7 @@ def test_labels_are_set_noted_and_removed(page, serve, store, store_location, ro
     assert labelled("post") == {("103", "untrusted", None), ("200", "untrusted", None)}
     link(page, "Posts").click()
     page.get_by_label("Filter").select_option("Labelled untrusted")
-    expect(page.locator(".post .own")).to_have_text(["labelled untrusted"] * 2)
+    expect(page.locator(".post .own")).to_have_text(["labelled untrusted"])
 
 
 def test_the_equations_draw_each_deviation_on_its_side(page, serve):

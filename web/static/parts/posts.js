@@ -158,9 +158,9 @@ export function doubtfulPosts(filter, more) {
   const [, sorting] = ORDERS.retweets;
   const answer = ask(["posts"], { ...filter, ...sorting, where: DOUBTFUL, fold: true, limit: 3 });
   return card(
-    "Doubtful posts that spread most",
+    "Most retweeted with low text trust",
     h("a.more", { href: more({ where: DOUBTFUL, order: "retweets" }) }, "All of them"),
-    note("They are worded like misinformation, which does not make them false."),
+    note("A model doubts their wording. It checks no fact, and many such posts are sound."),
     loaded(answer, (page) => pageItems(page, "No post has low text trust.")),
   );
 }
