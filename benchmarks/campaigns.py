@@ -3,13 +3,16 @@
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from credstream.core.fields import DAY, HOUR
 from credstream.core.post import UNKNOWN_POST, Content, Mention
 from credstream.core.records import StoredPost
 
 _START = 1_700_000_000_000
-KINDS = ("retweet", "reply", "link", "text", "unnamed retweet", "slogan", "hashtag", "one account")
+_PLAIN_KINDS = ("retweet", "reply", "link", "text", "unnamed retweet")
+KINDS = (*_PLAIN_KINDS, "slogan", "hashtag", "one account", "ring", "mixed")
+"""In a `ring`, the members retweet one another. A `mixed` campaign does another plain kind in each round."""
 _QUICK_ONLY = ("slogan", "hashtag", "one account")
 """Done over hours, these are what a trend or an account's followers look like."""
 _TAILS = [
@@ -42,9 +45,9 @@ TUNING = (
     Shapes((4, 8, 20, 50), (7, 10, 15), (0.65, 0.75, 0.9), (10, 60, 300), (7200, 28_800), (3, 10, 25)),
     Shapes((3, 6, 15, 25, 60), (7, 9, 14), (0.6, 0.72, 0.85), (20, 90, 240), (14_400, 36_000), (4, 12, 30)),
 )
-"""The method and its thresholds were chosen on these, with the seeds 1-3, 101-103 and 201-204."""
+"""The method and its thresholds were chosen on these, and not on the kinds `ring` and `mixed`."""
 HELD_OUT = Shapes(
-    (3, 7, 14, 28, 55), (7, 10, 13), (0.6, 0.7, 0.85), (15, 75, 200), (10_800, 32_400), (5, 14, 28)
+    (4, 9, 18, 35, 70), (6, 9, 16), (0.6, 0.75, 0.95), (8, 45, 180), (5400, 25_200), (2, 11, 40)
 )
 
 
@@ -63,56 +66,69 @@ def plant(stream: Sequence[StoredPost], shapes: Shapes, seed: int, kinds: Sequen
     return campaigns + [planter.campaign(kind, "slow", shapes) for kind in kinds if kind not in _QUICK_ONLY]
 
 
-AUDIENCES = (
-    "retweets",
-    "devoted",
-    "notified",
-    "sittings",
-    "many outlets",
-    "unnamed retweets",
-    "links",
-    "replies",
-)
+AUDIENCES = {
+    "retweets": "each follower retweets after some minutes or hours",
+    "devoted": "each has a chance of its own, from 5 % up",
+    "notified": "a third come within a minute or two",
+    "sittings": "each catches up at two times of day",
+    "many outlets": "each follows five outlets",
+    "unnamed retweets": "the retweets name no original",
+    "links": "they post the headline and its link",
+    "replies": "they answer",
+    # The method was not tuned on the rest.
+    "threads": "posts come in fours, and a follower sees all four at one visit",
+    "mornings": "nobody reads at night, and all catch up within two hours",
+    "minutes": "times have no seconds",
+    "no source": "the retweets name no original, and neither it nor a link is in the data",
+}
 
 
 def audience(habit: str, chance: float, seed: int, outlets: int = 20) -> list[StoredPost]:
-    """Ten days of outlets, whose followers each pass on a post with this chance, knowing of no other.
-
-    The habits differ from plain `retweets` thus. `devoted`: each follower has a chance of its own, from 5 %
-    up. `notified`: a third come within a minute or two. `sittings`: each catches up at two times of day.
-    `many outlets`: each follows five. The last three pass a post on in another way.
-    """
+    """Ten days of outlets, whose followers each pass on a post with this chance, knowing of no other."""
     rng, posts = random.Random(seed), []
+    ids = map(str, count(1))
     for outlet in range(outlets):
         if habit != "many outlets" or outlet % 5 == 0:
             followers = [f"follower-{outlet}-{number}" for number in range(rng.choice([5, 10, 30, 50, 150]))]
             chances = [rng.uniform(0.05, chance) if habit == "devoted" else chance for _ in followers]
             sittings = [_sittings(rng) for _ in followers]
-        for _ in range(rng.choice([8, 20, 60])):
-            at = _START + 1000 * rng.randrange(10 * DAY // 1000)
+        for serial in range(rng.choice([8, 20, 60])):
+            if habit != "threads" or serial % 4 == 0:
+                at = _START + 1000 * rng.randrange(10 * DAY // 1000)
+                delays = [rng.lognormvariate(7.5, 1.5) for _ in followers]
+            else:
+                at += 5000
             text = " ".join("".join(rng.choices("abcdefghijklmnop", k=6)) for _ in range(10))
-            said = Content(text, (f"https://outlet-{outlet}.example/{len(posts)}",))
-            original = StoredPost(str(len(posts)), f"outlet-{outlet}", at, said, ("all",), "x")
-            posts.append(original)
+            links = () if habit == "no source" else (f"https://outlet-{outlet}.example/{serial}",)
+            original = StoredPost(next(ids), f"outlet-{outlet}", at, Content(text, links), ("all",), "x")
+            if habit != "no source":
+                posts.append(original)
             for number, follower in enumerate(followers):
                 if rng.random() >= chances[number]:
                     continue
-                seconds = rng.lognormvariate(7.5, 1.5)
+                seen = at + 1000 * int(delays[number])
                 if habit == "notified" and number % 3 == 0:
-                    seconds = rng.lognormvariate(3.7, 0.7)
-                if habit == "sittings":
-                    seconds = (min(each for each in sittings[number] if each > at) - at) / 1000
-                    seconds += rng.randrange(300)
-                post = StoredPost(str(len(posts)), follower, at + 1000 * int(seconds), said, ("all",), "x")
-                if habit == "unnamed retweets":
-                    post.retweet_of = UNKNOWN_POST
-                elif habit == "replies":
-                    post.content = Content(reply_to_post=original.id)
-                elif habit != "links":
-                    post.retweet_of = original.id
-                    post.content = Content(mentions=(Mention(None, original.author_id),))
-                posts.append(post)
+                    seen = at + 1000 * int(rng.lognormvariate(3.7, 0.7))
+                elif habit == "sittings":
+                    seen = min(each for each in sittings[number] if each > at) + 1000 * rng.randrange(300)
+                elif habit == "mornings" and seen % DAY < 8 * HOUR:
+                    seen += 8 * HOUR - seen % DAY + 1000 * rng.randrange(7200)
+                elif habit == "minutes":
+                    seen -= seen % 60_000
+                posts.append(_passed_on(original, habit, next(ids), follower, seen))
     return posts
+
+
+def _passed_on(original: StoredPost, habit: str, post_id: str, follower: str, at: int) -> StoredPost:
+    post = StoredPost(post_id, follower, at, original.content, ("all",), "x")
+    if habit in ("unnamed retweets", "no source"):
+        post.retweet_of = UNKNOWN_POST
+    elif habit == "replies":
+        post.content = Content(reply_to_post=original.id)
+    elif habit != "links":
+        post.retweet_of = original.id
+        post.content = Content(mentions=(Mention(None, original.author_id),))
+    return post
 
 
 def _sittings(rng: random.Random) -> list[int]:
@@ -139,24 +155,26 @@ class _Planter:
         for target in rng.sample(originals, rng.choice(shapes.rounds)):
             at, message, page = target.created_at + rng.randrange(HOUR), self._sentence(), self._id()
             slogan = " ".join(rng.choices(self._words, k=3))
-            if kind == "one account":
-                posts.append(self._post(patron, at))
+            act = rng.choice(_PLAIN_KINDS) if kind == "mixed" else kind
+            author = rng.choice(members) if kind == "ring" else patron
+            if act in ("one account", "ring"):
+                posts.append(self._post(author, at))
                 promoted = posts[-1].id
-            for member in (member for member in members if rng.random() < turnout):
+            for member in (member for member in members if member != author and rng.random() < turnout):
                 post = self._post(member, at + rng.randrange(spread))
-                if kind == "retweet":
+                if act == "retweet":
                     post.retweet_of, post.content = target.id, Content()
-                elif kind == "one account":
+                elif act in ("one account", "ring"):
                     post.retweet_of, post.content = promoted, Content()
-                elif kind == "unnamed retweet":
+                elif act == "unnamed retweet":
                     post.retweet_of, post.content = UNKNOWN_POST, Content(message)
-                elif kind == "slogan":
+                elif act == "slogan":
                     post.content = Content(slogan)
-                elif kind == "hashtag":
+                elif act == "hashtag":
                     post.content = Content(f"{self._sentence()} #t{page}", hashtags=(f"t{page}",))
-                elif kind == "reply":
+                elif act == "reply":
                     post.content = Content(self._sentence(), reply_to_post=target.id)
-                elif kind == "link":
+                elif act == "link":
                     post.content = Content(self._sentence(), (self._varied_link(page),))
                 else:
                     post.content = Content(self._varied_text(message))
