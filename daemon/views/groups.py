@@ -29,7 +29,6 @@ from .formatting import (
     title,
 )
 
-_NAMES_SHOWN = 3
 _MEMBERS_SHOWN = 30
 _PUSHED_SHOWN = 5
 _POSTS_SHOWN = 5
@@ -62,8 +61,8 @@ def _table(groups: Sequence[GroupRow], by: str) -> Table:
         *number_columns("shared\nacts", "evidence", reach),
     )
     for row in groups:
-        names = " ".join(map(account_name, row.handles[:_NAMES_SHOWN], row.account_ids))
-        more, reached = " …" if row.accounts > _NAMES_SHOWN else "", getattr(row, reach)
+        names = printable(" ".join(row.named))
+        more, reached = " …" if row.accounts > len(row.named) else "", getattr(row, reach)
         table.add_row(
             Text.assemble(row.group_id, (f"\n{row.first_at:%Y-%m-%d} to\n{row.last_at:%Y-%m-%d}", "dim")),
             Text.assemble((f"{row.accounts:,} ", "bold"), f"{names}{more}\n{printable(row.summary)}"),
@@ -122,6 +121,8 @@ def _commonest(name: str, note: str, found: list[Pushed], sign: str = "") -> Ite
             f"by {each.accounts:,} of them",
         )
     yield table
+    if len(found) > _PUSHED_SHOWN:
+        yield Text("--json lists more", "dim")
 
 
 def _act(act: SharedAct) -> Iterator[RenderableType]:

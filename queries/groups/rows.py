@@ -16,7 +16,7 @@ from . import words
 from .members import add_group_members, resolve_group
 
 _BATCH = 200
-_EXAMPLES = 5
+_EXAMPLES, _NAMED = 5, 3
 _Commonest = dict[str, tuple[str, int]]
 """A group's commonest "source", "site" and "app", each with its name and its number of posts."""
 
@@ -26,6 +26,10 @@ class GroupRow(Struct):
 
     group_id: str
     accounts: int
+    named: Annotated[
+        tuple[str, ...],
+        Meta(description=f"The {_NAMED} members with the strongest evidence, as @handle or id."),
+    ]
     pattern: words.Pattern
     summary: Annotated[str, Meta(description='What the members do, to follow "They".')]
     strength: Annotated[float, Meta(description="The median of the members' `strength`.")]
@@ -120,15 +124,18 @@ class Evidence:
         ]
 
     def _details(self, is_chosen: str) -> dict[int, dict[str, Any]]:
+        shorteners = self._db.bind(list(SHORTENERS))
         found = self._db.rows(f"""
             WITH of_members AS (
                 SELECT group_key, list(id ORDER BY id) AS account_ids,
-                    list(coalesce(handle, '') ORDER BY id) AS handles
+                    list(coalesce(handle, '') ORDER BY id) AS handles,
+                    list(coalesce('@' || handle, id) ORDER BY strength DESC, id)[:{_NAMED}] AS named
                 FROM {self.members} WHERE {is_chosen} GROUP BY ALL
             ), of_posts AS (
                 SELECT group_key, count(*) AS all_posts, bool_or(created_at % 60000 != 0) AS has_seconds,
                     list_sort(list_distinct(flatten(list(DISTINCT topics)))) AS topics,
                     avg((len(domains) > 0)::INT) AS linking_share,
+                    avg((NOT list_has_all({shorteners}, domains))::INT) AS known_site_share,
                     count(member) FILTER (kind = {RETWEET}) AS retweets_of_members
                 FROM {self.posts}
                 LEFT JOIN (SELECT group_key, author AS source, 1 AS member FROM {self.members})
@@ -201,6 +208,7 @@ def _described(found: dict[str, Any], commonest: _Commonest) -> tuple[GroupRow, 
         spread=timedelta(milliseconds=found["spread"]),
         has_seconds=found["has_seconds"],
         linking_share=found["linking_share"],
+        known_site_share=found["known_site_share"],
         of_members_share=found["retweets_of_members"] / found["all_posts"],
         source=names.get("source"),
         source_share=shares.get("source", 0),
@@ -212,6 +220,7 @@ def _described(found: dict[str, Any], commonest: _Commonest) -> tuple[GroupRow, 
     row = GroupRow(
         group_id=found["group_id"],
         accounts=found["accounts"],
+        named=tuple(found["named"]),
         pattern=words.pattern_of(habits),
         summary=words.summary_of(habits),
         strength=found["strength"],

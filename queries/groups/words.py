@@ -70,6 +70,8 @@ class Habits(Struct):
     has_seconds: bool
     """Whether the times are exact enough to tell acts within a minute apart."""
     linking_share: float
+    known_site_share: float
+    """The share that has a link which is not shortened."""
     of_members_share: float
     """The share that retweets a member."""
     source: str | None
@@ -88,7 +90,9 @@ def pattern_of(habits: Habits) -> Pattern:
     # Those who share one site's links in their own words are its readers or promoters, not its feeds.
     if habits.kind == "text" and habits.linking_share >= _MOST:
         is_at_once = habits.has_seconds and habits.spread <= _AT_ONCE
-        if is_at_once or habits.site_share >= _MOST or habits.app_share >= _NEARLY_ALL:
+        # Outlets that each link to their own copy of a text may well use the same app.
+        is_one_app = habits.app_share >= _NEARLY_ALL and habits.known_site_share < _MOST
+        if is_at_once or is_one_app or habits.site_share >= _MOST:
             return "feeds"
     return _PATTERN_OF_KIND[habits.kind]
 

@@ -53,7 +53,9 @@ def test_order_batches_and_borders_change_nothing(tmp_grouping, tmp_path, monkey
             other.analyse(*posts[start : start + 24])
         found = other.groups()
         # Strength allows for how busy an account is in its slice, so it depends on the size of slices.
-        assert [replace(row, strength=0) for row in found] == [replace(row, strength=0) for row in expected]
+        assert [replace(row, strength=0, named=()) for row in found] == [
+            replace(row, strength=0, named=()) for row in expected
+        ]
         assert other.restart().analyse(post("late", "zed", START + 99 * ROUND)).groups() == found
 
 

@@ -3,7 +3,7 @@
 import { address, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { accountName, count, counted, date, listed } from "../lib/format.js";
+import { count, counted, date, listed } from "../lib/format.js";
 import { card, loaded } from "./basics.js";
 import { chooser, download, items, paging } from "./lists.js";
 import { openOnClick } from "./posts.js";
@@ -19,7 +19,6 @@ export const KINDS = {
 export const NO_GROUP = "No accounts were found to act together.";
 
 const PAGE = 10;
-const NAMED = 3;
 const ORDERS = {
   accounts: "Largest",
   strength: "Strongest evidence",
@@ -35,15 +34,13 @@ export const activePeriod = ({ first_at, last_at }) =>
 
 export function groupItem(group) {
   const href = address(["group", group.group_id]);
-  const names = group.account_ids
-    .slice(0, NAMED)
-    .map((id, at) => accountName({ account_id: id, handle: group.handles[at] }));
-  const others = group.accounts > NAMED ? [`${count(group.accounts - NAMED)} more`] : [];
+  const unnamed = group.accounts - group.named.length;
+  const others = unnamed ? [`${count(unnamed)} more`] : [];
   return h(
     "li.item.story",
     { key: group.group_id, onclick: openOnClick(href) },
     h(".size", h(".value", count(group.accounts)), h(".note", "accounts")),
-    h("a.text", { href }, `${listed([...names, ...others])} ${group.summary}`),
+    h("a.text", { href }, `${listed([...group.named, ...others])} ${group.summary}`),
     h(
       ".facts",
       h("span", term("shared_acts", counted(group.shared_acts, "shared act"))),
