@@ -26,6 +26,7 @@ from credstream.consumers.analyses.groups import Grouping
 from credstream.core.arrays import components
 from credstream.core.coordination.finder import GroupFinder, SliceInfo
 from credstream.core.coordination.groups import Groups
+from credstream.core.post import UNKNOWN_POST
 from credstream.core.records import StoredPost
 from credstream.daemon.jobs.corpus import from_archives
 from credstream.store.analyses.groups import ACTS
@@ -178,7 +179,9 @@ def _preprocess(database: Path, posts: Sequence[StoredPost]) -> None:
         writer.writerow("message_id user_id username repost_id reply_id message timestamp urls".split())  # noqa: SIM905
         for post in posts:
             said, author = post.content, post.author_id
-            does = post.retweet_of, said.reply_to_post, said.text
+            # The toolkit would take all unknown originals for one post, so it compares their texts instead.
+            original = None if post.retweet_of == UNKNOWN_POST else post.retweet_of
+            does = original, said.reply_to_post, said.text
             writer.writerow([post.id, author, author, *does, post.created_at // 1000, " ".join(said.links)])
     subprocess.run([QUT, database, "preprocess", "--format", "csv", table], check=True, capture_output=True)
 

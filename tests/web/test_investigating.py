@@ -64,7 +64,9 @@ def test_from_a_group_to_its_acts_its_members_and_its_links(page, serve, web_sto
     expect(page.locator(".ring circle")).to_have_count(4)
     expect(page.locator(".ring line")).to_have_count(6)
     expect(page.locator(".lanes circle")).to_have_count(20)
-    expect(card(page, "Shared acts").locator(".item")).to_contain_text(["4 accounts within 3 seconds"] * 5)
+    expect(card(page, "Shared acts").locator(".item")).to_contain_text(
+        ["4 accounts shared the same link within 3 s"] * 5
+    )
     link(page.locator(".ring"), "@made_up_ann").locator("circle").click()
     expect(page.locator(".sentences")).to_contain_text("a group of 4 accounts that share the same links")
 
