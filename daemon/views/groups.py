@@ -134,14 +134,14 @@ def _act(act: SharedAct) -> Iterator[RenderableType]:
     )
     previous = None
     for post in act.posts[:_POSTS_SHOWN]:
-        is_repeat = post.text and post.text == previous
+        is_repeat = post.text and post.wording == previous
         text = Text("the same", "dim") if is_repeat else shortened(post.text or "", _TEXT_SHOWN)
         posts.add_row(
             f"+{rough_duration(post.created_at - act.first_at)}",
             account_name(post.handle, post.account_id),
             text,
         )
-        previous = post.text
+        previous = post.wording
     if (more := act.accounts - _POSTS_SHOWN) > 0:
         posts.add_row("", Text(f"and {more:,} more", "dim"))
     yield Padding(posts, (0, 0, 1, 2), expand=False)

@@ -1,5 +1,6 @@
 """One group: its members, whom and what it pushes, and the shared acts that made it."""
 
+import re
 from collections import Counter
 from datetime import datetime
 from typing import Annotated, Any
@@ -18,6 +19,8 @@ from . import words
 from .rows import Evidence, GroupRow
 
 POSTS_PER_ACT, NAMES_PER_LIST = 50, 20
+_WRAPPED_LINK = re.compile(r"https?://t\.co/\w+")
+"""X gives each post an address of its own for the same link."""
 
 
 class GroupMember(Struct):
@@ -55,6 +58,7 @@ class CitedPost(Struct):
     created_at: datetime
     text: str | None
     url: str | None
+    wording: Annotated[int, Meta(description="From 1. It is equal for an act's posts that say the same.")] = 1
 
 
 class SharedAct(Struct):
@@ -198,6 +202,10 @@ def _shared_acts(
 
 def _shared_act(act: dict[str, Any], posts: list[PostRow]) -> SharedAct:
     kind, first_at, last_at = KINDS[act["kind"]], to_datetime(act["first_at"]), to_datetime(act["last_at"])
+    cited = [msgspec.convert(post, CitedPost, from_attributes=True) for post in posts]
+    wordings: dict[str, int] = {}
+    for post in cited:
+        post.wording = wordings.setdefault(_WRAPPED_LINK.sub("", post.text or ""), len(wordings) + 1)
     return SharedAct(
         kind=kind,
         subject=_subject(kind, posts),
@@ -205,9 +213,9 @@ def _shared_act(act: dict[str, Any], posts: list[PostRow]) -> SharedAct:
         accounts=act["accounts"],
         first_at=first_at,
         last_at=last_at,
-        posts=[msgspec.convert(post, CitedPost, from_attributes=True) for post in posts],
+        posts=cited,
         more_posts=act["accounts"] - len(posts),
-        wordings=len({post.text for post in posts}),
+        wordings=len(wordings),
     )
 
 

@@ -136,7 +136,7 @@ class Evidence:
                     list_sort(list_distinct(flatten(list(DISTINCT topics)))) AS topics,
                     avg((len(domains) > 0)::INT) AS linking_share,
                     avg((NOT list_has_all({shorteners}, domains))::INT) AS known_site_share,
-                    count(member) FILTER (kind = {RETWEET}) AS retweets_of_members
+                    coalesce(avg(coalesce(member, 0)) FILTER (kind = {RETWEET}), 0) AS of_members_share
                 FROM {self.posts}
                 LEFT JOIN (SELECT group_key, author AS source, 1 AS member FROM {self.members})
                     USING (group_key, source)
@@ -199,17 +199,19 @@ def group_batches(db: Database, wanted: Filter, by: str = "accounts") -> Iterato
 def _described(found: dict[str, Any], commonest: _Commonest) -> tuple[GroupRow, words.Habits]:
     by_kind = dict(found["acts_by_kind"])
     kinds = tuple(KINDS[kind] for kind in sorted(by_kind, key=by_kind.__getitem__, reverse=True))
+    is_mixed = len(kinds) > 1 and 3 * by_kind[KINDS.index(kinds[1])] >= found["shared_acts"]
     names = {what: name for what, (name, _) in commonest.items()}
     shares = {what: posts / found["all_posts"] for what, (_, posts) in commonest.items()}
     habits = words.Habits(
         kind=kinds[0],
+        second_kind=kinds[1] if is_mixed else None,
         shared_acts=found["shared_acts"],
         strength=found["strength"],
         spread=timedelta(milliseconds=found["spread"]),
         has_seconds=found["has_seconds"],
         linking_share=found["linking_share"],
         known_site_share=found["known_site_share"],
-        of_members_share=found["retweets_of_members"] / found["all_posts"],
+        of_members_share=found["of_members_share"],
         source=names.get("source"),
         source_share=shares.get("source", 0),
         site=names.get("site"),

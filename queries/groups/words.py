@@ -22,11 +22,11 @@ NO_GROUPS = (
     "or post the same links, texts or new hashtags, at close times. Posts without a time of day show that "
     "poorly."
 )
-OWN_APPS = r"^(Twitter|X|TweetDeck|Mobile Web|web|Bluesky)\b"
+OWN_APPS = r"(?i)^(twitter|x|tweetdeck|mobile web|web|bluesky)\b"
 """Matches the networks' own apps. It says nothing that many accounts use one of them."""
 
 _MOST, _NEARLY_ALL = 0.6, 0.8
-_AT_ONCE = timedelta(seconds=10)
+_AT_ONCE, _SLOW = timedelta(seconds=10), timedelta(minutes=10)
 _WEAK_STRENGTH, _STRONG_STRENGTH, _MANY_ACTS = 15, 20, 20
 _PATTERN_OF_KIND: dict[Kind, Pattern] = {
     "retweet": "same_retweets",
@@ -53,7 +53,7 @@ _DEEDS: dict[Kind, str] = {
 }
 _CONFIDENCE: dict[Confidence, str] = {
     "weak": "The evidence is weak: people who read the same things can act this alike without any plan.",
-    "moderate": "The evidence is moderate: chance is an unlikely reason, but not for every member.",
+    "moderate": "The evidence is moderate: chance hardly explains the group, but may explain a member.",
     "strong": "The evidence is strong: chance alone is a very unlikely reason.",
 }
 
@@ -63,6 +63,8 @@ class Habits(Struct):
 
     kind: Kind
     """The commonest."""
+    second_kind: Kind | None
+    """The next commonest, if it makes up a good part of the acts."""
     shared_acts: int
     strength: float
     spread: timedelta
@@ -73,7 +75,7 @@ class Habits(Struct):
     known_site_share: float
     """The share that has a link which is not shortened."""
     of_members_share: float
-    """The share that retweets a member."""
+    """Of the retweets alone, the share that retweet a member."""
     source: str | None
     source_share: float
     site: str | None
@@ -106,6 +108,15 @@ def confidence_of(habits: Habits) -> Confidence:
 def summary_of(habits: Habits) -> str:
     """What the members do, to follow their names or "They"."""
     pattern = pattern_of(habits)
+    main = _main_habit(habits, pattern)
+    if habits.second_kind is None or pattern == "feeds":
+        return main
+    if habits.second_kind == "retweet" and habits.of_members_share >= _MOST:
+        return f"{main}, and {_HABITS['retweet_each_other']}"
+    return f"{main}, and {_HABITS[_PATTERN_OF_KIND[habits.second_kind]]}"
+
+
+def _main_habit(habits: Habits, pattern: Pattern) -> str:
     if pattern == "retweet_one_account":
         return f"retweet {habits.source}"
     if pattern == "feeds" and habits.site_share >= _MOST:
@@ -128,10 +139,10 @@ def description_of(habits: Habits) -> list[str]:
         f"They {summary_of(habits)}.",
         f"Two or more of them did the same thing {habits.shared_acts:,} times, typically {timing}.",
     ]
-    if pattern_of(habits) == "copied_texts" and habits.source_share < _MOST:
+    if pattern_of(habits) == "copied_texts" and habits.source_share < _MOST and habits.spread > _SLOW:
         sentences.append("The texts may come from a source that is not in the data, such as a press release.")
     if habits.app_share >= _MOST:
-        sentences.append(f"{habits.app_share:.0%} of those posts were sent with the app “{habits.app}”.")
+        sentences.append(f"The app “{habits.app}” sent {habits.app_share:.0%} of those posts.")
     return [*sentences, _CONFIDENCE[confidence_of(habits)], CAVEAT]
 
 

@@ -151,6 +151,11 @@ BY_OUTLET = [
             "feeds",
             "post the same items from paper.example, as one publisher's feeds do",
         ),
+        (
+            campaign("link") + campaign("reply", rounds=range(5, 8)),
+            "same_links",
+            "share the same links to example.org, and answer the same posts",
+        ),
         (ring(), "retweet_each_other", "retweet one another"),
         (BY_OUTLET + campaign("retweet", rounds=range(8)), "retweet_one_account", "retweet @made_up_outlet"),
     ],

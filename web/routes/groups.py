@@ -21,7 +21,7 @@ GroupId = Annotated[str, Path(max_length=100)]
 OfOneGroup = Annotated[Filter, filtered(without=("group",))]
 
 
-class EvidenceRow(CitedPost):
+class EvidenceRow(CitedPost, kw_only=True):
     """A post's part in a shared act. A table cannot nest the posts in their acts."""
 
     act: int

@@ -72,7 +72,7 @@ function groupView(group, pages) {
       h(
         ".side",
         memberList(group, path),
-        commonest("Whom they retweet or repeat", group.sources, sourceName),
+        commonest("Sources that they retweet or repeat", group.sources, sourceName),
         commonest("Sites that they link to", group.sites, ({ name }) => name),
         commonest("Their hashtags", group.hashtags, ({ name }) => `#${name}`),
         commonest("Whom they mention", group.mentions, ({ name }) => `@${name}`),
@@ -94,7 +94,7 @@ function commonest(title, rows, nameOf) {
 }
 
 function actItem({ kind, subject, description, accounts, first_at, posts, more_posts, wordings }, network) {
-  const otherWording = posts.find((post) => post.text !== posts[0].text);
+  const otherWording = posts.find((post) => post.wording > 1);
   const extent = more_posts ? `The first ${count(posts.length)} of ${count(accounts)} posts` : counted(accounts, "post");
   const part = (post) =>
     h(
