@@ -9,7 +9,7 @@ import pyarrow as pa
 from ..arrays import Ints, among
 from .crowds import Crowds, find_crowds
 from .groups import Groups, find_groups
-from .ties import NO_TIES, Ties, find_ties
+from .ties import NO_TIES, Ties, find_ties, take_rows
 
 PERIOD_POSTS = 2**18
 """A crowd lies within one period: a run of slices with at most this many posts. That bounds the work."""
@@ -59,9 +59,8 @@ class GroupFinder:
         changed = np.unique(np.concatenate([NO_TIES.account, *_changed(gone, new), *_changed(new, gone)]))
 
         periods = [each for each, _ in crowds.values()]
-        is_kept = ~among(self._ties.account, changed)
-        columns = zip(self._ties, find_ties(periods, changed), strict=True)
-        self._ties = Ties(*(np.append(former[is_kept], found) for former, found in columns))
+        kept = take_rows(self._ties, ~among(self._ties.account, changed))
+        self._ties = Ties(*map(np.concatenate, zip(kept, find_ties(periods, changed), strict=True)))
         self._crowds = crowds
         return find_groups(periods, self._ties)
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ..arrays import Ints, Mask, among, codes, components, firsts, is_run_start, locate, mix, occurrences
 from .crowds import LEAST_AHEAD, PAUSE, SHARE_AHEAD, Crowds
 from .records import HASHTAG, ID_DIGITS, LEAST_ACCOUNTS, LINK, RETWEET, TEXT
-from .ties import Floats, Ties
+from .ties import Floats, Ties, take_rows
 
 _STRONG, _WEAK = 10.0, 6.0
 """A tie of the first surprise links two accounts. Two ties of the second let an account join a cluster."""
@@ -52,9 +52,6 @@ class _Shares(NamedTuple):
     source: Ints
     network: NDArray[np.object_]
 
-    def only(self, is_kept: Mask) -> "_Shares":
-        return _Shares(*(column[is_kept] for column in self))
-
 
 def find_groups(periods: Sequence[Crowds], ties: Ties) -> Groups:
     """There must be at least one period."""
@@ -68,8 +65,8 @@ def find_groups(periods: Sequence[Crowds], ties: Ties) -> Groups:
         shares = _shares(periods, graph.accounts, cluster)
         led = locate(shares.crowd, led_crowds)
         shares.source[led >= 0] = graph.accounts[leaders[led[led >= 0]]]
-    shares = shares.only(_is_evidence(shares))
-    shares = shares.only(_are_groups(shares, cluster)[cluster[shares.member]])
+    shares = take_rows(shares, _is_evidence(shares))
+    shares = take_rows(shares, _are_groups(shares, cluster)[cluster[shares.member]])
 
     # A group is named after the member that acted first, so that its id stays as it grows.
     alias = _aliases(graph.accounts)

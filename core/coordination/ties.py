@@ -8,7 +8,7 @@ An account's ties depend only on the crowds that it is in, so they stand until o
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,7 @@ from .crowds import Crowds
 from .records import REPLY, RETWEET
 
 Floats = NDArray[np.float64]
+Columns = TypeVar("Columns", bound=tuple[Any, ...])
 
 _MINUTE = HOUR // 60
 PACES = np.array([5000, _MINUTE, 5 * _MINUTE, 30 * _MINUTE, DAY])
@@ -74,9 +75,15 @@ class _Acts(NamedTuple):
 class _Meetings(NamedTuple):
     act: Ints
     partner: Ints
-    partner_posts: Ints
+    partner_posts: NDArray[np.int16]
     delay: Ints
     """How long after the act the partner acted. It is negative if the partner was first."""
+
+
+def take_rows(columns: Columns, rows: Ints | Mask) -> Columns:
+    """These rows of a named tuple of arrays."""
+    taken: list[Any] = [column[rows] for column in columns]
+    return type(columns)(*taken)
 
 
 def find_ties(periods: Sequence[Crowds], accounts: Ints) -> Ties:
@@ -118,8 +125,7 @@ def _read_acts(periods: Sequence[Crowds], rows: Sequence[Ints]) -> _Acts:
             )
         )
     acts = _Acts(*map(np.concatenate, zip(*found, strict=True)))
-    order = np.lexsort((acts.thing, acts.time))
-    return _Acts(*(column[order] for column in acts))
+    return take_rows(acts, np.lexsort((acts.thing, acts.time)))
 
 
 def _counted(acts: _Acts) -> _Acts:
@@ -131,7 +137,7 @@ def _counted(acts: _Acts) -> _Acts:
     sitting = (acts.account * 31 + acts.source) * 31 + acts.time // _SITTING
     is_new[is_catching_up] &= firsts(sitting[is_catching_up])
     kept = np.flatnonzero(is_new & (np.bincount(account, is_new)[account] >= _LEAST_MEETINGS))
-    return _Acts(*(column[kept] for column in acts))
+    return take_rows(acts, kept)
 
 
 def _meetings(periods: Sequence[Crowds], acts: _Acts) -> _Meetings:
@@ -160,7 +166,7 @@ def _judge(acts: _Acts, meetings: _Meetings) -> Ties:
 
     pair = codes(mix(meetings.partner.view(np.uint64)).view(np.int64) + account[meetings.act])
     repeated = np.flatnonzero(np.bincount(pair)[pair] > 1)
-    meetings = _Meetings(*(column[repeated] for column in meetings))
+    meetings = take_rows(meetings, repeated)
     pace, pair = pace[repeated], codes(pair[repeated])
     first = np.flatnonzero(firsts(pair))
     tries = np.bincount(account)[account[meetings.act[first]]]
@@ -190,7 +196,7 @@ def _quickest_pace(acts: _Acts, meetings: _Meetings) -> Ints:
     """The index of the first of the `PACES` that each meeting is within."""
     # Some archives give only the minute or the day, and equal times then say less.
     precision = np.select([acts.time % DAY == 0, acts.time % _MINUTE == 0], [DAY, _MINUTE], 0)
-    return PACES.searchsorted(np.maximum(np.abs(meetings.delay), precision[meetings.act]))
+    return np.asarray(PACES.searchsorted(np.maximum(np.abs(meetings.delay), precision[meetings.act])))
 
 
 class _Audience:
