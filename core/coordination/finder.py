@@ -59,8 +59,8 @@ class GroupFinder:
         changed = np.unique(np.concatenate([NO_TIES.account, *_changed(gone, new), *_changed(new, gone)]))
 
         periods = [each for each, _ in crowds.values()]
-        kept = take_rows(self._ties, ~among(self._ties.account, changed))
-        self._ties = Ties(*map(np.concatenate, zip(kept, find_ties(periods, changed), strict=True)))
+        parts = [take_rows(self._ties, ~among(self._ties.account, changed)), find_ties(periods, changed)]
+        self._ties = Ties(*map(np.concatenate, zip(*parts, strict=True)))
         self._crowds = crowds
         return find_groups(periods, self._ties)
 

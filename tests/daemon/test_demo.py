@@ -78,7 +78,7 @@ def test_the_campaign_is_the_only_group_and_starts_the_rising_story(demo):
     folder, shown = demo
     with open_store(str(folder / "credstream-demo.db")) as store:
         rising = ask(store, rank_stories, Filter(), by="rise").stories[0]
-        [group] = group_page(store, Filter()).groups
+        [group] = ask(store, group_page, Filter()).groups
         story = ask(store, explain_story, ask(store, rank_stories, Filter()).stories[0].story_id, Filter())
     campaign = {actor.user.id_str for actor in cast(Random(7)) if actor.role == "campaigner"}
     assert set(group.account_ids) == campaign
