@@ -7,10 +7,11 @@ from ..store import slices
 from ..store.analyses.factchecks import DERIVED, IMPORTED, drop_matches
 from ..store.base import LAST_ID, Store
 from ..store.inputs import INPUTS
+from ..store.notices import OUTBOX
 from ..store.ratings import RATINGS
 from ..store.schema import JOINED, SLICES, TABLES, Slice
 
-EVERY_TABLE = (*TABLES, RATINGS, INPUTS, *IMPORTED, *DERIVED)
+EVERY_TABLE = (*TABLES, RATINGS, INPUTS, *OUTBOX, *IMPORTED, *DERIVED)
 
 
 class AnalystWatch:

@@ -7,6 +7,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from msgspec import structs
+
 from ..bus.base import Bus, Offsets
 from ..consumers.analyses import ANALYSES
 from ..consumers.analyses.factchecks import Matcher
@@ -39,13 +41,15 @@ Source = Callable[[Publisher, Heartbeat], None]
 _CHECK_SECONDS = 0.03
 
 
-@dataclass(frozen=True)
+@dataclass
 class Pipeline:
     settings: Settings
     store: Store
     bus: Bus
     supervisor: Supervisor
     topics_revision: int
+    page_port: int | None = None
+    """Set once this command serves the page."""
 
     def new_publisher(self, selection: Selection | None = None) -> Publisher:
         return Publisher(self.bus, self.settings.topics, selection, self.topics_revision)
@@ -57,6 +61,7 @@ class Pipeline:
         """
         self.supervisor.add(ChildRole("score", self.settings))
         self.supervisor.add(ChildRole("analyse", self.settings))
+        self.start_notices()
         if not self.settings.kafka:
             self.supervisor.add(ThreadRole("ingest", partial(ingest.run, self.settings, shared_bus=self.bus)))
             return
@@ -65,12 +70,26 @@ class Pipeline:
             self.supervisor.add(ChildRole("score", self.settings, number))
             self.supervisor.add(ChildRole("ingest", self.settings, number))
 
+    def start_notices(self) -> None:
+        """Does nothing without --notify. Call it after `start_web`, since notices link to the page."""
+        if self.settings.notify:
+            from .notices.options import page_url
+
+            self.settings = structs.replace(self.settings, page_url=page_url(self.settings, self.page_port))
+            self.supervisor.add(ChildRole("notify", self.settings))
+
     def start_web(self, *, with_data: bool, audience: Audience | None = None) -> None:
         """Serves metrics and health if a port is set, and `with_data` also the API and the pages."""
         if self.settings.port is not None:
             from ..web.server import web_role
 
-            work = web_role(self.settings, self.supervisor.reports, with_data=with_data, audience=audience)
+            def note_port(port: int) -> None:
+                self.page_port = port if with_data else None
+
+            reports = self.supervisor.reports
+            work = web_role(
+                self.settings, reports, with_data=with_data, audience=audience, on_bound=note_port
+            )
             self.supervisor.add(ThreadRole("web", work, may_wait=True))
 
     def publish(self, source: Source, publisher: Publisher, *, may_wait: bool = False) -> bool:
@@ -129,7 +148,15 @@ class Pipeline:
         self.start_consumers(consumers)
         if not self.publish(source, publisher, may_wait=may_wait):
             return None
-        return self.settle(self.bus.published(), publisher.run)
+        ledger = self.settle(self.bus.published(), publisher.run)
+        if self.settings.notify and not self.supervisor.signal:  # After a stop, the next start sends them.
+            from .roles.notify import finish
+
+            role = self.supervisor.add(
+                ThreadRole("last-notices", partial(finish, self.settings), may_wait=True)
+            )
+            self.supervisor.watch(lambda: role.finished)
+        return ledger
 
     def _close_run(self, store: Store, run: str) -> Ledger:
         ledger = read_ledger(store, run)

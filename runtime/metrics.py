@@ -51,6 +51,13 @@ BATCH_SECONDS = _seconds("batch", "Time to work through one batch.", "stage")
 LATENCY_SECONDS = _seconds(
     "latency", "From publishing a batch's oldest message until a stage committed it.", "stage"
 )
+NOTICE_MESSAGES = _counter(
+    "notice_messages",
+    "Attempts to send a notice or a digest, by the place of --notify.",
+    "receiver",
+    "outcome",
+)
+NOTICES_WAITING = _gauge("notices_waiting", "Notices that a receiver has not taken yet.", "receiver")
 MODEL = _gauge("model_info", "1 for the model bundle in use.", "version")
 
 # These series start at 0, because Prometheus's increase() misses the first event of a new series.

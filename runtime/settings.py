@@ -42,6 +42,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     host: str = "127.0.0.1"
     port: int | None = None
     api_token: str | None = None
+    notify: tuple[str, ...] = ()
+    """apprise's addresses, which are secrets."""
+    watches: tuple[str, ...] = ()
+    page_url: str | None = None
+    """Where the readers of notices find the page."""
     hang_timeout: float = 120.0
     log_level: str = "info"
     log_format: str = "text"

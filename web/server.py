@@ -26,8 +26,9 @@ def web_role(
     *,
     with_data: bool,
     audience: Audience | None = None,
+    on_bound: Callable[[int], None] = lambda _: None,
 ) -> Callable[[Heartbeat], None]:
-    """Binds the port at once, and returns a function that serves until its heartbeat is stopping."""
+    """Binds the port at once, tells it to `on_bound`, and returns a function that serves until stopped."""
     config = uvicorn.Config(
         create_app(settings, reports, with_data=with_data, audience=audience),
         log_config=None,
@@ -39,6 +40,7 @@ def web_role(
     listener = _listen(settings.host, settings.port or 0)
     host, port = listener.getsockname()[:2]
     log.info("Listening on http://%s:%d", f"[{host}]" if ":" in host else host, port)
+    on_bound(port)
     return lambda heartbeat: _Server(config, heartbeat).run([listener])
 
 

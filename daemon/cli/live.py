@@ -9,7 +9,7 @@ from ...sources.live.options import BlueskyOptions, LiveOptions, XOptions
 from .command import command
 from .confirming import yes_option
 from .options import Moment, Number, option, pop_prefixed, with_options
-from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, TOPICS, web_options, with_settings
+from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, NOTICES, STORE, TOPICS, web_options, with_settings
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
@@ -129,7 +129,7 @@ _SOURCE = with_options(
     "run --source x --rule 'storm=#storm has:media' --x-daily-budget 2000",
 )
 @_SOURCE
-@with_settings(STORE, web_options(DEFAULT_PORT), CONSUMERS, KAFKA)
+@with_settings(STORE, NOTICES, web_options(DEFAULT_PORT), CONSUMERS, KAFKA)
 def run(settings: "Settings", **given: Any) -> None:
     """Follow X or Bluesky live: store, score and serve the pages.
 

@@ -11,7 +11,7 @@ from .command import command
 from .confirming import confirm_removal, yes_option
 from .filters import filter_option, window_options
 from .options import Number, json_option, option
-from .settings import CONSUMERS, KAFKA, STORE, TOPICS, store_option, web_options, with_settings
+from .settings import CONSUMERS, KAFKA, NOTICES, STORE, TOPICS, store_option, web_options, with_settings
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
@@ -115,7 +115,7 @@ def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]
     default_text="1, or for a large input one for each four cores",
 )
 @yes_option
-@with_settings(STORE, KAFKA, CONSUMERS, web_options(None))
+@with_settings(STORE, KAFKA, CONSUMERS, NOTICES, web_options(None))
 def replay(
     settings: "Settings",
     paths: tuple[str, ...],

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
 from .command import command
 from .confirming import confirm_removal, yes_option
-from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, STORE, web_options, with_settings
+from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, NOTICES, STORE, web_options, with_settings
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 )
 @click.argument("role", type=click.Choice(["ingest", "score", "analyse"]))
 @yes_option
-@with_settings(STORE, KAFKA, CONSUMERS, web_options(None))
+@with_settings(STORE, KAFKA, CONSUMERS, NOTICES, web_options(None))
 def consume(settings: "Settings", role: str, yes: bool) -> None:
     """Run one consumer, until it is stopped.
 
@@ -38,6 +39,12 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
         raise CredstreamError(
             "An ingest consumer of its own needs --kafka. Without it, use `replay` or `run`."
         )
+    # A variable or the file may set it for all roles at once.
+    if (
+        role != "analyse"
+        and click.get_current_context().get_parameter_source("notify") == ParameterSource.COMMANDLINE
+    ):
+        raise CredstreamError("Only `consume analyse` sends notices. Give --notify to that.")
     # A consumer may be restarted in the middle of an outage, and must then wait like the others.
     starting = Heartbeat()
     if role == "ingest":
@@ -45,6 +52,8 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
     with ExitStack() as opened:
         pipeline = starting.retry(lambda: opened.enter_context(open_pipeline(settings)))
         pipeline.start_web(with_data=False)
+        if role == "analyse":
+            pipeline.start_notices()
         pipeline.supervisor.add(ThreadRole(role, partial(run_role, role, settings)))
         pipeline.supervisor.watch(lambda: False, every=0.25)
 

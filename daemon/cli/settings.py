@@ -159,6 +159,32 @@ CONSUMERS = with_options(
         help="Restart a consumer or source that shows no sign of life for this long.",
     ),
 )
+_notices = partial(option, section="Notices")
+NOTICES = with_options(
+    _notices(
+        "--notify",
+        multiple=True,
+        metavar="ADDRESS",
+        help="Send notices of surges, new groups, fact checks and watches to this apprise address. Repeat it "
+        "for more. It is safer to set CREDSTREAM_NOTIFY.",
+        default_text="send nothing",
+    ),
+    _notices(
+        "--watch",
+        "watches",
+        multiple=True,
+        metavar="WORDS",
+        help="Also send a notice of the posts that have these words, as --search finds them. Repeat it "
+        "for more.",
+        default_text="none",
+    ),
+    _notices(
+        "--page-url",
+        metavar="URL",
+        help="Link notices to the page at this address.",
+        default_text=f"this command's page, or else http://127.0.0.1:{DEFAULT_PORT}",
+    ),
+)
 _LOGS = with_options(
     option(
         "--log-level",
@@ -213,6 +239,10 @@ def with_settings(*options: Decorator) -> Decorator:
             configure_logs(function.__name__, settings.log_level, settings.log_format)
             collect_garbage_rarely()
             share_heap_between_threads()
+            if settings.notify or settings.watches:
+                from ..notices.options import check_options
+
+                check_options(settings)
             return function(settings=settings, **arguments)
 
         return with_options(*options, _LOGS)(call)

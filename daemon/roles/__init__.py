@@ -1,4 +1,4 @@
-"""The three consumers as roles. Each module has a `run` that connects, and loops until it is stopped."""
+"""The consumers and the notices as roles. Each has a `run` that connects, and loops until stopped."""
 
 from importlib import import_module
 

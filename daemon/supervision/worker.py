@@ -21,7 +21,7 @@ from ..roles import run_role
 log = logging.getLogger(__name__)
 
 REPORT_SECONDS = 2.0
-NICENESS = {"score": 3, "analyse": 6}
+NICENESS = {"score": 3, "analyse": 6, "notify": 6}
 """When cores are short, earlier stages go first. The later ones then fill the gaps, and no core idles."""
 
 

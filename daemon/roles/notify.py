@@ -1,0 +1,116 @@
+"""The role that raises and sends notices. It has a process of its own, so no receiver can slow the others."""
+
+import logging
+import time
+from collections.abc import Iterator
+from concurrent.futures import wait
+from contextlib import contextmanager
+from functools import partial
+
+from ...core.fields import now
+from ...core.plurals import counted
+from ...runtime.heartbeat import Heartbeat, Stopped
+from ...runtime.settings import Settings
+from ...runtime.threads import in_background
+from ...store.base import Store
+from ...store.log import Cursors
+from ...store.notices import open_outbox, read_receiver
+from ...store.opening import open_store, read_info
+from ...store.slices import read_joined
+from ..notices.finding import Finder
+from ..notices.sending import Sender, Service, load_services
+from ..notices.wording import Wording
+
+log = logging.getLogger(__name__)
+
+FIND_PAUSE, SEND_PAUSE = 2.0, 0.5
+REST_FACTOR, LONGEST_REST = 10, 60.0
+"""The finder rests this many times as long as its last search took."""
+IDLE_SECONDS = 15.0
+"""With no new posts or analyses, it still looks this often, since fact checks are matched a little later."""
+LAST_PATIENCE_MILLIS = 2000
+"""A command that ends gives up on a receiver at the first failure after this long."""
+
+
+def run(settings: Settings, heartbeat: Heartbeat) -> None:
+    with heartbeat.retry(lambda: open_store(settings.store)) as store:
+        senders = [
+            in_background(
+                f"notify-{service.number}",
+                partial(_keep_sending, settings, service, receiver_id, Heartbeat(heartbeat.stopping)),
+            )
+            for service, receiver_id in heartbeat.retry(lambda: _enrol(store, settings))
+        ]
+        try:
+            _keep_finding(store, settings, heartbeat)
+        finally:
+            heartbeat.stopping.set()
+            wait(senders)  # A message that is cut off now would be sent again.
+
+
+def finish(settings: Settings, heartbeat: Heartbeat) -> None:
+    """Raises and sends the last notices of a command that ends. It gives up on a receiver that is down."""
+    with heartbeat.retry(lambda: open_store(settings.store)) as store:
+        receivers = heartbeat.retry(lambda: _enrol(store, settings))
+        heartbeat.retry(Finder(store, settings.watches).raise_notices)
+        for service, receiver_id in receivers:
+            sender = Sender(store, service, receiver_id, Wording(settings))
+            until = now() + LAST_PATIENCE_MILLIS
+            while waiting := heartbeat.retry(sender.waiting):
+                if heartbeat.retry(partial(read_receiver, store, receiver_id)).failed_at > until:
+                    break
+                if not heartbeat.retry(partial(sender.step, at_once=True)):
+                    heartbeat.sleep(0.1)
+            if waiting:
+                log.warning(
+                    "%s did not reach %r. The next command with this store and --notify sends them.",
+                    *(counted(waiting, "notice"), service),
+                )
+
+
+def _enrol(store: Store, settings: Settings) -> list[tuple[Service, str]]:
+    store_id = read_info(store).store_id
+    receivers = [(service, service.receiver_id(store_id)) for service in load_services(settings.notify)]
+    open_outbox(store, [receiver_id for _, receiver_id in receivers])
+    return receivers
+
+
+def _keep_finding(store: Store, settings: Settings, heartbeat: Heartbeat) -> None:
+    finder, seen, looked_at = Finder(store, settings.watches), None, 0.0
+    while True:
+        state = heartbeat.retry(lambda: (Cursors(store).revision, read_joined(store)))
+        started = time.monotonic()
+        if state != seen or started > looked_at + IDLE_SECONDS:
+            with _logging_failures("look for new notices", heartbeat):
+                heartbeat.retry(finder.raise_notices)
+            seen, looked_at = state, time.monotonic()
+        _rest(heartbeat, min(max(REST_FACTOR * (time.monotonic() - started), FIND_PAUSE), LONGEST_REST))
+
+
+def _keep_sending(settings: Settings, service: Service, receiver_id: str, heartbeat: Heartbeat) -> None:
+    while True:
+        with (
+            _logging_failures(f"send to {service!r}", heartbeat),
+            heartbeat.retry(lambda: open_store(settings.store)) as store,
+        ):
+            sender = Sender(store, service, receiver_id, Wording(settings))
+            while True:
+                heartbeat.sleep(0 if heartbeat.retry(sender.step) else SEND_PAUSE)
+
+
+@contextmanager
+def _logging_failures(doing: str, heartbeat: Heartbeat) -> Iterator[None]:
+    """A role that keeps failing would end the whole command, and notices are not worth that."""
+    try:
+        yield
+    except Stopped:
+        raise
+    except Exception:
+        log.exception("Cannot %s. Trying again in a minute.", doing)
+        _rest(heartbeat, 60)
+
+
+def _rest(heartbeat: Heartbeat, seconds: float) -> None:
+    """It beats meanwhile, or a long rest would count as a hang."""
+    until = time.monotonic() + seconds
+    heartbeat.wait_until(lambda: time.monotonic() >= until, 0.25)
