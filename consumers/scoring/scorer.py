@@ -10,14 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...bus.base import Subscription
-from ...core.arrays import Ints, among, run_starts
+from ...core.arrays import Ints, among, firsts, run_starts
 from ...core.errors import Fenced
 from ...core.model_inputs import ACCOUNT_FIELDS, Models
 from ...runtime import metrics
 from ...store import log
 from ...store.base import Store
 from ...store.opening import read_info
-from ...store.schema import RESCORING, LogEntry, Rescoring, SegmentInfo
+from ...store.schema import POSTS, RESCORING, LogEntry, Rescoring, SegmentInfo
 from ...store.table import segments
 from ...store.table.edits import Pending
 from ...store.table.reader import TableReader
@@ -72,7 +72,8 @@ class Scorer(LogConsumer):
             accounts = _read(self.store, reader, ACCOUNT_TABLE, _ACCOUNT_COLUMNS, added)
         authors, dead = _authors(accounts), Pending(POST_TABLE, entries).dead
         accounts = _without(accounts, Pending(ACCOUNT_TABLE, entries).dead)
-        return self._score(_without(posts, dead), accounts, authors, dead)
+        posts = _without_repeats(self.store, _without(posts, dead))
+        return self._score(posts, accounts, authors, dead)
 
     def _rescore_some(self, done: Rescoring) -> None:
         with self.store.snapshot():
@@ -162,6 +163,15 @@ def _combined(rows: pa.Table) -> pa.RecordBatch:
 def _without(rows: pa.RecordBatch, dead: Ints) -> pa.RecordBatch:
     is_dead = among(rows["row"].to_numpy(), dead)
     return rows.filter(~is_dead) if is_dead.any() else rows
+
+
+def _without_repeats(store: Store, posts: pa.RecordBatch) -> pa.RecordBatch:
+    """A post comes twice if the entry that replaced its older row is in a lane outside the batch."""
+    keys = posts["key"].to_numpy()
+    repeated = posts.filter(among(keys, keys[~firsts(keys)]))
+    current = {post.row for post in store.get(POSTS, repeated["id"].to_pylist()).values()}
+    replaced = sorted(set(repeated["row"].to_pylist()) - current)
+    return _without(posts, np.array(replaced, np.int64))
 
 
 def _authors(accounts: pa.RecordBatch) -> Authors:
