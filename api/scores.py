@@ -22,6 +22,7 @@ from .queries.explain import explain_subject
 from .queries.exports import provenance
 from .queries.exports.arrow import to_table
 from .queries.exports.edges import EdgeChoice
+from .queries.exports.given_ids import with_given_ids
 from .queries.exports.rows import Rows, StoryOrder, select_rows
 from .queries.exports.sql import run_sql
 from .queries.filter_options import Filters, Texts
@@ -219,7 +220,7 @@ class Scores:
     def _table(self, kind: str, filters: Filters, **options: Any) -> pa.Table:
         wanted = Filter.parse(filters, kind)
         with self._database() as db:
-            rows = select_rows(db, kind, wanted, **options)
+            rows = with_given_ids(select_rows(db, kind, wanted, **options))
             return to_table(rows._replace(provenance=provenance.of_export(db.store, kind, wanted, **options)))
 
     def _read(self, select: Callable[[Store], Rows]) -> pa.Table:

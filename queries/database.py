@@ -223,7 +223,9 @@ class Database(Connection):
         return f"""
             SELECT *,
                 retweet_of_key IS NOT NULL AS is_retweet,
-                if(reposts > 0, greatest(retweet_count, reposts), retweet_count) AS retweets
+                -- An advert's audience was bought, so its count is in no score or ranking.
+                CASE WHEN promoted THEN NULL WHEN reposts > 0 THEN greatest(retweet_count, reposts)
+                    ELSE retweet_count END AS retweets
             FROM {rows}
         """
 

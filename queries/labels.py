@@ -17,7 +17,7 @@ from ..store.labels import (
     write_labels,
 )
 from ..store.reading import read_accounts
-from .resolving import NotFound, encodable, find_post_id, is_link_to_post, require_account
+from .resolving import NotFound, encodable, find_post_id, find_post_ids, is_link_to_post, require_account
 
 if TYPE_CHECKING:
     from .database import Database
@@ -44,7 +44,7 @@ def label_table(db: "Database", kind: Kind) -> str:
 def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str, str]:
     """Maps each typed id, handle or link to the id of the stored post or account that it names."""
     if kind == "post":
-        ids = {each: find_post_id(store, each) for each in typed}
+        ids = find_post_ids(store, typed)
         stored = current_post_ids(store, set(ids.values()))
         return {each: stored[post_id] for each, post_id in ids.items() if post_id in stored}
     found = {account.id: account.id for account in read_accounts(store, list(typed)).accounts}

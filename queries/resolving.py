@@ -1,7 +1,7 @@
 """Resolves what a person types (an id, a handle, a link or a topic's name) to what the store holds."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ..core.errors import CredstreamError
 from ..core.fields import LIVE_NETWORKS, Network
@@ -11,7 +11,7 @@ from ..core.topics import check_topics
 from ..store.base import Store
 from ..store.counters import read_sums
 from ..store.opening import read_info
-from ..store.reading import find_account
+from ..store.reading import find_account, stored_post_ids
 from .filters import encodable as encodable
 
 _X = r"(?:https?://)?(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com(?:/#!)?"
@@ -39,7 +39,18 @@ def is_link_to_post(typed: str) -> bool:
 
 
 def find_post_id(store: Store, id_or_link: str) -> str:
-    """The id of the post that a link leads to. Any other text is taken to be an id already."""
+    """The stored id of the post that a link leads to, or that its source gave this id."""
+    return find_post_ids(store, [id_or_link])[id_or_link]
+
+
+def find_post_ids(store: Store, ids_or_links: Collection[str]) -> dict[str, str]:
+    """Like `find_post_id`, for many at once. An id that names no stored post is returned as it is."""
+    ids = {each: _id_in(store, each) for each in ids_or_links}
+    stored = stored_post_ids(store, {ids[each] for each in ids if not is_link_to_post(each)})
+    return {each: ids[each] if is_link_to_post(each) else stored[ids[each]] for each in ids}
+
+
+def _id_in(store: Store, id_or_link: str) -> str:
     typed = encodable(id_or_link.strip())
     if link := _BLUESKY_POST.fullmatch(typed):
         author = find_account(store, link[1])

@@ -40,7 +40,7 @@ class Rows(NamedTuple):
     """A query for the same rows in any order, if there is one. Its times are milliseconds."""
 
     @classmethod
-    def of_query(cls, db: Connection, row_type: "type[Struct]", query: str, order: str) -> "Rows":
+    def of_query(cls, db: Connection, row_type: "type[Struct] | pa.Schema", query: str, order: str) -> "Rows":
         """`query` has a column for each field, with times in milliseconds. `order` follows ORDER BY."""
         return cls(row_type, _batches(db, row_type, query, order), query=query)
 
@@ -83,9 +83,16 @@ def schema_of(row_type: type[Struct]) -> pa.Schema:
     return pa.schema([(field.name, _arrow_type(field.type)) for field in described.fields])
 
 
-def _batches(db: Connection, row_type: type[Struct], query: str, order: str) -> Iterator[pa.RecordBatch]:
-    schema = schema_of(row_type)
-    columns = ", ".join(f'"{name}"' for name in schema.names)
+def quoted(name: str) -> str:
+    """A column's name as SQL, whatever characters it has."""
+    return '"' + name.replace('"', '""') + '"'
+
+
+def _batches(
+    db: Connection, row_type: type[Struct] | pa.Schema, query: str, order: str
+) -> Iterator[pa.RecordBatch]:
+    schema = Rows(row_type, ()).schema
+    columns = ", ".join(map(quoted, schema.names))
     for batch in db.batches(f"SELECT {columns} FROM ({query}) ORDER BY {order}", BATCH):
         yield batch.cast(schema)
 

@@ -1,15 +1,21 @@
 """Accounts and posts as readers see them, with their scores."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
+import pyarrow as pa
+import pyarrow.compute as pc
 from msgspec import Struct
 
-from ..core.fields import FOREVER
+from ..core.errors import CredstreamError
+from ..core.fields import FOREVER, LIVE_NETWORKS
 from ..core.labels import Label
+from ..core.post import given_id, stored_id
 from ..core.records import Account, StoredPost
 from ..core.scores import AccountScore, PostScore
 from .base import Store
+from .counters import read_sums
 from .labels import read_labels
 from .schema import (
     ACCOUNTS,
@@ -18,8 +24,17 @@ from .schema import (
     BY_TIMELINE,
     POSTS,
 )
+from .table.reader import TableReader
+from .table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
 
 S = TypeVar("S", PostScore, AccountScore)
+
+
+class SeveralMatches(CredstreamError):
+    def __init__(self, typed: str, matches: Sequence[str]) -> None:
+        super().__init__(
+            f"{typed!r} fits more than one: {', '.join(sorted(matches)[:5])}. Give one of these ids."
+        )
 
 
 class ScoredAccounts(NamedTuple):
@@ -48,11 +63,64 @@ _AUTHORS = ACCOUNTS.view("profile.as_of", "profile.handle", "profile.signed_in_o
 
 
 def find_account(store: Store, id_or_handle: str) -> Account | None:
-    """Tries an id first and then a handle. A leading @ forces a handle."""
+    """Tries a stored id, a handle, and then an id as its source gave it. A leading @ forces a handle.
+
+    Raises `SeveralMatches` if accounts of different networks or servers go by it.
+    """
     wanted = id_or_handle.strip().encode(errors="replace").decode()
     if account := store.one(ACCOUNTS, wanted):
         return store.one(ACCOUNTS, account.same_as) if account.same_as else account
-    return holder_of(store.find(ACCOUNTS, BY_HANDLE, [wanted.removeprefix("@").lower()]))
+    named = store.find(ACCOUNTS, BY_HANDLE, [wanted.removeprefix("@").lower()])
+    # On X and Bluesky, a handle passes from one account to the next. Elsewhere two servers may each have it.
+    places = {each.network if each.network in LIVE_NETWORKS else each.id for each in named if each.is_shown}
+    if len(places) > 1:
+        raise SeveralMatches(wanted, [f"{each.id} on {each.network}" for each in named if each.is_shown])
+    if named:
+        return holder_of(named)
+    found = stored_ids(store, ACCOUNT_TABLE, [wanted])
+    return store.one(ACCOUNTS, found[wanted]) if found else None
+
+
+def stored_ids(store: Store, table: ColumnTable, typed: Collection[str]) -> dict[str, str]:
+    """Finds the posts or accounts that are not stored under the id that their source gave them.
+
+    Each typed text is such an id, with or without its network and a colon before it, or a post's address.
+    Raises `SeveralMatches`.
+    """
+    networks = {network for network, _ in read_sums(store)}
+    if networks <= {"x"} and all(stored_id("x", each) == each for each in typed):
+        return {}
+    names = ["id", "network", *(["address"] if table is POST_TABLE else [])]
+    has_prefix = pc.match_substring_regex(pc.field("id"), "^[a-z0-9.-]+:") & ~pc.match_substring_regex(
+        pc.field("id"), "^(at|did):"
+    )
+    wanted = pa.array(typed, pa.string())
+    escaped = pa.array([stored_id("-", each).removeprefix("-:") for each in typed], pa.string())
+    matches: dict[str, list[str]] = defaultdict(list)
+    with store.snapshot():
+        for batch in TableReader(store).scan(table, names, has_prefix):
+            bare = pc.replace_substring_regex(batch["id"], "^[^:]+:", "", max_replacements=1)
+            is_match = pc.or_(
+                pc.is_in(bare, escaped),
+                pc.is_in(pc.binary_join_element_wise(batch["network"], bare, ":"), escaped),
+            )
+            if "address" in names:
+                is_match = pc.or_(is_match, pc.is_in(batch["address"], wanted))
+            for row in batch.filter(is_match).to_pylist():
+                given = given_id(row["id"])
+                for name in {given, f"{row['network']}:{given}", row.get("address")}:
+                    matches[name].append(row["id"])
+    for each in typed:
+        if len(matches[each]) > 1:
+            raise SeveralMatches(each, matches[each])
+    return {each: matches[each][0] for each in typed if matches[each]}
+
+
+def stored_post_ids(store: Store, typed: Collection[str]) -> dict[str, str]:
+    """For each typed id or address, the id under which the store has that post, or else the text itself."""
+    known = store.get(POSTS, list(typed))
+    unknown = [each for each in typed if each not in known]
+    return {each: each for each in typed} | (stored_ids(store, POST_TABLE, unknown) if unknown else {})
 
 
 def holder_of(with_one_handle: Collection[Account]) -> Account | None:

@@ -17,11 +17,13 @@ from ..core.errors import CredstreamError
 from ..core.snapshot import Snapshot
 from ..queries.database import Database, open_database
 from ..queries.exports.arrow import write_csv
+from ..queries.exports.given_ids import with_given_ids
 from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
 from ..queries.resolving import NotFound
 from ..store.base import Store
 from ..store.opening import open_store
+from ..store.reading import SeveralMatches
 from ..store.slices import NotAnalysed
 from ..store.snapshots import is_current
 from .api_guard import HEADERS
@@ -72,7 +74,7 @@ class QueryRunner:
                 open_store(self._location) as store,
                 open_database(store, may_spill=True) as db,
             ):
-                write_csv(select(db), file)
+                write_csv(with_given_ids(select(db)), file)
             closed_on_failure.pop_all()
         about = {
             "Content-Disposition": f'attachment; filename="{name}.csv"',
@@ -120,7 +122,7 @@ class QueryRunner:
             yield
         except NotFound as error:
             raise HTTPException(HTTPStatus.NOT_FOUND, str(error), HEADERS) from None
-        except BadQuery as error:
+        except (BadQuery, SeveralMatches) as error:
             raise HTTPException(HTTPStatus.BAD_REQUEST, str(error), HEADERS) from None
         except NotAnalysed as error:
             raise HTTPException(HTTPStatus.SERVICE_UNAVAILABLE, str(error), HEADERS) from None

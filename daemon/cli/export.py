@@ -123,6 +123,7 @@ def export(
     from ...queries.database import open_database
     from ...queries.exports import sharing, writing
     from ...queries.exports.edges import EdgeChoice
+    from ...queries.exports.given_ids import with_given_ids
     from ...queries.exports.rows import select_rows
     from ...queries.links.ranking import LinkOrder
     from ..jobs.analysing import open_analysed
@@ -149,6 +150,8 @@ def export(
             rows = pseudonyms.apply(rows)
         elif given["ids_only"]:
             rows = sharing.ids_only(rows)
+        if not pseudonyms and file_format != "gexf":  # In a graph, an id alone must tell a node.
+            rows = with_given_ids(rows)
         _write(rows, file_format, output, provenance)
     if pseudonyms and not given["pseudonym_key"]:
         click.echo("These pseudonyms match no other export's. To join two, set --pseudonym-key.", err=True)

@@ -15,7 +15,9 @@ from ...sources.formats import compliance
 from ...sources.formats.values import UNREADABLE
 from ...sources.x.purging import purge_spool
 from ...store.base import Store
-from ...store.reading import find_account
+from ...store.labels import current_post_ids
+from ...store.reading import find_account, read_accounts, stored_ids, stored_post_ids
+from ...store.table.rows import ACCOUNT_TABLE
 
 _POST_ID = re.compile(r"[0-9]{1,20}|at://[!-~]{1,500}|~[0-9a-f]{20}")
 _ACCOUNT_ID = re.compile(r"[0-9]{1,20}|did:[!-~]{1,500}|~[0-9a-f]{20}")
@@ -25,7 +27,9 @@ _ACCOUNT_ID = re.compile(r"[0-9]{1,20}|did:[!-~]{1,500}|~[0-9a-f]{20}")
 class PurgeRequest:
     before: int | None = None
     events: list[Deletion | AccountRemoval] = field(default_factory=list)
-    handles: list[str] = field(default_factory=list)
+    posts: list[str] = field(default_factory=list)
+    accounts: list[str] = field(default_factory=list)
+    """These two are as they were typed. Only the store can tell which network an id is of."""
 
     def __post_init__(self) -> None:
         if self.before and self.before > now():
@@ -37,19 +41,13 @@ class PurgeRequest:
             if line.lstrip().startswith("{"):
                 self._add_result(kind, line)
                 continue
-            for name in filter(None, re.split(r"[,;\s]+", line)):
-                if kind == "users" and not _ACCOUNT_ID.fullmatch(name):
-                    self.handles.append(name)
-                elif kind == "users":
-                    self.events.append(AccountRemoval(name))
-                elif _POST_ID.fullmatch(name):
-                    self.events.append(Deletion(name))
-                else:
-                    raise CredstreamError(f"{name[:60]!r} is not a post id: all digits, or an at:// address.")
+            names = filter(None, re.split(r"[,;\s]+", line))
+            (self.accounts if kind == "users" else self.posts).extend(names)
 
     def carry_out(self, store: Store, location: str) -> int:
         """Returns how many posts were deleted."""
-        events = [*self.events, *(AccountRemoval(_id_of(store, handle)) for handle in self.handles)]
+        events = [*self.events, *map(Deletion, _post_ids(store, self.posts))]
+        events += map(AccountRemoval, _account_ids(store, self.accounts))
         post_ids = [each.post_id for each in events if isinstance(each, Deletion)]
         account_ids = [each.account_id for each in events if isinstance(each, AccountRemoval)]
         deleted = purge(store, events, self.before)
@@ -80,6 +78,27 @@ def _score_changed(store: Store) -> None:
 
     Scorer(store, StoreModels(store, None)).catch_up()
     Maintenance(store).finish()
+
+
+def _post_ids(store: Store, typed: list[str]) -> list[str]:
+    """An id of X or Bluesky need not be stored yet. Any other must be, or a slip would go unnoticed."""
+    ids = list(stored_post_ids(store, typed).values())
+    others = [each for each in ids if not _POST_ID.fullmatch(each)]
+    if unknown := set(others) - current_post_ids(store, others).keys():
+        raise CredstreamError(
+            f"{min(unknown)[:60]!r} is not a post id: all digits, an at:// address, or the id of a "
+            "stored post. Nothing was deleted."
+        )
+    return ids
+
+
+def _account_ids(store: Store, typed: list[str]) -> list[str]:
+    ids = [each for each in typed if _ACCOUNT_ID.fullmatch(each)]
+    known = {account.id for account in read_accounts(store, ids).accounts}
+    elsewhere = stored_ids(store, ACCOUNT_TABLE, set(ids) - known) if ids else {}
+    return [
+        elsewhere.get(each, each) if _ACCOUNT_ID.fullmatch(each) else _id_of(store, each) for each in typed
+    ]
 
 
 def _id_of(store: Store, handle: str) -> str:

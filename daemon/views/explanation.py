@@ -60,7 +60,7 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
         f"  {printable(found.name or '')}" if found.handle else "",
     )
     yield Text(
-        f"{NETWORK_NAMES[found.network]} account {found.account_id}\n"
+        f"{NETWORK_NAMES.get(found.network, found.network)} account {found.account_id}\n"
         f"followers {number(found.followers)} · friends {number(found.friends)} · posts {found.posts:,}",
         "dim",
     )

@@ -67,7 +67,12 @@ def print_rankings(rankings: Sequence[Ranking], *, as_json: bool = False, is_win
         console = open_console()
         for ranking in rankings:
             extent = f"{len(ranking.accounts):,} of {ranking.total:,} accounts, by {ranking.by}"
-            console.print(title(f"{printable(ranking.topic)} on {NETWORK_NAMES[ranking.network]}", extent))
+            console.print(
+                title(
+                    f"{printable(ranking.topic)} on {NETWORK_NAMES.get(ranking.network, ranking.network)}",
+                    extent,
+                )
+            )
             for note in _notes(ranking, is_windowed=is_windowed):
                 console.print(note, style="dim")
             if ranking.accounts:

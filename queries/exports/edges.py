@@ -39,6 +39,7 @@ class EdgeRow(Struct, gc=False):
     first_at: datetime | None = None
     last_at: datetime | None = None
     """Both times are None for a co-action."""
+    network: str | None = None
 
 
 class EdgeChoice(Struct, frozen=True):
@@ -113,12 +114,12 @@ def _summed(posts: str, kind: str, handle_ids: str, real_ids: str) -> str:
 
 def _named(db: Database, edges: str, kind: str, kept: str, public: bool) -> str:
     """Adds the handles, and leaves out the edges of accounts that the reader may not see."""
-    accounts = (
-        f"(SELECT id, handle, is_hidden OR ({public} AND signed_in_only) AS is_hidden FROM account_rows)"
-    )
+    accounts = f"""(
+        SELECT id, handle, network, is_hidden OR ({public} AND signed_in_only) AS is_hidden FROM account_rows
+    )"""
     return f"""
         SELECT source, target, '{kind}' AS kind, weight, one.handle AS source_handle,
-            coalesce(other.handle, named_as) AS target_handle, first_at, last_at
+            coalesce(other.handle, named_as) AS target_handle, first_at, last_at, one.network
         FROM ({edges})
         LEFT JOIN {accounts} one ON one.id = source
         LEFT JOIN {accounts} other ON other.id = target

@@ -13,9 +13,10 @@ from ..filters import BadQuery, Filter, encodable
 from ..groups.rows import GroupRow
 from ..links.ranking import LinkRow
 from ..posts.rows import PostRow
-from ..rows import BATCH, TIME, Rows, schema_of
+from ..rows import BATCH, TIME, Rows, quoted, schema_of
 from ..stories.rows import StoryRow
 from .edges import EdgeRow
+from .given_ids import with_given_ids
 from .rows import select_rows
 
 TABLES = {
@@ -118,20 +119,20 @@ def _nodes(tree: Any) -> Iterator[dict[str, Any]]:
 
 def _table(db: Database, kind: str, wanted: Filter) -> str:
     """A query for an export's rows. If the export is a query itself, only what the user asks for is read."""
-    rows = select_rows(db, kind, wanted)
+    rows = with_given_ids(select_rows(db, kind, wanted))
     if not rows.query:
         return f"FROM {db.add_unnamed(pa.Table.from_batches(rows.as_arrow(), rows.schema))}"
     columns = []
     for field in rows.schema:
-        value = f'make_timestamp_ms("{field.name}")' if field.type == TIME else f'"{field.name}"'
-        columns.append(f'{value}::{_SQL_TYPES[field.type]} AS "{field.name}"')
+        name = quoted(field.name)
+        value = f"make_timestamp_ms({name})" if field.type == TIME else name
+        columns.append(f"{value}::{_SQL_TYPES[field.type]} AS {name}")
     return f"SELECT {', '.join(columns)} FROM ({rows.query})"
 
 
 def _plain(name: str, sql_type: str) -> str:
-    quoted = '"' + name.replace('"', '""') + '"'
     plain = None if sql_type.endswith("]") else _PLAIN_TYPES.get(sql_type.partition("(")[0].split()[0])
-    return f"{quoted}::{plain} AS {quoted}" if plain else quoted
+    return f"{quoted(name)}::{plain} AS {quoted(name)}" if plain else quoted(name)
 
 
 def _refusal(error: Exception) -> BadQuery:

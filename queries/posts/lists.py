@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Annotated
 
+import pyarrow as pa
 from msgspec import Meta, Struct
 
 from ...core.fields import FOREVER, to_datetime, to_millis
@@ -11,7 +12,7 @@ from ...store.ratings import site_of
 from ...store.table.rows import key_of
 from ..database import Database
 from ..filters import POST_ORDERS, BadQuery, Condition, Filter, encodable
-from ..rows import Rows
+from ..rows import Rows, quoted, schema_of
 from .rows import PostRow, post_fields, posts_by_key, shown_posts
 
 _OWN_FIELDS = {
@@ -110,11 +111,37 @@ def listed_posts(db: Database, wanted: Filter, order: PostOrder) -> Rows:
 
 
 def all_posts(db: Database, wanted: Filter) -> Rows:
-    """The rows of `export posts`: in order of id, or newest first if they are one account's."""
+    """The rows of `export posts`: in order of id, or newest first if they are one account's.
+
+    The user's own columns come last, but never for the public.
+    """
     posts = f"(FROM posts WHERE {db.admitting(wanted)})"
     fields = post_fields(db, posts, db.originals_of(posts, wanted.public))
     order = "created_at DESC, post_id DESC" if wanted.account else "post_id"
-    return Rows.of_query(db, PostRow, f"FROM ({fields}) WHERE {db.meeting(wanted)}", order)
+    query = f"FROM ({fields}) WHERE {db.meeting(wanted)}"
+    own = {} if wanted.public else _own_columns(db)
+    if not own:
+        return Rows.of_query(db, PostRow, query, order)
+    cells = ", ".join(
+        f"nullif([c.value FOR c IN own_columns IF c.name = {db.bind(name)}][1], '') AS {quoted(heading)}"
+        for heading, name in own.items()
+    )
+    schema = pa.schema([*schema_of(PostRow), *((heading, pa.string()) for heading in own)])
+    return Rows.of_query(db, schema, f"SELECT {', '.join(PostRow.__struct_fields__)}, {cells} {query}", order)
+
+
+def _own_columns(db: Database) -> dict[str, str]:
+    """The names of the user's own columns, by their headings. One that is taken gets `own_` before it."""
+    found = db.rows("SELECT DISTINCT unnest(own_columns).name AS name FROM posts ORDER BY name")
+    taken = set(PostRow.__struct_fields__)
+    headings = {}
+    for row in found:
+        heading = row["name"]
+        while heading.lower() in taken:  # SQL ignores case.
+            heading = f"own_{heading}"
+        taken.add(heading.lower())
+        headings[heading] = row["name"]
+    return headings
 
 
 def spreading(db: Database, wanted: Filter, below: float, min_retweets: int, limit: int) -> list[Spreading]:

@@ -77,6 +77,8 @@ class PostRow(PostScores, omit_defaults=False):
     label_note: str | None = None
     labelled_at: datetime | None = None
     """A retweet without a label of its own shows its original's label."""
+    promoted: bool = False
+    """Whether it was shown as an advert. It then has no `retweet_count`."""
 
 
 def fetch_posts(db: Database, query: str, *, public: bool = False) -> list[PostRow]:
@@ -124,7 +126,7 @@ def shown_posts(db: Database, posts: str, originals: str) -> str:
 
 
 def post_fields(db: Database, posts: str, originals: str, profiles: str = "profiles") -> str:
-    """A query for the `key` and the fields of `PostRow` of these rows of `posts`. Times are milliseconds.
+    """A query for `key`, `own_columns` and `PostRow`'s fields of these rows of `posts`, with times in ms.
 
     `originals` has at least the posts that they retweet, and `profiles` their authors.
     """
@@ -143,7 +145,8 @@ def post_fields(db: Database, posts: str, originals: str, profiles: str = "profi
                 FOR each IN if(lacks_text, own_mentions[:1], own_mentions)] AS mentions,
             has_media, if(is_retweet, NULL, reply_to_post) AS reply_to_post,
             if(is_retweet, NULL, quote_of) AS quote_of, client, like_count, reply_count, quote_count,
-            link_rating, story_id, label, label_note, labelled_at, {", ".join(_SCORES)}, {reasons}
+            promoted, own_columns, link_rating, story_id, label, label_note, labelled_at,
+            {", ".join(_SCORES)}, {reasons}
         FROM ({shown_posts(db, posts, originals)}) post
         LEFT JOIN (SELECT key, handle FROM {profiles}) author ON author.key = post.author
         LEFT JOIN {_stories(db, posts)} story ON story.key = post.key

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...core.errors import CredstreamError
-from ...core.fields import now
+from ...core.fields import LIVE_NETWORKS, is_network_name, now
 from ...core.labels import Kind, Label, meanings_of
+from ...core.post import DERIVED
 from ...runtime.table_files import Row, read_records, read_table
 from ..formats.times import read_time
 from ..formats.values import BadRecord
@@ -20,6 +21,7 @@ _COLUMNS = {
     "label": ("verdict",),
     "note": ("label_note", "notes", "comment"),
     "labelled_at": (),
+    "network": (),
     "text": ("full_text", "tweet_text", "tweet"),  # only shows that the rows are posts
 }
 _UNLABELLED = {each.lower() for each in MISSING} | {"unlabelled", "unlabeled"}
@@ -57,6 +59,18 @@ def _label_list(origin: str, rows: Iterable[Row]) -> LabelList:
     return LabelList(origin, labelled)
 
 
+def _on_network(typed: str, network: str | None) -> str:
+    """An export gives ids as the source had them, and only its `network` tells equal ones apart."""
+    if (
+        not network
+        or network in (*LIVE_NETWORKS, "twitter")
+        or not is_network_name(network)
+        or typed.startswith((DERIVED, "@", "http", f"{network}:", f"{network}."))
+    ):
+        return typed
+    return f"{network}:{typed}"
+
+
 def _candidates(cells: dict[str, str], imported_at: int) -> dict[Kind, Label]:
     verdicts = meanings_of(cells["label"])
     filled = {name: cell for name, cell in cells.items() if cell not in MISSING}
@@ -71,6 +85,11 @@ def _candidates(cells: dict[str, str], imported_at: int) -> dict[Kind, Label]:
         )
     labelled_at = read_time(filled["labelled_at"]) if "labelled_at" in filled else imported_at
     return {
-        kind: Label(plain_id(typed), verdicts[kind], labelled_at, filled.get("note"))
+        kind: Label(
+            _on_network(plain_id(typed), filled.get("network")),
+            verdicts[kind],
+            labelled_at,
+            filled.get("note"),
+        )
         for kind, typed in typed_ids.items()
     }

@@ -104,7 +104,7 @@ class ShortTexts(Texts):
         return [None if cell in MISSING else cell for cell in super().read(cells)]
 
     def _fits(self, cell: str) -> bool:
-        return not re.fullmatch(r"[\d.,]+(?:[eE]\+?\d+)?", cell)
+        return not re.fullmatch(r"[\d.,]+(?:[eE]\+?\d+)?|t[1-5]_[a-z0-9]+", cell)  # Reddit's `name` is an id
 
 
 _BYTES = ("b'", 'b"')
@@ -149,7 +149,7 @@ class Handles(Column):
         return found[1]
 
     def _fits(self, cell: str) -> bool:
-        return not re.fullmatch(r"x\d{5,}|[\d.,+-]+", cell) and super()._fits(cell)
+        return not re.fullmatch(r"x\d{5,}|[\d.,+-]+|t[1-5]_[a-z0-9]+", cell) and super()._fits(cell)
 
 
 class Flags(Column):

@@ -141,11 +141,7 @@ class IdClock:
     ) -> list[int | None]:
         corrected = list(times)
         for row, (time, id_time) in enumerate(zip(times, map(time_in, post_ids), strict=True)):
-            if (
-                id_time
-                and time != id_time
-                and (time is None or abs(id_time - time) >= 60_000 or _lacks_seconds(cells[row]))
-            ):
+            if id_time and (time is None or not -60_000 < id_time - time < 60_000):
                 match = _match(cells[row], id_time, time)
                 if match and match[1] in self._shifts:
                     corrected[row] = match[0]
@@ -162,12 +158,8 @@ def _match(cell: str, id_time: int, known: int | None = None) -> tuple[int, int]
         slack = 2000 if reading % 60_000 else 60_000
         is_same_clock = abs(gap - shift) < slack and abs(shift) <= _FURTHEST_ZONE
         if is_same_clock and not (shift and names_a_zone(cell)):
-            return id_time if _lacks_seconds(cell) and gap >= shift else reading + shift, shift
+            return reading + shift, shift
     return None
-
-
-def _lacks_seconds(cell: str) -> bool:
-    return cell.count(":") == 1
 
 
 def _possible_times(cell: str) -> list[int]:

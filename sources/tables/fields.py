@@ -56,20 +56,21 @@ _OWN = {
         published posted_at posted posted_on posted_time date_posted tweeted_at time_posted utc_date utc_time
         date_utc utc created_ts posted_time_utc date_and_time time parsed_created_at timestamp_ms fecha data
         datum tanggal waktu tarih indexed_at zeitpunkt fecha_de_publicacion fecha_y_hora
-        publish_time create_time published_date timestamp_share дата 发布时间"""),
+        publish_time create_time published_date timestamp_share pub_date дата 发布时间 完整日期 日期"""),
     "time_of_day": Field(TimesOfDay, "time hour hora heure uhrzeit"),
     "utc_offset": Field(Offsets, "timezone"),
     "url": Field(Addresses, "tweet_url status_url permalink url link twitter_url article_url", "uri"),
     "chat": Field(ShortTexts, "", "chat_id channel_id peer_id chat channel chat_name channel_name"),
     "network": Field(Networks, "network platform page_type source_type"),
     "author_id": Field(AccountIds, """user_id user_did external_author_id id_user user_user_id user_rest_id
-        uid did 用户id""", "sender_id from_id channel_id chat_id"),
+        uid did twitter_id 用户id""", "sender_id from_id channel_id chat_id facebook_id"),
     "handle": Field(Handles, """screen_name user_screen_name handle user_handle user_user_name
         twitter_handle user_name user original_author tweeter from usuario utilisateur konto
         nutzer benutzer nutzername benutzername cuenta compte autor auteur user_short_name user_acct
         user_id name""", "acct sender channel channel_name chat"),
     "name": Field(ShortTexts, """display_name user_display_name full_name user_full_name name
-        user_name user nombre nome usuario autor auteur user_screen_name user_nickname""",
+        user_name user nombre nome usuario autor auteur user_screen_name user_nickname user_full
+        昵称 用户昵称""",
         "nickname sender_name channel_title channel_name chat_name"),
     "author_key": Field(ShortTexts, "user_id"),  # a name with spaces, or the like
     "followers": Field(Counts, "followers follower seguidores abonnes", "subscribers fans"),
@@ -102,7 +103,8 @@ _OWN = {
     "referenced_id": Field(Items, "referenced_tweet_ids referenced_tweet_id referenced_tweets.id"),
     "reply_to_post": Field(PostIds, """reply_to_post in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id
         reply_to_status_id reply_to_tweet_id reply_to_sid reply_to_id replied_to.id to_tweetid to_post_uri
-        reply.parent.uri reply_parent reply_id""", "reply_to_msg_id reply_to_message_id reply_to"),
+        reply.parent.uri reply_parent reply_id""",
+        "reply_to_msg_id reply_to_message_id reply_to is_reply_to"),
     "reply_to": Field(AccountIds, "in_reply_to_user_id reply_to_user_id reply_to_uid to_userid to_user_did"),
     "reply_to_handle": Field(Mentions, """in_reply_to_screen_name in_reply_to_username reply_to_screen_name
         reply_to_sn reply_to"""),
@@ -118,6 +120,7 @@ _OWN = {
         source_of_tweet"""),
     "links": Field(Links, """urls_expanded_url expanded_urls entities.urls links outlinks urls expanded_url
         urls_expanded"""),
+    "other_links": Field(Links, ""),  # for the rows in which `links` is empty
     "hashtags": Field(Hashtags, "hashtags entities.hashtags hashtag"),
     "mentions": Field(Mentions, """mentions mentions_screen_name mentioned_names mentioned_user_handles
         entities.user_mentions entities.mentions user_mentions mentioned_users"""),
@@ -181,7 +184,9 @@ def _key(name: str) -> str:
     """Gives one key for `authorFollowersCount`, `user.public_metrics.followers_count` and the like."""
     name = re.sub(r"(?:public)?metrics|legacy|^(?:json|record)(?=.)", "", name)
     name = re.sub(r"^(?:author|account|fromuser|twitteruser|creators?|owner|poster)", "user", name)
-    counted = re.fullmatch(r"(user)?(?:(?:numberof|numof|noof|num|nb|total|#of|#)(.+)|(.+)counts?)", name)
+    counted = re.fullmatch(
+        r"(user)?(?:(?:numberof|number|numof|noof|num|nb|total|#of|#)(.+)|(.+)counts?)", name
+    )
     return f"{counted[1] or ''}{counted[2] or counted[3]}#" if counted else name
 
 
@@ -193,8 +198,8 @@ def _ranks(*, is_elsewhere: bool) -> dict[str, dict[str, int]]:
         forms = ("{}_count", "{}", "n_{}") if field.kind is Counts else ("{}",)
         spellings = [
             _key(normalised(owner + form.format(heading)))
-            for heading in f"{field.headings} {field.elsewhere if is_elsewhere else ''}".split()
             for owner in owners
+            for heading in f"{field.headings} {field.elsewhere if is_elsewhere else ''}".split()
             for form in forms
         ]
         for rank, key in enumerate(spellings):
@@ -207,8 +212,12 @@ def _ranks(*, is_elsewhere: bool) -> dict[str, dict[str, int]]:
 
 _RANKS = {is_elsewhere: _ranks(is_elsewhere=is_elsewhere) for is_elsewhere in (False, True)}
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
-_FILLERS = "twitter x tweet post extra extended attributes article stats statistics meta info details in"
-_SUBJECTS = f"comment message msg video note status submission toot origin snippet {' '.join(KNOWN_NETWORKS)}"
+_FILLERS = (
+    "twitter x tweet post extra extended attributes article stats statistics meta info details in at posting"
+)
+_SUBJECTS = (
+    f"comment message msg video note status submission toot origin snippet channel {' '.join(KNOWN_NETWORKS)}"
+)
 """What other networks call a post. In a table from X, such a word marks a column about something else."""
 _WITHOUT_FILLERS = 1000
 """Added to the rank of a heading that is known only once some of its words are left out."""
@@ -218,6 +227,8 @@ _WITHOUT_FILLERS = 1000
 def meanings(heading: str, is_elsewhere: bool = False) -> dict[str, int]:
     """The fields that a heading may stand for, each with its rank among that field's headings."""
     name = re.sub(r"^(?:json|referencedtweets)(?=retweeted|quoted|repliedto)", "", normalised(heading[:200]))
+    if is_elsewhere:  # On Facebook, a page is the author.
+        name = re.sub("^page(?=description|created|id)", "user", name).replace("pagename", "displayname")
     if found := _look_up(name, is_elsewhere):
         return found
     for role, start in INNER.items():

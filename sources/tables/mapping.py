@@ -3,12 +3,12 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise, zip_longest
 from typing import Any
 
-from ...core.fields import DAY, LIVE_NETWORKS, network_named
+from ...core.fields import DAY, HOUR, LIVE_NETWORKS, network_named
 from ...runtime.terminal import printable
 from ..formats import foreign
 from ..formats.networks import Address
@@ -27,6 +27,7 @@ _NEEDED = {"text": "text", "created_at": "date", "handle": "author"}
 """The fields without which there is no post, and what messages call them."""
 _ORIGINAL_FIELDS = ("retweet_of", "retweeted.url", "references", "referenced_id", "parent", "parent_url")
 _SHOWN_HEADINGS = 30
+_ZONES = {"weibo": 8 * HOUR}
 _SHARED_OBJECT = "object_id"
 _BLUESKY_KEY = re.compile(r"3[a-z][a-z2-7]{11}")
 _LIKELY_WORDS = {
@@ -39,8 +40,9 @@ _LIKELY_WORDS = {
 _LIST_OF_LINKS = re.compile(r"""(?:c?[\[({].*?)?["']?https?://""", re.DOTALL)
 _NOT_LINKS = (
     "ima?ge?|avatar|photo|thumb|media|video|banner|icon|profile|user|author|account|owner|source|client"
-    "|parent|reply|quot|retweet|place|search|query|perma|text|content|channel|page"
+    "|parent|reply|quot|retweet|place|search|query|perma|text|content|channel|page|^uri$"
 )
+_ATTACHED_LINK = re.compile(r"(?:final|expanded|resolved|external|shared|outbound|card)?(?:url|link)s?")
 _NOT_SHARED = re.compile(
     r"//(?:t\.co|\w+\.twimg\.com)/|\.(?:jpe?g|png|gif|webp|mp4)(?:\?|$)|//(?:www\.)?(?:twitter|x)\.com/\w+$"
 )
@@ -116,6 +118,8 @@ class ColumnMapping:
         self._map_time()
         self._map_by_values()
         self._map_links()
+        self.utc_offset = _ZONES.get(self.network or "", 0) if self._given.get("utc_offset") != "" else 0
+        """The offset of the dates that name no zone, if the network shows all its times in one."""
         self._warn_of_rounded_ids()
         self._warn_of_thin_results()
 
@@ -152,6 +156,7 @@ class ColumnMapping:
         self._map_shared_object()
         self._check_ids()
         self._map_address()
+        self._check_against_addresses()
         self._drop_rounded_ids()
 
     def _learn_networks(self) -> bool:
@@ -239,16 +244,24 @@ class ColumnMapping:
             column, cells = self.column(name, path), self._samples[path]
             if name == "statuses" and _numbers_the_rows(cells):
                 continue
+            if name == "author_id" and "user" not in normalised(path[-1]) and self._repeats_ids(cells):
+                continue  # `twitter_id` may be the post's or the account's
             if name in ("handle", "name") and "author_id" in self.paths:
                 cells = without_hashed_names(cells, self._samples[self.paths["author_id"]])
             if isinstance(column, Ids) and column.known_share < 0.5:
                 if paths is None and column.fit(cells) >= 0.9 and self._may_hold_text_ids(name, path):
                     doubtful.append(path)  # X's own ids are preferred, if another column has them
+            elif name == "text" and MISSING.issuperset(cells):
+                doubtful += [path] if any(cells) else []
             elif (fit := column.fit(cells)) >= column.min_fit:
                 yield path
             elif paths is None and fit >= 0.5 and re.search("screenname|handle", normalised(path[-1])):
                 doubtful.append(path)  # the heading is unmistakable, so odd values are only damage
         yield from doubtful
+
+    def _repeats_ids(self, cells: Sequence[str]) -> bool:
+        ids = self._samples.get(self.paths.get("id", ()), ())
+        return bool(ids) and len(cells[0]) > 14 and all(map(is_near, ids, cells))
 
     def _may_hold_text_ids(self, name: str, path: ColumnPath) -> bool:
         """Under the heading of an id, a table may instead have handles, a database's own keys, or flags."""
@@ -346,7 +359,8 @@ class ColumnMapping:
         if on_x := [(row, each.post_id) for row, each in addresses if not each.url]:
             pairs = [(ids[row], own) for row, own in on_x if own and row in ids]
             agreeing = sum(own in cell or is_near(cell, own) for cell, own in pairs)
-            return agreeing >= 0.5 * len(pairs) or (is_named and self._has_text_ids("id"))
+            names_authors = self._share_of_handles(addresses) > 0.9
+            return agreeing >= 0.5 * len(pairs) or (is_named and (self._has_text_ids("id") or names_authors))
         urls = {row: each.url or "" for row, each in addresses}
         if sum(_holds_word(url, ids.get(row, "")) for row, url in urls.items()) >= 0.9 * len(urls):
             return True
@@ -363,6 +377,34 @@ class ColumnMapping:
         handles = dict(enumerate(self._read("handle")))
         name_authors = all(_holds_word(url, handles.get(row) or "") for row, url in urls.items())
         return networks.total() >= 0.5 * len(urls) or name_authors or self.is_network_given
+
+    def _share_of_handles(self, addresses: Iterable[tuple[int, Address | None]]) -> float:
+        """The share of these addresses, each with its row, that name the account in the column of handles."""
+        handles = dict(enumerate(self._read("handle")))
+        named = [
+            (each.handle.lower(), handles.get(row) or "") for row, each in addresses if each and each.handle
+        ]
+        return sum(own == handle.lower() for own, handle in named) / len(named) if named else 0.0
+
+    def _check_against_addresses(self) -> None:
+        """An address on X has the true id and handle. A tool may give its own key, or a name, instead."""
+        addresses = self._read("url")
+        if not addresses or not all(each and each.network == "x" and each.handle for each in addresses):
+            return
+        if (
+            "handle" not in self._given
+            and "handle" in self.paths
+            and not self._share_of_handles(enumerate(addresses))
+        ):
+            self.paths.setdefault("name", self.paths.pop("handle"))
+        ids = self._samples.get(self.paths.get("id", ()), ())
+        pairs = [(cell, each.post_id) for cell, each in zip(ids, addresses, strict=False)]
+        if (
+            pairs
+            and "id" not in self._given
+            and not any(own in cell or is_near(cell, own) for cell, own in pairs)
+        ):
+            del self.paths["id"]
 
     def _map_time(self) -> None:
         """Prefers a date with a time of day, which agrees with the ids. Another date may be the account's."""
@@ -420,14 +462,16 @@ class ColumnMapping:
         if "links" in self._given or not self._has_only_short_links():
             return
         texts = self._samples.get(self.paths.get("text", ()), ())
+        found = []
         for path in filter(self._holds_links, self._unused(except_for=_NOT_LINKS, nested=True)):
-            cells = self._samples[path]
-            linking = [text for text, cell in zip(texts, cells, strict=False) if "://" in cell]
+            linking = [text for text, cell in zip(texts, self._samples[path], strict=False) if "://" in cell]
             is_in_texts = sum("://" in text for text in linking) > len(linking) / 2
-            is_named = re.search("url|link", heading_of(path).lower()) and len(set(cells)) > 1
-            if is_in_texts or (is_named and self.style.is_elsewhere):
-                self.paths["links"] = path
-                return
+            # Other networks attach a link to a post, without a trace in its text.
+            is_attached = self.style.is_elsewhere and _ATTACHED_LINK.fullmatch(normalised(heading_of(path)))
+            if is_in_texts or is_attached:
+                found.append(path)
+        found.sort(key=lambda path: not re.search("final|expand|resolv|unw", heading_of(path).lower()))
+        self.paths.update(zip(("links", "other_links"), found, strict=False))
 
     def _holds_links(self, path: ColumnPath) -> bool:
         """Whether the cells are web addresses and little else, and lead neither to images nor to profiles."""

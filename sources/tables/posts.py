@@ -262,7 +262,10 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
 def add_links(posts: Sequence[Post], values: Values, layout: Layout) -> None:
     """Call this once `quote_of` is set, because the quoted post's address does not count as a link."""
     is_complete = layout.trusts_empty_cells and "links" in values
-    for post, links in zip(posts, values["links"], strict=True):
+    listed = values["links"]
+    if "other_links" in values:
+        listed = [links or others for links, others in zip(listed, values["other_links"], strict=True)]
+    for post, links in zip(posts, listed, strict=True):
         if layout.is_export and links:
             post.links = links
         elif links or (not is_complete and not post.links and "://" in post.text):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from textwrap import wrap
 
-from ...core.fields import now
+from ...core.fields import HOUR, now
 from ...runtime.terminal import printable
 from .fields import FIELDS
 from .mapping import ColumnMapping, heading_of, option_for
@@ -101,5 +101,10 @@ def _remarks(mapping: ColumnMapping) -> list[str]:
     elif mapping.clock and mapping.clock.is_local:
         remarks.append(
             f"`{heading_of(paths['created_at'])}` is local time. The post ids give its offset from UTC."
+        )
+    elif mapping.utc_offset and "utc_offset" not in paths:
+        remarks.append(
+            f"A date without a zone is taken as UTC+{mapping.utc_offset // HOUR}, as the network shows it "
+            "(--column utc_offset= takes it as UTC)."
         )
     return remarks

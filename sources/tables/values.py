@@ -156,9 +156,10 @@ class Values:
         elif self.mapping.clock and not self._role:
             times[:] = self.mapping.clock.corrected(times, self.cells("created_at"), self["id"])
             self._forget_repaired("created_at")
-        elif "utc_offset" in self:
+        elif "utc_offset" in self or self.mapping.utc_offset:
             cells = self.cells("created_at")
-            for row, offset in enumerate(self["utc_offset"]):
+            for row, own in enumerate(self["utc_offset"]):
+                offset = self.mapping.utc_offset if own is None else own
                 if offset and times[row] and not names_a_zone(cells[row]):
                     times[row] -= offset
 

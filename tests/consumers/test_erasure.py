@@ -12,7 +12,7 @@ from credstream.consumers.scoring.bundles import StoreModels
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
 from credstream.core.items import Damaged, Delivery, Entry
-from credstream.core.post import UNKNOWN_POST, Content, Mention, Post, Profile, handle_id
+from credstream.core.post import UNKNOWN_POST, Content, Mention, OwnColumn, Post, Profile, handle_id
 from credstream.core.topics import parse_topic
 from credstream.daemon.jobs.labelling import import_labels
 from credstream.daemon.jobs.rescoring import rescore
@@ -30,8 +30,10 @@ POST_ID, AUTHOR_ID = "900001", "800001"
 WRITTEN_AT = now() - 40 * DAY
 NOT_CONTENT = {
     *("id", "author_id", "created_at", "network", "profile", "lang", "client", "later_ids", "edit"),
-    *("retweet_of", "retweet_count", "like_count", "reply_count", "quote_count"),
+    *("retweet_of", "retweet_count", "like_count", "reply_count", "quote_count", "promoted"),
 }
+OWN = {"address": f"https://{MARK}.example/1", "own_columns": (OwnColumn("translation", MARK),)}
+"""These are not the author's words, and go with the post all the same."""
 
 
 def marked(kind):
@@ -56,9 +58,10 @@ def deliveries():
     profile = structs.replace(marked(inspect.type_info(Profile)), as_of=WRITTEN_AT)
     for name, value in structs.asdict(profile).items():
         setattr(profile, name, value.replace(MARK, "timbuktu") if isinstance(value, str) else value)
-    post = Post(POST_ID, AUTHOR_ID, WRITTEN_AT, profile=profile, **content)
+    post = Post(POST_ID, AUTHOR_ID, WRITTEN_AT, profile=profile, **content, **OWN)
     as_retweet = content | {"mentions": (Mention(None, AUTHOR_ID),), "retweet_of": POST_ID}
     retweets = [Post(f"90000{n}", f"80000{n}", now() - DAY, **as_retweet) for n in (2, 3)]
+    retweets[1].own_columns = OWN["own_columns"]
     return Delivery(post), Delivery(retweets[0], (post,)), Delivery(retweets[1])
 
 
@@ -84,7 +87,7 @@ DELETIONS = {
 
 
 def test_every_field_of_a_post_is_content_or_known_not_to_be():
-    assert set(Post.__struct_fields__) - NOT_CONTENT == set(Content.__struct_fields__)
+    assert set(Post.__struct_fields__) - NOT_CONTENT - OWN.keys() == set(Content.__struct_fields__)
 
 
 @pytest.mark.parametrize("kind", DELETIONS)

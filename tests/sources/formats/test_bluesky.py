@@ -189,3 +189,11 @@ def test_a_fetched_profile(badge):
     profile = bluesky.profile(view, NOON)
     assert (profile.as_of, profile.followers, profile.friends, profile.verified) == (NOON, 5, 2, True)
     assert (profile.description, profile.signed_in_only) == ("Wades", True)
+
+
+def test_a_repost_in_a_feed_is_a_retweet_by_the_reposter(read):
+    view = {"uri": URI, "author": {"did": DID, "handle": "heron.test"}, "record": RECORD}
+    reason = {"by": {"did": OTHER, "handle": "egret.test"}, "indexedAt": "2030-01-01T00:00:00Z"}
+    repost, pinned = read(lines({"feed": [{"post": view, "reason": reason}, {"post": view, "reason": {}}]}))
+    assert (repost.post.author_id, repost.post.retweet_of, repost.post.text) == (OTHER, URI, "")
+    assert repost.embedded == (pinned.post,)

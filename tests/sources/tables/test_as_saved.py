@@ -103,7 +103,7 @@ def test_thousands_are_decided_by_the_column(read, cells, settings, counts):
         {"date": "2020-09-01 17:56:40"},
         {"date": "01/09/2020 12:26:40"},
         {"date": "2020-09-01"},
-        {"date": "1 septembre 2020, 14:26"},
+        {"date": "1 syyskuuta 2020, 14:26"},
         {"date": None},
         {"date": None, "created_at": "2011-01-01 10:00:00", "timestamp": "2020-09-01 12:26:40"},
     ],

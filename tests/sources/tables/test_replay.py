@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from credstream.daemon.cli.replay import replay
-from tests.made_up.archives import lines, table, v1_post
+from tests.made_up.archives import ISO_NOON, lines, table, v1_post
 from tests.support import commands
 
 from .made_up import row
@@ -54,3 +54,37 @@ def test_a_sqlite_database_is_refused(read, tmp_path):
         database.execute("insert into rejects values (?)", [b"\n" + lines(v1_post())])
     assert read(tmp_path / "other.db").items == []
     assert "`credstream copy FROM TO`" in commands.run("replay", "other.db", status=1).stderr
+
+
+def exported(*arguments):
+    return [json.loads(line) for line in commands.run(*arguments).stdout.splitlines()]
+
+
+def test_networks_and_own_columns_from_the_file_to_the_exports(tmp_path):
+    def coded(network, coding, **cells):
+        return row(user_id=7, platform=network, Label=coding, fans_then=12, **cells)
+
+    (tmp_path / "t.csv").write_bytes(
+        table(coded("x", "calm"), coded("reddit", ""), coded("weibo", "a+b", id="帖 1+"))
+    )
+    summary = commands.run("replay", "t.csv", "--keep", "Label").stdout
+    assert "`fans_then` in t.csv is unused. To read it, add --column followers=fans_then" in summary
+    query = "SELECT network, post_id, account_id, own_Label FROM posts ORDER BY network"
+    expected = [("reddit", "500", "7", None), ("weibo", "帖 1+", "7", "a+b"), ("x", "500", "7", "calm")]
+    assert [tuple(each.values()) for each in exported("sql", query, "--format", "jsonl")] == expected
+    names = "network", "post_id", "account_id", "own_Label"
+    assert sorted(tuple(map(each.get, names)) for each in exported("export", "posts")) == expected
+    assert "calm" not in commands.run("export", "posts", "--pseudonymous").stdout
+
+    assert "reddit:7 on reddit" in commands.run("purge", "--account", "@heron1", status=1).stderr
+    commands.run("purge", "--post", "帖", status=1)
+    commands.run("purge", "--post", "reddit:500")
+    (tmp_path / "t.csv").write_bytes(table(coded("x", "angry")))
+    commands.replay("t.csv", "--keep", "Label")
+    assert [each["own_Label"] for each in exported("export", "posts")] == ["angry", "a+b"]
+
+
+def test_a_reject_is_retried_with_the_options_that_first_read_it(tmp_path):
+    (tmp_path / "t.csv").write_bytes(table(row(0, when=ISO_NOON), row(1, when="?")))
+    commands.replay("t.csv", "--column", "created_at=when")
+    assert "0 stored" in commands.run("rejects", "--retry").stdout

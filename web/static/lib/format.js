@@ -1,7 +1,8 @@
 // Numbers, times and names as the page writes them. Unknown is a dash, never 0.
 
 export const [SECOND, MINUTE, HOUR, DAY] = [1e3, 6e4, 36e5, 864e5];
-export const NETWORKS = { x: "X", bluesky: "Bluesky" };
+const NETWORKS = new Map([["x", "X"], ["bluesky", "Bluesky"]]);
+export const networkName = (network) => NETWORKS.get(network) ?? network;
 
 const known = (write) => (value) => (value == null ? "–" : write(value));
 const numbers = (options) => known(new Intl.NumberFormat("en", options).format);

@@ -3,7 +3,7 @@
 import { address, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, accountName, count, date, probability } from "../lib/format.js";
+import { accountName, count, date, networkName, probability } from "../lib/format.js";
 import { COLUMNS, accountTable, nameColumn, scoreEntries } from "../parts/accounts.js";
 import {
   card,
@@ -71,7 +71,7 @@ function accountView(profile, topic) {
 function identity(profile) {
   const { name, network, verified, description, created_at } = profile;
   return heading(
-    `${verified ? "Verified account" : "Account"} on ${NETWORKS[network]}`,
+    `${verified ? "Verified account" : "Account"} on ${networkName(network)}`,
     h("bdi", name || accountName(profile)),
     [
       description && h("p.text", { dir: "auto" }, description),

@@ -3,7 +3,7 @@
 import { range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, count, counted, date, exactClock, moment } from "../lib/format.js";
+import { count, counted, date, exactClock, moment, networkName } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
 import {
   accountLink,
@@ -45,7 +45,7 @@ function groupView(group, pages) {
   const topics = topicTags(group.network, group.topics);
   return [
     heading(
-      [term("group", "Group"), ` on ${NETWORKS[group.network]}`],
+      [term("group", "Group"), ` on ${networkName(group.network)}`],
       `${count(group.accounts)} accounts that act together`,
       [
         h("p", group.description.join(" ")),

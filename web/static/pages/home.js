@@ -3,7 +3,7 @@
 import { address } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { DAY, NETWORKS, SECOND, counted, date, millis, moment } from "../lib/format.js";
+import { DAY, SECOND, counted, date, millis, moment, networkName } from "../lib/format.js";
 import { server } from "../lib/server-state.js";
 import { empty, loaded } from "../parts/basics.js";
 import { column } from "../parts/charts.js";
@@ -23,7 +23,7 @@ function topicCard({ network, topic, posts, accounts, gaps }) {
   return h(
     "a.card.topic",
     { key: `${network}/${topic}`, href: address(["topic", network, topic]) },
-    h("header", h("h2", topic), h("span.note", `on ${NETWORKS[network]}`)),
+    h("header", h("h2", topic), h("span.note", `on ${networkName(network)}`)),
     h(
       ".note",
       `${counted(posts, "post")} · ${counted(accounts, "account")}`,

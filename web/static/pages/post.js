@@ -3,7 +3,7 @@
 import { address } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, accountName, count, counted, percent, probability } from "../lib/format.js";
+import { accountName, count, counted, networkName, percent, probability } from "../lib/format.js";
 import { scoreEntries } from "../parts/accounts.js";
 import {
   accountLink,
@@ -62,7 +62,7 @@ function postView(found) {
 
 function identity({ post, stored_retweets, stored_replies, stored_quotes }, { retweet_count, like_count }) {
   return heading(
-    `On ${NETWORKS[post.network]}`,
+    `On ${networkName(post.network)}`,
     [post.is_retweet ? "Retweet by " : "Post by ", h("bdi", accountName(post))],
     h(".facts", topicTags(post.network, post.topics)),
     [

@@ -3,7 +3,7 @@
 import { address, go, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS } from "../lib/format.js";
+import { networkName } from "../lib/format.js";
 import { COLUMNS, accountTable } from "../parts/accounts.js";
 import { accountLink, card, heading, isWebAddress, loaded, note, outsideLink } from "../parts/basics.js";
 import { download, paging } from "../parts/lists.js";
@@ -59,7 +59,7 @@ function traceLink(text) {
 function accountMatches(text, answer, pages) {
   const cell = (row) => [
     accountLink(row),
-    note(h("bdi", row.name), row.name && " · ", NETWORKS[row.network]),
+    note(h("bdi", row.name), row.name && " · ", networkName(row.network)),
   ];
   const columns = [{ label: "Account", isName: true, cell }, COLUMNS.posts, COLUMNS.followers];
   return card(

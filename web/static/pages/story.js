@@ -3,7 +3,7 @@
 import { address, here, range, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, count, counted, listed, moment } from "../lib/format.js";
+import { count, counted, listed, moment, networkName } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
 import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags } from "../parts/basics.js";
 import { groupItem } from "../parts/groups.js";
@@ -100,7 +100,7 @@ function overview(kind, claim, story) {
   const isReported = story.reported_retweets > story.retweets;
   return [
     heading(
-      [kind, ` on ${listed(story.networks.map((each) => NETWORKS[each] ?? each))}`],
+      [kind, ` on ${listed(story.networks.map((each) => networkName(each) ?? each))}`],
       h("span.claim", { dir: "auto" }, claim),
       h(
         ".facts",

@@ -3,7 +3,7 @@
 import { here, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, count, counted, duration, millis, moment } from "../lib/format.js";
+import { count, counted, duration, millis, moment, networkName } from "../lib/format.js";
 import { accountList, amplifiedList } from "../parts/accounts.js";
 import { card, empty, heading, loaded, note, stat, switcher } from "../parts/basics.js";
 import { groupList } from "../parts/groups.js";
@@ -47,7 +47,7 @@ function topicView({ network, topic, terms, gaps }, among) {
   const shown = Object.hasOwn(TABS, here().query.show) ? here().query.show : "stories";
   const tab = ([name, { label }]) => [label, tabAddress(name), name === shown];
   return [
-    heading(`Topic on ${NETWORKS[network]}`, topic, termTags(terms), [
+    heading(`Topic on ${networkName(network)}`, topic, termTags(terms), [
       stat("Posts", count(totals?.posts)),
       stat("Accounts", count(totals?.accounts)),
     ]),

@@ -2,7 +2,7 @@
 
 import { address, range, withQuery } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS, accountName, capitalised } from "../lib/format.js";
+import { accountName, capitalised, networkName } from "../lib/format.js";
 
 /** `tools` stand beside the title. */
 export function card(title, tools, ...body) {
@@ -54,7 +54,7 @@ export function outsideLink(url, label) {
   return h("a.outside", { href: url, target: "_blank", rel: "noopener noreferrer nofollow" }, label);
 }
 
-export const onNetwork = ({ url, network }) => url && outsideLink(url, `Open on ${NETWORKS[network]}`);
+export const onNetwork = ({ url, network }) => url && outsideLink(url, `Open on ${networkName(network)}`);
 
 /**
  * Draws an answer's data, or says why there is none. While the answer to other parameters loads, the former

@@ -3,7 +3,7 @@
 import { address, go, here } from "../lib/address.js";
 import { ask, failures, refreshAll } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { NETWORKS } from "../lib/format.js";
+import { networkName } from "../lib/format.js";
 import { hasToken, setToken } from "../lib/http.js";
 import { server } from "../lib/server-state.js";
 import { note, switcher } from "./basics.js";
@@ -37,9 +37,9 @@ export function frame(body) {
 }
 
 function topicLinks(topics) {
-  const isOnBoth = (name) => topics.filter(({ topic }) => topic === name).length > 1;
+  const isOnSeveral = (name) => topics.filter(({ topic }) => topic === name).length > 1;
   const link = ({ network, topic }) => [
-    isOnBoth(topic) ? `${topic} · ${NETWORKS[network]}` : topic,
+    isOnSeveral(topic) ? `${topic} · ${networkName(network)}` : topic,
     address(["topic", network, topic]),
     address(["topic", network, topic]) === address(here().path),
   ];
