@@ -21,7 +21,7 @@ from tests.support.commands import export, replay, run
 from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, exported_accounts, exported_posts
 from tests.support.releases import Release
-from tests.support.upgrading import RECORDS, assert_tables_of_a_new_store, upgrade_with_kills
+from tests.support.upgrading import RECORDS, assert_same, assert_tables_of_a_new_store, upgrade_with_kills
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -74,7 +74,9 @@ def assert_kept(old, new):
     """All but `text_trust`, which changed its meaning."""
     assert len(old) > 10
     kept = [name for name in old[0] if not name.startswith("text_trust")]
-    assert [[row[name] for name in kept] for row in new] == [[row[name] for name in kept] for row in old]
+    for was, row in zip(old, new, strict=True):
+        for name in kept:
+            assert_same(row[name], was[name], name)
 
 
 @pytest.fixture(scope="module")

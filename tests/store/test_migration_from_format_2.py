@@ -23,7 +23,7 @@ from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, assert_tables_equal_documents, exported_accounts, exported_posts
 from tests.support.raw_store import everything_at
 from tests.support.releases import Release
-from tests.support.upgrading import RECORDS, assert_tables_of_a_new_store, upgrade_with_kills
+from tests.support.upgrading import RECORDS, assert_same, assert_tables_of_a_new_store, upgrade_with_kills
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -69,8 +69,7 @@ def assert_rows_kept(old, rows, location, ignored=frozenset()):
             if was.get("text") != expected.get("text"):
                 names = {"text", "account_id", "created_at", "topics"}  # Its scores went with its text.
             for name in names:
-                value = expected[name]
-                assert row[name] == (pytest.approx(value, rel=1e-12) if type(value) is float else value), name
+                assert_same(row[name], expected[name], name)
         assert not any(row["posts"] for row in new.values())  # Only retweets tell of the others.
 
 

@@ -1,6 +1,7 @@
 """Upgrades a store while killing the process again and again, and checks what is left in it."""
 
 import json
+import math
 import os
 import signal
 import sqlite3
@@ -27,12 +28,23 @@ def upgrade_with_kills(location, module):
     return int(check(sys.executable, "-m", __name__, location, module, cwd=ROOT))
 
 
+def assert_same(new, old, name):
+    """The equations are computed in another order now, which may change a number's last digit."""
+    are_close = type(new) is type(old) is float and math.isclose(new, old, rel_tol=1e-12)
+    assert are_close or new == old, f"{name} was {old!r}, and is {new!r}"
+
+
 def assert_tables_of_a_new_store(location):
     """No table or index of an older format is left, and none of the present one is missing."""
     fresh = f"{location}_new"
     with open_store(location) as store, open_store(fresh, create=True) as new:
         new.create_tables(list(filter(store.has_table, EVERY_TABLE)))
     assert _layout(location) == _layout(fresh)
+    if "://" not in location:
+        with closing(sqlite3.connect(location)) as db, closing(sqlite3.connect(fresh)) as new_db:
+            columns = "SELECT name FROM pragma_table_info('posts')"
+            for (unused,) in set(db.execute(columns)) - set(new_db.execute(columns)):
+                assert db.execute(f"SELECT count({unused}) FROM posts").fetchone() == (0,)
 
 
 def _layout(location):
