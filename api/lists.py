@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from .core.fields import to_datetime
 from .core.labels import KINDS, Kind, Label
-from .queries.exports.rows import Rows
+from .queries.rows import Rows
 from .store.base import Store
 from .store.labels import scan_labels
 from .store.rejects import read_rejects

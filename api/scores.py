@@ -23,7 +23,7 @@ from .queries.exports import provenance
 from .queries.exports.arrow import to_table
 from .queries.exports.edges import EdgeChoice
 from .queries.exports.given_ids import with_given_ids
-from .queries.exports.rows import Rows, StoryOrder, select_rows
+from .queries.exports.rows import StoryOrder, select_rows
 from .queries.exports.sql import run_sql
 from .queries.filter_options import Filters, Texts
 from .queries.filters import Filter
@@ -31,6 +31,7 @@ from .queries.labels import set_label
 from .queries.links.ranking import LinkOrder
 from .queries.posts.rows import PostRow
 from .queries.posts.suggestions import worth_labelling
+from .queries.rows import Rows
 from .queries.stories.ranking import By
 from .queries.stories.trace import trace
 from .runtime.settings import Settings

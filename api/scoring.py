@@ -24,7 +24,7 @@ from .models.serving import Bundle, BundleWatcher
 from .queries.accounts.rows import unscored
 from .queries.exports.arrow import to_table
 from .queries.exports.provenance import of_models
-from .queries.exports.rows import Rows
+from .queries.rows import Rows
 from .sources.archives import TableSettings, objects
 from .sources.formats.values import language
 from .sources.tables.excerpts import Excerpt

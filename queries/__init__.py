@@ -3,7 +3,7 @@
 There is a package for each subject: `accounts`, `posts`, `stories`, `groups` and `links`. `summaries` has
 totals, and `exports` writes rows to files.
 
-Start with `filters.py`, which says what a reader asks for, and `columns.py`, which holds the columns that
-queries share. `resolving.py` turns typed ids, handles and links into records, and `explain.py` sends them to
-the right package. Only `labels.py` writes to the store.
+Start with `filters.py`, which says what a reader asks for, and `database.py`, which applies that in SQL.
+`rows.py` turns a query into rows. `resolving.py` turns typed ids, handles and links into records, and
+`explain.py` sends them to the right package. Only `labels.py` writes to the store.
 """

@@ -164,7 +164,9 @@ class Database(Connection):
         """The tests of what a retweet shows of its original. `admitted` is the rest of the filter."""
         conditions = []
         if wanted.search:
-            conditions.append(_among_or_retweeting(self._matching(Search(wanted.search), wanted.public)))
+            conditions.append(
+                _among_or_retweeting(self._matching(Search(wanted.search), admitted, wanted.public))
+            )
         if wanted.link:
             link = canonical(wanted.link)
             test = f"list_contains(canonical_links, {self.bind(link)})"
@@ -185,12 +187,17 @@ class Database(Connection):
             )""")
         return conditions
 
-    def _matching(self, search: Search, public: bool) -> str:
-        """The name of a table of the keys of the posts whose own text matches."""
-        may_match = f"regexp_matches(text, {self.bind(search.rough_pattern)}) AND {self.shown_to(public)}"
-        keys = []
-        for batch in self.batches(f"SELECT key, text FROM posts WHERE {may_match}", 10_000):
-            keys.append(batch["key"].filter(list(map(search.matches, batch["text"].to_pylist()))))
+    def _matching(self, search: Search, admitted: str, public: bool) -> str:
+        """The name of a table of the admitted posts, and their originals, whose own text matches."""
+        sources = [f"(FROM posts WHERE {admitted})"]
+        if admitted != self.shown_to(public):
+            sources.append(self.originals_of(sources[0], public))
+        keys, pattern = [], self.bind(search.rough_pattern)
+        for posts in sources:
+            for batch in self.batches(
+                f"SELECT key, text FROM {posts} WHERE regexp_matches(text, {pattern})", 10_000
+            ):
+                keys.append(batch["key"].filter(list(map(search.matches, batch["text"].to_pylist()))))
         return self.add_unnamed(pa.table({"key": pa.chunked_array(keys, pa.int64())}))
 
     def _rows_with(self, table: ColumnTable, column: str, keys: Collection[int] | pa.ChunkedArray) -> str:

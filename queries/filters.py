@@ -162,7 +162,6 @@ class Filter(Struct, frozen=True, kw_only=True):
 
     @property
     def span(self) -> tuple[int, int]:
-        """The window as the store takes it, to skip the segments of other times."""
         return self.since, self.until
 
     def admits_topic(self, network: Network, topic: str) -> bool:

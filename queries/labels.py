@@ -1,4 +1,4 @@
-"""Sets the user's labels on posts and accounts, and copies them onto rows."""
+"""Sets the user's labels on posts and accounts, and gives them to SQL as a table."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -16,8 +16,9 @@ from ..store.labels import (
     scan_labels,
     write_labels,
 )
-from ..store.reading import read_accounts
-from .resolving import NotFound, encodable, find_post_id, find_post_ids, is_link_to_post, require_account
+from ..store.reading import shown_account_ids
+from .filters import encodable
+from .resolving import NotFound, find_post_id, find_post_ids, is_link_to_post, require_account
 
 if TYPE_CHECKING:
     from .database import Database
@@ -47,7 +48,7 @@ def find_subjects(store: Store, kind: Kind, typed: Collection[str]) -> dict[str,
         ids = find_post_ids(store, typed)
         stored = current_post_ids(store, set(ids.values()))
         return {each: stored[post_id] for each, post_id in ids.items() if post_id in stored}
-    found = {account.id: account.id for account in read_accounts(store, list(typed)).accounts}
+    found = {each: each for each in shown_account_ids(store, typed)}
     for each in set(typed) - found.keys():
         with suppress(NotFound):
             if not is_link_to_post(each):

@@ -12,7 +12,7 @@ from ..store.base import Store
 from ..store.counters import read_sums
 from ..store.opening import read_info
 from ..store.reading import find_account, stored_post_ids
-from .filters import encodable as encodable
+from .filters import encodable
 
 _X = r"(?:https?://)?(?:(?:www|mobile|m)\.)?(?:x|twitter)\.com(?:/#!)?"
 _BLUESKY = r"(?:https?://)?(?:www\.)?bsky\.app/profile"

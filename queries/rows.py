@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 import pyarrow as pa
@@ -12,6 +12,7 @@ from ..core.fields import to_datetime
 from ..store.sql import Connection
 
 Row = TypeVar("Row", bound=Struct)
+RowType: TypeAlias = "type[Struct] | pa.Schema"
 
 BATCH = 10_000
 TIME = pa.timestamp("ms", "UTC")
@@ -29,7 +30,7 @@ _TYPES = {
 class Rows(NamedTuple):
     """The batches of an export, with what a format needs to know about them. They can be read once."""
 
-    type: type[Struct] | pa.Schema
+    type: RowType
     """It gives the columns even when there is no row."""
     batches: Iterable[Sequence[Struct] | pa.RecordBatch]
     nodes: "Rows | None" = None
@@ -40,7 +41,7 @@ class Rows(NamedTuple):
     """A query for the same rows in any order, if there is one. Its times are milliseconds."""
 
     @classmethod
-    def of_query(cls, db: Connection, row_type: "type[Struct] | pa.Schema", query: str, order: str) -> "Rows":
+    def of_query(cls, db: Connection, row_type: RowType, query: str, order: str) -> "Rows":
         """`query` has a column for each field, with times in milliseconds. `order` follows ORDER BY."""
         return cls(row_type, _batches(db, row_type, query, order), query=query)
 
@@ -88,9 +89,7 @@ def quoted(name: str) -> str:
     return '"' + name.replace('"', '""') + '"'
 
 
-def _batches(
-    db: Connection, row_type: type[Struct] | pa.Schema, query: str, order: str
-) -> Iterator[pa.RecordBatch]:
+def _batches(db: Connection, row_type: RowType, query: str, order: str) -> Iterator[pa.RecordBatch]:
     schema = Rows(row_type, ()).schema
     columns = ", ".join(map(quoted, schema.names))
     for batch in db.batches(f"SELECT {columns} FROM ({query}) ORDER BY {order}", BATCH):

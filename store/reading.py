@@ -1,33 +1,25 @@
-"""Accounts and posts as readers see them, with their scores."""
+"""Looks up the documents of accounts and posts. Lists, searches and scores come from `queries` instead."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from typing import NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec import Struct
 
 from ..core.errors import CredstreamError
-from ..core.fields import FOREVER, LIVE_NETWORKS
-from ..core.labels import Label
+from ..core.fields import LIVE_NETWORKS
 from ..core.post import given_id, stored_id
 from ..core.records import Account, StoredPost
-from ..core.scores import AccountScore, PostScore
 from .base import Store
 from .counters import read_sums
-from .labels import read_labels
 from .schema import (
     ACCOUNTS,
     BY_CHORE,
     BY_HANDLE,
-    BY_TIMELINE,
     POSTS,
 )
 from .table.reader import TableReader
 from .table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
-
-S = TypeVar("S", PostScore, AccountScore)
 
 
 class SeveralMatches(CredstreamError):
@@ -35,31 +27,6 @@ class SeveralMatches(CredstreamError):
         super().__init__(
             f"{typed!r} fits more than one: {', '.join(sorted(matches)[:5])}. Give one of these ids."
         )
-
-
-class ScoredAccounts(NamedTuple):
-    accounts: list[Account]
-    scores: dict[str, AccountScore]
-    labels: dict[str, Label]
-
-
-class ScoredPosts(NamedTuple):
-    posts: list[StoredPost]
-    originals: dict[str, StoredPost]
-    """The originals of the retweets among the posts, tombstones included."""
-    scores: dict[str, PostScore]
-    """The scores of the posts and of the originals."""
-
-
-class Author(Struct, gc=False):
-    """The part of a profile that a row needs to name an account."""
-
-    handle: str | None = None
-    signed_in_only: bool = False
-
-
-_TEXTS = POSTS.view("content.text", "lang")
-_AUTHORS = ACCOUNTS.view("profile.as_of", "profile.handle", "profile.signed_in_only")
 
 
 def find_account(store: Store, id_or_handle: str) -> Account | None:
@@ -128,108 +95,50 @@ def holder_of(with_one_handle: Collection[Account]) -> Account | None:
     return max(with_one_handle, key=lambda each: each.profile.as_of if each.profile else 0, default=None)
 
 
-def read_accounts(store: Store, ids: Sequence[str]) -> ScoredAccounts:
-    """The accounts that are stored and shown, in the order of `ids`."""
-    accounts = [each for each in map(store.get(ACCOUNTS, ids).get, ids) if each and each.is_shown]
-    return ScoredAccounts(
-        accounts, read_scores(store, accounts, AccountScore), read_labels(store, "account", ids)
-    )
+def shown_account_ids(store: Store, ids: Collection[str]) -> set[str]:
+    """Those of these ids that belong to an account that results may list."""
+    return {key for key, account in store.get(ACCOUNTS, ids).items() if account.is_shown}
 
 
-def scan_accounts(store: Store, *, shown_only: bool = True) -> Iterator[ScoredAccounts]:
+def scan_accounts(store: Store) -> Iterator[Account]:
     for accounts in store.scan(ACCOUNTS):
-        scores = read_scores(store, accounts, AccountScore)
-        labels = read_labels(store, "account", [each.id for each in accounts])
-        yield ScoredAccounts([each for each in accounts if each.is_shown or not shown_only], scores, labels)
-
-
-def read_authors(store: Store, ids: Collection[str]) -> dict[str, Author]:
-    profiles = ((key, account.profile) for key, account in store.get(_AUTHORS, ids).items())
-    return {key: Author(profile.handle, profile.signed_in_only) for key, profile in profiles if profile}
+        yield from accounts
 
 
 def estimate_posts(store: Store) -> int:
     return store.estimate(POSTS)
 
 
-def scan_posts(store: Store) -> Iterator[ScoredPosts]:
+def scan_posts(store: Store) -> Iterator[StoredPost]:
+    """The live posts, except those of an account that is being removed."""
+    removing = being_removed(store)
     for posts in store.scan(POSTS):
-        yield _shown(store, posts)
-
-
-def read_posts(store: Store, ids: Sequence[str]) -> ScoredPosts:
-    """In the order of `ids`. The id of a later edit gives the post that was edited."""
-    found = list(filter(None, map(store.get(POSTS, ids).get, ids)))
-    edited = store.get(POSTS, [post.edit_of for post in found if post.edit_of])
-    return _shown(store, [edited.get(post.edit_of or "", post) for post in found])
+        yield from (
+            post for post in posts if post.is_live and post.created_at > removing.get(post.author_id, -1)
+        )
 
 
 def read_live(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
     return {key: post for key, post in store.get(POSTS, ids).items() if post.is_live}
 
 
-def read_texts(store: Store, ids: Sequence[str]) -> list[StoredPost]:
-    """The posts' texts in the order of `ids`. The text of a deleted post is empty."""
-    posts = store.get(_TEXTS, ids)
-    return [posts.get(key) or StoredPost(key) for key in ids]
+def read_joined(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
+    """The live posts, with each retweet's content joined. None holds words of an account being removed."""
+    posts, removing = read_live(store, ids), being_removed(store)
+    originals = store.get(POSTS, {post.retweet_of for post in posts.values() if post.retweet_of})
 
+    def is_leaving(post: StoredPost) -> bool:
+        return any(
+            post.created_at <= removing.get(each or "", -2) for each in (post.author_id, post.written_by)
+        )
 
-def read_timeline(
-    store: Store, account_id: str, limit: int, before: tuple[int, str] | None = None
-) -> ScoredPosts:
-    """An account's posts, newest first. `before` is a creation time and a post id."""
-    created_at, post_id = before or (FOREVER + 1, "")
-    posts = store.last(POSTS, BY_TIMELINE, limit + 1, (account_id, created_at, post_id))
-    return _shown(store, [post for post in reversed(posts) if post.id != post_id][:limit])
-
-
-def scan_timeline(store: Store, account_id: str) -> Iterator[ScoredPosts]:
-    before = None
-    while (page := read_timeline(store, account_id, POSTS.page, before)).posts:
-        yield page
-        before = page.posts[-1].created_at, page.posts[-1].id
+    return {
+        key: post.joined(originals)
+        for key, post in posts.items()
+        if not (is_leaving(post) or is_leaving(post.shown_from(originals)))
+    }
 
 
 def being_removed(store: Store) -> dict[str, int]:
     """Accounts whose removal is under way, and the time up to which their posts will go."""
     return {each.id: each.removed_until for each in store.find(ACCOUNTS, BY_CHORE, ["remove"])}
-
-
-def _shown(store: Store, records: list[StoredPost]) -> ScoredPosts:
-    """The posts that readers may see: live ones, except those of an account that is being removed."""
-    removing = being_removed(store)
-    known = {post.id: post for post in records}
-    posts = [
-        post for post in records if post.author_id and post.created_at > removing.get(post.author_id, -1)
-    ]
-    wanted = {post.retweet_of for post in posts if post.retweet_of}
-    elsewhere = wanted - known.keys()
-    originals = {key: known[key] for key in wanted - elsewhere} | store.get(POSTS, elsewhere)
-    if removing:
-        gone = [key for key, each in originals.items() if each.created_at <= removing.get(each.author_id, -2)]
-        gone += [
-            post.retweet_of
-            for post in posts
-            if post.retweet_of and post.created_at <= removing.get(post.written_by or "", -1)
-        ]
-        originals |= {key: StoredPost(key, deleted=True) for key in gone}
-    return ScoredPosts(posts, originals, read_scores(store, [*posts, *originals.values()], PostScore))
-
-
-def read_scores(store: Store, records: Sequence[StoredPost | Account], kind: type[S]) -> dict[str, S]:
-    """The scores of those of the records that have any, by id."""
-    import numpy as np
-    import pyarrow.compute as pc
-
-    from .table import segments
-    from .table.reader import TableReader
-    from .table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
-
-    table: ColumnTable = POST_TABLE if kind is PostScore else ACCOUNT_TABLE
-    rows = np.array(sorted(each.row for each in records if each.row is not None), np.int64)
-    names = ["id", *table.scores.names]
-    with store.snapshot():
-        reader = TableReader(store)
-        within = segments.holding(reader.segments(table), rows)
-        found = reader.read(table, names, pc.field("row").isin(rows), within).to_pylist()
-    return {each["id"]: kind(**each) for each in found if each["model"]}

@@ -12,6 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow.dataset import Dataset
 
+from ..core.errors import CredstreamError
+
 Scan = Callable[[Sequence[str], pc.Expression | None], Iterator[pa.RecordBatch]]
 """Takes column names and a condition, and yields those columns of the rows that meet it."""
 
@@ -36,6 +38,7 @@ class Connection:
     def __init__(self, spill_folder: str | None = None) -> None:
         """With a `spill_folder`, memory is limited, and what does not fit is kept there meanwhile."""
         self._duckdb = _connect(spill_folder) if spill_folder else _engine().cursor()
+        self._spill_folder = spill_folder
         self._lock = threading.Lock()
         self._failure: Exception | None = None
         self._bound: dict[str, Any] = {}
@@ -107,6 +110,10 @@ class Connection:
             yield
         except (duckdb.Error, OSError) as error:
             failure, self._failure = self._failure, None
+            is_full = isinstance(error, duckdb.OutOfMemoryException | duckdb.IOException | OSError)
+            if is_full and self._spill_folder and not failure:
+                reason = str(error).partition("\n")[0].rstrip(".")
+                failure = CredstreamError(f"Cannot sort in a temporary folder: {reason}. TMPDIR moves it.")
             raise (failure or error) from None
 
 

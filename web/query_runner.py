@@ -18,9 +18,9 @@ from ..core.snapshot import Snapshot
 from ..queries.database import Database, open_database
 from ..queries.exports.arrow import write_csv
 from ..queries.exports.given_ids import with_given_ids
-from ..queries.exports.rows import Rows
 from ..queries.filters import BadQuery
 from ..queries.resolving import NotFound
+from ..queries.rows import Rows
 from ..store.base import Store
 from ..store.opening import open_store
 from ..store.reading import SeveralMatches

@@ -15,7 +15,7 @@ from ...models.serving import Bundle
 from ...models.trust.adapting import TextLearner
 from ...store.base import Store
 from ...store.labels import scan_labels
-from ...store.reading import read_posts
+from ...store.reading import read_joined
 from ...store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 
 T = TypeVar("T")
@@ -53,11 +53,10 @@ def adapt_to_labels(store: Store, bundle: Bundle) -> tuple[Bundle, list[Gain]]:
 
 def _posts(store: Store) -> Iterator[tuple[StoredPost, bool]]:
     for labels in scan_labels(store, "post"):
-        verdicts = {label.id: label.verdict in IN_FAVOUR for label in labels}
-        page = read_posts(store, list(verdicts))
-        for post in page.posts:
-            if (shown := post.joined(page.originals)).content.text and post.id in verdicts:
-                yield shown, verdicts[post.id]
+        posts = read_joined(store, [label.id for label in labels])
+        for label in labels:
+            if label.id in posts and posts[label.id].content.text:
+                yield posts[label.id], label.verdict in IN_FAVOUR
 
 
 def _accounts(store: Store) -> Iterator[tuple[AccountView, bool]]:

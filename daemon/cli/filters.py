@@ -44,7 +44,7 @@ def parse_filter(store: "Store", given: dict[str, Any], kind: str | None = None)
     from ...queries.filters import Filter
     from ...queries.resolving import topic_names
 
-    values = {name: given.get(name) for name in FILTER_OPTIONS}
+    values: dict[str, Any] = {name: given.get(name) for name in FILTER_OPTIONS}
     values["topic"] = topic_names(store, values["topic"] or ())
     values["where"] = list(values["where"] or ())
     for name, start in ACCOUNT_SHORTHANDS.items():

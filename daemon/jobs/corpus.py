@@ -40,13 +40,12 @@ def from_archives(paths: Sequence[str | Path], topics: Sequence[Topic] = ()) -> 
 
 def _load(store: Store) -> Corpus:
     corpus = Corpus({}, {}, {})
-    for page in scan_accounts(store, shown_only=False):
-        corpus.accounts.update({account.id: account for account in page.accounts})
+    corpus.accounts.update({account.id: account for account in scan_accounts(store)})
     with open_database(store) as db:
         scored = Figures(db, Filter()).query(["credibility"])
         for row in db.rows(
             f"SELECT id, topic, credibility FROM ({scored}) WHERE raw IS NOT NULL ORDER BY id, topic"
         ):
             corpus.credibility.setdefault(row["topic"], {})[row["id"]] = row["credibility"]
-    corpus.posts.update({post.id: post for page in scan_posts(store) for post in page.posts})
+    corpus.posts.update({post.id: post for post in scan_posts(store)})
     return corpus

@@ -16,7 +16,7 @@ from ...sources.formats.values import UNREADABLE
 from ...sources.x.purging import purge_spool
 from ...store.base import Store
 from ...store.labels import current_post_ids
-from ...store.reading import find_account, read_accounts, stored_ids, stored_post_ids
+from ...store.reading import find_account, shown_account_ids, stored_ids, stored_post_ids
 from ...store.table.rows import ACCOUNT_TABLE
 
 _POST_ID = re.compile(r"[0-9]{1,20}|at://[!-~]{1,500}|~[0-9a-f]{20}")
@@ -94,7 +94,7 @@ def _post_ids(store: Store, typed: list[str]) -> list[str]:
 
 def _account_ids(store: Store, typed: list[str]) -> list[str]:
     ids = [each for each in typed if _ACCOUNT_ID.fullmatch(each)]
-    known = {account.id for account in read_accounts(store, ids).accounts}
+    known = shown_account_ids(store, ids)
     elsewhere = stored_ids(store, ACCOUNT_TABLE, set(ids) - known) if ids else {}
     return [
         elsewhere.get(each, each) if _ACCOUNT_ID.fullmatch(each) else _id_of(store, each) for each in typed

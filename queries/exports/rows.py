@@ -12,7 +12,7 @@ from ..groups.rows import GroupRow, group_batches
 from ..links.ranking import LinkOrder, all_links
 from ..posts.lists import all_posts
 from ..resolving import require_topics
-from ..rows import Rows as Rows
+from ..rows import Rows
 from ..stories.ranking import By, all_stories
 from ..stories.rows import StoryRow
 from .edges import EdgeChoice, all_edges

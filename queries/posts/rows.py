@@ -5,25 +5,20 @@ from datetime import datetime
 
 from ...core.fields import Network
 from ...core.labels import Verdict
-from ...core.post import UNKNOWN_POST, Content
+from ...core.post import UNKNOWN_POST
 from ...core.scores import POST_COLUMNS, PostScores
-from ...store.reading import Author
 from ...store.slices import NotAnalysed
 from ...store.table.rows import key_of
-from ..accounts.rows import unscored
+from ..accounts.rows import NOT_SCORED
 from ..database import Database, joined_with_originals
 from ..labels import label_table
 from ..links.ratings import post_ratings
 from ..rows import fetch
-from ..stories.members import add_story_members
+from ..stories.members import add_story_members, members_with
 
-_FIELDS = PostScores.__struct_fields__
-_OF_TEXT = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
-_OF_TEXT += [name for name in _FIELDS if name.endswith("_reason")]
-_OF_POST = [name for name in _FIELDS if name not in _OF_TEXT]
-_REASONS = [name for name in _FIELDS if name.endswith("_reason")]
-_SCORES = [name for name in _FIELDS if name not in _REASONS]
-_TEXT_SCORES = [name for name in _OF_TEXT if name not in _REASONS]
+_REASONS = [name for name in PostScores.__struct_fields__ if name.endswith("_reason")]
+_SCORES = [name for name in PostScores.__struct_fields__ if name not in _REASONS]
+_TEXT_SCORES = [name for name, meaning in POST_COLUMNS.items() if meaning.of_text]
 _URL = r"""CASE
     WHEN address != '' THEN address
     WHEN network = 'bluesky' THEN nullif(
@@ -38,9 +33,6 @@ _HOST = r"^(?:[a-z][a-z0-9+.-]*://)?(?:[^/?#@\\]*@)?(?:www\.)?([^/?#:\\\s]+)"
 _HOSTS = f"[rtrim(regexp_extract(lower(link), '{_HOST}', 1), '.') FOR link IN links]"
 _DOMAINS = f"list_filter({_HOSTS}, lambda host, place: host != '' AND list_position({_HOSTS}, host) = place)"
 """The links' hosts, once each, in lower case and without `www.`."""
-_NOT_SCORED = unscored(PostScores)
-_NO_TEXT = unscored(PostScores, "the original is deleted or not stored")
-_NOBODY, _NOTHING = Author(), Content()
 
 
 class PostRow(PostScores, omit_defaults=False):
@@ -97,7 +89,8 @@ def posts_by_key(db: Database, keys: Sequence[int | None], *, public: bool = Fal
     posts = db.keep(f"FROM {db.posts_with('key', known)} WHERE {db.shown_to(public)}")
     originals = db.keep(f"FROM {db.originals_of(posts, public)}")
     authors = db.table(f"SELECT author FROM {posts}")[0]
-    rows = fetch(db, PostRow, post_fields(db, posts, originals, db.profiles_with(authors)))
+    fields = post_fields(db, posts, originals, db.profiles_with(authors), _stories(db, known))
+    rows = fetch(db, PostRow, fields)
     by_key = {key_of(row.post_id): row for row in rows}
     return [by_key[key] for key in known if key in by_key]
 
@@ -125,14 +118,17 @@ def shown_posts(db: Database, posts: str, originals: str) -> str:
     """
 
 
-def post_fields(db: Database, posts: str, originals: str, profiles: str = "profiles") -> str:
+def post_fields(
+    db: Database, posts: str, originals: str, profiles: str = "profiles", stories: str | None = None
+) -> str:
     """A query for `key`, `own_columns` and `PostRow`'s fields of these rows of `posts`, with times in ms.
 
-    `originals` has at least the posts that they retweet, and `profiles` their authors.
+    `originals` has at least the posts that they retweet, `profiles` their authors, and `stories` their rows
+    of `story_members`.
     """
     reasons = ", ".join(
         f"""CASE WHEN lacks_text THEN 'the original is deleted or not stored'
-            WHEN text_model IS NULL THEN 'not scored yet' ELSE {name} END AS {name}"""
+            WHEN text_model IS NULL THEN '{NOT_SCORED}' ELSE {name} END AS {name}"""
         for name in _REASONS
     )
     return f"""
@@ -149,13 +145,16 @@ def post_fields(db: Database, posts: str, originals: str, profiles: str = "profi
             {", ".join(_SCORES)}, {reasons}
         FROM ({shown_posts(db, posts, originals)}) post
         LEFT JOIN (SELECT key, handle FROM {profiles}) author ON author.key = post.author
-        LEFT JOIN {_stories(db, posts)} story ON story.key = post.key
+        LEFT JOIN (
+            SELECT key, story_id FROM {stories or _stories(db)} WHERE key IN (SELECT key FROM {posts})
+        ) story ON story.key = post.key
     """
 
 
-def _stories(db: Database, posts: str) -> str:
+def _stories(db: Database, keys: Sequence[int] | None = None) -> str:
+    """The rows of `story_members` for these posts or for all, and none if the store is not analysed."""
     try:
         add_story_members(db)
+        return "story_members" if keys is None else members_with(db, keys)
     except NotAnalysed:
         return "(SELECT 0::BIGINT AS key, NULL::TEXT AS story_id LIMIT 0)"
-    return f"(SELECT key, story_id FROM story_members WHERE key IN (SELECT key FROM {posts}))"

@@ -10,9 +10,9 @@ import pyarrow.parquet
 import pytest
 
 from credstream.core.errors import Unavailable
-from credstream.queries.exports.rows import Rows
 from credstream.queries.exports.sharing import AccountIds
 from credstream.queries.exports.writing import write_rows
+from credstream.queries.rows import Rows
 from credstream.sources.archives import Archives
 from credstream.store.opening import open_store
 from tests.made_up import small_corpus

@@ -8,8 +8,7 @@ import pytest
 from credstream.core.events import ProfileSeen
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
-from credstream.core.urls import domains, post_url
-from tests.support.pipeline import Pipeline
+from tests.support.pipeline import Pipeline, export_rows
 
 EVIDENCE = {
     "links": ["https://www.Example.org/a|b", "http://example.net:8080?q"],
@@ -90,13 +89,14 @@ def test_an_account_that_asks_for_a_signed_in_reader_is_neither_shown_nor_shared
     assert signed_in["handle"] == "private.example"
 
 
-def test_urls_are_built_safely_from_untrusted_text():
-    assert post_url("x", "1", "../evil") == "https://x.com/i/status/1"
-    assert (
-        post_url("bluesky", "at://did:plc:a/app.bsky.feed.post/k", None)
-        == "https://bsky.app/profile/did:plc:a/post/k"
+def test_urls_are_built_safely_from_untrusted_text(tmp_store):
+    links = ("https://good.example@evil.example/x", "example.org/a", "https://WWW.Example.org./b")
+    posts = (
+        Post("1", "1", 5, "tea", Profile(5, "../evil"), links=links),
+        Post("at://did:plc:a/app.bsky.feed.post/k", "did:plc:a", 5, "tea", network="bluesky"),
     )
-    assert domains(["https://good.example@evil.example/x", "example.org/a"]) == (
-        "evil.example",
-        "example.org",
-    )
+    Pipeline(tmp_store).feed(*map(Delivery, posts))
+    assert [(row.url, row.domains) for row in export_rows(tmp_store, "posts")] == [
+        ("https://x.com/i/status/1", ["evil.example", "example.org"]),
+        ("https://bsky.app/profile/did:plc:a/post/k", []),
+    ]

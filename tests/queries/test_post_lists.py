@@ -4,8 +4,9 @@ import re
 
 import pytest
 
+from credstream.core.errors import CredstreamError
 from credstream.core.items import Delivery
-from credstream.core.post import UNKNOWN_POST, Post
+from credstream.core.post import UNKNOWN_POST, Mention, Post
 from credstream.core.terms import fold, without_accents
 from credstream.queries.accounts.search import find
 from credstream.queries.database import open_database
@@ -131,3 +132,19 @@ def test_an_export_is_of_the_moment_at_which_it_began(store, store_location):
         rows = select_rows(db, "posts", Filter())
         pipeline.feed(tweet(3), delete(1)).settle()
         assert [row.post_id for batch in rows.as_structs() for row in batch] == ["1", "2"]
+
+
+def test_a_copy_shares_the_row_of_the_post_whose_words_it_has(tmp_store):
+    copy = {"retweet_of": UNKNOWN_POST, "mentions": (Mention("ann", "1"),)}
+    posts = [Post("1", "1", 1, "tea is up"), Post("2", "2", 2, "RT @ann: tea is up", **copy)]
+    Pipeline(tmp_store).feed(*map(Delivery, [*posts, Post("3", "3", 3, "RT @ann: tea is down", **copy)]))
+    with open_database(tmp_store) as db:
+        assert posts_page(db, Filter(), None, 5, PostOrder(fold=True)).folded == {"1": 1, "3": 1}
+
+
+def test_an_export_that_finds_no_room_to_sort_says_so(tmp_store, monkeypatch):
+    monkeypatch.setattr(
+        "credstream.store.sql._SPILLING", {"memory_limit": "20MB", "max_temp_directory_size": "1MB"}
+    )
+    with open_database(tmp_store, may_spill=True) as db, pytest.raises(CredstreamError, match="TMPDIR"):
+        list(db.batches("SELECT hash(range) AS lot FROM range(5000000) ORDER BY lot", 1000))

@@ -12,10 +12,10 @@ from ...queries.accounts.ranking import Order, Ranking, ranking_of, whole_rankin
 from ...queries.accounts.rows import ProfileRow, profile_rows
 from ...queries.accounts.search import Found, find
 from ...queries.database import Database
-from ...queries.exports.rows import Rows
 from ...queries.filters import ACCOUNT_NUMBERS, Filter
 from ...queries.posts import lists
 from ...queries.resolving import require_account
+from ...queries.rows import Rows
 from ...queries.summaries.activity import Activity, read_activity
 from ...store.table.rows import key_of
 from ..api_schemas import responses

@@ -7,11 +7,11 @@ from msgspec import structs
 
 from ...core.coordination.records import ORDERS
 from ...queries.database import Database
-from ...queries.exports.rows import Rows
 from ...queries.filters import Filter
 from ...queries.groups.drawing import GroupDrawing, draw_group
 from ...queries.groups.explanation import CitedPost, GroupDetail, GroupMember, explain_group
 from ...queries.groups.rows import GroupPage, GroupRow, group_batches, group_page
+from ...queries.rows import Rows
 from ..api_schemas import responses
 from .parameters import EVERY_ROW, Csv, Limit, Offset, Runner, filtered
 

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Path, Query, Response
 from msgspec import Struct
 
-from ...queries.exports.rows import Rows
 from ...queries.filters import Filter
+from ...queries.rows import Rows
 from ...queries.stories.explanation import Spreader, Story, StoryLink, explain_story
 from ...queries.stories.ranking import By, StoryRanking, all_stories, rank_stories
 from ...queries.stories.rows import StoryRow
