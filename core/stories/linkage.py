@@ -20,7 +20,7 @@ _SAME_AUTHOR = 0.4
 """An author's texts resemble each other whatever they claim, so their similarity is multiplied by this."""
 _RECENCY, _HOURS = 0.55, 1.0
 """This share of a similarity depends on time. It is halved when the texts are that many hours apart."""
-_DAYS = 60.0
+_DAYS = 20.0
 """All of a similarity is halved when the texts are this many days apart."""
 _BLOCK = 64
 """A text is compared with those in its block of this many consecutive texts that have one of its terms."""

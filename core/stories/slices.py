@@ -21,8 +21,10 @@ from .vectors import TERMS, Texts, sketches, vectorise
 
 CUT = 0.09
 """The least mean similarity between two clusters that merge."""
-_BURST_CUT, _BURST_WORDINGS, _BURST_DAYS = 0.006, 10, 60
+_BURST_CUT, _BURST_WORDINGS, _BURST_DAYS = 0.01, 15, 60
 """A burst is a loose cluster of that many wordings, which lie on average that near their mean time."""
+_CLAIM_USES, _BURST_USES = 20, 120
+"""A word that more wordings use than this says less about their claim, or their burst."""
 _LEAST_SUPPORT = 0.001
 """A text without a claim can still head a story."""
 _PROMINENT, _CAUTION, _PULL = 25, 0.4, 10
@@ -57,10 +59,10 @@ def find_stories(posts: pa.Table, cut: float = CUT) -> Found:
     shares = np.maximum(np.bincount(thread, is_retweet), reported[is_top])
     disputes = are_corrections(posts["text"].combine_chunks())
     openers = posts.select(["text", "created_at", "author", "written_by_key"]).filter(is_top)
-    texts, wordings = _wordings(openers, shares, disputes[is_top])
+    texts, wordings = _wordings(openers, shares, disputes[is_top], _CLAIM_USES)
     labels = cluster(wordings, cut)
     if _is_slow_and_mixed(texts.focus, wordings.hours):
-        labels = _with_bursts(labels, wordings)
+        labels = _with_bursts(labels, _wordings(openers, shares, disputes[is_top], _BURST_USES)[1])
     clusters = merged(wordings, labels, int(labels.max()) + 1)
     support = wordings.vectors.multiply(clusters.vectors[labels]).sum(axis=1) * clusters.sizes[labels]
     has_text = np.asarray(pc.not_equal(openers["text"], ""))
@@ -119,11 +121,11 @@ def _tops(keys: Ints, parents: Ints, is_retweet: Mask) -> Ints:
     return np.where(above[tops] == tops, tops, own)
 
 
-def _wordings(openers: pa.Table, shares: Ints, disputes: Mask) -> tuple[Texts, Clusters]:
+def _wordings(openers: pa.Table, shares: Ints, disputes: Mask, few_uses: int) -> tuple[Texts, Clusters]:
     """The openers' texts, and a cluster of one for each wording."""
     text = openers["text"].combine_chunks()
     authors = pc.coalesce(openers["written_by_key"], openers["author"]).to_numpy()
-    texts = vectorise(text, authors, disputes)
+    texts = vectorise(text, authors, disputes, few_uses)
     is_first = firsts(texts.wording)
     spread = np.bincount(texts.wording, 1.0 + shares)
     prominence = np.minimum(spread / (_PROMINENT * spread.mean()), 1)

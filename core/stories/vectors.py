@@ -24,7 +24,7 @@ _LEAST_SAID = 1.5
 """A text with fewer words besides its tags makes no claim. It is like no other, however many repeat it."""
 _ASSUMED_TEXTS = 50
 """These are added to the real texts, so that a handful of texts cannot make a word common."""
-_FEW_USES, _LEAST_RANGE, _COMMONEST = 20, 3.0, 0.1
+_LEAST_RANGE, _COMMONEST = 3.0, 0.1
 """Inverse document frequency is scaled to 1 for a word with few uses, and kept above `_COMMONEST`."""
 _USES_PER_AUTHOR, _TEMPLATE_POWER = 3, 0.7
 """A word that its authors use more often than this belongs to a template, and weighs less."""
@@ -49,8 +49,8 @@ class Texts(NamedTuple):
     """For each text, whether it is stuffed with hashtags or cashtags."""
 
 
-def vectorise(texts: pa.Array, authors: Ints, disputes: Mask) -> Texts:
-    """A word's weight depends on how rare it is among these texts.
+def vectorise(texts: pa.Array, authors: Ints, disputes: Mask, few_uses: int) -> Texts:
+    """A word's weight depends on how rare it is among these texts. It is full up to `few_uses`.
 
     `disputes` marks the corrections. They never share a wording with the claim that they repeat.
     """
@@ -73,7 +73,7 @@ def vectorise(texts: pa.Array, authors: Ints, disputes: Mask) -> Texts:
 
     columns = (terms % TERMS).astype(np.int32)
     numbers = codes(columns.astype(np.int64))
-    weights = salience * _rarity(numbers, codes(authors[is_first])[rows], size)[numbers]
+    weights = salience * _rarity(numbers, codes(authors[is_first])[rows], size, few_uses)[numbers]
     weights /= np.sqrt(np.bincount(rows, weights**2, size) + _PADDING)[rows]
     vectors = csr_array((weights.astype(np.float32), (rows.astype(np.int32), columns)), (size, TERMS))
 
@@ -112,11 +112,11 @@ def _salience(words: Words, texts: int) -> Floats:
     return salience
 
 
-def _rarity(terms: Ints, authors: Ints, wordings: int) -> NDArray[np.float64]:
+def _rarity(terms: Ints, authors: Ints, wordings: int, few_uses: int) -> NDArray[np.float64]:
     """The weight of each term. The arguments have an entry for each use of a term."""
     uses = np.bincount(terms)
     texts = wordings + _ASSUMED_TEXTS
-    rarity = np.clip(np.log(texts / uses) / max(np.log(texts / _FEW_USES), _LEAST_RANGE), _COMMONEST, 1)
+    rarity = np.clip(np.log(texts / uses) / max(np.log(texts / few_uses), _LEAST_RANGE), _COMMONEST, 1)
     pairs = np.sort(terms << 32 | authors)
     users = np.bincount(pairs[is_run_start(pairs)] >> 32)
     return np.asarray(rarity * np.minimum(_USES_PER_AUTHOR * users / uses, 1) ** _TEMPLATE_POWER)

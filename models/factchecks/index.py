@@ -24,7 +24,7 @@ from .encoder import Encoder, plain
 _CANDIDATES = 10
 _MEANING, _ENOUGH_WORDS = 0.7, 6
 """The cosine's share of a similarity, and how many shared words earn the whole remainder."""
-_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.475, 0.05, 0.42
+_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.475, 0.05, 0.45
 """`_CUT` is the least similarity among 10,000 fact checks. It rises with more, as chance matches do."""
 _USUAL_COSINE, _SUBJECT_DISCOUNT = 0.1, 0.6
 """A fact check's cosines lose this share of what its cosine with a tenth of the stories exceeds the usual."""
@@ -33,6 +33,9 @@ _HALVING_SHARE, _ASSUMED_STORIES = 0.03, 300
 
 Assumed stories are added to the real ones, so that a handful of stories cannot make a word common.
 """
+
+_RARE, _ASSUMED_CHECKS = 5.5, 500
+"""A word also counts less if its inverse document frequency among the fact checks is below `_RARE`."""
 
 _PROBE_SIMILARITY = 0.35
 _PROBES = (
@@ -85,8 +88,8 @@ class Stream:
         self._weights = {word: halving / (halving + count - 1) for word, count in counts.items()}
         self._vectors = vectors.astype(np.float32)
 
-    def weight_of(self, words: set[int]) -> float:
-        return sum(self._weights.get(word, 1) for word in words)
+    def weight_of(self, word: int) -> float:
+        return self._weights.get(word, 1)
 
     def discounts(self, checks: NDArray[np.float32]) -> list[float]:
         """For each fact check's vector, how much of a cosine with it is owed to the stream's subject."""
@@ -110,6 +113,9 @@ class Index:
         self.encoder = Encoder(collected.encoder)
         self._texts, self._checks = list(places), [collected.checks[place] for place in places.values()]
         self._vectors = collected.vectors[list(places.values())].astype(np.float32)
+        self._uses = Counter[int]()
+        for start in range(0, len(self._texts), 1000):
+            self._uses.update(word for words in _words(self._texts[start : start + 1000]) for word in words)
         nearness = self._vectors @ np.array([*map(self.encoder, _PROBES)], np.float32).T
         self._not_understood = nearness.max(axis=1) > _PROBE_SIMILARITY
         self._cut = collected.min_similarity or _default_cut(int((~self._not_understood).sum()))
@@ -123,11 +129,15 @@ class Index:
         claims = dict(zip(needed, _words([self._texts[place] for place in needed]), strict=True))
         discounts = dict(zip(needed, stream.discounts(self._vectors[needed]), strict=True))
 
+        def weight_of(word: int) -> float:
+            rarity = math.log((len(self._texts) + _ASSUMED_CHECKS) / self._uses[word]) / _RARE
+            return stream.weight_of(word) * min(rarity, 1)
+
         def similarity(words: set[int], place: int, cosine: float) -> float:
             shared, size = words & claims[place], len(claims[place])
             if len(shared) < max(size / 2 * self._not_understood[place], 2):
                 return 0
-            overlap = min(stream.weight_of(shared) / _ENOUGH_WORDS, 1)
+            overlap = min(sum(map(weight_of, shared)) / _ENOUGH_WORDS, 1)
             return _MEANING * (cosine - discounts[place]) + (1 - _MEANING) * overlap
 
         found: list[Found | None] = []
