@@ -43,7 +43,7 @@ class Clusters(NamedTuple):
     authors: Ints
     """The author of all the cluster's texts, or 0 if there are several."""
     disputes: Mask
-    """Whether its texts are corrections. A claim and its denial are never one cluster."""
+    """Whether all its texts are corrections. Such a cluster is like no cluster of claims."""
 
     def take(self, rows: Ints) -> "Clusters":
         return self._make(column[rows] for column in self)
@@ -92,8 +92,9 @@ def merged(rows: Clusters, labels: Ints, count: int) -> Clusters:
     means.data[means.data < _FAINT] = 0
     means.eliminate_zeros()
     means.sort_indices()
-    authors, disputes = np.zeros(count, np.int64), np.zeros(count, np.bool_)
-    authors[labels], disputes[labels] = rows.authors, rows.disputes
+    authors, disputes = np.zeros(count, np.int64), np.ones(count, np.bool_)
+    authors[labels] = rows.authors
+    disputes[labels[~rows.disputes]] = False
     authors[labels[authors[labels] != rows.authors]] = 0
     hours = np.bincount(labels, shares * rows.hours, count)
     return Clusters(means, hours.astype(np.float64), sizes.astype(np.float64), authors, disputes)

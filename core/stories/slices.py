@@ -65,6 +65,7 @@ def find_stories(posts: pa.Table, cut: float = CUT) -> Found:
         labels = _with_bursts(labels, _wordings(openers, shares, disputes[is_top], _BURST_USES)[1])
     clusters = merged(wordings, labels, int(labels.max()) + 1)
     support = wordings.vectors.multiply(clusters.vectors[labels]).sum(axis=1) * clusters.sizes[labels]
+    support[wordings.disputes != clusters.disputes[labels]] = 0  # A correction does not speak for a burst.
     has_text = np.asarray(pc.not_equal(openers["text"], ""))
     weight = (support[texts.wording] + _LEAST_SUPPORT) * (1 + shares) * has_text
 
@@ -145,9 +146,9 @@ def _with_bursts(labels: Ints, wordings: Clusters) -> Ints:
     """Makes one cluster of each burst.
 
     On a slow stream of many subjects, many posts that suddenly share rare words answer the same report,
-    although they are too unlike to be clustered otherwise.
+    although they are too unlike to be clustered otherwise. Some of them may dispute it.
     """
-    loose = cluster(wordings, _BURST_CUT)
+    loose = cluster(wordings._replace(disputes=np.zeros_like(wordings.disputes)), _BURST_CUT)
     sizes = np.bincount(loose)
     apart = np.abs(wordings.hours - (np.bincount(loose, wordings.hours) / sizes)[loose])
     is_burst = (sizes >= _BURST_WORDINGS) & (np.bincount(loose, apart) / sizes <= 24 * _BURST_DAYS)

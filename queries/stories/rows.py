@@ -142,7 +142,7 @@ def heads(db: Database, members: str, posts: str, public: bool) -> str:
             headline.disputes AS is_correction,
             arg_min(key, (created_at, is_retweet, key)) AS first
         FROM headlines JOIN shown USING (story)
-        WHERE key = headline.key OR rank > 0
+        WHERE key = headline.key OR rank > 0 AND disputes = headline.disputes
             AND {shared} >= {_FIRST_SHARE} * (bit_count(headline.low)::INT + bit_count(headline.high))
         GROUP BY ALL
     """)
