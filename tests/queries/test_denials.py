@@ -94,7 +94,7 @@ def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypa
 
     denials = [row for row in export_rows(store, "posts", Filter()) if row.stance == "deny"]
     edited = next(each for each in posts if each.post.id == denials[0].post_id)
-    pipeline.feed(replace(edited, post=replace(edited.post, text="yes after all", edit=1)))
+    pipeline.feed(replace(edited, post=replace(edited.post, text="yes fake after all", edit=1)))
     check(pipeline.feed(Deletion(denials[1].post_id)).score(ByFirstWord).analyse().store)
     purge(store, [AccountRemoval(denials[2].account_id), Deletion("2")])
     check(store)
