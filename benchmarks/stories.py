@@ -80,6 +80,13 @@ def quality():
         }.items():
             show(", ".join(names), method, *(f"{each:.3f}" for each in b_cubed(stories, truth)))
 
+    # The archives add replies and retweet counts, and a story that is much shared is kept tighter.
+    archived = {}
+    for name in sorted(events)[:3]:
+        with _replayed([TWEETS / "pheme" / f"{name}.jsonl.zst"]) as db:
+            archived |= {row["key"]: row["story"] for row in db.rows("SELECT key, story FROM story_members")}
+    show("the first three", "their archives, replayed", *(f"{each:.3f}" for each in b_cubed(archived, truth)))
+
     rows = read_labels("veracity/mide22-en.csv.zst")
     truth = {int(row["id"]): row["event"] for row in rows if _is_unseen(row)}
     heading("MiDe22, unseen events", "Method", "B-cubed precision", "Recall", "F1")

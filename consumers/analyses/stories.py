@@ -17,7 +17,7 @@ _OF_SLICE = (STORY_POSTS, PARTS, CLUSTERS, CORRECTIONS)
 
 
 class Stories(Analysis):
-    version = 1
+    version = 2
     columns = (
         *("text", "author", "written_by_key", "retweet_count", "reposts", "top_level"),
         *("retweet_of_key", "reply_to_post_key", "quote_of_key"),

@@ -5,7 +5,7 @@ clustered. A *part* is a set of threads that is in one story whatever the other 
 that hangs from a post outside the slice, or the other threads of a cluster. `joining` gives each its story.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 from ..arrays import Ints, Mask, codes, firsts, is_run_start, locate
 from ..fields import HOUR
 from .corrections import are_corrections
-from .linkage import Clusters, cluster, merged
+from .linkage import Clusters, cluster, merged, overlaps
 from .vectors import TERMS, Texts, sketches, vectorise
 
 CUT = 0.09
@@ -27,11 +27,13 @@ _CLAIM_USES, _BURST_USES = 20, 120
 """A word that more wordings use than this says less about their claim, or their burst."""
 _LEAST_SUPPORT = 0.001
 """A text without a claim can still head a story."""
-_PROMINENT, _CAUTION, _PULL = 25, 0.4, 10
-"""A wording that is shared `_PROMINENT` times as often as the average would speak for its whole story.
+_PROMINENT, _CAUTION, _PULL = 15, 0.4, 10
+"""A wording that is shared `_PROMINENT` times more than the average would speak for its whole story.
 
 So its similarities are lowered by the share `_CAUTION`, and it counts as `_PULL` more texts in a mean.
 """
+_LEADING, _LIKE_HEADLINE = 8, 0.28
+"""A cluster that is shared `_LEADING` times as often as an average wording needs this cosine."""
 
 
 class Found(NamedTuple):
@@ -60,11 +62,12 @@ def find_stories(posts: pa.Table, cut: float = CUT) -> Found:
     disputes = are_corrections(posts["text"].combine_chunks())
     openers = posts.select(["text", "created_at", "author", "written_by_key"]).filter(is_top)
     texts, wordings = _wordings(openers, shares, disputes[is_top], _CLAIM_USES)
-    labels = cluster(wordings, cut)
+    spread = np.bincount(texts.wording, 1.0 + shares)
+    labels = _true_to_headlines(cluster(wordings, cut), wordings, spread, cut)
     if _is_slow_and_mixed(texts.focus, wordings.hours):
         labels = _with_bursts(labels, _wordings(openers, shares, disputes[is_top], _BURST_USES)[1])
     clusters = merged(wordings, labels, int(labels.max()) + 1)
-    support = wordings.vectors.multiply(clusters.vectors[labels]).sum(axis=1) * clusters.sizes[labels]
+    support = _support(wordings, clusters, labels)
     support[wordings.disputes != clusters.disputes[labels]] = 0  # A correction does not speak for a burst.
     has_text = np.asarray(pc.not_equal(openers["text"], ""))
     weight = (support[texts.wording] + _LEAST_SUPPORT) * (1 + shares) * has_text
@@ -86,8 +89,7 @@ def find_stories(posts: pa.Table, cut: float = CUT) -> Found:
         parts[name] = np.bincount(part[thread], counts)
     described = _vector_table(keys[is_top][firsts(label)], clusters.vectors)
     described |= {"hours": clusters.hours, "size": clusters.sizes, "author": clusters.authors}
-    by_support = np.lexsort((-support, labels))
-    signatures = texts.signatures[by_support[is_run_start(labels[by_support])]]
+    signatures = texts.signatures[_highest(support, labels)]
     described |= {"disputes": clusters.disputes, "signature": signatures}
     corrections = _vector_table(keys[is_top & disputes], wordings.vectors[texts.wording[disputes[is_top]]])
     return Found(*map(pa.table, (members, parts, described, corrections)))
@@ -125,16 +127,52 @@ def _tops(keys: Ints, parents: Ints, is_retweet: Mask) -> Ints:
 def _wordings(openers: pa.Table, shares: Ints, disputes: Mask, few_uses: int) -> tuple[Texts, Clusters]:
     """The openers' texts, and a cluster of one for each wording."""
     text = openers["text"].combine_chunks()
-    authors = pc.coalesce(openers["written_by_key"], openers["author"]).to_numpy()
+    # Copies count as another author's, or they would be kept from their original.
+    authors = pc.coalesce(pc.bit_wise_not(openers["written_by_key"]), openers["author"]).to_numpy()
     texts = vectorise(text, authors, disputes, few_uses)
     is_first = firsts(texts.wording)
     spread = np.bincount(texts.wording, 1.0 + shares)
-    prominence = np.minimum(spread / (_PROMINENT * spread.mean()), 1)
+    prominence = np.clip((spread / spread.mean() - 1) / _PROMINENT, 0, 1)
     texts.vectors.data *= np.repeat(1 - _CAUTION * prominence, np.diff(texts.vectors.indptr))
     hours = openers["created_at"].to_numpy()[is_first] / HOUR
     author = authors[is_first]
     author[texts.wording[author[texts.wording] != authors]] = 0
     return texts, Clusters(texts.vectors, hours, 1 + _PULL * prominence, author, disputes[is_first])
+
+
+def _support(wordings: Clusters, clusters: Clusters, labels: Ints) -> NDArray[np.float64]:
+    """How much of its cluster says what each wording says."""
+    return np.asarray(
+        wordings.vectors.multiply(clusters.vectors[labels]).sum(axis=1) * clusters.sizes[labels]
+    )
+
+
+def _highest(values: NDArray[np.float64], labels: Ints) -> Ints:
+    """For each label, the row with the highest value."""
+    order = np.lexsort((-values, labels))
+    return order[is_run_start(labels[order])]
+
+
+def _true_to_headlines(labels: Ints, wordings: Clusters, spread: NDArray[Any], cut: float) -> Ints:
+    """Takes the wordings that are unlike the headline out of much shared clusters, and clusters them anew.
+
+    These stories get printed, so two for one claim do less harm than one for two claims.
+    """
+    for _ in range(2):
+        rows = np.flatnonzero(np.bincount(labels, spread - 1)[labels] >= _LEADING * spread.mean())
+        leading, numbers = wordings.take(rows), codes(labels[rows])
+        support = _support(leading, merged(leading, numbers, numbers.max(initial=-1) + 1), numbers)
+        headline = _highest(support * spread[rows], numbers)[numbers]
+        lengths = np.sqrt(leading.vectors.multiply(leading.vectors).sum(axis=1))
+        likeness = overlaps(leading.vectors, leading.vectors[headline])
+        is_unlike = (likeness < _LIKE_HEADLINE * lengths * lengths[headline]) & (
+            headline != np.arange(len(rows))
+        )
+        if not is_unlike.any():
+            break
+        labels[rows[is_unlike]] = -1 - cluster(leading.take(np.flatnonzero(is_unlike)), cut)
+        labels = codes(labels)
+    return labels
 
 
 def _is_slow_and_mixed(focus: float, hours: NDArray[np.float64]) -> bool:

@@ -115,6 +115,12 @@ def test_two_claims_with_half_their_words_in_common_stay_apart():
     assert bans != sales
 
 
+def test_a_much_shared_story_keeps_only_what_is_like_its_headline():
+    texts = [*rewordings(1), *(f"{text} mayor Quill Harbour" for text in _OWN_WORDS[:4]), *random_texts(300)]
+    assert assign(texts)[:5] == [1] * 5
+    assert assign(texts, retweet_count=[60] + [4] * 304)[:5] == [1, 2, 2, 2, 2]
+
+
 def test_a_story_skips_slices_but_does_not_drift_through_them():
     noise = random_texts(900)
     stories = assign_in_slices([BRIDGE, *noise[:300]], noise[300:600], [*noise[600:], BRIDGE])
