@@ -79,7 +79,7 @@ def _output_options(formats: list[str], on_stdout: str, *, command_line_only: bo
     multiple=True,
     metavar="KIND",
     help="Write edges of this kind: retweet, reply, quote or mention; or, between accounts that did the same "
-    "thing, co-retweet, co-reply, co-link or co-text. Repeat it for more.",
+    "thing, co-retweet, co-reply, co-link, co-hashtag or co-text. Repeat it for more.",
     default_text="the first four",
 )
 @_edge_option(

@@ -12,7 +12,12 @@ from ...core.fields import FOREVER
 from ..database import Database
 from ..filters import Filter
 
-_THINGS = {"retweet": "retweet_of_key", "reply": "reply_to_post_key", "link": "unnest(canonical_links)"}
+_THINGS = {
+    "retweet": "retweet_of_key",
+    "reply": "reply_to_post_key",
+    "link": "unnest(canonical_links)",
+    "hashtag": "unnest(hashtags)",
+}
 _TEXTS_AT_A_TIME = 16_000
 
 

@@ -52,7 +52,7 @@ def test_edges_equal_the_toolkits(tmp_grouping, shared_data, name, kind):
             )
 
 
-@pytest.mark.parametrize("kind", ["retweet", "reply", "link", "text"])
+@pytest.mark.parametrize("kind", ["retweet", "reply", "link", "hashtag", "text"])
 def test_a_window_includes_its_end(grouping, kind):
     grouping.feed(*campaign(kind, ["ann", "bob", "cat"], gap=60_000))
     neighbours = [("ann", "bob"), ("bob", "ann"), ("bob", "cat"), ("cat", "bob")]
