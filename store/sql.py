@@ -5,7 +5,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -14,6 +15,7 @@ from pyarrow.dataset import Dataset
 
 from ..core.errors import CredstreamError
 
+T = TypeVar("T")
 Scan = Callable[[Sequence[str], pc.Expression | None], Iterator[pa.RecordBatch]]
 """Takes column names and a condition, and yields those columns of the rows that meet it."""
 
@@ -26,10 +28,13 @@ _SETTINGS = """
     SET disabled_optimizers = 'build_side_probe_side,join_order';
     SET python_enable_replacements = false;
     SET enable_external_access = false;
+    SET allowed_configs = ['memory_limit'];
     SET lock_configuration = true;
 """
-_SPILLING = {"memory_limit": "400MB", "threads": "2"}
+_SPILLING = {"threads": "2"}
 """Each thread needs memory of its own that cannot be spilled."""
+_MEMORY_LIMITS = ("400MB", "1600MB", "6400MB", "80%")
+"""DuckDB cannot spill all of some queries. One that fails for that is retried with the next limit."""
 
 
 class Connection:
@@ -39,6 +44,8 @@ class Connection:
         """With a `spill_folder`, memory is limited, and what does not fit is kept there meanwhile."""
         self._duckdb = _connect(spill_folder) if spill_folder else _engine().cursor()
         self._spill_folder = spill_folder
+        self._limits = iter(_MEMORY_LIMITS if spill_folder else ())
+        self._allow_more_memory()
         self._lock = threading.Lock()
         self._failure: Exception | None = None
         self._bound: dict[str, Any] = {}
@@ -60,8 +67,7 @@ class Connection:
         self._duckdb.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {query}")
 
     def table(self, query: str) -> pa.Table:
-        with self._raising_the_cause():
-            return self._execute(query).to_arrow_table()
+        return self._run(lambda: self._execute(query).to_arrow_table())
 
     def rows(self, query: str) -> list[dict[str, Any]]:
         found: list[dict[str, Any]] = self.table(query).to_pylist()
@@ -69,17 +75,37 @@ class Connection:
 
     def value(self, query: str) -> Any:
         """The first column of the first row, or None if there is no row."""
-        with self._raising_the_cause():
-            rows = self._execute(query).limit(1).fetchall()
+        rows = self._run(lambda: self._execute(query).limit(1).fetchall())
         return rows[0][0] if rows else None
 
     def batches(self, query: str, size: int) -> Iterator[pa.RecordBatch]:
         """The result a part at a time. Run no other query on this connection until it has ended."""
-        with self._raising_the_cause(), self._execute(query).to_arrow_reader(size) as reader:
-            yield from reader
+
+        def start() -> tuple[pa.RecordBatchReader, list[pa.RecordBatch]]:
+            reader = self._execute(query).to_arrow_reader(size)
+            return reader, list(islice(reader, 1))
+
+        reader, first = self._run(start)
+        with self._raising_the_cause(), reader:
+            yield from chain(first, reader)
 
     def close(self) -> None:
         self._duckdb.close()
+
+    def _run(self, work: Callable[[], T]) -> T:
+        with self._raising_the_cause():
+            while True:
+                try:
+                    return work()
+                except (duckdb.Error, OSError) as error:  # Arrow passes on DuckDB's errors as OSError.
+                    if self._failure or "Out of Memory" not in str(error) or not self._allow_more_memory():
+                        raise
+
+    def _allow_more_memory(self) -> bool:
+        limit = next(self._limits, None)
+        if limit:
+            self._duckdb.execute(f"SET memory_limit = '{limit}'")
+        return limit is not None
 
     def _execute(self, query: str) -> duckdb.DuckDBPyRelation:
         used = {
@@ -113,7 +139,7 @@ class Connection:
             is_full = isinstance(error, duckdb.OutOfMemoryException | duckdb.IOException | OSError)
             if is_full and self._spill_folder and not failure:
                 reason = str(error).partition("\n")[0].rstrip(".")
-                failure = CredstreamError(f"Cannot sort in a temporary folder: {reason}. TMPDIR moves it.")
+                failure = CredstreamError(f"There is no room to sort the rows: {reason}. TMPDIR says where.")
             raise (failure or error) from None
 
 

@@ -91,8 +91,9 @@ def all_edges(db: Database, wanted: Filter, choice: EdgeChoice) -> Rows:
 def _summed(posts: str, kind: str, handle_ids: str, real_ids: str) -> str:
     """A query for the edges of one kind. `named_as` is the target's handle as posts mention it."""
     makes_edge, referred, named = _TARGETS[kind]
+    weight = "count(DISTINCT key)" if kind == "mention" else "count(*)"  # A post may mention one twice.
     return f"""
-        SELECT source, coalesce(real_id, given_id) AS target, count(DISTINCT key) AS weight,
+        SELECT source, coalesce(real_id, given_id) AS target, {weight} AS weight,
             min(created_at) AS first_at, max(created_at) AS last_at, min(named_as) AS named_as
         FROM (
             SELECT act.key, source, created_at, named.handle AS named_as,

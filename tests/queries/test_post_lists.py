@@ -142,9 +142,11 @@ def test_a_copy_shares_the_row_of_the_post_whose_words_it_has(tmp_store):
         assert posts_page(db, Filter(), None, 5, PostOrder(fold=True)).folded == {"1": 1, "3": 1}
 
 
-def test_an_export_that_finds_no_room_to_sort_says_so(tmp_store, monkeypatch):
-    monkeypatch.setattr(
-        "credstream.store.sql._SPILLING", {"memory_limit": "20MB", "max_temp_directory_size": "1MB"}
-    )
-    with open_database(tmp_store, may_spill=True) as db, pytest.raises(CredstreamError, match="TMPDIR"):
-        list(db.batches("SELECT hash(range) AS lot FROM range(5000000) ORDER BY lot", 1000))
+def test_an_export_gets_more_memory_if_it_must_and_says_when_there_is_none(tmp_store, monkeypatch):
+    unspillable = "SELECT len(list(range)) AS n FROM range(2000000)"
+    monkeypatch.setattr("credstream.store.sql._MEMORY_LIMITS", ("10MB", "400MB"))
+    with open_database(tmp_store, may_spill=True) as db:
+        assert [batch.to_pylist() for batch in db.batches(unspillable, 10)] == [[{"n": 2_000_000}]]
+    monkeypatch.setattr("credstream.store.sql._MEMORY_LIMITS", ("10MB",))
+    with open_database(tmp_store, may_spill=True) as db, pytest.raises(CredstreamError, match="no room"):
+        db.table(unspillable)
