@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from .records import Account, Badge, StoredPost
 from .scores import AccountView, Timeline
+from .snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class Corpus:
     """The live posts."""
     credibility: dict[str, dict[str, float]]
     """Eq. 8 by topic, then by account. Accounts that are not scorable are absent."""
+    snapshot: Snapshot | None = None
+    """The means and scales that gave `credibility`."""
 
     def badges(self) -> dict[str, Badge]:
         return {account.id: account.badge for account in self.accounts.values() if account.badge}

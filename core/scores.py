@@ -94,7 +94,7 @@ class AccountScores(Value, kw_only=True):
 
 
 class StoredAccountScores(AccountScores, kw_only=True):
-    """Adds what gives `predicted_class` on each topic (see `predicted_class.py`). No user is shown these.
+    """Adds what gives `predicted_class` on each topic (see `predicted_class.py`). No export has these.
 
     The stored `predicted_class` is the model's answer without a topic. A model of an earlier release gives
     only that.

@@ -1,5 +1,7 @@
 """A topic's means and extremes at one moment. With an account's totals, they give Eq. 1-8."""
 
+from msgspec import structs
+
 from .equations import Scale, Terms, Weights
 from .fields import Network
 from .values import Value
@@ -24,6 +26,15 @@ class TopicSnapshot(Value):
     """Accounts in each of `HISTOGRAM_BINS` equal steps from 0 to 1."""
     typical: Terms | None = None
     """The median of each of the accounts' own terms, over the scorable accounts."""
+
+    def numbers(self, weights: Weights) -> dict[str, float]:
+        """The topic's columns for the equations. It lacks the means and the scale if those are unknown."""
+        numbers = {"scorable_accounts": self.scorable, **structs.asdict(weights)}
+        if self.means:
+            numbers |= {f"mean_{name}": mean for name, mean in structs.asdict(self.means).items()}
+        if self.scale:
+            numbers |= structs.asdict(self.scale)
+        return numbers
 
 
 class Snapshot(Value):

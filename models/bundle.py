@@ -14,6 +14,12 @@ from .part import MANIFEST, SHIPPED, Part
 from .registry import PARTS
 from .trust.files import with_shipped_scores
 
+_EARLIER_ACCOUNT_NETWORKS = {
+    "6117a77a98dd2220bb2ea3c5458d7e3d7243dd641eea98e2a1f0e5cf9c879aa2",
+    "4c4917edf812d58780016596d05fd3a46adecf6e3332dbd045f1c65d49f25551",
+}
+"""The checksums of those that 0.1.0 and 0.2.0 shipped, and copied into users' bundles."""
+
 
 def read_parts(folder: Path, names: Iterable[str] = PARTS) -> dict[str, Part]:
     if not is_bundle(folder):
@@ -55,7 +61,12 @@ def parts_from_files(files: Mapping[str, bytes]) -> dict[str, Part]:
 
 
 def _completed(parts: dict[str, Part]) -> dict[str, Part]:
-    return {name: with_shipped_scores(part) if name == "trust" else part for name, part in parts.items()}
+    """Brings up to date what an earlier release supplied, and keeps what the user trained."""
+    if "trust" in parts:
+        parts["trust"] = with_shipped_scores(parts["trust"])
+    if "account" in parts and parts["account"].checksums().get("network.onnx") in _EARLIER_ACCOUNT_NETWORKS:
+        parts["account"] = Part.read(SHIPPED / "account")
+    return parts
 
 
 def version_of(parts: Mapping[str, Part]) -> str:

@@ -5,10 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
-from msgspec import structs
-
 from ..core.equations import Scale, Terms, Weights, step_of, with_credibility, with_equations
 from ..core.fields import Network, now
+from ..core.predicted_class import with_predicted_class
 from ..core.snapshot import HISTOGRAM_BINS, Snapshot, TopicSnapshot
 from ..core.sums import WHOLE_NETWORK, RunningSums
 from .base import Store
@@ -108,7 +107,7 @@ def summarise(db: "Connection", totals: str, sums: RunningSums, weights: Weights
             histogram(predicted_class - 1) AS predicted_classes,
             histogram({step_of("credibility", HISTOGRAM_BINS)}) AS credibility,
             histogram({step_of("authenticity", HISTOGRAM_BINS)}) AS authenticity
-        FROM ({with_credibility(totals, add_populations(db, listed, weights))})
+        FROM ({with_predicted_class(with_credibility(totals, add_populations(db, listed, weights)))})
         GROUP BY network, topic
     """):
         topic = topics[row["network"], row["topic"]]
@@ -122,15 +121,9 @@ def summarise(db: "Connection", totals: str, sums: RunningSums, weights: Weights
 def add_populations(db: "Connection", topics: list[TopicSnapshot], weights: Weights) -> str:
     """Adds the table of means, scales and weights that `with_equations` takes, and returns its name."""
     means = [f"mean_{name}" for name in _TERMS]
-    rows = []
-    for topic in topics:
-        row: dict[str, Any] = {"network": topic.network, "topic": topic.topic, **structs.asdict(weights)}
-        if topic.means:
-            row.update(zip(means, structs.astuple(topic.means), strict=True))
-        if topic.scale:
-            row.update(structs.asdict(topic.scale))
-        rows.append(row)
-    return _add_table(db, rows, (*means, *Scale.__struct_fields__, *Weights.__struct_fields__))
+    numbers = "scorable_accounts", *means, *Scale.__struct_fields__, *Weights.__struct_fields__
+    rows = [{"network": each.network, "topic": each.topic, **each.numbers(weights)} for each in topics]
+    return _add_table(db, rows, numbers)
 
 
 def _add_table(db: "Connection", rows: list[dict[str, Any]], numbers: tuple[str, ...]) -> str:

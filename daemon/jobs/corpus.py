@@ -39,13 +39,13 @@ def from_archives(paths: Sequence[str | Path], topics: Sequence[Topic] = ()) -> 
 
 
 def _load(store: Store) -> Corpus:
-    corpus = Corpus({}, {}, {})
-    corpus.accounts.update({account.id: account for account in scan_accounts(store)})
     with open_database(store) as db:
+        corpus = Corpus({}, {}, {}, db.snapshot)
         scored = Figures(db, Filter()).query(["credibility"])
         for row in db.rows(
             f"SELECT id, topic, credibility FROM ({scored}) WHERE raw IS NOT NULL ORDER BY id, topic"
         ):
             corpus.credibility.setdefault(row["topic"], {})[row["id"]] = row["credibility"]
+    corpus.accounts.update({account.id: account for account in scan_accounts(store)})
     corpus.posts.update({post.id: post for post in scan_posts(store)})
     return corpus

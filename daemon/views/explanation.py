@@ -76,7 +76,8 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
             yield from _post(post)
     unscored = "not scored yet" if found.posts else "none, because it is known only from retweets"
     yield heading("Model scores", f"version {printable(found.model)}" if found.model else unscored)
-    yield f"predicted_class  {number(found.predicted_class)}"
+    classes = [f"{number(each.predicted_class)} on {printable(each.topic)}" for each in found.topics]
+    yield Text(f"predicted_class  {', '.join(classes)}")
     yield f"authenticity     {probability(found.authenticity)}"
     for reason in found.authenticity_reasons:
         yield Text(f"  {printable(reason)}", "dim")

@@ -1,6 +1,6 @@
 """Training examples (accounts with their credibility on one topic), and metrics for predicted classes."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,8 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...core.corpus import Corpus
+from ...core.equations import Weights
 from ...core.errors import CredstreamError
 from ...core.scores import AccountView
+from ...core.snapshot import TopicSnapshot
 from ..arrays import Floats
 from .features import CLASSES
 
@@ -22,22 +24,34 @@ FEWEST_ACCOUNTS = 100
 class Examples:
     views: list[AccountView]
     credibility: Floats
+    topics: list[TopicSnapshot]
+    """The topic on each account's network."""
+    weights: Weights
 
     @classmethod
     def by_topic(cls, corpus: Corpus, depth: int) -> dict[str, Self]:
         """Accounts are sorted by id, so that a seed gives the same split from any store."""
+        if corpus.snapshot is None:
+            return {}
         views = {view.account.id: view for view in corpus.account_views(depth)}
+        populations = {(each.network, each.topic): each for each in corpus.snapshot.topics}
         found = {}
         for topic, credibility in sorted(corpus.credibility.items()):
             if ids := sorted(credibility.keys() & views.keys()):
-                found[topic] = cls([views[id_] for id_ in ids], np.array([credibility[id_] for id_ in ids]))
+                found[topic] = cls(
+                    [views[id_] for id_ in ids],
+                    np.array([credibility[id_] for id_ in ids]),
+                    [populations[views[id_].account.network or "x", topic] for id_ in ids],
+                    corpus.snapshot.weights,
+                )
         return found
 
     def __len__(self) -> int:
         return len(self.views)
 
     def __getitem__(self, rows: NDArray[np.intp]) -> Self:
-        return type(self)([self.views[row] for row in rows], self.credibility[rows])
+        views, topics = [self.views[row] for row in rows], [self.topics[row] for row in rows]
+        return type(self)(views, self.credibility[rows], topics, self.weights)
 
     def ids(self) -> list[str]:
         return [view.account.id for view in self.views]
@@ -73,19 +87,6 @@ def majority(classes: Classes) -> Classes:
 
 def accuracy(classes: Classes, predicted: NDArray[Any]) -> float:
     return float(np.mean(classes == predicted))
-
-
-def importance(topics: Iterable[Examples]) -> NDArray[np.float32]:
-    """Returns each account's training weight, for a network that must work on unseen topics.
-
-    On a topic where the majority class is seldom wrong, a few errors put the network behind that baseline. So
-    a topic's total weight is the inverse square of the baseline's error rate, whatever its size.
-    """
-    weights = []
-    for classes in map(Examples.classes, topics):
-        error_rate = 1 - accuracy(classes, majority(classes))
-        weights.append(np.full(len(classes), error_rate**-2 / len(classes), np.float32))
-    return np.concatenate(weights)
 
 
 def macro_f1(classes: Classes, predicted: NDArray[Any]) -> float:

@@ -170,7 +170,7 @@ def common_lemmas(
 
 
 def _text_of(view: AccountView, depth: int) -> str:
-    return " ".join(map(_text, view.recent[-depth:]))
+    return " ".join(map(_text, view.recent[-depth:])) if depth else ""
 
 
 def _is_content(token: Token) -> bool:

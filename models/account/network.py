@@ -11,14 +11,11 @@ import tensorflow as tf
 from keras import layers
 from numpy.typing import NDArray
 
-from .features import CLASSES, FIRST_WORD, Features
+from .features import CLASSES, FIRST_WORD, OUTPUTS, Features
+from .standings import Standings
 
 # Keras says this of its own recurrent layers. They are handed the mask one by one, so none is lost.
 warnings.filterwarnings("ignore", "Layer '.*(lstm|bidirectional).*' .* a mask attached")
-
-EMBEDDING_SIZE = 16
-LSTM_UNITS = 16
-DENSE_UNITS = 64
 
 Augment = Callable[[Features, np.random.Generator], Features]
 
@@ -30,6 +27,12 @@ class Recipe:
     bidirectional: bool = True
     lstm_layers: int = 1
     dense_layers: int = 3
+    text_units: int = 16
+    """The size of the embedding, and of each LSTM."""
+    dense_units: int = 64
+    activation: str = "gelu"
+    estimates_standing: bool = False
+    """Whether the paper's five classes are followed by `STANDING_COLUMNS`."""
     optimizer: str = "Adam"
     learning_rate: float | None = 0.01
     """The peak of a cosine schedule. None means the optimizer's default constant rate."""
@@ -54,11 +57,8 @@ class Classifier:
         self.model = keras.Model(inputs, _connect(recipe, vocabulary_size, **inputs))
         self._run = tf.function(self.model, input_signature=[self._signature], autograph=False)
 
-    def probabilities(self, features: Features) -> NDArray[np.float32]:
-        return features.predict_with(self._run)[:, :CLASSES]
-
     def classes(self, features: Features) -> NDArray[np.intp]:
-        classes: NDArray[np.intp] = self.probabilities(features).argmax(axis=1) + 1
+        classes: NDArray[np.intp] = features.predict_with(self._run)[:, :CLASSES].argmax(axis=1) + 1
         return classes
 
     def fit(
@@ -66,29 +66,28 @@ class Classifier:
         features: Features,
         classes: NDArray[np.intp],
         *,
-        importance: NDArray[np.float32] | None = None,
+        standings: Standings | None = None,
         augment: Augment | None = None,
         after_epoch: Callable[[], None] = lambda: None,
     ) -> None:
         """Trains for all of the recipe's epochs. There is no early stopping, so no held-out data is used."""
         steps = self._recipe.epochs * -(-len(features) // self._recipe.batch_size)
         optimizer = self._optimizer(steps)
-        shares = np.ones(len(features), np.float32) if importance is None else importance / importance.mean()
+        targets: list[NDArray[Any]] = [classes - 1, *(standings or ())]
 
-        def learn(inputs: Any, wanted: Any, share: Any) -> None:
+        def learn(inputs: Any, wanted: Any) -> None:
             with tf.GradientTape() as tape:
-                said = self.model(inputs, training=True)
-                loss = tf.reduce_mean(share * keras.losses.sparse_categorical_crossentropy(wanted, said))
+                loss = _loss(self.model(inputs, training=True), *wanted)
             optimizer.apply([tf.convert_to_tensor(each) for each in tape.gradient(loss, weights)], weights)
 
         weights = self.model.trainable_variables
         optimizer.build(weights)
-        signature = [self._signature, tf.TensorSpec((None,), tf.int64), tf.TensorSpec((None,), tf.float32)]
-        step = tf.function(learn, input_signature=signature, autograph=False)
+        shapes = [tf.TensorSpec((None, *each.shape[1:]), each.dtype) for each in targets]
+        step = tf.function(learn, input_signature=[self._signature, shapes], autograph=False)
         for _ in range(self._recipe.epochs):
             shown = augment(features, self._random) if augment else features
             for rows in self._batches(shown):
-                step(shown[rows].inputs(), classes[rows] - 1, shares[rows])
+                step(shown[rows].inputs(), [each[rows] for each in targets])
             after_epoch()
 
     def _batches(self, features: Features) -> Iterator[NDArray[np.intp]]:
@@ -109,18 +108,30 @@ class Classifier:
         return getattr(keras.optimizers, self._recipe.optimizer)(**config)
 
 
+def _loss(said: Any, classes: Any, standings: Any = None, shifts: Any = None) -> Any:
+    loss = tf.reduce_mean(keras.losses.sparse_categorical_crossentropy(classes, said[:, :CLASSES]))
+    if standings is None:
+        return loss
+    estimates = said[:, CLASSES : CLASSES + 1] + tf.linalg.matvec(shifts, said[:, CLASSES + 1 :])
+    # An absolute error teaches the median, which wins over the mean when missing counts leave a long tail.
+    return loss + tf.reduce_mean(tf.abs(estimates - standings))
+
+
 def _connect(recipe: Recipe, vocabulary_size: int, words: Any, tags: Any, numbers: Any) -> Any:
     mask = keras.ops.not_equal(words, 0)
-    text = layers.Embedding(FIRST_WORD + vocabulary_size, EMBEDDING_SIZE)(words)
+    text = layers.Embedding(FIRST_WORD + vocabulary_size, recipe.text_units)(words)
     text = layers.SpatialDropout1D(0.2)(text)
     for remaining in reversed(range(recipe.lstm_layers)):
-        lstm = layers.LSTM(LSTM_UNITS, return_sequences=remaining > 0)
+        lstm = layers.LSTM(recipe.text_units, return_sequences=remaining > 0)
         text = (layers.Bidirectional(lstm) if recipe.bidirectional else lstm)(text, mask=mask)
     text = layers.Dropout(recipe.text_dropout)(text)
 
     dense = layers.Concatenate()([layers.Dropout(recipe.text_dropout)(tags), numbers])
     for _ in range(recipe.dense_layers):
-        dense = layers.Dense(DENSE_UNITS, activation="gelu")(dense)
+        dense = layers.Dense(recipe.dense_units, recipe.activation)(dense)
 
-    joined = layers.Dense(DENSE_UNITS, activation="gelu")(layers.Concatenate()([text, dense]))
-    return layers.Dense(CLASSES, activation="softmax")(joined)
+    joined = layers.Dense(recipe.dense_units, recipe.activation)(layers.Concatenate()([text, dense]))
+    classes = layers.Dense(CLASSES, activation="softmax")(joined)
+    if not recipe.estimates_standing:
+        return classes
+    return layers.Concatenate()([classes, layers.Dense(OUTPUTS - CLASSES)(joined)])

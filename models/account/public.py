@@ -1,5 +1,6 @@
 """The public topics that the shipped part is trained and tested on."""
 
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,28 +9,41 @@ import numpy as np
 from ...core.topics import parse_topic
 from ..part import ReadArchives
 from .examples import Examples
+from .features import PAPER_TOKENS
 
-ACCOUNTS_OF_A_TOPIC = 3000
-POSTS_OF_AN_ACCOUNT = 3
-"""The lexicon is built from this many posts of each account. The network reads fewer."""
+ACCOUNTS_OF_A_TOPIC = 4000
+POSTS_FOR_THE_LEXICON = 3
 
+STOCKNET = "stocknet.jsonl.zst"
 CASHTAGS = ("$FB", "$AMZN", "$GOOG", "$BABA", "$MSFT", "$T")
-EVENTS = ("ferguson", "germanwings-crash", "sydneysiege")
-UNSEEN_CASHTAG, UNSEEN_EVENT = "$AAPL", "charliehebdo"
+ARCHIVES = (
+    *(f"pheme/{event}.jsonl.zst" for event in ("ferguson", "germanwings-crash", "sydneysiege")),
+    "streamgrab",
+)
+# Settings were chosen on Ferguson, the 1 % sample, the IRA set, and the cashtags $SPY, $PCLN, $C, $TSLA,
+# $WMT, $DIS, $GE, $KO, $XOM and $V. So none of those may be among the unseen topics.
+UNSEEN_CASHTAGS = ("$AAPL", "$D", "$TWTR", "$BAC", "$JPM", "$NFLX", "$GRPN", "$MCD", "$PFE", "$INTC")
+UNSEEN_ARCHIVES = {
+    "all of StockNet": STOCKNET,
+    "PHEME's charliehebdo": "pheme/charliehebdo.jsonl.zst",
+    "PHEME's retweets": "pheme-retweets.jsonl.zst",
+    "rtweet's COP26": "rtweet/twts_COP26Action_18112020.csv",
+    "rtweet's lifestyle": "rtweet/twts_lifestyle_18112020.csv",
+    "the Tamaulipas election": "tamaulipas-2023.csv.zst",
+}
 
-TOPICS = "all of StockNet, six of its cashtags, three PHEME events, and four minutes of the 1 % sample"
+TOPICS = "six of StockNet's cashtags, three PHEME events, and four minutes of the 1 % sample"
 SPLIT = (
-    "The largest cashtag and the largest event are held out whole, and a fifth of StockNet's accounts. "
-    "None of their accounts is trained on, in any topic. Settings were chosen by leaving out other topics."
+    "By topic, and by account: half of all accounts may be trained on, and the figures are for the other "
+    "half, on topics that neither training nor tuning used. Ten of those are other cashtags of StockNet."
 )
-CAUTION = (
-    "It is weighted to stay ahead of the majority class where nearly all accounts are in class 1. So it says "
-    "1 too often where class 2 is common, and fails where class 2 is the largest."
-)
+CAUTION = "The text adds nothing measurable to the counts, with eight words or with the paper's 150."
 CREDITS = [
     "StockNet: Xu and Cohen, ACL 2018, MIT",
     "PHEME: Zubiaga et al. 2016",
     "The 1 % sample: Archive Team's Stream Grab",
+    "Only for the figures: the rtweet files of ThisIsJohnnyLau/social_media, and "
+    "JuveCampos/Analisis_eleccion_extraordinaria_Tamaulipas_2023",
     "Lemmas and parts of speech: distilled from spaCy's en_core_web_lg, Explosion, MIT",
 ]
 
@@ -40,29 +54,20 @@ class PublicData:
     tests: dict[str, Examples]
 
     def texts(self) -> list[str]:
-        return sorted(
-            {post.content.text for each in self.training for view in each.views for post in view.recent}
-        )
+        views = [view for each in self.training for view in each.views]
+        return sorted({post.content.text for view in views for post in view.recent[-POSTS_FOR_THE_LEXICON:]})
 
 
 def load(tweets: Path, read: ReadArchives, random: np.random.Generator) -> PublicData:
     """Each topic is ingested into a store of its own, as a user who follows it would."""
 
-    def topic(path: str, cashtag: str | None = None) -> Examples:
+    def halves(path: str, cashtag: str | None = None) -> tuple[Examples, Examples]:
         corpus = read([tweets / path], [parse_topic(f"stock={cashtag}")] if cashtag else [])
-        (examples,) = Examples.by_topic(corpus, POSTS_OF_AN_ACCOUNT).values()
-        return examples
+        (examples,) = Examples.by_topic(corpus, PAPER_TOKENS).values()
+        # A hash puts an account in the same half on every topic.
+        return examples.split({id_ for id_ in examples.ids() if zlib.crc32(id_.encode()) % 2})
 
-    def event(name: str) -> Examples:
-        return topic(f"pheme/{name}.jsonl.zst")
-
-    stocks = "stocknet.jsonl.zst"
-    stocknet = topic(stocks)
-    tests = {
-        f"unseen topic: StockNet's {UNSEEN_CASHTAG}": topic(stocks, UNSEEN_CASHTAG),
-        f"unseen topic: PHEME's {UNSEEN_EVENT}": event(UNSEEN_EVENT),
-        "all of StockNet, held-out accounts": stocknet.sample(len(stocknet) // 5, random),
-    }
-    held_out = {id_ for examples in tests.values() for id_ in examples.ids()}
-    seen = [stocknet, *(topic(stocks, each) for each in CASHTAGS), *map(event, EVENTS), topic("streamgrab")]
-    return PublicData([each.split(held_out)[0].sample(ACCOUNTS_OF_A_TOPIC, random) for each in seen], tests)
+    training = [halves(STOCKNET, each)[0] for each in CASHTAGS] + [halves(each)[0] for each in ARCHIVES]
+    tests = {name: halves(path)[1] for name, path in UNSEEN_ARCHIVES.items()}
+    tests |= {f"StockNet's {each}": halves(STOCKNET, each)[1] for each in UNSEEN_CASHTAGS}
+    return PublicData([each.sample(ACCOUNTS_OF_A_TOPIC, random) for each in training], tests)

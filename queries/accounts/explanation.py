@@ -46,6 +46,7 @@ class Standing(Struct):
     credibility: float | None
     credibility_class: int | None
     credibility_reason: str | None
+    predicted_class: int | None
     retweets_received: int | None
     retweeters: int | None
     scored_retweeters: int

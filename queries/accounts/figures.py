@@ -7,6 +7,7 @@ from msgspec import structs
 
 from ...core.equations import EQUATIONS, with_credibility
 from ...core.fields import Network
+from ...core.predicted_class import with_predicted_class
 from ...store.ratings import read_ratings
 from ...store.snapshots import add_populations, stored_totals
 from ...store.table.rows import key_of
@@ -81,6 +82,8 @@ class Figures:
         # Without a window's own snapshot the equations are null, and cost nothing.
         population = self.window.snapshot.topics if set(OF_POPULATION) & set(fields) else []
         rows = with_credibility(rows, add_populations(db, population, db.snapshot.weights))
+        if "predicted_class" in fields:
+            rows = with_predicted_class(rows)
 
         columns, joins, is_listed = ["account.* RENAME (posts AS topic_posts)"], [], "true"
         counted = "account"

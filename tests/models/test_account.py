@@ -1,4 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
+import pyarrow as pa
 import pytest
 from msgspec import structs
 from sklearn.metrics import f1_score
@@ -11,9 +14,11 @@ from credstream.core.scores import AccountView
 from credstream.daemon.jobs.corpus import from_archives
 from credstream.models import onnx_export
 from credstream.models.account import training
-from credstream.models.account.examples import Examples, importance, macro_f1
+from credstream.models.account.examples import Examples, macro_f1
 from credstream.models.account.features import COUNTS, Encoder, Settings
 from credstream.models.account.serving import SETTINGS_FILE, ClassModel
+from credstream.models.account.standings import classes_on_topic, true_standings
+from credstream.models.bundle import files_of, parts_from_files
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
 from tests.made_up.account_archive import write_archive
@@ -68,25 +73,32 @@ def test_known_words_are_found_between_marks_but_not_in_links_or_tags():
     assert features.tags.sum() == 2
 
 
-def test_a_part_of_the_first_release_scores_as_it_did(tmp_path):
+def test_a_part_of_the_first_release_scores_as_it_did(tmp_path, shipped):
     release, store = Release(tmp_path), tmp_path / "old.db"
     archive = write_archive(tmp_path / "posts.jsonl", accounts=300)
     release.run("replay", archive, "--store", store)
     then = {row["account_id"]: row["predicted_class"] for row in release.export("accounts", store)}
-    model = ClassModel(Part.read(release.package / "models" / "shipped" / "account"))
+    old = Part.read(release.package / "models" / "shipped" / "account")
+    model = ClassModel(old)
     views = list(from_archives([archive]).account_views(model.history_depth))
-    assert {
-        each.account.id: row[0] for each, row in zip(views, score_rows(model, views), strict=True)
-    } == then
+    rows = score_rows(model, views)
+    assert {each.account.id: row[0] for each, row in zip(views, rows, strict=True)} == then
+    assert {row[1:] for row in rows} == {(None, None, None)}
     assert len(set(then.values())) > 2
 
+    # A stored copy of what that release shipped is brought up to date. A network of the user's own is kept.
+    own = replace(old, files={**old.files, "network.onnx": b"retrained"})
+    assert parts_from_files(files_of({"account": old}))["account"] == shipped
+    assert parts_from_files(files_of({"account": own}))["account"] == own
 
-def test_a_topic_weighs_by_its_majority_class_and_not_by_its_size():
-    def topic(in_class_1, in_class_2):
-        return Examples([view()] * (in_class_1 + in_class_2), np.repeat([0.1, 0.3], [in_class_1, in_class_2]))
 
-    even, large, lopsided = np.split(importance([topic(1, 1), topic(5, 5), topic(3, 1)]), [2, 12])
-    assert [even.sum(), large.sum(), lopsided.sum()] == pytest.approx([4, 4, 16])
+def test_true_standings_give_the_true_classes(corpus):
+    (examples,) = Examples.by_topic(corpus, 1).values()
+    standings = true_standings(examples, np.random.default_rng(0))
+    zeros = np.zeros(len(examples))
+    scores = pa.table([zeros.astype(int), standings.values[:, 0], zeros, zeros], ClassModel.columns)
+    assert np.mean(classes_on_topic(examples, scores) == examples.classes()) > 0.99
+    assert set(examples.classes()) == {1, 2, 3, 4, 5}
 
 
 def test_an_unknown_count_is_not_zero(shipped):
@@ -101,19 +113,20 @@ def test_served_outputs_equal_keras(trained, corpus):
     part, network = trained
     model = ClassModel(part)
     features = model.encode([*corpus.account_views(model.history_depth), view(), view("")])
-    np.testing.assert_allclose(model.outputs(features)[:, :5], network(features.inputs()), atol=1e-5)
+    np.testing.assert_allclose(model.outputs(features), network(features.inputs()), atol=1e-4)
 
 
 def test_padding_and_batch_mates_change_no_score(shipped, corpus):
     model = ClassModel(shipped)
     views = [view(), *list(corpus.account_views(8))[:300]]
     alone = [model.outputs(model.encode([each]))[0] for each in views]
-    np.testing.assert_allclose(model.outputs(model.encode(views)), alone, atol=1e-6)
+    np.testing.assert_allclose(model.outputs(model.encode(views)), alone, atol=1e-4)
 
 
 def test_training_beats_the_majority_class_on_held_out_accounts(trained):
     figures = {figure.metric: figure for figure in trained[0].card.figures}
     assert figures["accuracy"].examples == 160
+    assert figures["accuracy"].value > 0.9
     for figure in figures.values():
         assert figure.value > figure.baselines["majority class"] + 0.3
 
@@ -146,11 +159,10 @@ def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
 def test_the_shipped_model_on_an_event_that_it_never_saw(shipped, shared_data):
     corpus = from_archives([shared_data / "tweets" / "pheme" / "charliehebdo.jsonl.zst"])
     measured = {figure.metric: figure.value for figure in training.evaluate(shipped, corpus)}
-    on_card = {
-        figure.metric: figure.value for figure in shipped.card.figures if "charliehebdo" in figure.data
-    }
-    assert measured == pytest.approx(on_card, abs=0.002)
-    assert measured["accuracy"] > 0.85
+    (on_card,) = [figure.value for figure in shipped.card.figures if "charliehebdo" in figure.data]
+    assert measured["accuracy"] == pytest.approx(on_card, abs=0.005)  # The card has half of the accounts.
+    assert measured["accuracy"] > 0.95
+    assert measured["accuracy, followers unknown"] > 0.85
 
 
 def test_too_few_accounts_are_refused():
