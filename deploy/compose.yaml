@@ -11,6 +11,7 @@ x-settings: &settings
   # A secret goes only to the service that needs it.
   CREDSTREAM_X_BEARER_TOKEN: ""
   CREDSTREAM_API_TOKEN: ""
+  CREDSTREAM_NOTIFY: ""
   GRAFANA_PASSWORD: ""
 
 x-role: &role
@@ -51,6 +52,9 @@ services:
   analyse:
     <<: *role
     command: [consume, analyse]
+    environment:
+      <<: *settings
+      CREDSTREAM_NOTIFY: ${CREDSTREAM_NOTIFY:-}
 
   serve:
     <<: *role

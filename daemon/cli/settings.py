@@ -239,7 +239,8 @@ def with_settings(*options: Decorator) -> Decorator:
             configure_logs(function.__name__, settings.log_level, settings.log_format)
             collect_garbage_rarely()
             share_heap_between_threads()
-            if settings.notify or settings.watches:
+            # A deployment's variables reach all roles, but only the analyst sends notices.
+            if (settings.notify or settings.watches) and arguments.get("role", "analyse") == "analyse":
                 from ..notices.options import check_options
 
                 check_options(settings)

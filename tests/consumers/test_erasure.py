@@ -22,6 +22,7 @@ from credstream.store.opening import open_store
 from tests.made_up import labels, victim
 from tests.made_up.tweets import delete, stream, tweet, user
 from tests.support import results
+from tests.support.notices import Notifier, Webhook
 from tests.support.pipeline import Pipeline
 from tests.support.raw_store import everything_at
 
@@ -102,6 +103,26 @@ def test_nothing_of_the_post_is_left(store, store_location, kind):
         late = structs.replace(deliveries()[2].post, id="900004")
         pipeline.feed(Delivery(late), *deliveries()).settle()
         assert MARK.encode() not in everything_at(store_location)
+
+
+@pytest.mark.parametrize("kind", ["notice", "purge account", "retention"])
+def test_nothing_of_the_post_is_left_in_a_notice_that_waits(tmp_store, kind, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    post, retweet, _ = deliveries()
+    retweet.post.created_at = now()
+    kept = Delivery(Post("900005", "800005", now(), "tea in the rain"))
+    pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(post, retweet, kept)
+    with Webhook() as webhook:
+        watch = f"{MARK},rain"
+        webhook.status = 503
+        Notifier(tmp_store, webhook.address, watch).notify()
+        assert f"tea in {MARK}" in webhook.requests[0].body["message"]
+        DELETIONS[kind](pipeline)
+        assert MARK.encode() not in everything_at(tmp_store.name)
+        webhook.status = 200
+        Notifier(tmp_store, webhook.address, watch).notify()
+    [told] = webhook.taken
+    assert "tea in the rain" in told["message"] and MARK not in told["message"]
 
 
 @pytest.mark.parametrize("comes_first", [True, False])

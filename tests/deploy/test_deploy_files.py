@@ -78,6 +78,7 @@ def test_every_setting_in_composes_env_file_applies_and_each_secret_reaches_one_
     owners = {
         "CREDSTREAM_X_BEARER_TOKEN": "stream",
         "CREDSTREAM_API_TOKEN": "serve",
+        "CREDSTREAM_NOTIFY": "analyse",
         "GRAFANA_PASSWORD": "grafana",
     }
     added = (

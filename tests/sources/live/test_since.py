@@ -102,6 +102,13 @@ def test_x_says_the_price_first_and_buys_no_period_twice(harness):
     assert all(gap.filled for gap in harness.gaps())
 
 
+def test_mongodb_keeps_the_periods_of_a_query_with_a_dollar_and_a_dot(harness, mongodb_location):
+    harness.use(store=mongodb_location, topics=(parse_rule("tea=$tea OR tea.example"),))
+    harness.x.searchable = posts_on_x(range(5), "$tea")
+    assert "fetched 5 posts" in search(harness, now() - DAY)
+    assert "fetched 0 posts" in search(harness, now() - DAY)
+
+
 def test_a_short_budget_buys_the_newest_of_each_topic_and_a_later_run_the_rest(harness):
     harness.use(topics=(parse_topic("tea=tea"), parse_topic("cake=cake")))
     harness.x.searchable = posts_on_x(range(0, 280, 2)) + posts_on_x(range(1, 280, 2), "cake")
