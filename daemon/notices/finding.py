@@ -137,7 +137,7 @@ class Finder:
     def _factchecks(self, db: Database, members: str, since: int) -> Iterator[Notice]:
         matched = db.rows(f"""
             SELECT story, claim FROM {members} JOIN {factchecks(db)} USING (story)
-            WHERE created_at >= {since:d}
+            SEMI JOIN story_sizes USING (story) WHERE created_at >= {since:d}
             GROUP BY ALL HAVING count(DISTINCT author) >= {FACTCHECK_ACCOUNTS} ORDER BY count(*) DESC, story
         """)
         if not matched:
