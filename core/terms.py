@@ -29,11 +29,12 @@ _FOREIGN = (
 def fold(text: str) -> str:
     """Removes the differences that matching ignores: of case, Unicode form and white space."""
     if not text.isascii():
-        # The search library refuses lone surrogates, so they are replaced.
-        text = unicodedata.normalize("NFKC", text).encode(errors="replace").decode()
+        text = unicodedata.normalize("NFKC", text)
     folded = text.casefold()
-    is_plainly_spaced = folded.isprintable() and "  " not in folded  # most texts, and quick to tell
-    return folded.strip() if is_plainly_spaced else " ".join(folded.split())
+    if folded.isprintable() and "  " not in folded:  # most texts, and quick to tell
+        return folded.strip()
+    # The search library refuses lone surrogates, so they are replaced.
+    return " ".join(folded.split()).encode(errors="replace").decode()
 
 
 def without_accents(folded: str) -> str:

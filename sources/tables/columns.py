@@ -121,7 +121,7 @@ def unescaped(cell: str) -> str:
 
 def is_hash(cell: str) -> bool:
     """Whether it is a digest in hex or Base64, or a UUID, as releases put in place of an id or a name."""
-    return _HASH.fullmatch(cell) is not None
+    return len(cell) > 20 and _HASH.fullmatch(cell) is not None
 
 
 def names_nobody(cell: str) -> bool:
@@ -350,7 +350,7 @@ class Mentions(_Names):
 
 
 def _mention(item: object) -> tuple[str | None, str | None]:
-    handle = _member(item, "screen_name", "acct", "username", "userName", "handle")
+    handle = _member(item, "screen_name", "acct", "username", "userName", "user_name", "handle")
     if isinstance(item, dict):
         return handle, optional_id(_member(item, "id_str", "id"))
     if not (found := _NAME.fullmatch(handle or "")):

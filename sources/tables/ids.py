@@ -1,6 +1,7 @@
 """Parses the ids of posts and accounts, which releases hash and spreadsheets round, and posts' addresses."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -15,11 +16,13 @@ _WRAPPED_DIGITS = re.compile(
     r"(?:x|id[:_ ]?|tw(?:itter)?:|=?\"|b?'|tag:search\.twitter\.com,2005:)?(\d{1,20})[\"']?", re.I | re.A
 )
 """An id, perhaps in the wrapping that keeps a spreadsheet from rounding it: x123, ="123", '123."""
-_EXACT_IN_A_FLOAT = re.compile(r"(\d{1,15})[.,]0+", re.ASCII)
+_EXACT_IN_A_FLOAT = re.compile(r"([1-8]?\d{1,15})[.,]0+", re.ASCII)
 _GROUPED = re.compile(r"\d{1,3}([,. \u00a0\u202f'])(?:\d{3}\1)+\d{3}", re.ASCII)
 _FLOAT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?\d\d?|\d{16,20}[.,]0+", re.ASCII)
 _DERIVED = re.compile(rf"{DERIVED}[0-9a-f]+")
 _CODE = re.compile(r"([A-Za-z]{1,10}[_-]?)\d+")
+_WORD = re.compile(r"[\w.:/=+-]+")
+_SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 _NO_ID = (UNKNOWN_POST, "-1", "-1.0", "False", "false", "FALSE", "[]", "{}")
 _MAX_LENGTH = 400
 
@@ -36,8 +39,7 @@ class Ids(Column):
 
     def _learn_from(self, sample: Sequence[str]) -> None:
         filled = [cell for cell in map(str.strip, sample) if cell not in MISSING and cell not in _NO_ID][:200]
-        self.known_share = sum(map(self._has_known_form, filled)) / len(filled) if filled else 1.0
-        self.is_text = self.known_share < 0.9
+        self.is_text = sum(map(self._has_known_form, filled)) < len(filled) / 2
         """Whether its ids have no known form. If they have one, any other cell but a hash is damage."""
         self.has_seen_text = False
         long = {
@@ -62,6 +64,8 @@ class Ids(Column):
         return super().read(cells)
 
     def _parse(self, cell: str) -> str | None:
+        if not cell.isascii() and cell.isdecimal():  # as an East Asian keyboard types digits
+            cell = unicodedata.normalize("NFKC", cell)
         if self.is_text and len(cell) < 16 and cell.replace("_", "").isalnum() and cell not in _NO_ID:
             self.has_seen_text = True  # Among such ids, `x123` and `1e5` mean what they say.
             return cell
@@ -76,16 +80,21 @@ class Ids(Column):
             return None
         if _FLOAT.fullmatch(cell):
             raise Rounded
-        if len(cell) > _MAX_LENGTH or not (
-            self.is_text or self._style.is_elsewhere or self._style.is_export or is_hash(cell)
-        ):
+        if not self._may_be_text_id(cell):
             raise BadRecord("the cell is not an id")
         self.has_seen_text = True
         return cell
 
+    def _may_be_text_id(self, cell: str) -> bool:
+        if len(cell) > _MAX_LENGTH or _SPREADSHEET_ERROR.fullmatch(cell):
+            return False
+        if self.is_text or self._style.is_export or is_hash(cell):
+            return True
+        return self._style.is_elsewhere and _WORD.fullmatch(cell) is not None
+
     def _has_known_form(self, cell: str) -> bool:
         forms = _WRAPPED_DIGITS, _EXACT_IN_A_FLOAT, _GROUPED, _FLOAT, self.on_bluesky, _DERIVED
-        return cell.startswith("at://") or any(form.fullmatch(cell) for form in forms)
+        return cell.isdecimal() or cell.startswith("at://") or any(form.fullmatch(cell) for form in forms)
 
     def _fits(self, cell: str) -> bool:
         """A sentence, a list or a web address may be an id, but only if the user says so."""

@@ -248,7 +248,7 @@ class ColumnMapping:
                 continue  # `twitter_id` may be the post's or the account's
             if name in ("handle", "name") and "author_id" in self.paths:
                 cells = without_hashed_names(cells, self._samples[self.paths["author_id"]])
-            if isinstance(column, Ids) and column.known_share < 0.5:
+            if isinstance(column, Ids) and column.is_text:
                 if paths is None and column.fit(cells) >= 0.9 and self._may_hold_text_ids(name, path):
                     doubtful.append(path)  # X's own ids are preferred, if another column has them
             elif name == "text" and MISSING.issuperset(cells):
@@ -425,7 +425,7 @@ class ColumnMapping:
         if len(options) == 1 or (chosen and options):
             self.paths["created_at"] = options[0]
         elif unreadable := next(iter(self._by_heading("created_at")), None):
-            ids_will_do = ids_hold_times(ids) and not contradict_ids(self._samples[unreadable], ids)
+            ids_will_do = self._ids_hold_times() and not contradict_ids(self._samples[unreadable], ids)
             if not ids_will_do:
                 self.paths["created_at"] = unreadable  # so that each row is rejected with its cause
 
@@ -529,7 +529,7 @@ class ColumnMapping:
         lacking = {
             "text": self.paths.keys().isdisjoint(("text", "title"))
             and (_SHARED_OBJECT,) not in self.paths.values(),
-            "created_at": "created_at" not in self.paths and not ids_hold_times(self._post_ids()),
+            "created_at": "created_at" not in self.paths and not self._ids_hold_times(),
             "handle": not (self._has_author() or self._settings.author),
         }
         missing = [name for name, lacks in lacking.items() if lacks]
@@ -561,6 +561,10 @@ class ColumnMapping:
             each and (each.handle or each.author_id or each.chat) for each in self._read("url")
         )
         return has_bluesky_ids or is_addressed
+
+    def _ids_hold_times(self) -> bool:
+        """Other networks' ids may look like X's, but count from another time."""
+        return not self.style.is_elsewhere and ids_hold_times(self._post_ids())
 
     def _post_ids(self) -> list[str | None]:
         pairs = zip_longest(self._read("id"), self._read("url"))

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import compress, count
 from typing import Any
 
@@ -29,6 +30,7 @@ _REDDIT_KIND = re.compile(r"^t[13]_")
 _WEB = "web"
 _MENTION_LIKE_X = ("x", "truthsocial", "gab", "gettr")
 _MAX_ADDRESS = 1024
+_handle_id = lru_cache(maxsize=4096)(handle_id)
 
 
 def referring_posts(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
@@ -491,8 +493,10 @@ def _author_without_id(values: Values, row: int, handle: str | None, network: Ne
     if address and address.author_id and is_near(values.cells("author_id")[row], address.author_id):
         return str(address.author_id)
     site = _site_of(address, network)
+    if handle and site and "@" not in handle:
+        handle = f"{address.handle or handle}@{site}"
     if handle:
-        return handle_id(network, f"{handle}@{site}" if site and "@" not in handle else handle)
+        return _handle_id(network, handle)
     if key := values["author_key"][row]:
         return derived_id(network, "key", _composed(key))
     if name := values["name"][row] or values.cells("handle")[row].strip():

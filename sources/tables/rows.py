@@ -26,7 +26,7 @@ MISSING = frozenset(
 )
 """The ways in which tools write an empty cell."""
 
-_INDEXED = re.compile(r"(.*?[^\W\d])(?:[/.\[]|_(?=\d+_))(\d{1,3})\]?(?:[/._](.+))?")
+_INDEXED = re.compile(r"(.*?[^\W\d])(?:[/.\[]|[_ ](?=\d+[_ ]))(\d{1,3})\]?(?:[/._ ](.+))?")
 _NUMBERED = re.compile(r"(.*(?:url|link|tag|mention)s?)[ _-]?(\d{1,3})()", re.IGNORECASE)
 _MAX_DEPTH = 4
 _MAX_PATHS = 2000
@@ -112,7 +112,8 @@ def numbered_lists(headings: Collection[str]) -> dict[str, NumberedList]:
         if (found := _INDEXED.fullmatch(heading) or _NUMBERED.fullmatch(heading)) and found[
             1
         ] not in headings:
-            lists.setdefault(found[1], []).append((heading, int(found[2]), found[3] or ""))
+            key = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", found[3] or "").lower()
+            lists.setdefault(found[1], []).append((heading, int(found[2]), key))
     return lists
 
 

@@ -166,6 +166,7 @@ LINK = "https://news.example/ferry"
         {"URLs in Tweet": LINK},
         {"anything": f'[{{"expanded_url": "{LINK}", "url": "https://t.co/a1"}}]'},
         {"urls/0/url": "https://t.co/a1", "urls/0/expanded_url": LINK, "urls/1/expanded_url": ""},
+        {"URLS/0/URL": "https://t.co/a1", "URLS/0/Expanded Url": LINK},
         {"link_1": "", "link_2": LINK},
         {"urls": "https://t.co/a1", "resolved": LINK},
         {"avatar": "https://pictures.example/heron", "photo": "https://pictures.example/a.jpg", "to": LINK},

@@ -116,3 +116,12 @@ def test_a_table_of_shared_objects(read):
     assert (post.network, post.text, post.created_at) == ("bluesky", "High tide", NOON)
     assert shared("https://news.example/a").links == ("https://news.example/a",)
     assert given_id(shared("3kbbbbbbbbb2b").retweet_of) == "3kbbbbbbbbb2b"
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", "about 502"])
+def test_a_damaged_id_among_numbers_is_not_taken_for_a_text_id(read, cell):
+    assert read(table(row(0), row(1), row(2, id=cell))).reasons == ["`id`: the cell is not an id"]
+
+
+def test_only_the_ids_of_x_stand_in_for_a_date(read):
+    assert "no date" in read(table(row(id=4968000000000001, date=None)), network="weibo").refusal

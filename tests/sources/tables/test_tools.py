@@ -125,4 +125,4 @@ def test_a_tools_export_needs_no_option(read, tool):
     found = (structs.asdict(post.profile) if post.profile else {}) | structs.asdict(post)
     found |= {name: given_id(found[name]) for name in ("id", "author_id", "reply_to_post") if found[name]}
     assert {name: found.get(name) for name in expected} == expected
-    assert post.created_at == NOON
+    assert post.created_at == (NOON - 40_000 if tool == "Meltwater" else NOON)  # It gives no seconds.
