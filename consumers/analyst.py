@@ -6,6 +6,7 @@ a deletion needs no code of its own. Any number of analysts can share the slices
 
 import time
 from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import ClassVar
@@ -114,15 +115,6 @@ class Analyst:
         store.atomically(publish)
         return True
 
-    def is_done(self) -> bool:
-        """Whether the results cover every stored post."""
-        with self.store.snapshot():
-            listed, joined = read_slices(self.store), slices.read_joined(self.store)
-            if log.Cursors(self.store).behind(log.MARKER) or any(map(self._is_due, listed)):
-                return False
-        digest = self._digest([each for each in listed if each.results])
-        return joined is not None and joined.digest == digest and not list(self._mergeable(listed))
-
     def _is_due(self, each: Slice) -> bool:
         return each.marks > 0 or each.method != self._method
 
@@ -220,19 +212,26 @@ class Analyst:
 class Schedule:
     """Decides what a running analyst does next, so that it takes little from ingest and the scorer."""
 
-    _BACKLOG = 5000
-    """With more rows than this waiting for the scorer, the cores are taken to be busy."""
+    _ROWS_PER_SECOND, _BACKLOG = 3000, 5000
+    """The cores count as busy while ingest adds more rows than this, or more wait for the scorer."""
     _REST_FACTOR, _REST_FACTOR_WHEN_BUSY, _LEAST_REST_WHEN_BUSY = 2, 10, 10.0
 
-    def __init__(self, analyst: Analyst) -> None:
-        self._analyst = analyst
+    def __init__(self, analyst: Analyst, advance: Callable[[int], None] = lambda _: None) -> None:
+        """`advance` is called now and then during a long step."""
+        self._analyst, self._advance = analyst, advance
         self._joined_at = self._refreshed_at = time.monotonic()
         self._join_took = self._refresh_took = 0.0
+        self._rows: deque[tuple[float, int]] = deque()
 
     def step(self) -> bool:
         """Returns whether there was work."""
-        started = time.monotonic()
-        if log.read_backlog(self._analyst.store) > self._BACKLOG:
+        store, started = self._analyst.store, time.monotonic()
+        requests = slices.read_requests(store)
+        if requests.answered < requests.asked:
+            self._analyst.catch_up(self._advance)
+            slices.answer_request(store, requests.asked)
+            return True
+        if self._is_busy():
             rest = max(self._LEAST_REST_WHEN_BUSY, self._REST_FACTOR_WHEN_BUSY * self._refresh_took)
             if started < self._refreshed_at + rest:
                 return self._analyst.step(only_finished=True)
@@ -245,6 +244,16 @@ class Schedule:
         self._refreshed_at = time.monotonic()
         self._refresh_took = self._refreshed_at - started
         return has_worked
+
+    def _is_busy(self) -> bool:
+        """The rate is taken over a few seconds, since large batches come a second or more apart."""
+        cursors, moment, seen = log.Cursors(self._analyst.store), time.monotonic(), self._rows
+        seen.append((moment, sum(head.total for head in cursors.heads.values())))
+        while len(seen) > 1 and seen[1][0] < moment - QUIET_MILLIS / 1000:
+            seen.popleft()
+        since, rows = seen[0]
+        is_quick = seen[-1][1] - rows > self._ROWS_PER_SECOND * max(moment - since, 1)
+        return is_quick or cursors.backlog(log.SCORER) > self._BACKLOG
 
 
 def _unclaimed(due: list[Slice]) -> list[Slice]:

@@ -10,9 +10,7 @@ from functools import partial
 from msgspec import structs
 
 from ..bus.base import Bus, Offsets
-from ..consumers.analyses import ANALYSES
 from ..consumers.analyses.factchecks import Matcher
-from ..consumers.analyst import Analyst
 from ..consumers.maintenance.steps import Maintenance
 from ..consumers.scoring.scorer import Scorer
 from ..core.errors import Unavailable
@@ -26,6 +24,7 @@ from ..store.counters import forget_run, read_ledger, read_too_old
 from ..store.log import Cursors
 from ..store.opening import open_store
 from ..store.positions import forget_bus, stored_offsets
+from ..store.slices import read_requests, request_results
 from ..web.audience import Audience
 from .connecting import open_bus, prepare_to_write
 from .roles import ingest
@@ -124,14 +123,15 @@ class Pipeline:
             with heartbeat.retry(lambda: open_store(self.settings.store)) as store:
                 started = time.monotonic()
                 while not _reached(heartbeat.retry(lambda: stored_offsets(store, identity)), ends):
-                    # The longer the backlog, the less a late look matters: the followers have work left then.
-                    heartbeat.sleep(min(_CHECK_SECONDS + (time.monotonic() - started) / 20, 0.5))
+                    # The longer the wait, the less a late look matters.
+                    heartbeat.sleep(min(_CHECK_SECONDS + (time.monotonic() - started) / 100, 0.5))
                 maintenance = Maintenance(store, self.settings.retention_days)
                 heartbeat.retry(maintenance.clean_up)
                 logged = heartbeat.retry(lambda: Cursors(store))
+                request = heartbeat.retry(lambda: request_results(store))
                 heartbeat.wait_until(partial(Scorer.has_reached, store, logged), _CHECK_SECONDS)
                 heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
-                heartbeat.retry(partial(Analyst(store, ANALYSES).catch_up, lambda _: heartbeat.beat()))
+                heartbeat.wait_until(lambda: read_requests(store).answered >= request, _CHECK_SECONDS)
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
                     heartbeat.retry(Matcher(store, heartbeat).catch_up)
                 heartbeat.retry(maintenance.finish)

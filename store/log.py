@@ -113,9 +113,8 @@ class Cursors:
     def of(self, consumer: str, lane: str) -> Cursor:
         return self._cursors.get(f"{consumer}/{lane}") or Cursor(f"{consumer}/{lane}")
 
-    def place_of(self, consumer: str) -> int:
-        """A number that rises whenever that consumer applies entries."""
-        return sum(self.of(consumer, lane).number for lane in self.heads)
+    def backlog(self, consumer: str) -> int:
+        return sum(head.total - self.of(consumer, lane).total for lane, head in self.heads.items())
 
     def has_applied(self, consumer: str, entry: LogEntry) -> bool:
         return entry.number <= self.of(consumer, entry.lane).number
@@ -154,8 +153,7 @@ class Cursors:
 
 def read_backlog(store: Store, consumer: str = SCORER) -> int:
     """How many changed posts and accounts wait for this consumer."""
-    cursors = Cursors(store)
-    return sum(head.total - cursors.of(consumer, lane).total for lane, head in cursors.heads.items())
+    return Cursors(store).backlog(consumer)
 
 
 def trim(store: Store) -> None:

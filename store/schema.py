@@ -178,6 +178,14 @@ class Joined(Value):
     results: Results
 
 
+class Requests(Value, omit_defaults=False):
+    """Counts how often a command has asked the analysts to catch up, and how often they have."""
+
+    id: str = "latest"
+    asked: int = 0
+    answered: int = 0
+
+
 class RejectKey(Value):
     """An index entry: this reject may hold the words of that post or account."""
 
@@ -213,6 +221,7 @@ ACCOUNT_SCORE_PAGES = Table("account_score_pages", ScorePage, (("number",),), pa
 SCORE_PAGES = {POSTS.name: POST_SCORE_PAGES, ACCOUNTS.name: ACCOUNT_SCORE_PAGES}
 SLICES = Table("slices", Slice)
 JOINED = Table("joined", Joined)
+REQUESTS = Table("analysis_requests", Requests)
 RESULTS = Table("results", Blob, page=16, is_binary=True)
 POST_LABELS = Table("post_labels", Label)
 ACCOUNT_LABELS = Table("account_labels", Label)

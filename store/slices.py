@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from ..core.errors import CredstreamError
 from . import log
 from .base import LAST_ID, Store
-from .schema import JOINED, RESULTS, SLICES, Blob, Joined, Results, Slice
+from .schema import JOINED, REQUESTS, RESULTS, SLICES, Blob, Joined, Requests, Results, Slice
 
 if TYPE_CHECKING:  # `status` needs this module, and starts faster without Arrow.
     import pyarrow as pa
@@ -57,6 +57,31 @@ def read_joined(store: Store) -> Joined | None:
 def is_analysed(store: Store) -> bool:
     """Whether there are stories and groups to show. They may lag behind the newest posts."""
     return read_joined(store) is not None
+
+
+def read_requests(store: Store) -> Requests:
+    return store.one(REQUESTS, Requests().id) or Requests()
+
+
+def request_results(store: Store) -> int:
+    """Asks the running analysts to catch up now. They have, once `answered` reaches the returned number."""
+
+    def ask() -> int:
+        requests = read_requests(store)
+        requests.asked += 1
+        store.put(REQUESTS, [requests])
+        return requests.asked
+
+    return store.atomically(ask)
+
+
+def answer_request(store: Store, number: int) -> None:
+    def answer() -> None:
+        requests = read_requests(store)
+        requests.answered = max(requests.answered, number)
+        store.put(REQUESTS, [requests])
+
+    store.atomically(answer)
 
 
 def read_backlog(store: Store) -> int:

@@ -29,7 +29,8 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
     matcher = in_background("match", lambda: _run_matcher(settings, Heartbeat(heartbeat.stopping)))
     try:
         with heartbeat.retry(lambda: open_store(settings.store)) as store:
-            schedule, pace = Schedule(Analyst(store, ANALYSES)), Pace(PAUSE)
+            schedule = Schedule(Analyst(store, ANALYSES), lambda _: heartbeat.beat())
+            pace = Pace(PAUSE)
             while True:
                 started = time.monotonic()
                 pace.note(heartbeat.retry(schedule.step))

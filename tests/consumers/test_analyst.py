@@ -48,7 +48,7 @@ def found(store):
 
 def analysed(store):
     Analyst(store, [Listing]).catch_up()
-    assert Analyst(store, [Listing]).is_done()
+    assert not (Analyst(store, [Listing]).step() or Analyst(store, [Listing]).join())
     return found(store)
 
 
