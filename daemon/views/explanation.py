@@ -70,6 +70,11 @@ def _parts_of_account(found: Explanation) -> Iterator[RenderableType]:
         yield Text(f"• {printable(finding.text)}", "yellow" if finding.about in _NOTABLE else "")
     if found.group_id:
         yield Text(f"`credstream explain {found.group_id}` shows the evidence on the group.", "dim")
+    if found.stories:
+        yield heading("Stories that it spread", "each under its headline, which may be another account's")
+    for story in found.stories:
+        yield shortened(story.text or "(no text is left)", _TEXT_SHOWN)
+        yield Text(f"  {story.part} `credstream explain {story.story_id}`", "dim")
     if found.recent_posts:
         yield heading("Recent posts")
         for post in found.recent_posts:

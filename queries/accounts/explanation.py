@@ -29,10 +29,12 @@ from .amplified import find_amplified
 from .equation_steps import Deviation, Share, Step
 from .figures import Figures
 from .rows import AccountRow, account_fields, as_row
+from .stories import SpreadStory, stories_spread_by
 from .wording import FEW_POSTS, Automation, Finding, Row
 
 _OUTDATED = "It was scored on fewer posts or by another model. `credstream rescore` gives the reasons."
 _LOW_TRUST = "A high class is no endorsement: its recent posts score low on text trust, which checks no fact."
+_STORIES = 5
 FEW_ACCOUNTS = 30
 RECENT = 20
 """`recent_text_trust` is the mean over this many of the newest posts."""
@@ -71,6 +73,7 @@ class Explanation(AccountScores, omit_defaults=False):
     name: str | None
     network: Network
     summary: Annotated[list[Finding], Meta(description="What was seen, in sentences that can be quoted.")]
+    stories: Annotated[list[SpreadStory], Meta(description="Those to which it added the most.")]
     followers: int | None
     friends: int | None
     verified: bool | None
@@ -115,6 +118,7 @@ def explain_account(db: Database, id_or_handle: str, wanted: Filter, recent: int
     standings = [_standing(figures, row, trust if len(trusts) >= FEW_POSTS else None) for row in rows]
     return Explanation(
         summary=_summary(figures, rows, standings, automation),
+        stories=stories_spread_by(db, key, wanted, _STORIES),
         account_id=account.id,
         handle=first.handle,
         name=first.name,

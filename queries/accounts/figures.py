@@ -265,13 +265,3 @@ class Figures:
     def _topic_of_post(self) -> str:
         """A post counts once on each of its topics. With one topic wanted, no list has to be unpacked."""
         return self.db.bind(self._topic_names[0]) if len(self._topic_names) == 1 else "unnest(topics)"
-
-
-def credibility(db: Database, wanted: Filter, keys: Keys = None) -> str:
-    """A query for `key, network, topic, credibility, credibility_class`, to join with other rows.
-
-    It takes only the window, topics and network from the filter.
-    """
-    scope = Filter(topics=wanted.topics, network=wanted.network, since=wanted.since, until=wanted.until)
-    rows = Figures(db, scope).query(["credibility"], keys)
-    return f"SELECT key, network, topic, credibility, credibility_class FROM ({rows})"

@@ -158,6 +158,17 @@ def amplification(row: Row) -> str:
     )
 
 
+def part_in_story(posts: int, retweets: int, retweets_received: int, accounts: int) -> str:
+    deeds = []
+    if posts:
+        deeds.append(f"wrote {counted(posts, 'post')}")
+    if retweets:
+        deeds.append(f"made {counted(retweets, 'retweet')}")
+    if retweets_received:
+        deeds.append(f"drew {counted(retweets_received, 'stored retweet')}")
+    return f"It {' and '.join(deeds)} in this story of {counted(accounts, 'account')}."
+
+
 def group(accounts: int, habit: str, confidence: str) -> str:
     """`habit` is what the members do, in the words of `groups/words.py`."""
     return (

@@ -96,6 +96,15 @@ def test_only_both_signs_together_make_retweets_look_bought(db):
     assert not amplified_page(db, minutes(20, 30)).accounts
 
 
+def test_an_explanation_has_the_stories_that_the_account_spread(db):
+    parts = {each.text: each.part for each in explain_account(db, "1", Filter(), 0).stories}
+    assert parts == {
+        "Buy this penny stock": "It wrote 1 post and drew 14 stored retweets in this story of 15 accounts."
+    }
+    [story] = explain_account(db, "100", minutes(20, 30), 0).stories
+    assert (story.text, story.posts, story.retweets) == ("The dam holds", 0, 1)
+
+
 def test_no_share_is_given_of_a_handful_of_retweeters(db):
     assert said(db, "5", "retweets").endswith("The stored ones are by 1 account.")
     ranked = ranking_of(db, Filter(), Order(by="inauthentic_retweeters", limit=4))

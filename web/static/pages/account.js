@@ -19,7 +19,7 @@ import {
 } from "../parts/basics.js";
 import { equations } from "../parts/equations.js";
 import { labelControl } from "../parts/labels.js";
-import { countColumn, download, paging } from "../parts/lists.js";
+import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
@@ -58,6 +58,8 @@ function accountView(profile, topic) {
         loaded(explained, (found) => scores(found, standingIn(found))),
       ),
     ),
+    explained.data?.stories.length > 0 &&
+      card("Stories that it spread", null, items(explained.data.stories, storyItem)),
     history && card("History", rangeChip(), history),
     h(
       ".split",
@@ -103,6 +105,12 @@ function inShort({ summary, group_id, authenticity_reasons }, standing) {
     "ul.sentences",
     shown.map(({ about, text }) => h("li", { key: about }, text, more[about])),
   );
+}
+
+function storyItem({ story_id, text, part }) {
+  const href = address(["story", story_id]);
+  const headline = h("a.text", { href, dir: "auto" }, text ?? "(no text is left)");
+  return h("li.item", { key: story_id }, headline, note(part));
 }
 
 function scores(found, standing) {

@@ -120,7 +120,7 @@ export function amplifiedList(filter) {
   const answer = ask(["amplified"], { ...filter, ...pages.query });
   const item = (row) =>
     h(
-      "li",
+      "li.item",
       { key: row.account_id },
       h(
         ".facts",
