@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ...store.analyses.stories import CLUSTERS, CORRECTIONS, MOVES, PARTS, SIZES, STORY_POSTS
+from ...store.analyses.stories import CLUSTERS, CORRECTIONS, HEIRS, MOVES, PARTS, SIZES, STORY_POSTS
 from ...store.slices import ResultReader
 from ..analyst import Analysis
 
@@ -14,15 +14,16 @@ if TYPE_CHECKING:  # SciPy is slow to import, and most commands need only the ta
     from ...core.stories.joining import Joiner
 
 _OF_SLICE = (STORY_POSTS, PARTS, CLUSTERS, CORRECTIONS)
+_JOINED = (MOVES, SIZES, HEIRS)
 
 
 class Stories(Analysis):
-    version = 2
+    version = 3
     columns = (
         *("text", "author", "written_by_key", "retweet_count", "reposts", "top_level"),
         *("retweet_of_key", "reply_to_post_key", "quote_of_key"),
     )
-    tables = (*_OF_SLICE, MOVES, SIZES)
+    tables = (*_OF_SLICE, *_JOINED)
 
     def __init__(self) -> None:
         self._joiner: Joiner | None = None
@@ -36,7 +37,7 @@ class Stories(Analysis):
         from ...core.stories.joining import Joiner, SliceTables
 
         if not results.slices:
-            return {table.name: table.schema.empty_table() for table in (MOVES, SIZES)}
+            return {table.name: table.schema.empty_table() for table in _JOINED}
         slices = []
         for each in results.slices:
             assert each.results
@@ -44,5 +45,5 @@ class Stories(Analysis):
             posts = partial(read, STORY_POSTS, ["key", "part"])
             slices.append(SliceTables(each.results.id, posts, partial(read, PARTS), partial(read, CLUSTERS)))
         self._joiner = self._joiner or Joiner()
-        moves, sizes = self._joiner.join(slices)
-        return {MOVES.name: moves, SIZES.name: sizes}
+        joined = self._joiner.join(slices, results.read(HEIRS))
+        return {table.name: rows for table, rows in zip(_JOINED, joined, strict=True)}

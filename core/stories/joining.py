@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ..arrays import Hashes, Ints, Mask, firsts, locate
+from ..arrays import Hashes, Ints, Mask, among, firsts, locate, occurrences
 from .ids import MIN_POSTS
 from .linkage import Clusters, best_matches, stacked
 from .slices import CUT, clusters_of
@@ -38,12 +39,21 @@ class SliceTables(NamedTuple):
     clusters: Callable[[], pa.Table]
 
 
+class Joined(NamedTuple):
+    """`store/analyses/stories.py` describes the columns."""
+
+    moves: pa.Table
+    sizes: pa.Table
+    heirs: pa.Table
+
+
 class _Slice(NamedTuple):
     """What is kept of a slice between joins."""
 
     keys: Ints
     part_of_post: Numbers
     names: Ints
+    lasts: Ints
     cluster: Numbers
     counts: NDArray[np.float32]
     """A row for each of `_COUNTS`."""
@@ -73,11 +83,8 @@ class Joiner:
         self._slices: dict[str, _Slice] = {}
         self._links: dict[tuple[str, ...], _Links] = {}
 
-    def join(self, tables: Sequence[SliceTables]) -> tuple[pa.Table, pa.Table]:
-        """Takes the slices in order of time, and returns the parts' moves and the stories' sizes.
-
-        There must be at least one slice. `store/analyses/stories.py` describes the columns.
-        """
+    def join(self, tables: Sequence[SliceTables], heirs: pa.Table | None = None) -> Joined:
+        """Takes the slices in order of time, at least one, and the `heirs` of the join before."""
         self._slices = {each.version: self._slices.get(each.version) or _read(each) for each in tables}
         versions, slices = list(self._slices), list(self._slices.values())
         known, self._links, links = self._links, {}, []
@@ -88,7 +95,13 @@ class Joiner:
             within = slices[start : number + 1]
             links.append(known.get(window) or _first_of(_link_copies(within), near, _link_far(within)))
             self._links[pair], self._links[window] = near, links[-1]
-        return _tables(slices, *_stories(slices, links))
+        stories, hangs = _stories(slices, links)
+        names = np.concatenate([each.names for each in slices])
+        listed, sizes = _sizes(slices, names, stories)
+        lasts = np.zeros(len(names), np.int64)
+        lasts[stories[~hangs]] = np.concatenate([each.lasts for each in slices])[~hangs]
+        new_heirs = pa.table({"story": names[listed], "heir": lasts[listed]})
+        return Joined(_moves(slices, names, stories, hangs), sizes, _with_former(slices, new_heirs, heirs))
 
 
 def _read(tables: SliceTables) -> _Slice:
@@ -103,6 +116,7 @@ def _read(tables: SliceTables) -> _Slice:
         keys=np.array(posts["key"]),
         part_of_post=locate(posts["part"].to_numpy(), names).astype(np.int32),
         names=names,
+        lasts=np.array(parts["last"]),
         cluster=cluster,
         counts=counts,
         waiting=waiting,
@@ -202,8 +216,7 @@ def _parents(slices: list[_Slice], starts: Ints) -> list[Ints]:
     return np.split(parents, np.cumsum([len(each.waiting) for each in slices])[:-1])
 
 
-def _tables(slices: list[_Slice], stories: Numbers, hangs: Mask) -> tuple[pa.Table, pa.Table]:
-    names = np.concatenate([each.names for each in slices])
+def _moves(slices: list[_Slice], names: Ints, stories: Numbers, hangs: Mask) -> pa.Table:
     moved = np.flatnonzero(names[stories] != names)
     # Retweets of one post make a part of the same name in each slice. The first speaks for all.
     moved = moved[firsts(names[moved])]
@@ -213,10 +226,12 @@ def _tables(slices: list[_Slice], stories: Numbers, hangs: Mask) -> tuple[pa.Tab
         is_answer[start + each.waiting] = each.names[each.waiting] != each.awaited
         start += len(each.names)
     moves = {"part": names[moved], "story": names[stories[moved]], "is_answer": (is_answer & hangs)[moved]}
-    return pa.table(moves), _sizes(slices, names, stories)
+    return pa.table(moves)
 
 
-def _sizes(slices: list[_Slice], names: Ints, stories: Numbers) -> pa.Table:
+def _sizes(slices: list[_Slice], names: Ints, stories: Numbers) -> tuple[Ints, pa.Table]:
+    """The parts that begin a listed story, and those stories' sizes."""
+
     def total(name: str) -> NDArray[np.float64]:
         counts = np.concatenate([each.counts[_COUNTS.index(name)] for each in slices])
         return np.bincount(stories, counts).astype(np.float64)
@@ -226,4 +241,17 @@ def _sizes(slices: list[_Slice], names: Ints, stories: Numbers) -> pa.Table:
     listed = np.flatnonzero(size >= MIN_POSTS)
     listed = listed[firsts(names[listed])]
     sizes = {"story": names[listed], "size": size[listed], "all_posts": posts[listed]}
-    return pa.table(sizes | {"all_retweets": retweets[listed], "is_stuffed": total("stuffing")[listed] > 0})
+    return listed, pa.table(
+        sizes | {"all_retweets": retweets[listed], "is_stuffed": total("stuffing")[listed] > 0}
+    )
+
+
+def _with_former(slices: list[_Slice], heirs: pa.Table, former: pa.Table | None) -> pa.Table:
+    """Adds the stories that are no longer listed under their name, as long as their heir is stored."""
+    heirs = heirs.filter(pc.field("story") != pc.field("heir"))
+    if former is None:
+        return heirs
+    former = former.filter(locate(former["story"].to_numpy(), heirs["story"].to_numpy()) < 0)
+    keys = former["heir"].to_numpy()
+    stored = keys[occurrences([each.keys for each in slices], keys)[1]]
+    return pa.concat_tables([heirs, former.filter(among(keys, stored))])

@@ -84,6 +84,7 @@ def find_stories(posts: pa.Table, cut: float = CUT) -> Found:
     }
     members |= {"sketch_low": low, "sketch_high": high, "disputes": disputes}
     parts = {"part": names, "awaits": awaits[is_first], "cluster": label[is_first]}
+    parts["last"] = keys[is_top][_highest(np.arange(len(part), dtype=np.float64), part)]
     parts["stuffing"] = np.bincount(part, np.where(texts.is_stuffed, 1, -1) * (1 + shares) * has_text)
     for name, counts in ("posts", None), ("retweets", is_retweet), ("reported", reported):
         parts[name] = np.bincount(part[thread], counts)

@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from ...core.fields import FOREVER
 from ...core.stories.ids import PREFIX, parse_story_id
-from ...store.analyses.stories import MOVES, PARTS, SIZES, STORY_POSTS, members_query
+from ...store.analyses.stories import HEIRS, MOVES, PARTS, SIZES, STORY_POSTS, members_query
 from ...store.slices import ResultTable
 from ..database import Database
 from ..resolving import NotFound
@@ -74,7 +74,10 @@ def resolve_story(db: Database, story_id: str) -> int:
 
 
 def _story_below(db: Database, key: int) -> int | None:
-    """For a post that is deleted or was never stored, the story of its retweets, or else of its answers."""
+    """For a post that is deleted or was never stored: its heir's story, or else its retweets' or answers'."""
+    heirs = _rows(db, HEIRS, "story", [key])["heir"]
+    if len(heirs) and (inherited := db.value(f"SELECT story FROM {members_with(db, heirs)}")) is not None:
+        return int(inherited)
     parts = _rows(db, PARTS, "awaits", [key])["part"].to_pylist()
     if not parts:
         return None

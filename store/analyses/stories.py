@@ -31,6 +31,7 @@ PARTS = ResultTable(
             "part": pa.int64(),  # The key of its first post, or of the original if that post is a retweet.
             "awaits": pa.int64(),  # The key of the post that it hangs from, or 0.
             "cluster": pa.int32(),
+            "last": pa.int64(),  # The key of the post that opens its last thread.
             "stuffing": pa.float64(),  # Its posts that are stuffed with tags, less the others.
             "posts": pa.int32(),
             "retweets": pa.int32(),
@@ -71,6 +72,11 @@ SIZES = ResultTable(
     ),
 )
 """The stories that are large enough to list."""
+HEIRS = ResultTable("story_heirs", pa.schema({"story": pa.int64(), "heir": pa.int64()}))
+"""For each story that is or was listed, a late post of it. Its id leads there once its own post is deleted.
+
+Each join carries the former rows over. No story depends on them.
+"""
 
 
 def members_query(posts: str = STORY_POSTS.name, moves: str = MOVES.name) -> str:

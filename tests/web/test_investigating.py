@@ -19,7 +19,7 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
     visit(page, site, "topic/x/dam")
     link(page, web_corpus.CLAIM).click()
     expect(stat(page, "Posts")).to_have_text("65")
-    expect(card(page, "Denying replies").locator(".text")).to_have_text([web_corpus.DENIAL])
+    expect(card(page, "Possible corrections").locator(".text")).to_have_text([web_corpus.DENIAL])
     expect(card(page, "Asking replies").locator(".text")).to_have_text([web_corpus.QUESTION])
     expect(names(card(page, "Spreaders")).first).to_have_text("@made_up_50")
     expect(card(page, "How it grew").get_by_role("slider")).to_be_visible()
@@ -44,6 +44,15 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
     expect(page.locator(".equation").first).to_be_hidden()
     link(card(page, "Amplifiers"), "@made_up_500").click()
     expect(page.locator(".post .retweeted")).to_have_text([f"retweeted @made_up_{n}" for n in (50, 49, 50)])
+
+
+def test_a_search_leads_to_a_trace(page, serve, web_sqlite_store):
+    visit(page, serve(web_sqlite_store), "search?q=Pellin%20burst")
+    link(page, "Trace it").click()
+    expect(card(page, "Earliest posts").locator(".text")).to_have_text([web_corpus.CLAIM])
+    expect(card(page, "Possible corrections").locator(".text")).to_have_text([web_corpus.DENIAL])
+    link(card(page, "Stories that it is in"), web_corpus.CLAIM).click()
+    expect(stat(page, "Posts")).to_have_text("65")
 
 
 def test_a_story_shows_the_fact_check_that_resembles_it(page, serve, tmp_store, tmp_path):

@@ -23,6 +23,7 @@ def every_page(site):
         "post/5001",
         "posts?domain=example.org",
         "search?q=up_5",
+        "trace?q=dam",
         "account/50",
     ]
 

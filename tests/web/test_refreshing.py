@@ -141,7 +141,7 @@ def test_the_page_follows_a_live_source(page, monkeypatch, tmp_path):
                 )
             )
             visit(page, site, "topic/bluesky/tea")
-            expect(page.locator(".segments [aria-current]")).to_have_text("Rising")
+            expect(page.locator(".segments [aria-current]")).to_have_text(["Rising", "Auto"])
             expect(page.locator(".story .tag")).to_contain_text("▲ 4")
             page.locator(".story .text").click()
             expect(stat(page, "Posts")).to_have_text("4")

@@ -59,11 +59,13 @@ def test_an_id_still_leads_to_its_story_after_an_earlier_post_arrives(pipeline):
     assert story.story_id != shown
 
 
-def test_an_id_still_leads_to_the_retweets_of_its_deleted_post(pipeline):
+def test_an_id_outlives_its_post_as_long_as_the_story_does(pipeline):
     shown = pipeline.analyse(*POSTS).stories()[0].story_id
-    story = pipeline.analyse(Deletion("1")).explain(shown)
-    assert (story.retweets, story.text, story.first_account_id) == (3, None, None)
+    pipeline.analyse(Deletion("1")).analyse(post(40, "something else entirely"))
+    assert pipeline.explain(shown).first_post_id == "2"
     assert pipeline.sizes(search="bans") == {}
+    story = pipeline.analyse(Deletion("2")).explain(shown)
+    assert (story.retweets, story.text, story.first_account_id) == (3, None, None)
 
 
 @sqlite_only
