@@ -80,7 +80,7 @@ def quality():
         }.items():
             show(", ".join(names), method, *(f"{each:.3f}" for each in b_cubed(stories, truth)))
 
-    # The archives add replies and retweet counts, and a story that is much shared is kept tighter.
+    # The archives add replies and retweet counts, and span several slices.
     archived = {}
     for name in sorted(events)[:3]:
         with _replayed([TWEETS / "pheme" / f"{name}.jsonl.zst"]) as db:

@@ -27,13 +27,14 @@ _CLAIM_USES, _BURST_USES = 20, 120
 """A word that more wordings use than this says less about their claim, or their burst."""
 _LEAST_SUPPORT = 0.001
 """A text without a claim can still head a story."""
-_PROMINENT, _CAUTION, _PULL = 15, 0.4, 10
+_PROMINENT, _CAUTION, _PULL = 30, 0.4, 10
 """A wording that is shared `_PROMINENT` times more than the average would speak for its whole story.
 
 So its similarities are lowered by the share `_CAUTION`, and it counts as `_PULL` more texts in a mean.
 """
-_LEADING, _LIKE_HEADLINE = 8, 0.28
-"""A cluster that is shared `_LEADING` times as often as an average wording needs this cosine."""
+_LEADING, _DOMINANT, _LIKE_HEADLINE = 8, 0.25, 0.28
+"""Each wording needs the cosine `_LIKE_HEADLINE` with its headline, if its cluster is shared `_LEADING` times
+as often as an average wording, and the headline has the share `_DOMINANT` of that."""
 
 
 class Found(NamedTuple):
@@ -169,6 +170,7 @@ def _true_to_headlines(labels: Ints, wordings: Clusters, spread: NDArray[Any], c
         is_unlike = (likeness < _LIKE_HEADLINE * lengths * lengths[headline]) & (
             headline != np.arange(len(rows))
         )
+        is_unlike &= spread[rows][headline] >= _DOMINANT * np.bincount(numbers, spread[rows])[numbers]
         if not is_unlike.any():
             break
         labels[rows[is_unlike]] = -1 - cluster(leading.take(np.flatnonzero(is_unlike)), cut)
