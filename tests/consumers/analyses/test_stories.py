@@ -60,11 +60,11 @@ def test_an_id_still_leads_to_its_story_after_an_earlier_post_arrives(pipeline):
 
 
 def test_an_id_outlives_its_post_as_long_as_the_story_does(pipeline):
-    shown = pipeline.analyse(*POSTS).stories()[0].story_id
-    pipeline.analyse(Deletion("1")).analyse(post(40, "something else entirely"))
-    assert pipeline.explain(shown).first_post_id == "2"
+    bridge, comet = pipeline.analyse(*POSTS).stories()
+    pipeline.analyse(Deletion("1"), Deletion("20")).analyse(post(40, "something else entirely"))
+    assert pipeline.explain(comet.story_id).first_post_id == "21"
     assert pipeline.sizes(search="bans") == {}
-    story = pipeline.analyse(Deletion("2")).explain(shown)
+    story = pipeline.explain(bridge.story_id)
     assert (story.retweets, story.text, story.first_account_id) == (3, None, None)
 
 
