@@ -52,9 +52,9 @@ def _plain_letter(found: re.Match[str]) -> str:
 def _plain_letters() -> dict[str, str]:
     letters = dict(zip("øłđıёأإآ", "oldiеااا", strict=True))
     for code in (*range(0xC0, 0x250), *range(0x386, 0x3D0), *range(0x1E00, 0x2000)):
-        base, *marks = unicodedata.normalize("NFD", chr(code))
-        if marks and base.isalpha():
-            letters[chr(code)] = letters.get(base, base)
+        parts = unicodedata.normalize("NFD", chr(code))
+        if len(parts) > 1 and parts[0].isalpha():
+            letters[chr(code)] = letters.get(parts[0], parts[0])
     return letters
 
 

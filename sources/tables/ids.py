@@ -38,13 +38,12 @@ class Ids(Column):
     on_bluesky: ClassVar[re.Pattern[str]]
 
     def _learn_from(self, sample: Sequence[str]) -> None:
-        filled = [cell for cell in map(str.strip, sample) if cell not in MISSING and cell not in _NO_ID][:200]
+        filled = [cell for cell in map(str.strip, sample) if cell not in MISSING and cell not in _NO_ID][:100]
         self.is_text = sum(map(self._has_known_form, filled)) < len(filled) / 2
         """Whether its ids have no known form. If they have one, any other cell but a hash is damage."""
         self.has_seen_text = False
-        long = {
-            cell for cell in map(_ungrouped, sample) if len(cell) > 16 and cell.isascii() and cell.isdigit()
-        }
+        ungrouped = [_ungrouped(cell) for cell in sample if len(cell) > 16]
+        long = {cell for cell in ungrouped if len(cell) > 16 and cell.isascii() and cell.isdigit()}
         self.is_zero_padded = (
             all(map(_has_zeroed_tail, long)) and sum(len(n) - len(n.rstrip("0")) for n in long) >= 4
         )
@@ -93,8 +92,10 @@ class Ids(Column):
         return self._style.is_elsewhere and _WORD.fullmatch(cell) is not None
 
     def _has_known_form(self, cell: str) -> bool:
-        forms = _WRAPPED_DIGITS, _EXACT_IN_A_FLOAT, _GROUPED, _FLOAT, self.on_bluesky, _DERIVED
-        return cell.isdecimal() or cell.startswith("at://") or any(form.fullmatch(cell) for form in forms)
+        if cell.isdecimal() or cell.startswith("at://") or _WRAPPED_DIGITS.fullmatch(cell):
+            return True
+        forms = _EXACT_IN_A_FLOAT, _GROUPED, _FLOAT, self.on_bluesky, _DERIVED
+        return any(form.fullmatch(cell) for form in forms)
 
     def _fits(self, cell: str) -> bool:
         """A sentence, a list or a web address may be an id, but only if the user says so."""
@@ -124,7 +125,8 @@ def plain_id(cell: str) -> str:
 
 def _ungrouped(cell: str) -> str:
     """Removes the thousands separators with which a spreadsheet may show an id."""
-    return cell.replace(found[1], "") if (found := _GROUPED.fullmatch(cell)) else cell
+    found = None if cell.isalnum() else _GROUPED.fullmatch(cell)
+    return cell.replace(found[1], "") if found else cell
 
 
 def _has_zeroed_tail(digits: str) -> bool:

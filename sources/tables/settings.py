@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 import msgspec
 
 from ...core.errors import CredstreamError
-from ...core.fields import network_named
+from ...core.fields import LIVE_NETWORKS, network_named
 from ..formats.networks import KNOWN_NETWORKS
 from ..formats.times import ORDERS
 from .fields import FIELDS, normalised
@@ -128,6 +128,8 @@ _SIGNS = {
     "weibo": "微博id 微博正文 转发数 attitudescount",
 }
 """Headings that only one network's data has."""
+_OTHER_NETWORKS = "|".join(name for name in KNOWN_NETWORKS if name not in LIVE_NETWORKS)
+_TEXT_OF_NETWORK = re.compile(rf"({_OTHER_NETWORKS})(?:post)?(?:text|content|message)$")
 
 
 def layout_of(headings: Collection[str]) -> Layout:
@@ -147,7 +149,8 @@ def network_in(headings: Collection[str]) -> str | None:
         if not names.isdisjoint(signs.split()):
             return network
     # `weibo_content` shows the network. `facebook_shares` or `youtube_url` may be in a table from X.
-    for network in KNOWN_NETWORKS[2:]:
-        if any(re.search(rf"{network}(?:post)?(?:text|content|message)$", name) for name in names):
-            return network
+    for name in sorted(names):
+        found = _TEXT_OF_NETWORK.search(name)
+        if found:
+            return found[1]
     return None
