@@ -8,6 +8,7 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from xxhash import xxh3_64_hexdigest
 
 from ..core.arrays import Ints
 from ..core.fields import now
+from ..runtime.process import usable_cores
 from ..store import log, slices
 from ..store.base import LAST_ID, Store
 from ..store.schema import JOINED, RESULTS, SLICES, Blob, Joined, SegmentInfo, Slice
@@ -29,7 +31,8 @@ from .maintenance.marker import Marker
 POSTS_PER_STEP = 50_000
 CLAIM_MILLIS = 10_000
 """Other analysts leave a slice alone for this long after one has begun it."""
-QUIET_MILLIS = 3000
+_MAX_THREADS = 4
+"""A step has about this many slices."""
 _JOINED_PREFIX, _SLICE_PREFIX = "joined-", "slice-"
 
 
@@ -44,7 +47,10 @@ class Analysis(ABC):
 
     @abstractmethod
     def analyse(self, posts: pa.Table) -> Mapping[str, pa.Table]:
-        """Called with all posts of one slice, at least one, in order of `created_at` and `key`."""
+        """Called with all posts of one slice, at least one, in order of `created_at` and `key`.
+
+        Several threads may call it at once.
+        """
 
     @abstractmethod
     def join(self, results: ResultReader) -> Mapping[str, pa.Table]:
@@ -62,27 +68,28 @@ class Analyst:
     def catch_up(self, advance: Callable[[int], None] = lambda _: None) -> None:
         """Analyses all that has changed until now, also what another analyst has begun."""
         Marker(self.store).catch_up()
-        started = now()
+        started, threads = now(), min(usable_cores(), _MAX_THREADS)
         while True:
             self._merge_slices()
             due = [each for each in read_slices(self.store) if self._is_due(each)]
             if not (due := [each for each in due if each.due_since <= started]):
                 break
-            advance(self._analyse(_next(_unclaimed(due) or due), POSTS_PER_STEP))
+            advance(self._analyse(_next(_unclaimed(due) or due), POSTS_PER_STEP, threads))
         self.join()
 
-    def step(self, *, only_finished: bool = False) -> bool:
+    def step(self, *, quiet_for: float | None = None) -> bool:
         """Analyses the slices that are most out of date. Returns False if none was due.
 
-        `only_finished` suits a backlog. It leaves the slices that still gain posts, or gained only a few,
-        since they would soon be analysed again. It only splits those that have grown too large.
+        `quiet_for` suits a backlog. It leaves the slices that gained posts within so many seconds, or gained
+        only a few, since they would soon be analysed again. It only splits those that have grown too large.
         """
         self._merge_slices()
         due = _unclaimed([each for each in read_slices(self.store) if self._is_due(each)])
-        if only_finished:
+        if quiet_for is not None:
             if overgrown := [each for each in due if each.marks > 2 * slices.MAX_POSTS]:
                 self._analyse([each for each in overgrown if each.end - each.start > slices.SHORTEST], 0)
-            quiet = [each for each in due if each.marked_at < now() - QUIET_MILLIS and each not in overgrown]
+            settled = now() - 1000 * quiet_for
+            quiet = [each for each in due if each.marked_at < settled and each not in overgrown]
             due = [each for each in quiet if each.marks >= each.posts]
         if due:
             self._analyse(_next(due), POSTS_PER_STEP)
@@ -122,7 +129,7 @@ class Analyst:
         ids = [each.results.id for each in analysed if each.results]
         return xxh3_64_hexdigest(" ".join([self._method, *ids]).encode())
 
-    def _analyse(self, chosen: list[Slice], budget: int) -> int:
+    def _analyse(self, chosen: list[Slice], budget: int, threads: int = 1) -> int:
         """Splits these slices as needed, and analyses about `budget` posts of them. Returns how many."""
         if not (chosen := self.store.atomically(partial(self._claim, chosen)) if chosen else []):
             return 0
@@ -139,12 +146,16 @@ class Analyst:
         posts = posts.sort_by([("created_at", "ascending"), ("key", "ascending")])
         times = posts["created_at"].to_numpy()
         blobs: dict[str, list[Blob]] = {}
-        for part in taken:
+
+        def analyse(part: Slice) -> None:
             start, end = times.searchsorted([part.start, part.end]).tolist()
             part.posts, part.marks, part.method = end - start, 0, self._method
             if start < end:
                 found = [each.analyse(posts[start:end].combine_chunks()) for each in self._analyses]
                 part.results, blobs[part.id] = slices.packed_results(self._conformed(found), _SLICE_PREFIX)
+
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(analyse, sorted(taken, key=lambda part: -part.marks)))
         for each in chosen:
             self.store.atomically(partial(self._replace, each, parts[each.id], blobs))
         return len(posts)
@@ -214,12 +225,14 @@ class Schedule:
 
     _ROWS_PER_SECOND, _BACKLOG = 3000, 5000
     """The cores count as busy while ingest adds more rows than this, or more wait for the scorer."""
+    _PAUSE = 3.0
+    """A shorter pause in the arrival of posts does not mean that they have ended."""
     _REST_FACTOR, _REST_FACTOR_WHEN_BUSY, _LEAST_REST_WHEN_BUSY = 2, 10, 10.0
 
     def __init__(self, analyst: Analyst, advance: Callable[[int], None] = lambda _: None) -> None:
         """`advance` is called now and then during a long step."""
         self._analyst, self._advance = analyst, advance
-        self._joined_at = self._refreshed_at = time.monotonic()
+        self._joined_at = self._refreshed_at = self._calm_at = time.monotonic()
         self._join_took = self._refresh_took = 0.0
         self._rows: deque[tuple[float, int]] = deque()
 
@@ -231,10 +244,13 @@ class Schedule:
             self._analyst.catch_up(self._advance)
             slices.answer_request(store, requests.asked)
             return True
-        if self._is_busy():
+        if not self._is_busy():
+            self._calm_at = started
+        else:
             rest = max(self._LEAST_REST_WHEN_BUSY, self._REST_FACTOR_WHEN_BUSY * self._refresh_took)
             if started < self._refreshed_at + rest:
-                return self._analyst.step(only_finished=True)
+                # A long replay of archives that overlap in time comes back to a slice after long pauses.
+                return self._analyst.step(quiet_for=max(self._PAUSE, (started - self._calm_at) / 4))
         has_worked = self._analyst.step()
         if not has_worked or started > self._joined_at + self._REST_FACTOR * self._join_took:
             joining = time.monotonic()
@@ -249,7 +265,7 @@ class Schedule:
         """The rate is taken over a few seconds, since large batches come a second or more apart."""
         cursors, moment, seen = log.Cursors(self._analyst.store), time.monotonic(), self._rows
         seen.append((moment, sum(head.total for head in cursors.heads.values())))
-        while len(seen) > 1 and seen[1][0] < moment - QUIET_MILLIS / 1000:
+        while len(seen) > 1 and seen[1][0] < moment - self._PAUSE:
             seen.popleft()
         since, rows = seen[0]
         is_quick = seen[-1][1] - rows > self._ROWS_PER_SECOND * max(moment - since, 1)

@@ -28,7 +28,7 @@ from ...store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 from ...store.table.rows import keys_of
 
 COLUMNS = (*POST_FIELDS, "row", "key", "author")
-CACHE_BYTES = 64 * 2**20
+CACHE_BYTES = 32 * 2**20
 _WHOLE_UP_TO = 32
 """An account with no more posts than this is cached whole, so that its posts may come in any order."""
 
