@@ -23,7 +23,7 @@ const TABS = {
   stories: { label: "Stories", draw: (filter, { activity }) => overview(filter, activity) },
   accounts: {
     label: "Accounts",
-    draw: (filter, { totals }) => [accountList(filter, totals?.classes), amplifiedList(filter)],
+    draw: (filter, { totals }) => h(".part", accountList(filter, totals?.classes), amplifiedList(filter)),
   },
   posts: { label: "Posts", draw: (filter) => postList("Posts", filter) },
   groups: { label: "Groups", draw: groupList },
