@@ -17,6 +17,7 @@ from .core.ledger import Ledger
 from .daemon.jobs import factchecking, labelling, rescoring
 from .daemon.jobs.analysing import open_analysed
 from .queries.accounts.amplified import Amplified, amplified_page
+from .queries.annotations import AnnotationRow, Change, Changed, annotate, list_annotations, undo_annotations
 from .queries.database import Database, open_database
 from .queries.explain import explain_subject
 from .queries.exports import provenance
@@ -139,6 +140,36 @@ class Scores:
     def labels(self) -> pa.Table:
         """All the stored labels, in the form that `import_labels` reads."""
         return self._read(lists.labels)
+
+    def annotate(
+        self,
+        subject: str,
+        *,
+        title: str | None = None,
+        verdict: str | None = None,
+        note: str | None = None,
+        hidden: bool | None = None,
+        join: str | None = None,
+        take_out: str | int | None = None,
+    ) -> Changed:
+        """Changes the story or group with this id, as `credstream annotate` does. An empty text removes one.
+
+        `join` is another story's id, and `take_out` a post's id or link. These and `title` are only for a
+        story. The result has the subject's present id, and in `made` the ids that `undo` takes.
+        """
+        change = Change(title, verdict, note, hidden, join, None if take_out is None else str(take_out))
+        with open_analysed(self._location) as store:
+            return annotate(store, subject, change)
+
+    def annotations(self, subject: str | None = None) -> pa.Table:
+        """All annotations, or those on one story or group, the newest first."""
+        with self._database() as db:
+            return to_table(Rows(AnnotationRow, [list_annotations(db, subject)]))
+
+    def undo(self, *annotation_ids: str) -> None:
+        """Erases these annotations. An earlier title, verdict or note then shows again."""
+        with open_store(self._location) as store:
+            undo_annotations(store, annotation_ids)
 
     def worth_labelling(self, limit: int = 20, **filters: Unpack[Filters]) -> pa.Table:
         """The posts whose labels would teach `text_trust` most."""

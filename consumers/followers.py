@@ -5,13 +5,14 @@ from functools import partial
 
 from ..store import slices
 from ..store.analyses.factchecks import DERIVED, IMPORTED, drop_matches
+from ..store.annotations import ANNOTATIONS
 from ..store.base import LAST_ID, Store
 from ..store.inputs import INPUTS
 from ..store.notices import OUTBOX
 from ..store.ratings import RATINGS
 from ..store.schema import JOINED, SLICES, TABLES, Slice
 
-EVERY_TABLE = (*TABLES, RATINGS, INPUTS, *OUTBOX, *IMPORTED, *DERIVED)
+EVERY_TABLE = (*TABLES, RATINGS, ANNOTATIONS, INPUTS, *OUTBOX, *IMPORTED, *DERIVED)
 
 
 class AnalystWatch:

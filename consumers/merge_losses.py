@@ -6,6 +6,7 @@ from ..core.batch import Batch
 from ..core.fields import FOREVER
 from ..core.labels import KINDS
 from ..core.records import Account, StoredPost
+from ..store.annotations import read_annotations, without_purged
 from ..store.base import Store
 from ..store.labels import read_labels, scan_labels
 from ..store.opening import read_info
@@ -62,6 +63,17 @@ def count_replaced_labels(source: Store, target: Store) -> int:
                 if old and old.labelled_at < label.labelled_at and not label.says_the_same_as(old):
                     count += 1
     return count
+
+
+def count_lost_annotations(source: Store, target: Store) -> int:
+    """How many of the target's annotations the source has undone, or has purged the subject of."""
+    undone = {each.id for each in read_annotations(source, with_undone=True) if not each.action}
+    # A merge does not carry over `purge --before`.
+    cutoff = read_info(target).cutoff
+    return sum(
+        each.id in undone or not without_purged(source, each, cutoff).action
+        for each in read_annotations(target)
+    )
 
 
 class _Remembered:

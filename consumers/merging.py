@@ -16,6 +16,7 @@ from ..core.records import Account, StoredPost
 from ..core.topics import ALL, Matcher
 from ..runtime.threads import read_ahead
 from ..store import log, rejects
+from ..store.annotations import merge_annotations
 from ..store.base import Store
 from ..store.counters import Additions, import_ledger
 from ..store.inputs import add_inputs, read_earlier_origins, read_inputs, record_earlier_origins
@@ -52,6 +53,7 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
     for kept in source.scan(REJECTS):
         target.atomically(partial(_keep_rejects, target, kept))
     _merge_labels(source, target)
+    merge_annotations(source, target)
     add_ratings(target, read_ratings(source), overrule=False)
     gaps, shares = source.all(GAPS), source.all(COUNTERS)
     target.atomically(

@@ -6,6 +6,7 @@ from functools import partial
 from ..core.batch import Batch
 from ..core.events import AccountRemoval, Deletion
 from ..core.store_info import StoreInfo
+from ..store.annotations import discard_purged_annotations
 from ..store.base import Store
 from ..store.counters import read_removed_posts
 from ..store.labels import discard_purged
@@ -36,6 +37,7 @@ def complete(store: Store, maintenance: Maintenance) -> None:
     """Does now what a direct change left to maintenance and the followers, except for new scores."""
     maintenance.finish()
     discard_purged(store)
+    discard_purged_annotations(store)
     Analyst(store, ANALYSES).catch_up()
     Matcher(store).catch_up()
     store.scrub()

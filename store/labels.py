@@ -65,7 +65,7 @@ def follow_posts(store: Store, ids: Collection[str] = (), left: Collection[PostR
             author = authors.get(label.post.author_id) if label.post else None
             if post.edit_of:
                 _move(store, POST_LABELS, label, post.edit_of)
-            elif _is_purged(label, post, author, cutoff) or (
+            elif is_purged(label.post, post, author, cutoff) or (
                 key in leaving and _is_deleted(leaving[key], post, author)
             ):
                 store.delete(POST_LABELS, [key])
@@ -116,15 +116,15 @@ def label_holders(store: Store, post_ids: Collection[str]) -> dict[str, str]:
     return holders | {key: each for key, each in retweets.items() if each in stored and key not in own}
 
 
-def _is_purged(label: Label, post: StoredPost, author: Account | None, cutoff: int) -> bool:
-    """Whether the user has purged the post, by its id, its author or its date."""
+def is_purged(known: PostRef | None, post: StoredPost, author: Account | None, cutoff: int) -> bool:
+    """Whether the user has purged the post, by its id, its author or its date. `known` is what it was."""
     if post.is_live:
         return False
     if post.deleted and post.created_at == UNDATED:
         return True
     if author and author.removed_until == FOREVER:
         return True
-    return label.post is not None and label.post.created_at < cutoff
+    return known is not None and known.created_at < cutoff
 
 
 def _is_deleted(left: PostRef, post: StoredPost, author: Account | None) -> bool:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 
+from ..core.annotations import MAX_LENGTHS
 from ..core.labels import MAX_NOTE_LENGTH, VERDICTS
 from ..queries.score_meanings import (
     CLASS_NAMES,
@@ -20,7 +21,7 @@ from .api_guard import HEADERS, Guard
 from .api_schemas import add_schemas
 from .audience import Audience
 from .query_runner import QueryRunner
-from .routes import accounts, groups, labels, links, posts, state, stories, topics
+from .routes import accounts, annotations, groups, labels, links, posts, state, stories, topics
 
 _STATIC = Path(__file__).with_name("static")
 _MEDIA_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -29,6 +30,7 @@ _CONSTANTS = {
     "FEW_RETWEETERS": FEW_RETWEETERS,
     "LOW_AUTHENTICITY": LOW_AUTHENTICITY,
     "LOW_TRUST": LOW_TRUST,
+    "MAX_LENGTHS": MAX_LENGTHS,
     "MAX_NOTE_LENGTH": MAX_NOTE_LENGTH,
     "UNCLEAR_AUTHENTICITY": UNCLEAR_AUTHENTICITY,
     "VERDICTS": VERDICTS,
@@ -50,7 +52,7 @@ def add_data_routes(app: FastAPI, settings: Settings, audience: Audience | None)
     for check, modules in (
         (guard.totals, (state, topics)),
         (guard.accounts_and_posts, (accounts, posts, stories, groups, links)),
-        (guard.writing, (labels,)),
+        (guard.writing, (labels, annotations)),
     ):
         for module in modules:
             api.include_router(module.router, dependencies=[Depends(check)])

@@ -1,4 +1,4 @@
-"""The commands that add the user's own knowledge to a store: `label`, `import` and `rescore`."""
+"""The commands that add the user's own knowledge to a store: `annotate`, `label`, `import` and others."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,73 @@ from .settings import BUNDLE, STORE, WEIGHTS, with_settings
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings
+
+
+@command(
+    "annotate story-5d1e0c7a9b3f2e41 --title 'The dam has burst' --verdict false --note 'Photo is from 2013'",
+    "annotate story-5d1e0c7a9b3f2e41 --join story-80c2f6d41a7e93b5",
+    "annotate group-ff4456d4c02c --hide --note 'Our own regional desks'",
+)
+@click.argument("subject", metavar="STORY|GROUP")
+@option("--title", metavar="TEXT", command_line_only=True, help="Give the story a title of your own.")
+@option("--verdict", metavar="TEXT", command_line_only=True, help="Give your verdict, in a word or two.")
+@option("--note", metavar="TEXT", command_line_only=True, help="Keep this note with it.")
+@option("--hide", is_flag=True, command_line_only=True, help="Leave it out of lists and notices.")
+@option("--show", is_flag=True, command_line_only=True, help="List it again.")
+@option("--join", metavar="STORY", command_line_only=True, help="Make this other story a part of it.")
+@option(
+    "--take-out",
+    metavar="POST",
+    command_line_only=True,
+    help="Make this post, with its retweets and answers, a story of its own.",
+)
+@with_settings(STORE)
+def annotate(settings: "Settings", subject: str, hide: bool, show: bool, **given: str | None) -> None:
+    """Title, judge, hide or mend a story or a group.
+
+    What you say stays with it as new posts arrive. An empty text removes a title, a verdict or a note.
+    `credstream annotations` lists your changes, and undoes them.
+    """
+    from ...queries.annotations import Change
+    from ...queries.annotations import annotate as apply
+    from ..jobs.analysing import open_analysed
+
+    if hide and show:
+        raise click.UsageError("Give --hide or --show, not both.")
+    with open_analysed(settings.store) as store:
+        done = apply(store, subject, Change(hidden=hide if hide or show else None, **given))
+    if done.removed:
+        print(f"Removed {counted(done.removed, 'annotation')} from {done.subject_id}.")
+    if done.made:
+        print(f"Annotated {done.subject_id}. To undo: credstream annotations --undo {','.join(done.made)}")
+    elif not done.removed:
+        print(f"Nothing changed: {done.subject_id} is like that already.")
+
+
+@command("annotations", "annotations --undo 3fa81c07d2")
+@click.argument("subject", metavar="[STORY|GROUP]", required=False)
+@option("--undo", metavar="ID,ID", command_line_only=True, help="Erase the annotations with these ids.")
+@json_option()
+@with_settings(STORE)
+def annotations(settings: "Settings", subject: str | None, undo: str | None, as_json: bool) -> None:
+    """List or undo your changes to stories and groups.
+
+    If you undo a title, a verdict or a note, the one before it shows again.
+    """
+    from ...queries.annotations import list_annotations, undo_annotations
+    from ...queries.database import open_database
+    from ..jobs.analysing import open_analysed
+    from ..views.annotations import print_annotations
+
+    if undo is not None and subject:
+        raise click.UsageError("--undo takes only the ids of annotations, with commas between them.")
+    with open_analysed(settings.store) as store:
+        if undo is not None:
+            undo_annotations(store, undo.split(","))
+            print(f"Undid {counted(len(set(undo.split(','))), 'annotation')}.")
+        else:
+            with open_database(store) as db:
+                print_annotations(list_annotations(db, subject), as_json=as_json)
 
 
 @command(

@@ -8,6 +8,7 @@ from ...consumers.merge_losses import count_deletions
 from ...core.labels import KINDS
 from ...core.plurals import counted
 from ...store.analyses.factchecks import read_catalogue
+from ...store.annotations import read_annotations
 from ...store.base import Store
 from ...store.cloning import read_mark
 from ...store.counters import read_ledger_by_store, read_removed_posts
@@ -23,6 +24,7 @@ def digests_of(store: Store) -> dict[str, str]:
         "posts": read_ledger_by_store(store)[""],
         "purges": (info.cutoff, read_removed_posts(store)),
         "labels": [list(scan_labels(store, kind)) for kind in KINDS],
+        "annotations": read_annotations(store, with_undone=True),
         "topics": sorted(map(str, info.topics)),
         "weights": info.weights,
         "models": info.bundle,
@@ -49,10 +51,24 @@ def own_work(source: Store, backup: Store) -> list[str]:
             work.append("a `purge --before`")
     if "labels" in changed and (labels := _count_other_labels(source, backup)):
         work.append(counted(labels, "label"))
+    if "annotations" in changed and (annotations := _count_other_annotations(source, backup)):
+        work.append(counted(annotations, "annotation"))
     for name in changed:
-        if name not in ("posts", "purges", "labels") and ours[name] != theirs[name]:
+        if name not in ("posts", "purges", "labels", "annotations") and ours[name] != theirs[name]:
             work.append(f"its {name}")
     return work
+
+
+def _count_other_annotations(source: Store, backup: Store) -> int:
+    """How many were made or undone in the backup alone."""
+    theirs = {each.id: each for each in read_annotations(source, with_undone=True)}
+    count = 0
+    for each in read_annotations(backup, with_undone=True):
+        if each.id in theirs:
+            count += bool(theirs[each.id].action and not each.action)
+        else:
+            count += bool(each.action)
+    return count
 
 
 def _count_other_labels(source: Store, backup: Store) -> int:

@@ -109,6 +109,7 @@ def _confirm_losses(source: Store, target: Store, confirm: Callable[[str], None]
         "retweeted text": deletions.copies,
         "profile": deletions.profiles,
         "label": deletions.labels + merge_losses.count_replaced_labels(source, target),
+        "annotation": merge_losses.count_lost_annotations(source, target),
     }
     if losses := [counted(count, name) for name, count in counts.items() if count]:
         confirm(f"{target.name} would lose {', '.join(losses)}, which {source.name} has deleted or replaced")

@@ -17,7 +17,7 @@ from ...queries.filters import Filter
 from ...queries.groups.members import add_group_members
 from ...queries.groups.rows import Evidence
 from ...queries.search import Search
-from ...queries.stories.members import members_between, members_with
+from ...queries.stories.members import annotated_stories, members_between, members_with
 from ...queries.stories.rows import factchecks
 from ...store.base import Store
 from ...store.notices import Notice, add_notices, expire_notices, notices_after
@@ -143,7 +143,7 @@ class Finder:
         if not matched:
             return
         earlier = self._of_kind("factcheck")
-        told = _stories_holding(db, earlier)
+        told = _stories_holding(db, earlier) | annotated_stories(db).hidden
         # A claim about the people in the news is near many of the day's stories. The largest stands for them.
         claims = {each.claim for each in earlier if each.raised_at > now() - AGAIN_AFTER}
         for match in matched:

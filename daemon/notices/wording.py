@@ -88,7 +88,7 @@ class Wording:
         if notice.kind == "group":
             return self._group(db, keys)
         story = _story_holding(db, keys)
-        if story is None:
+        if story is None or story.is_hidden:
             return None
         return self._surge(notice, story) if notice.kind == "surge" else self._factcheck(story)
 
@@ -98,7 +98,7 @@ class Wording:
         before = "Nothing was collected in the hour before."
         if notice.earlier_posts is not None:
             before = f"The hour before had {notice.earlier_posts or 'none'}."
-        lines = [quoted(story.text), f"{size} in the hour to {_time(end)}. {before}", _origin(story)]
+        lines = [*_named(story), f"{size} in the hour to {_time(end)}. {before}", _origin(story)]
         return Message(f"A story surges{_on(story.topics)}", self._with_link(lines, "story", story.story_id))
 
     def _factcheck(self, story: StoryRow) -> Message | None:
@@ -106,7 +106,7 @@ class Wording:
             return None
         verdict = f" Its verdict: {quoted(story.factcheck_verdict)}" if story.factcheck_verdict else ""
         lines = [
-            quoted(story.text),
+            *_named(story),
             f"{counted(story.posts, 'post')} by {counted(story.accounts, 'account')}. {_origin(story)}",
             f"The fact check is on this claim: {quoted(story.factcheck_claim)}{verdict}",
             "Read both: the story may repeat that claim, deny it, or only be near it.",
@@ -122,7 +122,7 @@ class Wording:
             GROUP BY group_id ORDER BY count(*) DESC, group_id
         """)
         groups = group_page(db, Filter(group=group_id, public=True)).groups if group_id else []
-        if not groups:
+        if not groups or groups[0].is_hidden:
             return None
         group = groups[0]
         names = [handle or key for handle, key in zip(group.handles, group.account_ids, strict=True)]
@@ -175,6 +175,12 @@ def _story_holding(db: Database, keys: pa.Array) -> StoryRow | None:
     story = db.value(f"SELECT story FROM {members} GROUP BY story ORDER BY count(*) DESC, story")
     rows = story_rows(db, [] if story is None else [story], Filter(public=True), None)
     return rows[0] if rows else None
+
+
+def _named(story: StoryRow) -> list[str]:
+    """The headline, after the user's title and verdict. Their note stays in the store."""
+    own = {"Your title": story.user_title, "Your verdict": story.user_verdict}
+    return [*(f"{name}: {plain(text)}" for name, text in own.items() if text), quoted(story.text)]
 
 
 def _origin(story: StoryRow) -> str:

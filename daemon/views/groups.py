@@ -13,6 +13,7 @@ from ...queries.groups.explanation import GroupDetail, Pushed, SharedAct
 from ...queries.groups.rows import GroupPage, GroupRow
 from ...queries.groups.words import CAVEAT, NO_GROUPS, rough_duration
 from ...runtime.terminal import printable
+from .annotations import own_words
 from .formatting import (
     NETWORK_NAMES,
     UNKNOWN,
@@ -63,9 +64,10 @@ def _table(groups: Sequence[GroupRow], by: str) -> Table:
     for row in groups:
         names = printable(" ".join(row.named))
         more, reached = " …" if row.accounts > len(row.named) else "", getattr(row, reach)
+        what = Text.assemble((f"{row.accounts:,} ", "bold"), f"{names}{more}\n{printable(row.summary)}")
         table.add_row(
             Text.assemble(row.group_id, (f"\n{row.first_at:%Y-%m-%d} to\n{row.last_at:%Y-%m-%d}", "dim")),
-            Text.assemble((f"{row.accounts:,} ", "bold"), f"{names}{more}\n{printable(row.summary)}"),
+            Text("\n").join([what, *own_words(row, 100)]),
             f"{row.shared_acts:,}",
             Text.assemble(row.confidence, (f"\n{row.strength:,.0f}", "dim")),
             UNKNOWN if reached is None else f"{reached:,}",
@@ -81,6 +83,7 @@ def _parts(group: GroupDetail) -> Iterator[RenderableType]:
         f"{minute(group.first_at)} to {minute(group.last_at)} UTC",
         "dim",
     )
+    yield from own_words(group)
     yield Text("\n" + "\n".join(map(printable, group.description)))
     yield heading("Members", f"and how many of the {group.shared_acts:,} shared acts each took part in")
     members = Table.grid(Column(overflow="fold"), Column(), Column(justify="right"), padding=(0, 2))

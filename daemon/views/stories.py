@@ -11,6 +11,7 @@ from rich.text import Text
 
 from ...core.plurals import counted
 from ...runtime.terminal import printable
+from .annotations import own_words
 from .formatting import (
     NETWORK_NAMES,
     account_name,
@@ -81,6 +82,7 @@ def _ranking(ranking: "StoryRanking") -> Table:
 def _summary(row: "StoryRow") -> Text:
     source = f"{row.story_id} first {minute(row.first_at)} {_first_author(row)}"
     summary = Text.assemble(_words(row.text, 160), "\n", (source, "dim"))
+    summary = Text("\n").join([*own_words(row, 100), summary])
     if row.is_stuffed:
         summary += Text("\nStuffed with tags, so it is listed last.", "dim")
     if row.factcheck_claim:
@@ -106,6 +108,7 @@ def _legend(ranking: "StoryRanking") -> str:
 
 def _parts(story: "Story") -> Iterator[RenderableType]:
     yield from _figures(story, story.story_id)
+    yield from own_words(story)
     if story.headline_post_id != story.first_post_id:
         yield heading("Headline", f"post {printable(story.headline_post_id)}")
         yield _words(story.text, 500)

@@ -1,11 +1,15 @@
 """Who is in which group, for every query that needs to know."""
 
 import re
+from collections import Counter
+from typing import NamedTuple
 
 import msgspec
 
+from ...core.annotations import Said
 from ...core.coordination.records import ID_DIGITS, ID_PREFIX, LEAST_ACCOUNTS
 from ...store.analyses.groups import ALIASES, MEMBERS, TOTALS
+from ...store.annotations import current_accounts, read_annotations
 from ...store.base import Store
 from ...store.reading import being_removed
 from ...store.slices import ResultReader
@@ -49,6 +53,33 @@ def add_group_members(db: Database, *, public: bool = False) -> None:
         QUALIFY count(*) OVER (PARTITION BY group_key) >= {LEAST_ACCOUNTS}
     """)
     db.add_table("group_members", members)
+
+
+class AnnotatedGroups(NamedTuple):
+    holders: dict[str, str]
+    """The group of each annotation that has one, by the annotation's id."""
+    said: dict[str, Said]
+
+
+def annotated_groups(db: Database, *, public: bool = False) -> AnnotatedGroups:
+    """What the user has said about each group. It holds for one that has over half of the accounts it names.
+
+    With any fewer, a verdict could pass to people whom the user never saw.
+    """
+    found = AnnotatedGroups({}, {})
+    annotations = [each for each in read_annotations(db.store) if each.accounts]
+    if not annotations:
+        return found
+    add_group_members(db, public=public)
+    groups = {row["author"]: row["group_id"] for row in db.rows("SELECT author, group_id FROM group_members")}
+    accounts = current_accounts(db.store, {account for each in annotations for account in each.accounts})
+    for each in annotations:
+        votes = Counter(groups.get(key_of(accounts[account].id)) for account in each.accounts)
+        [(group_id, count)] = votes.most_common(1)
+        if each.action and group_id and 2 * count > len(each.accounts):
+            found.holders[each.id] = group_id
+            found.said.setdefault(group_id, {})[each.action] = each
+    return found
 
 
 def resolve_group(db: Database, typed: str, *, public: bool = False) -> str:

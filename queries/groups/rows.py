@@ -7,13 +7,14 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from ...core.annotations import user_fields
 from ...core.coordination.records import KINDS, LEAST_ACCOUNTS, ORDERS, RETWEET, SHORTENERS, Kind
 from ...core.fields import Network, to_datetime
 from ...store.analyses.groups import SHARED_ACTS
 from ..database import Database
 from ..filters import BadQuery, Filter
 from . import words
-from .members import add_group_members, resolve_group
+from .members import add_group_members, annotated_groups, resolve_group
 
 _BATCH = 200
 _EXAMPLES, _NAMED = 5, 3
@@ -48,6 +49,9 @@ class GroupRow(Struct):
     example_post_ids: Annotated[
         tuple[str, ...], Meta(description="Posts of the act that most members shared.")
     ]
+    user_verdict: Annotated[str | None, Meta(description="The user's own verdict on the group.")]
+    user_note: str | None
+    is_hidden: Annotated[bool, Meta(description="The user has hidden it from lists and notices.")]
 
 
 class GroupPage(Struct):
@@ -67,6 +71,7 @@ class Evidence:
     def __init__(self, db: Database, wanted: Filter) -> None:
         self._db, self._wanted = db, wanted
         db.add_results(SHARED_ACTS)
+        self._said = annotated_groups(db, public=wanted.public).said
         admitted, chosen = db.admitting(wanted), "true"
         if wanted.group:
             chosen = f"group_id = {db.bind(resolve_group(db, wanted.group, public=wanted.public))}"
@@ -94,7 +99,11 @@ class Evidence:
         """)
 
     def ranked(self, by: str, least_posts: int = 1) -> list[dict[str, Any]]:
-        """The figures of the groups that meet the conditions, and have that many posts that pass."""
+        """The figures of the groups that meet the conditions, and have that many posts that pass.
+
+        A hidden group is left out, unless the filter names it.
+        """
+        hidden = [key for key, said in self._said.items() if "hide" in said and not self._wanted.group]
         if by not in ORDERS:
             raise BadQuery(f"Cannot rank groups by {by!r}. The fields are {', '.join(ORDERS)}.")
         return self._db.rows(f"""
@@ -109,6 +118,7 @@ class Evidence:
                 FROM {self.posts} GROUP BY ALL
             ) USING (group_key)
             WHERE posts >= {least_posts} AND {self._db.meeting(self._wanted)}
+                AND NOT list_contains({self._db.bind(hidden)}::VARCHAR[], group_id)
             ORDER BY {by} DESC NULLS LAST, strength DESC, group_id
         """)
 
@@ -119,9 +129,20 @@ class Evidence:
         groups = self._db.bind([each["group_key"] for each in figures])
         is_chosen = f"group_key IN (SELECT unnest({groups}))"
         details, commonest = self._details(is_chosen), self._commonest(is_chosen)
-        return [
-            _described(each | details[each["group_key"]], commonest[each["group_key"]]) for each in figures
-        ]
+        rows = []
+        for each in figures:
+            said = user_fields(self._said.get(each["group_id"], {}), "verdict", "note")
+            rows.append(_described(each | details[each["group_key"]] | said, commonest[each["group_key"]]))
+        return rows
+
+    def names(self) -> dict[str, str]:
+        """Some words that tell each group from the others, by its id."""
+        rows = self._db.rows(f"""
+            SELECT group_id, printf('%d accounts, with %s', count(*), array_to_string(
+                list(coalesce('@' || handle, id) ORDER BY strength DESC, id)[:{_NAMED}], ', '
+            )) AS name FROM {self.members} GROUP BY group_id
+        """)
+        return {row["group_id"]: row["name"] for row in rows}
 
     def _details(self, is_chosen: str) -> dict[int, dict[str, Any]]:
         shorteners = self._db.bind(list(SHORTENERS))
@@ -239,6 +260,9 @@ def _described(found: dict[str, Any], commonest: _Commonest) -> tuple[GroupRow, 
         account_ids=tuple(found["account_ids"]),
         handles=tuple(found["handles"]),
         example_post_ids=tuple(found["example_post_ids"]),
+        user_verdict=found["user_verdict"],
+        user_note=found["user_note"],
+        is_hidden=found["is_hidden"],
     )
     return row, habits
 

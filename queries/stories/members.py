@@ -1,6 +1,8 @@
 """Which story each post is in. Every question about stories starts from one of these functions."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
+from weakref import WeakKeyDictionary
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,44 +10,54 @@ import pyarrow.compute as pc
 from ...core.fields import FOREVER
 from ...core.stories.ids import PREFIX, parse_story_id
 from ...store.analyses.stories import HEIRS, MOVES, PARTS, SIZES, STORY_POSTS, members_query
+from ...store.annotations import read_annotations
 from ...store.slices import ResultTable
 from ..database import Database
 from ..resolving import NotFound
+from .annotated import AnnotatedStories, Keys, analysed_members_of, analysed_members_with, rows_of
 
 STORY_ID = f"'{PREFIX}' || lower(lpad(hex(story), 16, '0'))"
+_ANNOTATED: WeakKeyDictionary[Database, AnnotatedStories] = WeakKeyDictionary()
 
 
 def add_story_members(db: Database) -> None:
     """Adds the view `story_members(key, story, story_id, ...)`, with a row for each analysed post.
 
-    `key` is the post's. `story` is an integer for joins, and `story_id` is what users see.
+    `key` is the post's. `story` is an integer for joins, and `story_id` is what users see. It also adds
+    `story_sizes`, which has the stories to list. Both follow the user's annotations.
     Raises `NotAnalysed` if there are no stories yet.
     """
-    db.add_results(STORY_POSTS, MOVES, SIZES)
-    db.add_view("story_members", f"SELECT *, {STORY_ID} AS story_id FROM ({members_query()})")
+    annotated_stories(db)
 
 
-def members_with(db: Database, keys: Collection[int] | pa.ChunkedArray) -> str:
+def annotated_stories(db: Database) -> AnnotatedStories:
+    """What the user has said about each story. The first call on a database adds the views."""
+    if db not in _ANNOTATED:
+        db.add_results(STORY_POSTS, MOVES)
+        db.add_source("analysed_sizes", SIZES.schema, partial(db.results.scan_where, SIZES))
+        stories = AnnotatedStories(db, [each for each in read_annotations(db.store) if each.posts])
+        db.add_view(SIZES.name, stories.sizes(db, "analysed_sizes"))
+        db.add_view("story_members", _with_ids(stories.applied_to(members_query())))
+        _ANNOTATED[db] = stories
+    return _ANNOTATED[db]
+
+
+def members_with(db: Database, keys: Keys) -> str:
     """The name of a table of the rows of `story_members` for these posts. It is quicker than a join."""
-    add_story_members(db)
-    posts = db.add_unnamed(_rows(db, STORY_POSTS, "key", keys))
-    moves = db.add_unnamed(_rows(db, MOVES, "part", db.table(f"SELECT part FROM {posts}")["part"]))
-    return db.keep(f"SELECT *, {STORY_ID} AS story_id FROM ({members_query(posts, moves)})")
+    return db.keep(_with_ids(annotated_stories(db).applied_to(analysed_members_with(db, keys))))
 
 
 def members_of(db: Database, stories: Sequence[int]) -> str:
     """The name of a table of the members of these stories."""
-    add_story_members(db)
-    parts = [*stories, *_rows(db, MOVES, "story", stories)["part"].to_pylist()]
-    posts = db.add_unnamed(_rows(db, STORY_POSTS, "part", parts))
-    moves = db.add_unnamed(_rows(db, MOVES, "part", parts))
-    return db.keep(f"FROM ({members_query(posts, moves)}) WHERE story IN (SELECT unnest({db.bind(stories)}))")
+    annotated = annotated_stories(db)
+    members = annotated.applied_to(analysed_members_of(db, annotated.sources_of(stories)))
+    return db.keep(f"FROM ({members}) WHERE story IN (SELECT unnest({db.bind(stories)}))")
 
 
 def members_between(db: Database, since: int = 0, until: int = FOREVER + 1) -> str:
     """The members of this time, and some others, to put after FROM."""
-    add_story_members(db)
-    return f"({members_query(slices_between(db, STORY_POSTS, since, until))})"
+    annotated = annotated_stories(db)
+    return f"({annotated.applied_to(members_query(slices_between(db, STORY_POSTS, since, until)))})"
 
 
 def slices_between(db: Database, table: ResultTable, since: int, until: int) -> str:
@@ -75,20 +87,16 @@ def resolve_story(db: Database, story_id: str) -> int:
 
 def _story_below(db: Database, key: int) -> int | None:
     """For a post that is deleted or was never stored: its heir's story, or else its retweets' or answers'."""
-    heirs = _rows(db, HEIRS, "story", [key])["heir"]
+    heirs = rows_of(db, HEIRS, "story", [key])["heir"]
     if len(heirs) and (inherited := db.value(f"SELECT story FROM {members_with(db, heirs)}")) is not None:
         return int(inherited)
-    parts = _rows(db, PARTS, "awaits", [key])["part"].to_pylist()
+    parts = rows_of(db, PARTS, "awaits", [key])["part"].to_pylist()
     if not parts:
         return None
-    posts = _rows(db, STORY_POSTS, "part", [key] if key in parts else parts[:1])
+    posts = rows_of(db, STORY_POSTS, "part", [key] if key in parts else parts[:1])
     story: int | None = db.value(f"SELECT story FROM {members_with(db, posts['key'][:1])}")
     return story
 
 
-def _rows(
-    db: Database, table: ResultTable, column: str, values: Collection[int] | pa.ChunkedArray
-) -> pa.Table:
-    wanted = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else pa.array(values, pa.int64())
-    batches = db.results.scan_where(table, table.schema.names, pc.field(column).isin(wanted))
-    return pa.Table.from_batches(batches, table.schema)
+def _with_ids(members: str) -> str:
+    return f"SELECT *, {STORY_ID} AS story_id FROM ({members})"

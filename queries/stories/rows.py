@@ -8,13 +8,14 @@ import msgspec
 import pyarrow as pa
 from msgspec import Struct, structs
 
+from ...core.annotations import Said, user_fields
 from ...core.factchecks import FactCheck
 from ...core.fields import HOUR, Network, to_datetime
 from ...store.analyses.factchecks import read_found
 from ..database import Database
 from ..filters import Filter
 from ..groups.members import add_group_members
-from .members import STORY_ID, members_of, members_with
+from .members import STORY_ID, annotated_stories, members_of, members_with
 from .rise import Period, rises
 
 _FIRST_SHARE = 0.3
@@ -78,6 +79,12 @@ class StoryRow(Struct):
     """The headline is worded as a correction of some claim."""
     is_stuffed: bool
     """Most of its posts are stuffed with hashtags or cashtags. Such stories come last in every order."""
+    user_title: str | None
+    """This and the next two are what the user wrote about the story. They are no post's words."""
+    user_verdict: str | None
+    user_note: str | None
+    is_hidden: bool
+    """The user has hidden it from lists and notices."""
 
 
 def figures(db: Database, wanted: Filter, members: str, posts: str, originals: str | None) -> str:
@@ -200,7 +207,8 @@ def describe(
             SELECT key, id, handle, name FROM {writers} WHERE {db.shown_to(wanted.public, "key")}
         ) writer ON writer.key = first.writer
     """)
-    return {row["story"]: _as_row(row, period) for row in rows}
+    said = annotated_stories(db).said
+    return {row["story"]: _as_row(row, period, said.get(row["story"], {})) for row in rows}
 
 
 def factchecks(db: Database, members: str | None = None) -> str:
@@ -225,7 +233,8 @@ def factchecks(db: Database, members: str | None = None) -> str:
     """)
 
 
-def _as_row(row: dict[str, Any], period: Period) -> StoryRow:
+def _as_row(row: dict[str, Any], period: Period, said: Said) -> StoryRow:
+    row |= user_fields(said, "title", "verdict", "note")
     row["first_at"], row["last_at"] = to_datetime(row["first_at"]), to_datetime(row["last_at"])
     row["recent_hours"] = round(period.length / HOUR, 4)
     return msgspec.convert(row, StoryRow)

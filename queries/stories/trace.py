@@ -81,7 +81,7 @@ def trace(db: Database, typed: str, wanted: Filter, limit: int = 10) -> Trace:
     story.links.sort(key=attrgetter("first_at"))
     story.corrections.sort(key=attrgetter("created_at"))
     earliest = f"SELECT key FROM {found} ORDER BY created_at, key LIMIT {limit}"
-    stories = story_rows(db, ranked, wanted, choose_period(db, wanted))
+    stories = [row for row in story_rows(db, ranked, wanted, choose_period(db, wanted)) if not row.is_hidden]
     return Trace(
         **structs.asdict(story),
         query=typed,

@@ -80,7 +80,7 @@ Each join carries the former rows over. No story depends on them.
 
 
 def members_query(posts: str = STORY_POSTS.name, moves: str = MOVES.name) -> str:
-    """A query that gives each post its story. This is the only place that does."""
+    """A query that gives each post its story, before the user's annotations."""
     return f"""
         SELECT key, coalesce(story, part) AS story, if(is_answer, 0, weight) AS weight,
             sketch_low, sketch_high, disputes
