@@ -69,9 +69,7 @@ def annotate(store: Store, subject: str, change: Change, *, public: bool = False
         elif parse_story_id(subject) is not None:
             draft = _on_story(db, subject, change, public)
         else:
-            raise BadQuery(
-                f"{subject[:80]!r} is no id of a story or a group. `credstream stories` lists ids."
-            )
+            raise BadQuery(f"{subject[:80]!r} is not the id of a story or a group.")
     for action, text in texts.items():
         draft.set(action, text, is_wanted=bool(text))
     if change.hidden is not None:

@@ -92,9 +92,8 @@ class AnnotatedStories:
             return unchanged
         members = db.keep(f"SELECT key, story AS source, story FROM ({analysed_members_of(db, sources)})")
         counted = db.keep(f"""
-            SELECT story,
-                count(*) + greatest(sum(retweets) FILTER (top_level) - count(retweet_of_key), 0)::DOUBLE AS size,
-                count(*) AS all_posts, count(retweet_of_key) AS all_retweets,
+            SELECT story, count(*) AS all_posts, count(retweet_of_key) AS all_retweets,
+                all_posts + greatest(sum(retweets) FILTER (top_level) - all_retweets, 0)::DOUBLE AS size,
                 avg(coalesce(is_stuffed, false)::INT) > 0.5 AS is_stuffed
             FROM ({self.applied_to(f"FROM {members}")})
             JOIN {db.posts_with("key", db.table(f"SELECT key FROM {members}")[0])} USING (key)
@@ -148,7 +147,9 @@ class AnnotatedStories:
 
     def _plurality(self, anchors: Sequence[Anchor]) -> int | None:
         """The story that has most of these posts. In a tie, the earlier anchor decides."""
-        found = (self._analysed[anchor] for anchor in anchors if anchor in self._analysed)
+        found = [self._analysed[anchor] for anchor in anchors if anchor in self._analysed]
+        # A post that is taken out does not take the story's title along.
+        found = [(key, story) for key, story in found if key not in self._moved] or found
         votes = Counter(self._moved.get(key, self._renamed.get(story, story)) for key, story in found)
         return votes.most_common(1)[0][0] if votes else None
 

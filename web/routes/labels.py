@@ -33,12 +33,12 @@ class LabelledAccounts(Struct):
 
 @router.get("/labels/account", responses=responses(LabelledAccounts))
 def labelled_accounts(runner: Runner, reader: Reader, offset: Offset = 0, limit: Limit = 20) -> Response:
-    """The labelled accounts of all topics, the most recently labelled first."""
+    """The labelled accounts of all topics, by handle."""
 
     def select(db: Database) -> LabelledAccounts:
         keys = db.table(f"""
             SELECT key FROM accounts JOIN {label_table(db, "account")} USING (key)
-            WHERE {db.shown_to(reader.public, "key")} ORDER BY labelled_at DESC, key
+            WHERE {db.shown_to(reader.public, "key")} ORDER BY lower(handle), key
         """)[0]
         page = keys[offset : offset + limit].to_pylist()
         return LabelledAccounts(len(keys), profile_rows(db, page, public=reader.public))

@@ -6,6 +6,7 @@ import { collecting, isLoading } from "./lib/answers.js";
 import { mount } from "./lib/dom.js";
 import { watchServer } from "./lib/server-state.js";
 import { accountPage } from "./pages/account.js";
+import { annotationsPage } from "./pages/annotations.js";
 import { groupPage } from "./pages/group.js";
 import { homePage } from "./pages/home.js";
 import { postPage } from "./pages/post.js";
@@ -25,6 +26,7 @@ const PAGES = new Map([
   ["post", postPage],
   ["posts", postsPage],
   ["search", searchPage],
+  ["annotations", annotationsPage],
 ]);
 
 function screen() {

@@ -5,6 +5,7 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, exactClock, moment, networkName } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
+import { annotationCard } from "../parts/annotations.js";
 import {
   accountLink,
   card,
@@ -56,6 +57,7 @@ function groupView(group, pages) {
         stat(term("shared_acts", "Shared acts"), count(group.shared_acts)),
       ],
     ),
+    annotationCard(group),
     h(
       ".split",
       card("Who acted when", rangeChip(), drawn(lanes)),

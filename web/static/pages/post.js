@@ -5,6 +5,7 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { accountName, count, counted, networkName, percent, probability } from "../lib/format.js";
 import { scoreEntries } from "../parts/accounts.js";
+import { takeOutButton } from "../parts/annotations.js";
 import {
   accountLink,
   card,
@@ -96,6 +97,7 @@ function focus({ post, original, quoted }, source) {
       original && h("a.more", { href: address(["post", original.post_id]) }, "The original"),
       post.client && h("span", `Sent with ${post.client}`),
       onNetwork(post),
+      post.story_id && takeOutButton(post.story_id, post),
     ),
     labelControl("post", source.post_id, source),
   );

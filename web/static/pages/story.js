@@ -5,11 +5,12 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, listed, moment, networkName } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
+import { annotationCard, isAnnotating, joinButton, ownTitle, takeOutButton } from "../parts/annotations.js";
 import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags } from "../parts/basics.js";
 import { groupItem } from "../parts/groups.js";
 import { linkColumn, linkTable } from "../parts/links.js";
 import { countColumn, download, items } from "../parts/lists.js";
-import { postItems } from "../parts/posts.js";
+import { postItem, postItems } from "../parts/posts.js";
 import { firstAuthor, storyItem, storyText } from "../parts/stories.js";
 import { term } from "../parts/glossary.js";
 import { rangeChip, timeline } from "../parts/timeline.js";
@@ -26,7 +27,7 @@ const FOUND_BY = {
 export function storyPage(id) {
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
   const answer = ask(["stories", id], { ...range(), limit });
-  return { title: answer.data?.text?.slice(0, 60) ?? "Story", body: loadedOrNotFound(answer, storyView) };
+  return { title: (answer.data?.user_title ?? answer.data?.text)?.slice(0, 60) ?? "Story", body: loadedOrNotFound(answer, storyView) };
 }
 
 export function tracePage() {
@@ -47,12 +48,12 @@ function storyView(story) {
         h("a.more", { href: address(["posts"], { ...filter, where }) }, `All ${count(total)}`),
         download("posts", ["posts"], { ...filter, where }),
       ],
-      postItems(shown.slice(0, POSTS_SHOWN), "They are all retweets."),
+      members(story, shown.slice(0, POSTS_SHOWN), "They are all retweets."),
     );
   const corrected = new Set(story.corrections.map((post) => post.post_id));
   const denying = story.denying_posts.filter((post) => !corrected.has(post.post_id));
   return [
-    overview(term("story", "Story"), storyText(story), story),
+    overview(term("story", "Story"), [ownTitle(story), storyText(story)], story, annotationCard(story)),
     h(
       ".split",
       h(
@@ -71,7 +72,7 @@ function storyView(story) {
         spreaders(story, source),
         story.group_ids.length > 0 && groups(story),
         story.links.length > 0 && links(story, filter, source),
-        story.related.length > 0 && card("Related stories", null, items(story.related, relatedItem)),
+        story.related.length > 0 && card("Related stories", null, items(story.related, (each) => relatedItem(each, story))),
       ),
     ),
   ];
@@ -96,7 +97,7 @@ function traceView(trace) {
   ];
 }
 
-function overview(kind, claim, story) {
+function overview(kind, claim, story, own) {
   const isReported = story.reported_retweets > story.retweets;
   return [
     heading(
@@ -116,26 +117,34 @@ function overview(kind, claim, story) {
         stat(term("questions", "Questions"), count(story.questions)),
       ],
     ),
+    own,
     story.factcheck && factCheck(story.factcheck),
     card("How it grew", rangeChip(), timeline(story.curve)),
   ];
 }
 
+/** While the reader is annotating, each post can be taken out. */
+function members({ story_id }, posts, none) {
+  const below = (post) => isAnnotating() && h(".tools", takeOutButton(story_id, post));
+  return items(posts, (post) => postItem(post, { below: below(post) }), none);
+}
+
 function firstPost(story) {
   const copy = story.first_is_copy && note("Written by ", firstAuthor(story), ". Only this retweet is stored.");
-  return card("First post", null, copy, postItems([story.first_post]));
+  return card("First post", null, copy, members(story, [story.first_post]));
 }
 
 function corrections({ corrections }) {
   return corrections.length > 0 && card(term("corrections", "Possible corrections"), null, postItems(corrections));
 }
 
-function relatedItem(story) {
+function relatedItem(story, { story_id }) {
   return h(
     "li.item",
     { key: story.story_id },
     h("a.text", { href: address(["story", story.story_id]), dir: "auto" }, storyText(story)),
     h(".facts", h("span", counted(story.posts, "post")), story.is_correction && h("span", "Worded as a correction")),
+    isAnnotating() && h(".tools", joinButton(story_id, story)),
   );
 }
 

@@ -6,6 +6,7 @@ import { h } from "../lib/dom.js";
 import { networkName } from "../lib/format.js";
 import { hasToken, setToken } from "../lib/http.js";
 import { server } from "../lib/server-state.js";
+import { latestChange } from "./annotations.js";
 import { note, switcher } from "./basics.js";
 import { notices } from "./notices.js";
 import { meaningPopover } from "./glossary.js";
@@ -23,6 +24,7 @@ export function frame(body) {
       ),
       topicLinks(ask(["topics"]).data ?? []),
       server.replay === "running" && !server.error && h("span.tag.live", "Replaying"),
+      h("a.own-link", { href: address(["annotations"]) }, "Your notes"),
       searchBox(),
     ),
     h("main", { tabindex: -1 }, needsToken && tokenForm(), h(".page", { key: here().path.join("/") }, body)),
@@ -32,7 +34,7 @@ export function frame(body) {
       h("a", { href: "openapi.json" }, "API"),
     ),
     meaningPopover(),
-    notices(),
+    notices(latestChange()),
   ];
 }
 

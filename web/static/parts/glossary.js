@@ -79,6 +79,10 @@ const WORDS = {
     "A time in which the collector missed posts.",
     "The counts for it are too low, unless it was filled later.",
   ],
+  annotation: [
+    "Your own title, verdict or note on a story or a group, or a change that you made to it.",
+    "It stays as new posts arrive, and shows in exports and notices. Each can be undone.",
+  ],
   label: [
     "Your own verdict, kept in the store beside the scores.",
     "The models learn from labels when you run `credstream rescore`.",

@@ -4,6 +4,7 @@ import { address, here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, listed } from "../lib/format.js";
+import { ownTags } from "./annotations.js";
 import { card, loaded } from "./basics.js";
 import { chooser, download, items, paging } from "./lists.js";
 import { openOnClick } from "./posts.js";
@@ -43,6 +44,7 @@ export function groupItem(group) {
     h("a.text", { href }, `${listed([...group.named, ...others])} ${group.summary}`),
     h(
       ".facts",
+      ownTags(group),
       h("span", term("shared_acts", counted(group.shared_acts, "shared act"))),
       h("span", `${group.confidence} evidence`),
       group.followers !== null && h("span", `${counted(group.followers, "follower")} in all`),

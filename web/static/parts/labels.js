@@ -13,6 +13,8 @@ import { term } from "./glossary.js";
  * instead of the server's answers, which lag behind and would undo a press or overwrite what is being typed.
  */
 const edits = new Map();
+/** The `{ label, note }` before the last press, by URL. */
+const earlier = new Map();
 const [SAVING, SAVED, NOT_SAVED] = ["Saving…", "Saved", "Not saved"];
 
 /** One request at a time, so that they reach the server in order. */
@@ -60,7 +62,14 @@ export function labelControl(kind, id, row) {
   const { label, note, status } = current(url, row);
   const press = (verdict, keptNote) => (event) => {
     // By a double click's second half, another button or another post may be under the pointer.
-    if (event.detail <= 1) save(url, verdict, keptNote).then(refreshAll);
+    if (event.detail > 1) return;
+    if (verdict !== label) earlier.set(url, { label, note });
+    save(url, verdict, keptNote).then(refreshAll);
+  };
+  const undo = () => {
+    const before = earlier.get(url);
+    earlier.delete(url);
+    if (before) save(url, before.label, before.note).then(refreshAll);
   };
   const button = (verdict) =>
     h(
@@ -80,6 +89,7 @@ export function labelControl(kind, id, row) {
     h("span.note", term("label", "Your label")),
     VERDICTS[kind].map(button),
     label && [noteField, h("button.remove", { onclick: press(null, "") }, "Remove label")],
+    earlier.has(url) && h("button", { onclick: undo }, "Undo"),
     h("span.note.saving", { "aria-live": "polite" }, status),
   );
 }

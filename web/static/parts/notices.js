@@ -12,7 +12,8 @@ export function report(message) {
   redraw();
 }
 
-export function notices() {
+/** `done` tells of something that the reader has just changed. */
+export function notices(done) {
   const serve = h("code", `credstream serve --store ${server.store}`);
   const failure = [server.error, ...failures()].find((error) => error?.isTransient);
   const trouble = () =>
@@ -24,6 +25,7 @@ export function notices() {
     h(
       "div",
       { role: "status" },
+      done,
       server.isFinal &&
         h("p.notice", h("span", "The replay has ended, and its totals are final. To go on, run ", serve)),
     ),

@@ -4,6 +4,7 @@ import { address, here, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { HOUR, count, counted, moment, probability, span } from "../lib/format.js";
+import { ownTags, ownTitle } from "./annotations.js";
 import { accountLink, card, loaded, note, switcher } from "./basics.js";
 import { download, items, paging, searchField } from "./lists.js";
 import { openOnClick } from "./posts.js";
@@ -63,9 +64,10 @@ export function storyItem(story, by = "spread") {
     "li.item.story",
     { key: story.story_id, onclick: openOnClick(href) },
     h(".size", h(".value", count(story.posts)), h(".note", "posts")),
-    h("a.text", { href, dir: "auto" }, storyText(story)),
+    h("a.text", { href, dir: "auto" }, ownTitle(story), storyText(story)),
     h(
       ".facts",
+      ownTags(story),
       by === "rise" &&
         h("span.tag.support", `▲ ${count(rise)} in the last ${span(story.recent_hours * HOUR)}`),
       by === "checkworthy" &&
