@@ -22,6 +22,7 @@ from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.jobs.factchecking import import_factchecks
 from credstream.daemon.notices import sending
 from credstream.daemon.notices.wording import as_markdown, plain, quoted
+from credstream.queries.annotations import Change, annotate
 from credstream.runtime.retry import Schedule
 from credstream.store import notices as outbox
 from credstream.store.opening import open_store
@@ -88,6 +89,21 @@ def test_a_surge_is_told_once_although_its_id_changes_and_the_store_moves(
     with open_store(str(tmp_path / "copy.db")) as copy:
         Notifier(copy, webhook.address).notify()
     assert webhook.texts() == [told]
+
+
+def test_a_notice_has_the_users_title_and_leaves_out_what_is_hidden(tmp_store, webhook):
+    Pipeline(tmp_store).feed(
+        *burst("a", BRIDGE), *burst("b", sentence("b"), range(25)), *rounds(CREW)
+    ).analyse()
+    bridge, other, *_ = export_rows(tmp_store, "stories")
+    annotate(tmp_store, bridge.story_id, Change(title="@all Bridge", note="Private"))
+    for hidden in other.story_id, *(row.group_id for row in export_rows(tmp_store, "groups")):
+        annotate(tmp_store, hidden, Change(hidden=True))
+    Notifier(tmp_store, webhook.address).notify()
+    [told] = webhook.texts()
+    assert (
+        told.startswith(f"A story surges\nYour title: ﹫all Bridge\n“tea {BRIDGE}”") and "Private" not in told
+    )
 
 
 QUIET = {
