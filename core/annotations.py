@@ -16,7 +16,7 @@ MAX_LENGTHS: dict[Action, int] = {"title": 200, "verdict": 40, "note": MAX_NOTE_
 """The actions that have a text."""
 
 
-class Anchor(Value, frozen=True):
+class Anchor(Value):
     post: PostRef
     original: PostRef | None = None
     """Set if the post is a retweet. The original's id or author is empty if unknown."""

@@ -8,7 +8,7 @@ from msgspec import structs
 from .values import Value
 
 
-class PostRef(Value, array_like=True, frozen=True):
+class PostRef(Value, array_like=True):
     id: str
     author_id: str
     created_at: int

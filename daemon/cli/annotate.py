@@ -21,17 +21,38 @@ if TYPE_CHECKING:
     "annotate group-ff4456d4c02c --hide --note 'Our own regional desks'",
 )
 @click.argument("subject", metavar="STORY|GROUP")
-@option("--title", metavar="TEXT", command_line_only=True, help="Give the story a title of your own.")
-@option("--verdict", metavar="TEXT", command_line_only=True, help="Give your verdict, in a word or two.")
-@option("--note", metavar="TEXT", command_line_only=True, help="Keep this note with it.")
+@option(
+    "--title",
+    metavar="TEXT",
+    command_line_only=True,
+    help="Give the story a title of your own.",
+    default_text="as it is",
+)
+@option(
+    "--verdict",
+    metavar="TEXT",
+    command_line_only=True,
+    help="Give your verdict, in a word or two.",
+    default_text="as it is",
+)
+@option(
+    "--note", metavar="TEXT", command_line_only=True, help="Keep this note with it.", default_text="as it is"
+)
 @option("--hide", is_flag=True, command_line_only=True, help="Leave it out of lists and notices.")
 @option("--show", is_flag=True, command_line_only=True, help="List it again.")
-@option("--join", metavar="STORY", command_line_only=True, help="Make this other story a part of it.")
+@option(
+    "--join",
+    metavar="STORY",
+    command_line_only=True,
+    help="Make this other story a part of it.",
+    default_text="none",
+)
 @option(
     "--take-out",
     metavar="POST",
     command_line_only=True,
     help="Make this post, with its retweets and answers, a story of its own.",
+    default_text="none",
 )
 @with_settings(STORE)
 def annotate(settings: "Settings", subject: str, hide: bool, show: bool, **given: str | None) -> None:
@@ -58,7 +79,13 @@ def annotate(settings: "Settings", subject: str, hide: bool, show: bool, **given
 
 @command("annotations", "annotations --undo 3fa81c07d2")
 @click.argument("subject", metavar="[STORY|GROUP]", required=False)
-@option("--undo", metavar="ID,ID", command_line_only=True, help="Erase the annotations with these ids.")
+@option(
+    "--undo",
+    metavar="ID,ID",
+    command_line_only=True,
+    help="Erase the annotations with these ids.",
+    default_text="list them",
+)
 @json_option()
 @with_settings(STORE)
 def annotations(settings: "Settings", subject: str | None, undo: str | None, as_json: bool) -> None:

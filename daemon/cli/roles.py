@@ -61,7 +61,7 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
 @command("serve", "serve --store credstream-demo.db --port 8080")
 @with_settings(STORE, web_options(DEFAULT_PORT), KAFKA)
 def serve(settings: "Settings") -> None:
-    """Show the results in a browser, and serve the JSON API and metrics.
+    """Show the results in a browser, and serve the API and metrics.
 
     With --kafka, the metrics include how many messages wait to be stored.
     """

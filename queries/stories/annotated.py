@@ -5,6 +5,7 @@ Posts are taken out first, then stories are joined, and then each story gets wha
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +18,7 @@ from ...store.slices import ResultTable
 from ...store.table.rows import key_of
 from ..database import Database
 
-Keys = Collection[int] | pa.ChunkedArray
+Keys: TypeAlias = Collection[int] | pa.ChunkedArray
 
 
 class AnnotatedStories:
@@ -35,13 +36,15 @@ class AnnotatedStories:
         self._sources: defaultdict[int, set[int]] = defaultdict(set)
         """The analysed stories that give posts to each story that has changed."""
         self._tables: tuple[str, str] | None = None
-        self._analysed: dict[Anchor, tuple[int, int]] = {}
-        """The key and the analysed story of each anchor that has one."""
+        self._analysed: dict[str, tuple[int, int]] = {}
+        """The key and the analysed story of each anchor that has one, by its post's id."""
         if not annotations:
             return
-        self._look_up(db, {anchor for each in annotations for anchor in (*each.posts, *each.joined)})
+        self._look_up(db, [anchor for each in annotations for anchor in (*each.posts, *each.joined)])
         taken = [
-            each for each in annotations if each.action == "take out" and each.posts[0] in self._analysed
+            each
+            for each in annotations
+            if each.action == "take out" and each.posts[0].post.id in self._analysed
         ]
         if taken:
             self._take_out(db, [each.posts[0] for each in taken])
@@ -52,7 +55,7 @@ class AnnotatedStories:
                 self.holders[each.id] = story
                 self.said[story][each.action] = each
         for each in taken:
-            _, story = self._analysed[each.posts[0]]
+            _, story = self._analysed[each.posts[0].post.id]
             self.taken_from[each.id] = self._renamed.get(story, story)
         if self._sources:
             self._tables = _add_pairs(db, "key", self._moved), _add_pairs(db, "story", self._renamed)
@@ -78,7 +81,7 @@ class AnnotatedStories:
         return list({source for story in stories for source in self._sources.get(story, (story,))})
 
     def story_holding(self, db: Database, anchors: Sequence[Anchor]) -> int | None:
-        self._look_up(db, set(anchors))
+        self._look_up(db, anchors)
         return self._plurality(anchors)
 
     def sizes(self, db: Database, analysed: str) -> str:
@@ -107,18 +110,21 @@ class AnnotatedStories:
 
     def _look_up(self, db: Database, anchors: Collection[Anchor]) -> None:
         """A post that is gone counts for the story of its retweets, or else of its answers."""
-        keys = {anchor: key_of(anchor.post.id) for anchor in anchors}
+        keys = {anchor.post.id: key_of(anchor.post.id) for anchor in anchors}
         stories = _analysed_stories(db, set(keys.values()))
-        if missing := [anchor for anchor in anchors if keys[anchor] not in stories]:
+        if missing := [anchor for anchor in anchors if keys[anchor.post.id] not in stories]:
             current = current_post_ids(db.store, {anchor.post.id for anchor in missing})
             for anchor in missing:
-                keys[anchor] = key_of(current[anchor.post.id]) if anchor.post.id in current else _root(anchor)
-            sought = {keys[anchor] for anchor in missing}
+                post_id = anchor.post.id
+                keys[post_id] = key_of(current[post_id]) if post_id in current else _root(anchor)
+            sought = {keys[anchor.post.id] for anchor in missing}
             stories |= _stories_below(db, sought) | _analysed_stories(db, sought)
-        self._analysed |= {anchor: (key, stories[key]) for anchor, key in keys.items() if key in stories}
+        self._analysed |= {name: (key, stories[key]) for name, key in keys.items() if key in stories}
 
     def _take_out(self, db: Database, anchors: Sequence[Anchor]) -> None:
-        members = db.keep(analysed_members_of(db, list({self._analysed[each][1] for each in anchors})))
+        members = db.keep(
+            analysed_members_of(db, list({self._analysed[each.post.id][1] for each in anchors}))
+        )
         moved = below(db, members, anchors)
         for row in db.rows(f"SELECT key, root, story FROM {moved} JOIN {members} USING (key)"):
             self._moved[row["key"]] = self._moved[row["root"]] = row["root"]
@@ -147,7 +153,7 @@ class AnnotatedStories:
 
     def _plurality(self, anchors: Sequence[Anchor]) -> int | None:
         """The story that has most of these posts. In a tie, the earlier anchor decides."""
-        found = [self._analysed[anchor] for anchor in anchors if anchor in self._analysed]
+        found = [self._analysed[each.post.id] for each in anchors if each.post.id in self._analysed]
         # A post that is taken out does not take the story's title along.
         found = [(key, story) for key, story in found if key not in self._moved] or found
         votes = Counter(self._moved.get(key, self._renamed.get(story, story)) for key, story in found)

@@ -13,17 +13,22 @@ from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
 from credstream.core.items import Damaged, Delivery, Entry
 from credstream.core.post import UNKNOWN_POST, Content, Mention, OwnColumn, Post, Profile, handle_id
+from credstream.core.stories.ids import story_id
 from credstream.core.topics import parse_topic
 from credstream.daemon.jobs.labelling import import_labels
 from credstream.daemon.jobs.rescoring import rescore
+from credstream.queries.annotations import Change, annotate, undo_annotations
 from credstream.runtime.settings import Settings
 from credstream.sources.archives import read_bytes
+from credstream.store.annotations import read_annotations
 from credstream.store.opening import open_store
+from credstream.store.table.rows import key_of
 from tests.made_up import labels, victim
+from tests.made_up.campaigns import campaign
 from tests.made_up.tweets import delete, stream, tweet, user
 from tests.support import results
 from tests.support.notices import Notifier, Webhook
-from tests.support.pipeline import Pipeline
+from tests.support.pipeline import GroupPipeline, Pipeline
 from tests.support.raw_store import everything_at
 
 MARK = "zanzibar"
@@ -230,6 +235,41 @@ def test_an_account_that_was_purged_by_its_handle_stays_out_under_its_real_id(tm
     pipeline = Pipeline(tmp_store)
     purge(tmp_store, [AccountRemoval(handle_id("x", "made_up_1"))])
     assert list(pipeline.feed(tweet(101), tweet(102, user(2))).posts()) == ["102"]
+
+
+ANNOTATED = {  # Each with whether the user's words go too.
+    "purge post": True,
+    "purge account": True,
+    "purge before": True,
+    "notice": False,
+    "retention": False,
+    "topic change": False,
+}
+
+
+@pytest.mark.parametrize("kind", ANNOTATED)
+@pytest.mark.parametrize("first", [0, 2], ids=["original", "only a retweet"])
+def test_an_annotation_goes_with_a_purge_of_its_story_and_with_nothing_else(tmp_store, kind, first):
+    posts = deliveries()[first:]
+    posts[-1].post.created_at = WRITTEN_AT
+    pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(*posts).settle()
+    subject = story_id(key_of(posts[0].post.id))
+    annotate(tmp_store, subject, Change(title="Samarkand", verdict="Samarkand", note="Samarkand"))
+    DELETIONS[kind](pipeline)
+    assert (b"Samarkand" in everything_at(tmp_store.name)) != ANNOTATED[kind]
+
+
+def test_an_annotation_is_erased_with_its_group_or_when_undone(store, store_location):
+    pipeline = GroupPipeline(store).analyse(*campaign("text", ["ann", "bob", "cat", "dan"]))
+    [group] = pipeline.groups()
+    verdict, _ = annotate(store, group.group_id, Change(verdict="Bukhara", note="Samarkand")).made
+    undo_annotations(store, [verdict])
+    purge(store, [AccountRemoval("ann")])
+    everything = everything_at(store_location)
+    assert (b"Bukhara" in everything, b"Samarkand" in everything) == (False, True)
+    assert sorted(read_annotations(store)[0].accounts) == ["bob", "cat", "dan"]
+    purge(store, [AccountRemoval("bob")])
+    assert b"Samarkand" not in everything_at(store_location)
 
 
 def test_the_words_of_others_about_a_purged_account_are_theirs(tmp_store):
