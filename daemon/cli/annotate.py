@@ -274,4 +274,4 @@ def factchecks(
 
 @click.group("import", commands=[factchecks, labels, ratings])
 def import_group() -> None:
-    """Add your own labels, ratings of sites, or fact checks from a file."""
+    """Add your labels, ratings of sites, or fact checks from a file."""
