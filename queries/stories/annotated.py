@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from ...core.annotations import Anchor, Annotation, Said
 from ...core.stories.ids import MIN_POSTS
-from ...store.analyses.stories import MOVES, PARTS, SIZES, STORY_POSTS, members_query
+from ...store.analyses.stories import HEIRS, MOVES, PARTS, SIZES, STORY_POSTS, members_query
 from ...store.labels import current_post_ids
 from ...store.slices import ResultTable
 from ...store.table.rows import key_of
@@ -109,7 +109,7 @@ class AnnotatedStories:
         return f"{unchanged} UNION ALL BY NAME FROM {counted}"
 
     def _look_up(self, db: Database, anchors: Collection[Anchor]) -> None:
-        """A post that is gone counts for the story of its retweets, or else of its answers."""
+        """A post that is gone counts for the story of its heir, or else of its retweets or answers."""
         keys = {anchor.post.id: key_of(anchor.post.id) for anchor in anchors}
         stories = _analysed_stories(db, set(keys.values()))
         if missing := [anchor for anchor in anchors if keys[anchor.post.id] not in stories]:
@@ -130,9 +130,10 @@ class AnnotatedStories:
             self._moved[row["key"]] = self._moved[row["root"]] = row["root"]
             self._sources[row["root"]].add(row["story"])
         # An id leads to its post's story, so a story that loses the post that named it needs another id.
+        left = db.table(f"SELECT key FROM {members} ANTI JOIN {moved} USING (key)")[0]
         for row in db.rows(f"""
-            SELECT story, arg_min(key, (-weight, key)) AS name FROM {members} ANTI JOIN {moved} USING (key)
-            GROUP BY story
+            SELECT story, arg_min(key, (created_at, is_retweet, key)) AS name
+            FROM {members} JOIN {db.posts_with("key", left)} USING (key) GROUP BY story
         """):
             story = row["story"]
             if story in self._moved:
@@ -207,7 +208,10 @@ def _stories_below(db: Database, keys: Collection[int]) -> dict[int, int]:
         SELECT awaits, arg_min(coalesce(story, part), (part != awaits, part)) AS story
         FROM {db.add_unnamed(parts)} LEFT JOIN {moves} USING (part) GROUP BY awaits
     """)
-    return {row["awaits"]: row["story"] for row in rows}
+    heirs = rows_of(db, HEIRS, "story", keys).to_pylist()
+    stories = _analysed_stories(db, [each["heir"] for each in heirs]) if heirs else {}
+    inherited = {each["story"]: stories[each["heir"]] for each in heirs if each["heir"] in stories}
+    return {row["awaits"]: row["story"] for row in rows} | inherited
 
 
 def _root(anchor: Anchor) -> int:
