@@ -8,6 +8,7 @@ from typing import Any
 
 import pymongo
 from pymongo import errors
+from pymongo.read_concern import ReadConcern
 from pymongo.synchronous import monitor
 
 from ...core.errors import CredstreamError, Unavailable
@@ -83,7 +84,10 @@ class Connection:
                 socketTimeoutMS=20_000,
                 **options,
             )
-            self.database = self.client[self._database_name]
+            # A snapshot has only what a majority has. It must not lack what a plain read has just seen.
+            self.database = self.client.get_database(
+                self._database_name, read_concern=ReadConcern("majority")
+            )
         except OSError as error:
             raise CredstreamError(
                 f"A TLS file in the store's address cannot be used. {error.strerror}"

@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 
 import pymongo
 import pytest
@@ -137,6 +138,22 @@ def test_a_failed_transaction_leaves_nothing_and_is_never_visible(store, store_l
     with pytest.raises(KeyError):
         store.atomically(work)
     assert store.all(POSTS) == []
+
+
+def test_a_snapshot_has_all_that_an_earlier_read_saw(store, store_location):
+    def write():
+        with open_store(store_location) as writer:
+            for number in range(60):
+                writer.atomically(partial(writer.put, POSITIONS, [Position("n", number)]))
+
+    store.put(POSITIONS, [Position("n", -1)])
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        while not writing.done():
+            seen = store.one(POSITIONS, "n").offset
+            with store.snapshot():
+                assert store.one(POSITIONS, "n").offset >= seen
+        writing.result()
 
 
 def test_concurrent_writers_lose_no_update(store_location):
