@@ -24,6 +24,8 @@ STEM = 5
 MAX_LENGTH = 2000
 """Only this many characters of a text are read."""
 
+_ADDRESS_STARTS = (b"http", b"www.", b"pic.t")
+"""Scraped texts have pictures as `pic.twitter.com/…`."""
 _UNKNOWN, _OTHER, _SPACED, _UNSPACED = range(4)
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]")
 _WORD_CHARACTER = regex.compile(r"[\w--\p{Variation_Selector}]", regex.VERSION1)
@@ -106,8 +108,12 @@ def _split(points: Points, classes: NDArray[np.uint8]) -> tuple[Ints, Ints, Mask
 
 
 def _in_addresses(points: Points, starts: Ints, letters: list[Points]) -> Ints:
-    """The words within web addresses. An address runs from `http` to a space or a character beyond ASCII."""
-    is_scheme = np.all([letter == wanted for letter, wanted in zip(letters, b"http", strict=False)], axis=0)
+    """The words within web addresses. An address runs up to a space or a character beyond ASCII."""
+    is_scheme = np.zeros(len(starts), np.bool_)
+    for start in _ADDRESS_STARTS:
+        is_scheme |= np.all(
+            [letter == wanted for letter, wanted in zip(letters, start, strict=False)], axis=0
+        )
     firsts = np.flatnonzero(is_scheme)
     breaks = np.flatnonzero((points <= ord(" ")) | (points > ord("~")))
     ends = np.searchsorted(starts, breaks[np.searchsorted(breaks, starts[firsts])])

@@ -81,7 +81,7 @@ def test_texts_that_claim_nothing_stay_apart():
     texts = [
         "good morning",
         "I really love you so much",
-        "https://example.org/a/long/path @a @b @c",
+        "https://example.org/a/long/path pic.twitter.com/abcdef @a @b @c",
         "",
         "🙂",
         "#harbour #bridge #mayor",
