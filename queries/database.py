@@ -1,20 +1,20 @@
 """The store at one moment, as the tables and views that every question is asked of."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property, partial
 from itertools import count
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import structs
 
 from ..core.links import canonical
 from ..core.scores import POST_COLUMNS
 from ..core.snapshot import Snapshot
 from ..store.base import Store
+from ..store.key_filters import Lookup
 from ..store.reading import being_removed
 from ..store.slices import NotAnalysed, ResultReader, ResultTable
 from ..store.snapshots import current_snapshot
@@ -27,7 +27,7 @@ from .search import Search
 
 _CONTENT = ("text", "links", "canonical_links", "domains", "hashtags", "has_media")
 _REFERENCES = ("mentions", "reply_to", "reply_to_post", "reply_to_post_key", "quote_of", "quote_of_key")
-_MANY_KEYS = 20_000
+_MANY_KEYS = 100_000
 """So many keys are in nearly every segment, and then a join is quicker than looking for them."""
 
 
@@ -201,18 +201,13 @@ class Database(Connection):
         return self.add_unnamed(pa.table({"key": pa.chunked_array(keys, pa.int64())}))
 
     def _rows_with(self, table: ColumnTable, column: str, keys: Collection[int] | pa.ChunkedArray) -> str:
-        values = keys.combine_chunks() if isinstance(keys, pa.ChunkedArray) else pa.array(keys, pa.int64())
-        if len(values) > _MANY_KEYS:
+        if len(keys) > _MANY_KEYS:
+            values = keys if isinstance(keys, pa.ChunkedArray) else pa.array(keys, pa.int64())
             listed = self.add_unnamed(pa.table({"key": values}))
             whole = "post_rows" if table is POST_TABLE else "account_rows"
             return f"(FROM {whole} WHERE {column} IN (FROM {listed}))"
-        has_key = pc.field(column).isin(values.drop_null())
-
-        def scan(names: Sequence[str], where: pc.Expression | None) -> Iterator[pa.RecordBatch]:
-            return self.reader.scan(table, names, has_key if where is None else has_key & where)
-
         name = f"chosen_{next(self._numbers)}"
-        self.add_source(name, table.schema, scan)
+        self.add_source(name, table.schema, partial(self.reader.scan_keys, table, Lookup(column, keys)))
         return name
 
     def _visible_posts(self, rows: str) -> str:

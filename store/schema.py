@@ -116,6 +116,10 @@ class CounterShare(Value):
     """As decimal strings, because the fixed-point sums do not fit in 64 bits."""
 
 
+Ranges = dict[str, tuple[int, int]]
+"""The lowest and the highest value of some columns."""
+
+
 class SegmentInfo(Value):
     """Describes some rows of the post table or the account table. Their columns are blobs."""
 
@@ -131,6 +135,7 @@ class SegmentInfo(Value):
     hidden: bytes = b""
     """A bit for each row, set if the row is dead."""
     revision: int = 0
+    ranges: Ranges = {}
 
 
 class ScorePage(Value):
@@ -147,6 +152,8 @@ class Results(Value):
     id: str
     blobs: dict[str, int]
     """By a table's name, the number of blobs that hold it."""
+    ranges: dict[str, Ranges] = {}
+    """Those of the key columns of each blob, by its table and number."""
 
 
 class Slice(Value):

@@ -6,16 +6,19 @@ slices thus depend on the stored posts alone, and so does whatever is computed f
 
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.errors import CredstreamError
 from . import log
 from .base import LAST_ID, Store
-from .schema import JOINED, REQUESTS, RESULTS, SLICES, Blob, Joined, Requests, Results, Slice
+from .schema import JOINED, REQUESTS, RESULTS, SLICES, Blob, Joined, Ranges, Requests, Results, Slice
 
 if TYPE_CHECKING:  # `status` needs this module, and starts faster without Arrow.
     import pyarrow as pa
     import pyarrow.compute as pc
+
+    from .key_filters import Lookup
 
 MAX_POSTS = 16_384
 SHORTEST = 1000
@@ -91,6 +94,7 @@ def read_backlog(store: Store) -> int:
 
 def packed_results(tables: Mapping[str, "pa.Table"], prefix: str) -> tuple[Results, list[Blob]]:
     """The blobs that hold these tables, under a new id that starts with `prefix`."""
+    from .key_filters import filters_of, ranges_of
     from .packing import pack
 
     results, blobs = Results(f"{prefix}{uuid.uuid4().hex[:16]}", {}), []
@@ -99,7 +103,9 @@ def packed_results(tables: Mapping[str, "pa.Table"], prefix: str) -> tuple[Resul
         starts = range(0, rows.num_rows, step)
         results.blobs[name] = len(starts)
         for number, start in enumerate(starts):
-            blobs.append(Blob(f"{results.id}/{name}/{number}", pack(rows[start : start + step])))
+            blob_id, part = f"{results.id}/{name}/{number}", rows[start : start + step]
+            blobs += [Blob(blob_id, pack(part)), *filters_of(blob_id, part)]
+            results.ranges[f"{name}/{number}"] = ranges_of(part)
     return results, blobs
 
 
@@ -149,16 +155,35 @@ class ResultReader:
         self, table: ResultTable, names: Sequence[str], within: Sequence[Slice] | None = None
     ) -> Iterator["pa.RecordBatch"]:
         """These columns of a joined table, or else of all slices or those `within`, in order of time."""
-        from .packing import unpack
+        return self._unpack(table, names, list(self._blobs(table, within)))
 
+    def look_up(self, table: ResultTable, lookup: "Lookup") -> "pa.Table":
+        """The rows that have one of some keys. It reads only the slices that may hold them."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        candidates = dict(lookup.candidates(self._blobs(table, None), partial(self._store.get, RESULTS)))
+        batches = self._unpack(table, table.schema.names, list(candidates))
+        found = [
+            batch.filter(pc.is_in(batch[lookup.column], keys))
+            for batch, keys in zip(batches, candidates.values(), strict=True)
+        ]
+        return pa.Table.from_batches(found, table.schema).combine_chunks()
+
+    def _blobs(self, table: ResultTable, within: Sequence[Slice] | None) -> dict[str, Ranges]:
+        """The ids of the table's blobs, in order, with the ranges of their keys."""
         holders = [each.results for each in (self.slices if within is None else within)]
         if within is None and self.joined:
             holders.append(self.joined.results)
-        ids = [
-            f"{results.id}/{table.name}/{number}"
+        return {
+            f"{results.id}/{table.name}/{number}": results.ranges.get(f"{table.name}/{number}", {})
             for results in filter(None, holders)
             for number in range(results.blobs.get(table.name, 0))
-        ]
+        }
+
+    def _unpack(self, table: ResultTable, names: Sequence[str], ids: list[str]) -> Iterator["pa.RecordBatch"]:
+        from .packing import unpack
+
         places = sorted(map(table.schema.get_field_index, names))
         for start in range(0, len(ids), _BLOBS_PER_QUERY):
             some = ids[start : start + _BLOBS_PER_QUERY]

@@ -8,11 +8,11 @@ from collections.abc import Collection, Sequence
 from typing import TypeAlias
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ...core.annotations import Anchor, Annotation, Said
 from ...core.stories.ids import MIN_POSTS
 from ...store.analyses.stories import HEIRS, MOVES, PARTS, SIZES, STORY_POSTS, members_query
+from ...store.key_filters import Lookup
 from ...store.labels import current_post_ids
 from ...store.slices import ResultTable
 from ...store.table.rows import key_of
@@ -192,9 +192,7 @@ def analysed_members_of(db: Database, stories: Sequence[int]) -> str:
 
 
 def rows_of(db: Database, table: ResultTable, column: str, values: Keys) -> pa.Table:
-    wanted = values.combine_chunks() if isinstance(values, pa.ChunkedArray) else pa.array(values, pa.int64())
-    batches = db.results.scan_where(table, table.schema.names, pc.field(column).isin(wanted))
-    return pa.Table.from_batches(batches, table.schema)
+    return db.results.look_up(table, Lookup(column, values))
 
 
 def _analysed_stories(db: Database, keys: Collection[int]) -> dict[int, int]:

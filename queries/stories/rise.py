@@ -1,5 +1,6 @@
 """The period over which stories rise, and the story that rises fastest."""
 
+from functools import cache
 from typing import NamedTuple
 
 from msgspec import Struct, structs
@@ -41,24 +42,35 @@ def choose_period(db: Database, wanted: Filter, length: int | None = None) -> Pe
     # A search must not move the period, or a claim that has died down would still be rising.
     until = min(wanted.until, now() + HOUR)
     stream = f"posts WHERE {db.admitting(Filter(topics=wanted.topics, network=wanted.network, until=until))}"
-    end = db.value(f"SELECT max(created_at) FROM {stream}")
+    latest = min(max((each.span[1] for each in db.reader.between(0, until)), default=0), until)
+    end = db.value(f"SELECT max(created_at) FROM {stream} AND created_at >= {latest - DAY}")
+    if end is None:  # Only then must older segments be read.
+        end = db.value(f"SELECT max(created_at) FROM {stream}")
     if end is None or end < wanted.since:
         return None
     if length:
         return Period(end, length)
     last = until - 1 if until == wanted.until else end
     window = Period(last, last + 1 - wanted.since)
-    starts = [end + 1 - count * each for count in (1, 2) for each in _PERIODS]
-    counts = ", ".join(f"count(*) FILTER (created_at >= {start})" for start in starts)
     before = f"created_at >= {window.start - window.length} AND created_at < {window.start}"
-    total, earlier, *held = db.value(f"SELECT [count(*), count(*) FILTER ({before}), {counts}] FROM {stream}")
-    if earlier:
+    if db.value(f"SELECT true FROM {stream} AND {before}"):
         return window
-    in_one, in_two = held[: len(_PERIODS)], held[len(_PERIODS) :]
+
+    @cache
+    def posts_in(length: int) -> int:
+        return int(db.value(f"SELECT count(*) FROM {stream} AND created_at > {end - length}"))
+
+    enough = db.value(
+        f"SELECT count(*) / 10 FROM (SELECT created_at FROM {stream} LIMIT {10 * _ENOUGH_POSTS})"
+    )
     place = _PERIODS.index(HOUR)
-    while place < len(_PERIODS) - 1 and in_one[place] < min(_ENOUGH_POSTS, total / 10):
+    while place < len(_PERIODS) - 1 and posts_in(_PERIODS[place]) < enough:
         place += 1
-    while place > 0 and in_two[place] < 1.25 * in_one[place] and in_one[place - 1] >= _ENOUGH_POSTS:
+    while (
+        place > 0
+        and posts_in(2 * _PERIODS[place]) < 1.25 * posts_in(_PERIODS[place])
+        and posts_in(_PERIODS[place - 1]) >= _ENOUGH_POSTS
+    ):
         place -= 1
     return Period(end, _PERIODS[place])
 

@@ -1,8 +1,9 @@
 """Reads the tables as they are at one moment, and only the segments and columns that are asked for."""
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -11,10 +12,14 @@ import pyarrow.compute as pc
 from ...core.arrays import Ints, Mask
 from .. import log
 from ..base import Store
-from ..schema import LogEntry, SegmentInfo
+from ..key_filters import Lookup
+from ..schema import COLUMNS, LogEntry, SegmentInfo
 from . import segments
 from .edits import Pending
 from .rows import ACCOUNT_TABLE, POST_TABLE, TABLES, ColumnTable
+
+if TYPE_CHECKING:
+    from pyarrow.dataset import Dataset
 
 _ROWS_AT_A_TIME = 65_536
 
@@ -28,6 +33,7 @@ class TableReader:
         self._waiting = self._cursors.waiting(log.COMPACTOR) if entries is None else entries
         self._pending = {table: Pending(table, self._waiting) for table in TABLES}
         self._segments: dict[ColumnTable, list[SegmentInfo]] = {}
+        self._found: dict[tuple[ColumnTable, str, bytes], dict[str, Ints]] = {}
 
     def segments(self, table: ColumnTable) -> list[SegmentInfo]:
         if table not in self._segments:
@@ -57,9 +63,52 @@ class TableReader:
         The columns in `where` are read first, and the others only of segments that have a matching row.
         `within` names the segments to look in, if the caller can rule out the rest.
         """
+        return self._scan(table, names, where, self.segments(table) if within is None else within, {})
+
+    def scan_keys(
+        self, table: ColumnTable, lookup: Lookup, names: Sequence[str], where: pc.Expression | None = None
+    ) -> Iterator[pa.RecordBatch]:
+        """`scan`, for the rows that have one of some keys. It reads only the segments that hold them."""
+        sought = table, lookup.column, lookup.keys.tobytes()
+        if sought not in self._found:
+            self._found[sought] = self._find(table, lookup)
+        places = self._found[sought]
+        within = [each for each in self.segments(table) if each.id in places]
+        yield from self._scan(table, names, where, within, places)
+
+    def _find(self, table: ColumnTable, lookup: Lookup) -> dict[str, Ints]:
+        """The places of the keys in each segment that has one. Dead rows are among them."""
+        ranges = {each.id: each.ranges for each in self.segments(table)}
+        candidates = dict(lookup.candidates(ranges, partial(self._store.get, COLUMNS)))
+        found = {}
+        for some in _in_portions([each for each in self.segments(table) if each.id in candidates]):
+            parts = segments.read(self._store, table, some, [lookup.column])
+            for segment, columns in zip(some, parts, strict=True):
+                places = np.flatnonzero(pc.is_in(columns[lookup.column], candidates[segment.id]))
+                if len(places):
+                    found[segment.id] = places
+        return found
+
+    def _scan(
+        self,
+        table: ColumnTable,
+        names: Sequence[str],
+        where: pc.Expression | None,
+        within: Sequence[SegmentInfo],
+        places: Mapping[str, Ints],
+    ) -> Iterator[pa.RecordBatch]:
+        """Of a segment that is in `places`, it gives only the rows at those."""
         tested = list(names) if where is None else columns_in(where, table.schema) or ["row"]
-        for some in _in_portions(self.segments(table) if within is None else within):
+        if where is not None and table is POST_TABLE and "created_at" in tested:
+            possible = {file.path for file in self._spans.get_fragments(where)}
+            within = [each for each in within if each.id in possible]
+        for some in _in_portions(within):
             parts, masks = self._load(table, some, tested)
+            for segment, mask in zip(some, masks, strict=True):
+                if segment.id in places:
+                    is_sought = np.zeros_like(mask)
+                    is_sought[places[segment.id]] = True
+                    mask &= is_sought
             if where is not None:
                 masks = [live & met for live, met in zip(masks, _meeting(where, parts, tested), strict=True)]
             kept = [place for place, mask in enumerate(masks) if mask.any()]
@@ -74,6 +123,23 @@ class TableReader:
     def between(self, start: int, end: int) -> list[SegmentInfo]:
         """The segments that may have a post from the time `start` to before `end`."""
         return [each for each in self.segments(POST_TABLE) if each.span[0] < end and each.span[1] >= start]
+
+    @cached_property
+    def _spans(self) -> "Dataset":
+        """Tells which segments of posts a condition on time rules out.
+
+        Arrow does that reasoning only for a dataset's files, so each segment poses as one. None is opened.
+        """
+        from pyarrow import dataset, fs  # The write path reads tables too, and has no need of these.
+
+        listed, time = self.segments(POST_TABLE), pc.field("created_at")
+        return dataset.FileSystemDataset.from_paths(
+            [each.id for each in listed],
+            POST_TABLE.schema,
+            dataset.IpcFileFormat(),
+            fs.LocalFileSystem(),
+            [(time >= each.span[0]) & (time <= each.span[1]) for each in listed],
+        )
 
     def _load(
         self, table: ColumnTable, some: list[SegmentInfo], names: Sequence[str]

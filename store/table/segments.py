@@ -13,6 +13,7 @@ from msgspec import structs
 
 from ...core.arrays import Ints, Mask
 from ..base import LAST_ID, Store
+from ..key_filters import filters_of, ranges_of
 from ..packing import pack, unpack
 from ..schema import COLUMNS, SEGMENTS, Blob, SegmentInfo
 from . import score_pages
@@ -73,9 +74,11 @@ def add(store: Store, table: ColumnTable, rows: pa.Table) -> None:
         first, end = rows["row"][0].as_py(), rows["row"][-1].as_py() + 1
         times = pc.min_max(rows["created_at"]).as_py()
         span = times["min"] or 0, times["max"] or 0
-        segment = SegmentInfo(_id(table, end), first, end, rows.num_rows, rows.nbytes, span)
+        segment = SegmentInfo(
+            _id(table, end), first, end, rows.num_rows, rows.nbytes, span, ranges=ranges_of(rows)
+        )
         store.insert(SEGMENTS, [segment])
-        store.insert(COLUMNS, _blobs(table, segment, rows))
+        store.insert(COLUMNS, _blobs(table, segment, rows) + filters_of(segment.id, rows))
         score_pages.put(store, table, segment, rows)
 
 
