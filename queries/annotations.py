@@ -13,11 +13,13 @@ from ..core.fields import now, to_datetime
 from ..core.stories.ids import parse_story_id, story_id
 from ..store.annotations import read_annotations, write_annotations
 from ..store.base import Store
+from ..store.table.rows import key_of
 from .database import Database, open_database
 from .filters import BadQuery, Filter, encodable
 from .groups.members import annotated_groups, is_group_id, resolve_group
 from .groups.rows import Evidence
 from .posts.explanation import require_post, subject_key
+from .posts.rows import posts_by_key
 from .resolving import NotFound
 from .stories.annotated import below
 from .stories.members import annotated_stories, members_of, members_with, resolve_story
@@ -57,6 +59,7 @@ class AnnotationRow(Struct):
         Meta(description="Null if none holds its posts or accounts. A post that is taken out has its own."),
     ]
     about: Annotated[str | None, Meta(description="The story's headline, or some of the group's members.")]
+    joined_text: Annotated[str | None, Meta(description="A main post of the story that was joined to it.")]
     is_replaced: Annotated[bool, Meta(description="A newer one takes its place, until that is undone.")]
 
 
@@ -117,6 +120,8 @@ def list_annotations(
     if any(each.id in groups.holders for each in annotations):
         about |= Evidence(db, wanted).names()
     newest = {each.id for said in (*stories.said.values(), *groups.said.values()) for each in said.values()}
+    joined = [key_of(anchor.post.id) for each in annotations for anchor in each.joined[:1]]
+    texts = {row.post_id: row.text for row in posts_by_key(db, joined, public=public)} if joined else {}
     rows = []
     for each in reversed(annotations):
         holder = holders.get(each.id)
@@ -130,6 +135,7 @@ def list_annotations(
                     kind="group" if each.accounts else "story",
                     subject_id=holder,
                     about=about.get(holder or ""),
+                    joined_text=texts.get(each.joined[0].post.id) if each.joined else None,
                     is_replaced=bool(holder and each.text) and each.id not in newest,
                 )
             )

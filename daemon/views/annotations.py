@@ -29,6 +29,8 @@ def print_annotations(rows: list["AnnotationRow"], *, as_json: bool = False) -> 
         )
         for row in rows:
             done = _DONE.get(row.action) or f"{row.action.title()}: {printable(row.text or '')}"
+            if row.joined_text:
+                done += f", which says “{shortened(' '.join(row.joined_text.split()), 120)}”"
             about = f"{row.subject_id} {shortened(' '.join((row.about or '').split()), 120)}"
             table.add_row(
                 Text.assemble(row.annotation_id, (f"\n{minute(row.made_at)}", "dim")),

@@ -71,6 +71,7 @@ def test_joined_stories_are_one_in_every_result(pipeline, tmp_store):
         {"user_title": "Both", "posts": 12}
     ]
     assert [row["story_id"] for row in scores.trace("green comet")["stories"]] == [of(1)]
+    assert scores.annotations()["joined_text"].to_pylist() == [None, f"{COMET}, news"]
     scores.undo(*joined.made)
     assert pipeline.analyse(Deletion("23")).stories() == before
 

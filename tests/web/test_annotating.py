@@ -14,7 +14,7 @@ def test_a_story_is_titled_split_and_joined_and_each_step_is_undone(page, serve,
     page.get_by_text("Annotate:").click()
     page.get_by_label("Your title").fill("<b>Bicycles</b>")
     button(page, "Save").click()
-    expect(page.locator("h1")).to_contain_text(f"Your title <b>Bicycles</b>{BRIDGE}")
+    expect(page.locator("h1")).to_contain_text(f"Your title <b>Bicycles</b>“{BRIDGE}")
     button(card(page, "First post"), "Take out of the story").click()
     expect(stat(page, "Posts")).to_have_text("2")
     expect(page.locator("h1")).to_contain_text("<b>Bicycles</b>")

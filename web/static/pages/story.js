@@ -52,8 +52,10 @@ function storyView(story) {
     );
   const corrected = new Set(story.corrections.map((post) => post.post_id));
   const denying = story.denying_posts.filter((post) => !corrected.has(post.post_id));
+  const headline = h("span.headline", story.text ? `“${story.text}”` : storyText(story));
+  const claim = story.user_title ? [ownTitle(story), headline] : storyText(story);
   return [
-    overview(term("story", "Story"), [ownTitle(story), storyText(story)], story, annotationCard(story)),
+    overview(term("story", "Story"), claim, story, annotationCard(story)),
     h(
       ".split",
       h(

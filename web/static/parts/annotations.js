@@ -162,6 +162,7 @@ export function annotationItem(row, shownId) {
     "li.item",
     { key: annotation_id },
     h("p.own-note", h("span.tag.own", DONE[action] ?? `Your ${action}`), " ", text && h("bdi", text)),
+    row.joined_text && note("That one says: ", h("bdi", `“${row.joined_text}”`)),
     subject_id !== shownId && subject,
     h(
       ".facts",
