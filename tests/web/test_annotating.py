@@ -3,9 +3,10 @@
 from playwright.sync_api import expect
 
 from credstream.queries.labels import set_label
+from tests.made_up.campaigns import campaign
 from tests.made_up.stories import BRIDGE, EVERYTHING
 from tests.support.browser import button, card, link, stat, visit
-from tests.support.pipeline import StoryPipeline
+from tests.support.pipeline import GroupPipeline, StoryPipeline
 
 
 def test_a_story_is_titled_split_and_joined_and_each_step_is_undone(page, serve, tmp_store):
@@ -35,3 +36,22 @@ def test_a_story_is_titled_split_and_joined_and_each_step_is_undone(page, serve,
     button(page.locator(".labelling"), "Undo").click()
     expect(page.get_by_label("Note on your label")).to_have_value("Posts every hour")
     expect(page.locator(".saving")).to_have_text("Saved")
+
+
+def test_a_group_is_judged_and_hidden_and_a_post_is_taken_out_on_its_own_page(page, serve, tmp_store):
+    [group] = GroupPipeline(tmp_store).analyse(*campaign("text")).groups()
+    StoryPipeline(tmp_store).analyse()
+    site = serve(tmp_store.name)
+    visit(page, site, f"group/{group.group_id}")
+    page.get_by_text("Annotate:").click()
+    page.get_by_label("Your verdict").fill("one newsroom")
+    page.keyboard.press("Enter")
+    expect(page.locator(".verdict")).to_have_text("Your verdict: one newsroom")
+    button(page, "Hide").click()
+    expect(button(page, "Show in lists again")).to_be_visible()
+    assert site.get("/api/groups")["total"] == 0
+    visit(page, site, "post/c-0-bob")
+    button(page, "Take out of the story").click()
+    expect(page.get_by_role("status")).to_contain_text("a story of its own")
+    link(page, "Its story").click()
+    expect(stat(page, "Posts")).to_have_text("1")

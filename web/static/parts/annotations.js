@@ -1,7 +1,7 @@
 // What the reader has said about a story or a group, and the controls that change it.
 
 import { address, go, here } from "../lib/address.js";
-import { ask, refreshAll } from "../lib/answers.js";
+import { ask, isRefreshed, refreshAll } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalised, moment } from "../lib/format.js";
 import { apiUrl, request } from "../lib/http.js";
@@ -15,7 +15,7 @@ const DONE = { hide: "Hidden", join: "Joined with another story", "take out": "T
 const STORY_ID = /story-[0-9a-f]{16}/i;
 const SHOWN = 50;
 
-/** The reader's latest change: `{ place, says, made }`. */
+/** The reader's latest change: `{ place, says, made, isShown }`. */
 let latest;
 let isBusy = false;
 /** The kinds of page on which the form is unfolded. It stays so for the next story or group. */
@@ -46,6 +46,7 @@ const change = (subject, body, says) =>
     // The id in the address may belong to the post that was taken out.
     const to = body.take_out && here().path[0] === "story" ? address(["story", subject_id]) : from;
     latest = { place: to, says, made };
+    refreshAll();
     if (to !== from) go(to, { replace: true });
   });
 
@@ -61,6 +62,9 @@ const button = (label, act) => h("button", { type: "button", onclick: ({ detail 
 /** Says what the reader has just done, and offers to undo it. */
 export function latestChange() {
   if (latest?.place !== place()) return null;
+  // Until the answers on screen are new, their links and figures are those from before the change.
+  latest.isShown ||= isRefreshed();
+  if (!latest.isShown) return h("p.notice", h("span", "Saving…"));
   const dismiss = () => {
     latest = null;
     redraw();
