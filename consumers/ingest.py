@@ -114,7 +114,8 @@ class Ingest:
             return message.events
         revisions = message.topics_revision, info.topics_revision
         if revisions not in self._relabellers:
-            self._relabellers[revisions] = Relabeller(info.topics_changed_since(message.topics_revision))
+            changed = info.topics_changed_since(message.topics_revision)
+            self._relabellers[revisions] = Relabeller(changed, info.topics)
 
         def relabel(event: events.Event) -> events.Event:
             if not isinstance(event, events.Sighting) or not event.topics:

@@ -406,7 +406,7 @@ class Batch:
             dated = self.work.now if is_removed else UNDATED
             self.bury(seen.id, dated, is_expired=not is_removed)
             self._bury_stand_ins(seen, dated, handle, is_expired=not is_removed)
-        return "duplicate"
+        return "duplicate" if is_removed else "too_old"
 
     def see_edit(self, seen: StoredPost) -> Outcome:
         """Handles an edit whose text matches no topic.

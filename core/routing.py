@@ -68,7 +68,13 @@ def sightings(delivery: Delivery, match: Matcher, since: int = 0) -> list[Sighti
 class Relabeller:
     """Updates a post's topics after `credstream topics` changed them. In `changed`, None means dropped."""
 
-    def __init__(self, changed: Mapping[str, Topic | None]) -> None:
+    def __init__(self, changed: Mapping[str, Topic | None], known: Iterable[Topic] = ()) -> None:
+        """A post that would be left on no topic is also matched against the other `known` topics.
+
+        It may have come from a source that was not given those.
+        """
+        others = [topic for topic in known if topic.terms and topic.name not in changed]
+        self._match_others = Matcher(others) if others else None
         defined = [topic for topic in changed.values() if topic and topic.terms]
         self._match = Matcher(defined) if defined else None
         self._dropped = {name for name, topic in changed.items() if topic is None}
@@ -76,9 +82,12 @@ class Relabeller:
 
     def __call__(self, topics: tuple[str, ...], text: str | None) -> tuple[str, ...]:
         """Returns the post's new topics. Without a text, as on a deleted post's retweet, it gains none."""
-        if text is None or self._match is None:
+        if text is None:
             return tuple(sorted(set(topics) - self._dropped))
-        return tuple(sorted(set(topics) - self._outdated | set(self._match(text))))
+        kept = set(topics) - self._outdated | set(self._match(text) if self._match else ())
+        if not kept and self._match_others:
+            kept = set(self._match_others(text))
+        return tuple(sorted(kept))
 
 
 def _copy_of(content: Content) -> dict[str, Any]:

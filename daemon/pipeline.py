@@ -162,7 +162,8 @@ class Pipeline:
         ledger = read_ledger(store, run)
         if too_old := read_too_old(store, run):
             log.warning(
-                "%s posts are older than --retention-days. They were not stored, and count as off topic.",
+                "%s posts are older than --retention-days or an earlier `purge --before`. "
+                "They were not stored, and count as off topic.",
                 f"{too_old:,}",
             )
         with suppress(Unavailable):  # Maintenance does it later.

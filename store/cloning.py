@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 from msgspec import structs
 
+from ..core.errors import CredstreamError
 from ..core.values import Value
 from ..runtime.threads import read_ahead
 from .analyses.factchecks import read_catalogue
@@ -32,6 +34,8 @@ class CopyMark(Value):
     """The id of the store that it copies. None once another has been merged into it."""
     digests: dict[str, str] = {}
     """Of each thing that a user can change, as it was copied."""
+    receipt: str | None = None
+    """The id of a record that the copy left in its source. A source without it has been set back since."""
 
 
 COPY_MARKS = Table("copy_mark", CopyMark)
@@ -56,9 +60,30 @@ def read_mark(store: Store) -> CopyMark | None:
     return store.one(COPY_MARKS, _MARK_ID) if store.has_table(COPY_MARKS) else None
 
 
-def save_mark(store: Store, of_store: str | None, digests: dict[str, str]) -> None:
+def save_mark(
+    store: Store, of_store: str | None, digests: dict[str, str], receipt: str | None = None
+) -> None:
     store.outlasting_conflicts(lambda: store.create_tables([COPY_MARKS]))
-    store.atomically(lambda: store.put(COPY_MARKS, [CopyMark(_MARK_ID, of_store, digests)]))
+    store.atomically(lambda: store.put(COPY_MARKS, [CopyMark(_MARK_ID, of_store, digests, receipt)]))
+
+
+def leave_receipt(source: Store) -> str | None:
+    """Records in a store that it has been copied. Returns None if the store may only be read."""
+    receipt = CopyMark(f"receipt/{uuid4().hex}", None)
+    try:
+        source.outlasting_conflicts(lambda: source.create_tables([COPY_MARKS]))
+        source.atomically(lambda: source.put(COPY_MARKS, [receipt]))
+    except CredstreamError:
+        return None
+    return receipt.id
+
+
+def is_older_than_backup(source: Store, backup: Store) -> bool:
+    """Whether the source is in a state from before its last copy, as after restoring a disk."""
+    mark = read_mark(backup)
+    if not (mark and mark.receipt):
+        return False
+    return not (source.has_table(COPY_MARKS) and source.one(COPY_MARKS, mark.receipt))
 
 
 def is_backup_of(source: Store, target: Store) -> bool:

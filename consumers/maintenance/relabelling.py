@@ -26,7 +26,7 @@ _RETWEETS, _OTHERS = "retweets", "others"
 
 
 def count_left_on_no_topic(store: Store, changed: TopicChanges, advance: Callable[[int], None]) -> int:
-    relabel, count = Relabeller(changed), 0
+    relabel, count = Relabeller(changed, read_info(store).topics), 0
     for posts in store.scan(POSTS):
         count += sum(not topics for _, topics in _relabelled(store, posts, relabel))
         advance(len(posts))
@@ -54,7 +54,7 @@ def relabel_some(store: Store, info: StoreInfo) -> int:
     """Matches one page of posts again, and returns its size. All posts are gone through twice."""
     step, looked_at = info.relabelling, 0
     assert step
-    relabel = Relabeller(info.topics_changed_since(info.relabelled_revision))
+    relabel = Relabeller(info.topics_changed_since(info.relabelled_revision), info.topics)
 
     def work(batch: Batch) -> None:
         nonlocal looked_at

@@ -45,7 +45,8 @@ def copy_store(
 def _clone(source: Store, target: Store, check_target: Callable[[], None]) -> None:
     with progress_bar("Copying", cloning.estimate_records(source)) as advance:
         cloning.clone(source, target, EVERY_TABLE, advance, check_target)
-    cloning.save_mark(target, read_info(source).store_id, backups.digests_of(target))
+    receipt = cloning.leave_receipt(source)
+    cloning.save_mark(target, read_info(source).store_id, backups.digests_of(target), receipt)
 
 
 def _repeat_backup(source: Store, backup: Store, confirm: Callable[[str], None]) -> None:
@@ -55,6 +56,12 @@ def _repeat_backup(source: Store, backup: Store, confirm: Callable[[str], None])
         if backups.digests_of(backup) != agreed:
             raise CredstreamError(f"{backup.name} was changed during the copy, so it was left as it is.")
 
+    if cloning.is_older_than_backup(source, backup):
+        confirm(
+            f"{source.name} is older than its backup {backup.name}. A new copy would put its "
+            f"{stored_posts(source):,} posts in place of {stored_posts(backup):,}. "
+            "Newer labels would go too. --merge keeps them"
+        )
     if work := backups.own_work(source, backup):
         confirm(
             f"{backup.name} is a backup of this store, and a new copy would overwrite work that only it has: "

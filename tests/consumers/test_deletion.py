@@ -36,7 +36,7 @@ def pipeline(tmp_store):
     "records", list(permutations([SECRET, retweet(2, user(2), SECRET), LONE_RETWEET, delete(1)]))
 )
 def test_a_deleted_text_is_nowhere_whenever_the_notice_comes(pipeline, records, batch_bytes):
-    pipeline.feed(*records, batch_bytes=batch_bytes).score()
+    pipeline.feed(*records, batch_bytes=batch_bytes).maintenance.finish()
     assert {key: row["text"] for key, row in pipeline.posts().items()} == {"2": None, "3": None}
     assert [row["account_id"] for row in pipeline.accounts()] == ["2", "3"]
     assert "zanzibar" not in everything_in(pipeline.store)
@@ -44,7 +44,7 @@ def test_a_deleted_text_is_nowhere_whenever_the_notice_comes(pipeline, records, 
 
 def test_a_deleted_text_is_not_left_in_the_file(tmp_path):
     with open_store(str(tmp_path / "db"), create=True) as store:
-        Pipeline(store).feed(*stream(0), SECRET).score().feed(delete(1))
+        Pipeline(store).feed(*stream(0), SECRET).score().feed(delete(1)).settle()
     assert not any(b"zanzibar" in file.read_bytes() for file in tmp_path.iterdir())
 
 
@@ -94,7 +94,7 @@ def test_purged_posts_and_accounts_stay_away_and_the_totals_follow(store):
     pipeline.feed(*records, tweet(77, user(99)), tweet(5000, user(13)))
     assert Oracle([*records, *map(delete, by_id + by_account)]).disagreements(pipeline.accounts()) == []
     assert store.one(ACCOUNTS, "13").profile is None
-    assert scored_ids(store) == sorted(pipeline.posts())
+    assert sorted(pipeline.score().posts()) == scored_ids(store)
 
 
 def test_a_purge_by_date_leaves_no_profile_and_keeps_old_posts_out(store):

@@ -54,7 +54,8 @@ def test_a_copy_that_is_stored_while_its_original_is_deleted_goes_too(mongodb_lo
 
         store.insert = delete_meanwhile
         pipeline.store_only(Delivery(COPY))
-        assert store.one(POSTS, "3").content.text == COPY.text
+        # Purging an account makes a batch that is under way start again, so its copy is never stored.
+        assert store.one(POSTS, "3").content.text == (COPY.text if type(deletion) is Deletion else "")
         pipeline.settle()
     assert b"zanzibar" not in everything_at(mongodb_location)
 

@@ -158,3 +158,15 @@ def test_an_export_does_not_overwrite_a_backup(source, command):
     command("copy", source.name, "backup.db")
     assert "is a database" in command("export", "posts", "--format=csv", "-o", "backup.db", status=1).stderr
     assert contents("backup.db") == contents(source.name)
+
+
+def test_a_source_that_was_set_back_does_not_overwrite_its_newer_backup(source, tmp_path, command):
+    earlier, backup = str(tmp_path / "earlier.db"), str(tmp_path / "backup.db")
+    with closing(sqlite3.connect(source.name)) as whole, closing(sqlite3.connect(earlier)) as restored:
+        whole.backup(restored)
+    set_label(source, "13", "trusted", "only the backup keeps this")
+    command("copy", source.name, backup)
+    before = contents(backup)
+    assert "older than its backup" in command("copy", earlier, backup, status=1).stderr
+    assert contents(backup) == before
+    command("copy", source.name, backup)

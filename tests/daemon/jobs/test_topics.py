@@ -80,7 +80,7 @@ def test_what_a_running_source_sends_gets_the_new_topics(tmp_store):
     relabelling.change_topics(tmp_store, {"rain": None, "tea": parse_topic("tea=green tea")})
     green = tweet(1, text="green tea in the rain")
     pipeline.feed(retweet(2, user(2), green), tweet(3, text="black tea"), tweet(4, text="rain"))
-    assert {key: row["topics"] for key, row in pipeline.posts().items()} == {"1": ("tea",), "2": ("tea",)}
+    assert {key: row["topics"] for key, row in pipeline.posts().items()} == {"1": ["tea"], "2": ["tea"]}
     assert (pipeline.ledger.stored, pipeline.ledger.off_topic) == (1, 2)
 
 
@@ -88,3 +88,13 @@ def test_topics_are_listed_and_mistakes_are_named(command, rows):
     assert rows("topics", "--json")[1] == {"name": "tea", "terms": ["tea"], "rule": None, "posts": 45}
     assert "no topic 'snow'" in command("topics", "drop", "snow", status=1).stderr
     assert "Name a topic" in command("topics", "set", status=2).stderr
+
+
+@sqlite_only
+def test_a_post_that_matches_another_topic_of_the_store_outlives_its_own(store, topics):
+    Pipeline(store).feed(tweet(1, text="tea"))
+    topics("set", "tea=tea")
+    pipeline = Pipeline(store).feed(tweet(2, text="more tea"), tweet(3, text="coffee"))
+    assert "1 of the stored posts" in topics("drop", "all", status=1).stderr
+    topics("drop", "all", "--yes")
+    assert {key: row["topics"] for key, row in pipeline.posts().items()} == {"1": ["tea"], "2": ["tea"]}
