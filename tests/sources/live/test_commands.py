@@ -147,7 +147,7 @@ def test_a_search_of_the_past_resumes_after_a_kill(harness, credstream):
     harness.x.searchable = [x_post(number, created_at=iso(at)) for number, at in enumerate(times)]
     harness.x.search_stalls_after = 2
     with credstream("run", "--source", "x", "--since", "24h", "--x-daily-budget", "0", "--port", "0"):
-        eventually(lambda: len(harness.x.to(SEARCH)) == 3 and harness.state("x").spent > 200)
+        eventually(lambda: len(harness.x.to(SEARCH)) == 3 and getattr(harness.state("x"), "spent", 0) > 200)
         eventually(lambda: harness.state("x").covered["tea"][0][0] < times[150])
     with harness.follow_x(since=now() - 24 * HOUR) as run:
         run.wait_for(lambda: "The search fetched 51 posts" in harness.caplog.text)
