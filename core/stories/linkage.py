@@ -46,7 +46,7 @@ class Clusters(NamedTuple):
     """Whether all its texts are corrections. Such a cluster is like no cluster of claims."""
 
     def take(self, rows: Ints) -> "Clusters":
-        return self._make(column[rows] for column in self)
+        return Clusters._make(column[rows] for column in self)
 
 
 def stacked(parts: list[Clusters]) -> Clusters:
