@@ -43,12 +43,12 @@ class Field(NamedTuple):
 # fmt: off
 _OWN = {
     "id": Field(PostIds, """tweet_id status_id post_id uri id id_tweet message_id rest_id twitter_id tid
-        content_id""", "comment_id msg_id mid video_id"),
+        content_id""", "comment_id cid msg_id mid video_id"),
     "text": Field(Texts, """text tweet_text full_text raw_content tweet content original_text raw_text
         original_tweet embedded_text rendered_content tweets message body post status_text text_content
         tweet_full_text texto texte contenido conteudo testo teks isi metin tuit inhalt beitrag nachricht
         mensaje publicacion contenu текст 正文 内容""",
-        "selftext caption comment description desc"),
+        "selftext text_original text_display caption comment description desc 微博正文 微博内容 评论内容"),
     "title": Field(ShortTexts, "", "title headline spoiler_text"),
     "full_text": Field(Texts, "extended_tweet.full_text note_tweet.text full_text"),
     "created_at": Field(Dates, """tweet_created_at created_at timestamp_utc date_time created date timestamp
@@ -63,18 +63,19 @@ _OWN = {
     "chat": Field(ShortTexts, "", "chat_id channel_id peer_id chat channel chat_name channel_name"),
     "network": Field(Networks, "network platform page_type source_type"),
     "author_id": Field(AccountIds, """user_id user_did external_author_id id_user user_user_id user_rest_id
-        uid did twitter_id 用户id""", "sender_id from_id channel_id chat_id facebook_id"),
-    "handle": Field(Handles, """screen_name user_screen_name handle user_handle user_user_name
+        uid did twitter_id 用户id user_hash user_id_hash""",
+        "sender_id from_id user_channel_id.value channel_id chat_id facebook_id"),
+    "handle": Field(Handles, """screen_name user_screen_name handle user_handle user_acct user_user_name
         twitter_handle user_name user original_author tweeter from usuario utilisateur konto
-        nutzer benutzer nutzername benutzername cuenta compte autor auteur user_short_name user_acct
+        nutzer benutzer nutzername benutzername cuenta compte autor auteur user_short_name
         user_id name""", "acct sender channel channel_name chat"),
     "name": Field(ShortTexts, """display_name user_display_name full_name user_full_name name
         user_name user nombre nome usuario autor auteur user_screen_name user_nickname user_full
         昵称 用户昵称""",
         "nickname sender_name channel_title channel_name chat_name"),
     "author_key": Field(ShortTexts, "user_id"),  # a name with spaces, or the like
-    "followers": Field(Counts, "followers follower seguidores abonnes", "subscribers fans"),
-    "friends": Field(Counts, "friends friend following followings follows followees"),
+    "followers": Field(Counts, "followers follower seguidores abonnes", "subscribers fans 粉丝数"),
+    "friends": Field(Counts, "friends friend following followings follows followees", "关注数"),
     "statuses": Field(Counts, """statuses user_tweets total_tweets tweet_count status_count user_posts
         post_count updates twitter_tweets"""),
     "favourites": Field(Counts, """user_favourites user_favorites user_likes user_like favourites_count
@@ -93,7 +94,7 @@ _OWN = {
     "profile_image": Field(ShortTexts, "profile_image_url profile_image_url_https user_image"),
     "default_image": Field(Flags, "default_profile_image default_image"),
     "bio_length": Field(Counts, "description_length bio_length"),
-    "is_retweet": Field(Flags, "is_retweet retweet is_rt rt is_repost retweet_status"),
+    "is_retweet": Field(Flags, "is_retweet retweet is_rt rt is_repost retweet_status", "is_retruth"),
     "type": Field(Types, "reference_types tweet_type type referenced_tweets.type reference_type"),
     "retweet_of": Field(PostIds, "retweet_of repost_id"),
     "quote_of": Field(PostIds, "quote_of"),
@@ -104,14 +105,15 @@ _OWN = {
     "reply_to_post": Field(PostIds, """reply_to_post in_reply_to_status_id in_reply_to_tweet_id in_reply_to_id
         reply_to_status_id reply_to_tweet_id reply_to_sid reply_to_id replied_to.id to_tweetid to_post_uri
         reply.parent.uri reply_parent reply_id""",
-        "reply_to_msg_id reply_to_message_id reply_to is_reply_to"),
-    "reply_to": Field(AccountIds, "in_reply_to_user_id reply_to_user_id reply_to_uid to_userid to_user_did"),
+        "reply_to_msg_id reply_to_message_id reply_to_cid reply_to is_reply_to"),
+    "reply_to": Field(AccountIds, "in_reply_to_user_id reply_to_user_id reply_to_uid to_userid to_user_did",
+        "in_reply_to_account_id"),
     "reply_to_handle": Field(Mentions, """in_reply_to_screen_name in_reply_to_username reply_to_screen_name
         reply_to_sn reply_to"""),
     "retweet_count": Field(Counts, """retweets retweet reposts repost rts rt shares retweets_received geteilt
-        retuits partages""", "reblogs boosts retruths forwards share crossposts 转发数"),
+        retuits partages""", "reblogs boosts retruths retruth forwards share crossposts 转发数"),
     "like_count": Field(Counts, """likes like favorite favorites favourite favourites favs fav faves
-        likes_received gefallt_mir me_gusta j_aime""", "upvotes ups score 点赞数"),
+        likes_received gefallt_mir me_gusta j_aime""", "upvotes ups score digg votes vote 点赞数"),
     "reply_count": Field(Counts, "replies reply_count replys comments comment_count antworten respuestas",
         "评论数"),
     "quote_count": Field(Counts, "quotes quote_count"),
@@ -121,7 +123,7 @@ _OWN = {
     "links": Field(Links, """urls_expanded_url expanded_urls entities.urls links outlinks urls expanded_url
         urls_expanded"""),
     "other_links": Field(Links, ""),  # for the rows in which `links` is empty
-    "hashtags": Field(Hashtags, "hashtags entities.hashtags hashtag"),
+    "hashtags": Field(Hashtags, "hashtags entities.hashtags hashtag", "hashtag_names 话题"),
     "mentions": Field(Mentions, """mentions mentions_screen_name mentioned_names mentioned_user_handles
         entities.user_mentions entities.mentions user_mentions mentioned_users"""),
     "mention_ids": Field(Items, "mentions_user_id mentioned_ids mentioned_user_dids"),
@@ -213,7 +215,8 @@ def _ranks(*, is_elsewhere: bool) -> dict[str, dict[str, int]]:
 _RANKS = {is_elsewhere: _ranks(is_elsewhere=is_elsewhere) for is_elsewhere in (False, True)}
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _FILLERS = (
-    "twitter x tweet post extra extended attributes article stats statistics meta info details in at posting"
+    "twitter x tweet post extra extended attributes article stats statistics meta info details in at posting "
+    "hashed anonymised anonymized"
 )
 _SUBJECTS = (
     f"comment message msg video note status submission toot origin snippet channel {' '.join(KNOWN_NETWORKS)}"

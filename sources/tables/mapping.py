@@ -28,12 +28,14 @@ _NEEDED = {"text": "text", "created_at": "date", "handle": "author"}
 _ORIGINAL_FIELDS = ("retweet_of", "retweeted.url", "references", "referenced_id", "parent", "parent_url")
 _SHOWN_HEADINGS = 30
 _ZONES = {"weibo": 8 * HOUR}
+_THREAD_ADDRESS = re.compile(r"(?:page|video|post|thread|submission)(?:web)?(?:url|link)")
 _SHARED_OBJECT = "object_id"
 _BLUESKY_KEY = re.compile(r"3[a-z][a-z2-7]{11}")
+_SIGN_OF_X_OR_BLUESKY = re.compile(r"^RT @|//t\.co/|^at://|^did:|\.bsky\.social$")
 _LIKELY_WORDS = {
     "followers": r"follower|fans|subscri|audience|abonn|seguid",
     "friends": r"following|follows|friend",
-    "retweet_count": r"retweet|(?<![a-z])rts?(?![a-z])|repost|share|forward|boost|reblog",
+    "retweet_count": r"retweet|(?<![a-z])rts?(?![a-z])|repost|share|forward|boost|reblog|retruth|转发",
     "links": r"url|link",
 }
 """What the heading of an unused column may hold, for the user to be told of that column."""
@@ -145,6 +147,17 @@ class ColumnMapping:
                 found[name] = path
         return found
 
+    def is_network_assumed(self) -> bool:
+        """Whether its posts count as X's although no heading, id, address or text suggests that."""
+        if self.network or self.clock or not self.paths.keys().isdisjoint(("url", "network")):
+            return False
+        if any(re.search("tweet|twitter|screenname", normalised(heading_of(path))) for path in self._samples):
+            return False
+        if "created_at" not in self.paths:  # The times come from X's ids.
+            return False
+        paths = [self.paths[name] for name in ("id", "author_id", "handle", "text") if name in self.paths]
+        return not any(_SIGN_OF_X_OR_BLUESKY.search(cell) for path in paths for cell in self._samples[path])
+
     def is_filled(self, name: str) -> bool:
         return name in self.paths and self._has_values(self.paths[name])
 
@@ -156,6 +169,7 @@ class ColumnMapping:
         self._map_shared_object()
         self._check_ids()
         self._map_address()
+        self._drop_title_of_thread()
         self._check_against_addresses()
         self._drop_rounded_ids()
 
@@ -329,6 +343,8 @@ class ColumnMapping:
         is_vague = normalised(heading_of(self.paths["id"])) in ("id", "contentid") or self._has_text_ids("id")
         if not (is_vague or self.style.is_elsewhere) or len(ids) < 3 or self.network == "telegram":
             return None
+        if all(re.fullmatch(r"[0-9]{1,4}(?:_[0-9]{1,4})*", each) for each in ids) and "_" in "".join(ids):
+            return "it gives each comment's place in its thread"
         are_small = all(re.fullmatch(r"[0-9]{1,7}", each) for each in ids)
         if are_small and min(map(int, ids)) <= 1 and not self._refers_to_posts():
             return "it numbers the rows"
@@ -349,9 +365,44 @@ class ColumnMapping:
                 continue
             addresses = self.column("url", path).read(cells)
             found = [(row, each) for row, each in enumerate(addresses) if each]
-            if len(found) >= 0.9 * len(cells) and self._are_own(found, is_named=path in named):
+            if len(found) < 0.9 * len(cells):
+                continue
+            is_named = path in named
+            may_be_thread = is_named or _THREAD_ADDRESS.fullmatch(normalised(heading_of(path)))
+            if may_be_thread and self._are_threads(found):
+                self.network = self.network or found[0][1].network
+                if self._is_wanted("parent_url"):
+                    self.paths["parent_url"] = path
+            elif self._are_own(found, is_named=is_named):
                 self.paths["url"] = path
                 return
+
+    def _are_threads(self, addresses: list[tuple[int, Address]]) -> bool:
+        """Whether the rows are comments under these addresses, whose id and author are then not theirs."""
+        networks = {each.network for _, each in addresses}
+        if len(networks) > 1 or any(each.site or not each.url for _, each in addresses):
+            return False
+        if self.network not in (None, *networks) or not self._are_own(addresses, is_named=True):
+            return False
+        urls = {row: each.url or "" for row, each in addresses}
+        if "id" in self.paths and not self._are_shared(urls, ("text",)):
+            return False  # Reposts may have their original's address.
+        return self._are_shared(urls, ("id", "created_at", "author_id", "handle"))
+
+    def _are_shared(self, cells: dict[int, str], names: Sequence[str]) -> bool:
+        """Whether many of these cells, by row, repeat in rows that differ in one of these fields."""
+        columns = [self._samples[self.paths[name]] for name in names if name in self.paths]
+        rows = {(cell, *(column[row] for column in columns)) for row, cell in cells.items()}
+        return len(rows) > 1.25 * len(set(cells.values()))
+
+    def _drop_title_of_thread(self) -> None:
+        """Before each comment, the title of their video or thread would make them all one story."""
+        if "title" in self._given or not self.paths.keys() >= {"title", "text"}:
+            return
+        if "parent_url" in self.paths or "comment" in heading_of(self.paths["text"]).lower():
+            titles = enumerate(self._samples[self.paths["title"]])
+            if self._are_shared({row: title for row, title in titles if title not in MISSING}, ("text",)):
+                del self.paths["title"]
 
     def _are_own(self, addresses: list[tuple[int, Address]], *, is_named: bool) -> bool:
         """Whether these addresses, each with its row, are those of the rows' posts and not links in them."""

@@ -14,7 +14,7 @@ from ...core.merging import original_id
 from ...core.post import UNKNOWN_POST, Mention, OwnColumn, Post, Profile, derived_id, handle_id, stored_id
 from ..formats.entities import hashtags_in, links_in, mentions_in
 from ..formats.markup import Markup, is_html, parse_html
-from ..formats.networks import Address, stored_account_id
+from ..formats.networks import Address, address_of, stored_account_id
 from ..formats.posts import copy_content, drop_copy, set_history, set_links, set_original, with_embedded
 from ..formats.values import BadRecord, badge, is_default_image, optional_id, unescape
 from .columns import names_nobody
@@ -272,8 +272,15 @@ def add_links(posts: Sequence[Post], values: Values, layout: Layout) -> None:
             post.links = links
         elif links or (not is_complete and not post.links and "://" in post.text):
             set_links(post, links or links_in(post.text))
+        if post.network == "reddit" and not post.address:
+            post.address = next((link for link in post.links if _is_own_address(link, post)), None)
         if post.address in post.links:  # Reddit gives a post without a link its own address.
             post.links = tuple(link for link in post.links if link != post.address)
+
+
+def _is_own_address(link: str, post: Post) -> bool:
+    address = address_of(link) if len(link) <= _MAX_ADDRESS else None
+    return address is not None and (address.network, address.post_id) == (post.network, post.id)
 
 
 def _derived_post_id(post: Post) -> str:

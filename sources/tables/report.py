@@ -92,6 +92,8 @@ def _remarks(mapping: ColumnMapping) -> list[str]:
         remarks.append(
             f"Its posts are stored under the network `{mapping.network}` (--network corrects this)."
         )
+    elif mapping.is_network_assumed():
+        remarks.append("Nothing shows its network, so its posts are stored as X's (--network corrects this).")
     if "id" not in paths and "url" not in paths:
         remarks.append("Posts get ids derived from their author, time and text.")
     if "name" in paths and not paths.keys() & {"author_id", "author_key", "handle", "url"}:

@@ -120,11 +120,11 @@ _LAYOUTS = (
 _SIGNS = {
     "reddit": "subreddit selftext",
     "mastodon": "spoilertext reblogscount tootid",
-    "truthsocial": "retruths truthid",
+    "truthsocial": "retruths retruthcount isretruth truthid",
     "instagram": "shortcode",
     "telegram": "fwdfrom peerid replytomsgid forwards",
-    "tiktok": "diggcount statsdiggcount awemeid",
-    "youtube": "authorchannelid authorchannelurl",
+    "tiktok": "diggcount statsdiggcount awemeid musicid voicetotext",
+    "youtube": "authorchannelid authorchannelurl textdisplay replytocid",
     "weibo": "微博id 微博正文 转发数 attitudescount",
 }
 """Headings that only one network's data has."""
@@ -143,7 +143,7 @@ def layout_of(headings: Collection[str]) -> Layout:
 def network_in(headings: Collection[str]) -> str | None:
     """The network that a table's headings show, if that is neither X nor Bluesky."""
     names = set(map(normalised, headings))
-    if any(re.search(r"tweet(?!s)|twitter", name) for name in names):
+    if any(re.search(r"(?<!re)tweet(?!s)|twitter", name) for name in names):  # Any network has "retweets".
         return None
     for network, signs in _SIGNS.items():
         if not names.isdisjoint(signs.split()):

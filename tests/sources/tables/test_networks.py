@@ -125,3 +125,48 @@ def test_a_damaged_id_among_numbers_is_not_taken_for_a_text_id(read, cell):
 
 def test_only_the_ids_of_x_stand_in_for_a_date(read):
     assert "no date" in read(table(row(id=4968000000000001, date=None)), network="weibo").refusal
+
+
+def test_comments_do_not_take_the_id_of_their_thread(read):
+    def comments(thread):
+        url = f"https://www.reddit.com/r/tides/comments/{thread}/high_tide/"
+        return [
+            row(id=None, text=None, url=url, username=f"heron{at}", comment=f"On {thread}", comment_id=place)
+            for at, place in enumerate(["1", "1_1", "2"])
+        ]
+
+    posts = read(table(*comments("9ka1hp"))).posts + read(table(*comments("9kb2hq"))).posts
+    assert len({post.id for post in posts}) == 6
+    assert [post.reply_to_post for post in posts] == ["reddit:9ka1hp"] * 3 + ["reddit:9kb2hq"] * 3
+    assert {(post.network, post.address) for post in posts} == {("reddit", None)}
+
+
+def test_comments_do_not_take_the_author_of_their_video(read):
+    url = "https://www.tiktok.com/@harbour/video/6871947673600000001"
+    rows = [row(at, id=None, username=None, cid=500 + at, uid=70 + at, videoWebUrl=url) for at in range(3)]
+    posts = read(table(*rows)).posts
+    assert [(post.id, post.profile) for post in posts] == [(f"tiktok:50{at}", None) for at in range(3)]
+
+
+def test_a_reddit_post_does_not_link_to_itself(read):
+    urls = ["https://news.example/ferry", "https://www.reddit.com/r/tides/comments/9ka1/high_tide/"]
+    rows = [row(id=f"9ka{at}", subreddit="tides", url=url) for at, url in enumerate(urls)]
+    found = [(post.links, post.address) for post in read(table(*rows)).posts]
+    assert found == [((urls[0],), None), ((), urls[1])]
+
+
+def test_the_user_is_told_when_x_is_only_assumed(read):
+    assert "stored as X's" in read(table(row())).shown
+    assert "stored as X's" not in read(table(row(id=snowflake()))).shown
+    assert "stored as X's" not in read(table(row()), network="x").shown
+
+
+@pytest.mark.parametrize("heading", ["user_hash", "hashed_user_id", "author_id_anonymized"])
+def test_a_heading_may_say_that_its_ids_are_hashed(read, heading):
+    assert read(table(row(username=None, **{heading: ANN}))).posts[0].author_id == ANN
+
+
+def test_comments_do_not_take_the_title_of_their_video(read):
+    video = {"title": "The last ferry", "pageUrl": "https://www.youtube.com/watch?v=a1b2C3d4e5F"}
+    posts = read(table(*(row(at, **video) for at in range(3)))).posts
+    assert [(post.network, post.text) for post in posts] == [("youtube", f"Tide {at}") for at in range(3)]

@@ -103,6 +103,29 @@ TOOLS = {
         dict(network="weibo", id="4548000000000001", author_id="6000000001", name="苍鹭", text="渡轮周日停运",
              retweet_count=4, like_count=9, reply_count=1, links=()),
     ),
+    "weibo-search": (
+        {"id": 4548000000000001, "bid": "JkAbCdEfG", "user_id": 6000000001, "用户昵称": "苍鹭",
+         "微博正文": "#渡轮#周日停运", "话题": "渡轮", "转发数": 4, "评论数": 1, "点赞数": 9,
+         "发布时间": "2020-09-13 20:26:40", "retweet_id": ""},
+        dict(network="weibo", text="#渡轮#周日停运", hashtags=("渡轮",), retweet_count=4, like_count=9),
+    ),
+    "TikTok's Research API": (
+        {"id": 6871947673600000001, "create_time": SECONDS, "username": "heron.1", "video_description": TEXT,
+         "music_id": 6871947673600000002, "like_count": 9, "share_count": 4, "hashtag_names": "['ferry']"},
+        dict(network="tiktok", handle="heron.1", text=TEXT, retweet_count=4, hashtags=("ferry",)),
+    ),
+    "tuber": (
+        {"videoId": "a1b2C3d4e5F", "textDisplay": f"<b>{TEXT}</b>", "textOriginal": f"*{TEXT}*",
+         "authorDisplayName": "@heron1", "authorChannelId.value": "UCa1b2C3d4e5F6g7H8i9J0kl", "likeCount": 9,
+         "publishedAt": ISO_NOON, "id": "UgxA1b2C3d4AaABAg"},
+        dict(network="youtube", id="UgxA1b2C3d4AaABAg", author_id="UCa1b2C3d4e5F6g7H8i9J0kl",
+             text=f"*{TEXT}*", like_count=9),
+    ),
+    "Mastodon.py, flattened": (
+        {"id": 104857600000000001, "created_at": ISO_NOON, "content": f"<p>{TEXT}</p>", "url": TOOT,
+         "account.id": 77, "account.username": "heron1", "account.acct": "heron1@social.example"},
+        dict(network="mastodon", author_id="77", handle="heron1@social.example", text=TEXT),
+    ),
     "rtoot": (
         {"id": 104857600000000001, "uri": "https://social.example/users/heron1/statuses/104857600000000001",
          "created_at": ISO_NOON, "content": f'<p>{TEXT} <a href="{LINK}">here</a></p>', "spoiler_text": "",
