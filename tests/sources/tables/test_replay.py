@@ -64,10 +64,10 @@ def test_networks_and_own_columns_from_the_file_to_the_exports(tmp_path):
     def coded(network, coding, **cells):
         return row(user_id=7, platform=network, Label=coding, fans_then=12, **cells)
 
-    (tmp_path / "t.csv").write_bytes(
-        table(coded("x", "calm"), coded("reddit", ""), coded("weibo", "a+b", id="帖 1+"))
-    )
-    summary = commands.run("replay", "t.csv", "--keep", "Label").stdout
+    (tmp_path / "t.csv").write_bytes(table(coded("x", "calm"), coded("reddit", "")))
+    # An id with a space counts as damage among numbers, and is read only from a named column.
+    (tmp_path / "u.csv").write_bytes(table(coded("weibo", "a+b", id="帖 1+")))
+    summary = commands.run("replay", "t.csv", "u.csv", "--keep", "Label", "--column", "id=id").stdout
     assert "`fans_then` in t.csv is unused. To read it, add --column followers=fans_then" in summary
     query = "SELECT network, post_id, account_id, own_Label FROM posts ORDER BY network"
     expected = [("reddit", "500", "7", None), ("weibo", "帖 1+", "7", "a+b"), ("x", "500", "7", "calm")]
