@@ -94,7 +94,10 @@ def print_amplified(page: AmplifiedPage, *, as_json: bool = False) -> None:
         print_ranked_json(page.accounts, page.offset)
         return
     console = open_console()
-    console.print(title("Retweets that look bought", f"{len(page.accounts):,} of {page.total:,} accounts"))
+    extent = f"{len(page.accounts):,} of {page.total:,} accounts"
+    if not page.total:
+        extent = "none found, which clears no account"
+    console.print(title("Retweets that look bought", extent))
     for rank, row in enumerate(page.accounts, page.offset + 1):
         name = account_name(row.handle, row.account_id, row.name)
         console.print(Text.assemble(f"\n{rank}. ", (name, "bold"), f"  {row.retweets_received:,} retweets"))

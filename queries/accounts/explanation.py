@@ -20,7 +20,8 @@ from ...store.reading import read_live
 from ...store.table.rows import key_of
 from ..database import Database
 from ..filters import Filter
-from ..groups.rows import group_page
+from ..groups.explanation import evidence_of, members_of
+from ..groups.words import confidence_of
 from ..posts.rows import PostRow, fetch_posts
 from ..resolving import NotFound, require_account
 from ..score_meanings import CLASS_NAMES, FEW_RETWEETERS, LOW_TRUST, MEANINGS, Meaning
@@ -170,19 +171,37 @@ def _summary(
     found = []
     for row in rows:
         source = figures.retweet_source(row["network"], row["topic"])
-        found.append(Finding("retweets", row["topic"], wording.retweets(row, source)))
+        text = wording.retweets(row, source, lacks_counts=_lacks_retweet_counts(figures, row))
+        found.append(Finding("retweets", row["topic"], text))
     if any(row["scored_retweeters"] >= FEW_RETWEETERS for row in rows):
         for each in find_amplified(figures, [rows[0]["key"]]):
             found.append(Finding("amplification", each.topic, each.finding))
     found.append(Finding("automation", None, automation))
-    if group_id := rows[0]["group_id"]:
-        for group in group_page(figures.db, Filter(group=group_id, public=figures.wanted.public)).groups:
-            found.append(
-                Finding("group", None, wording.group(group.accounts, group.summary, group.confidence))
-            )
+    if rows[0]["group_id"]:
+        found += _group_findings(figures, rows[0])
     for row, standing in zip(rows, standings, strict=True):
         topic = figures.window.snapshot.topic(row["network"], row["topic"])
         found.append(Finding("standing", row["topic"], wording.standing(row, topic, standing.rank)))
+    return found
+
+
+def _lacks_retweet_counts(figures: Figures, row: Row) -> bool:
+    db = figures.db
+    on_topic = db.admitting(structs.replace(figures.wanted, topics=(row["topic"],)))
+    posts = f"{db.posts_with('author', [row['key']])} WHERE NOT is_retweet AND {on_topic}"
+    return bool(db.value(f"SELECT bool_and(retweets IS NULL) FROM {posts}"))
+
+
+def _group_findings(figures: Figures, row: Row) -> list[Finding]:
+    """It is empty if the group's posts are deleted, and the analysis has not caught up yet."""
+    evidence = evidence_of(figures.db, row["group_id"], Filter(public=figures.wanted.public))
+    members = {member.account_id: member for member in members_of(figures.db, evidence)}
+    found = []
+    for group, _ in evidence.described(evidence.ranked("accounts")):
+        if member := members.get(row["account_id"]):
+            own = confidence_of(member.strength, member.shared_acts)
+            text = wording.group(group.accounts, group.summary, group.confidence, own)
+            found.append(Finding("group", None, text))
     return found
 
 

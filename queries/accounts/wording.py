@@ -87,7 +87,10 @@ def automation(seen: Automation) -> str:
     if seen.says_so and seen.authenticity < LOW_AUTHENTICITY:
         return f"Its own name or description suggests that it is a bot or a feed ({estimate})."
     if seen.authenticity >= high:
-        return f"It shows few signs of automation ({estimate})."
+        return (
+            "It shows few signs of automation, which does not tell who runs it or whether to trust it "
+            f"({estimate})."
+        )
     if seen.authenticity >= LOW_AUTHENTICITY:
         return f"The signs lean against automation, but they are mixed, so it is unclear ({estimate})."
     if seen.authenticity >= low:
@@ -113,8 +116,11 @@ def automation(seen: Automation) -> str:
     )
 
 
-def retweets(row: Row, source: RetweetSource) -> str:
-    """How often an account was retweeted on a topic, and by whom."""
+def retweets(row: Row, source: RetweetSource, *, lacks_counts: bool) -> str:
+    """How often an account was retweeted on a topic, and by whom.
+
+    `lacks_counts` is true if none of the posts that it wrote came with a retweet count.
+    """
     received, retweeters, scored = row["retweets_received"], row["retweeters"], row["scored_retweeters"]
     on_topic, times = _on(row["topic"]), counted(received, "retweet")
     posts = counted(row["posts"], "stored post") + on_topic
@@ -124,12 +130,17 @@ def retweets(row: Row, source: RetweetSource) -> str:
         said = f"The store has {times} of it{on_topic}, but not the posts themselves"
     elif received:
         said = f"Its {posts} drew at least {times}"
+    elif lacks_counts:
+        return (
+            f"How often it was retweeted{on_topic} is unknown: its posts came without retweet counts, and no "
+            "stored retweet names it."
+        )
     else:
         return f"No retweet of its {posts} was seen, though some may have come later."
     if not received:
         return f"{said}."
     if not retweeters:
-        return f"{said}. The store does not hold them, so it cannot say by whom."
+        return f"{said}. The store holds none, so it cannot say by whom."
     said += f". The stored ones are by {counted(retweeters, 'account')}"
     if scored < FEW_RETWEETERS:
         return (
@@ -169,8 +180,13 @@ def part_in_story(posts: int, retweets: int, retweets_received: int, accounts: i
     return f"It {' and '.join(deeds)} in this story of {counted(accounts, 'account')}."
 
 
-def group(accounts: int, habit: str, confidence: str) -> str:
-    """`habit` is what the members do, in the words of `groups/words.py`."""
+def group(accounts: int, habit: str, confidence: str, own_confidence: str) -> str:
+    """`habit` is what the members do, in the words of `groups/words.py`.
+
+    A strong group can have a member that barely joined it, so the member's own evidence is said too.
+    """
+    if own_confidence != confidence:
+        confidence = f"{own_confidence} for this account, and {confidence} for the group"
     return (
         f"It is one of a group of {accounts:,} accounts that {habit}, which is no offence in itself; "
         f"the evidence that this is more than chance is {confidence}."
@@ -183,9 +199,9 @@ def standing(row: Row, topic: TopicSnapshot | None, rank: int | None) -> str:
         because = _WITHOUT_CREDIBILITY.get(row["credibility_reason"], row["credibility_reason"])
         return f"No credibility score{_on(row['topic'])}, because {because}."
     place = (
-        f"It {CLASS_NAMES[row['credibility_class'] - 1]}{_on(row['topic'])} in audience and retweets, which "
-        f"says nothing about truthfulness: class {row['credibility_class']} of 5, and rank {rank:,} of "
-        f"{topic.scorable:,}, from {counted(row['topic_posts'], 'post')}."
+        "On a measure of audience and retweets, which says nothing about truthfulness, it "
+        f"{CLASS_NAMES[row['credibility_class'] - 1]}{_on(row['topic'])}: class {row['credibility_class']} "
+        f"of 5, and rank {rank:,} of {topic.scorable:,}, from {counted(row['topic_posts'], 'post')}."
     )
     return (
         place

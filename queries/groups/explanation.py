@@ -120,7 +120,7 @@ def explain_group(
     return GroupDetail(
         **structs.asdict(row),
         description=words.description_of(habits),
-        members=_members(db, evidence),
+        members=members_of(db, evidence),
         sources=_sources(db, evidence, wanted.public),
         sites=pushed["site"],
         hashtags=pushed["hashtag"],
@@ -132,7 +132,7 @@ def explain_group(
     )
 
 
-def _members(db: Database, evidence: Evidence) -> list[GroupMember]:
+def members_of(db: Database, evidence: Evidence) -> list[GroupMember]:
     found = db.rows(f"""
         SELECT member.id AS account_id, handle, count(act) AS shared_acts, round(strength, 1) AS strength
         FROM {evidence.members} member LEFT JOIN {evidence.posts} USING (author)

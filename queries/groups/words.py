@@ -3,7 +3,9 @@
 These sentences name people. They say what was seen and how much of it, and never why it was done.
 """
 
+from collections.abc import Callable
 from datetime import timedelta
+from math import ceil
 from typing import Literal
 
 from msgspec import Struct
@@ -99,10 +101,11 @@ def pattern_of(habits: Habits) -> Pattern:
     return _PATTERN_OF_KIND[habits.kind]
 
 
-def confidence_of(habits: Habits) -> Confidence:
-    if habits.strength >= _STRONG_STRENGTH:
+def confidence_of(strength: float, shared_acts: int) -> Confidence:
+    """For a group, or for one of its members."""
+    if strength >= _STRONG_STRENGTH:
         return "strong"
-    return "weak" if habits.strength < _WEAK_STRENGTH and habits.shared_acts < _MANY_ACTS else "moderate"
+    return "weak" if strength < _WEAK_STRENGTH and shared_acts < _MANY_ACTS else "moderate"
 
 
 def summary_of(habits: Habits) -> str:
@@ -125,12 +128,19 @@ def _main_habit(habits: Habits, pattern: Pattern) -> str:
         return f"share the same links to {habits.site}"
     if pattern == "copied_texts" and habits.source_share >= _MOST:
         return f"repeat texts that {habits.source} posted first"
+    if _may_share_a_source(habits):
+        return "post the same texts, perhaps from a common source"
     return _HABITS[pattern]
+
+
+def _may_share_a_source(habits: Habits) -> bool:
+    """Outlets that print the same press releases are far from chance, and need not know of each other."""
+    return pattern_of(habits) == "copied_texts" and habits.source_share < _MOST and habits.spread > _SLOW
 
 
 def description_of(habits: Habits) -> list[str]:
     """The sentences that open a group's explanation."""
-    timing = f"within {rough_duration(habits.spread)}"
+    timing = _within(habits.spread)
     if not habits.has_seconds and not habits.spread:
         timing = "at the same recorded time, which has no seconds"
     elif habits.spread < timedelta(seconds=1):
@@ -139,21 +149,27 @@ def description_of(habits: Habits) -> list[str]:
         f"They {summary_of(habits)}.",
         f"Two or more of them did the same thing {habits.shared_acts:,} times, typically {timing}.",
     ]
-    if pattern_of(habits) == "copied_texts" and habits.source_share < _MOST and habits.spread > _SLOW:
-        sentences.append("The texts may come from a source that is not in the data, such as a press release.")
+    if _may_share_a_source(habits):
+        sentences.append("Accounts that print the same press releases look like this, without any plan.")
     if habits.app_share >= _MOST:
         sentences.append(f"The app “{habits.app}” sent {habits.app_share:.0%} of those posts.")
-    return [*sentences, _CONFIDENCE[confidence_of(habits)], CAVEAT]
+    return [*sentences, _CONFIDENCE[confidence_of(habits.strength, habits.shared_acts)], CAVEAT]
 
 
 def describe_act(kind: Kind, accounts: int, spread: timedelta) -> str:
-    timing = f"within {rough_duration(spread)}" if spread else "at the same recorded time"
+    timing = _within(spread) if spread else "at the same recorded time"
     return f"{accounts:,} accounts {_DEEDS[kind]} {timing}"
 
 
-def rough_duration(span: timedelta) -> str:
+def _within(span: timedelta) -> str:
+    """It is a bound, so it rounds up."""
+    return f"within {rough_duration(span, ceil)}"
+
+
+def rough_duration(span: timedelta, rounded: Callable[[float], int] = round) -> str:
     seconds = span.total_seconds()
     for unit, length in ("days", 86_400), ("h", 3600), ("min", 60):
         if seconds >= 2 * length:
-            return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.0f} s"
+            return f"{rounded(seconds / length)} {unit}"
+    # Many tables give times to the minute, and "60 s" would claim more.
+    return "1 min" if seconds == 60 else f"{rounded(seconds)} s"

@@ -5,13 +5,15 @@ from datetime import timedelta
 import pytest
 
 from credstream.core.fields import to_millis
-from credstream.queries.accounts import wording
+from credstream.daemon.views.ranking import print_amplified
+from credstream.queries.accounts import explanation, wording
 from credstream.queries.accounts.amplified import amplified_page
 from credstream.queries.accounts.explanation import explain_account
 from credstream.queries.accounts.ranking import Order, ranking_of
 from credstream.queries.database import open_database
 from credstream.queries.filters import Filter
 from credstream.store.opening import open_store
+from tests.made_up import campaigns
 from tests.made_up.tweets import START, retweet, tweet, user
 from tests.support.pipeline import Pipeline
 
@@ -124,6 +126,7 @@ def test_one_scheduled_post_is_too_little_to_call_an_account_automated(db):
 @pytest.mark.parametrize(
     ("authenticity", "posts", "verified", "words"),
     [
+        (0.99, 8, False, "does not tell who runs it"),
         (0.43, 8, False, "unclear: the signs are mixed"),
         (0.6, 8, False, "unclear"),
         (0.01, 4, False, "too few posts"),
@@ -142,3 +145,42 @@ def test_a_score_that_comes_from_having_no_retweets_says_so(tmp_store):
     Pipeline(tmp_store).feed(popular, tweet(2, user(2, 100, 100)), tweet(3, user(3, 1, 1), retweets=4400))
     with open_database(tmp_store) as database:
         assert "comes mostly from its lack of retweets" in said(database, "2", "standing")
+
+
+def test_posts_without_retweet_counts_are_not_said_to_have_no_retweets(tmp_store):
+    Pipeline(tmp_store).feed(tweet(1, user(1), retweets=None), tweet(2, user(2), retweets=0))
+    with open_database(tmp_store) as database:
+        assert said(database, "1", "retweets").startswith("How often it was retweeted is unknown")
+        assert said(database, "2", "retweets").startswith("No retweet of its 1 stored post was seen")
+
+
+def test_a_standing_does_not_claim_retweets_of_the_account(db):
+    assert said(db, "4", "standing").startswith("On a measure of audience and retweets, which says nothing")
+
+
+def test_a_member_that_barely_joined_is_not_given_the_evidence_of_its_group(tmp_store):
+    core = campaigns.campaign("text", rounds=range(3, 25))
+    with_guest = campaigns.campaign("text", [*campaigns.CREW, "guest"], range(3), gap=20_000)
+    Pipeline(tmp_store).feed(*with_guest, *core).settle()
+    with open_database(tmp_store) as database:
+        assert said(database, "ann", "group").endswith("more than chance is strong.")
+        assert said(database, "guest", "group").endswith("weak for this account, and strong for the group.")
+
+
+def test_an_empty_list_of_bought_retweets_clears_nobody(db, capsys):
+    print_amplified(amplified_page(db, minutes(20, 30)))
+    assert "none found, which clears no account" in capsys.readouterr().out
+
+
+def test_the_caution_about_low_text_trust_needs_five_posts(tmp_store, monkeypatch):
+    monkeypatch.setattr(explanation, "LOW_TRUST", 1)  # Any wording is low, whatever the model.
+    text = "They are hiding the truth about the dam from all of us"
+    four = [tweet(10 + n, user(1, 90_000), text, retweets=900) for n in range(4)]
+    five = [tweet(20 + n, user(2, 90_000), text, retweets=900) for n in range(5)]
+    readers = [tweet(30 + n, user(30 + n)) for n in range(20)]
+    Pipeline(tmp_store).feed(*four, *five, *readers).settle()
+    with open_database(tmp_store) as database:
+        for account, is_cautioned in ("1", False), ("2", True):
+            found = explain_account(database, account, Filter(), 0)
+            assert found.recent_text_trust < 1 and found.topics[0].credibility_class >= 3
+            assert ("low on text trust" in " ".join(found.topics[0].cautions)) is is_cautioned

@@ -1,6 +1,7 @@
 """Groups as users get them: by query, by command and over HTTP."""
 
 import json
+from datetime import timedelta
 
 import msgspec
 import pytest
@@ -12,6 +13,7 @@ from credstream.queries.filters import BadQuery, Condition, Filter
 from credstream.queries.groups.explanation import GroupSource, Pushed, explain_group
 from credstream.queries.groups.members import add_group_members, read_group_totals
 from credstream.queries.groups.rows import group_batches, group_page
+from credstream.queries.groups.words import describe_act
 from credstream.queries.resolving import NotFound
 from credstream.store.table.rows import key_of
 from tests.made_up.campaigns import CREW, ROUND, START, campaign, post, sentence
@@ -136,6 +138,14 @@ def linking(posts):
     return posts
 
 
+def in_turns():
+    """The same texts, minutes apart. Each member is first in turn, so that none is the others' source."""
+    posts = []
+    for turn in range(12):
+        posts += campaign("text", CREW[turn % 4 :] + CREW[: turn % 4], [turn], gap=240_000)
+    return posts
+
+
 BY_OUTLET = [
     post(f"c-{n}", "outlet", START + n * ROUND - 1000, links=("https://a.example",)) for n in range(8)
 ]
@@ -145,6 +155,11 @@ BY_OUTLET = [
     ("posts", "pattern", "summary"),
     [
         (campaign("text"), "copied_texts", "post the same texts"),
+        (
+            in_turns(),
+            "copied_texts",
+            "post the same texts, perhaps from a common source",
+        ),
         (campaign("link"), "same_links", "share the same links to example.org"),
         (
             linking(campaign("text")),
@@ -163,6 +178,11 @@ BY_OUTLET = [
 def test_a_row_says_what_the_group_is(tmp_grouping, posts, pattern, summary):
     (group,) = tmp_grouping.analyse(*posts).groups()
     assert (list(group.account_ids), group.pattern, group.summary) == (CREW, pattern, summary)
+
+
+@pytest.mark.parametrize(("seconds", "bound"), [(3, "3 s"), (60, "1 min"), (121, "3 min"), (8900, "3 h")])
+def test_an_act_lies_within_the_time_that_is_said(seconds, bound):
+    assert describe_act("link", 3, timedelta(seconds=seconds)).endswith(f"within {bound}")
 
 
 def test_a_retweeted_account_is_a_source_and_its_site_is_pushed(tmp_grouping):
