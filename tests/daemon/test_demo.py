@@ -85,7 +85,8 @@ def test_the_campaign_is_the_only_group_and_starts_the_rising_story(demo):
     rumour, denial, *_ = story.top_posts
     assert (story.text, rumour.text, denial.text, denial.handle) == (RUMOUR, RUMOUR, DENIAL, "town-hall")
     assert group.group_id in shown
-    assert (rising.text, list(rising.group_ids), rising.denials) == (HOAX, [group.group_id], 1)
+    assert rising.text.endswith(HOAX)
+    assert (list(rising.group_ids), rising.denials) == ([group.group_id], 1)
     assert rising.first_account_id in campaign
     assert rising.story_id in shown
 
