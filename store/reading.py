@@ -24,9 +24,10 @@ from .table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
 
 class SeveralMatches(CredstreamError):
     def __init__(self, typed: str, matches: Sequence[str]) -> None:
-        super().__init__(
-            f"{typed!r} fits more than one: {', '.join(sorted(matches)[:5])}. Give one of these ids."
-        )
+        listed = ", ".join(sorted(matches)[:20])
+        if len(matches) > 20:
+            listed += f" and {len(matches) - 20:,} more"
+        super().__init__(f"{typed!r} fits more than one: {listed}. Give one of these ids.")
 
 
 def find_account(store: Store, id_or_handle: str) -> Account | None:
