@@ -99,7 +99,7 @@ def _hashed(keys: Ints) -> tuple[Words, Words]:
     bits = np.zeros_like(mixed)
     for shift in 0, 6, 12, 18:
         bits |= np.uint64(1) << ((mixed >> shift) & 63)
-    return mixed >> 32, bits
+    return np.asarray(mixed >> 32, np.uint64), bits
 
 
 def _places(hashes: Words, words: int) -> Ints:
