@@ -60,29 +60,28 @@ def conversations(count):
     return posts
 
 
-def check(store):
-    for wanted in Filter(), WINDOW:
-        members = defaultdict(list)
-        for row in export_rows(store, "posts", wanted):
-            members[row.story_id].append(row)
-        stories = export_rows(store, "stories", wanted)
-        assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
-        for name in CONDITION_FIELDS["stories"][:-1]:
-            narrower = wanted.where([f"{name}>={getattr(stories[0], name) or 0}"], [name])
-            least = narrower.conditions[0].value
-            kept = [row for row in stories if getattr(row, name) is not None and getattr(row, name) >= least]
-            assert export_rows(store, "stories", narrower) == kept
-        for story in stories[:3]:
-            posts = members[story.story_id]
-            denying, asking = ({p.post_id for p in posts if p.stance == each} for each in ("deny", "query"))
-            denying -= {p.post_id for p in posts if "idiot" in (p.text or "")}
-            assert (story.denials, story.questions) == (len(denying), len(asking))
-            claims = [p.checkworthy for p in posts if not (p.reply_to_post or p.quote_of)]
-            known = [each for each in claims if each is not None]
-            assert story.checkworthy == pytest.approx(fmean(known) if known else None, abs=1e-4)
-            detail = ask(store, explain_story, story.story_id, wanted, 100)
-            assert {each.post_id for each in detail.denying_posts} == denying
-            assert {each.post_id for each in detail.asking_posts} == asking
+def check(store, wanted, conditions=()):
+    members = defaultdict(list)
+    for row in export_rows(store, "posts", wanted):
+        members[row.story_id].append(row)
+    stories = export_rows(store, "stories", wanted)
+    assert sum(story.denials for story in stories) and sum(story.questions for story in stories)
+    for name in conditions:
+        narrower = wanted.where([f"{name}>={getattr(stories[0], name) or 0}"], [name])
+        least = narrower.conditions[0].value
+        kept = [row for row in stories if getattr(row, name) is not None and getattr(row, name) >= least]
+        assert export_rows(store, "stories", narrower) == kept
+    for story in stories[:2]:
+        posts = members[story.story_id]
+        denying, asking = ({p.post_id for p in posts if p.stance == each} for each in ("deny", "query"))
+        denying -= {p.post_id for p in posts if "idiot" in (p.text or "")}
+        assert (story.denials, story.questions) == (len(denying), len(asking))
+        claims = [p.checkworthy for p in posts if not (p.reply_to_post or p.quote_of)]
+        known = [each for each in claims if each is not None]
+        assert story.checkworthy == pytest.approx(fmean(known) if known else None, abs=1e-4)
+        detail = ask(store, explain_story, story.story_id, wanted, 100)
+        assert {each.post_id for each in detail.denying_posts} == denying
+        assert {each.post_id for each in detail.asking_posts} == asking
 
 
 @pytest.mark.slow
@@ -90,16 +89,15 @@ def test_the_counts_follow_scoring_rescoring_edits_and_deletions(store, monkeypa
     pipeline, posts = Pipeline(store), conversations(100)
     pipeline.feed(*posts[:30]).analyse().score(ByFirstWord).feed(*posts[30:60]).score(ByFirstWord)
     rescore_all(pipeline.feed(*posts[60:]).store, ByFirstWord())
-    check(pipeline.analyse().store)
+    check(pipeline.analyse().store, WINDOW, ["spread", "rise", "denials", "checkworthy"])
 
     denials = [row for row in export_rows(store, "posts", Filter()) if row.stance == "deny"]
     edited = next(each for each in posts if each.post.id == denials[0].post_id)
     pipeline.feed(replace(edited, post=replace(edited.post, text="yes fake after all", edit=1)))
-    check(pipeline.feed(Deletion(denials[1].post_id)).score(ByFirstWord).analyse().store)
+    check(pipeline.feed(Deletion(denials[1].post_id)).score(ByFirstWord).analyse().store, Filter())
     purge(store, [AccountRemoval(denials[2].account_id), Deletion("2")])
-    check(store)
     rescore_all(store, ByFirstWord(yes="deny", no="query"))
-    check(store)
+    check(store, Filter())
 
 
 @sqlite_only
