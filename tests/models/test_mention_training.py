@@ -34,7 +34,7 @@ def trained():
 def test_served_scores_equal_keras(trained):
     part, keras_network = trained
     model, corpus = MentionModel(part), conversations(seed=1)
-    margins = network.margins(keras_network, windows(corpus.timelines(), corpus.badges()))
+    margins = network.margins(keras_network, windows(PostInputs.of(corpus.timelines(), corpus.badges())))
     served = model.predict(PostInputs.of(corpus.timelines(), corpus.badges()))
     np.testing.assert_allclose(served, model.settings.calibration(margins), atol=1e-5)
 

@@ -226,7 +226,8 @@ def test_a_users_bundle_keeps_giving_its_scores_until_they_say_otherwise(release
     command("rescore", *store)
     for what, old_rows in old.items():
         for was, row in zip(old_rows, rows("export", what, *store), strict=True):
-            kept = was.keys() - {"text_trust", "model"}  # Its trust part was a copy of the shipped one.
+            # Its trust and account parts were copies of the shipped ones.
+            kept = was.keys() - {"text_trust", "predicted_class", "model"}
             for name in kept & {"next_mention_verified", "authenticity"}:
                 was[name] = was[name] and round(was[name], 4)
             assert [row[name] for name in kept] == [pytest.approx(was[name]) for name in kept]

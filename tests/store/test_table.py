@@ -7,6 +7,7 @@ import pytest
 
 from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
+from credstream.core.predicted_class import STANDING_COLUMNS
 from credstream.queries.database import open_database
 from credstream.store import log
 from credstream.store.opening import open_store
@@ -138,11 +139,8 @@ def test_users_own_tools_find_one_score_for_each_post_and_account(mongodb_locati
         pipeline, records = Pipeline(store), stream(5, 200)
         pipeline.feed(*records[:100]).score().feed(*records[100:]).settle()
         for view, table in ("post_scores", POST_TABLE), ("account_scores", ACCOUNT_TABLE):
-            rows = (
-                table_rows(store, table, ["id", *table.scores.names])
-                .rename_columns({"id": "_id"})
-                .to_pylist()
-            )
+            documented = [name for name in table.scores.names if name not in STANDING_COLUMNS]
+            rows = table_rows(store, table, ["id", *documented]).rename_columns({"id": "_id"}).to_pylist()
             expected = [{k: v for k, v in row.items() if v is not None} for row in rows if row["model"]]
             found = client.get_default_database()[view]
             assert list(found.find().sort("_id")) == expected != []
