@@ -57,29 +57,38 @@ def with_equations(totals: str, populations: str) -> str:
     `totals` has a row for each account and topic, with its `Totals` on the topic and, as `all_posts` and so
     on, on all topics. `populations` has each topic's `Weights`, `Scale` and, as `mean_...`, its `Terms`.
     """
+    # Each step is a query of its own. Within one, DuckDB would compute a named column anew at each mention.
     return f"""
-        SELECT *,
-            if({IS_SCORABLE}, followers, NULL) AS scorable_followers,
-            retweets / greatest(originals, 1) AS retweet_rate,
-
-            if({IS_SCORABLE}, all_retweets / greatest(all_originals, 1), NULL) AS own_retweet_rate,
-            scorable_followers / posts AS own_social_topic,
-            retweet_rate * own_social_topic AS own_utility,
-            scorable_followers / all_posts AS own_social,
-            scorable_followers / friends AS own_balance,
-
-            abs(own_retweet_rate - mean_retweet_rate) AS cred_rt,
-            abs(own_utility - mean_utility) AS utility_rt,
-            abs(own_social - mean_social) AS cred_social,
-            abs(own_balance - mean_balance) AS balance_social,
-            abs(own_social_topic - mean_social_topic) AS cred_social_topic,
-            if({IS_SCORABLE}, posts / all_posts, NULL) AS focus,
-
-            alpha * beta * balance_social * cred_social AS from_audience,
-            gamma * utility_rt * cred_rt AS from_retweets,
-            alpha * focus AS from_focus,
-            from_audience + from_retweets + from_focus AS raw
-        FROM ({totals}) LEFT JOIN {populations} USING (network, topic)
+        SELECT *, from_audience + from_retweets + from_focus AS raw FROM (
+            SELECT *,
+                alpha * beta * balance_social * cred_social AS from_audience,
+                gamma * utility_rt * cred_rt AS from_retweets,
+                alpha * focus AS from_focus
+            FROM (
+                SELECT *,
+                    abs(own_retweet_rate - mean_retweet_rate) AS cred_rt,
+                    abs(own_utility - mean_utility) AS utility_rt,
+                    abs(own_social - mean_social) AS cred_social,
+                    abs(own_balance - mean_balance) AS balance_social,
+                    abs(own_social_topic - mean_social_topic) AS cred_social_topic,
+                    if(scorable_followers IS NULL, NULL, posts / all_posts) AS focus
+                FROM (
+                    SELECT *,
+                        if(scorable_followers IS NULL, NULL, all_retweets / greatest(all_originals, 1))
+                            AS own_retweet_rate,
+                        scorable_followers / posts AS own_social_topic,
+                        retweet_rate * own_social_topic AS own_utility,
+                        scorable_followers / all_posts AS own_social,
+                        scorable_followers / friends AS own_balance
+                    FROM (
+                        SELECT *,
+                            if({IS_SCORABLE}, followers, NULL) AS scorable_followers,
+                            retweets / greatest(originals, 1) AS retweet_rate
+                        FROM ({totals})
+                    )
+                ) LEFT JOIN {populations} USING (network, topic)
+            )
+        )
     """
 
 

@@ -1,5 +1,6 @@
 """The entry point. It handles Ctrl-C before it imports the rest, so that an early one gives no traceback."""
 
+import gc
 import io
 import os
 import sys
@@ -22,7 +23,9 @@ def main() -> None:
             sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
         elif isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
             sys.stdout.reconfigure(errors="replace")  # A post may have characters that the encoding lacks.
-        from ..runtime.process import keep_pandas_out
+        from ..runtime.process import collect_garbage_rarely, keep_pandas_out
+
+        collect_garbage_rarely()  # before the imports, which make many objects and no garbage
         from . import cli
 
         keep_pandas_out()
@@ -32,3 +35,5 @@ def main() -> None:
         if not (interrupted or isinstance(error, KeyboardInterrupt)):
             raise
         sys.exit("\nAborted!")  # the words that click uses
+    finally:
+        gc.freeze()  # Python would search all of memory for garbage, just before it exits.

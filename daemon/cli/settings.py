@@ -233,11 +233,10 @@ def with_settings(*options: Decorator) -> Decorator:
         @wraps(function)
         def call(**arguments: Any) -> Any:
             from ...runtime.logs import configure_logs
-            from ...runtime.process import collect_garbage_rarely, share_heap_between_threads
+            from ...runtime.process import share_heap_between_threads
 
             settings = _pop_settings(arguments)
             configure_logs(function.__name__, settings.log_level, settings.log_format)
-            collect_garbage_rarely()
             share_heap_between_threads()
             # A deployment's variables reach all roles, but only the analyst sends notices.
             if (settings.notify or settings.watches) and arguments.get("role", "analyse") == "analyse":

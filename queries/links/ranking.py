@@ -56,47 +56,63 @@ class LinkPage(Struct):
 
 
 def link_page(db: Database, wanted: Filter, order: LinkOrder, offset: int, limit: int) -> LinkPage:
-    shares = _shares(db, wanted, order)
+    shares = _by_author(_shares(db, wanted, order))
     # Naming the top accounts is the costly part, so that is done again for the page's links alone.
     page = db.table(f"""
-        SELECT name, count(*) OVER () AS total FROM ({_links(db, shares, order)}) WHERE {db.meeting(wanted)}
-        ORDER BY {_sorting(order)} LIMIT {offset + limit:d}
+        SELECT name, count(*) OVER () AS total FROM ({_links(db, shares, order)})
+        WHERE {db.meeting(wanted)} ORDER BY {_sorting(order)} LIMIT {offset + limit:d}
     """)
     total = page["total"][0].as_py() if page.num_rows else 0
-    shown = f"FROM ({shares}) WHERE name IN (SELECT name FROM {db.add_unnamed(page[offset:])})"
-    rows = fetch(db, LinkRow, f"{_links(db, shown, order, named=True)} ORDER BY {_sorting(order)}")
+    shown = db.keep(_by_author(_shares(db, wanted, order, db.add_unnamed(page[offset:]))))
+    profiles = db.profiles_with(db.table(f"SELECT DISTINCT author FROM {shown}")[0])
+    rows = fetch(db, LinkRow, f"{_links(db, f'FROM {shown}', order, profiles)} ORDER BY {_sorting(order)}")
     return LinkPage(order.by, total, offset, offset + limit if offset + limit < total else None, rows)
 
 
 def all_links(db: Database, wanted: Filter, order: LinkOrder) -> Rows:
-    links = _links(db, _shares(db, wanted, order), order, named=True)
+    links = _links(db, _by_author(_shares(db, wanted, order)), order, "profiles")
     return Rows.of_query(db, LinkRow, f"FROM ({links}) WHERE {db.meeting(wanted)}", _sorting(order))
 
 
-def _shares(db: Database, wanted: Filter, order: LinkOrder) -> str:
-    """A query with a row for each link, or domain, that a wanted post shows. It counts once in a post."""
+def _shares(db: Database, wanted: Filter, order: LinkOrder, only: str | None = None) -> str:
+    """A query with a row for each link, or domain, that a wanted post shows. It counts once in a post.
+
+    `only` names a table of the links to keep.
+    """
     posts = f"(FROM posts WHERE {db.admitting(wanted)})"
     names = "domains" if order.domains else "canonical_links"
-    links = f"unnest(list_distinct(list_zip({names}, domains))) AS link"
-    kept = "site != ''"
+    pairs = f"list_zip({names}, domains)"
+    links = f"unnest(if(len({names}) = 1, {pairs}, list_distinct({pairs}))) AS link"
+    has_link, kept = f"len({names}) > 0", "site != ''"
+    if only is not None:
+        has_link = f"(len({names}) > 1 OR {names}[1] IN (SELECT name FROM {only}))"
+        kept += f" AND name IN (SELECT name FROM {only})"
+    originals = f"{db.originals_of(posts, wanted.public)} WHERE {has_link}"
     if order.domain:
         site = db.bind(site_of(canonical(encodable(order.domain))))
         kept += f" AND (site = {site} OR ends_with(site, '.' || {site}))"
     return f"""
         SELECT link[1] AS name, link[2] AS site, author, created_at, is_retweet FROM (
-            SELECT {links}, author, created_at, is_retweet FROM {posts}
+            SELECT {links}, author, created_at, is_retweet FROM {posts} WHERE {has_link}
             UNION ALL
             SELECT link, author, created_at, is_retweet FROM {posts} retweet
-            JOIN (SELECT key, {links} FROM {db.originals_of(posts, wanted.public)}) original
-                ON original.key = retweet.retweet_of_key
+            JOIN (SELECT key, {links} FROM {originals}) original ON original.key = retweet.retweet_of_key
         ) WHERE {kept}
     """
 
 
-def _links(db: Database, shares: str, order: LinkOrder, *, named: bool = False) -> str:
-    """A query for the fields of `LinkRow`. Only if `named` does it have `top_accounts`."""
+def _by_author(shares: str) -> str:
+    return f"""
+        SELECT name, any_value(site) AS site, author, count(*) AS shares,
+            countif(is_retweet) AS retweets, min(created_at) AS first_at, max(created_at) AS last_at
+        FROM ({shares}) GROUP BY name, author
+    """
+
+
+def _links(db: Database, by_author: str, order: LinkOrder, profiles: str | None = None) -> str:
+    """A query for the fields of `LinkRow`. For `top_accounts` it needs the `profiles` of those."""
     top_accounts = (
-        f"arg_min(coalesce(handle, id), (-shares, first_at, id), {TOP_ACCOUNTS})" if named else "NULL"
+        f"arg_min(coalesce(handle, id), (-shares, first_at, id), {TOP_ACCOUNTS})" if profiles else "NULL"
     )
     return f"""
         SELECT *, if({order.domains}, NULL, name) AS link, rating AS link_rating FROM (
@@ -104,11 +120,8 @@ def _links(db: Database, shares: str, order: LinkOrder, *, named: bool = False) 
                 sum(retweets)::BIGINT AS retweets, count(*) AS accounts,
                 min(first_at) AS first_at, max(last_at) AS last_at,
                 {top_accounts} AS top_accounts, max(shares) / sum(shares) AS top_account_share
-            FROM (
-                SELECT name, any_value(site) AS site, author, count(*) AS shares,
-                    countif(is_retweet) AS retweets, min(created_at) AS first_at, max(created_at) AS last_at
-                FROM ({shares}) GROUP BY name, author
-            ) {"LEFT JOIN (SELECT key, id, handle FROM profiles) ON key = author" if named else ""}
+            FROM ({by_author})
+            {f"LEFT JOIN (SELECT key, id, handle FROM {profiles}) ON key = author" if profiles else ""}
             GROUP BY name
         ) LEFT JOIN {site_ratings(db)} ON site = domain
     """
