@@ -8,8 +8,11 @@ Group = Literal["ingest", "score"]
 Offsets = Mapping[int, int]
 """For each partition, the offset of the next message."""
 
-MAX_UNCONFIRMED_BYTES = 12 * 2**20
-"""How far a source may run ahead of Kafka's acknowledgements, or of ingest in the same process."""
+MAX_UNCONFIRMED_BYTES = 18 * 2**20
+"""How far a source may run ahead of Kafka's acknowledgements, or of ingest in the same process.
+
+It is over two of ingest's batches, so that the next one is ready when the last is stored.
+"""
 MESSAGE_OVERHEAD = 100
 """Added to a message's size, so that a bound in bytes also bounds the number of messages."""
 

@@ -76,7 +76,11 @@ class Replay:
 
         def source(publisher: Publisher, heartbeat: Heartbeat) -> None:
             stopping = heartbeat.stopping
-            with closing(ReaderPool(publisher.packer, self.settings.readers, pipeline.supervisor)) as readers:
+            is_embedded = self.settings.kafka is None
+            pool = ReaderPool(
+                publisher.packer, self.settings.readers, pipeline.supervisor, is_embedded=is_embedded
+            )
+            with closing(pool) as readers:
                 if not self.speed:
                     archives.pack_with(readers)
                 for entry in paced(entries, self.speed, self.selection, stopping) if self.speed else entries:

@@ -24,18 +24,23 @@ START_AFTER_BYTES = 32 * 2**20
 """Reading this much takes about as long as starting a process."""
 
 
-def readers_for(cores: int) -> int:
-    """How many readers to start. The consumers need two cores, and the parent cannot feed more than four."""
-    return 0 if cores <= 2 else min(cores // 2, 4)
+def readers_for(cores: int, *, is_embedded: bool) -> int:
+    """How many readers to start. The parent cannot feed more than four.
+
+    Two cores have no time to spare for one, unless ingest and reading would have to share one process.
+    """
+    return 0 if cores <= 2 and not is_embedded else min(cores // 2, 4)
 
 
 class ReaderPool(Readers):
     """Parses blocks in this process at first, and starts reader processes once the input proves large."""
 
-    def __init__(self, packer: Packer, count: int | None, supervisor: Supervisor) -> None:
-        """If `count` is None, the number of cores decides how many readers start."""
+    def __init__(
+        self, packer: Packer, count: int | None, supervisor: Supervisor, *, is_embedded: bool = False
+    ) -> None:
+        """If `count` is None, `readers_for` decides how many readers start."""
         super().__init__(packer)
-        self._count, self._supervisor = count, supervisor
+        self._count, self._supervisor, self._is_embedded = count, supervisor, is_embedded
         self._bytes_read = 0
         self._roles: list[ReaderRole] = []
         self._idle: SimpleQueue[ReaderRole] = SimpleQueue()
@@ -43,7 +48,10 @@ class ReaderPool(Readers):
 
     def submit(self, block: Block) -> Callable[[], Packed]:
         if self._bytes_read <= START_AFTER_BYTES < self._bytes_read + len(block.data):
-            self._start(readers_for(usable_cores()) if self._count is None else self._count)
+            count = self._count
+            if count is None:
+                count = readers_for(usable_cores(), is_embedded=self._is_embedded)
+            self._start(count)
         self._bytes_read += len(block.data)
         return self._threads.submit(self._pack, block).result if self._threads else super().submit(block)
 

@@ -15,7 +15,7 @@ from ..packing import Packer
 from .limits import MAX_RECORD_BYTES
 from .stream import Stream
 
-BLOCK_BYTES = 256 * 1024
+BLOCK_BYTES = 2**20
 BRACE = ord("{")
 
 

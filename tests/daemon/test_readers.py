@@ -121,4 +121,5 @@ def test_small_inputs_and_small_machines_start_no_reader():
     with Supervisor(60) as supervisor:
         assert readers.ReaderPool(Packer([], Selection()), 4, supervisor).submit(BLOCK)().lines == 2
         assert supervisor.reports() == []
-    assert list(map(readers.readers_for, (1, 2, 3, 4, 64))) == [0, 0, 1, 2, 4]
+    assert [readers.readers_for(cores, is_embedded=False) for cores in (1, 2, 3, 4, 64)] == [0, 0, 1, 2, 4]
+    assert [readers.readers_for(cores, is_embedded=True) for cores in (1, 2, 3)] == [0, 1, 1]
