@@ -43,7 +43,9 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
     expect(link(page.locator(".heading"), "Open on X")).to_have_attribute("href", "https://x.com/made_up_50")
     expect(page.locator(".equation").first).to_be_hidden()
     link(card(page, "Amplifiers"), "@made_up_500").click()
-    expect(page.locator(".post .retweeted")).to_have_text([f"retweeted @made_up_{n}" for n in (50, 49, 50)])
+    # Its two retweets of the claim are one row.
+    expect(page.locator(".post .retweeted")).to_have_text(["retweeted @made_up_49", "retweeted @made_up_50"])
+    expect(page.locator(".post").last).to_contain_text("2 stored retweets here")
 
 
 def test_a_search_leads_to_a_trace(page, serve, web_sqlite_store):
@@ -95,7 +97,10 @@ def test_links_to_bluesky_have_its_form(page, serve, web_store):
     search(page, "https://bsky.app/profile/wren.example/post/3kone")
     expect(page.locator("h1")).to_have_text("Post by @wren.example")
     search(page, address)
-    expect(page.locator(".sentences")).to_contain_text("The stored ones are by 1 account")
+    # An account's figures are the same for every reader, so they count that account. It is not named.
+    expect(page.locator(".sentences")).to_contain_text("The stored ones are by 2 accounts")
+    expect(names(card(page, "Amplifiers"))).to_have_text(["@lark.example"])
+    assert web_corpus.SHY not in page.content() and "shy.example" not in page.content()
     expect(link(page.locator(".heading"), "Open on Bluesky")).to_have_attribute("href", address)
 
 

@@ -107,7 +107,7 @@ def test_a_refused_token_is_in_view_on_a_phone(page, serve):
     expect(page.get_by_text("did not accept")).to_be_in_viewport()
     page.get_by_label("API token").fill("made-up")
     page.keyboard.press("Enter")
-    expect(link(page, "@made_up_1")).to_be_visible()
+    expect(link(page.locator("table"), "@made_up_1")).to_be_visible()
     with page.expect_download() as saved:
         page.get_by_role("button", name="download the stories").click()
     assert saved.value.path().read_text().startswith("story_id,")
