@@ -1,5 +1,5 @@
-"""Everything that writes to the store.
+"""All that writes to the store.
 
-`ingest.py` stores what comes over the bus. The followers in `followers.py` derive everything else from the
-change log, by the loop in `following.py`.
+`ingest.py` stores what comes over the bus. The scorer, the analyst and maintenance derive the rest from
+what it has stored.
 """

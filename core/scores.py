@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple, get_type_hints
 
 from .records import Account, StoredPost
-from .values import Positional, Value
+from .values import Value
 
 Stance = Literal["support", "deny", "query", "comment"]
 
@@ -111,14 +111,6 @@ def _columns(scores: type) -> dict[str, Meaning]:
 
 
 POST_COLUMNS, ACCOUNT_COLUMNS = _columns(PostScores), _columns(AccountScores)
-
-
-class PostScore(PostScores, Positional, array_like=True):
-    id: str
-
-
-class AccountScore(StoredAccountScores, Positional, array_like=True):
-    id: str
 
 
 class Timeline(Value):

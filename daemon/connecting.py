@@ -13,7 +13,7 @@ from ..store.positions import record_loss_on_bus, start_at
 
 
 def prepare_to_write(store: Store, settings: Settings) -> StoreInfo:
-    """Enrols the followers, and saves the topics and weights in the store, so all processes agree on them."""
+    """Saves the topics and weights in the store, so that all processes agree on them."""
 
     def change(info: StoreInfo) -> None:
         info.add_topics(settings.topics)

@@ -78,8 +78,7 @@ class Store(ABC):
     def scan(self, table: Table[R], prefix: str = "", after: str = "") -> Iterator[list[R]]:
         """The records whose id starts with `prefix`, in order of id, a page at a time."""
         start = max(prefix, after and after + "\x01")
-        # The end lies past LAST_ID, because the last chunk of the standings has that as its id.
-        while records := self.between(table, start, prefix + LAST_ID + "\x01", table.page):
+        while records := self.between(table, start, prefix + LAST_ID, table.page):
             start = records[-1].id + "\x01"
             is_last = len(records) < table.page
             yield records

@@ -11,11 +11,15 @@ from msgspec import structs
 from ..core.errors import CredstreamError
 from ..core.values import Value
 from ..runtime.threads import read_ahead
-from .analyses.factchecks import read_catalogue
+from . import schema
+from .analyses.factchecks import DERIVED, IMPORTED, read_catalogue
+from .annotations import ANNOTATIONS
 from .base import LAST_ID, Drafts, Page, Store
 from .counters import read_ledger_by_store, with_origin
+from .inputs import INPUTS
+from .notices import OUTBOX
 from .opening import read_info, update_info
-from .ratings import read_ratings
+from .ratings import RATINGS, read_ratings
 from .schema import ACCOUNTS, COUNTERS, INFO, POSITIONS, POSTS, SCORE_PAGES, Table
 from .table import segments
 from .table.rows import TABLES
@@ -39,6 +43,8 @@ class CopyMark(Value):
 
 
 COPY_MARKS = Table("copy_mark", CopyMark)
+EVERY_TABLE = (*schema.TABLES, RATINGS, ANNOTATIONS, INPUTS, *OUTBOX, *IMPORTED, *DERIVED)
+"""What a copy takes along."""
 
 
 def estimate_records(store: Store) -> int:

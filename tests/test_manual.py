@@ -7,11 +7,10 @@ import click
 import pytest
 
 from credstream.consumers.analyst import Analyst
-from credstream.consumers.followers import EVERY_TABLE
 from credstream.core.message import decode
 from credstream.daemon.cli import main
 from credstream.queries.database import open_database
-from credstream.store.cloning import COPY_MARKS
+from credstream.store.cloning import COPY_MARKS, EVERY_TABLE
 from tests.made_up.tweets import delete, tweet
 from tests.support.commands import run
 from tests.support.pipeline import Pipeline

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from ...consumers import merge_losses, merging
-from ...consumers.followers import EVERY_TABLE
 from ...consumers.maintenance.steps import Maintenance
 from ...consumers.purging import complete
 from ...consumers.scoring.scorer import Scorer
@@ -44,7 +43,7 @@ def copy_store(
 
 def _clone(source: Store, target: Store, check_target: Callable[[], None]) -> None:
     with progress_bar("Copying", cloning.estimate_records(source)) as advance:
-        cloning.clone(source, target, EVERY_TABLE, advance, check_target)
+        cloning.clone(source, target, cloning.EVERY_TABLE, advance, check_target)
     receipt = cloning.leave_receipt(source)
     cloning.save_mark(target, read_info(source).store_id, backups.digests_of(target), receipt)
 

@@ -5,7 +5,7 @@ import time
 from contextlib import closing
 
 from ...bus.base import Bus
-from ...consumers.followers import AnalystWatch, drop_analyses
+from ...consumers.analyst_watch import AnalystWatch, drop_analyses
 from ...consumers.ingest import BATCH_SECONDS, LARGE_BATCH, Ingest
 from ...consumers.maintenance.steps import Maintenance
 from ...runtime import metrics

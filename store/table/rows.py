@@ -8,11 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
-from typing import TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec import Struct
 from xxhash import xxh3_64_intdigest
 
 from ...core.columns import offsets_of, schema_of, to_columns
@@ -21,8 +19,6 @@ from ...core.post import UNKNOWN_POST, Content, Profile
 from ...core.records import Account, StoredPost, Totals
 from ...core.scores import PostScores, StoredAccountScores
 from ..ratings import site_of
-
-S = TypeVar("S", bound=Struct)
 
 FIXED = (
     *("id", "author_id", "created_at", "network", "lang", "client", "retweet_of", "written_by", "audience"),
@@ -112,10 +108,6 @@ def account_rows(accounts: Sequence[Account]) -> pa.Table:
     totals = pa.StructArray.from_arrays(on_topic.values(), list(on_topic))
     columns["topics"] = pa.ListArray.from_arrays(offsets_of(topics), totals)
     return pa.table(columns)
-
-
-def score_rows(rows: Sequence[int | None], scores: Sequence[S], kind: type[S]) -> pa.Table:
-    return pa.table({"row": pa.array(rows, pa.int64())} | to_columns(scores, kind))
 
 
 POST_TABLE: ColumnTable = ColumnTable("posts", post_rows([], []).schema, schema_of(PostScores))

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import credstream
-from credstream.consumers.followers import drop_analyses
+from credstream.consumers.analyst_watch import drop_analyses
 from credstream.core.items import Delivery
 from credstream.core.post import Mention, Post, Profile
 from credstream.queries.search import Search

@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import pymongo
 
-from credstream.consumers.followers import EVERY_TABLE
+from credstream.store.cloning import EVERY_TABLE
 from credstream.store.opening import open_store
 from credstream.store.upgrade import format_1, format_2, migration, stages
 from tests import ROOT

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from credstream.consumers.followers import AnalystWatch, drop_analyses
+from credstream.consumers.analyst_watch import AnalystWatch, drop_analyses
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.queries.database import open_database
 from credstream.queries.stories.members import add_story_members

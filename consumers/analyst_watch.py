@@ -1,18 +1,12 @@
-"""The list of the change log's followers, and the operations that concern all of them."""
+"""Notices that no analyst runs, and then drops the results that deletions would no longer reach."""
 
 import time
 from functools import partial
 
 from ..store import slices
-from ..store.analyses.factchecks import DERIVED, IMPORTED, drop_matches
-from ..store.annotations import ANNOTATIONS
+from ..store.analyses.factchecks import DERIVED, drop_matches
 from ..store.base import LAST_ID, Store
-from ..store.inputs import INPUTS
-from ..store.notices import OUTBOX
-from ..store.ratings import RATINGS
-from ..store.schema import JOINED, SLICES, TABLES, Slice
-
-EVERY_TABLE = (*TABLES, RATINGS, ANNOTATIONS, INPUTS, *OUTBOX, *IMPORTED, *DERIVED)
+from ..store.schema import JOINED, SLICES, Slice
 
 
 class AnalystWatch:
