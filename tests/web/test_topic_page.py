@@ -49,7 +49,10 @@ def test_a_chosen_range_filters_all_below_it(page, serve, web_store):
     link(page, "Accounts").click()
     expect(names(page)).to_have_count(13)
     link(page, "Posts").click()
-    expect(page.locator(".post")).to_have_count(13)
+    # Of the 13 posts, 8 are retweets, which share the rows of their originals.
+    expect(page.locator(".post")).to_have_count(5)
+    folded = page.get_by_text("stored retweets here")
+    expect(folded).to_have_text(["2 stored retweets here", "6 stored retweets here"])
 
     page.get_by_role("link", name="Show the whole period").click()
     expect(stat(page, "Posts")).to_have_text(str(web_corpus.EVENT_POSTS))
