@@ -299,11 +299,14 @@ def test_an_adapted_model_forgets_a_deleted_post(tmp_store, kind):
 
 
 def subjects_in(store, rows):
-    """The topic, and the victim's and its neighbours' ids, stories and groups."""
-    stories = [each["story_id"] for each in rows("stories", "--json", "--store", store)[:3]]
-    groups = [each["group_id"] for each in rows("groups", "--json", "--store", store)]
-    accounts = victim.ID, victim.HANDLE, "2000", "3001", "tern0"
-    return ["all", *accounts, victim.POST_ID, "102000", "301", "302", "7001", *stories, *groups]
+    """The topic, and the victim's and its neighbours' ids, stories and groups, by route parameter."""
+    return {
+        "topic": ["all"],
+        "account": [victim.ID, victim.HANDLE, "2000", "3001", "tern0"],
+        "post": [victim.POST_ID, "102000", "301", "302", "7001"],
+        "story_id": [each["story_id"] for each in rows("stories", "--json", "--store", store)[:3]],
+        "group_id": [each["group_id"] for each in rows("groups", "--json", "--store", store)],
+    }
 
 
 PURGES = {
@@ -319,16 +322,20 @@ def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve
     site, subjects = serve(store), subjects_in(store, rows)
 
     def found():
-        everything = results.of_commands(store, subjects, tmp_path) | results.of_routes(site, subjects)
+        each_subject = [each for of_a_kind in subjects.values() for each in of_a_kind]
+        everything = results.of_commands(store, each_subject, tmp_path) | results.of_routes(site, subjects)
+        everything |= results.of_questions(store, "dam burst")
         return results.holding(everything, words)
 
-    assert any(each.startswith("g") for each in subjects)
+    assert subjects["group_id"]
     before = " ".join(found())
+    assert [name for name in ("posts --json", "trace dam", "FROM posts") if name not in before] == []
     assert all(
         name in before for name in ("posts parquet", "stories csv", "links jsonl", "/groups/", "/threads/")
     )
     command("purge", *target, "--store", store)
-    subjects += set(subjects_in(store, rows)) - set(subjects)
+    for name, of_a_kind in subjects_in(store, rows).items():
+        subjects[name] += [each for each in of_a_kind if each not in subjects[name]]
     assert found() == []
     with open_store(store) as opened:
         Pipeline(opened).feed(*victim.records(), tweet(304, user(3004), entities=victim.MENTION)).settle()

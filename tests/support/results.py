@@ -39,8 +39,26 @@ def of_commands(store, subjects, folder):
     return results
 
 
-def of_routes(site, subjects):
-    """Maps each GET route to its answers, with every subject tried for each required parameter."""
+def of_questions(store, claim):
+    """Maps the reading commands that `of_commands` leaves out to their output."""
+    commands = [["amplified", "--json"], ["annotations", "--json"], ["trace", claim, "--json"]]
+    commands.append(["posts", "--json", "--limit", "1000"])
+    for table in ("posts", "accounts", "stories", "groups", "links", "edges"):
+        commands.append(["sql", f"SELECT * FROM {table}", "--format", "jsonl"])
+    results = {}
+    for command in commands:
+        result = CliRunner().invoke(main, [*command, "--store", store], catch_exceptions=False)
+        assert result.exit_code == 0 or "No stored post matches" in result.output, result.output
+        results[" ".join(command)] = result.output
+    return results
+
+
+def of_routes(site, kinds):
+    """Maps each GET route to its answers. `kinds` maps a parameter's name to the subjects to try for it.
+
+    A required parameter of any other name is tried with all of them.
+    """
+    everything = [subject for subjects in kinds.values() for subject in subjects]
     results = {}
     for path, methods in site.get("/openapi.json")["paths"].items():
         if "get" not in methods:
@@ -48,7 +66,8 @@ def of_routes(site, subjects):
         parameters = methods["get"].get("parameters", [])
         required = [each for each in parameters if each.get("required")]
         formats = [{}, {"csv": "true"}] if any(each["name"] == "csv" for each in parameters) else [{}]
-        for subject, query in product(subjects if required else [""], formats):
+        subjects = kinds.get(required[0]["name"], everything) if required else [""]
+        for subject, query in product(subjects, formats):
             query = query | {each["name"]: subject for each in required if each["in"] == "query"}
             address = re.sub(r"{.*?}", quote(subject, safe=""), path) + "?" + urlencode(query)
             response = site.request(address)
