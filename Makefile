@@ -23,8 +23,10 @@ demo: .venv/.serving
 quick: style
 	$(PYTEST) --quick --quiet --numprocesses 2 --dist loadfile
 
+# Compiled first, since the tests start hundreds of processes, which may not be allowed to keep bytecode.
 test: lint
 	$(BIN)/python -m deploy.services install
+	$(BIN)/python -m compileall -q api $(SOURCE)
 	$(PYTEST) $(PARALLEL)
 
 lint: style types
