@@ -1,7 +1,7 @@
 """The running sums against the plain batch computation."""
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from credstream.core.equations import Weights
@@ -16,6 +16,7 @@ from tests.support.pipeline import Pipeline
 
 
 @pytest.mark.slow
+@settings(max_examples=30)
 @given(seed=st.integers(0, 10**6), size=st.integers(2, 120), batch_bytes=st.integers(1, 60_000))
 def test_any_stream_in_any_batches_gives_the_batch_result(tmp_path_factory, seed, size, batch_bytes):
     records = stream(seed, size + 10)

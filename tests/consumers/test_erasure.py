@@ -339,6 +339,6 @@ def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve
     assert found() == []
     with open_store(store) as opened:
         Pipeline(opened).feed(*victim.records(), tweet(304, user(3004), entities=victim.MENTION)).settle()
-    assert found() == []
+    assert results.holding(results.of_questions(store, "dam burst"), words) == []
     left = everything_at(store).lower()
     assert [word for word in words if word.encode() in left and word != victim.ID] == []

@@ -169,7 +169,12 @@ def check_search(store, plain, wanted):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("is_behind", [False, True], ids=["analysed", "the last changes still in the log"])
+@pytest.mark.parametrize(
+    ("store_location", "is_behind"),
+    [("mongodb", False), ("sqlite", True)],
+    ids=["analysed", "the last changes still in the log"],
+    indirect=["store_location"],
+)
 def test_reach_links_windows_search_and_edges_equal_a_batch_computation(store, is_behind):
     records, pipeline = list(map(enriched, stream(5, 200))), Pipeline(store, TOPIC_SPECS)
     for start in range(0, len(records), 25):

@@ -51,6 +51,9 @@ def test_openapi_describes_every_answer(serve, tmp_store):
     document = site.get("/openapi.json")
     story, group = site.get("/api/stories")["stories"][0], site.get("/api/groups")["groups"][0]
     routes = ROUTES | {
+        "/api/trace": "/api/trace?text=tea",
+        "/api/annotations": "/api/annotations",
+        "/api/labels/account": "/api/labels/account",
         "/api/stories/{story_id}": f"/api/stories/{story['story_id']}",
         "/api/groups/{group_id}": f"/api/groups/{group['group_id']}",
         "/api/groups/{group_id}/drawing": f"/api/groups/{group['group_id']}/drawing",
