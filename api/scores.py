@@ -26,6 +26,7 @@ from .queries.exports.edges import EdgeChoice
 from .queries.exports.given_ids import with_given_ids
 from .queries.exports.rows import StoryOrder, select_rows
 from .queries.exports.sql import run_sql
+from .queries.exports.writing import open_output, refuse_store_as_output
 from .queries.filter_options import Filters, Texts
 from .queries.filters import Filter
 from .queries.labels import set_label
@@ -125,6 +126,25 @@ class Scores:
             found = trace(db, claim, Filter.parse(filters), limit)
         traced: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(found))
         return traced
+
+    def report(
+        self, subject: str | int | None = None, *, output: Location | None = None, **filters: Unpack[Filters]
+    ) -> str:
+        """The HTML of `credstream report`: on a story, group or account, or on the posts that pass.
+
+        With `output`, it is also written to that file.
+        """
+        from .web.report import make_report  # slow: it imports the web server
+
+        if output:
+            refuse_store_as_output(Path(output), self._location)
+        with open_analysed(self._location):
+            wanted = Filter.parse(filters)
+        html = make_report(self._location, None if subject is None else str(subject), wanted)
+        if output:
+            with open_output(Path(output), "html") as file:
+                file.write(html.encode())
+        return html
 
     def label(self, subject: str | int, label: str, note: str | None = None) -> None:
         """Labels a post `trusted` or `untrusted`, or an account `genuine` or `bot`. `none` removes it."""

@@ -70,7 +70,7 @@ class QueryRunner:
         with ExitStack() as closed_on_failure:
             file = closed_on_failure.enter_context(TemporaryFile())
             with (
-                self._explaining_failures(),
+                self.explaining_failures(),
                 open_store(self._location) as store,
                 open_database(store, may_spill=True) as db,
             ):
@@ -93,7 +93,7 @@ class QueryRunner:
         if not self._lock.acquire(timeout=_LOCK_TIMEOUT_SECONDS):
             raise _unavailable()
         try:
-            with self._explaining_failures():
+            with self.explaining_failures():
                 self._store = self._store or open_store(self._location)
                 yield self._store
         finally:
@@ -117,7 +117,7 @@ class QueryRunner:
             self._snapshot, self._snapshot_expires = used, started + life
 
     @contextmanager
-    def _explaining_failures(self) -> Iterator[None]:
+    def explaining_failures(self) -> Iterator[None]:
         try:
             yield
         except NotFound as error:

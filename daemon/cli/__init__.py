@@ -31,6 +31,7 @@ COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
         investigate.links,
         investigate.explain,
         roles.serve,
+        export.report,
         export.export,
         export.sql,
     ],

@@ -1,4 +1,4 @@
-"""The commands that write rows to a file: `export` and `sql`."""
+"""The commands that write to a file: `export`, `sql` and `report`."""
 
 import signal
 import sys
@@ -204,6 +204,49 @@ def sql(
             _write(rows, file_format, None if output in (Path("-"), _STDOUT) else output)
         else:
             print_result(rows)
+
+
+@command(
+    "report story-0123456789abcdef -o story.html",
+    "report --topic storm --since 24h -o today.html",
+    "report --search 'dam burst' -o dam.html",
+)
+@click.argument("subject", required=False, metavar="[STORY|GROUP|ACCOUNT]")
+@option(
+    "-o",
+    "--output",
+    type=_OUTPUT_FILE,
+    command_line_only=True,
+    help="Write to this file.",
+    default_text="report.html",
+)
+@filter_options()
+@with_settings(STORE)
+def report(settings: "Settings", subject: str | None, output: Path | None, **given: Any) -> None:
+    """Write a finding to one HTML file, for someone who has installed nothing.
+
+    It has the charts, the evidence with links to the posts, your notes, the caveats and the provenance.
+    Without a subject, it is an overview of the posts that pass the filters.
+    """
+    from ...queries.exports.writing import open_output, refuse_store_as_output
+    from ...web.report import make_report
+    from ..jobs.analysing import open_analysed
+
+    output = output or Path("report.html")
+    path = None if output in (Path("-"), _STDOUT) else output
+    if path:
+        refuse_store_as_output(path, settings.store)
+        if path.suffix.lower() not in (".html", ".htm"):
+            raise click.UsageError(
+                "A report is HTML, so name the file FILE.html. A browser prints it to PDF."
+            )
+    with open_analysed(settings.store) as store:
+        wanted = parse_filter(store, given)
+    html = make_report(settings.store, subject, wanted)
+    with open_output(path, "html") as file:
+        file.write(html.encode())
+    if path:
+        click.echo(f"Wrote the report to {click.format_filename(path)}.", err=True)
 
 
 def _write(rows: "Rows", file_format: str, output: Path | None, provenance: Path | None = None) -> None:

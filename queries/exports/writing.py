@@ -59,13 +59,13 @@ def write_rows(rows: Rows, form: str, path: Path | None, provenance_path: Path |
     with ExitStack() as stack:
         if provenance_path:  # begun first and finished last, so that neither file appears without the other
             described = msgspec.json.format(msgspec.json.encode(rows.provenance)) + b"\n"
-            stack.enter_context(_output(provenance_path, "json")).write(described)
-        _write(rows._replace(batches=counting()), form, stack.enter_context(_output(path, form)))
+            stack.enter_context(open_output(provenance_path, "json")).write(described)
+        _write(rows._replace(batches=counting()), form, stack.enter_context(open_output(path, form)))
     return written
 
 
 @contextmanager
-def _output(path: Path | None, form: str) -> Iterator[IO[bytes]]:
+def open_output(path: Path | None, form: str) -> Iterator[IO[bytes]]:
     try:
         with _whole_file(path) if path else _standard_output(form) as file:
             yield file

@@ -333,6 +333,7 @@ def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve
     assert all(
         name in before for name in ("posts parquet", "stories csv", "links jsonl", "/groups/", "/threads/")
     )
+    assert all(name in before for name in (f"report {victim.ID}", "report story-", "/api/report"))
     command("purge", *target, "--store", store)
     for name, of_a_kind in subjects_in(store, rows).items():
         subjects[name] += [each for each in of_a_kind if each not in subjects[name]]

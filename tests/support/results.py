@@ -12,12 +12,12 @@ from credstream.daemon.cli import main
 from credstream.queries.exports.edges import CO_ACTIONS
 from tests.support.browser import visit
 
-_REPORTS = ("top", "stories", "groups", "links", "status")
+_LISTS = ("top", "stories", "groups", "links", "status")
 _PAGES_OF_A_KIND = 2
 
 
 def of_commands(store, subjects, folder):
-    """Maps each export in each format, each report, and `explain` of each subject to its output."""
+    """Maps each export in each format, each list, and `explain` and `report` of subjects to its output."""
 
     def run(*arguments):
         return CliRunner().invoke(main, [*arguments, "--store", store], catch_exceptions=False)
@@ -33,10 +33,18 @@ def of_commands(store, subjects, folder):
                 text = str(parquet.read_table(path).to_pylist()) if is_parquet else path.read_text()
                 results[f"export {' '.join(export)} {file_format}"] = text
         assert f"export {' '.join(export)} jsonl" in results
-    commands = [[name] for name in _REPORTS] + [["explain", each] for each in subjects]
+    commands = [[name] for name in _LISTS] + [["explain", each] for each in subjects]
     for command in [*commands, ["top", "--by", "retweeters"]]:
         results[" ".join(command)] = run(*command, "--json").stdout
+    for subject in _one_of_each_kind(subjects):
+        results[f"report {subject}"] = run("report", subject, "-o", "-").stdout
     return results
+
+
+def _one_of_each_kind(subjects):
+    """An account, a story and a group. The overview comes from the report's route."""
+    for kind in (r"\d+", "story-.*", "group-.*"):
+        yield from [each for each in subjects if re.fullmatch(kind, each)][:1]
 
 
 def of_questions(store, claim):

@@ -16,7 +16,7 @@ import { storyPage, tracePage } from "./pages/story.js";
 import { topicPage } from "./pages/topic.js";
 import { frame } from "./parts/frame.js";
 
-/** The page for each first part of an address. It is given the other parts, and returns `{ title, body }`. */
+/** The page for each first part of an address. It is given the other parts, and returns `{ title, body, report }`. */
 const PAGES = new Map([
   ["topic", topicPage],
   ["story", storyPage],
@@ -32,9 +32,9 @@ const PAGES = new Map([
 function screen() {
   const [kind, ...parts] = here().path;
   const page = PAGES.get(kind);
-  const { title, body } = page && parts.length >= page.length ? page(...parts) : homePage();
+  const { title, body, report } = page && parts.length >= page.length ? page(...parts) : homePage();
   document.title = `${title} · credstream`;
-  return frame(body);
+  return frame(body, report);
 }
 
 mount(

@@ -3,7 +3,7 @@
 
 const SVG = "http://www.w3.org/2000/svg";
 
-class View {
+export class View {
   constructor(selector, properties, children) {
     Object.assign(this, { selector, properties, children });
   }

@@ -18,7 +18,7 @@ import {
   switcher,
 } from "../parts/basics.js";
 import { equations } from "../parts/equations.js";
-import { labelControl } from "../parts/labels.js";
+import { labelControl, labelNote, labelTag } from "../parts/labels.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
@@ -31,7 +31,8 @@ export function accountPage(account, topic = null) {
   const profile = ask(["accounts", account, "profile"]);
   const search = h("a.button", { href: address(["search"], { q: account }) }, "Search for it");
   const title = profile.data ? accountName(profile.data) : account;
-  return { title, body: loadedOrNotFound(profile, (found) => accountView(found, topic), search) };
+  const body = loadedOrNotFound(profile, (found) => accountView(found, topic), search);
+  return { title, body, report: { subject: account, topic, ...range() } };
 }
 
 function accountView(profile, topic) {
@@ -82,7 +83,9 @@ function identity(profile) {
         h("bdi", accountName(profile)),
         created_at && h("span", `Joined ${date(created_at)}`),
         onNetwork(profile),
+        labelTag(profile),
       ),
+      labelNote(profile),
     ],
     [stat("Followers", count(profile.followers)), stat("Stored posts", count(profile.posts))],
   );
@@ -97,7 +100,7 @@ function topicTabs({ account_id, topics }, shown) {
 function inShort({ summary, group_id, authenticity_reasons }, standing) {
   const more = {
     automation: authenticity_reasons.length > 0 && h("span.note", authenticity_reasons.join(" ")),
-    group: [" ", h("a", { href: address(["group", group_id]) }, "See the evidence")],
+    group: [" ", h("a.page-only", { href: address(["group", group_id]) }, "See the evidence")],
     standing: standing.credibility_class >= 3 && h("span.note", standing.cautions.join(" ")),
   };
   const shown = summary.filter(({ topic }) => topic == null || topic === standing.topic);

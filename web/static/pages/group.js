@@ -1,6 +1,6 @@
 // One group: its members drawn, and the shared acts that made it.
 
-import { range } from "../lib/address.js";
+import { here, range } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, exactClock, moment, networkName } from "../lib/format.js";
@@ -25,13 +25,14 @@ import { postAddress, postText } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
 import { rangeChip } from "../parts/timeline.js";
 
-const [ACTS, MEMBERS, COMMONEST] = [8, 15, 8];
+const [ACTS, MEMBERS, MORE_MEMBERS, COMMONEST] = [8, 15, 200, 8];
 const NO_ACT = "They shared no act in this range.";
 
 export function groupPage(id) {
   const pages = paging(ACTS);
   const answer = ask(["groups", id], { ...range(), ...pages.query });
-  return { title: "Group", body: loadedOrNotFound(answer, (group) => groupView(group, pages)) };
+  const body = loadedOrNotFound(answer, (group) => groupView(group, pages));
+  return { title: "Group", body, report: { subject: id, ...range() } };
 }
 
 function groupView(group, pages) {
@@ -137,7 +138,7 @@ function subjectLink(kind, subject) {
 }
 
 function memberList({ members }, path) {
-  const { offset, limit, pager } = paging(MEMBERS, "member_offset");
+  const { offset, limit, pager } = paging(here().query.more ? MORE_MEMBERS : MEMBERS, "member_offset");
   const columns = [nameColumn(), countColumn("shared_acts", "Shared acts")];
   return card(
     "Members",

@@ -14,7 +14,7 @@ export function homePage() {
     topics.length
       ? [h("h1", "Topics"), h(".topics", topics.map(topicCard)), storyList({}, "checkworthy")]
       : nothingYet();
-  return { title: "Topics", body: loaded(ask(["topics"]), draw) };
+  return { title: "Topics", body: loaded(ask(["topics"]), draw), report: {} };
 }
 
 function topicCard({ network, topic, posts, accounts, gaps }) {

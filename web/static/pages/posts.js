@@ -18,5 +18,6 @@ export function postsPage() {
     rangeChip(),
   );
   const list = postList("Posts", { network, topic, story, link, domain, ...range() });
-  return { title, body: [heading("Posts", h("span.claim", title), details), list] };
+  const report = !domain && { network, topic, story, link, ...range() };
+  return { title, body: [heading("Posts", h("span.claim", title), details), list], report };
 }

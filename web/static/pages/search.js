@@ -17,7 +17,8 @@ const HANDLE = /^@\S+$/;
 export function searchPage() {
   const text = here().query.q?.trim() ?? "";
   const title = text ? `“${text}”` : "Type something to search for";
-  return { title: text || "Search", body: [heading("Search", h("bdi.claim", title)), text && results(text)] };
+  const body = [heading("Search", h("bdi.claim", title)), text && results(text)];
+  return { title: text || "Search", body, report: text && { [LINK.test(text) ? "link" : "search"]: text } };
 }
 
 function results(text) {

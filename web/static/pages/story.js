@@ -27,7 +27,8 @@ const FOUND_BY = {
 export function storyPage(id) {
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
   const answer = ask(["stories", id], { ...range(), limit });
-  return { title: (answer.data?.user_title ?? answer.data?.text)?.slice(0, 60) ?? "Story", body: loadedOrNotFound(answer, storyView) };
+  const title = (answer.data?.user_title ?? answer.data?.text)?.slice(0, 60) ?? "Story";
+  return { title, body: loadedOrNotFound(answer, storyView), report: { subject: id, ...range() } };
 }
 
 export function tracePage() {

@@ -37,7 +37,7 @@ export function topicPage(network, name) {
     among(topics)
       ? topicView(among(topics), among)
       : empty("Not found", h("p", "The store has no posts on this topic."));
-  return { title: name, body: loaded(ask(["topics"]), draw) };
+  return { title: name, body: loaded(ask(["topics"]), draw), report: { network, topic: name, ...range() } };
 }
 
 function topicView({ network, topic, terms, gaps }, among) {
@@ -67,7 +67,7 @@ function termTags(terms) {
   return h(".facts", tags, terms.length > TERMS_SHOWN && `and ${terms.length - TERMS_SHOWN} more`);
 }
 
-function gapList({ gaps, gap_count }) {
+export function gapList({ gaps, gap_count }) {
   const item = (gap) =>
     h(
       "li.facts",

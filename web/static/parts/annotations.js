@@ -109,7 +109,7 @@ export function annotationCard(row) {
     (row.user_verdict || row.is_hidden) && h(".facts", ownTags({ ...row, user_note: null })),
     row.user_note && h("p.own-note", h("span.tag.own", "Your note"), " ", h("bdi", row.user_note)),
     h(
-      "details",
+      "details.page-only",
       { open: isOpen && "", ontoggle },
       h("summary", row.story_id ? "Annotate: title, verdict, note, hide, join or take out" : "Annotate: verdict, note or hide"),
       isOpen && [textForm(id, row), row.story_id && joinForm(id), h("h2", term("annotation", "Your changes")), history()],

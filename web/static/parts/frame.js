@@ -8,10 +8,12 @@ import { hasToken, setToken } from "../lib/http.js";
 import { server } from "../lib/server-state.js";
 import { latestChange } from "./annotations.js";
 import { note, switcher } from "./basics.js";
+import { reportButton } from "./lists.js";
 import { notices } from "./notices.js";
-import { meaningPopover } from "./glossary.js";
+import { CAVEAT, meaningPopover } from "./glossary.js";
 
-export function frame(body) {
+/** `report` is the query for the report on this page, if it has one. */
+export function frame(body, report) {
   const needsToken = failures().some((error) => error.status === 401);
   return [
     h(
@@ -25,14 +27,11 @@ export function frame(body) {
       topicLinks(ask(["topics"]).data ?? []),
       server.replay === "running" && !server.error && h("span.tag.live", "Replaying"),
       h("a.own-link", { href: address(["annotations"]) }, "Your notes"),
+      report && reportButton(report),
       searchBox(),
     ),
     h("main", { tabindex: -1 }, needsToken && tokenForm(), h(".page", { key: here().path.join("/") }, body)),
-    h(
-      "footer",
-      "Scores describe standing and wording. They check no facts. Times are in UTC. ",
-      h("a", { href: "openapi.json" }, "API"),
-    ),
+    h("footer", CAVEAT, " ", h("a", { href: "openapi.json" }, "API")),
     meaningPopover(),
     notices(latestChange()),
   ];

@@ -89,6 +89,8 @@ const WORDS = {
   ],
 };
 
+export const CAVEAT = "Scores describe standing and wording. They check no facts. Times are in UTC.";
+
 let opened;
 
 function open(event, name, label) {
@@ -100,18 +102,24 @@ function open(event, name, label) {
 }
 
 export function term(name, label) {
-  return h("button.term", { type: "button", onclick: (event) => open(event, name, label) }, label);
+  return h("button.term", { type: "button", "data-term": name, onclick: (event) => open(event, name, label) }, label);
 }
 
 /** A question mark that explains a term, for where pressing the term itself does something else. */
 export function hint(name, label) {
   const onclick = (event) => open(event, name, label);
-  return h("button.hint", { type: "button", "aria-label": `What “${label}” means`, onclick }, "?");
+  const about = { "data-term": name, "data-label": label, "aria-label": `What “${label}” means` };
+  return h("button.hint", { type: "button", ...about, onclick }, "?");
+}
+
+/** What a term says, and a caution. */
+export function meaningOf(name) {
+  const meaning = ask(["meanings"]).data?.find((each) => each.score === name);
+  return WORDS[name] ?? [meaning?.says, meaning?.does_not_say];
 }
 
 export function meaningPopover() {
-  const meaning = ask(["meanings"]).data?.find((each) => each.score === opened?.name);
-  const [says, doesNotSay] = WORDS[opened?.name] ?? [meaning?.says, meaning?.does_not_say];
+  const [says, doesNotSay] = meaningOf(opened?.name);
   return h(
     "aside",
     { id: "meaning", popover: "auto", "aria-label": "Meaning", "aria-live": "polite" },

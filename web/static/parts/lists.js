@@ -10,6 +10,7 @@ import { report } from "./notices.js";
 import { hint } from "./glossary.js";
 
 const TYPING_MILLIS = 250;
+const NAME_LENGTH = 60;
 
 /** A list with `draw(row)` for each row, or the note `none` if there is no row. */
 export function items(rows, draw, none) {
@@ -123,16 +124,33 @@ export function searchField(label, name = "search") {
 
 const preparing = new Set();
 
-/** A button that downloads a CSV file. A link could not carry the token, so the file is fetched and then saved. */
+/** A button that downloads a list as a CSV file. */
 export function download(name, path, query) {
-  const url = apiUrl(path, { csv: true, ...query });
+  return saveButton("CSV", name, apiUrl(path, { csv: true, ...query }), `${fileName(name, query)}.csv`);
+}
+
+export function reportButton(query) {
+  return saveButton("Report", "report", apiUrl(["report"], query), `${fileName("report", query)}.html`);
+}
+
+/** Such as "posts-x-storm-from-2024-10-15": what the file holds, the page that it is from, and its filters. */
+function fileName(name, { search, link, domain, story, handle, text, where, since, until } = {}) {
+  const times = [since && `from-${since}`, until && `until-${until}`].map((time) => time?.replace(/(T00:00)?:00Z$|Z$/, ""));
+  const about = [...here().path.slice(1), search, link, domain, story, handle, text, where].flat();
+  const safe = (parts, length) =>
+    (parts.join(" ").replaceAll("<", " under ").replaceAll(">", " over ").match(/[\p{L}\p{N}_]+/gu) ?? []).join("-").slice(0, length);
+  return [safe([name, ...new Set(about)], NAME_LENGTH), safe(times)].filter(Boolean).join("-");
+}
+
+/** A link could not carry the token, so the file is fetched and then saved. */
+function saveButton(usual, name, url, file) {
   const onclick = async () => {
     if (preparing.has(url)) return;
     preparing.add(url);
     redraw();
     try {
       const href = URL.createObjectURL(await request(url, { read: "blob", seconds: 3600 }));
-      Object.assign(document.createElement("a"), { href, download: `${name}.csv` }).click();
+      Object.assign(document.createElement("a"), { href, download: file }).click();
       URL.revokeObjectURL(href);
     } catch (error) {
       report(`The download failed. ${error.message}`);
@@ -140,6 +158,6 @@ export function download(name, path, query) {
     preparing.delete(url);
     redraw();
   };
-  const label = preparing.has(url) ? "Preparing…" : "CSV";
+  const label = preparing.has(url) ? "Preparing…" : usual;
   return h("button.download", { onclick, "aria-label": `${label}: download the ${name}` }, label);
 }

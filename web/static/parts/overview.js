@@ -27,7 +27,7 @@ export function overview(filter, activity) {
   return h(".split", h(".side", stories, doubtful), h(".side", mostRetweeted(filter), largestGroups(filter), mostShared(filter)));
 }
 
-function mostRetweeted({ topic, ...filter }) {
+export function mostRetweeted({ topic, ...filter }, title = "Most retweeted") {
   const reach = { ...COLUMNS.retweets_received, label: "Retweets" };
   const answer = ask(["topics", topic, "accounts"], { ...filter, by: reach.by, limit: 8 });
   const draw = (ranking) =>
@@ -37,16 +37,16 @@ function mostRetweeted({ topic, ...filter }) {
           accountTable([nameColumn(topic), reach, ...changeColumn(ranking)], ranking.accounts),
         ]
       : note("No account posted.");
-  return card("Most retweeted", more("All accounts", "accounts"), loaded(answer, draw));
+  return card(title, more("All accounts", "accounts"), loaded(answer, draw));
 }
 
-function largestGroups(filter) {
+export function largestGroups(filter) {
   const answer = ask(["groups"], { ...filter, limit: 3 });
   const draw = ({ groups }) => items(groups, groupItem, NO_GROUP);
   return card(term("group", "Groups"), more("All groups", "groups"), loaded(answer, draw));
 }
 
-function mostShared(filter) {
+export function mostShared(filter) {
   const answer = ask(["links"], { ...filter, domains: true, limit: 6 });
   const columns = [{ ...linkColumn(filter), label: "Site" }, countColumn("accounts", "Accounts")];
   const draw = ({ links, total }) => (total ? linkTable(columns, links) : note(NO_LINK));

@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { count, counted, date, exactClock, probability } from "../lib/format.js";
 import { LOW_TRUST } from "../server-constants.js";
 import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
-import { labelTag } from "./labels.js";
+import { labelNote, labelTag } from "./labels.js";
 import { chooser, download, items, pageButton, searchField } from "./lists.js";
 import { term } from "./glossary.js";
 
@@ -88,6 +88,7 @@ export function postItem(post, { original, folded, depth = 0, below } = {}) {
         ),
       onNetwork(post),
     ),
+    labelNote(post),
     below,
   );
 }
@@ -151,6 +152,13 @@ function postPager({ posts, total, offset, next_cursor }, limit, isNewestFirst) 
     pageButton(isNewestFirst ? "Newer posts" : "Previous", back),
     pageButton(isNewestFirst ? "Older posts" : "Next", on),
   );
+}
+
+/** The first `limit` posts in one of the `ORDERS`. */
+export function firstPosts(title, order, limit) {
+  const [, sorting] = ORDERS[order];
+  const answer = ask(["posts"], { ...sorting, fold: true, limit });
+  return card(title, null, loaded(answer, (page) => pageItems(page, "No post matches.")));
 }
 
 /** The most retweeted posts of low text trust. `more(query)` is the address of the whole list. */

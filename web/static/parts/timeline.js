@@ -91,7 +91,7 @@ export function timeline(activity, gaps = []) {
     ),
     h(
       ".under-timeline",
-      h("p.note", "Drag across the chart to choose a range. ", leftOut(activity)),
+      h("p.note", h("span.page-only", "Drag across the chart to choose a range. "), leftOut(activity)),
       rangeForm(steps),
     ),
   ];
@@ -163,7 +163,7 @@ function leftOut({ earlier, later, first_at, last_at }) {
     later > 0 && `${counted(later, "later post")}, up to ${date(last_at)}`,
   ].filter(Boolean);
   const everything = withQuery({ since: iso(millis(first_at) - (millis(first_at) % SECOND)) });
-  return parts.length > 0 && [`Not drawn: ${parts.join("; ")}. `, h("a", { href: everything }, "Draw all")];
+  return parts.length > 0 && [`Not drawn: ${parts.join("; ")}. `, h("a.page-only", { href: everything }, "Draw all")];
 }
 
 function rangeForm({ start, end }) {
@@ -179,7 +179,7 @@ function rangeForm({ start, end }) {
       h("input", { name, type: "datetime-local", step: 1, required: true, value: iso(time).slice(0, 19) }),
     );
   return h(
-    "details",
+    "details.page-only",
     h("summary.note", "Type a range"),
     h(
       "form.tools",
@@ -191,12 +191,16 @@ function rangeForm({ start, end }) {
   );
 }
 
+export function rangeText() {
+  const { since, until } = range();
+  if (since && until) return period(since, until);
+  return since ? `From ${moment(since)}` : until && `Until ${moment(until)}`;
+}
+
 /** The chosen range, if there is one, as a link that clears it. */
 export function rangeChip() {
-  const { since, until } = range();
-  if (!since && !until) return null;
-  const text =
-    since && until ? period(since, until) : since ? `From ${moment(since)}` : `Until ${moment(until)}`;
+  const text = rangeText();
+  if (!text) return null;
   const href = withQuery({ since: null, until: null });
   return h("a.range", { href, "aria-label": `${text}. Show the whole period` }, text, h("span", "✕"));
 }

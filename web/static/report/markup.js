@@ -1,0 +1,46 @@
+// Writes views as HTML for a file. Controls are left out, and so are links that need the server.
+
+import { View } from "../lib/dom.js";
+
+const CONTROLS = ["a.button", "button", "form", "input", "nav", "select", "textarea"];
+const ONLY_ON_THE_PAGE = ["labelling", "more", "page-only", "range", "tools"];
+const INTERACTIVE = /^(key|on.*|tabindex|type|data-term|aria-value.*)$/;
+const ESCAPES = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+
+const escaped = (text) => String(text).replace(/[&<>"]/g, (sign) => ESCAPES[sign]);
+
+/** `terms` collects the label of each term that is written, by its name in the glossary. */
+export function markup(view, terms) {
+  if (view == null || view === false) return "";
+  if (Array.isArray(view)) return view.map((each) => markup(each, terms)).join("");
+  if (!(view instanceof View)) return escaped(view);
+
+  let [tag, ...classes] = view.selector.split(".");
+  const properties = { ...view.properties };
+  if (classes.some((name) => ONLY_ON_THE_PAGE.includes(name))) return "";
+  const term = properties["data-term"];
+  if (term && !terms.has(term)) terms.set(term, properties["data-label"] ?? view.children);
+  if (classes.includes("term") || classes.includes("sort")) tag = "span";
+  else if (CONTROLS.includes(tag) || CONTROLS.includes(view.selector)) return "";
+  if (properties.href?.startsWith("#")) delete properties.href;
+  if (properties.role === "slider")
+    Object.assign(properties, { role: "img", "aria-label": `Posts over time. ${properties["aria-valuetext"]}` });
+  if (tag === "details" && !classes.includes("folded")) properties.open = "";
+
+  const inside = markup(view.children, terms);
+  if (!inside && classes.includes("card")) return "";
+  tag ||= "div";
+  return `<${tag}${attributes(classes, properties)}>${inside}</${tag}>`;
+}
+
+function attributes(classes, properties) {
+  const given = Object.entries(properties).filter(
+    ([name, value]) => value != null && value !== false && !INTERACTIVE.test(name),
+  );
+  const isStyle = ([name]) => name.startsWith("--");
+  const style = given.filter(isStyle).map((pair) => pair.join(":"));
+  const all = given.filter((pair) => !isStyle(pair));
+  if (classes.length) all.push(["class", classes.join(" ")]);
+  if (style.length) all.push(["style", style.join(";")]);
+  return all.map(([name, value]) => ` ${name}="${escaped(value)}"`).join("");
+}
