@@ -18,8 +18,7 @@ from ..core.routing import Selection
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.process import usable_cores
 from ..runtime.settings import Settings
-from ..sources.archives import Archives
-from ..sources.pacing import paced
+from ..sources.archives import Archives, paced
 from ..sources.publisher import Publisher
 from ..store.inputs import add_inputs
 from ..web.audience import Audience

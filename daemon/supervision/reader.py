@@ -9,7 +9,7 @@ import sys
 from contextlib import suppress
 
 from ...runtime.process import collect_garbage_rarely
-from ...sources.archives.lines import pack_block
+from ...sources.archives.blocks import pack_block
 
 
 def main() -> None:

@@ -14,7 +14,7 @@ from queue import SimpleQueue
 
 from ...runtime.heartbeat import Report, Stopped
 from ...runtime.process import usable_cores
-from ...sources.archives.lines import Block, Packed, Readers
+from ...sources.archives.blocks import Block, Packed, Readers
 from ...sources.packing import Packer
 from .restarts import Restarts
 from .role import Role

@@ -19,7 +19,7 @@ from ..tables.fields import FIELDS, meanings
 from ..tables.ids import AccountIds, PostIds
 from ..tables.rows import BATCH_ROWS, MISSING, distinct
 from ..tables.settings import TableSettings
-from .inputs import InputFile
+from .reader import InputFile
 
 _EXACT_IN_A_FLOAT = 2**53
 _JSON_OBJECT = re.compile(r'\{\s*"')
@@ -85,7 +85,7 @@ def _arrow_items(data: Any) -> Iterator[Any]:
         yield from items.slice(start, BATCH_ROWS).to_pylist()
 
 
-def plain(value: Any) -> Any:
+def _to_json_types(value: Any) -> Any:
     """Converts another library's object to JSON's types. The encoder calls this again for its members."""
     if hasattr(value, "_json"):  # Tweepy's objects of the API v1.1
         return value._json
@@ -104,11 +104,11 @@ def plain(value: Any) -> Any:
     return None if str(value) in MISSING else str(value)
 
 
-_encode = msgspec.json.Encoder(enc_hook=plain).encode
+_encode = msgspec.json.Encoder(enc_hook=_to_json_types).encode
 _decode = json.JSONDecoder(parse_constant=lambda _: None).decode
 
 
-def as_json(item: Any, origin: str, row: int) -> bytes:
+def _as_json(item: Any, origin: str, row: int) -> bytes:
     """Encodes one item as JSON. NaN, NaT and NA become null."""
     if hasattr(item, "_asdict"):  # which would pass for a list
         item = item._asdict()
@@ -118,7 +118,7 @@ def as_json(item: Any, origin: str, row: int) -> bytes:
         try:
             return _encode(_decoded(item))
         except UnicodeError:  # half of a character, which JSON can only escape
-            return json.dumps(item, default=plain, separators=(",", ":")).encode()
+            return json.dumps(item, default=_to_json_types, separators=(",", ":")).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise CredstreamError(f"{origin}, row {row}: it is not plain data ({error}).") from error
 
@@ -134,7 +134,7 @@ def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
         raise CredstreamError("A dictionary is taken for one record. Make a data frame of these columns.")
     origin, records = name_of(data), []
     for row, item in enumerate(items_of(data)):
-        value = item if type(item) is str else _decode(as_json(item, origin, row).decode())
+        value = item if type(item) is str else _decode(_as_json(item, origin, row).decode())
         if type(value) is dict:
             records.append(value)
         elif bare and type(value) is not list:
@@ -148,7 +148,7 @@ def as_records(data: Any, bare: str | None = None) -> list[dict[str, Any]]:
 
 
 def save(data: Any, path: Path, settings: TableSettings) -> InputFile:
-    """Writes one JSON line for each item.
+    """Writes one JSON line for each item. Raises CredstreamError if an item is not data, or has a rounded id.
 
     Saving first means that a generator runs on its caller's thread, and that a failure stores nothing.
     """
@@ -159,9 +159,10 @@ def save(data: Any, path: Path, settings: TableSettings) -> InputFile:
             if type(item) is dict:
                 kinds = set(map(type, item.values()))
                 is_table &= dict not in kinds
-                for heading in _rounded_ids(item, given) if float in kinds else ():
-                    rounded.setdefault(heading, row)
-            file.write(as_json(item, origin, row) + b"\n")
+                if float in kinds:
+                    for heading in _rounded_ids(item, given):
+                        rounded.setdefault(heading, row)
+            file.write(_as_json(item, origin, row) + b"\n")
     if rounded:
         places = ", ".join(f"`{heading}` (first in row {row})" for heading, row in rounded.items())
         raise CredstreamError(
@@ -169,7 +170,7 @@ def save(data: Any, path: Path, settings: TableSettings) -> InputFile:
             "with ids as text (in pandas, `dtype=str` for CSV and `dtype=False` for JSON), or drop these "
             "columns to go without them."
         )
-    return InputFile(path, path.stat().st_size, origin, held_as="table" if is_table else "records")
+    return InputFile(path, path.stat().st_size, origin, from_python="table" if is_table else "records")
 
 
 def _rounded_ids(record: dict[Any, Any], given: tuple[tuple[str, str], ...]) -> Iterator[str]:
@@ -188,7 +189,9 @@ def _id_headings(headings: tuple[Any, ...], given: tuple[tuple[str, str], ...]) 
     """For each field that is an id, the columns that may hold it."""
     found: dict[str, list[str]] = {}
     for heading in headings:
-        found.setdefault(next(iter(meanings(str(heading))), ""), []).append(heading)
-    found |= {name: [heading] * (heading in headings) for name, heading in given}
+        best_field = next(iter(meanings(str(heading))), "")
+        found.setdefault(best_field, []).append(heading)
+    for name, heading in given:
+        found[name] = [heading] if heading in headings else []
     found["id"] = found.get("id", []) + found.get("url", [])
     return [each for name, each in found.items() if name and FIELDS[name].kind in (PostIds, AccountIds)]

@@ -1,7 +1,28 @@
-"""A stream of bytes that is read once from front to back: a file, or a member of a container."""
+"""The byte stream from which all archive readers read, and the limits that bound their memory and time."""
 
 import codecs
 from collections.abc import Iterator
+
+MIB = 1024 * 1024
+
+MAX_RECORD_BYTES = 16 * MIB
+"""One JSON value, CSV row or BSON document. A page of 500 posts has about 4 MiB."""
+MAX_COMPANION_BYTES = 256 * MIB
+"""A file that completes the posts of another file, and so is held in memory whole."""
+MAX_CONTAINER_DEPTH = 6
+MAX_EXPANSION = 500
+"""Unpacked bytes per byte on disk. Real archives stay under 30."""
+FREE_EXPANSION_BYTES = 256 * MIB
+"""Any file may unpack to this size, however small it is."""
+OTHER_RECORD_BYTES = 2 * MAX_EXPANSION
+"""Each reject or notice counts this much extra, because a bomb of tiny lines costs time and few bytes."""
+MAX_DECOMPRESSOR_BYTES = 2048 * MIB
+"""The window of `zstd --long=31`. Only the part that is written to takes memory."""
+MAX_LEADING_RECORDS = 100_000
+MAX_LEADING_BYTES = 64 * MIB
+"""How far to look for a first post or notice before deciding that a file holds something else."""
+
+TOO_LARGE = f"the record is larger than {MAX_RECORD_BYTES // MIB} MiB"
 
 CHUNK_BYTES = 64 * 1024
 
@@ -11,7 +32,11 @@ class DamagedContainer(Exception):
 
 
 class Stream:
-    """Damage ends the stream quietly, so that all before it is still read. `damage` then gives the reason."""
+    """A file, or a member of a container, that is read once from front to back.
+
+    If `chunks` raises DamagedContainer, the stream just ends, so that all before the damage is still read.
+    `damage` then gives the reason.
+    """
 
     def __init__(self, chunks: Iterator[bytes]) -> None:
         self.damage: str | None = None
@@ -44,6 +69,7 @@ class Stream:
         return data
 
     def unread(self, data: bytes) -> None:
+        """Puts bytes back, so that they are the next to be read."""
         self._buffer, self._offset = data + self._buffer[self._offset :], 0
 
     def _next(self) -> bytes:

@@ -15,7 +15,7 @@ from credstream.core.errors import CredstreamError
 from credstream.core.routing import Selection
 from credstream.daemon.supervision import readers
 from credstream.daemon.supervision.supervisor import Supervisor
-from credstream.sources.archives.lines import Block
+from credstream.sources.archives.blocks import Block
 from credstream.sources.formats import v1
 from credstream.sources.packing import Packer
 from tests.made_up.tweets import as_lines, stream, tweet

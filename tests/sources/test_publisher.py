@@ -14,7 +14,7 @@ from credstream.core.post import Mention, Post
 from credstream.core.routing import Selection
 from credstream.daemon.connecting import open_bus
 from credstream.runtime.settings import KafkaSettings, Settings
-from credstream.sources.pacing import paced
+from credstream.sources.archives import paced
 from credstream.sources.publisher import Publisher
 from credstream.store.counters import read_ledger
 from tests.made_up.tweets import START, retweet, tweet, user

@@ -6,7 +6,7 @@ import zipfile
 import pytest
 import zstandard
 
-from credstream.sources.archives.limits import MAX_CONTAINER_DEPTH, MIB
+from credstream.sources.archives.stream import MAX_CONTAINER_DEPTH, MIB
 from tests.made_up.archives import COMPRESSORS, CONTAINERS, as_tar, as_zip, lines, numbers, v1_post
 
 FEW = lines(*map(v1_post, range(3)))

@@ -5,9 +5,8 @@ import tracemalloc
 import pytest
 
 from credstream.core.events import MAX_REJECT_BYTES
-from credstream.sources.archives.content import Contents
-from credstream.sources.archives.limits import MAX_RECORD_BYTES, MIB
-from credstream.sources.archives.stream import Stream
+from credstream.sources.archives.content import FileReader
+from credstream.sources.archives.stream import MAX_RECORD_BYTES, MIB, Stream
 from tests.made_up.archives import lines, numbers, v1_post
 
 POSTS = [v1_post(number, retweeted_status=v1_post(9), coordinates=[1.5e-7, -2, True]) for number in range(3)]
@@ -33,7 +32,7 @@ SAVED = {
 
 
 def entries(chunks):
-    return Contents().entries(Stream(iter(chunks)), "made up", None)
+    return FileReader().entries(Stream(iter(chunks)), "made up", None)
 
 
 @pytest.mark.parametrize("name", SAVED)

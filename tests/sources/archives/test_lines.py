@@ -13,8 +13,7 @@ from credstream.core.events import Reject, SourceCounts
 from credstream.core.items import Parcel
 from credstream.core.message import decode
 from credstream.core.topics import parse_topic
-from credstream.sources.archives import Archives, containers, reader
-from credstream.sources.archives import lines as blocks
+from credstream.sources.archives import Archives, blocks, containers, reader
 from credstream.sources.publisher import Publisher
 from tests.made_up.archives import COMPRESSORS, FIRST_ID, lines, v1_post, v1_user, v2_post, v2_user
 from tests.sources.archives.test_fuzzing import SEEDS, seeded, spliced

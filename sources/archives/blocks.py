@@ -12,8 +12,7 @@ from ..formats.posts import Page
 from ..formats.records import NotJson, Read, RecordReader, as_page
 from ..formats.values import Foreign
 from ..packing import Packer
-from .limits import MAX_RECORD_BYTES
-from .stream import Stream
+from .stream import MAX_RECORD_BYTES, Stream
 
 BLOCK_BYTES = 2**20
 BRACE = ord("{")
@@ -36,6 +35,8 @@ def whole_lines(data: bytes, start: int, read: Read) -> Iterator[tuple[Item | Pa
 
 
 class Block(NamedTuple):
+    """Whole lines of JSON, about `BLOCK_BYTES` of them."""
+
     data: bytes
     format: Read
     """The format of the last post before this block."""
@@ -73,7 +74,9 @@ def pack_block(block: Block, packer: Packer) -> Packed:
             except BadMessage:
                 pass  # left to the publisher, which fails on it too and knows the file and line
             parcel = Parcel()
-            entries += Entry(item, "", lines, part), Entry(parcel, "", lines)
+            entries.append(Entry(item, "", lines, part))
+            entries.append(Entry(parcel, "", lines))
+
         size += len(raw)
         lines += 1
     return Packed(size, lines, [each for each in entries if each.item != Parcel()])
@@ -96,32 +99,33 @@ class Readers:
         self.blocks_at_once = 1
 
     def submit(self, block: Block) -> Callable[[], Packed]:
+        """Takes a block to pack, and returns a function that waits for the result."""
         return partial(pack_block, block, self.packer)
 
 
-class Blocks(Stream):
+class BlockStream(Stream):
     """A stream whose chunks end at line ends. The next chunk can be taken as packed entries or as bytes."""
 
     def __init__(self, stream: Stream, records: RecordReader, readers: Readers) -> None:
-        super().__init__(iter(self._take, b""))
+        super().__init__(iter(self._next_chunk, b""))
         self._stream, self._records, self._readers = stream, records, readers
-        self._ahead: deque[tuple[Block, Callable[[], Packed]]] = deque()
-        self._refusal: LimitExceeded | None = None
+        self._submitted: deque[tuple[Block, Callable[[], Packed]]] = deque()
+        self._limit_error: LimitExceeded | None = None
 
     def next_packed(self, origin: str, line: int) -> Packed | None:
         """Returns the next block as entries, or None if it must be read as bytes.
 
         The caller must have used all bytes so far, and be at the start of a line.
         """
-        records, ahead = self._records, self._ahead
+        records, submitted = self._records, self._submitted
         if self._buffer or not records.reads_posts:
             return None
-        while len(ahead) < self._readers.blocks_at_once and (data := self._cut(BLOCK_BYTES)):
+        while len(submitted) < self._readers.blocks_at_once and (data := self._read_lines(BLOCK_BYTES)):
             block = Block(data, records.format)
-            ahead.append((block, self._readers.submit(block)))
-        if not ahead or ahead[0][0].format != records.format:
+            submitted.append((block, self._readers.submit(block)))
+        if not submitted or submitted[0][0].format != records.format:
             return None
-        block, result = ahead.popleft()
+        block, result = submitted.popleft()
         packed = result()
         self.unread(block.data[packed.size :])
         for entry in packed.entries:
@@ -130,14 +134,14 @@ class Blocks(Stream):
                 entry.item = as_page(records.read(entry.raw), entry.raw)[0][0]
         return packed
 
-    def _take(self) -> bytes:
-        data = self._ahead.popleft()[0].data if self._ahead else self._cut(0)
-        if not data and self._refusal:
-            raise self._refusal
+    def _next_chunk(self) -> bytes:
+        data = self._submitted.popleft()[0].data if self._submitted else self._read_lines(0)
+        if not data and self._limit_error:
+            raise self._limit_error
         self.damage = self._stream.damage
         return data
 
-    def _cut(self, wanted: int) -> bytes:
+    def _read_lines(self, wanted: int) -> bytes:
         """Reads at least `wanted` bytes, up to a line end.
 
         LimitExceeded is held back until the bytes before it have been used.
@@ -145,7 +149,7 @@ class Blocks(Stream):
         parts: list[bytes] = []
         size = 0
         try:
-            while not self._refusal and (chunk := self._stream.chunk()):
+            while not self._limit_error and (chunk := self._stream.chunk()):
                 size += len(chunk)
                 if size >= wanted and (end := chunk.rfind(b"\n") + 1):
                     self._stream.unread(chunk[end:])
@@ -154,5 +158,5 @@ class Blocks(Stream):
                 if size >= MAX_RECORD_BYTES or not wanted:
                     break
         except LimitExceeded as error:
-            self._refusal = error
+            self._limit_error = error
         return b"".join(parts)
