@@ -16,7 +16,8 @@ def visit(page, site, place=""):
 
 def settled(page):
     """Waits until the page has no request under way."""
-    eventually(lambda: not page.evaluate("import('/static/lib/answers.js').then((each) => each.isLoading())"))
+    is_settled = "import('/static/lib/answers.js').then((each) => !each.isLoading())"
+    eventually(lambda: page.evaluate(is_settled), every=0.02)
 
 
 def refresh(page):

@@ -28,6 +28,7 @@ ROUTES = {
     "/api/accounts/{account}/activity": "/api/accounts/1/activity",
     "/api/accounts/{account}/amplifiers": "/api/accounts/5/amplifiers",
     "/api/threads/{post}": "/api/threads/200",
+    "/api/lookup": "/api/lookup?post=200&post=404",
     "/api/suggestions": "/api/suggestions",
     "/api/topics/{topic}/accounts": "/api/topics/tea/accounts",
     "/api/accounts/{account}": "/api/accounts/1",

@@ -179,6 +179,8 @@ def test_labels_are_set_noted_and_removed(page, serve, store, store_location, ro
     visit(page, site, "topic/x/tea?show=labelling")
     offered = page.locator(".post").filter(has_text=small_corpus.RUMOUR)
     button(offered, "Untrusted").dblclick(delay=200)
+    expect(offered.get_by_label("Note on your label")).to_be_visible()
+    page.locator(".news button").click()
     expect(offered).to_have_count(0)
     assert labelled("post") == {("103", "untrusted", None), ("200", "untrusted", None)}
     link(page, "Posts").click()

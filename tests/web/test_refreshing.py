@@ -16,7 +16,7 @@ from tests.made_up.campaigns import sentence
 from tests.made_up.streams import did, sky_delete, sky_post
 from tests.made_up.tweets import START, as_lines, delete, tweet, user, write
 from tests.support import commands
-from tests.support.browser import button, link, names, refresh, stat, visit
+from tests.support.browser import button, link, names, refresh, settled, stat, visit
 from tests.support.fake_servers import FakeAppView, FakeJetstream
 from tests.support.http import Site
 from tests.support.waiting import eventually
@@ -46,16 +46,30 @@ def test_a_refresh_keeps_selection_and_focus_although_rows_move(page, serve, sto
     assert page.evaluate("getSelection().toString()") == "@made_up_5"
 
 
-def test_older_posts_stay_up_to_date(page, serve, store, store_location):
-    pipeline = (
-        small_corpus.fill(store).feed(*(tweet(900 + n, user(7), f"tea {n}") for n in range(13))).settle()
-    )
+def test_what_is_read_or_typed_stays_while_posts_arrive(page, serve, store, store_location):
+    def teas(numbers):
+        return (tweet(900 + n, user(7), f"tea {n}", second=60 * n) for n in numbers)
+
+    def are_shown(*numbers):
+        expect(page.locator(".post .text")).to_have_text([f"tea {n}" for n in numbers])
+
+    pipeline = small_corpus.fill(store).feed(*teas(range(13))).settle()
     visit(page, serve(store_location), "account/7")
-    button(page, "Older posts").click()
-    expect(page.locator(".post .text")).to_have_text(["tea 2", "tea 1", "tea 0"])
-    pipeline.feed(delete(901, 7))
+    page.get_by_text("Type a range").click()
+    page.get_by_label("Until", exact=True).fill("2020-01-01T00:05")
+    pipeline.feed(*teas(range(13, 26)), delete(911, 7))
     refresh(page)
-    expect(page.locator(".post .text")).to_have_text(["tea 2", "tea 0"])
+    are_shown(12, *range(10, 2, -1))
+    expect(page.get_by_label("Until", exact=True)).to_have_value("2020-01-01T00:05")
+    button(page, "Show 13 new posts").click()
+    are_shown(*range(25, 15, -1))
+
+    button(page, "Older posts").click()
+    are_shown(15, 14, 13, 12, *range(10, 4, -1))
+    settled(page)
+    pipeline.feed(delete(914, 7))
+    refresh(page)
+    are_shown(15, 13, 12, *range(10, 3, -1))
 
 
 def test_loading_and_a_stopped_server_show_and_no_wrong_rows_do(page, serve):

@@ -61,9 +61,21 @@ def test_a_chosen_range_filters_all_below_it(page, serve, web_store):
     expect(page.locator(".range")).to_contain_text("1 Jan 2020, 00:00–00:30")
 
     page.get_by_text("Type a range").click()
-    page.get_by_label("From", exact=True).fill("2020-01-01T00:15")
+    since, until = (page.get_by_label(name, exact=True) for name in ("From", "Until"))
+    since.fill("2020-01-01T00:45")
+    assert until.evaluate("(field) => field.validationMessage") == "The range must end after it begins."
+    since.fill("2020-01-01T00:15")
     button(page, "Apply").click()
     expect(page.locator(".range")).to_contain_text("1 Jan 2020, 00:15–00:30")
+    # The form has the chosen times, not the chart's edges, and outlasts a range that is empty or reversed.
+    for start, end, told in (
+        ("2020-01-01T00:00:07", "2021-01-01T00:00", "Busiest"),
+        ("2021-01-01T00:00", "2022-01-01T00:00", "No post in this range."),
+        ("2021-01-01T00:00", "2020-01-01T00:00", "The range must end after it begins."),
+    ):
+        visit(page, site, f"{DAM}?show=groups&since={start}&until={end}")
+        expect(card(page, "Timeline")).to_contain_text(told)
+        assert (since.input_value(), until.input_value()) == (start, end)
 
 
 def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, web_store):

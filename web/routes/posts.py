@@ -5,14 +5,16 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 
 from ...queries.database import Database
+from ...queries.filter_options import FILTER_OPTIONS
 from ...queries.filters import POST_ORDERS, Filter
 from ...queries.posts import lists
 from ...queries.posts.explanation import PostExplanation, explain_post
-from ...queries.posts.rows import PostRow
+from ...queries.posts.rows import PostRow, posts_by_key
 from ...queries.posts.suggestions import worth_labelling
 from ...queries.posts.threads import Thread, read_thread
 from ...queries.rows import Rows
 from ...queries.score_meanings import LOW_TRUST
+from ...store.table.rows import key_of
 from ..api_schemas import responses
 from .parameters import EVERY_ROW, Csv, Limit, Offset, Recent, Runner, filtered
 
@@ -50,6 +52,16 @@ def posts(
 def post(runner: Runner, wanted: Responses, post: Post, recent: Recent = 10) -> Response:
     """A post's scores, its author, what it refers to, and the responses to it."""
     return runner.ask(lambda db: explain_post(db, post, wanted, recent))
+
+
+@router.get("/lookup", responses=responses(list[PostRow]))
+def lookup(
+    runner: Runner,
+    reader: Annotated[Filter, filtered(without=FILTER_OPTIONS)],
+    post: Annotated[tuple[str, ...], Query(max_length=100, description="An id. It can be repeated.")],
+) -> Response:
+    """Those of these posts that are stored."""
+    return runner.ask(lambda db: posts_by_key(db, list(map(key_of, post)), public=reader.public))
 
 
 @router.get("/threads/{post:path}", responses=responses(Thread))

@@ -17,8 +17,9 @@ let timer;
 let isFetching = false;
 
 /**
- * Returns `{ data, error, former }`. `data` and `error` are both undefined until the server has answered.
+ * Returns `{ data, error, former, isFresh }`. `data` and `error` are both undefined until the server has answered.
  * Meanwhile, `former` may hold what the same route gave for other parameters.
+ * An answer that was remembered from an earlier page is not fresh until the server has answered again.
  */
 export function ask(path, query) {
   const [url, route] = [apiUrl(path, query), apiUrl(path)];
@@ -27,7 +28,10 @@ export function ask(path, query) {
   answers.delete(url);
   answers.set(url, answer);
   if (answers.size > REMEMBERED + asked.size) answers.delete(answers.keys().next().value);
-  if (!shown.has(answer) && answer.dueAt !== UNDER_WAY) answer.dueAt = AT_ONCE;
+  if (!shown.has(answer)) {
+    answer.isFresh = false;
+    if (answer.dueAt !== UNDER_WAY) answer.dueAt = AT_ONCE;
+  }
   asked.add(answer);
   return answer;
 }
@@ -83,6 +87,7 @@ async function renew(answer) {
   answer.dueAt = UNDER_WAY;
   try {
     [answer.data, answer.error] = [await request(answer.url), undefined];
+    answer.isFresh = true;
   } catch (error) {
     answer.error = error;
     if (!error.isTransient) answer.data = undefined; // It was deleted, or this reader may not see it.

@@ -12,6 +12,7 @@ export class View {
 /**
  * `h("a.quiet", { href }, "text", child)`. Properties are optional, and empty children are skipped.
  * Give the rows of a list a `key`, so that each keeps its element when the order changes.
+ * A field's `prefill` is like its `value`, but never replaces what the reader has typed.
  */
 export function h(selector, ...rest) {
   const properties = rest[0]?.constructor === Object ? rest.shift() : {};
@@ -97,7 +98,9 @@ function patch(node, key, view) {
   }
   patchChildren(node, view.children); // first, since a select needs its options for its value
   for (const name of Object.keys({ ...before, ...view.properties })) {
-    if (name !== "key" && before[name] !== view.properties[name]) set(node, name, view.properties[name]);
+    if (name === "key" || before[name] === view.properties[name]) continue;
+    if (name !== "prefill") set(node, name, view.properties[name]);
+    else if (node.value.trim() === (before.prefill ?? "")) node.value = view.properties.prefill;
   }
 }
 

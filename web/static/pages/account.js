@@ -22,7 +22,7 @@ import { labelControl, labelNote, labelTag } from "../parts/labels.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
-import { rangeChip, timeline } from "../parts/timeline.js";
+import { timelineCard } from "../parts/timeline.js";
 
 const [POSTS, AMPLIFIERS] = [10, 10];
 const WORTH_A_CHART = 3; // posts
@@ -41,8 +41,6 @@ function accountView(profile, topic) {
   const standingIn = (found) => found.topics.find((each) => each.topic === topic) ?? found.topics[0];
   const standing = explained.data && standingIn(explained.data);
   const summary = loaded(explained, (found) => inShort(found, standingIn(found)));
-  const drawHistory = (found) => (found ? timeline(found) : note("No post in this range."));
-  const history = profile.posts >= WORTH_A_CHART && loaded(ask([...path, "activity"], range()), drawHistory);
   return [
     identity(profile),
     h(
@@ -61,7 +59,7 @@ function accountView(profile, topic) {
     ),
     explained.data?.stories.length > 0 &&
       card("Stories that it spread", null, items(explained.data.stories, storyItem)),
-    history && card("History", rangeChip(), history),
+    profile.posts >= WORTH_A_CHART && timelineCard("History", ask([...path, "activity"], range())),
     h(
       ".split",
       postList("Posts", { account: profile.account_id, ...range() }, POSTS),

@@ -23,7 +23,7 @@ import { activePeriod } from "../parts/groups.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postAddress, postText } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
-import { rangeChip } from "../parts/timeline.js";
+import { rangeChip } from "../parts/range.js";
 
 const [ACTS, MEMBERS, MORE_MEMBERS, COMMONEST] = [8, 15, 200, 8];
 const NO_ACT = "They shared no act in this range.";

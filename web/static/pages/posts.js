@@ -4,7 +4,7 @@ import { address, here, range } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { heading, isWebAddress, outsideLink, topicTags } from "../parts/basics.js";
 import { postList } from "../parts/posts.js";
-import { rangeChip } from "../parts/timeline.js";
+import { rangeChip } from "../parts/range.js";
 
 export function postsPage() {
   const { network, topic, story, link, domain } = here().query;

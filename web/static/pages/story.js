@@ -13,7 +13,7 @@ import { countColumn, download, items } from "../parts/lists.js";
 import { postItem, postItems } from "../parts/posts.js";
 import { firstAuthor, storyItem, storyText } from "../parts/stories.js";
 import { term } from "../parts/glossary.js";
-import { rangeChip, timeline } from "../parts/timeline.js";
+import { timelineCard } from "../parts/timeline.js";
 
 const [SPREADERS, MORE_SPREADERS] = [10, 50];
 const [POSTS_SHOWN, GROUPS_SHOWN] = [4, 5];
@@ -122,7 +122,7 @@ function overview(kind, claim, story, own) {
     ),
     own,
     story.factcheck && factCheck(story.factcheck),
-    card("How it grew", rangeChip(), timeline(story.curve)),
+    timelineCard("How it grew", { data: story.curve }),
   ];
 }
 

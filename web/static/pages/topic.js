@@ -7,13 +7,14 @@ import { count, counted, duration, millis, moment, networkName } from "../lib/fo
 import { accountList, amplifiedList } from "../parts/accounts.js";
 import { card, empty, heading, loaded, note, stat, switcher } from "../parts/basics.js";
 import { groupList } from "../parts/groups.js";
+import { POSTS, loadedInPlace } from "../parts/held.js";
 import { labelControl } from "../parts/labels.js";
 import { linkList } from "../parts/links.js";
 import { download, items } from "../parts/lists.js";
 import { overview, tabAddress } from "../parts/overview.js";
 import { postItem, postList } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
-import { rangeChip, timeline } from "../parts/timeline.js";
+import { timelineCard } from "../parts/timeline.js";
 
 const GAPS_SHOWN = 5;
 const TERMS_SHOWN = 12;
@@ -51,12 +52,7 @@ function topicView({ network, topic, terms, gaps }, among) {
       stat("Posts", count(totals?.posts)),
       stat("Accounts", count(totals?.accounts)),
     ]),
-    card(
-      "Timeline",
-      rangeChip(),
-      loaded(activity, (found) => (found ? timeline(found, gaps) : note("No post in this range."))),
-      totals?.gap_count > 0 && gapList(totals),
-    ),
+    timelineCard("Timeline", activity, gaps, totals?.gap_count > 0 && gapList(totals)),
     switcher(".tabs", "Lists", Object.entries(TABS).map(tab)),
     h(".panel", { key: shown }, TABS[shown].draw({ network, topic, ...range() }, { totals, activity })),
   ];
@@ -84,7 +80,7 @@ function suggestions(filter) {
   return card(
     "Posts whose labels would help most",
     download("posts", ["suggestions"], filter),
-    note("These claims are typical of what spreads here. A post leaves the list when you label it."),
-    loaded(ask(["suggestions"], filter), (posts) => items(posts, item, "None is left.")),
+    note("These claims are typical of what spreads here."),
+    loadedInPlace(ask(["suggestions"], filter), POSTS, (posts) => items(posts, item, "None is left.")),
   );
 }

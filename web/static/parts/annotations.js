@@ -126,7 +126,7 @@ function textForm(id, row) {
       `Your ${name}`,
       h(name === "note" ? "textarea" : "input", {
         name,
-        value: stored(name),
+        prefill: stored(name),
         maxlength: MAX_LENGTHS[name],
         dir: "auto",
         autocomplete: "off",

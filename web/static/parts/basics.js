@@ -1,8 +1,9 @@
 // The small parts that every page is made of.
 
-import { address, range, withQuery } from "../lib/address.js";
+import { address, range } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { accountName, capitalised, networkName } from "../lib/format.js";
+import { REVERSED, isReversed, rangeChip, rangeForm } from "./range.js";
 
 /** `tools` stand beside the title. */
 export function card(title, tools, ...body) {
@@ -62,8 +63,7 @@ export const onNetwork = ({ url, network }) => url && outsideLink(url, `Open on 
  */
 export function loaded({ data, error, former }, draw) {
   if (data !== undefined) return h(".part", draw(data));
-  if (error)
-    return h(".part", h("p.failure", error.status === 401 ? "This needs the token." : error.message));
+  if (error) return h(".part", h("p.failure", explained(error)));
   return h(
     ".part",
     { "aria-busy": "true" },
@@ -72,10 +72,14 @@ export function loaded({ data, error, former }, draw) {
   );
 }
 
+function explained({ status, message }) {
+  if (status === 401) return "This needs the token.";
+  return status === 400 && isReversed(range()) ? REVERSED : message;
+}
+
 /** Like `loaded`, for a page's main subject. A 404 gives a "Not found" page that offers `otherwise`. */
 export function loadedOrNotFound(answer, draw, ...otherwise) {
-  if (answer.error?.status !== 404) return loaded(answer, draw);
-  const { since, until } = range();
-  const whole = h("a.button", { href: withQuery({ since: null, until: null }) }, "Show the whole period");
-  return empty("Not found", h("p", answer.error.message), (since || until) && whole, otherwise);
+  if (![400, 404].includes(answer.error?.status)) return loaded(answer, draw);
+  const chip = rangeChip();
+  return empty("Not found", h("p", explained(answer.error)), chip && [chip, rangeForm()], otherwise);
 }

@@ -5,7 +5,8 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, listed } from "../lib/format.js";
 import { ownTags } from "./annotations.js";
-import { card, loaded } from "./basics.js";
+import { card } from "./basics.js";
+import { GROUPS, loadedInPlace } from "./held.js";
 import { chooser, download, items, paging } from "./lists.js";
 import { openOnClick } from "./posts.js";
 import { term } from "./glossary.js";
@@ -59,7 +60,7 @@ export function groupList(filter) {
   return card(
     term("group", "Groups"),
     [chooser("Order", "by", ORDERS, by), download("groups", ["groups"], query)],
-    loaded(ask(["groups"], { ...query, ...pages.query }), ({ groups, total }) => [
+    loadedInPlace(ask(["groups"], { ...query, ...pages.query }), GROUPS, (groups, { total }) => [
       items(groups, groupItem, NO_GROUP),
       pages.pager(total),
     ]),

@@ -7,6 +7,7 @@ import { DAY, millis } from "../lib/format.js";
 import { COLUMNS, accountTable, changeColumn, nameColumn, whatIsCounted } from "./accounts.js";
 import { card, loaded, note } from "./basics.js";
 import { NO_GROUP, groupItem } from "./groups.js";
+import { GROUPS, loadedInPlace } from "./held.js";
 import { NO_LINK, linkColumn, linkTable } from "./links.js";
 import { countColumn, items } from "./lists.js";
 import { doubtfulPosts } from "./posts.js";
@@ -42,8 +43,8 @@ export function mostRetweeted({ topic, ...filter }, title = "Most retweeted") {
 
 export function largestGroups(filter) {
   const answer = ask(["groups"], { ...filter, limit: 3 });
-  const draw = ({ groups }) => items(groups, groupItem, NO_GROUP);
-  return card(term("group", "Groups"), more("All groups", "groups"), loaded(answer, draw));
+  const draw = (groups) => items(groups, groupItem, NO_GROUP);
+  return card(term("group", "Groups"), more("All groups", "groups"), loadedInPlace(answer, GROUPS, draw));
 }
 
 export function mostShared(filter) {

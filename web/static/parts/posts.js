@@ -5,7 +5,8 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, exactClock, probability } from "../lib/format.js";
 import { LOW_TRUST } from "../server-constants.js";
-import { accountLink, card, loaded, note, onNetwork, outsideLink } from "./basics.js";
+import { accountLink, card, note, onNetwork, outsideLink } from "./basics.js";
+import { POSTS, loadedInPlace } from "./held.js";
 import { labelNote, labelTag } from "./labels.js";
 import { chooser, download, items, pageButton, searchField } from "./lists.js";
 import { term } from "./glossary.js";
@@ -95,7 +96,7 @@ export function postItem(post, { original, folded, depth = 0, below } = {}) {
 
 export const postItems = (posts, none) => items(posts, postItem, none);
 
-function pageItems({ posts, originals, folded }, none) {
+function pageItems(posts, { originals, folded }, none) {
   const originalOf = (post) => originals.find((each) => each.post_id === post.retweet_of);
   return items(posts, (post) => postItem(post, { original: originalOf(post), folded: folded[post.post_id] }), none);
 }
@@ -117,8 +118,8 @@ export function postList(title, filter, limit = PAGE) {
       download("posts", ["posts"], query),
     ],
     conditions.length > 0 && h(".facts", conditions.map((each) => conditionChip(each, conditions))),
-    loaded(ask(["posts"], { ...query, fold: true, cursor, offset, limit }), (page) => [
-      pageItems(page, "No post matches."),
+    loadedInPlace(ask(["posts"], { ...query, fold: true, cursor, offset, limit }), POSTS, (posts, page) => [
+      pageItems(posts, page, "No post matches."),
       postPager(page, limit, !order),
     ]),
   );
@@ -158,7 +159,7 @@ function postPager({ posts, total, offset, next_cursor }, limit, isNewestFirst) 
 export function firstPosts(title, order, limit) {
   const [, sorting] = ORDERS[order];
   const answer = ask(["posts"], { ...sorting, fold: true, limit });
-  return card(title, null, loaded(answer, (page) => pageItems(page, "No post matches.")));
+  return card(title, null, loadedInPlace(answer, POSTS, (posts, page) => pageItems(posts, page, "No post matches.")));
 }
 
 /** The most retweeted posts of low text trust. `more(query)` is the address of the whole list. */
@@ -169,6 +170,6 @@ export function doubtfulPosts(filter, more) {
     "Most retweeted with low text trust",
     h("a.more", { href: more({ where: DOUBTFUL, order: "retweets" }) }, "All of them"),
     note("A model doubts their wording. It checks no fact, and many such posts are sound."),
-    loaded(answer, (page) => pageItems(page, "No post has low text trust.")),
+    loadedInPlace(answer, POSTS, (posts, page) => pageItems(posts, page, "No post has low text trust.")),
   );
 }

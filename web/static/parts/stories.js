@@ -5,7 +5,8 @@ import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { HOUR, count, counted, moment, probability, span } from "../lib/format.js";
 import { ownTags, ownTitle } from "./annotations.js";
-import { accountLink, card, loaded, note, switcher } from "./basics.js";
+import { accountLink, card, note, switcher } from "./basics.js";
+import { STORIES, loadedInPlace } from "./held.js";
 import { download, items, paging, searchField } from "./lists.js";
 import { openOnClick } from "./posts.js";
 import { hint, term } from "./glossary.js";
@@ -37,7 +38,7 @@ export function storyList(filter, usual = "spread", limit = PAGE) {
   const offered = { ...ORDERS, ...(hasChecks && { [CHECKED]: "Fact-checked" }) };
   const orders = Object.entries(offered).map(([name, label]) => [label, withQuery({ by: name }), name === by]);
   const periods = PERIODS.map((each) => [each ?? "Auto", withQuery({ period: each }), each === period]);
-  const draw = ({ stories, total }) => [
+  const draw = (stories, { total }) => [
     items(stories, (story) => storyItem(story, by), NONE[by] ?? "No story matches."),
     pages.pager(total),
   ];
@@ -53,7 +54,7 @@ export function storyList(filter, usual = "spread", limit = PAGE) {
       by === "checkworthy" && hint("worth_checking", ORDERS.checkworthy),
     ),
     query.search && note("Only the posts that have these words are counted."),
-    loaded(answer, draw),
+    loadedInPlace(answer, STORIES, draw),
   );
 }
 

@@ -1,9 +1,11 @@
 // Posts over time. Pointing or the arrow keys read a step; dragging, or Shift and Enter, choose a range.
 
-import { go, range, withQuery } from "../lib/address.js";
+import { go, withQuery } from "../lib/address.js";
 import { h, redraw } from "../lib/dom.js";
-import { SECOND, compact, counted, date, iso, millis, moment, period, span, sum } from "../lib/format.js";
+import { SECOND, compact, counted, date, iso, millis, period, span, sum } from "../lib/format.js";
+import { card, loaded, note } from "./basics.js";
 import { column, timeAxis } from "./charts.js";
+import { rangeChip, rangeForm } from "./range.js";
 
 /** The time at which the reader points, and the time at which a selection began. Both survive a refresh. */
 let [cursor, anchor] = [null, null];
@@ -33,6 +35,19 @@ class Steps {
         : [cursor, anchor ?? cursor].map(this.placeOf);
     return [Math.min(...places), Math.max(...places) + 1];
   }
+}
+
+/** `answer` has an activity, or null if no post is in the range. The form stays whatever the answer. */
+export function timelineCard(title, answer, gaps, ...below) {
+  const activity = answer.data ?? answer.former;
+  const steps = activity && new Steps(activity);
+  return card(
+    title,
+    rangeChip(),
+    loaded(answer, (found) => (found ? timeline(found, gaps) : note("No post in this range."))),
+    rangeForm(steps ? { since: iso(steps.start), until: iso(steps.end) } : {}),
+    below,
+  );
 }
 
 export function timeline(activity, gaps = []) {
@@ -89,11 +104,7 @@ export function timeline(activity, gaps = []) {
       ),
       timeAxis(steps.start, steps.end),
     ),
-    h(
-      ".under-timeline",
-      h("p.note", h("span.page-only", "Drag across the chart to choose a range. "), leftOut(activity)),
-      rangeForm(steps),
-    ),
+    h("p.note.under-timeline", h("span.page-only", "Drag across the chart to choose a range. "), leftOut(activity)),
   ];
 }
 
@@ -164,43 +175,4 @@ function leftOut({ earlier, later, first_at, last_at }) {
   ].filter(Boolean);
   const everything = withQuery({ since: iso(millis(first_at) - (millis(first_at) % SECOND)) });
   return parts.length > 0 && [`Not drawn: ${parts.join("; ")}. `, h("a.page-only", { href: everything }, "Draw all")];
-}
-
-function rangeForm({ start, end }) {
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const [since, until] = ["since", "until"].map((name) => iso(millis(event.target.elements[name].value)));
-    go(withQuery({ since, until }));
-  };
-  const field = (label, name, time) =>
-    h(
-      "label",
-      h("span.note", label),
-      h("input", { name, type: "datetime-local", step: 1, required: true, value: iso(time).slice(0, 19) }),
-    );
-  return h(
-    "details.page-only",
-    h("summary.note", "Type a range"),
-    h(
-      "form.tools",
-      { onsubmit },
-      field("From", "since", start),
-      field("Until", "until", end),
-      h("button", "Apply"),
-    ),
-  );
-}
-
-export function rangeText() {
-  const { since, until } = range();
-  if (since && until) return period(since, until);
-  return since ? `From ${moment(since)}` : until && `Until ${moment(until)}`;
-}
-
-/** The chosen range, if there is one, as a link that clears it. */
-export function rangeChip() {
-  const text = rangeText();
-  if (!text) return null;
-  const href = withQuery({ since: null, until: null });
-  return h("a.range", { href, "aria-label": `${text}. Show the whole period` }, text, h("span", "✕"));
 }

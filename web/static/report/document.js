@@ -13,8 +13,9 @@ import { card, entry, heading, loaded, note, stat } from "../parts/basics.js";
 import { CAVEAT, meaningOf } from "../parts/glossary.js";
 import { largestGroups, mostRetweeted, mostShared } from "../parts/overview.js";
 import { doubtfulPosts, firstPosts } from "../parts/posts.js";
+import { rangeText } from "../parts/range.js";
 import { storyList } from "../parts/stories.js";
-import { rangeText, timeline } from "../parts/timeline.js";
+import { timeline } from "../parts/timeline.js";
 import { markup } from "./markup.js";
 
 const PAGES = { story: storyPage, group: groupPage, account: accountPage };
