@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-SOURCE := core runtime bus store models sources consumers queries web daemon
+SOURCE := core runtime bus store models sources consumers queries training web daemon
 TREE := build/tree
 # Many tests wait on servers, so three workers suit two cores. A file stays with one, for its fixtures' sake.
 WORKERS ?= 3
@@ -9,7 +9,7 @@ PARALLEL := --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest
 OLDEST := build/oldest
 SMOKE := tests/api tests/core tests/daemon/test_demo.py tests/daemon/test_starting.py tests/queries \
-	tests/models/test_training_commands.py tests/sources/archives tests/sources/formats tests/sources/tables \
+	tests/training/test_commands.py tests/sources/archives tests/sources/formats tests/sources/tables \
 	tests/sources/live/test_commands.py tests/sources/x/test_stream.py tests/store tests/web/test_api.py
 UV := $(BIN)/python -m uv --quiet
 RESOLVE := MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip compile pyproject.toml --constraint constraints.txt \
@@ -106,6 +106,6 @@ $(BIN)/python:
 	touch $@ .venv/.serving
 
 # The folders as they install, for tools that read source without importing it.
-$(TREE): $(wildcard api/*.py)
+$(TREE): $(wildcard api/*.py) Makefile
 	rm -rf $@ && mkdir -p $@/credstream
 	ln -s $(abspath $(wildcard api/*.py) api/py.typed $(SOURCE)) $@/credstream

@@ -11,10 +11,10 @@ from sklearn.metrics import roc_auc_score
 
 from credstream.core.post import Content
 from credstream.core.records import StoredPost
+from credstream.models.adaptation import TextLearner
 from credstream.models.bundle import read_parts
 from credstream.models.part import SHIPPED
-from credstream.models.trust.adapting import TextLearner
-from credstream.models.trust.suggestions import most_typical
+from credstream.models.suggestions import most_typical
 from credstream.runtime.table_files import read_table
 
 from .inputs import TWEETS

@@ -11,6 +11,8 @@ Verdict = Literal["trusted", "untrusted", "genuine", "bot"]
 
 KINDS: tuple[Kind, ...] = ("account", "post")
 MAX_NOTE_LENGTH = 2000
+MIN_LABELS_TO_ADAPT = 10
+"""How many labels of each verdict a model needs to learn from. With fewer, a gain is mostly chance."""
 IN_FAVOUR: tuple[Verdict, ...] = ("trusted", "genuine")
 """The verdicts that ask for a high score."""
 

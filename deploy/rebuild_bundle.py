@@ -8,10 +8,11 @@ import click
 from credstream.core.errors import CredstreamError
 from credstream.daemon.jobs.corpus import from_archives
 from credstream.daemon.views.cards import print_card
+from credstream.models import PARTS
 from credstream.models.bundle import write_bundle
 from credstream.models.part import SHIPPED, Part
-from credstream.models.registry import PARTS
-from credstream.models.text.distillation import PIPELINE_VARIABLE
+from credstream.training import training_of
+from credstream.training.distillation import PIPELINE_VARIABLE
 
 from .services.install import large_english_model
 
@@ -29,12 +30,12 @@ def main(names: tuple[str, ...], data: Path, output: Path, seed: int) -> None:
         os.environ[PIPELINE_VARIABLE] = str(large_english_model())
     parts = {}
     try:
-        for name, entry in PARTS.items():
+        for name in PARTS:
             if names and name not in names:
                 parts[name] = Part.read(SHIPPED / name)
                 continue
             click.echo(f"Training {name}", err=True)
-            parts[name] = entry.training().train_shipped(data, from_archives, seed)
+            parts[name] = training_of(name).train_shipped(data, from_archives, seed)
             print_card(parts[name].card)
         write_bundle(parts, output)
     except CredstreamError as error:

@@ -1,12 +1,19 @@
-"""The learned scores: their features, training, evaluation and serving.
+"""The learned scores, as a running store needs them. `credstream.training` makes them.
 
 Start with `serving.py`, whose `Bundle` scores a batch. A bundle (`bundle.py`) has one part (`part.py`) for
-each model in `registry.py`: `trust/` and `mention/` score posts, `account/` and `authenticity/` accounts.
-`text/` splits texts for them, `factchecks/` matches posts with fact checks, and `studies/` repeats the
-experiments of the three papers.
+each model in `PARTS`: `trust.py` and `mention.py` score posts, `account.py` and `authenticity.py` accounts.
+`adaptation.py` fits them to the user's labels, and `factchecks/` matches posts with fact checks.
 """
 
 import os
+
+PARTS = {
+    "account": "ClassModel",
+    "mention": "MentionModel",
+    "trust": "TrustModel",
+    "authenticity": "AuthenticityModel",
+}
+"""Each part's module in this package, and the class in it that serves the part."""
 
 # The libraries read these variables when they are imported.
 for _name, _value in {

@@ -10,9 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from ..core.errors import CredstreamError
+from . import PARTS
 from .part import MANIFEST, SHIPPED, Part
-from .registry import PARTS
-from .trust.files import with_shipped_scores
 
 _EARLIER_ACCOUNT_NETWORKS = {
     "6117a77a98dd2220bb2ea3c5458d7e3d7243dd641eea98e2a1f0e5cf9c879aa2",
@@ -107,7 +106,7 @@ def check_replaceable(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise CredstreamError(f"{folder} is a file, and a bundle is a folder. Choose another name.")
-    if stray := next(_strays(folder), None):
+    if stray := next(_foreign_files(folder), None):
         raise CredstreamError(
             f"{folder} holds {stray.relative_to(folder)}, which is no part of a bundle. "
             "Choose a new or empty folder."
@@ -118,7 +117,7 @@ def is_bundle(folder: Path) -> bool:
     return any((folder / name / MANIFEST).exists() for name in PARTS)
 
 
-def _strays(folder: Path) -> Iterator[Path]:
+def _foreign_files(folder: Path) -> Iterator[Path]:
     """Yields the files in `folder` that belong to no part."""
     for entry in sorted(folder.iterdir()):
         if entry.name in PARTS and (entry / MANIFEST).is_file():
@@ -128,3 +127,17 @@ def _strays(folder: Path) -> Iterator[Path]:
             yield from (file for file in others if f'"{file.name}"' not in manifest)
         else:
             yield entry
+
+
+_FIRST_SHIPPED_WEIGHTS = "fc697e1655a80950adc5c0856cb89748ef639c7bcf6b0f577092f6b5992b22b5"
+
+
+def with_shipped_scores(part: Part) -> Part:
+    """Adds the shipped files to a part that holds only the user's own `text_trust` model."""
+    if "wording.msgpack.gz" in part.files:
+        return part
+    shipped = Part.read(SHIPPED / "trust")
+    # Release 0.1.0 copied its own part into users' bundles. Its `text_trust` measured `unconfirmed`.
+    if part.checksums().get("weights.json.gz") == _FIRST_SHIPPED_WEIGHTS:
+        return shipped
+    return Part(part.card, {**shipped.files, **part.files})

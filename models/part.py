@@ -1,4 +1,4 @@
-"""One trained model as files.
+"""One trained model: its files, and the interface of the class that serves it.
 
 A part stands alone. It holds ONNX graphs and plain data, never a pickle, and `part.json`: the format version,
 the SHA-256 of every file, and the model card.
@@ -11,28 +11,27 @@ the SHA-256 of every file, and the model card.
 
 import gzip
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Protocol, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, TypeVar
 
 import msgspec
+import pyarrow as pa
 from numpy.typing import NDArray
 
-from ..core.corpus import Corpus
 from ..core.errors import CredstreamError, refuse_newer_format
-from ..core.topics import Topic
+from ..core.model_inputs import AccountInputs, PostInputs
 
 T = TypeVar("T")
+In = TypeVar("In", PostInputs, AccountInputs)
 
 FORMAT = 1
 MANIFEST = "part.json"
+ADAPTED_FILE = "adapted.msgpack.gz"
+"""The optional file with what a model has learnt from the user's labels."""
 SHIPPED = Path(__file__).parent / "shipped"
-
-
-class ReadArchives(Protocol):
-    def __call__(self, paths: Sequence[Path], topics: Sequence[Topic] = ()) -> Corpus:
-        """Ingests archives into one store. Without topics, every post is in `all`."""
 
 
 class Figure(msgspec.Struct, frozen=True):
@@ -133,8 +132,34 @@ class Part:
         return decode(content, type=shape)
 
 
+def unadapted(part: Part) -> Part:
+    return Part(part.card, {name: content for name, content in part.files.items() if name != ADAPTED_FILE})
+
+
 def pack(value: object, *, compress: bool = False, binary: bool = False) -> bytes:
     """Encodes plain data as JSON, or as MessagePack if `binary`. Equal values give equal bytes."""
     content = (msgspec.msgpack if binary else msgspec.json).encode(value, order="deterministic")
     # For tables of numbers, the highest level takes many times as long and gains nothing.
     return gzip.compress(content, 6 if binary else 9, mtime=0) if compress else content
+
+
+class Model(ABC, Generic[In]):
+    """Is constructed from a `Part`, and scores batches."""
+
+    columns: ClassVar[tuple[str, ...]]
+    """The fields of `PostScores` or `AccountScores` that the model fills."""
+
+    @abstractmethod
+    def score(self, inputs: In) -> dict[str, pa.Array]:
+        """Returns `columns`, each with a value for every input. The batch may be empty.
+
+        A value must not depend on the other inputs of its batch.
+        """
+
+
+class PostModel(Model[PostInputs]):
+    pass
+
+
+class AccountModel(Model[AccountInputs]):
+    pass

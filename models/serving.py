@@ -2,9 +2,12 @@
 
 import logging
 import time
+import traceback
 from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
+from typing import Generic
 
 import pyarrow as pa
 
@@ -12,15 +15,55 @@ from ..core.columns import schema_of
 from ..core.errors import CredstreamError
 from ..core.model_inputs import AccountInputs, PostInputs
 from ..core.scores import PostScores, StoredAccountScores
+from . import PARTS
 from .bundle import files_of, parts_from_files, read_parts, version_of
-from .interface import In, PostModel
-from .isolation import Isolated
-from .part import SHIPPED, Part
-from .registry import PARTS
+from .part import SHIPPED, AccountModel, In, Model, Part, PostModel
 
 log = logging.getLogger(__name__)
 
+FAILED = "the model failed on this input"
+
 _POST_SCORES, _ACCOUNT_SCORES = schema_of(PostScores), schema_of(StoredAccountScores)
+
+
+def load_model(name: str, part: Part) -> PostModel | AccountModel:
+    """Imports the model's module only now, because some are slow to import."""
+    module = import_module(f".{name}", __package__)
+    model: PostModel | AccountModel = getattr(module, PARTS[name])(part)
+    return model
+
+
+class Isolated(Generic[In]):
+    """Wraps a model so that an input which makes it raise loses only its own score, and not the batch."""
+
+    def __init__(self, name: str, model: Model[In], scores: pa.Schema) -> None:
+        self._name = name
+        self._model: Model[In] = model
+        self._schema = pa.schema(map(scores.field, model.columns))
+        self._logged: set[str] = set()
+
+    def score(self, inputs: In) -> pa.Table:
+        """Retries each half of a failed batch, so one bad input among n costs about 2 log n more calls."""
+        try:
+            return pa.table(self._model.score(inputs), self._schema)
+        except Exception as error:
+            if len(inputs) < 2:
+                return self._fall_back(inputs, error)
+        half = len(inputs) // 2
+        return pa.concat_tables(self.score(inputs.part(each)) for each in (slice(half), slice(half, None)))
+
+    def _fall_back(self, inputs: In, error: Exception) -> pa.Table:
+        if isinstance(inputs, PostInputs) and (inputs.ends - inputs.starts > 1).any():
+            return self.score(inputs.newest(1).part(slice(None)))  # An earlier post may be the cause.
+        # The error's message may quote the post, so the log has only its kind and place.
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        cause = f"{type(error).__name__} at {Path(frame.filename).name}:{frame.lineno}"
+        ids = inputs.subjects["id"].to_pylist()
+        if ids and cause not in self._logged:
+            self._logged.add(cause)
+            log.error("The %s model gives %s no score: %s. Repeats go unlogged.", self._name, ids[0], cause)
+        reasons = {name: FAILED for name in self._schema.names if name.endswith("_reason")}
+        return pa.Table.from_pylist([reasons] * len(ids), self._schema)
 
 
 class Bundle:
@@ -29,14 +72,14 @@ class Bundle:
     def __init__(self, parts: Mapping[str, Part]) -> None:
         self._parts = parts
         self.version = version_of(parts)
-        self._of_posts: list[Isolated[PostInputs]] = []
-        self._of_accounts: list[Isolated[AccountInputs]] = []
+        self._post_models: list[Isolated[PostInputs]] = []
+        self._account_models: list[Isolated[AccountInputs]] = []
         for name, part in parts.items():
-            model = PARTS[name].model(part)
+            model = load_model(name, part)
             if isinstance(model, PostModel):
-                self._of_posts.append(Isolated(name, model, _POST_SCORES))
+                self._post_models.append(Isolated(name, model, _POST_SCORES))
             else:
-                self._of_accounts.append(Isolated(name, model, _ACCOUNT_SCORES))
+                self._account_models.append(Isolated(name, model, _ACCOUNT_SCORES))
 
     @property
     def files(self) -> Mapping[str, bytes]:
@@ -49,10 +92,10 @@ class Bundle:
         return self.version == version_of(read_parts(SHIPPED))
 
     def score_posts(self, inputs: PostInputs) -> pa.Table:
-        return self._score(self._of_posts, inputs, _POST_SCORES)
+        return self._score(self._post_models, inputs, _POST_SCORES)
 
     def score_accounts(self, inputs: AccountInputs) -> pa.Table:
-        return self._score(self._of_accounts, inputs, _ACCOUNT_SCORES)
+        return self._score(self._account_models, inputs, _ACCOUNT_SCORES)
 
     def _score(self, models: list[Isolated[In]], inputs: In, schema: pa.Schema) -> pa.Table:
         columns = {"model": pa.repeat(self.version, len(inputs))}

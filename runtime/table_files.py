@@ -1,6 +1,6 @@
 """Finds the wanted columns in a small table: CSV, a workbook, Parquet or JSON.
 
-This is for labels, ratings, fact checks and training examples, which both `sources/` and `models/` read. Such
+This is for labels, ratings, fact checks and training examples, which `sources/` and `training/` read. Such
 a file is loaded whole, and an unclear row is an error. `table_reader` cuts it into rows.
 """
 

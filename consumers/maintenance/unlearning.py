@@ -17,14 +17,16 @@ def unlearn_deleted(store: Store) -> None:
     if not files:
         return
     # Slow to import, and most stores have no models of their own.
-    from ...models.adaptation import ADAPTED_FILE
     from ...models.bundle import parts_from_files
-    from ...models.trust.adapted import Adapted
+    from ...models.part import ADAPTED_FILE
+    from ...models.trust import TextCorrection
     from ..scoring.adapting import adapt_to_labels
     from ..scoring.bundles import StoreModels
 
     part = parts_from_files(files)["trust"]
-    if ADAPTED_FILE in part.files and _is_any_deleted(store, part.data(ADAPTED_FILE, Adapted).post_ids):
+    if ADAPTED_FILE in part.files and _is_any_deleted(
+        store, part.data(ADAPTED_FILE, TextCorrection).post_ids
+    ):
         models = StoreModels(store, None)
         models.replace(adapt_to_labels(store, models())[0])
         log.warning(

@@ -8,11 +8,9 @@ from ...core.labels import IN_FAVOUR
 from ...core.model_inputs import MAX_HISTORY
 from ...core.records import StoredPost
 from ...core.scores import AccountView
-from ...models.adaptation import Learner, adapt
-from ...models.authenticity.adapting import AccountLearner
+from ...models.adaptation import AccountLearner, Learner, TextLearner, adapt
 from ...models.bundle import parts_from_files
 from ...models.serving import Bundle
-from ...models.trust.adapting import TextLearner
 from ...store.base import Store
 from ...store.labels import scan_labels
 from ...store.reading import read_joined

@@ -4,8 +4,8 @@ import logging
 from pathlib import Path
 
 from ...core.errors import CredstreamError
-from ...models.adaptation import unadapted
 from ...models.bundle import parts_from_files, version_of
+from ...models.part import unadapted
 from ...models.serving import Bundle, BundleWatcher, bundle_from_files, load_bundle
 from ...runtime import metrics
 from ...store.base import Store

@@ -13,7 +13,7 @@ from .settings import STORE
 from .train import SEED, require_train_extra
 
 if TYPE_CHECKING:
-    from ...models.studies.report import Report
+    from ...training.studies.report import Report
 
 FEWEST_ACCOUNTS = 300
 """With fewer accounts, the validation set seldom has one of each class."""
@@ -66,8 +66,7 @@ def lyras(store: str, topic: str | None, full: bool, seed: int, output: Path) ->
     The report has the paper's Tables 1-7 and its learning curve, on the store's accounts.
     """
     require_train_extra("matplotlib", "keras", "tensorflow")
-    from ...models.account.examples import Examples, require_enough
-    from ...models.account.features import PAPER_TOKENS
+    from ...training.account import PAPER_TOKENS, Examples, require_enough
     from ..jobs.corpus import from_store
 
     topics = Examples.by_topic(from_store(store), depth=PAPER_TOKENS)
@@ -77,8 +76,7 @@ def lyras(store: str, topic: str | None, full: bool, seed: int, output: Path) ->
         raise CredstreamError(f"No scorable account is on {topic!r}. The topics are: {', '.join(topics)}.")
     require_enough(len(topics[topic]), FEWEST_ACCOUNTS)
 
-    from ...models.studies.lyras import run
-    from ...models.studies.lyras_grid import FULL, QUICK
+    from ...training.studies.lyras import FULL, QUICK, run
 
     _write_report(run(topic, topics[topic], FULL if full else QUICK, seed), output)
 
@@ -95,7 +93,7 @@ def kyriazidou(store: str, full: bool, seed: int, output: Path) -> None:
     from ..jobs.corpus import from_store
 
     corpus = from_store(store)
-    from ...models.studies.kyriazidou import run
+    from ...training.studies.kyriazidou import run
 
     _write_report(run(corpus, full=full, seed=seed), output)
 
@@ -115,8 +113,8 @@ def alqundus(path: Path, spacy_model: str | None, full: bool, seed: int, output:
     PATH is an extracted Stack Exchange dump (Posts.xml, PostHistory.xml and Users.xml), a folder of such
     dumps, or a CSV of Genius annotations. The report compares the paper's models with credstream's.
     """
-    require_train_extra("matplotlib", "snowballstemmer")
-    from ...models.studies.alqundus.study import FULL, QUICK, run
+    require_train_extra("matplotlib")
+    from ...training.studies.alqundus import FULL, QUICK, run
 
     _write_report(run(path, FULL if full else QUICK, seed, spacy_model), output)
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from ...core.errors import CredstreamError
-from ...models.registry import PARTS
+from ...models import PARTS
 from .command import command
 from .options import EXISTING_FILE, Decorator, json_option, option, with_options
 from .settings import STORE, BundleFolder
@@ -19,8 +19,13 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_FROM_STORE = [name for name, entry in PARTS.items() if not entry.labels]
-_FROM_LABELS = [name for name, entry in PARTS.items() if entry.labels]
+_FROM_STORE = ("account", "mention")
+"""The parts that learn from a store. Both are Keras networks."""
+_FROM_LABELS = {
+    "trust": "Posts, with the columns text and label (trusted or untrusted).",
+    "authenticity": "Profiles, with the columns followers, friends, statuses and label (genuine or bot).",
+}
+"""The parts that learn from a CSV file, and what it holds."""
 _WHICH_PARTS = (
     f"A PART is one model of the bundle. {' and '.join(_FROM_STORE)} take their data from the store, and "
     f"{' and '.join(_FROM_LABELS)} from a file of labels. If you name no PART, the command works on those "
@@ -33,7 +38,7 @@ _PARTS_AND_DATA = with_options(
             f"--{name}-labels",
             type=EXISTING_FILE,
             metavar="CSV",
-            help=f"Read the examples for `{name}` from this file. {PARTS[name].labels}",
+            help=f"Read the examples for `{name}` from this file. {_FROM_LABELS[name]}",
             default_text="none",
         )
         for name in _FROM_LABELS
@@ -83,10 +88,12 @@ def train(
     """
     training_data = _TrainingData(store, labels)
     wanted = training_data.parts(names)
-    require_train_extra(*(module for name in wanted for module in PARTS[name].needed_to_train))
+    if any(name in _FROM_STORE for name in wanted):
+        require_train_extra("keras", "tensorflow", "onnx")
     from ...models.bundle import check_replaceable, is_bundle, read_parts, source_of, write_bundle
     from ...models.part import SHIPPED, Part
     from ...models.serving import Bundle
+    from ...training import training_of
     from ..views.cards import print_card
 
     check_replaceable(output)
@@ -96,7 +103,7 @@ def train(
 
     def train_part(name: str, data: object) -> Part:
         click.echo(f"Training {name}", err=True)
-        part = PARTS[name].training().train(data, seed)
+        part = training_of(name).train(data, seed)
         print_card(part.card)
         return part
 
@@ -144,6 +151,7 @@ def evaluate(
 
     from ...models.bundle import read_parts, version_of
     from ...models.part import SHIPPED
+    from ...training import training_of
     from ..views.cards import print_card, print_figures
 
     parts = read_parts(Path(bundle or SHIPPED))
@@ -155,7 +163,7 @@ def evaluate(
                 print_card(card)
     else:
         result["figures"] = measured = _TrainingData(store, labels).for_each_part(
-            names, "evaluate", lambda name, data: PARTS[name].training().evaluate(parts[name], data)
+            names, "evaluate", lambda name, data: training_of(name).evaluate(parts[name], data)
         )
         if not as_json:
             for name, figures in measured.items():
@@ -204,7 +212,7 @@ class _TrainingData:
 
 
 def require_train_extra(*modules: str) -> None:
-    if missing := [name for name in dict.fromkeys(modules) if not find_spec(name)]:
+    if missing := [name for name in modules if not find_spec(name)]:
         raise CredstreamError(
             f"This needs {', '.join(missing)}. In credstream's folder, run: pip install '.[train]'"
         )

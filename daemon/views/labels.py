@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from ...core.labels import MIN_LABELS_TO_ADAPT
 from ...core.plurals import counted
 from ...queries.posts.rows import PostRow
 from ...runtime.terminal import printable
@@ -33,13 +34,10 @@ def print_suggestions(posts: list[PostRow], *, as_json: bool = False) -> None:
 
 
 def print_gain(gain: "Gain") -> None:
-    from ...models.adaptation import MIN_OF_EACH
-
     labels = counted(gain.labels, "label")
     if gain.before is None:
-        outcome = (
-            f"not adapted to {labels}. It needs {MIN_OF_EACH} of each kind that are not copies of one another"
-        )
+        needed = f"{MIN_LABELS_TO_ADAPT} of each kind that are not copies of one another"
+        outcome = f"not adapted to {labels}. It needs {needed}"
     else:
         decision = "adapted to" if gain.is_adapted else "kept as it was, with no gain from"
         measured = f"cross-validated AUC {gain.before:.2f} without them, {gain.after:.2f} with them"

@@ -235,11 +235,10 @@ def _automation(db: Database, account: Account, row: AccountRow) -> tuple[str, l
         return wording.unknown_automation(row.authenticity_reason), []
     # Slow to import, and no other query needs a model.
     from ...core.model_inputs import MAX_HISTORY, AccountInputs
-    from ...models.authenticity.behaviour import HISTORY_DEPTH
-    from ...models.authenticity.reasons import reasons
-    from ...models.authenticity.serving import AuthenticityModel
+    from ...models.authenticity import HISTORY_DEPTH, AuthenticityModel
     from ...models.bundle import parts_from_files
     from ...models.part import SHIPPED, Part
+    from ...models.reasons import reasons
 
     version = read_info(db.store).bundle
     files = read_bundle(db.store, version) if version else None

@@ -17,7 +17,7 @@ _MIN_LENGTH = 20
 
 def worth_labelling(db: Database, wanted: Filter, limit: int) -> list[PostRow]:
     """Posts that are typical of what spreads and unlike the labelled ones, at most one per story."""
-    from ...models.trust.suggestions import most_typical  # SciPy is slow to import
+    from ...models.suggestions import most_typical  # SciPy is slow to import
 
     originals = matching_posts(db, wanted.also(Condition("is_retweet", "=", 0)))
     # The hash of the key draws lots, so that the choice is repeatable.

@@ -233,7 +233,7 @@ class Upgrade:
         """
         from ...core.model_inputs import post_columns
         from ...models.part import SHIPPED, Part
-        from ...models.trust.serving import TrustModel
+        from ...models.trust import TrustModel
 
         posts = self._reader.get(schema.POSTS, values)
         rows = TrustModel(Part.read(SHIPPED / "trust")).predict(post_columns(list(posts.values())))

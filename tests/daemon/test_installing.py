@@ -16,7 +16,7 @@ from tests.support.commands import check
 
 pytestmark = pytest.mark.slow
 
-FOLDERS = "core runtime bus store models sources consumers queries web daemon"
+FOLDERS = "core runtime bus store models sources consumers queries training web daemon"
 PACKAGED = {"api": ""} | {name: f"{name}/" for name in FOLDERS.split()}
 
 
@@ -63,7 +63,7 @@ def test_every_library_that_is_imported_is_declared():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
     owners = packages_distributions()
     for folder in PACKAGED:
-        extra = project["optional-dependencies"]["train"] if folder == "models" else []
+        extra = project["optional-dependencies"]["train"] if folder == "training" else []
         declared = set(map(plain, project["dependencies"] + extra))
         modules = {name for path in (ROOT / folder).rglob("*.py") for name in imported_by(path)}
         for module in modules - sys.stdlib_module_names:

@@ -12,15 +12,14 @@ from credstream.core.post import Content, Profile
 from credstream.core.records import Account, StoredPost, Totals
 from credstream.core.scores import AccountView
 from credstream.daemon.jobs.corpus import from_archives
-from credstream.models import onnx_export
-from credstream.models.account import training
-from credstream.models.account.examples import Examples, macro_f1
-from credstream.models.account.features import COUNTS, Encoder, Settings
-from credstream.models.account.serving import SETTINGS_FILE, ClassModel
-from credstream.models.account.standings import classes_on_topic, true_standings
+from credstream.models.account import COUNTS, SETTINGS_FILE, ClassModel, Encoder, Settings
 from credstream.models.bundle import files_of, parts_from_files
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
+from credstream.training import onnx_export
+from credstream.training.account import Examples, classes_on_topic, evaluate, train, true_standings
+from credstream.training.metrics import macro_f1
+from credstream.training.onnx_export import to_onnx
 from tests.made_up.account_archive import write_archive
 from tests.support.models import score_rows
 from tests.support.releases import Release
@@ -48,10 +47,10 @@ def corpus(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(corpus):
     """The part, and the Keras network that it was exported from."""
-    networks, export = [], onnx_export.to_onnx
+    networks, export = [], to_onnx
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(onnx_export, "to_onnx", lambda network: networks.append(network) or export(network))
-        return training.train(corpus, seed=0), networks[0]
+        return train(corpus, seed=0), networks[0]
 
 
 def encoder(known_words_only):
@@ -132,7 +131,7 @@ def test_training_beats_the_majority_class_on_held_out_accounts(trained):
 
 
 def test_a_seed_gives_the_same_bytes(trained, corpus):
-    assert training.train(corpus, seed=0) == trained[0]
+    assert train(corpus, seed=0) == trained[0]
 
 
 def test_the_vocabulary_holds_no_name_from_the_posts(trained):
@@ -158,7 +157,7 @@ def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
 
 def test_the_shipped_model_on_an_event_that_it_never_saw(shipped, shared_data):
     corpus = from_archives([shared_data / "tweets" / "pheme" / "charliehebdo.jsonl.zst"])
-    measured = {figure.metric: figure.value for figure in training.evaluate(shipped, corpus)}
+    measured = {figure.metric: figure.value for figure in evaluate(shipped, corpus)}
     (on_card,) = [figure.value for figure in shipped.card.figures if "charliehebdo" in figure.data]
     assert measured["accuracy"] == pytest.approx(on_card, abs=0.005)  # The card has half of the accounts.
     assert measured["accuracy"] > 0.95
@@ -167,7 +166,7 @@ def test_the_shipped_model_on_an_event_that_it_never_saw(shipped, shared_data):
 
 def test_too_few_accounts_are_refused():
     with pytest.raises(CredstreamError, match="100 or more scorable accounts, and there are 0"):
-        training.train(Corpus({}, {}, {}), seed=0)
+        train(Corpus({}, {}, {}), seed=0)
 
 
 def test_macro_f1_agrees_with_scikit_learn():

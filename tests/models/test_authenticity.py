@@ -12,17 +12,13 @@ from credstream.core.fields import DAY
 from credstream.core.post import Content, Profile
 from credstream.core.records import Account, StoredPost, Totals
 from credstream.core.scores import AccountView
-from credstream.models.adaptation import adapt
-from credstream.models.authenticity import training
-from credstream.models.authenticity.adapting import AccountLearner
-from credstream.models.authenticity.behaviour import habits_of
-from credstream.models.authenticity.disclosure import client_kind
-from credstream.models.authenticity.features import known
-from credstream.models.authenticity.labels import Labelled, read_labelled
-from credstream.models.authenticity.reasons import reasons
-from credstream.models.authenticity.sample import Sample
-from credstream.models.authenticity.serving import AuthenticityModel
+from credstream.models.adaptation import AccountLearner, adapt
+from credstream.models.authenticity import AuthenticityModel, client_kind, habits_of, is_known
 from credstream.models.part import SHIPPED, Part, pack
+from credstream.models.reasons import reasons
+from credstream.training.authenticity import evaluate, train
+from credstream.training.authenticity_fitting import Sample
+from credstream.training.label_files import LabelledProfile, read_profiles
 from tests.support.models import score_rows
 
 TODAY = 18_000 * DAY
@@ -210,10 +206,10 @@ def test_labels_teach_what_the_shipped_model_has_backwards(shipped):
 
 def test_training_on_a_users_file_is_seeded_and_beats_follower_count_on_another(tmp_path):
     path = labelled_file(tmp_path / "train.csv")
-    part = training.train(path, seed=0)
-    assert part == training.train(path, seed=0)
+    part = train(path, seed=0)
+    assert part == train(path, seed=0)
     assert "spam held out" in [figure.data for figure in part.card.figures]
-    auc, calibration = training.evaluate(part, labelled_file(tmp_path / "other.csv", seed=1))
+    auc, calibration = evaluate(part, labelled_file(tmp_path / "other.csv", seed=1))
     assert auc.value > 0.95 > auc.baselines["follower count alone"]
     assert calibration.value < 0.1
     model = AuthenticityModel(part)
@@ -221,7 +217,7 @@ def test_training_on_a_users_file_is_seeded_and_beats_follower_count_on_another(
 
 
 def test_without_families_the_card_says_that_the_figures_flatter(tmp_path):
-    part = training.train(labelled_file(tmp_path / "few.csv", columns=("label", *COLUMNS[2:5])), seed=0)
+    part = train(labelled_file(tmp_path / "few.csv", columns=("label", *COLUMNS[2:5])), seed=0)
     assert "flatters" in part.card.split
     assert score(AuthenticityModel(part)) == score(AuthenticityModel(part), favourites=0)
 
@@ -234,15 +230,21 @@ def test_a_left_out_set_takes_its_accounts_along_and_an_empty_column_teaches_not
     sample = Sample.by_collection(
         {
             "a": [
-                Labelled(whole, True, account_id="1"),
-                Labelled(bare, False, account_id="2"),
-                Labelled(bare, False),
+                LabelledProfile(whole, True, account_id="1"),
+                LabelledProfile(bare, False, account_id="2"),
+                LabelledProfile(bare, False),
             ],
-            "b": [Labelled(whole, True, account_id="1"), Labelled(whole, True), Labelled(whole, False)],
+            "b": [
+                LabelledProfile(whole, True, account_id="1"),
+                LabelledProfile(whole, True),
+                LabelledProfile(whole, False),
+            ],
         }
     )
     assert sample.without(sample.folds == 0).genuine.tolist() == [True, False]
-    assert known(sample.table, ["favourites", "bio_length"]).tolist() == [[False] * 2] * 3 + [[True] * 2] * 3
+    assert (
+        is_known(sample.table, ["favourites", "bio_length"]).tolist() == [[False] * 2] * 3 + [[True] * 2] * 3
+    )
     assert np.bincount(sample.folds, sample.weights() * (sample.genuine - 0.5)) == pytest.approx([0, 0])
 
 
@@ -252,7 +254,7 @@ HEADER = "label,followers,friends,statuses,created_at,as_of\n"
 def test_training_accepts_the_words_of_the_label_command_and_bought(tmp_path):
     rows = "".join(f"{label},1,2,3,,\n" for label in ("Real", "human", "automated", "Bought"))
     (tmp_path / "bots.csv").write_text(HEADER + rows)
-    assert [each.genuine for each in read_labelled(tmp_path / "bots.csv")] == [True, True, False, False]
+    assert [each.genuine for each in read_profiles(tmp_path / "bots.csv")] == [True, True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -267,7 +269,7 @@ def test_training_accepts_the_words_of_the_label_command_and_bought(tmp_path):
 )
 def test_files_as_users_save_them_read_alike(tmp_path, content):
     (tmp_path / "bots.csv").write_text(content)
-    ((profile, genuine, *_),) = read_labelled(tmp_path / "bots.csv")
+    ((profile, genuine, *_),) = read_profiles(tmp_path / "bots.csv")
     assert (genuine, profile.followers, profile.friends, profile.statuses) == (False, 1200, 3, 4)
     assert profile.as_of - profile.created_at == 10 * DAY
 
@@ -288,4 +290,4 @@ def test_files_as_users_save_them_read_alike(tmp_path, content):
 def test_a_file_that_cannot_be_learnt_from_is_refused_with_the_cause(tmp_path, content, message):
     (tmp_path / "bots.csv").write_text(content)
     with pytest.raises(CredstreamError, match=message):
-        training.train(tmp_path / "bots.csv", seed=0)
+        train(tmp_path / "bots.csv", seed=0)

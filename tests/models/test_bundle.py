@@ -94,6 +94,7 @@ print(*sys.modules)
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "onnxruntime" in modules
     assert not {"tensorflow", "keras", "sklearn", "matplotlib", "onnx", "spacy"}.intersection(modules)
+    assert "credstream.training" not in modules
 
 
 def test_the_shipped_bundle_is_small_and_says_what_it_is_worth():

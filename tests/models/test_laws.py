@@ -13,11 +13,10 @@ from credstream.core.model_inputs import MAX_HISTORY, AccountInputs, PostInputs
 from credstream.core.post import Content, Mention, Profile
 from credstream.core.records import Account, Audience, StoredPost, Totals
 from credstream.core.scores import AccountView, PostScores, StoredAccountScores, Timeline
-from credstream.models.interface import AccountModel, PostModel
-from credstream.models.isolation import FAILED
-from credstream.models.part import SHIPPED, Part
-from credstream.models.registry import PARTS
-from credstream.models.serving import load_bundle
+from credstream.models import PARTS
+from credstream.models.part import SHIPPED, AccountModel, Part, PostModel
+from credstream.models.serving import FAILED, load_bundle, load_model
+from credstream.training import training_of
 from tests.made_up.mention_corpus import conversations
 from tests.support.models import score_rows
 
@@ -60,7 +59,7 @@ every_part = pytest.mark.parametrize("name", PARTS)
 
 @cache
 def model_of(name):
-    return PARTS[name].model(Part.read(SHIPPED / name))
+    return load_model(name, Part.read(SHIPPED / name))
 
 
 def inputs_of(model):
@@ -83,7 +82,7 @@ def test_each_declared_column_is_filled_by_exactly_one_part(kind, scores):
 
 @every_part
 def test_a_part_can_be_trained_and_its_card_names_one_of_its_columns(name):
-    training = PARTS[name].training()
+    training = training_of(name)
     assert all(map(callable, (training.train, training.evaluate, training.train_shipped)))
     assert Part.read(SHIPPED / name).card.score in model_of(name).columns
 
@@ -126,7 +125,7 @@ def test_a_row_depends_neither_on_its_batch_nor_on_earlier_calls(name):
     model = model_of(name)
     inputs = inputs_of(model)
     alone = [rows(model, [each]) for each in reversed(inputs)]
-    fresh = PARTS[name].model(Part.read(SHIPPED / name))
+    fresh = load_model(name, Part.read(SHIPPED / name))
     assert rows(fresh, inputs) == nearly(row for each in reversed(alone) for row in each)
 
 

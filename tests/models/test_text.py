@@ -6,8 +6,8 @@ import spacy
 from hypothesis import given
 from hypothesis import strategies as st
 
-from credstream.models.text import TAGS, Lemmatizer, Lexicon, Token, words
-from credstream.models.text.distillation import distil
+from credstream.models.text import TAGS, Lemmatizer, Lexicon, Token, WordBatch, WordCache, words
+from credstream.training.distillation import distil
 
 
 @pytest.fixture(scope="module")
@@ -65,10 +65,10 @@ def test_a_very_long_word_is_one_token(spelling):
 
 
 def test_the_cache_is_bounded_and_asks_once_per_word(monkeypatch):
-    monkeypatch.setattr(words, "CACHED_WORDS", 3)
+    monkeypatch.setattr("credstream.models.text.CACHED_WORDS", 3)
     asked = []
-    cache = words.WordCache(lambda word: asked.append(word) or word.decode())
-    assert [cache[word] for word in words.words("a a 1 2 b c d e")] == list("aa00bcde")
+    cache = WordCache(lambda word: asked.append(word) or word.decode())
+    assert [cache[word] for word in words("a a 1 2 b c d e")] == list("aa00bcde")
     assert asked.count(b"a") == asked.count(b"0") == 1
     assert len(cache) <= 3
 
@@ -81,21 +81,21 @@ def test_a_batch_is_split_as_each_text_would_be_alone(texts):
             [word.encode() for word in found[start:end] if word] for start, end in pairwise(batch.offsets)
         ]
 
-    assert split(words.WordBatch.of(texts)) == list(map(words.words, texts))
+    assert split(WordBatch.of(texts)) == list(map(words, texts))
     verbatim = [[word.encode("utf-8", "replace") for word in text.split()] for text in texts]
-    assert split(words.WordBatch.verbatim(texts)) == verbatim
+    assert split(WordBatch.verbatim(texts)) == verbatim
 
 
 def test_a_batch_replaces_each_word_by_its_codes():
     table = {b"one": np.int32([1]).tobytes(), b"two": np.int32([2, 2]).tobytes()}
-    batch = words.WordBatch.without_punctuation(["One, other two!", "", "https://one.org/two @one", "two"])
+    batch = WordBatch.without_punctuation(["One, other two!", "", "https://one.org/two @one", "two"])
     codes, offsets = batch.encode(table.get)
     assert codes.tolist() == [1, 2, 2, 2, 2]
     assert offsets.tolist() == [0, 3, 3, 3, 5]
 
 
 def test_links_and_long_words_are_not_remembered():
-    cache = words.WordCache(len)
+    cache = WordCache(len)
     assert [cache[word] for word in (b"https://a.org", b"a" * 49, b"a")] == [len("https:"), 49, 1]
     assert list(cache) == [b"a"]
 

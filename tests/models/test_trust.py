@@ -15,22 +15,17 @@ from hypothesis import strategies as st
 from credstream.core.errors import CredstreamError
 from credstream.core.post import Content
 from credstream.core.records import StoredPost
-from credstream.models.adaptation import ADAPTED_FILE, adapt
-from credstream.models.part import SHIPPED, Part
-from credstream.models.text import words
-from credstream.models.trust import languages, training, validation
-from credstream.models.trust.adapting import TextLearner
-from credstream.models.trust.examples import Example, read_examples
-from credstream.models.trust.features import Featurizer
-from credstream.models.trust.files import WORDING_FILE
-from credstream.models.trust.serving import TrustModel
-from credstream.models.trust.tokens import text_tokens
-from credstream.models.trust.vectors import Vectors
-from credstream.models.trust.wording import Wording
+from credstream.models.adaptation import TextLearner, adapt
+from credstream.models.part import ADAPTED_FILE, SHIPPED, Part
+from credstream.models.text_features import REASONS, Featurizer, text_tokens
+from credstream.models.trust import HEADS_FILE, Heads, TrustModel, Vectors
+from credstream.training.label_files import Example, read_examples
+from credstream.training.trust import evaluate, train
+from credstream.training.trust_validation import labels_of, make_folds
 from tests.support.models import text_rows
 
 Scores = namedtuple("Scores", TrustModel.columns)
-NO_WORDS, UNFAMILIAR = languages.REASONS[1:]
+NO_WORDS, UNFAMILIAR = REASONS[1:]
 
 RUMOUR = "BREAKING: unconfirmed reports say two people are missing, sources claim"
 OPINION = "Our thoughts are with everyone tonight. We stand together for freedom"
@@ -214,7 +209,7 @@ def test_length_alone_does_not_make_a_score_more_certain():
 
 
 def test_the_word_cache_is_bounded(monkeypatch):
-    monkeypatch.setattr(words, "CACHED_WORDS", 5)
+    monkeypatch.setattr("credstream.models.text.CACHED_WORDS", 5)
     read = Featurizer(text_tokens(RUMOUR))
     assert read([RUMOUR, OPINION, RUMOUR]).tokens[[2]].nnz == len(text_tokens(RUMOUR))
     assert len(read._codes) <= 5
@@ -222,21 +217,21 @@ def test_the_word_cache_is_bounded(monkeypatch):
 
 def test_the_shipped_part_is_small_and_holds_single_words_only(part):
     assert sum(map(len, part.files.values())) < 4_500_000
-    vocabulary = part.data(WORDING_FILE, Wording).vocabulary
+    vocabulary = part.data(HEADS_FILE, Heads).vocabulary
     others = {token for token in vocabulary if not token.isalpha() and len(token) > 3}
     assert others == {"<link>", "<mention>", "<hashtag>", "<number>", "<capitals>", "<capitalised>"}
 
 
 def test_serving_imports_no_training_library():
-    code = "import sys, credstream.models.trust.serving; print({'sklearn', 'spacy'} & set(sys.modules))"
+    code = "import sys, credstream.models.trust; print({'sklearn', 'spacy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 @pytest.mark.slow
 def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path, part):
     labels = saved(tmp_path / "labels.csv", made_up())
-    trained = training.train(labels, seed=1)
-    assert trained == training.train(labels, seed=1)
+    trained = train(labels, seed=1)
+    assert trained == train(labels, seed=1)
     assert "whole events" in trained.card.split
     assert trained.card.figures[0].value > 0.95
     assert trained.card.figures[0].baselines["base rate"] == 0.5
@@ -244,14 +239,14 @@ def test_training_on_a_csv_is_seeded_and_reaches_words_it_never_saw(tmp_path, pa
     assert trust(model, "purportedly at the bridge") < trust(model, "approved at the bridge")
     assert score(model, RUMOUR)[2:] == score(TrustModel(part), RUMOUR)[2:]
     assert score(model, "official", "fr").text_trust_reason == UNFAMILIAR
-    assert training.evaluate(trained, labels)[0].value > 0.95
+    assert evaluate(trained, labels)[0].value > 0.95
 
 
 @pytest.mark.slow
 def test_random_labels_earn_no_credit(tmp_path):
     random = Random(0)
     noise = [Example(each.text, random.random() < 0.5) for each in made_up() * 3]
-    card = training.train(saved(tmp_path / "labels.csv", noise), seed=0).card
+    card = train(saved(tmp_path / "labels.csv", noise), seed=0).card
     assert "random posts" in card.split
     assert card.figures[0].value < 0.62
 
@@ -260,7 +255,7 @@ def test_random_labels_earn_no_credit(tmp_path):
 @pytest.mark.parametrize("lang", ["ru", ""])
 def test_a_model_speaks_the_language_of_its_labels(tmp_path, lang):
     examples = made_up("официально точно", "якобы вроде", "мост река рынок утро улица сад школа башня музей")
-    model = TrustModel(training.train(saved(tmp_path / "labels.csv", examples, lang), seed=0))
+    model = TrustModel(train(saved(tmp_path / "labels.csv", examples, lang), seed=0))
     assert trust(model, "якобы мост", "ru") < 0.5 < trust(model, "точно мост", "ru")
     if lang:
         assert score(model, OPINION).text_trust_reason == UNFAMILIAR
@@ -307,7 +302,7 @@ def test_an_adaptation_is_served_as_it_was_measured_and_holds_no_word(part):
     examples = made_up("quietly calmly", "loudly angrily")
     adaptation, posts = adapted(part, examples, "en")
     learner, everything = TextLearner(part, posts), np.arange(len(posts))
-    measured = learner.predict(learner.fit(everything, validation.labels_of(examples)), everything)
+    measured = learner.predict(learner.fit(everything, labels_of(examples)), everything)
     assert [row[0] for row in text_rows(TrustModel(adaptation.part), posts)] == measured.round(4).tolist()
     assert b"loud" not in gzip.decompress(adaptation.part.files[ADAPTED_FILE])
 
@@ -319,10 +314,10 @@ def test_labels_on_posts_without_words_adapt_nothing(part):
 
 def test_folds_share_neither_an_event_nor_a_copy():
     examples = [*made_up(), Example("Same words!", True, "e0"), Example("RT @a: same words", True, "e1")]
-    folds = validation.folds(examples, seed=0)
+    folds = make_folds(examples, seed=0)
     assert sum(len(fold.held_out) for fold in folds) == len(examples)
     for fold in folds:
-        for key in (lambda each: each.event, lambda each: each.wording):
+        for key in (lambda each: each.event, lambda each: each.key):
             assert set(map(key, fold.training)).isdisjoint(map(key, fold.held_out))
 
 
@@ -363,4 +358,4 @@ def test_a_spreadsheets_csv_reads_like_a_clean_one(tmp_path):
 def test_unusable_labels_are_refused_with_the_cause(tmp_path, content, message):
     (tmp_path / "labels.csv").write_text(content)
     with pytest.raises(CredstreamError, match=message):
-        training.train(tmp_path / "labels.csv", seed=0)
+        train(tmp_path / "labels.csv", seed=0)

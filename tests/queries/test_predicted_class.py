@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from credstream.core.predicted_class import FEWEST_FOR_A_SCALE
-from credstream.models.account.serving import ClassModel
+from credstream.models.account import ClassModel
 from credstream.queries.accounts.explanation import explain_account
 from credstream.queries.accounts.rows import all_accounts
 from credstream.queries.database import open_database

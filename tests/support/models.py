@@ -1,7 +1,7 @@
 """Calls a model with records, and gives its columns as rows."""
 
 from credstream.core.model_inputs import AccountInputs, PostInputs, post_columns
-from credstream.models.interface import PostModel
+from credstream.models.part import PostModel
 
 
 def score_rows(model, inputs, badges=None):
