@@ -12,7 +12,7 @@ from ...core.events import AccountRemoval, Deletion
 from ...core.fields import now
 from ...core.items import Damaged
 from ...sources.formats import compliance
-from ...sources.formats.values import UNREADABLE
+from ...sources.formats.values import PARSE_ERRORS
 from ...sources.x.purging import purge_spool
 from ...store.base import Store
 from ...store.labels import current_post_ids
@@ -60,7 +60,7 @@ class PurgeRequest:
         raw = line.encode()
         try:
             found = compliance.read(raw)
-        except UNREADABLE:
+        except PARSE_ERRORS:
             found = compliance.item(raw, kind)
         items = [item for item, _ in found] if isinstance(found, list) else [found]
         for item in items:

@@ -10,7 +10,7 @@ from ...core.items import Delivery, Entry, Item, Notice, Parcel
 from ...core.message import BadMessage
 from ..formats.posts import Page
 from ..formats.records import NotJson, Read, RecordReader, as_page
-from ..formats.values import Foreign
+from ..formats.values import Unrecognised
 from ..packing import Packer
 from .stream import MAX_RECORD_BYTES, Stream
 
@@ -64,7 +64,7 @@ def pack_block(block: Block, packer: Packer) -> Packed:
     for result, raw in whole_lines(block.data, 0, records.read):
         page = as_page(result, raw)
         is_post = type(result) is Delivery
-        if records.format != block.format or (not is_post and _has_foreign(page)):
+        if records.format != block.format or (not is_post and _has_unrecognised(page)):
             break
         for item, part in page:
             try:
@@ -82,8 +82,8 @@ def pack_block(block: Block, packer: Packer) -> Packed:
     return Packed(size, lines, [each for each in entries if each.item != Parcel()])
 
 
-def _has_foreign(page: Page) -> bool:
-    return any(isinstance(item, Foreign) for item, _ in page)
+def _has_unrecognised(page: Page) -> bool:
+    return any(isinstance(item, Unrecognised) for item, _ in page)
 
 
 def _is_limit(item: Item) -> bool:

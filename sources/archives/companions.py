@@ -14,7 +14,7 @@ from pathlib import Path, PurePath
 from ...core.items import Damaged, Entry
 from ..formats import own_download, repairs, v2
 from ..formats.records import RecordReader
-from ..formats.values import UNREADABLE, Foreign, damaged
+from ..formats.values import PARSE_ERRORS, Unrecognised, damaged
 from .json_values import JsonSplitter
 from .stream import CHUNK_BYTES, MAX_COMPANION_BYTES, MIB, DamagedContainer, Stream, as_utf8
 
@@ -77,13 +77,15 @@ def _read_download(stream: Stream, origin: str, name: str) -> Iterator[Entry]:
     if name == _OLDER_DOWNLOAD:
         yield from JsonSplitter(stream, origin, RecordReader())
     elif name not in _PUBLIC_POSTS:
-        yield Entry(Foreign("a file of X's download of one's own account, but not its public posts"), origin)
+        yield Entry(
+            Unrecognised("a file of X's download of one's own account, but not its public posts"), origin
+        )
     else:
         try:
             posts = _own_posts(_folder_of(origin))
         except DamagedContainer as error:
             what = f"X's download of one's own account, whose posts name no author: {error}"
-            yield Entry(Foreign(what), origin)
+            yield Entry(Unrecognised(what), origin)
         else:
             yield from JsonSplitter(stream, origin, posts)
 
@@ -109,7 +111,7 @@ def _read_elements(folder: Folder, name: str) -> Iterator[own_download.Element]:
     for script in _scripts(folder, name):
         try:
             yield from own_download.decode_elements(_without_assignment(script).rstrip(b"; \t\r\n"))
-        except UNREADABLE as error:
+        except PARSE_ERRORS as error:
             raise DamagedContainer(f"its {name}.js is damaged ({damaged(error).reason})") from None
 
 
@@ -134,9 +136,9 @@ def _scripts(folder: Folder, name: str) -> Iterator[bytes]:
 def _read_academic(stream: Stream, origin: str, folder: Folder, companion: str) -> Iterator[Entry]:
     """Reads academictwitteR's pair of files, which are the `data` and the `includes` of one v2 page."""
     try:
-        includes = repairs.from_r(repairs.bare_lone_surrogates(_read_text(folder, companion) or b""))
+        includes = repairs.from_r(repairs.unescape_lone_surrogates(_read_text(folder, companion) or b""))
         page = v2.SplitPage(includes)
-    except (DamagedContainer, *UNREADABLE) as error:
+    except (DamagedContainer, *PARSE_ERRORS) as error:
         reason = f"{companion} is damaged, so these posts have no profiles ({damaged(error).reason})"
         yield Entry(Damaged(reason), origin)
         page = v2.SplitPage(b"{}")

@@ -10,9 +10,9 @@ import msgspec
 
 from ...core.items import Damaged, Entry
 from ...runtime.table_reader import MAX_TITLE_LINES, Header, as_header, in_utf8
-from ..formats import foreign, mongo
-from ..formats.records import NotJson, RecordReader, as_page
-from ..formats.values import UNREADABLE, Foreign, damaged
+from ..formats import repairs
+from ..formats.records import NotJson, RecordReader, as_page, describe_start
+from ..formats.values import PARSE_ERRORS, Unrecognised, damaged
 from ..tables.mapping import NoPosts, known_fields
 from ..tables.report import Report
 from ..tables.settings import TableSettings
@@ -50,7 +50,7 @@ class FileReader:
         read_rows = partial(convert_flat_records, settings=self._settings, report=self._report)
         start = stream.peek(5)
         if start.startswith((b"SQLit", b"\x37\x7f")) and stream.peek(16).startswith(_SQLITE):
-            return iter([Entry(Foreign(_A_STORE), origin)])
+            return iter([Entry(Unrecognised(_A_STORE), origin)])
         # Five bytes rule most files out, so that a pipe of short lines is not kept waiting for more.
         may_be_bson = len(start) == 5 and (start[3] == 0 or start.startswith(_DUMP_ARCHIVE))
         if may_be_bson and _BSON.match(stream.peek(128)):
@@ -59,12 +59,12 @@ class FileReader:
             if path:
                 self._records.start_file(is_padded=True)
                 return read_rows(_read_parquet(path, origin, self._records))
-            return iter([Entry(Foreign("Parquet, which is only read as a file of its own"), origin)])
+            return iter([Entry(Unrecognised("Parquet, which is only read as a file of its own"), origin)])
 
         stream = as_utf8(stream)
         head, lines = self._first_lines(stream)
         stream.unread(head)
-        what = foreign.by_start(head) if lines else None
+        what = describe_start(head) if lines else None
         try:
             if table := self._find_header(head, lines, origin, try_values=not what):
                 return self._read_csv(stream, origin, lines, *table, is_pipe)
@@ -161,10 +161,10 @@ class _PipeStream(Stream):
 
 
 def _with_description(entries: Iterator[Entry], what: str) -> Iterator[Entry]:
-    """Describes a foreign first record as `what`, since a file's start says more than its first line."""
+    """Calls an unrecognised first record `what`, since a file's start says more than its first line."""
     for entry in entries:
-        if isinstance(entry.item, Foreign):
-            entry.item = Foreign(what)
+        if isinstance(entry.item, Unrecognised):
+            entry.item = Unrecognised(what)
         yield entry
         break
     yield from entries
@@ -187,8 +187,8 @@ def _read_bson(stream: Stream, origin: str, records: RecordReader) -> Iterator[E
             yield Entry(Damaged("the BSON document is truncated"), origin, number, raw)
             return
         try:
-            document = mongo.from_bson(raw)
-        except UNREADABLE as error:
+            document = repairs.from_bson(raw)
+        except PARSE_ERRORS as error:
             yield Entry(damaged(error), origin, number, raw)
             continue
         if document:
@@ -207,7 +207,7 @@ def _read_parquet(path: Path, origin: str, records: RecordReader) -> Iterator[En
                 for row in batch.to_pylist():
                     number += 1
                     yield from _read_record(msgspec.json.encode(row, enc_hook=str), origin, number, records)
-    except (pyarrow.ArrowException, OSError, OverflowError, TypeError, *UNREADABLE) as error:
+    except (pyarrow.ArrowException, OSError, OverflowError, TypeError, *PARSE_ERRORS) as error:
         yield Entry(Damaged(f"the Parquet file is damaged or truncated ({str(error)[:200]})"), origin, number)
 
 

@@ -12,9 +12,13 @@ import msgspec
 
 from ...core.events import MAX_REJECT_BYTES
 from ...core.items import Damaged, Entry
-from ..formats import foreign
-from ..formats.records import NotJson, ReadsRecords, as_page
-from ..formats.values import Foreign
+from ..formats.records import (
+    NotJson,
+    ReadsRecords,
+    as_page,
+    describe_start,
+)
+from ..formats.values import Unrecognised
 from .blocks import BRACE, BlockStream, whole_lines
 from .stream import MAX_RECORD_BYTES, TOO_LARGE, Stream
 
@@ -151,9 +155,9 @@ class JsonSplitter:
         if _OBJECT.match(raw) or error.offset is None:
             cut = error.offset is not None and len(raw.rstrip()) <= error.offset <= len(raw) + 8
             reason = _TRUNCATED if cut else error.reason
-            item = Damaged(reason) if _OBJECT.match(raw) else Foreign(f"a JSON array ({reason})")
+            item = Damaged(reason) if _OBJECT.match(raw) else Unrecognised(f"a JSON array ({reason})")
         else:
-            item = Foreign(foreign.by_start(raw) or "text that is not JSON")
+            item = Unrecognised(describe_start(raw) or "text that is not JSON")
         return [Entry(item, self._origin, line, raw)]
 
     def _take_damaged(self, error: _Malformed) -> bytes:

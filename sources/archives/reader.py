@@ -20,7 +20,7 @@ from ...core.fields import now
 from ...core.inputs import Input, InputKind
 from ...core.items import Damaged, Delivery, Entry, Parcel
 from ...core.routing import Selection
-from ..formats.values import Foreign
+from ..formats.values import Unrecognised
 from ..tables.report import Report
 from ..tables.settings import TableSettings
 from . import companions
@@ -283,9 +283,11 @@ class _NonPostFilter:
                 return
             if first is None:
                 first = entry.item
-                lead_in = "it appears to be" if isinstance(first, Foreign) else f"{self._unit} {entry.line}:"
+                lead_in = (
+                    "it appears to be" if isinstance(first, Unrecognised) else f"{self._unit} {entry.line}:"
+                )
                 self.problem = f"{lead_in} {first.reason}"
-            if not isinstance(first, Foreign):
+            if not isinstance(first, Unrecognised):
                 self._count_unpacked(OTHER_RECORD_BYTES)
                 yield entry
                 continue
@@ -300,7 +302,7 @@ class _NonPostFilter:
 
 def _as_reject(entry: Entry) -> Entry:
     """Words the reason of an unrecognised record for its reject. Any other entry is unchanged."""
-    if isinstance(entry.item, Foreign):
+    if isinstance(entry.item, Unrecognised):
         entry.item = Damaged(f"not a post: it appears to be {entry.item.reason}")
     return entry
 

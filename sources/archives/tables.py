@@ -16,10 +16,10 @@ from ...core.errors import LimitExceeded
 from ...core.items import Damaged, Delivery, Entry, Item
 from ...core.post import OwnColumn, Post
 from ...runtime.table_reader import MAX_TITLE_LINES, CsvReader, CsvRow, Header, SheetRow, sheets_of
-from ..formats import mongo, repairs, v1
+from ..formats import repairs, v1
 from ..formats.posts import Page
 from ..formats.records import RecordReader
-from ..formats.values import UNREADABLE, Foreign
+from ..formats.values import PARSE_ERRORS, Unrecognised
 from ..tables.mapping import NoPosts, known_fields
 from ..tables.report import Report
 from ..tables.rows import BATCH_BYTES, BATCH_ROWS, Rows, distinct
@@ -88,7 +88,7 @@ def read_table(
         for rows in batches:
             yield from table.read(rows)
     except NoPosts as error:
-        yield Entry(Foreign(str(error)), origin)
+        yield Entry(Unrecognised(str(error)), origin)
     except LimitExceeded:
         yield from table.finish()
         raise
@@ -147,7 +147,7 @@ def _sheet_batches(filled: Iterator[SheetRow], settings: TableSettings) -> Itera
         yield Rows(columns, numbers, raws, typed=True)
 
 
-class FlatRecord(Foreign):
+class FlatRecord(Unrecognised):
     """A record of no known format, whose keys look like the columns of a table of posts."""
 
     cells: dict[str, Any]
@@ -184,7 +184,7 @@ class RecordOrRowReader(RecordReader):
         if self._keys and (row := self._row(raw)) and self._keys.issuperset(row.cells):
             return row
         result = super().read(repairs.without_padding(raw) if self._is_padded else raw)
-        if type(result) is Foreign and (row := self._row(repairs.without_nan(raw))):
+        if type(result) is Unrecognised and (row := self._row(repairs.without_nan(raw))):
             if len(self._keys) >= _MAX_KEYS:
                 self._keys.clear()
             self._keys.update(row.cells)
@@ -198,7 +198,7 @@ class RecordOrRowReader(RecordReader):
         """Copies the keys that --keep names to the post. People add codings to the API's objects too."""
         try:
             record = _decode(repairs.without_nan(raw))
-        except UNREADABLE:
+        except PARSE_ERRORS:
             return
         present = {each.name for each in post.own_columns}
         for name in sorted(record.keys() & set(self._settings.keep) - present):
@@ -208,8 +208,8 @@ class RecordOrRowReader(RecordReader):
 
     def _row(self, raw: bytes) -> FlatRecord | None:
         try:
-            cells = _decode(mongo.from_extended_json(raw))
-        except UNREADABLE:
+            cells = _decode(repairs.from_extended_json(raw))
+        except PARSE_ERRORS:
             return None
         kind = "" if self._is_table else self._kind_of(tuple(cells))
         return None if kind is None else FlatRecord("", cells, kind)
@@ -244,7 +244,7 @@ def convert_flat_records(
         try:
             return tables[kind].read(_json_rows(rows))
         except NoPosts as error:
-            return [Entry(Foreign(str(error)), each.origin, each.line, each.raw) for each in rows]
+            return [Entry(Unrecognised(str(error)), each.origin, each.line, each.raw) for each in rows]
 
     try:
         for entry in entries:

@@ -16,7 +16,7 @@ from ...core.records import Account, StoredPost
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import Backoff, RetryableError, root_cause
 from ..formats import bluesky
-from ..formats.values import UNREADABLE, BadRecord, Wire
+from ..formats.values import PARSE_ERRORS, BadRecord, Wire
 from .timing import RATE_LIMIT, RETRY
 
 log = logging.getLogger(__name__)
@@ -119,7 +119,7 @@ class AppView:
             if response.status_code == 200:
                 views = msgspec.json.decode(response.content, type=_Views)
                 return views.posts if name == "uris" else views.profiles
-        except (OSError, *UNREADABLE) as error:
+        except (OSError, *PARSE_ERRORS) as error:
             raise RetryableError("network", f"{method} failed ({root_cause(error)}).", RETRY) from error
         if response.status_code in (400, 414):  # asking for the same again would hold up all that follows
             log.warning("%s refused a request (%s).", method, response.text[:200])
@@ -143,7 +143,7 @@ def can_ask_for(record: StoredPost | Account) -> bool:
 def _readable(views: Sequence[msgspec.Raw], shape: type[T]) -> list[T]:
     decoded = []
     for view in views:
-        with suppress(*UNREADABLE):
+        with suppress(*PARSE_ERRORS):
             decoded.append(msgspec.json.decode(view, type=shape))
     return decoded
 

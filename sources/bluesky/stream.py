@@ -12,7 +12,7 @@ from ...core.fields import now
 from ...core.items import Entry, Item
 from ...runtime.retry import Backoff, RetryableError
 from ..formats import jetstream
-from ..formats.values import UNREADABLE, damaged
+from ..formats.values import PARSE_ERRORS, damaged
 from ..live.sender import Sender
 from ..live.source import raise_from
 from ..live.status import SourceStatus
@@ -111,7 +111,7 @@ class BlueskyStream:
     def _take(self, raw: bytes) -> None:
         try:
             frame = jetstream.decode(raw)
-        except UNREADABLE as error:
+        except PARSE_ERRORS as error:
             frame = jetstream.Frame(damaged(error))
         if self._cursor.repeats(frame):
             return

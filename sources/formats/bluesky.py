@@ -8,10 +8,9 @@ from msgspec import field
 
 from ...core.items import Delivery
 from ...core.post import Mention, Post, Profile, derived_id
-from .entities import hashtags_in
-from .posts import with_embedded
+from .posts import hashtags_in, with_embedded
 from .times import time_if_readable
-from .values import UNREADABLE, BadRecord, Wire, count, language
+from .values import PARSE_ERRORS, BadRecord, Wire, count, language
 
 POSTS = "app.bsky.feed.post"
 REPOSTS = "app.bsky.feed.repost"
@@ -157,18 +156,21 @@ _decode_author = msgspec.json.Decoder(ProfileView).decode
 
 
 def account_id(did: str | None) -> str:
+    """Returns the DID unchanged. Raises BadRecord if it is not one."""
     if not did or not _DID.fullmatch(did):
         raise BadRecord("the account id is not a DID")
     return did
 
 
 def author_of(uri: str) -> str:
+    """The DID in a post's address. Raises BadRecord for any other text."""
     if match := _POST_URI.fullmatch(uri):
         return match[1]
     raise BadRecord("the post id is not the at:// address of a post")
 
 
 def reposter_of(uri: str) -> str:
+    """The DID in a repost's address. Raises BadRecord for any other text."""
     if match := _REPOST_URI.fullmatch(uri):
         return match[1]
     raise BadRecord("the repost id is not the at:// address of a repost")
@@ -179,7 +181,8 @@ def post(uri: str, record: Record, seen_at: int | None) -> Post:
     result = Post(uri, author_of(uri), _time(record.created_at, seen_at), record.text, network="bluesky")
     if record.langs:
         result.lang = language(record.langs[0])
-    if record.reply and (parent := _POST_URI.fullmatch(record.reply.parent.uri)):
+    parent = record.reply and _POST_URI.fullmatch(record.reply.parent.uri)
+    if parent:
         result.reply_to_post, result.reply_to = parent[0], parent[1]
     if isinstance(record.via, str):
         result.client = record.via.strip()[:_MAX_CLIENT_LENGTH] or None
@@ -219,12 +222,12 @@ def _set_entities(result: Post, record: Record) -> None:
             if feature.tag:
                 tags.append(feature.tag)
             elif feature.did and _DID.fullmatch(feature.did):
-                shown = _shown(text, facet.index)
+                shown = _text_of_span(text, facet.index)
                 mentions.append(Mention(shown[1:] if shown.startswith("@") else None, feature.did))
             elif feature.uri:
                 links.append(feature.uri)
             elif feature.type.endswith("tag"):  # some clients mark the place and leave the tag out
-                tags += hashtags_in(_shown(text, facet.index))
+                tags += hashtags_in(_text_of_span(text, facet.index))
     tags += [tag for tag in record.tags or () if tag not in tags]
     result.mentions, result.links = tuple(mentions), tuple(dict.fromkeys(links))
     result.hashtags = tuple([tag.strip().lstrip("#").lower() for tag in tags])
@@ -233,7 +236,7 @@ def _set_entities(result: Post, record: Record) -> None:
 def _set_attachment(result: Post, embed: msgspec.Raw) -> None:
     try:
         attachment = _decode_attachment(embed)
-    except UNREADABLE:
+    except PARSE_ERRORS:
         result.has_media = None
         return
     if attachment is None:
@@ -251,7 +254,7 @@ def _set_attachment(result: Post, embed: msgspec.Raw) -> None:
         result.links = tuple([link for link in result.links if not link.endswith(address_end)])
 
 
-def _shown(text: bytes, span: Span) -> str:
+def _text_of_span(text: bytes, span: Span) -> str:
     start = max(span.byte_start, 0)
     return text[start : min(max(span.byte_end, 0), start + _MAX_SPAN_BYTES)].decode(errors="ignore")
 
@@ -296,10 +299,12 @@ def read_feed_item(raw: bytes) -> Delivery:
 
 
 def _with_quoted(view: PostView) -> Delivery:
-    return delivery(view, (view.embed,) if view.embed and view.embed.record else ())
+    if view.embed and view.embed.record:
+        return _delivery(view, (view.embed,))
+    return _delivery(view)
 
 
-def delivery(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | None = None) -> Delivery:
+def _delivery(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | None = None) -> Delivery:
     result = post(view.uri, view.record, time_if_readable(view.indexed_at))
     as_of = as_of or result.created_at
     result.profile, result.retweet_count = profile(view.author, as_of), count(view.repost_count)
@@ -317,6 +322,6 @@ def _quoted(embed: Embed, as_of: int) -> Delivery | None:
         author, record = _decode_author(embed.author), decode_record(embed.value)
         counts = embed.repost_count, embed.like_count, embed.reply_count, embed.quote_count
         view = PostView(embed.uri, author, record, embed.indexed_at, *counts)
-        return delivery(view, embed.embeds or (), as_of)
+        return _delivery(view, embed.embeds or (), as_of)
     except ValueError:
         return None

@@ -8,7 +8,7 @@ from ...core.items import Delivery, Item, Notice
 from ...core.values import Value
 from . import bluesky
 from .times import read_time
-from .values import UNREADABLE, BadRecord, Wire, damaged
+from .values import PARSE_ERRORS, BadRecord, Wire, damaged
 
 _GONE = (None, "deleted", "deactivated", "takendown", "suspended")
 
@@ -72,7 +72,7 @@ _decode_tap = msgspec.json.Decoder(TapEvent).decode
 
 
 def decode(raw: bytes | str, *, live: bool = True) -> Frame:
-    """Decodes one frame. Raises one of `values.UNREADABLE` for bytes that are not a frame.
+    """Decodes one frame. Raises one of `values.PARSE_ERRORS` for bytes that are not a frame.
 
     A live stream is in order and carries the whole network's deletes, so its deletes leave no tombstone for
     an unknown post. Recordings may be replayed in any order, so their deletes do.
@@ -99,7 +99,7 @@ def decode(raw: bytes | str, *, live: bool = True) -> Frame:
             frame.resync = bluesky.account_id(did)
         elif account and not account.active and account.status in _GONE and at is not None:
             frame.item = AccountRemoval(bluesky.account_id(did), at, only_if_stored=live)
-    except UNREADABLE as error:
+    except PARSE_ERRORS as error:
         frame.item = damaged(error)
     return frame
 

@@ -7,10 +7,8 @@ import msgspec
 from ...core.fields import Network
 from ...core.items import Delivery
 from ...core.post import Mention, Post, Profile, stored_id
-from .entities import hashtags_in
-from .markup import parse_html
 from .networks import stored_account_id
-from .posts import with_embedded
+from .posts import hashtags_in, parse_html, with_embedded
 from .times import WireTime, read_time, time_if_readable
 from .values import BadRecord, Wire, count, language
 
@@ -160,5 +158,7 @@ def _account_id(account: Account, network: Network) -> str:
 
 
 def _server(url: str | None) -> str:
-    """Empty for anything but a web address."""
-    return urlsplit(url).hostname or "" if url and url.startswith(("https://", "http://")) else ""
+    """The host of a web address. Empty for anything else."""
+    if url and url.startswith(("https://", "http://")):
+        return urlsplit(url).hostname or ""
+    return ""

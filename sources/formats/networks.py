@@ -75,10 +75,10 @@ def address_of(url: str) -> Address | None:
         if who.startswith("did:"):
             return Address("bluesky", f"at://{who}/app.bsky.feed.post/{key}", who)
         return Address("bluesky", None, None, who)
-    return _elsewhere(f"https://www.reddit.com{url}" if url.startswith("/r/") else url)
+    return _on_other_network(f"https://www.reddit.com{url}" if url.startswith("/r/") else url)
 
 
-def _elsewhere(url: str) -> Address | None:
+def _on_other_network(url: str) -> Address | None:
     found = _WEB_ADDRESS.fullmatch(url)
     if not found:
         return None

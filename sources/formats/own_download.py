@@ -9,7 +9,7 @@ from ...core.items import Item
 from . import v1
 from .posts import Page
 from .times import read_time, time_if_readable
-from .values import UNREADABLE, Wire, damaged, first_known, is_default_image, unescape
+from .values import PARSE_ERRORS, Wire, damaged, first_known, is_default_image, unescape
 
 _COMPARED_CHARACTERS = 30
 
@@ -95,6 +95,8 @@ def author(account: Account, profile: Profile | None, followers: int | None, fri
 
 
 class OwnPosts:
+    """Reads the posts of one download. `user` is its owner, and `notes` are the long texts."""
+
     def __init__(self, user: v1.User, notes: Iterable[Note]) -> None:
         self._user = user
         self._notes: dict[int, list[NoteCore]] = {}
@@ -106,13 +108,14 @@ class OwnPosts:
         try:
             status = self._status(_decode(raw))
             return [(v1.delivery(status), msgspec.json.encode(status))]
-        except UNREADABLE as error:
+        except PARSE_ERRORS as error:
             return damaged(error)
 
     def _status(self, tweet: Tweet) -> v1.Status:
         tweet = tweet.tweet or tweet
         tweet.user = self._user
-        if edits := tweet.edit_info and (tweet.edit_info.initial or tweet.edit_info.edit):
+        edits = tweet.edit_info and (tweet.edit_info.initial or tweet.edit_info.edit)
+        if edits:
             tweet.edit_control = v1.Edits((edits.edit_control_initial or edits).edit_tweet_ids)
         if v1.reads_as_retweet(tweet):
             tweet.retweeted_status = v1.unknown_original(tweet)
@@ -123,8 +126,11 @@ class OwnPosts:
     def _note_of(self, tweet: Tweet) -> NoteCore | None:
         """Finds a post's long text. Notes name no post, so they are matched by time and first characters."""
         second, text = read_time(tweet.created_at) // 1000, unescape(tweet.full_text or "")
-        near = (note for offset in (0, -1, 1, -2, 2) for note in self._notes.get(second + offset, ()))
-        return next((note for note in near if note.text and note.text[:_COMPARED_CHARACTERS] in text), None)
+        for offset in (0, -1, 1, -2, 2):
+            for note in self._notes.get(second + offset, ()):
+                if note.text and note.text[:_COMPARED_CHARACTERS] in text:
+                    return note
+        return None
 
 
 def _extended(note: NoteCore, short: v1.Entities) -> v1.Extended:

@@ -1,9 +1,13 @@
-"""Turns what some tools write into the JSON that the API sent.
+"""Turns what some tools write, MongoDB's extended JSON and BSON among it, into the JSON that the API sent.
 
 A pattern that begins with a whole quoted key cannot match inside a string, where its quotes would be escaped.
 """
 
 import re
+
+import msgspec
+
+from .values import BadRecord
 
 _ESCAPE = re.compile(rb"\\\\|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u([dD][89a-fA-F][0-9a-fA-F]{2})")
 _STRING_OR_NAN = re.compile(rb'("(?:[^"\\]++|\\.)*+"?)|NaN|-?Infinity', re.DOTALL)
@@ -16,10 +20,19 @@ _SDK_NAME = re.compile(
     rb'|(?:repost|like|reply|quote|followers|follows|posts)_count)"(?=\s*:)'
 )
 
+# No JSON string can hold this: its quotes would be escaped.
+_TYPED_VALUE = re.compile(rb'\{\s*"\$(?:number(?:Long|Int|Double)|date)"\s*:\s*("[^"]*"|-?\d+)\s*\}')
+_ARCHIVE_HEADERS = ({"concurrent_collections", "tool_version"}, {"db", "collection"})
+_encode = msgspec.json.Encoder(enc_hook=lambda value: int(value) if isinstance(value, int) else None).encode
 
-def bare_lone_surrogates(raw: bytes) -> bytes:
-    """Unescapes lone surrogates. Escaped, one fails a whole page; as bytes, it fails only its own string."""
-    return _ESCAPE.sub(lambda m: chr(int(m[1], 16)).encode(errors="surrogatepass") if m[1] else m[0], raw)
+
+def unescape_lone_surrogates(raw: bytes) -> bytes:
+    """An escaped lone surrogate fails a whole page. As bytes, it fails only its own string."""
+
+    def unescaped(escape: re.Match[bytes]) -> bytes:
+        return chr(int(escape[1], 16)).encode(errors="surrogatepass") if escape[1] else escape[0]
+
+    return _ESCAPE.sub(unescaped, raw)
 
 
 def without_nan(raw: bytes) -> bytes:
@@ -41,9 +54,32 @@ def from_r(raw: bytes) -> bytes:
 
 def from_bluesky_sdk(raw: bytes) -> bytes:
     """Restores the API's camel case, where the atproto package for Python wrote snake case."""
-    return _SDK_NAME.sub(lambda m: b'"%b"' % _camel_case(m[1]), raw)
+    return _SDK_NAME.sub(_camel_case, raw)
 
 
-def _camel_case(name: bytes) -> bytes:
-    first, *others = name.split(b"_")
-    return b"$type" if name == b"py_type" else first + b"".join(map(bytes.capitalize, others))
+def _camel_case(key: re.Match[bytes]) -> bytes:
+    if key[1] == b"py_type":
+        return b'"$type"'
+    first, *others = key[1].split(b"_")
+    return b'"%b%b"' % (first, b"".join(map(bytes.capitalize, others)))
+
+
+def from_extended_json(raw: bytes) -> bytes:
+    """Unwraps typed values such as `{"$numberLong": "7"}`. A date nests two, so it takes a second pass."""
+    if b"$" not in raw:
+        return raw
+    plain = b"".join(_TYPED_VALUE.split(raw))
+    return b"".join(_TYPED_VALUE.split(plain)) if b'"$date"' in plain else plain
+
+
+def from_bson(raw: bytes) -> bytes | None:
+    """Returns the document as JSON, or None for a header of `mongodump --archive`. Raises BadRecord."""
+    import bson
+
+    try:
+        document = bson.decode(raw)
+    except bson.errors.BSONError as error:
+        raise BadRecord(f"the BSON document is damaged: {str(error)[:100]}") from None
+    if "_id" not in document and any(keys <= document.keys() for keys in _ARCHIVE_HEADERS):
+        return None
+    return _encode(document)

@@ -4,7 +4,7 @@ import msgspec
 
 from ...core.items import Delivery
 from . import v1
-from .entities import mentions_in
+from .posts import mentions_in
 from .times import WireTime
 from .values import Wire, WireId, is_default_image
 

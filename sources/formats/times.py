@@ -43,16 +43,19 @@ _AROUND_A_CLOCK = re.compile(
 )
 _EAST_ASIAN_DAY = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _FIRST_YEAR = 2006
+_SNOWFLAKE_EPOCH = 1_288_834_974_657
 _REMEDY = "write dates like 2020-11-18 10:38:13"
 _UNREADABLE, _AMBIGUOUS = f"the date cannot be read: {_REMEDY}", f"the date is ambiguous: {_REMEDY}"
 
 
 def read_time(value: WireTime) -> int:
+    """Raises BadRecord if the date is missing, unreadable, or ambiguous like 01/02/2020."""
     if not isinstance(value, str):
-        return _since_1970(value)
-    if (millis := standard_time(value)) is not None:
+        return _from_number(value)
+    millis = standard_time(value)
+    if millis is not None:
         return millis
-    first, *others = set(readings(value).values())
+    first, *others = set(times_by_order(value).values())
     if others:
         raise BadRecord(_AMBIGUOUS)
     return first
@@ -72,6 +75,11 @@ def time_if_readable(value: WireTime) -> int | None:
         return None
 
 
+def snowflake_time(snowflake: int) -> int:
+    """The time at which X issued an id. Its ids have held that since November 2010."""
+    return (snowflake >> 22) + _SNOWFLAKE_EPOCH
+
+
 def standard_time(text: str) -> int | None:
     """Reads the spellings that programs use, quickly. Returns None for any other."""
     try:
@@ -82,14 +90,15 @@ def standard_time(text: str) -> int | None:
             return to_millis(datetime.fromisoformat(text + "Z" if has_no_zone else text))
     except (KeyError, ValueError):
         return None
-    return _since_1970(float(text)) if _NUMBER.fullmatch(text) else None
+    return _from_number(float(text)) if _NUMBER.fullmatch(text) else None
 
 
-def readings(text: str) -> dict[Order, int]:
+def times_by_order(text: str) -> dict[Order, int]:
     """What the text means under each order of day, month and year that it allows. There is at least one."""
     if len(text) > 80:
         raise BadRecord(_UNREADABLE)
-    if not (clock := _CLOCK.search(text)):
+    clock = _CLOCK.search(text)
+    if not clock:
         return _midnights(text)
     hours, minutes, seconds, half = clock.groups()
     hour = int(hours)
@@ -111,8 +120,9 @@ def _midnight(day: str) -> int:
 def _midnights(text: str) -> dict[Order, int]:
     """Reads a date at midnight. dateutil is slow, and a file has few distinct days, so these are cached."""
     text = _AROUND_AN_OFFSET.sub(" ", text)
-    if not (numbers := _THREE_NUMBERS.search(text)):
-        return dict.fromkeys(ORDERS, _spelled_out(_in_english(text)))
+    numbers = _THREE_NUMBERS.search(text)
+    if not numbers:
+        return dict.fromkeys(ORDERS, _parse_with_dateutil(_in_english(text)))
     first, _, second, third = numbers.groups()
     found = {}
     for order in ORDERS:
@@ -121,7 +131,7 @@ def _midnights(text: str) -> dict[Order, int]:
         if len(part["y"]) == 4 or _FIRST_YEAR <= year <= datetime.now(UTC).year:
             with suppress(ValueError):
                 day = datetime(year, int(part["m"]), int(part["d"]), tzinfo=UTC).date()
-                found[order] = _spelled_out(f"{text[: numbers.start()]}{day}{text[numbers.end() :]}")
+                found[order] = _parse_with_dateutil(f"{text[: numbers.start()]}{day}{text[numbers.end() :]}")
     if not found:
         raise BadRecord(_UNREADABLE)
     return found
@@ -138,13 +148,14 @@ def _in_english(text: str) -> str:
     return text
 
 
-def _since_1970(number: float | None) -> int:
+def _from_number(number: float | None) -> int:
     """Reads a number as seconds, milliseconds or digits like 202009131226. Their ranges hardly overlap."""
     if number is None:
         raise BadRecord("the date is missing")
     if 1e9 <= number < 2e9 or 1e12 <= number < 1e13:
         return round(number * 1000 if number < 1e12 else number)
-    if _COMPACT.fullmatch(digits := str(number).removesuffix(".0")):
+    digits = str(number).removesuffix(".0")
+    if _COMPACT.fullmatch(digits):
         if len(digits) == 10:  # a day and an hour, or seconds since 1970
             raise BadRecord(_AMBIGUOUS)
         with suppress(ValueError):
@@ -154,19 +165,15 @@ def _since_1970(number: float | None) -> int:
     raise BadRecord(f"the date is a number, but not seconds or milliseconds since 1970: {_REMEDY}")
 
 
-def _spelled_out(text: str) -> int:
+def _parse_with_dateutil(text: str) -> int:
     """Parses the text twice, with opposite defaults. If the results differ, the date is ambiguous."""
     from dateutil.parser import parse
 
     has_year_first = re.search(r"\d{4}[/.-]\d|^\s*\d{4}", text) is not None
     try:
-        first, second = (
-            to_millis(parse(text, default=default, dayfirst=day_first, tzinfos=_known_offset))
-            for default, day_first in (
-                (datetime.fromisoformat("2000-01-01"), False),
-                (datetime.fromisoformat("2004-03-03"), not has_year_first),
-            )
-        )
+        one, other = datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2004-03-03")
+        first = to_millis(parse(text, default=one, dayfirst=False, tzinfos=_known_offset))
+        second = to_millis(parse(text, default=other, dayfirst=not has_year_first, tzinfos=_known_offset))
     except (ValueError, ArithmeticError):
         raise BadRecord(_UNREADABLE) from None
     if first != second:

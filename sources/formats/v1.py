@@ -1,14 +1,29 @@
-"""Posts of the Twitter API v1.1, and of the embed service, which has nearly the same shape."""
+"""The Twitter API v1.1: its posts, and the deletions and notices that come between them on a stream.
+
+The embed service's posts have nearly the same shape, and most other formats of X are converted to it.
+"""
 
 import re
+from collections.abc import Set
 
 import msgspec
-from msgspec import UNSET, UnsetType
+from msgspec import UNSET, UnsetType, field
 
-from ...core.items import Delivery
+from ...core.events import Deletion
+from ...core.items import Delivery, Item, Notice
 from ...core.post import UNKNOWN_POST, Mention, Post, Profile, handle_id
-from .entities import hashtags_in, links_in, mentions_in
-from .posts import copy_content, drop_copy, first_id, set_history, set_links, set_original, with_embedded
+from .posts import (
+    copy_content,
+    drop_copy,
+    first_id,
+    hashtags_in,
+    links_in,
+    mentions_in,
+    set_history,
+    set_links,
+    set_original,
+    with_embedded,
+)
 from .times import WireTime, optional_time, read_time
 from .values import (
     BadRecord,
@@ -25,6 +40,29 @@ from .values import (
     unescape,
     x_id,
 )
+
+_RETWEET = re.compile(r"RT @(\w{1,20}): ")
+
+_NOTICE_KINDS = (
+    "delete",
+    "limit",
+    "scrub_geo",
+    "status_withheld",
+    "user_withheld",
+    "disconnect",
+    "warning",
+    "control",
+    "friends",
+    "friends_str",
+    "direct_message",
+    "errors",
+    "meta",
+    "info",
+)
+DELETE_START = b'{"delete":{"status":'
+"""How a third or more of the lines of a v1.1 sample stream begin."""
+_DISORDER_MILLIS = 1_000
+_RECONNECT_MILLIS = 60_000
 
 
 class Url(Wire):
@@ -121,7 +159,6 @@ class Status(Wire):
     edit_control: Edits | None = None
 
 
-_RETWEET = re.compile(r"RT @(\w{1,20}): ")
 _decode = msgspec.json.Decoder(Status, strict=False).decode
 
 
@@ -130,7 +167,10 @@ def read(raw: bytes) -> Delivery:
 
 
 def delivery(status: Status, as_of: int | None = None) -> Delivery:
-    """Converts a status. For an embedded status, `as_of` is the time of the outermost post."""
+    """Converts a status, with the posts that it embeds. Raises BadRecord if a needed field is missing.
+
+    For an embedded status, `as_of` is the time of the outermost post.
+    """
     user = status.user
     if user is None:
         raise BadRecord("the post has no author (`user` is missing)")
@@ -152,16 +192,17 @@ def delivery(status: Status, as_of: int | None = None) -> Delivery:
     if status.reply_count is not None or status.quote_count is not None:
         post.reply_count, post.quote_count = loose_count(status.reply_count), loose_count(status.quote_count)
     _set_content(post, status)
-    if edits := status.edit_history or status.edit_control:
+    edits = status.edit_history or status.edit_control
+    if edits:
         set_history(post, edits.edit_tweet_ids)
 
     original, quoted = status.retweeted_status, status.quoted_status or status.quoted_tweet
     if not (original or quoted):
         return Delivery(post)
-    retweeted = _inner(original, as_of)
+    retweeted = _embedded(original, as_of)
     if original:
         _set_original(post, original, embedded=bool(retweeted and retweeted.post.profile))
-    return with_embedded(post, (retweeted, _inner(quoted, as_of)))
+    return with_embedded(post, (retweeted, _embedded(quoted, as_of)))
 
 
 def reads_as_retweet(status: Status) -> bool:
@@ -192,7 +233,8 @@ def _set_content(post: Post, status: Status) -> None:
         post.reply_to_post = optional_id(
             exact_id(status.in_reply_to_status_id_str, status.in_reply_to_status_id)
         )
-    if quoted := status.quoted_status or status.quoted_tweet:
+    quoted = status.quoted_status or status.quoted_tweet
+    if quoted:
         post.quote_of = optional_id(quoted.id_str or quoted.id)
     if not post.quote_of and (status.quoted_status_id_str or status.quoted_status_id):
         post.quote_of = optional_id(exact_id(status.quoted_status_id_str, status.quoted_status_id))
@@ -204,19 +246,20 @@ def _set_content(post: Post, status: Status) -> None:
         set_links(post, links_in(text))
     else:
         post.has_media = post.has_media or bool(entities.media)
-        if mentions := entities.user_mentions:
+        mentions = entities.user_mentions
+        if mentions:
             post.mentions = tuple([Mention(m.screen_name, optional_id(m.id_str or m.id)) for m in mentions])
-        if hashtags := entities.hashtags:
-            post.hashtags = tuple([hashtag.text.lower() for hashtag in hashtags])
+        if entities.hashtags:
+            post.hashtags = tuple([hashtag.text.lower() for hashtag in entities.hashtags])
         elif "#" in text and not status.retweeted_status:  # some endpoints leave the list empty
             post.hashtags = hashtags_in(text)
-        if urls := entities.urls:
-            set_links(post, [each.expanded_url or each.url for each in urls])
+        if entities.urls:
+            set_links(post, [each.expanded_url or each.url for each in entities.urls])
     if quoted and post.quote_of:  # last, because `set_links` needs the id of the version that was quoted
         post.quote_of = _first_id(quoted, post.quote_of)
 
 
-def _inner(status: Status | None, as_of: int) -> Delivery | None:
+def _embedded(status: Status | None, as_of: int) -> Delivery | None:
     """Converts an embedded status. Returns None if it is incomplete, so that the outer post is still kept."""
     try:
         return delivery(status, as_of) if status else None
@@ -266,3 +309,76 @@ def profile(user: User, as_of: int) -> Profile | None:
         description,
         (user.entities and user.entities.link()) or user.url or None,
     )
+
+
+class Deleted(Wire):
+    id_str: WireId = None
+    id: WireId = None
+    user_id_str: WireId = None
+    user_id: WireId = None
+    author_id: WireId = None
+
+
+class Delete(Wire):
+    status: Deleted | None = None
+    tweet: Deleted | None = None
+    """As v2's compliance stream calls it."""
+
+
+class Limit(Wire):
+    track: int = 0
+    timestamp_ms: int | None = None
+
+
+class Message(Wire):
+    delete: Delete = field(default_factory=Delete)
+    limit: Limit = field(default_factory=Limit)
+
+
+_decode_message = msgspec.json.Decoder(Message, strict=False).decode
+
+
+def notice_kind(keys: Set[str]) -> str | None:
+    """The kind of stream message that has these keys, or None."""
+    if "event" in keys and "source" in keys:
+        return "event"
+    return next((kind for kind in _NOTICE_KINDS if kind in keys), None)
+
+
+def read_delete(raw: bytes) -> Item:
+    delete = _decode_message(raw).delete
+    post = delete.status or delete.tweet
+    if not post:
+        return Notice("delete")
+    author_id = optional_id(post.user_id_str or post.user_id or post.author_id)
+    return Deletion(x_id(post.id_str or post.id), author_id)
+
+
+class NoticeReader:
+    """Reads notices in order, because a limit notice gives a total since the connection began."""
+
+    def __init__(self) -> None:
+        self._highest = 0
+        self._last_at: int | None = None
+
+    def read(self, kind: str, raw: bytes) -> Item:
+        if kind == "limit":
+            return Notice(kind, self._increase(_decode_message(raw).limit))
+        return read_delete(raw) if kind == "delete" else Notice(kind)
+
+    def _increase(self, limit: Limit) -> int:
+        if not 0 <= limit.track <= 10**10:
+            raise BadRecord("the count of the limit notice is out of range")
+        if limit.track < self._highest and not self._is_out_of_order(limit):
+            self._highest = 0
+        increase = max(limit.track - self._highest, 0)
+        self._highest += increase
+        self._last_at = limit.timestamp_ms
+        return increase
+
+    def _is_out_of_order(self, limit: Limit) -> bool:
+        """A falling count means a new connection, but real streams also send 6, 7, 4, 17 in a second."""
+        if limit.timestamp_ms is None or self._last_at is None:
+            return False
+        pause = abs(limit.timestamp_ms - self._last_at)
+        return pause < _DISORDER_MILLIS or (pause < _RECONNECT_MILLIS and 2 * limit.track > self._highest)

@@ -1,6 +1,9 @@
-"""The X API v2: stream lines, pages of results, and posts that twarc has flattened."""
+"""The X API v2: stream lines, pages of results, and posts that twarc has flattened.
 
-from collections.abc import Callable, Iterable
+Both its old spelling (tweets) and its new one (posts) are read.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 import msgspec
@@ -9,23 +12,27 @@ from msgspec import Raw
 from ...core.items import Delivery, Item, Notice
 from ...core.post import Mention, Post, Profile
 from . import repairs
-from .entities import hashtags_in, links_in, mentions_in
 from .posts import (
     Page,
     copy_content,
     drop_copy,
     first_id,
+    hashtags_in,
+    links_in,
+    mentions_in,
     set_history,
     set_links,
     set_original,
     with_embedded,
 )
-from .times import optional_time, read_time
-from .v2_wire import Envelope, Includes, Metrics, Rule, Tweet, User
+from .times import WireTime, optional_time, read_time
+from .v1 import Url, UserEntities
 from .values import (
-    UNREADABLE,
+    PARSE_ERRORS,
     BadRecord,
     Records,
+    Wire,
+    WireId,
     badge,
     client_name,
     count,
@@ -37,30 +44,143 @@ from .values import (
     x_id,
 )
 
-T = TypeVar("T", User, Tweet)
-
-decode = msgspec.json.Decoder(Envelope, strict=False).decode
-"""Decodes a stream line or a page. Raises one of `values.UNREADABLE` for anything else."""
-_decode_tweet = msgspec.json.Decoder(Tweet, strict=False).decode
-_decode_user = msgspec.json.Decoder(User, strict=False).decode
 _decode_list = msgspec.json.Decoder(Records | None).decode
-_NO_METRICS = Metrics()
 _MAX_INNER_POSTS = 16
 
 
-def items(envelope: Envelope) -> list[Item]:
-    """A Delivery or a Damaged for each post. An envelope without posts gives one Notice. Never raises."""
-    try:
-        return [item for item, _ in page(envelope)]
-    except UNREADABLE as error:
-        return [damaged(error)]
+class Metrics(Wire):
+    followers_count: int | None = None
+    following_count: int | None = None
+    listed_count: int | None = None
+    like_count: int | None = None
+    tweet_count: int | None = None
+    post_count: int | None = None
+    retweet_count: int | None = None
+    repost_count: int | None = None
+    reply_count: int | None = None
+    quote_count: int | None = None
+
+
+class User(Wire):
+    """A user or a mention. A mention has only the id and name, until twarc's flattening adds the rest."""
+
+    id: WireId = None
+    username: str | None = None
+    name: str | None = None
+    created_at: WireTime = None
+    description: str | None = None
+    url: str | None = None
+    location: str | None = None
+    profile_image_url: str | None = None
+    verified: bool | None = None
+    verified_type: str | None = None
+    public_metrics: Metrics | None = None
+    entities: UserEntities | None = None
+
+
+class Hashtag(Wire):
+    tag: str
+
+
+class Entities(Wire):
+    mentions: tuple[User, ...] = ()
+    hashtags: tuple[Hashtag, ...] = ()
+    urls: tuple[Url, ...] = ()
+
+
+class Attachments(Wire):
+    media_keys: tuple[str, ...] | None = None
+
+
+class Note(Wire):
+    text: str | None = None
+    entities: Entities | None = None
+
+
+class Rule(Wire):
+    id: WireId = None
+    tag: str | None = None
+
+
+class Tweet(Wire):
+    """A post or a reference to a post. A reference has only a type and an id, until twarc flattens it."""
+
+    id: WireId = None
+    type: str | None = None
+    author_id: WireId = None
+    author: User | None = None
+    created_at: WireTime = None
+    text: str | None = None
+    lang: str | None = None
+    source: str | None = None
+    attachments: Attachments | None = None
+    entities: Entities | None = None
+    public_metrics: Metrics | None = None
+    in_reply_to_user_id: WireId = None
+    note_tweet: Note | None = None
+    note_post: Note | None = None
+    referenced_tweets: "tuple[Tweet, ...] | None" = None
+    referenced_posts: "tuple[Tweet, ...] | None" = None
+    edit_history_tweet_ids: tuple[WireId, ...] = ()
+    edit_history_post_ids: tuple[WireId, ...] = ()
+    matching_rules: tuple[Rule, ...] = ()
+
+
+class Includes(Wire):
+    users: Records = ()
+    tweets: Records = ()
+    posts: Records = ()
+
+
+class Problem(Wire):
+    title: str | None = None
+    detail: str | None = None
+    type: str | None = None
+    disconnect_type: str | None = None
+    connection_issue: str | None = None
+
+
+class Meta(Wire):
+    result_count: int | None = None
+    newest_id: str | None = None
+    oldest_id: str | None = None
+    next_token: str | None = None
+
+
+class Envelope(Wire):
+    """A line of a stream, or a page of results."""
+
+    data: Raw = Raw()
+    includes: Includes | None = None
+    matching_rules: tuple[Rule, ...] = ()
+    errors: tuple[Problem, ...] = ()
+    meta: Meta | None = None
+
+    @property
+    def has_one_post(self) -> bool:
+        """Whether `data` is a single post, and not absent, null or a list."""
+        return bytes(memoryview(self.data)[:1]) not in (b"", b"[", b"n")
+
+    def posts(self) -> Sequence[Raw]:
+        """The posts in `data`, undecoded. Raises one of PARSE_ERRORS for a list that is too long."""
+        if self.has_one_post:
+            return [self.data]
+        return _decode_list(self.data or b"null") or ()
+
+
+T = TypeVar("T", User, Tweet)
+
+decode = msgspec.json.Decoder(Envelope, strict=False).decode
+"""Decodes a stream line or a page. Raises one of `values.PARSE_ERRORS` for anything else."""
+_decode_tweet = msgspec.json.Decoder(Tweet, strict=False).decode
+_decode_user = msgspec.json.Decoder(User, strict=False).decode
+_NO_METRICS = Metrics()
 
 
 def page(envelope: Envelope) -> Page:
-    includes = _Includes(envelope.includes or Includes())
-    is_one_post = bytes(memoryview(envelope.data)[:1]) not in (b"", b"[", b"n")  # absent, a list, or null
-    posts = [envelope.data] if is_one_post else _decode_list(envelope.data or b"null") or ()
-    result = [_joined(raw, includes, envelope.matching_rules) for raw in posts]
+    """Reads each post of a response. A damaged post becomes Damaged, and a response without any a Notice."""
+    includes = _IncludesIndex(envelope.includes or Includes())
+    result = [_read_with_includes(raw, includes, envelope.matching_rules) for raw in envelope.posts()]
     return result or [(Notice("error" if envelope.errors else "no posts"), b"")]
 
 
@@ -73,13 +193,11 @@ def read(raw: bytes) -> Item | Page:
 
 
 def read_flattened(raw: bytes) -> Delivery:
+    """Reads a post that comes without a response around it, as twarc flattens it or R saves it."""
     try:
-        return flattened(_decode_tweet(raw))
+        tweet = _decode_tweet(raw)
     except msgspec.ValidationError:
-        return flattened(_decode_tweet(repairs.from_r(raw)))
-
-
-def flattened(tweet: Tweet) -> Delivery:
+        tweet = _decode_tweet(repairs.from_r(raw))
     return _top_level(tweet, _NO_INCLUDES, tweet.matching_rules)
 
 
@@ -87,23 +205,23 @@ class SplitPage:
     """A page whose posts and `includes` were saved in separate files, as academictwitteR does."""
 
     def __init__(self, includes: bytes) -> None:
-        self._includes = _Includes(msgspec.json.decode(includes, type=Includes))
+        self._includes = _IncludesIndex(msgspec.json.decode(includes, type=Includes))
 
     def read(self, raw: bytes) -> Page:
-        return [_joined(Raw(repairs.from_r(raw)), self._includes, ())]
+        return [_read_with_includes(Raw(repairs.from_r(raw)), self._includes, ())]
 
 
-class _Includes:
+class _IncludesIndex:
     """Looks up a page's included users and posts by id.
 
     It remembers which of them the current post used, so that a reject can keep the post with just those.
     """
 
     def __init__(self, includes: Includes) -> None:
-        users = _decoded(includes.users, _decode_user)
+        users = _decode_each(includes.users, _decode_user)
         self._users = {str(entry[0].id): entry for entry in users}
         self._users |= {f"@{entry[0].username}".lower(): entry for entry in users if entry[0].username}
-        tweets = _decoded(includes.tweets or includes.posts, _decode_tweet)
+        tweets = _decode_each(includes.tweets or includes.posts, _decode_tweet)
         self._tweets = {entry[0].id: entry for entry in tweets}
         self._used_users: dict[object, Raw] = {}
         self._used_tweets: list[Raw] = []
@@ -131,42 +249,43 @@ class _Includes:
         return b'{"data":%b,"includes":{"users":[%b],"tweets":[%b]}}' % (post, users, tweets)
 
 
-def _decoded(objects: Iterable[Raw], decode_one: Callable[[Raw], T]) -> list[tuple[T, Raw]]:
+def _decode_each(objects: Iterable[Raw], decode_one: Callable[[Raw], T]) -> list[tuple[T, Raw]]:
     result = []
     for raw in objects:
         try:
             result.append((decode_one(raw), raw))
-        except UNREADABLE:
+        except PARSE_ERRORS:
             continue
     return result
 
 
-_NO_INCLUDES = _Includes(Includes())
+_NO_INCLUDES = _IncludesIndex(Includes())
 
 
-def _joined(raw: Raw, includes: _Includes, rules: tuple[Rule, ...]) -> tuple[Item, bytes]:
+def _read_with_includes(raw: Raw, includes: _IncludesIndex, rules: tuple[Rule, ...]) -> tuple[Item, bytes]:
+    """Returns a post's item, and a response with just that post, which a reject can keep."""
     try:
         item: Item = _top_level(_decode_tweet(raw), includes, rules)
-    except UNREADABLE as error:
+    except PARSE_ERRORS as error:
         item = damaged(error)
     return item, includes.take_envelope(raw)
 
 
-def _top_level(tweet: Tweet, includes: _Includes, rules: tuple[Rule, ...]) -> Delivery:
+def _top_level(tweet: Tweet, includes: _IncludesIndex, rules: tuple[Rule, ...]) -> Delivery:
     delivery = _delivery(tweet, includes, None)
     if rules:
         delivery.topics = tuple(dict.fromkeys([rule.tag for rule in rules if rule.tag]))
     return delivery
 
 
-def _delivery(tweet: Tweet, includes: _Includes, as_of: int | None) -> Delivery:
+def _delivery(tweet: Tweet, includes: _IncludesIndex, as_of: int | None) -> Delivery:
     post = _post(tweet, includes, as_of)
     inner = []
     for reference in _references(tweet):
         if reference.type not in ("retweeted", "reposted", "quoted"):
             continue
         other = includes.tweet(reference)
-        delivery = _inner(other, includes, as_of or post.created_at)
+        delivery = _embedded(other, includes, as_of or post.created_at)
         inner.append(delivery)
         history = other.edit_history_tweet_ids or other.edit_history_post_ids
         if reference.type == "quoted":
@@ -184,7 +303,7 @@ def _delivery(tweet: Tweet, includes: _Includes, as_of: int | None) -> Delivery:
     return with_embedded(post, inner) if inner else Delivery(post)
 
 
-def _inner(tweet: Tweet, includes: _Includes, as_of: int) -> Delivery | None:
+def _embedded(tweet: Tweet, includes: _IncludesIndex, as_of: int) -> Delivery | None:
     """Converts an embedded post. Returns None if it is missing or incomplete, so the outer post is kept."""
     try:
         return _delivery(tweet, includes, as_of) if tweet.created_at else None
@@ -192,7 +311,7 @@ def _inner(tweet: Tweet, includes: _Includes, as_of: int) -> Delivery | None:
         return None
 
 
-def _post(tweet: Tweet, includes: _Includes, as_of: int | None) -> Post:
+def _post(tweet: Tweet, includes: _IncludesIndex, as_of: int | None) -> Post:
     author = _author(tweet, includes)
     if author.id is None or tweet.created_at is None:
         raise BadRecord("the post has no `author_id` or no `created_at`: ask the API for both fields")
@@ -212,12 +331,13 @@ def _post(tweet: Tweet, includes: _Includes, as_of: int | None) -> Post:
     post.client, post.like_count = client_name(tweet.source), count(metrics.like_count)
     post.reply_count, post.quote_count = count(metrics.reply_count), count(metrics.quote_count)
     _set_content(post, tweet, includes)
-    if len(history := tweet.edit_history_tweet_ids or tweet.edit_history_post_ids) > 1:
+    history = tweet.edit_history_tweet_ids or tweet.edit_history_post_ids
+    if len(history) > 1:
         set_history(post, history)
     return post
 
 
-def _set_content(post: Post, tweet: Tweet, includes: _Includes) -> None:
+def _set_content(post: Post, tweet: Tweet, includes: _IncludesIndex) -> None:
     note = tweet.note_tweet or tweet.note_post
     whole = note if note and note.text else tweet
     if whole.text is None:
@@ -237,7 +357,8 @@ def _set_content(post: Post, tweet: Tweet, includes: _Includes) -> None:
     if whole is note and tweet.entities:
         set_links(post, [each.expanded_url for each in tweet.entities.urls])
 
-    if entities := whole.entities:
+    entities = whole.entities
+    if entities:
         mentioned = entities.mentions
         post.hashtags = tuple([each.tag.lower() for each in entities.hashtags])
         set_links(post, [each.expanded_url or each.url for each in entities.urls])
@@ -253,7 +374,7 @@ def _references(tweet: Tweet) -> tuple[Tweet, ...]:
     return tweet.referenced_tweets or tweet.referenced_posts or ()
 
 
-def _author(tweet: Tweet, includes: _Includes) -> User:
+def _author(tweet: Tweet, includes: _IncludesIndex) -> User:
     return tweet.author if tweet.author and tweet.author.id else includes.user(User(tweet.author_id))
 
 

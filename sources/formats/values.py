@@ -30,15 +30,16 @@ class BadRecord(ValueError):
     """The record is in a known format, and cannot be used. The message is the reason."""
 
 
-class Foreign(Damaged):
+class Unrecognised(Damaged):
     """A record in no known format. Its reason is what it appears to be, such as "user profiles"."""
 
 
-UNREADABLE = (ValueError, RecursionError)
+PARSE_ERRORS = (ValueError, RecursionError)
 """The errors that reading a record can raise. msgspec's errors and UnicodeError are ValueErrors."""
 
 
 def damaged(error: Exception) -> Damaged:
+    """Turns one of PARSE_ERRORS into a reject, with a reason in plain words."""
     if isinstance(error, RecursionError):
         return Damaged("the record is nested too deeply")
     if isinstance(error, UnicodeDecodeError) and error.object[error.start] == 0xED:
@@ -89,6 +90,7 @@ def exact_id(as_text: WireId, as_number: WireId) -> WireId:
 
 
 def first_known(value: A | None, otherwise: B) -> A | B:
+    """Like `value or otherwise`, but keeps 0, False and ""."""
     return otherwise if value is None else value
 
 
@@ -129,11 +131,6 @@ def badge(verified: bool | None, kind: str | None, subscriber: bool | None = Non
     if kind == "blue" or (subscriber and verified is None):
         return False
     return verified
-
-
-def listed(value: list[str] | str | None, separator: str = "|") -> list[str]:
-    """Reads a value that is a list in JSON, and one joined cell in CSV."""
-    return value.split(separator) if value and isinstance(value, str) else list(value or ())
 
 
 def is_default_image(url: str | None) -> bool | None:

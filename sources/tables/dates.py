@@ -7,12 +7,11 @@ from contextlib import suppress
 from typing import Any, Self
 
 from ...core.fields import DAY, FOREVER, HOUR, now, to_datetime
-from ..formats.times import ORDERS, readings, standard_time
+from ..formats.times import ORDERS, snowflake_time, standard_time, times_by_order
 from ..formats.values import BadRecord
 from .columns import Ambiguous, Column
 from .rows import MISSING
 
-_SNOWFLAKE_EPOCH = 1_288_834_974_657
 _DAY_NUMBER = re.compile(r"(?:38[7-9]\d\d|39\d{3}|[45]\d{4})(?:[.,]\d+)?", re.ASCII)
 _DAYS_BEFORE_1970 = 25_569
 _QUARTER, _FURTHEST_ZONE = HOUR // 4, 14 * HOUR
@@ -45,7 +44,7 @@ class Dates(Column):
         return millis
 
     def _chosen(self, cell: str) -> int:
-        found = readings(cell)
+        found = times_by_order(cell)
         if wanted := self._style.date_order:
             if chosen := [millis for order, millis in found.items() if order == wanted]:
                 return chosen[0]
@@ -93,7 +92,7 @@ def is_bare_day(cell: str) -> bool:
 def time_in(post_id: str | None) -> int | None:
     """The time in an id of X, cut to whole seconds as dates are. Ids before November 2010 hold none."""
     if post_id and 15 <= len(post_id) <= 19 and post_id.isdigit():
-        return ((int(post_id) >> 22) + _SNOWFLAKE_EPOCH) // 1000 * 1000
+        return snowflake_time(int(post_id)) // 1000 * 1000
     return None
 
 
@@ -165,6 +164,6 @@ def _match(cell: str, id_time: int, known: int | None = None) -> tuple[int, int]
 def _possible_times(cell: str) -> list[int]:
     try:
         millis = _day_number(cell) or standard_time(cell)
-        return list(readings(cell.strip()).values()) if millis is None else [millis]
+        return list(times_by_order(cell.strip()).values()) if millis is None else [millis]
     except BadRecord:
         return []

@@ -9,8 +9,8 @@ from typing import Any
 from ...core.errors import CredstreamError
 from ...core.fields import Network
 from ...core.post import Post, Profile
-from ..formats import foreign, users
-from ..formats.values import UNREADABLE, unescape
+from ..formats.records import read_profile, some_keys
+from ..formats.values import PARSE_ERRORS, unescape
 from .columns import Counts
 from .dates import Dates
 from .fields import meanings, normalised
@@ -52,8 +52,10 @@ class Excerpt:
             row: ("x", None) for row, record in enumerate(records) if not record
         }
         for row, record in enumerate(records):
-            with suppress(*UNREADABLE):  # the rules for tables, below, are more lenient and name the bad cell
-                if user := users.read(record, as_of):
+            with suppress(
+                *PARSE_ERRORS
+            ):  # the rules for tables, below, are more lenient and name the bad cell
+                if user := read_profile(record, as_of):
                     found[row] = user
         if rows := [row for row in range(len(records)) if row not in found]:
             found |= zip(rows, self._from_table([records[row] for row in rows], rows, as_of), strict=True)
@@ -103,7 +105,7 @@ class Excerpt:
     def _require(self, values: Values, columns: dict[str, list[Any]], field: str) -> None:
         if field not in values:
             raise CredstreamError(
-                f"{self._origin} has no column with the {field} (columns: {foreign.sample_of(columns)}). "
+                f"{self._origin} has no column with the {field} (columns: {some_keys(columns)}). "
                 f"Name it with columns={{{field!r}: NAME}}."
             )
 

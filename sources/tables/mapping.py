@@ -10,8 +10,8 @@ from typing import Any
 
 from ...core.fields import DAY, HOUR, LIVE_NETWORKS, network_named
 from ...runtime.terminal import printable
-from ..formats import foreign
 from ..formats.networks import Address
+from ..formats.records import describe_keys
 from .columns import Column, Handles, Style, is_hash
 from .dates import IdClock, contradict_ids, ids_hold_times, is_bare_day, with_times
 from .fields import FIELDS, meanings, normalised
@@ -587,7 +587,7 @@ class ColumnMapping:
         if not missing:
             return
         keys = [re.sub(r"\W+", "_", path[0].lower()) for path in self._samples]
-        if "text" in missing and (what := foreign.by_keys(keys)):
+        if "text" in missing and (what := describe_keys(keys)):
             raise NoPosts(
                 f"{what}: if it holds posts, add --column text=NAME" if missing == ["text"] else what
             )

@@ -12,10 +12,21 @@ from ...core.fields import LIVE_NETWORKS, Network
 from ...core.items import Damaged, Delivery
 from ...core.merging import original_id
 from ...core.post import UNKNOWN_POST, Mention, OwnColumn, Post, Profile, derived_id, handle_id, stored_id
-from ..formats.entities import hashtags_in, links_in, mentions_in
-from ..formats.markup import Markup, is_html, parse_html
 from ..formats.networks import Address, address_of, stored_account_id
-from ..formats.posts import copy_content, drop_copy, set_history, set_links, set_original, with_embedded
+from ..formats.posts import (
+    Markup,
+    copy_content,
+    drop_copy,
+    hashtags_in,
+    is_html,
+    links_in,
+    mentions_in,
+    parse_html,
+    set_history,
+    set_links,
+    set_original,
+    with_embedded,
+)
 from ..formats.values import BadRecord, badge, is_default_image, optional_id, unescape
 from .columns import names_nobody
 from .ids import Rounded, is_near

@@ -7,8 +7,8 @@ from math import inf
 import msgspec
 
 from ...core.fields import DAY, now, to_datetime
-from ..formats.v2_wire import Envelope, Includes
-from ..formats.values import UNREADABLE, Records, Wire, WireId
+from ..formats.v2 import Envelope, Includes
+from ..formats.values import PARSE_ERRORS, Wire, WireId
 
 POST, USER = 1, 2
 """The cost of a post and of a user: $0.005 and $0.010."""
@@ -20,15 +20,13 @@ class _Resource(Wire):
 
 
 _decode_resource = msgspec.json.Decoder(_Resource).decode
-_decode_page = msgspec.json.Decoder(Records | None).decode
 
 
 def cost_of(envelope: Envelope) -> int:
     """The most that X may charge for a line or a page: it only "normally" waives repeats within a day."""
     included = envelope.includes or Includes()
-    is_page = bytes(memoryview(envelope.data)[:1]) in (b"", b"[", b"n")
-    own = _decode_page(envelope.data or b"null") or () if is_page else (envelope.data,)
-    return POST * _distinct((*own, *included.tweets, *included.posts)) + USER * _distinct(included.users)
+    posts = (*envelope.posts(), *included.tweets, *included.posts)
+    return POST * _distinct(posts) + USER * _distinct(included.users)
 
 
 def in_dollars(cost: float) -> str:
@@ -40,7 +38,7 @@ def _distinct(resources: Iterable[msgspec.Raw]) -> int:
     for raw in resources:
         try:
             ids.add(_decode_resource(raw).id or object())
-        except UNREADABLE:
+        except PARSE_ERRORS:
             ids.add(object())
     return len(ids)
 

@@ -7,7 +7,7 @@ import msgspec
 
 from ...core.errors import CredstreamError
 from ...runtime.retry import RetryableError
-from ..formats.v2_wire import Problem
+from ..formats.v2 import Problem
 from ..formats.values import WireId
 from .timing import HTTP, RATE_LIMIT
 

@@ -9,7 +9,7 @@ from msgspec import structs
 from ...core.items import Delivery, Entry, Item
 from ...runtime.heartbeat import Heartbeat
 from ..formats import compliance, v2
-from ..formats.values import UNREADABLE, damaged
+from ..formats.values import PARSE_ERRORS, damaged
 from ..live.sender import Sender
 from ..live.source import raise_from
 from .receiver import Receiver
@@ -70,8 +70,8 @@ def _items(record: Record) -> list[Item]:
     if record.result_of:
         return [compliance.item(record.raw, record.result_of)]
     try:
-        items = v2.items(v2.decode(record.raw))
-    except UNREADABLE as error:
+        items = [item for item, _ in v2.page(v2.decode(record.raw))]
+    except PARSE_ERRORS as error:
         return [damaged(error)]
     return [_routed(item, record.topics) if isinstance(item, Delivery) else item for item in items]
 

@@ -10,7 +10,7 @@ from ...core.errors import CredstreamError
 from ...core.terms import Term
 from ...core.topics import Topic
 from ...runtime.retry import RetryableError
-from ..formats import v2_wire
+from ..formats import v2
 from .client import Client
 from .errors import ErrorBody, described
 from .timing import HTTP
@@ -22,7 +22,7 @@ _PATH = "/2/tweets/search/stream/rules"
 _BARE_TERM = re.compile(r"[#$@]\w+|(?!(?:and|or)$)[^\W_]+")
 
 
-class _Rule(v2_wire.Rule):
+class _Rule(v2.Rule):
     value: str = ""
 
 
@@ -31,7 +31,7 @@ class _Summary(msgspec.Struct):
     invalid: int = 0
 
 
-class _Meta(v2_wire.Meta):
+class _Meta(v2.Meta):
     summary: _Summary | None = None
 
 
@@ -73,7 +73,7 @@ class Rules:
         self._by_id: dict[str, tuple[str, ...]] = {}
         self._foreign: set[str] = set()
 
-    def topics_of(self, matched: Iterable[v2_wire.Rule]) -> tuple[str, ...]:
+    def topics_of(self, matched: Iterable[v2.Rule]) -> tuple[str, ...]:
         found = (self._by_id.get(str(rule.id)) or self._by_tag.get(rule.tag or "", ()) for rule in matched)
         return tuple({name for names in found for name in names})
 

@@ -21,7 +21,7 @@ from ...runtime.retry import RetryableError, retrying
 from ...store.base import Store
 from ...store.positions import read_gaps
 from ..formats import v2
-from ..formats.values import UNREADABLE, Wire
+from ..formats.values import PARSE_ERRORS, Wire
 from ..live.status import PROGRESS_SECONDS, to_the_minute
 from .budget import COUNT_REQUEST, POST, USER, cost_of, in_dollars
 from .client import FIELDS, Client
@@ -43,7 +43,7 @@ _MAX_COST = _USUAL_MAX_COST + 50 * USER
 _KEPT_FOR_THE_STREAM = 0.2
 """--since leaves this share of the daily budget, or the stream would have to pause until midnight."""
 _ATTEMPTS = 6
-_FAILURES = (CredstreamError, RetryableError, *UNREADABLE)
+_FAILURES = (CredstreamError, RetryableError, *PARSE_ERRORS)
 # X's specification has renamed the fields for search, but its guides have not. Both are tried.
 _RENAMED_FIELDS = {
     "post.fields": (

@@ -9,8 +9,8 @@ from ...core.events import Gap
 from ...core.fields import now
 from ...runtime.retry import Backoff, RetryableError
 from ..formats import v2
-from ..formats.v2_wire import Problem
-from ..formats.values import UNREADABLE
+from ..formats.v2 import Problem
+from ..formats.values import PARSE_ERRORS
 from ..live.status import SourceStatus
 from .budget import cost_of
 from .client import Client
@@ -125,7 +125,7 @@ class XStream:
         receiver = self._receiver
         try:
             envelope = v2.decode(line) if line else None
-        except UNREADABLE:
+        except PARSE_ERRORS:
             envelope = None
         if envelope and envelope.data and bytes(memoryview(envelope.data)[:1]) != b"n":  # not `null`
             self._hear()

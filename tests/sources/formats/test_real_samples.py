@@ -9,7 +9,7 @@ from credstream.core.events import Sighting
 from credstream.core.items import Damaged, Delivery
 from credstream.core.message import encode_event
 from credstream.sources.archives import Archives, read_bytes
-from credstream.sources.formats.entities import hashtags_in, mentions_in
+from credstream.sources.formats.posts import hashtags_in, mentions_in
 
 NOT_POSTS = ("LICENSE", "README", "user", "profiles", "counts", "lists", "rules", "extract.yml")
 EMPTY = ("empty.json", "tweets18.json")

@@ -11,7 +11,7 @@ from credstream.core.post import UNKNOWN_POST, Mention, handle_id
 from credstream.sources.archives import read_bytes
 from credstream.sources.formats import v2
 from credstream.sources.formats.records import RecordReader
-from credstream.sources.formats.values import Foreign
+from credstream.sources.formats.values import Unrecognised
 from tests.made_up.archives import (
     FIRST_ID,
     ISO_EARLIER,
@@ -365,7 +365,7 @@ def test_a_scraped_author_without_an_id_or_with_a_badge_that_may_be_bought(read)
 )
 def test_a_flat_object_is_left_to_the_reader_of_tables(columns):
     row = {"id": FIRST_ID, "created_at": ISO_NOON, "text": "Tide"} | columns
-    assert isinstance(RecordReader().read(lines(row)), Foreign)
+    assert isinstance(RecordReader().read(lines(row)), Unrecognised)
 
 
 def test_formats_can_be_mixed_in_one_file(read):
@@ -482,4 +482,4 @@ def test_a_live_source_sees_errors_and_meta():
         lines({"errors": [{"title": "operational-disconnect"}], "meta": {"next_token": "b"}})
     )
     assert (envelope.errors[0].title, envelope.meta.next_token) == ("operational-disconnect", "b")
-    assert v2.items(envelope) == [Notice("error")]
+    assert v2.page(envelope) == [(Notice("error"), b"")]
