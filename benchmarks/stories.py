@@ -1,7 +1,6 @@
 """Measures stories.
 
 python -m benchmarks.stories quality       B-cubed on labelled claims and events
-python -m benchmarks.stories corrections   disputing posts found
 python -m benchmarks.stories order         posts that change story when the input is shuffled
 python -m benchmarks.stories top [--by posts] [--show N]    the largest stories' members, to read
 python -m benchmarks.stories cost [--copies N]              CPU time of the analysis and of queries
@@ -23,7 +22,6 @@ import zstandard
 
 from credstream.consumers.analyses.stories import Stories
 from credstream.core.fields import DAY, to_millis
-from credstream.core.stories.corrections import are_corrections, negate
 from credstream.core.stories.ids import parse_story_id
 from credstream.core.stories.joining import Joiner, SliceTables
 from credstream.core.stories.slices import CUT, find_stories
@@ -107,24 +105,6 @@ def b_cubed(stories, truth, is_rest_wrong=False):
     precision = sum(n * n / sizes[story] for (story, _), n in pairs.items()) / len(keys)
     recall = sum(n * n / claims[claim] for (_, claim), n in pairs.items()) / len(keys)
     return precision, recall, 2 * precision * recall / (precision + recall)
-
-
-def corrections():
-    """Tells the posts that dispute a claim from those that agree with it. MiDe22 gives no claim's text."""
-    heading("Set", "Posts", "Method", "Precision", "Disputing posts found")
-    rows = read_labels("claims/covidlies.csv.zst")
-    texts = pa.array([row["text"] for row in rows])
-    negating = np.array([negate(pa.array([row["text"]]), row["claim"])[0] for row in rows])
-    methods = {"wording": are_corrections(texts), "wording or negation": are_corrections(texts) | negating}
-    sets = {"COVIDLies": (texts, np.array([row["stance"] == "neg" for row in rows]), methods)}
-    rows = [row for row in read_labels("veracity/mide22-en.csv.zst") if row["label"] and _is_unseen(row)]
-    texts = pa.array([row["text"] for row in rows])
-    disputes = np.array([row["label"] == "trusted" for row in rows])
-    sets["MiDe22, unseen events"] = texts, disputes, {"wording": are_corrections(texts)}
-    for name, (texts, disputes, methods) in sets.items():
-        for method, found in (methods | {"every post": np.ones(len(texts), np.bool_)}).items():
-            right = (found & disputes).sum()
-            show(name, len(texts), method, f"{right / found.sum():.2f}", f"{right / disputes.sum():.0%}")
 
 
 def order():
@@ -241,7 +221,7 @@ def _line(text):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=["quality", "corrections", "order", "top", "cost"])
+    parser.add_argument("what", choices=["quality", "order", "top", "cost"])
     parser.add_argument("--by", choices=["spread", "posts"], default="spread")
     parser.add_argument("--show", type=int, default=8)
     parser.add_argument("--copies", type=int, default=1)
@@ -251,4 +231,4 @@ if __name__ == "__main__":
     elif given.what == "cost":
         cost(given.copies)
     else:
-        {"quality": quality, "corrections": corrections, "order": order}[given.what]()
+        {"quality": quality, "order": order}[given.what]()

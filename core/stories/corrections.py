@@ -3,14 +3,11 @@
 The patterns leave out words such as "liar" and "wrong", which mostly judge a person.
 """
 
-import re
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrays import Mask
-from .stopwords import stems_of
 
 _NOT = r"(?:not|n['’]?t|never)"
 _ENGLISH = (
@@ -40,11 +37,8 @@ _HEADED = r"^\W*(?:(?:rt )?@\w+\W+)*(?:correction|clarification|corrección|corr
 _CORRECTION = "|".join(
     [rf"\b(?:{'|'.join(_ENGLISH + _OTHER_LANGUAGES)})\b", _NEGATED, *_OTHER_SCRIPTS, _HEADED]
 )
-_NEGATION = r"(?:\b(?:not|no|never|cannot|nicht|keine?n?|não|nunca|pas|non)|n['’]t)\b"
-_BETWEEN = (
-    r"(?:(?:an?|the|any|be|been|really|actually|even|going|to|in|at|by) ){0,2}(?:\w+ (?:an? |the |any )?)?"
-)
-"""What may stand between a negation and the word that it negates."""
+_MISTAKABLE = r"\bfalse[- ](?:flag|sense|hope|equivalen)|\bnot (?:a )?(?:fake|hoax)|(?:won|can)['’]?t happen"
+"""These have the words of a correction, and are none."""
 _INSULT = (
     r"\b(?:idiot|moron|stupid|dumb|imb[eé]cil|retard|scum|assh|bitch|fuck|stfu|shut up|liar|clown|loser|"
     r"pendej|est[uú]pid|mentiros|you(?:['’]?re| are) (?:a |an |so )?fake)"
@@ -53,23 +47,19 @@ _INSULT = (
 
 def are_corrections(texts: pa.Array) -> Mask:
     """Marks the texts that call something false, and insult nobody."""
-    return _politely_matching(texts, _CORRECTION)
-
-
-def negate(texts: pa.Array, claim: str) -> Mask:
-    """Marks the texts that put "not" or "no" shortly before a word of the claim, and insult nobody.
-
-    A claim that has a negation of its own is negated by none, since they may only repeat it.
-    """
-    stems = stems_of(re.sub(r"[#@$]\w+", " ", claim))
-    if not stems or re.search(_NEGATION, claim, re.IGNORECASE):
-        return np.zeros(len(texts), np.bool_)
-    return _politely_matching(texts, rf"{_NEGATION} {_BETWEEN}(?:{'|'.join(stems)})")
-
-
-def _politely_matching(texts: pa.Array, pattern: str) -> Mask:
-    found = np.array(pc.match_substring_regex(texts, pattern, ignore_case=True), np.bool_)
-    found[found] = ~np.array(
-        pc.match_substring_regex(texts.filter(found), _INSULT, ignore_case=True), np.bool_
-    )
+    found = matching(texts, _CORRECTION)
+    some = texts.filter(found)
+    found[found] = matching(without(some, _MISTAKABLE), _CORRECTION) & ~are_insults(some)
     return found
+
+
+def are_insults(texts: pa.Array) -> Mask:
+    return matching(texts, _INSULT)
+
+
+def matching(texts: pa.Array, pattern: str) -> Mask:
+    return np.array(pc.match_substring_regex(texts, pattern, ignore_case=True), np.bool_)
+
+
+def without(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.replace_substring_regex(texts, f"(?i){pattern}", " ")

@@ -15,7 +15,7 @@ from ..posts.rows import PostRow, posts_by_key
 from ..resolving import NotFound
 from ..summaries.activity import Activity, activity_of
 from .members import members_of, resolve_story
-from .nearby import Claim, RelatedStory
+from .nearby import MOST_READ, Claim, RelatedStory
 from .rise import choose_period
 from .rows import StoryRow, describe, factchecks, heads, posts_of
 
@@ -73,7 +73,7 @@ class Story(StoryRow):
     """Some of its `denials` and `questions`: direct answers to a claim first, then by reactions."""
     factcheck: FactCheckMatch | None
     corrections: list[PostRow]
-    """Posts that are worded as a correction of the claim, the most shared first, whatever the filter."""
+    """Posts whose wording disputes the claim, the most shared first, whatever the filter."""
     related: list[RelatedStory]
 
 
@@ -120,10 +120,11 @@ def explain_members(
         "first": [head["first"]],
     }
     if not row.is_correction:  # Who calls something false under a correction mostly agrees with it.
-        answers = f"SELECT key FROM {table} WHERE disputes AND NOT is_retweet AND (is_direct OR weight > 0)"
-        elsewhere = claim.corrections(posts, head["first_at"])
-        negating = claim.negations(row.text or "", head["first_at"])
-        found = f"{answers} UNION {elsewhere} UNION {negating}"
+        answers = f"""
+            SELECT key FROM {table} WHERE is_direct AND NOT is_retweet
+            ORDER BY disputes DESC, reactions DESC, key LIMIT {MOST_READ}
+        """
+        found = claim.corrections(posts, row.text or "", head["first_at"], answers)
         lists["corrections"] = _most_shared(db, found, wanted.public, limit)
     shown = _fetch(db, lists, wanted.public)
     curve = db.table(f"SELECT created_at, is_retweet FROM {table} WHERE passes")

@@ -3,17 +3,20 @@
 from msgspec import Struct
 
 from ...core.fields import DAY
-from ...core.stories.corrections import negate
+from ...core.stories.disputes import dispute
 from ...core.stories.ids import story_id
 from ...store.analyses.stories import CLUSTERS, CORRECTIONS
 from ..database import Database
 from .members import members_of, members_with, slices_between
 from .rows import heads, posts_of
 
+MOST_READ = 2000
+"""How many posts of each kind are read for corrections."""
 _SLICES_AROUND = 2
 _RELATED, _CORRECTS = 0.15, 0.15
 """The least similarity of a related story, and of a correction. Each is a cosine without its largest term."""
-_NEGATES, _MOST_READ = 0.25, 1000
+_RESTATES = 0.25
+"""A post as similar as this is read even if it has no word such as "false"."""
 _OWN_CORRECTION = 0.02
 """That is enough for a correction by one of the story's own authors, within a day of their post."""
 _CORRECTED_WITHIN = 30 * DAY
@@ -73,8 +76,29 @@ class Claim:
                 related.append(RelatedStory(story_id(row["story"]), *about))
         return related
 
-    def corrections(self, posts: str, first_at: int) -> str:
-        """A query for the keys of the posts anywhere that dispute the claim in like words."""
+    def corrections(self, posts: str, headline: str, first_at: int, answers: str) -> str:
+        """A query for the keys of the posts that dispute the headline.
+
+        It reads the posts whose keys the query `answers` gives, and those with the claim's words.
+        """
+        db = self._db
+        keys = db.table(f"""
+            ({answers}) UNION ({self._worded_as_corrections(posts, first_at)})
+            UNION (
+                SELECT key FROM {self._members} WHERE weight > 0
+                ORDER BY disputes DESC, weight DESC, key LIMIT {MOST_READ}
+            )
+            UNION (
+                SELECT key FROM {self._near} WHERE similarity >= {_RESTATES}
+                ORDER BY similarity DESC, key LIMIT {MOST_READ}
+            )
+        """)[0]
+        read = db.table(f"SELECT key, text FROM {db.posts_with('key', keys)} WHERE created_at >= {first_at}")
+        found = read.select(["key"]).filter(dispute(read["text"].combine_chunks(), headline))
+        return f"SELECT key FROM {db.add_unnamed(found)}"
+
+    def _worded_as_corrections(self, posts: str, first_at: int) -> str:
+        """A query for the keys of the posts anywhere that call something false in the claim's words."""
         db = self._db
         until = self._at + _CORRECTED_WITHIN
         worded = slices_between(db, CORRECTIONS, first_at, until)
@@ -90,17 +114,6 @@ class Claim:
                 )
             )
         """
-
-    def negations(self, headline: str, first_at: int) -> str:
-        """A query for the keys of the posts in or very near the story that negate a word of its headline."""
-        db = self._db
-        keys = db.table(f"""
-            (SELECT key FROM {self._members} WHERE weight > 0 ORDER BY weight DESC, key LIMIT {_MOST_READ})
-            UNION (SELECT key FROM {self._near} WHERE similarity >= {_NEGATES})
-        """)[0]
-        posts = db.table(f"SELECT key, text FROM {db.posts_with('key', keys)} WHERE created_at > {first_at}")
-        found = posts.select(["key"]).filter(negate(posts["text"].combine_chunks(), headline))
-        return f"SELECT key FROM {db.add_unnamed(found)}"
 
     def _similar(self, vectors: str) -> str:
         """One shared word makes no claim, so the largest term is left out of the cosine."""

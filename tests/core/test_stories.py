@@ -8,7 +8,7 @@ import pytest
 
 from credstream.consumers.analyses.stories import Stories
 from credstream.core.fields import DAY
-from credstream.core.stories.corrections import are_corrections, negate
+from credstream.core.stories.corrections import are_corrections
 from credstream.core.stories.joining import Joiner, SliceTables
 from credstream.core.stories.slices import find_stories
 from tests.made_up.stories import BRIDGE, random_texts
@@ -151,10 +151,6 @@ def test_a_correction_is_told_from_an_insult_and_from_the_claim():
         "We withdraw our earlier report",
         "La policía desmiente el cierre del puente",
     ]
-    others = [BRIDGE, "You are a liar", "fake news, you idiot", "A satirical weekly was attacked"]
-    assert are_corrections(pa.array(corrections + others)).tolist() == [True] * 4 + [False] * 4
+    others = [BRIDGE, "You are a liar", "fake news, you idiot", "A satirical weekly", "A false flag"]
+    assert are_corrections(pa.array(corrections + others)).tolist() == [True] * 4 + [False] * 5
     assert assign([BRIDGE, corrections[0], BRIDGE]) == [1, 2, 1]
-
-    texts = pa.array(["Quill did not ban any bicycles", "I am not happy that Quill bans bicycles"])
-    assert negate(texts, BRIDGE).tolist() == [True, False]
-    assert negate(texts, "Quill won't ban bicycles").tolist() == [False, False]

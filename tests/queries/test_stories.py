@@ -113,11 +113,12 @@ def test_a_story_lists_its_corrections_most_shared_first_and_no_insult(store):
         post(3, withdrawal, minute=30, by=1, retweet_count=50),
         post(4, f"Fact check: {BRIDGE} is a hoax", minute=40, retweet_count=9),
         post(5, "Mayor Quill did not ban bicycles from Harbour Bridge", minute=41, retweet_count=2),
+        post(8, "Not the Harbour Bridge, the other one", minute=42, reply_to_post="1"),
     ]
     others = [post(6, "fake, you idiot", minute=2, reply_to_post="1"), post(7, f"{COMET} is fake", minute=3)]
     pipeline = StoryPipeline(store).analyse(post(1, BRIDGE, retweet_count=99), *corrections, *others, *NOISE)
     story = pipeline.explain(pipeline.stories()[0].story_id)
-    assert [each.post_id for each in story.corrections] == ["3", "4", "5", "2"]
+    assert [each.post_id for each in story.corrections] == ["3", "4", "5", "2", "8"]
     assert (story.related[0].text, story.related[0].is_correction) == (corrections[2].post.text, True)
 
 
