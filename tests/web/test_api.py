@@ -60,7 +60,7 @@ def test_openapi_describes_every_answer(serve, tmp_store):
         "/api/groups/{group_id}/drawing": f"/api/groups/{group['group_id']}/drawing",
     }
     reading = {path for path, methods in document["paths"].items() if "get" in methods}
-    assert {path for path in reading if path.startswith("/api")} == set(routes)
+    assert {path for path in reading if path.startswith("/api")} == {*routes, "/api/report"}  # That is HTML.
     for route, path in routes.items():
         schema = document["paths"][route]["get"]["responses"]["200"]["content"]["application/json"]["schema"]
         validator = jsonschema.Draft202012Validator(schema | {"components": document["components"]})
