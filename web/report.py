@@ -6,10 +6,11 @@ says which answers it lacks. The API's own routes give them, in this process, un
 
 import asyncio
 import json
+import shlex
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlencode
+from urllib.parse import unquote
 
 from fastapi import FastAPI
 from msgspec import structs
@@ -18,17 +19,22 @@ from starlette.types import Message
 
 from ..core.errors import CredstreamError
 from ..core.fields import FOREVER, to_datetime
+from ..core.stories.ids import story_id
 from ..queries.database import open_database
 from ..queries.explain import identify
 from ..queries.exports.provenance import of_store
 from ..queries.filters import BadQuery, Filter
 from ..queries.resolving import NotFound
+from ..queries.stories.members import annotated_stories
 from ..runtime.settings import Settings
 from ..store.opening import open_store
 from .api_guard import Guard
 from .page import page_files
 from .query_runner import QueryRunner
 from .routes import accounts, groups, links, posts, state, stories, topics
+
+_MAX_DRAWINGS = 10
+"""A drawing can ask for more once it has an answer. Only a faulty view would go on asking."""
 
 
 def make_report(location: str, subject: str | None, wanted: Filter) -> str:
@@ -40,13 +46,20 @@ def make_report(location: str, subject: str | None, wanted: Filter) -> str:
     with open_store(location) as store, open_database(store) as db:
         db.admitting(wanted)  # refuses an unknown topic, story, group or account
         named = identify(db, subject, wanted) if subject else None
+        hidden = [story_id(each) for each in annotated_stories(db).hidden]
         provenance = of_store(store)
     filters = _as_parameters(wanted)
     if named and named.kind == "post":
         raise BadQuery(f"{subject!r} is a post. A report is on a story, a group or an account.")
     if named and named.kind in filters:
         raise BadQuery(f"Name the {named.kind} once: as the subject, or as a filter.")
-    about = {"subject": named and structs.asdict(named), "filters": filters, "provenance": provenance}
+    about = {
+        "subject": named and structs.asdict(named),
+        "filters": filters,
+        "hidden": hidden,
+        "provenance": provenance,
+        "command": _as_command(named.id if named else None, filters),
+    }
     # On a thread of its own, since the caller's may be running an event loop, as a notebook's does.
     with ThreadPoolExecutor(1) as thread:
         return thread.submit(_draw, location, about).result()
@@ -69,6 +82,12 @@ def _as_parameters(wanted: Filter) -> dict[str, list[str]]:
     return parameters | {name: [value] for name, value in single.items() if value}
 
 
+def _as_command(subject: str | None, filters: dict[str, list[str]]) -> str:
+    """The command that makes this report again, from a store of the same posts."""
+    options = [f"--{name}={value}" for name, values in filters.items() for value in values]
+    return shlex.join(["credstream", "report", *([subject] if subject else []), *options])
+
+
 def _draw(location: str, about: dict[str, Any]) -> str:
     files, runner = page_files(), QueryRunner(location, None)
     app = FastAPI()
@@ -80,16 +99,17 @@ def _draw(location: str, about: dict[str, Any]) -> str:
         with MiniRacer() as engine:
             engine.eval(files["report/environment.js"])
             engine.call("start", files, about)
-            while True:
+            for _ in range(_MAX_DRAWINGS):
                 drawn = engine.call("draw", answers)
                 if not drawn["lacking"]:
                     return str(drawn["html"])
                 is_subject = not answers
                 for url in drawn["lacking"]:
-                    status, body = asyncio.run(_get(app, url, about["filters"]))
+                    status, body = asyncio.run(_get(app, url))
                     answers[url] = _as_answer(status, body, is_subject)
     finally:
         runner.close()
+    raise RuntimeError(f"The report's views keep asking for more, such as {drawn['lacking'][0]}.")
 
 
 def _as_answer(status: int, body: Any, is_subject: bool) -> dict[str, Any]:
@@ -104,17 +124,15 @@ def _as_answer(status: int, body: Any, is_subject: bool) -> dict[str, Any]:
     raise BadQuery(message) if status < HTTPStatus.INTERNAL_SERVER_ERROR else CredstreamError(message)
 
 
-async def _get(app: FastAPI, url: str, filters: dict[str, list[str]]) -> tuple[int, Any]:
-    """Calls a route without a server, with each of the report's filters that `url` does not set itself."""
+async def _get(app: FastAPI, url: str) -> tuple[int, Any]:
+    """Calls a route without a server. It has no token, so it is not signed in."""
     path, _, query = url.partition("?")
-    own = parse_qsl(query)
-    added = [(name, each) for name, values in filters.items() if name not in dict(own) for each in values]
     request = {
         "type": "http",
         "http_version": "1.1",
         "method": "GET",
         "path": unquote(f"/{path}"),
-        "query_string": urlencode(own + added).encode(),
+        "query_string": query.encode(),
         "headers": [(b"host", b"localhost")],
     }
     sent: list[Message] = []

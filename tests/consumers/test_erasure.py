@@ -321,14 +321,15 @@ def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve
     store, (target, words) = victim.fill(tmp_path), PURGES[kind]
     site, subjects = serve(store), subjects_in(store, rows)
 
-    def found():
+    def found(subjects):
         each_subject = [each for of_a_kind in subjects.values() for each in of_a_kind]
         everything = results.of_commands(store, each_subject, tmp_path) | results.of_routes(site, subjects)
         everything |= results.of_questions(store, "dam burst")
         return results.holding(everything, words)
 
     assert subjects["group_id"]
-    before = " ".join(found())
+    # One subject of each kind shows that the search works. After the purge, it tries them all.
+    before = " ".join(found({name: of_a_kind[:1] for name, of_a_kind in subjects.items()}))
     assert [name for name in ("posts --json", "trace dam", "FROM posts") if name not in before] == []
     assert all(
         name in before for name in ("posts parquet", "stories csv", "links jsonl", "/groups/", "/threads/")
@@ -337,7 +338,7 @@ def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve
     command("purge", *target, "--store", store)
     for name, of_a_kind in subjects_in(store, rows).items():
         subjects[name] += [each for each in of_a_kind if each not in subjects[name]]
-    assert found() == []
+    assert found(subjects) == []
     with open_store(store) as opened:
         Pipeline(opened).feed(*victim.records(), tweet(304, user(3004), entities=victim.MENTION)).settle()
     assert results.holding(results.of_questions(store, "dam burst"), words) == []

@@ -50,7 +50,7 @@ function groupView(group, pages) {
       [term("group", "Group"), ` on ${networkName(group.network)}`],
       `${count(group.accounts)} accounts that act together`,
       [
-        h("p", group.description.join(" ")),
+        h("p.page-only", group.description.join(" ")),
         h(".facts", topics, h("span", activePeriod(group))),
       ],
       [

@@ -34,7 +34,10 @@ export function storyPage(id) {
 export function tracePage() {
   const text = here().query.q?.trim() ?? "";
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
-  return { title: text, body: loadedOrNotFound(ask(["trace"], { text, ...range(), limit }), traceView) };
+  const answer = ask(["trace"], { text, ...range(), limit });
+  // No filter finds the posts that have only most of the words.
+  const filter = { words: { search: text.replaceAll(",", " ") }, link: { link: text } }[answer.data?.found_by];
+  return { title: text, body: loadedOrNotFound(answer, traceView), report: filter && { ...filter, ...range() } };
 }
 
 function storyView(story) {
@@ -186,11 +189,13 @@ function spreaders({ spreaders, accounts, retweets, reported_retweets }, [path, 
 function groups({ group_ids }) {
   const known = group_ids
     .slice(0, GROUPS_SHOWN)
-    .flatMap((id) => ask(["groups", id], { limit: 0 }).data ?? []);
+    .flatMap((id) => ask(["groups", id], { limit: 0 }).data ?? [])
+    .filter((group) => !group.is_hidden);
+  if (!known.length) return null;
   return card(
     term("group", "Groups that post in it"),
     null,
-    items(known, groupItem, "Loading…"),
+    items(known, groupItem),
     group_ids.length > GROUPS_SHOWN && note(`and ${count(group_ids.length - GROUPS_SHOWN)} more`),
   );
 }

@@ -95,6 +95,6 @@ export function labelControl(kind, id, row) {
 }
 
 export const labelNote = ({ label_note }) =>
-  label_note && h("p.own-note", h("span.note", "Your note: "), h("bdi", label_note));
+  label_note && h("p.own-note", h("span.note.own", "Your note: "), h("bdi", label_note));
 
 export const labelTag = ({ label }) => label && h("span.tag.own", `labelled ${label}`);

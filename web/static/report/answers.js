@@ -2,16 +2,18 @@
 
 import { apiUrl } from "../lib/http.js";
 
-let [answers, lacking] = [{}, new Set()];
+let [answers, filters, lacking] = [{}, {}, new Set()];
 
 /** Returns the set that will hold the URLs that are asked for in vain. */
-export function provide(given) {
-  [answers, lacking] = [given, new Set()];
+export function provide(given, reportFilters) {
+  [answers, filters, lacking] = [given, reportFilters, new Set()];
   return lacking;
 }
 
-export function ask(path, query) {
-  const url = apiUrl(path, query);
+/** Each of the report's filters applies, unless the view sets it itself. */
+export function ask(path, query = {}) {
+  const own = Object.entries(query).filter(([, value]) => value != null);
+  const url = apiUrl(path, { ...filters, ...Object.fromEntries(own) });
   if (!answers[url]) lacking.add(url);
   return answers[url] ?? {};
 }

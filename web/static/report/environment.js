@@ -61,7 +61,7 @@ function start(pageFiles, aboutTheReport) {
 
 /** Returns `{ html, lacking }`. The report is whole once no answer is lacking. */
 function draw(answers) {
-  const lacking = load("report/answers.js").provide(answers);
+  const lacking = load("report/answers.js").provide(answers, about.filters);
   const html = load("report/document.js").reportDocument(about, files);
   return { html, lacking: [...lacking] };
 }
