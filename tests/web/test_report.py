@@ -85,7 +85,7 @@ def annotated(tmp_path_factory):
         return Delivery(Post(post_id, author, START + int(post_id), text, profile, **more))
 
     links = {"address": "javascript:alert(1)", "links": ("javascript:alert(2)", 'https://a.example/"><b>')}
-    posts = [post("1", "ann", f"The dam burst {HOSTILE}", retweet_count=5, **links)]
+    posts = [post("1", "eve", f"The dam burst {HOSTILE}", retweet_count=5, **links)]
     posts += [post(f"1{n}", f"fan{n}", "", retweet_of="1") for n in range(3)]
     posts += [post(f"2{n}", f"seller{n}", ADVERT, retweet_count=99) for n in range(4)]
     location = str(tmp_path_factory.mktemp("report") / "own.db")
@@ -97,7 +97,7 @@ def annotated(tmp_path_factory):
         annotate(store, story, Change(title=HOSTILE, verdict="false", note=HOSTILE))
         annotate(store, group, Change(verdict="harmless", note=HOSTILE))
         annotate(store, advert, Change(hidden=True))
-    scores.label("ann", "bot", HOSTILE)
+    scores.label("eve", "bot", HOSTILE)
     return location, story, group
 
 
@@ -109,14 +109,14 @@ def test_notes_are_shown_and_all_text_stays_text(page, command, tmp_path, annota
         [f"Sender’s title {SHOWN}", f"Sender’s note {SHOWN}"]
     )
     expect(page.locator(".verdict")).to_have_text("Sender’s verdict: false")
-    expect(card(page, "In short")).to_contain_text(f"is by @ann{SHOWN}, on")
+    expect(card(page, "In short")).to_contain_text(f"is by @eve{SHOWN}, on")
     expect(card(page, "First post").locator(".text")).to_have_text(f"The dam burst {SHOWN}")
 
     scores = credstream.read(store)
     show(page, scores.report(group))
     expect(page.locator(".annotating")).to_have_text(f"Sender’s verdict: harmlessSender’s note {SHOWN}")
 
-    show(page, scores.report("ann"))
+    show(page, scores.report("eve"))
     expect(page.locator("h1")).to_have_text(SHOWN)
     expect(page.locator(".heading")).to_contain_text(f"labelled botSender’s note: {SHOWN}")
 
@@ -141,7 +141,7 @@ def test_a_report_replaces_no_store_and_a_failed_one_no_file(command, tmp_path, 
     assert "is a database" in command("report", "-o", store, "--store", annotated[0], status=1).stderr
     with pytest.raises(CredstreamError, match="the store itself"):
         credstream.read(annotated[0]).report(output=annotated[0])
-    command("report", "ann", "--until", "2000-01-01", "-o", earlier, "--store", annotated[0], status=1)
+    command("report", "eve", "--until", "2000-01-01", "-o", earlier, "--store", annotated[0], status=1)
     assert {each: each.read_bytes() for each in tmp_path.iterdir()} == before
 
 

@@ -42,10 +42,12 @@ function storyFinding(story) {
       ` The network reported ${counted(reported_retweets, "retweet")}, of which ${retweets ? count(retweets) : "none"} ${were(retweets)} collected.`,
     busiest(curve),
   ];
-  const drivers = accounts > NAMED && [
-    " By their posts and the reactions to those, ",
-    names(spreaders.slice(0, NAMED).map(accountName)),
-    " spread it most, which does not say that they agree with it.",
+  // One post that drew nothing is no reason to name somebody.
+  const main = spreaders.filter((each) => each.posts + each.retweets_received + each.replies_received + each.reported_retweets > 1);
+  const drivers = accounts > NAMED && main.length > 0 && [
+    " Counting posts and the reactions to them, it was spread most by ",
+    names(main.slice(0, NAMED).map(accountName)),
+    ". To spread a claim is not to agree with it.",
   ];
   return inShort(size, [origin(story), drivers], doubts(story));
 }
