@@ -155,13 +155,6 @@ function postPager({ posts, total, offset, next_cursor }, limit, isNewestFirst) 
   );
 }
 
-/** The first `limit` posts in one of the `ORDERS`. */
-export function firstPosts(title, order, limit) {
-  const [, sorting] = ORDERS[order];
-  const answer = ask(["posts"], { ...sorting, fold: true, limit });
-  return card(title, null, loadedInPlace(answer, POSTS, (posts, page) => pageItems(posts, page, "No post matches.")));
-}
-
 /** The most retweeted posts of low text trust. `more(query)` is the address of the whole list. */
 export function doubtfulPosts(filter, more) {
   const [, sorting] = ORDERS.retweets;
