@@ -165,6 +165,8 @@ def test_filters_apply_to_every_part_and_signed_in_only_accounts_stay_out(page, 
     assert set(page.locator(".item .text").all_text_contents()) == {web_corpus.CLAIM, web_corpus.DENIAL}
     expect(card(page, "Possible corrections")).to_contain_text(web_corpus.DENIAL)
     expect(names(page).first).to_have_text("@made_up_50")
+    show(page, scores.report("@made_up_1", topic="tea"))
+    expect(page.locator("main")).to_contain_text("Its scores are for the topic “tea”.")
     sky = scores.report(network="bluesky")
     assert "wren.example" in sky and not re.search(r"\bshy", sky) and "my own sky" not in sky
 

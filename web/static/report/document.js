@@ -82,7 +82,7 @@ function caveats(terms, { hidden }) {
     null,
     h(
       "p",
-      "This was written by credstream, a program that finds what spreads among collected posts. ",
+      "This was written by credstream, a program that collects posts into a store and finds what spreads. ",
       "It counts only the stored posts, which may be a small part of all, as they were when this was made. ",
       CAVEAT,
     ),

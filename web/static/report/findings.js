@@ -137,12 +137,21 @@ export function overviewFinding({ posts, span, activities, stories, groups, top 
   );
 }
 
-/** The requests are the page's own, so they cost nothing more. */
+/** An account's page opens with sentences already, but only its tabs name the topic. */
+function accountTopic({ topics: [shown, ...others] }) {
+  const more = others.length > 0 && [" It is also found on ", names(others.map(({ topic }) => `“${topic}”`)), "."];
+  return shown.topic !== "all" && h("p", "Its scores are for the topic ", quoted(shown.topic), ".", more);
+}
+
+const SUBJECTS = {
+  story: { route: "stories", query: { limit: 10 }, write: storyFinding },
+  group: { route: "groups", query: { limit: 8 }, write: groupFinding },
+  account: { route: "accounts", query: { recent: 0 }, write: accountTopic },
+};
+
+/** The request is the same as the page's, so it costs nothing more. */
 export function findingOn({ kind, id }) {
-  if (kind === "account") {
-    ask(["accounts", id], { recent: 0 }); // Asked first, so that a filter which leaves nothing is refused.
-    return null; // Its page opens with sentences already.
-  }
-  const { data } = kind === "story" ? ask(["stories", id], { limit: 10 }) : ask(["groups", id], { limit: 8 });
-  return data && (kind === "story" ? storyFinding(data) : groupFinding(data));
+  const { route, query, write } = SUBJECTS[kind];
+  const { data } = ask([route, id], query);
+  return data && write(data);
 }
