@@ -27,8 +27,8 @@ from .queries.exports.provenance import of_models
 from .queries.rows import Rows
 from .sources.archives import TableSettings, objects
 from .sources.formats.values import language
-from .sources.tables.excerpts import Excerpt
-from .sources.tables.report import Report
+from .sources.tables.partial import PartialTable
+from .sources.tables.report import TableReport
 from .store.opening import open_store, read_info
 
 log = logging.getLogger(__name__)
@@ -58,7 +58,7 @@ def score_texts(
     records = objects.as_records(texts, bare="text")
     is_bare = all(each.keys() <= {"text"} for each in records)
     settings = TableSettings(columns or ({"text": "text"} if is_bare else {}))
-    posts = Excerpt(objects.name_of(texts), settings, Report()).posts(records) if records else []
+    posts = PartialTable(objects.name_of(texts), settings, TableReport()).posts(records) if records else []
     for post, tag, answers in zip(
         posts, _each(lang, "lang", posts), _each(is_reply, "is_reply", posts), strict=False
     ):
@@ -90,9 +90,11 @@ def score_profiles(
     `profiles` is a data frame or a list of records: rows, the user objects of an API, or posts with their
     authors. An account's age counts up to its post, its column `as_of`, the argument `as_of`, or now.
     """
-    records, report = objects.as_records(profiles), Report()
-    excerpt = Excerpt(objects.name_of(profiles), TableSettings(columns or {}, date_order, thousands), report)
-    found = excerpt.profiles(records, millis(as_of) or now())
+    records, report = objects.as_records(profiles), TableReport()
+    table = PartialTable(
+        objects.name_of(profiles), TableSettings(columns or {}, date_order, thousands), report
+    )
+    found = table.profiles(records, millis(as_of) or now())
     for loss in report.losses():
         log.warning("%s", loss)
     models = _models(bundle, store)

@@ -14,7 +14,7 @@ from ..formats import repairs
 from ..formats.records import NotJson, RecordReader, as_page, describe_start
 from ..formats.values import PARSE_ERRORS, Unrecognised, damaged
 from ..tables.mapping import NoPosts, known_fields
-from ..tables.report import Report
+from ..tables.report import TableReport
 from ..tables.settings import TableSettings
 from ..tables.table import Table
 from .blocks import BlockStream, Readers
@@ -36,8 +36,8 @@ _BSON = re.compile(rb"...\x00[\x01-\x12][!-~]+\x00|" + _DUMP_ARCHIVE, re.DOTALL)
 class FileReader:
     """Reads the unpacked files of one replay, one after another."""
 
-    def __init__(self, settings: TableSettings | None = None, report: Report | None = None) -> None:
-        self._settings, self._report = settings or TableSettings(), report or Report()
+    def __init__(self, settings: TableSettings | None = None, report: TableReport | None = None) -> None:
+        self._settings, self._report = settings or TableSettings(), report or TableReport()
         self._records = RecordOrRowReader(self._settings, self._report)
         self.readers: Readers | None = None
         """If set, these pack JSON lines into parcels, a block at a time. Lines from a pipe are not packed."""
@@ -124,9 +124,9 @@ class FileReader:
         if header.is_data:
             number, header = number - 1, header.numbered()
         body = Stream(iter([head[sum(map(len, lines[:number])) :]]))
-        rows = next(csv_batches(in_utf8(body, None, lambda _: None), origin, header, 1, Report()))
+        rows = next(csv_batches(in_utf8(body, None, lambda _: None), origin, header, 1, TableReport()))
         try:
-            Table(origin, self._settings, Report()).study(rows)
+            Table(origin, self._settings, TableReport()).check(rows)
         except NoPosts:
             if is_a_sentence or not rows:
                 return None
@@ -137,7 +137,9 @@ class FileReader:
         self, stream: Stream, origin: str, lines: list[bytes], header: Header, above: int, is_pipe: bool
     ) -> Iterator[Entry]:
         stream.read(sum(map(len, lines[:above])))
-        decoded = partial(in_utf8, encoding=self._settings.encoding, tell=partial(self._report.tell, origin))
+        decoded = partial(
+            in_utf8, encoding=self._settings.encoding, tell=partial(self._report.show_once, origin)
+        )
         if not header.line.isascii():
             header = as_header(next(decoded(Stream(iter([header.line])))))
         rows = csv_batches(decoded(stream), origin, header, above + 1, self._report, is_pipe=is_pipe)

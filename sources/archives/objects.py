@@ -17,7 +17,7 @@ import msgspec
 from ...core.errors import CredstreamError
 from ..tables.fields import FIELDS, meanings
 from ..tables.ids import AccountIds, PostIds
-from ..tables.rows import BATCH_ROWS, MISSING, distinct
+from ..tables.rows import BATCH_ROWS, MISSING, unique_headings
 from ..tables.settings import TableSettings
 from .reader import InputFile
 
@@ -71,7 +71,7 @@ def items_of(data: Any) -> Iterator[Any]:
 def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
     if named := [name for name in frame.index.names if name is not None and name not in frame.columns]:
         frame = frame.reset_index(named)
-    headings = distinct(list(map(str, frame.columns)))
+    headings = unique_headings(list(map(str, frame.columns)))
     for start in range(0, len(frame), BATCH_ROWS):
         columns = [column.tolist() for _, column in frame.iloc[start : start + BATCH_ROWS].items()]
         yield from (dict(zip(headings, row, strict=True)) for row in zip(*columns, strict=True))

@@ -21,7 +21,7 @@ from ...core.inputs import Input, InputKind
 from ...core.items import Damaged, Delivery, Entry, Parcel
 from ...core.routing import Selection
 from ..formats.values import Unrecognised
-from ..tables.report import Report
+from ..tables.report import TableReport
 from ..tables.settings import TableSettings
 from . import companions
 from .blocks import Readers
@@ -118,7 +118,7 @@ class Archives:
         """
         found = [(path, _find_files(path)) for path in paths]
         self._inputs = [each for _, files in found for each in files]
-        self.report = Report(show)
+        self.report = TableReport(show)
         self._settings = tables or TableSettings()
         self._options = self._settings.for_retry()
         self._file_reader = FileReader(self._settings, self.report)

@@ -21,8 +21,8 @@ from ..formats.posts import Page
 from ..formats.records import RecordReader
 from ..formats.values import PARSE_ERRORS, Unrecognised
 from ..tables.mapping import NoPosts, known_fields
-from ..tables.report import Report
-from ..tables.rows import BATCH_BYTES, BATCH_ROWS, Rows, distinct
+from ..tables.report import TableReport
+from ..tables.rows import BATCH_BYTES, BATCH_ROWS, Rows, unique_headings
 from ..tables.settings import TableSettings, layout_of
 from ..tables.table import Table
 from .stream import FREE_EXPANSION_BYTES, MAX_EXPANSION
@@ -35,7 +35,13 @@ _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def csv_batches(
-    chunks: Iterator[bytes], origin: str, header: Header, line: int, report: Report, *, is_pipe: bool = False
+    chunks: Iterator[bytes],
+    origin: str,
+    header: Header,
+    line: int,
+    report: TableReport,
+    *,
+    is_pipe: bool = False,
 ) -> Iterator[Rows]:
     """Yields a CSV file's rows in batches. Rows from a pipe are yielded as they arrive.
 
@@ -75,12 +81,12 @@ def _csv_rows(batch: Sequence[CsvRow], origin: str, header: Header) -> Rows:
             rows.append(cells)
             lines.append(line)
             raws.append(raw)
-    columns = zip(distinct(header.cells), zip(*rows, strict=False), strict=False)
+    columns = zip(unique_headings(header.cells), zip(*rows, strict=False), strict=False)
     return Rows(dict(columns), lines, raws, rejects)
 
 
 def read_table(
-    batches: Iterable[Rows], origin: str, settings: TableSettings, report: Report
+    batches: Iterable[Rows], origin: str, settings: TableSettings, report: TableReport
 ) -> Iterator[Entry]:
     """Yields the posts and rejects of one table, or a single reject if it is a table of something else."""
     table = Table(origin, settings, report)
@@ -119,7 +125,7 @@ def is_workbook(path: Path) -> bool:
     return True
 
 
-def read_sheets(path: Path, origin: str, settings: TableSettings, report: Report) -> Iterator[Sheet]:
+def read_sheets(path: Path, origin: str, settings: TableSettings, report: TableReport) -> Iterator[Sheet]:
     """Yields the sheets of an Excel or OpenDocument workbook. A row's number stands for its line."""
     try:
         with path.open("rb") as file:
@@ -137,7 +143,7 @@ def _sheet_batches(filled: Iterator[SheetRow], settings: TableSettings) -> Itera
     fields_named = [len(known_fields(list(map(str, cells)), settings)) for _, cells in top]
     at = fields_named.index(max(fields_named))
     header = top[at][1]
-    headings = distinct(list(map(str, header)))
+    headings = unique_headings(list(map(str, header)))
     body = (each for each in chain(top[at + 1 :], filled) if each[1] != header)
     encode = msgspec.json.Encoder(enc_hook=str).encode
     while batch := list(islice(body, BATCH_ROWS)):
@@ -158,7 +164,7 @@ class FlatRecord(Unrecognised):
 class RecordOrRowReader(RecordReader):
     """A `RecordReader` that returns a `FlatRecord` for each flat object that may be a post."""
 
-    def __init__(self, settings: TableSettings, report: Report) -> None:
+    def __init__(self, settings: TableSettings, report: TableReport) -> None:
         super().__init__()
         self._settings, self._report = settings, report
         self._kind_of = lru_cache(maxsize=256)(self._table_kind)
@@ -225,7 +231,7 @@ class RecordOrRowReader(RecordReader):
 def convert_flat_records(
     entries: Iterator[Entry],
     settings: TableSettings,
-    report: Report,
+    report: TableReport,
     is_last_available: Callable[[bytes], bool] | None = None,
 ) -> Iterator[Entry]:
     """Replaces the `FlatRecord` items among the entries with posts, reading them in batches.

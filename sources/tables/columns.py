@@ -11,7 +11,7 @@ from ..formats.networks import KNOWN_NETWORKS
 from ..formats.values import BadRecord, client_name, language, optional_id
 from .rows import MISSING, parse_cell, parse_python
 
-_NOBODY = re.compile(
+_PLACEHOLDER = re.compile(
     r"[\[<(]?(?:deleted|removed|unknown|unavailable|anonymous)(?:[ _](?:user|account|author))?[\]>)]?|[-?]",
     re.IGNORECASE,
 )
@@ -28,10 +28,10 @@ class Style(NamedTuple):
 
     date_order: str | None = None
     thousands: str | None = None
-    joins_by_bars: bool = False
-    """Whether a cell that has a bar is a list, split at its bars alone."""
+    is_pipe_separated: bool = False
+    """Whether a cell that has a `|` is a list, split there and nowhere else."""
     is_export: bool = False
-    is_elsewhere: bool = False
+    on_other_network: bool = False
     """Whether it has posts of other networks than X and Bluesky, whose ids and handles may be any text."""
 
 
@@ -45,22 +45,24 @@ class Column:
     """The least `fit` at which a column is accepted as being of this kind."""
 
     def __init__(self, sample: Sequence[str], style: Style) -> None:
-        self.unclear: dict[str, BadRecord] = {}
+        self.errors: dict[str, BadRecord] = {}
         """The cells that the last `read` could not parse, each with the reason."""
-        self.has_seen_all = False
+        self.is_fully_read = False
         """Set once the whole column has been read, so that ambiguous cells can be decided."""
         self._style = style
         self._learn_from(sample)
 
     def read(self, cells: Sequence[str]) -> list[Any]:
-        """The value of each cell, or None where it is missing or unclear."""
-        self.unclear, values = {}, {}
+        """The value of each cell, or None where it is missing or cannot be parsed."""
+        self.errors, values = {}, {}
         for cell in set(cells) - MISSING:
+            stripped = cell.strip()
+            if stripped in MISSING:
+                continue
             try:
-                if (stripped := cell.strip()) not in MISSING:
-                    values[cell] = self._parse(stripped)
+                values[cell] = self._parse(stripped)
             except BadRecord as error:
-                self.unclear[cell] = error.with_traceback(None)
+                self.errors[cell] = error.with_traceback(None)
         return list(map(values.get, cells))
 
     def fit(self, sample: Sequence[str]) -> float:
@@ -114,7 +116,8 @@ def unescaped(cell: str) -> str:
     """Undoes Python's b'...' around encoded text, and the <U+0001F51F> that R writes on Windows."""
     if cell[:2] in _BYTES and cell.endswith(cell[1]):
         with suppress(BadRecord):
-            if isinstance(encoded := parse_python(cell), bytes):
+            encoded = parse_python(cell)
+            if isinstance(encoded, bytes):
                 return encoded.decode(errors="replace")
     return _R_ESCAPE.sub(lambda match: chr(int(match[1], 16)), cell) if "<U+" in cell else cell
 
@@ -124,9 +127,9 @@ def is_hash(cell: str) -> bool:
     return len(cell) > 20 and _HASH.fullmatch(cell) is not None
 
 
-def names_nobody(cell: str) -> bool:
+def is_placeholder(cell: str) -> bool:
     """Whether this is what tools write for any author that they do not know, such as `[deleted]`."""
-    return _NOBODY.fullmatch(cell.strip()) is not None
+    return _PLACEHOLDER.fullmatch(cell.strip()) is not None
 
 
 class Handles(Column):
@@ -135,15 +138,15 @@ class Handles(Column):
         r"(?:@|https?://(?:www\.)?(?:twitter|x)\.com/)?(\w{1,20}|(?:[\w-]+\.)+[a-z][a-z0-9-]+)", re.ASCII
     )
 
-    _ELSEWHERE = re.compile(r"(?:@|/?u/)?([^\s/:\[{]{1,100})")
+    _OTHER_HANDLE = re.compile(r"(?:@|/?u/)?([^\s/:\[{]{1,100})")
 
     def fit(self, sample: Sequence[str]) -> float:
-        return super().fit([cell for cell in sample if not names_nobody(cell)] or sample)
+        return super().fit([cell for cell in sample if not is_placeholder(cell)] or sample)
 
     def _parse(self, cell: str) -> str:
         found = self._HANDLE.fullmatch(unescaped(cell) if cell[:2] in _BYTES else cell)
-        if not found and self._style.is_elsewhere:
-            found = self._ELSEWHERE.fullmatch(unescaped(cell))
+        if not found and self._style.on_other_network:
+            found = self._OTHER_HANDLE.fullmatch(unescaped(cell))
         if not found:
             raise BadRecord("the cell is not a handle")
         return found[1]
@@ -164,6 +167,8 @@ class Flags(Column):
 
 
 class Networks(Column):
+    """The name of each post's network."""
+
     min_fit = 0.01  # `platform` may also name a phone, so some cell must name a known network
 
     def _parse(self, cell: str) -> str:
@@ -220,7 +225,8 @@ class Offsets(Column):
     """Offsets from UTC, in milliseconds. A spreadsheet turns +0530 into 530."""
 
     def _parse(self, cell: str) -> int:
-        if not (found := re.fullmatch(r"([+-]?)([01]?\d):?(00|30|45)", "000" if cell == "0" else cell)):
+        found = re.fullmatch(r"([+-]?)([01]?\d):?(00|30|45)", "000" if cell == "0" else cell)
+        if not found:
             raise BadRecord("the cell is not an offset such as +0530")
         return (int(found[2]) * HOUR + int(found[3]) * 60_000) * (-1 if found[1] == "-" else 1)
 
@@ -246,7 +252,7 @@ class Counts(Column):
             numbers = list(map(int, cells))
         except ValueError:
             return super().read(cells)
-        self.unclear = {}
+        self.errors = {}
         return numbers if min(numbers) >= 0 and max(numbers) <= _MAX else super().read(cells)
 
     def _parse(self, cell: str) -> int | None:
@@ -269,11 +275,12 @@ class Counts(Column):
         return number if number >= 0 else None  # archives use -1 for unknown
 
     def _is_thousands_mark(self, mark: str) -> bool:
+        """Raises Ambiguous unless the user or the whole column has shown what the mark means."""
         if self._style.thousands:
             return mark == self._style.thousands
         groups = mark in self._grouping or bool(self._decimal - {mark})
         is_decimal = mark in self._decimal or bool(self._grouping - {mark})
-        if not self.has_seen_all or groups == is_decimal:
+        if not self.is_fully_read or groups == is_decimal:
             raise Ambiguous(
                 f"1{mark}000 could be one or a thousand, and the column does not settle it: "
                 "name the thousands separator with --thousands"
@@ -288,15 +295,18 @@ _LINK_KEYS = ("expanded_url", "expandedUrl", "expandedURL", "expanded", "url", "
 
 
 class Items(Column):
+    """Lists, written as JSON, as Python or R prints them, or with separators."""
+
     def _parse(self, cell: str) -> Any:
         return self._items(cell)
 
     def _items(self, cell: str) -> list[Any]:
         if cell[0] in "[{" and "' '" not in cell:  # NumPy prints no commas
             with suppress(BadRecord):
-                if isinstance(value := parse_cell(cell), list | set):
+                value = parse_cell(cell)
+                if isinstance(value, list | set):
                     return [each for each in value if each is not None]
-        if self._style.is_export or (self._style.joins_by_bars and "|" in cell):
+        if self._style.is_export or (self._style.is_pipe_separated and "|" in cell):
             return cell.split("|")
         if "{" in cell[:2] and ":" in cell:
             raise BadRecord("the cell is not a whole list")
@@ -337,7 +347,8 @@ class Links(Items):
         return tuple(filter(None, links))
 
     def _split(self, cell: str) -> list[str]:
-        if not (links := _LINK.findall(cell)):
+        links = _LINK.findall(cell)
+        if not links:
             raise BadRecord("the cell holds no address")
         return [link.rstrip("]',") for link in links] if cell[0] == "[" else links
 
@@ -353,7 +364,8 @@ def _mention(item: object) -> tuple[str | None, str | None]:
     handle = _member(item, "screen_name", "acct", "username", "userName", "user_name", "handle")
     if isinstance(item, dict):
         return handle, optional_id(_member(item, "id_str", "id"))
-    if not (found := _NAME.fullmatch(handle or "")):
+    found = _NAME.fullmatch(handle or "")
+    if not found:
         raise BadRecord("the cell is not a list of handles")
     name = found[1]
     is_id = found[0].isdigit() or name.startswith(("did:", "~")) or is_hash(name)

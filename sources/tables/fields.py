@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 from ..formats.networks import KNOWN_NETWORKS
@@ -32,16 +33,18 @@ from .ids import AccountIds, Addresses, PostAddresses, PostIds
 
 
 class Field(NamedTuple):
+    """A column's parser, and the headings that suggest it."""
+
     kind: type[Column]
     headings: str
     """Separated by spaces, the best first. Variants that `normalised` or `_key` remove need no entry."""
-    elsewhere: str = ""
+    other_headings: str = ""
     """More headings, which have this meaning only on other networks than X and Bluesky."""
 
 
 # A column goes to the first field that has its heading and that its values fit.
 # fmt: off
-_OWN = {
+_POST_FIELDS = {
     "id": Field(PostIds, """tweet_id status_id post_id uri id id_tweet message_id rest_id twitter_id tid
         content_id""", "comment_id cid msg_id mid video_id"),
     "text": Field(Texts, """text tweet_text full_text raw_content tweet content original_text raw_text
@@ -135,44 +138,35 @@ _OWN = {
 }
 # fmt: on
 
-_OF_THE_ACCOUNT = (
+_PROFILE_FIELDS = (
     "followers friends statuses listed verified verified_type blue description location profile_image "
     "default_image bio_length"
 )
 """The fields whose headings are accepted with and without `user` before them."""
 
-INNER = {
+_EMBEDDED_PREFIXES = {
     "referenced": re.compile(r"retweetorquote"),
     "retweeted": re.compile(r"retweet(?:ed)?(?:status(?!es)|tweet)?|reblog(?!s|ged)"),
     "quoted": re.compile(r"quoted?(?:status(?!es)|tweet)?"),
 }
 """The prefix of a heading that describes a second post in the row, as in `retweeted_status.text`."""
-_POINTERS = {"retweeted": "retweet_of", "quoted": "quote_of", "referenced": "referenced_id"}
-_NOT_INNER = (
-    "time_of_day",
-    "utc_offset",
-    "network",
-    "is_retweet",
-    "type",
-    "retweet_of",
-    "topics",
-    "parent",
-    "parent_url",
-    "title",
-    "chat",
-)
+_REFERENCE_FIELDS = {"retweeted": "retweet_of", "quoted": "quote_of", "referenced": "referenced_id"}
+_NOT_EMBEDDED = (
+    "time_of_day", "utc_offset", "network", "is_retweet", "type", "retweet_of", "topics", "parent",
+    "parent_url", "title", "chat",
+)  # fmt: skip
 
 
-def inner_field(role: str, name: str) -> str:
+def embedded_field(role: str, name: str) -> str:
     """The name of a field of the retweeted, quoted or referenced post."""
-    return _POINTERS[role] if name == "id" else f"{role}.{name}"
+    return _REFERENCE_FIELDS[role] if name == "id" else f"{role}.{name}"
 
 
-FIELDS = _OWN | {
-    inner_field(role, name): field._replace(kind=PostAddresses) if name == "url" else field
-    for role in INNER
-    for name, field in _OWN.items()
-    if name not in ("id", *_NOT_INNER)
+FIELDS = _POST_FIELDS | {
+    embedded_field(role, name): field._replace(kind=PostAddresses) if name == "url" else field
+    for role in _EMBEDDED_PREFIXES
+    for name, field in _POST_FIELDS.items()
+    if name not in ("id", *_NOT_EMBEDDED)
 }
 
 
@@ -192,27 +186,24 @@ def _key(name: str) -> str:
     return f"{counted[1] or ''}{counted[2] or counted[3]}#" if counted else name
 
 
-def _ranks(*, is_elsewhere: bool) -> dict[str, dict[str, int]]:
+def _ranks(*, on_other_network: bool) -> dict[str, dict[str, int]]:
     """For each key, the fields that it may stand for, and how good a heading it is for each."""
     ranks: dict[str, dict[str, int]] = defaultdict(dict)
-    for name, field in _OWN.items():
-        owners = ("user", "") if name in _OF_THE_ACCOUNT.split() else ("",)
+    for name, field in _POST_FIELDS.items():
+        owners = ("user", "") if name in _PROFILE_FIELDS.split() else ("",)
         forms = ("{}_count", "{}", "n_{}") if field.kind is Counts else ("{}",)
-        spellings = [
-            _key(normalised(owner + form.format(heading)))
-            for owner in owners
-            for heading in f"{field.headings} {field.elsewhere if is_elsewhere else ''}".split()
-            for form in forms
-        ]
-        for rank, key in enumerate(spellings):
-            ranks[key].setdefault(name, rank)
+        headings = field.headings.split()
+        if on_other_network:
+            headings += field.other_headings.split()
+        for rank, (owner, heading, form) in enumerate(product(owners, headings, forms)):
+            ranks[_key(normalised(owner + form.format(heading)))].setdefault(name, rank)
     ranks["retweetof"]["retweeted.url"] = 0  # such a column holds either the original's id or its address
-    if is_elsewhere:
+    if on_other_network:
         del ranks["favourites#"]["favourites"]  # Mastodon's name for a post's likes
     return dict(ranks)
 
 
-_RANKS = {is_elsewhere: _ranks(is_elsewhere=is_elsewhere) for is_elsewhere in (False, True)}
+_RANKS = {False: _ranks(on_other_network=False), True: _ranks(on_other_network=True)}
 _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _FILLERS = (
     "twitter x tweet post extra extended attributes article stats statistics meta info details in at posting "
@@ -227,30 +218,32 @@ _WITHOUT_FILLERS = 1000
 
 
 @lru_cache(maxsize=4096)
-def meanings(heading: str, is_elsewhere: bool = False) -> dict[str, int]:
+def meanings(heading: str, on_other_network: bool = False) -> dict[str, int]:
     """The fields that a heading may stand for, each with its rank among that field's headings."""
     name = re.sub(r"^(?:json|referencedtweets)(?=retweeted|quoted|repliedto)", "", normalised(heading[:200]))
-    if is_elsewhere:  # On Facebook, a page is the author.
+    if on_other_network:  # On Facebook, a page is the author.
         name = re.sub("^page(?=description|created|id)", "user", name).replace("pagename", "displayname")
-    if found := _look_up(name, is_elsewhere):
+    if found := _look_up(name, on_other_network):
         return found
-    for role, start in INNER.items():
+    for role, start in _EMBEDDED_PREFIXES.items():
         if matched := start.match(name):
-            rest = _look_up(name[matched.end() :], is_elsewhere)
-            return {inner_field(role, each): rank for each, rank in rest.items() if each not in _NOT_INNER}
-    found = _look_up(_without_fillers(heading[:200], is_elsewhere), is_elsewhere)
+            rest = _look_up(name[matched.end() :], on_other_network)
+            return {
+                embedded_field(role, each): rank for each, rank in rest.items() if each not in _NOT_EMBEDDED
+            }
+    found = _look_up(_without_fillers(heading[:200], on_other_network), on_other_network)
     return {each: rank + _WITHOUT_FILLERS for each, rank in found.items()}
 
 
-def _look_up(name: str, is_elsewhere: bool) -> dict[str, int]:
+def _look_up(name: str, on_other_network: bool) -> dict[str, int]:
     """Social-listening tools put the network before each heading, as in `Twitter Followers`."""
-    ranks = _RANKS[is_elsewhere]
+    ranks = _RANKS[on_other_network]
     return ranks.get(_key(name)) or ranks.get(_key(re.sub(r"^(?:tweet|post|twitter)", "", name)), {})
 
 
-def _without_fillers(heading: str, is_elsewhere: bool) -> str:
+def _without_fillers(heading: str, on_other_network: bool) -> str:
     """Gives `userid` for `extra_author_attributes.id`, and `urls` for `URLs in Tweet`."""
-    fillers = f"{_FILLERS} {_SUBJECTS if is_elsewhere else ''}".split()
+    fillers = f"{_FILLERS} {_SUBJECTS if on_other_network else ''}".split()
     words = [word.lower() for word in _WORDS.findall(heading.replace("URL", "Url"))]
     if words[:1] == ["source"] and "attributes" in words:
         words[0] = "user"

@@ -55,10 +55,10 @@ class Ids(Column):
         joined = "".join(cells)
         is_plain = joined.isascii() and joined.isdigit() and "0" not in cells and all(cells)
         if is_plain and not self.is_zero_padded and max(map(len, cells)) <= 20:
-            self.unclear = {}
+            self.errors = {}
             return list(cells)
         if self.is_text and joined.isalnum() and min(map(len, cells)) > 24:  # hashes
-            self.unclear, self.has_seen_text = {}, True
+            self.errors, self.has_seen_text = {}, True
             return list(cells)
         return super().read(cells)
 
@@ -89,7 +89,7 @@ class Ids(Column):
             return False
         if self.is_text or self._style.is_export or is_hash(cell):
             return True
-        return self._style.is_elsewhere and _WORD.fullmatch(cell) is not None
+        return self._style.on_other_network and _WORD.fullmatch(cell) is not None
 
     def _has_known_form(self, cell: str) -> bool:
         if cell.isdecimal() or cell.startswith("at://") or _WRAPPED_DIGITS.fullmatch(cell):
@@ -112,11 +112,12 @@ class AccountIds(Ids):
 
 
 def plain_id(cell: str) -> str:
-    """An id without the formatting or wrapping that it got for a spreadsheet. A handle or link is kept."""
+    """An id without the formatting it got for a spreadsheet. A handle or link is kept. Raises Rounded."""
     cell = _ungrouped(cell)
-    if found := _EXACT_IN_A_FLOAT.fullmatch(cell) or (
-        not cell[0].isalpha() and _WRAPPED_DIGITS.fullmatch(cell)
-    ):
+    found = _EXACT_IN_A_FLOAT.fullmatch(cell)
+    if not found and not cell[0].isalpha():
+        found = _WRAPPED_DIGITS.fullmatch(cell)
+    if found:
         return found[1]
     if _FLOAT.fullmatch(cell):
         raise Rounded
@@ -134,7 +135,7 @@ def _has_zeroed_tail(digits: str) -> bool:
     return len(digits) > 16 and not digits[min(17, len(digits) - 1) :].strip("0")
 
 
-def is_near(rounded: str, exact: str) -> bool:
+def is_rounded_from(rounded: str, exact: str) -> bool:
     """Whether a cell could be this id, rounded to the digits that the cell still shows."""
     if rounded.strip() in MISSING:
         return True
@@ -146,7 +147,7 @@ def is_near(rounded: str, exact: str) -> bool:
         return False
 
 
-def are_codes(cells: Sequence[str]) -> bool:
+def are_pseudonyms(cells: Sequence[str]) -> bool:
     """Whether the cells are pseudonyms, such as hashes or `user_17`, which nobody takes as a handle."""
     filled = set(cells) - MISSING
     if sum(map(is_hash, filled)) > len(filled) / 2:

@@ -28,8 +28,8 @@ from ..formats.posts import (
     with_embedded,
 )
 from ..formats.values import BadRecord, badge, is_default_image, optional_id, unescape
-from .columns import names_nobody
-from .ids import Rounded, is_near
+from .columns import is_placeholder
+from .ids import Rounded, is_rounded_from
 from .mapping import AUTHOR_FIELDS, ColumnMapping
 from .rows import MISSING
 from .settings import Layout
@@ -44,11 +44,13 @@ _MAX_ADDRESS = 1024
 _handle_id = lru_cache(maxsize=4096)(handle_id)
 
 
-def referring_posts(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
-    """Like `posts_of`, but the posts also have their links, and the ids of the posts that they refer to."""
-    posts, problems = posts_of(values, layout, author)
-    _set_pointers(posts, values)
-    add_links(posts, values, layout)
+def posts_with_references(
+    values: Values, layout: Layout, author: str | None
+) -> tuple[list[Post], dict[int, str]]:
+    """A post for each row, with its links and the ids that it refers to, and why rows are unusable."""
+    posts, problems = _build_posts(values, layout, author)
+    _set_references(posts, values)
+    _add_links(posts, values, layout)
     return posts, problems
 
 
@@ -56,21 +58,22 @@ def deliveries_of(
     values: Values, layout: Layout, author: str | None, read_at: int
 ) -> list[Delivery | Damaged]:
     """The finished item for each row: its post with any posts that it embeds, or why it is unusable."""
-    posts, problems = referring_posts(values, layout, author)
+    posts, problems = posts_with_references(values, layout, author)
     _set_retweets(posts, values, layout)
     _set_stored_ids(posts, values)
     _set_own_columns(posts, values, read_at)
+    items: list[Delivery | Damaged] = list(map(Delivery, posts))
     if "topics" in values:
-        topics = [tuple(map(str, each or ())) for each in values["topics"]]
-        items: list[Delivery | Damaged] = [
-            Delivery(post, (), on) for post, on in zip(posts, topics, strict=True)
-        ]
-    else:
-        items = list(map(Delivery, posts))
-    retweeted, quoted = _carried(values, layout, "retweeted"), _carried(values, layout, "quoted")
+        for row, topics in enumerate(values["topics"]):
+            items[row] = Delivery(posts[row], topics=tuple(map(str, topics or ())))
+    retweeted, quoted = (
+        _embedded_posts(values, layout, "retweeted"),
+        _embedded_posts(values, layout, "quoted"),
+    )
     for row in retweeted.keys() | quoted.keys():
         post = posts[row]
-        if original := retweeted.get(row):
+        original = retweeted.get(row)
+        if original:
             original.post.lang = original.post.lang or post.lang
             post.retweet_of = original.post.id
             if original.post.profile:
@@ -83,12 +86,13 @@ def deliveries_of(
     return items
 
 
-def _set_pointers(posts: Sequence[Post], values: Values) -> None:
-    for row in compress(count(), values["retweet_of"]):
+def _set_references(posts: Sequence[Post], values: Values) -> None:
+    for row in _filled_rows(values["retweet_of"]):
         posts[row].retweet_of = values["retweet_of"][row]
-    for role, field in (("retweeted", "retweet_of"), ("quoted", "quote_of")):
-        for row in compress(count(), values[f"{role}.url"]):
-            setattr(posts[row], field, getattr(posts[row], field) or values[f"{role}.url"][row].post_id)
+    for row in _filled_rows(values["retweeted.url"]):
+        posts[row].retweet_of = posts[row].retweet_of or values["retweeted.url"][row].post_id
+    for row in _filled_rows(values["quoted.url"]):
+        posts[row].quote_of = posts[row].quote_of or values["quoted.url"][row].post_id
     if "parent" in values or "parent_url" in values:
         _set_parents(posts, values)
     for row, kind, post_id in _typed_references(values):
@@ -99,6 +103,11 @@ def _set_pointers(posts: Sequence[Post], values: Values) -> None:
             post.quote_of = post_id or post.quote_of
         elif kind == "replied_to":
             post.reply_to_post = post.reply_to_post or post_id
+
+
+def _filled_rows(column: Sequence[Any]) -> Iterator[int]:
+    """The numbers of the rows that have a value. Most columns of references are nearly empty."""
+    return compress(count(), column)
 
 
 def _set_parents(posts: Sequence[Post], values: Values) -> None:
@@ -136,12 +145,11 @@ def _set_stored_ids(posts: Sequence[Post], values: Values) -> None:
                 setattr(post, name, stored_id(network, given, chat or (site if network == _WEB else None)))
         post.author_id = stored_account_id(network, post.author_id, site)
         post.reply_to = post.reply_to and stored_account_id(network, post.reply_to, site)
-        post.mentions = tuple(
-            [
-                Mention(each.handle, each.account_id and stored_account_id(network, each.account_id, site))
-                for each in post.mentions
-            ]
-        )
+        mentions = []
+        for each in post.mentions:
+            account_id = each.account_id and stored_account_id(network, each.account_id, site)
+            mentions.append(Mention(each.handle, account_id))
+        post.mentions = tuple(mentions)
 
 
 def _site_of(address: Address | None, network: Network) -> str | None:
@@ -157,11 +165,11 @@ def _set_own_columns(posts: Sequence[Post], values: Values, read_at: int) -> Non
 
 def _typed_references(values: Values) -> Iterator[tuple[int, object, str | None]]:
     """Yields a row, a type and an id, from API v2's lists or from a column of types beside one of ids."""
-    for row in compress(count(), values["references"]):
+    for row in _filled_rows(values["references"]):
         for each in values["references"][row]:
             if isinstance(each, dict):
                 yield row, each.get("type"), optional_id(str(each.get("id")))
-    for row in compress(count(), values["type"]):
+    for row in _filled_rows(values["type"]):
         kinds, ids = values["type"][row], values["referenced_id"][row] or ()
         for at, kind in enumerate(kinds):
             yield row, kind, optional_id(str(ids[at])) if len(ids) == len(kinds) else None
@@ -172,16 +180,12 @@ def _set_retweets(posts: Sequence[Post], values: Values, layout: Layout) -> None
     trusts_text = not (
         layout.trusts_empty_cells or values.is_filled("retweet_of") or values.is_filled("references")
     )
-    flags, pointers = values["is_retweet"], values.cells("retweet_of")
+    flags, original_ids = values["is_retweet"], values.cells("retweet_of")
     for row, post in enumerate(posts):
         prefix = _RETWEET.match(post.text)
-        is_lost = pointers[row] not in MISSING and values.unclear("retweet_of", row)
-        if (
-            post.retweet_of
-            or flags[row]
-            or is_lost
-            or (prefix and trusts_text and post.network in LIVE_NETWORKS)
-        ):
+        has_damaged_id = original_ids[row] not in MISSING and values.error("retweet_of", row)
+        reads_as_retweet = prefix and trusts_text and post.network in LIVE_NETWORKS
+        if post.retweet_of or flags[row] or has_damaged_id or reads_as_retweet:
             author_id = _of_original(values, "author_id", row)
             handle = _of_original(values, "handle", row) or (prefix[1] if prefix else None)
             if not (author_id or handle or values["mentions"][row]):
@@ -195,31 +199,31 @@ def _of_original(values: Values, name: str, row: int) -> Any:
     return values[f"retweeted.{name}"][row] or values[f"referenced.{name}"][row]
 
 
-def _carried(values: Values, layout: Layout, role: str) -> dict[int, Delivery]:
+def _embedded_posts(values: Values, layout: Layout, role: str) -> dict[int, Delivery]:
     """By row, the retweeted or quoted post that it holds in full. An incomplete one is just left out."""
     if f"{role}.text" not in values:
         return {}
     rows = [row for row, text in enumerate(values.cells(f"{role}.text")) if text not in MISSING]
     if not rows:
         return {}
-    inner = values.inner(role, rows)
-    posts, problems = posts_of(inner, layout, None)
-    add_links(posts, inner, layout)
+    inner = values.embedded(role, rows)
+    posts, problems = _build_posts(inner, layout, None)
+    _add_links(posts, inner, layout)
     _set_stored_ids(posts, inner)
-    carried = {}
+    embedded = {}
     for at, (row, post) in enumerate(zip(rows, posts, strict=True)):
         if at not in problems and inner["id"][at]:
             if post.profile:
                 post.profile.as_of = values["created_at"][row]
-            carried[row] = Delivery(post)
-    return carried
+            embedded[row] = Delivery(post)
+    return embedded
 
 
-def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
+def _build_posts(values: Values, layout: Layout, author: str | None) -> tuple[list[Post], dict[int, str]]:
     """Returns a post for every row, and for each row whose post is unusable, the reason."""
     handles, times = handles_of(values, author), values["created_at"]
     networks = networks_of(values, handles)
-    authors = authors_of(values, handles, networks)
+    authors = _authors_of(values, handles, networks)
     texts = _texts(values, layout, networks)
     markups = _markups(values, networks)
     for row, markup in markups.items():
@@ -256,7 +260,7 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
     if "promoted" in values:
         for post, is_promoted in zip(posts, values["promoted"], strict=True):
             post.promoted = bool(is_promoted)
-    if values.mapping.style.is_elsewhere:
+    if values.mapping.style.on_other_network:
         _set_other_networks_fields(posts, values, markups)
     problems = {}
     for row, post in enumerate(posts):
@@ -272,7 +276,7 @@ def posts_of(values: Values, layout: Layout, author: str | None) -> tuple[list[P
     return posts, problems
 
 
-def add_links(posts: Sequence[Post], values: Values, layout: Layout) -> None:
+def _add_links(posts: Sequence[Post], values: Values, layout: Layout) -> None:
     """Call this once `quote_of` is set, because the quoted post's address does not count as a link."""
     is_complete = layout.trusts_empty_cells and "links" in values
     listed = values["links"]
@@ -302,18 +306,19 @@ def _derived_post_id(post: Post) -> str:
 def _markups(values: Values, networks: Sequence[Network]) -> dict[int, Markup]:
     """By row, the texts that are HTML. On X and Bluesky, a tag is something that the author typed."""
     style = values.mapping.style
-    if not style.is_elsewhere or style.is_export:
+    if not style.on_other_network or style.is_export:
         return {}
-    rows = enumerate(zip(values["text"], networks, strict=True))
-    return {
-        row: parse_html(text) for row, (text, on) in rows if on not in LIVE_NETWORKS and is_html(text or "")
-    }
+    markups = {}
+    for row, text in enumerate(values["text"]):
+        if networks[row] not in LIVE_NETWORKS and is_html(text or ""):
+            markups[row] = parse_html(text)
+    return markups
 
 
 def _with_title(text: str, title: str | None, network: Network) -> str:
     if not title or network in LIVE_NETWORKS or title.rstrip(".…") in text:
         return text
-    return unescape(title) if text in MISSING or names_nobody(text) else f"{unescape(title)}\n\n{text}"
+    return unescape(title) if text in MISSING or is_placeholder(text) else f"{unescape(title)}\n\n{text}"
 
 
 def _set_other_networks_fields(posts: Sequence[Post], values: Values, markups: dict[int, Markup]) -> None:
@@ -338,9 +343,10 @@ def _normalised_text(text: str) -> str:
 
 def _problem(values: Values, row: int, post: Post) -> str | None:
     """Why the row is unusable. The cell is not quoted, so that rows with one cause are counted together."""
-    if cause := values.unclear("network", row):
+    if cause := values.error("network", row):
         return f"`{values.heading('network')}`: {cause}"
-    if not post.id and (cause := values.unclear("id", row)):
+    cause = values.error("id", row)
+    if cause and not post.id:
         remedy = ": use the original file, or --column id= to read the posts without their ids"
         return f"`{values.heading('id')}`: {cause}{remedy if isinstance(cause, Rounded) else ''}"
     if not post.created_at:
@@ -350,7 +356,7 @@ def _problem(values: Values, row: int, post: Post) -> str | None:
 
 def _why_missing(values: Values, row: int, sources: Sequence[str], what: str) -> str:
     name = next((name for name in sources if name in values), "text")
-    return f"`{values.heading(name)}`: {values.unclear(name, row) or f'the {what} is missing'}"
+    return f"`{values.heading(name)}`: {values.error(name, row) or f'the {what} is missing'}"
 
 
 def _texts(values: Values, layout: Layout, networks: Sequence[str]) -> list[str]:
@@ -401,9 +407,8 @@ def _listed_mentions(
     if ids and len(ids) == len(mentions):
         for mention, account_id in zip(mentions, map(str, ids), strict=True):
             mention.handle = mention.handle or mention.account_id  # a handle of digits alone
-            mention.account_id = (
-                account_id if account_id.startswith("did:") else optional_id(account_id.lstrip("x"))
-            )
+            is_did = account_id.startswith("did:")
+            mention.account_id = account_id if is_did else optional_id(account_id.lstrip("x"))
     if layout.sorted_mentions and len(mentions) > 1:
         order = [(each.handle or "").lower() for each in mentions_in(text)]
 
@@ -442,15 +447,12 @@ def handles_of(values: Values, default: str | None) -> list[str | None]:
     if all(handles):
         return handles
     if "url" in values:
-        handles = [
-            own or (address and address.handle) for own, address in zip(handles, values["url"], strict=True)
-        ]
-    if "url" in values and not any(
-        name in values for name in AUTHOR_FIELDS
-    ):  # A channel writes its own posts.
-        handles = [
-            own or (address and address.chat) for own, address in zip(handles, values["url"], strict=True)
-        ]
+        handles = list(handles)
+        has_authors = any(name in values for name in AUTHOR_FIELDS)
+        for row, address in enumerate(values["url"]):
+            if address and not handles[row]:
+                # Where no column names an author, a channel writes its own posts.
+                handles[row] = address.handle if has_authors else address.handle or address.chat
     if default and not any(name in values for name in ("author_id", "author_key", "name")):
         handles = [own or default.lstrip("@") for own in handles]
     return handles
@@ -459,21 +461,20 @@ def handles_of(values: Values, default: str | None) -> list[str | None]:
 def networks_of(values: Values, handles: Sequence[str | None]) -> list[Network]:
     """From the row's address or its column of networks, or else the table's. The default is X or Bluesky."""
     mapping = values.mapping
-    if mapping.style.is_elsewhere or mapping.network:
+    if mapping.style.on_other_network or mapping.network:
         return [
             _network_of(address, named, mapping)
             for address, named in zip(values["url"], values["network"], strict=True)
         ]
     if "network" not in values and "".join(filter(None, values["id"])).isdigit() and all(values["id"]):
         return ["x"] * values.size
-    ids = zip(values["id"], values["author_id"], strict=True)
-    on_bluesky = any(address and address.network == "bluesky" for address in values["url"]) or any(
-        handle and handle.endswith(".bsky.social") for handle in handles
-    )
-    return [
-        named or _x_or_bluesky(author_id or post_id, on_bluesky and "." in (handle or ""))
-        for named, (post_id, author_id), handle in zip(values["network"], ids, handles, strict=True)
-    ]
+    has_bluesky = any(address and address.network == "bluesky" for address in values["url"])
+    has_bluesky = has_bluesky or any(handle and handle.endswith(".bsky.social") for handle in handles)
+    networks = []
+    rows = zip(values["id"], values["author_id"], values["network"], handles, strict=True)
+    for post_id, author_id, named, handle in rows:
+        networks.append(named or _x_or_bluesky(author_id or post_id, has_bluesky and "." in (handle or "")))
+    return networks
 
 
 def _network_of(address: Address | None, named: Network | None, mapping: ColumnMapping) -> Network:
@@ -494,7 +495,7 @@ def _x_or_bluesky(some_id: str | None, has_bluesky_handle: bool) -> Network:
     return "bluesky" if has_bluesky_handle or (some_id or "").startswith(("did:", "at://")) else "x"
 
 
-def authors_of(
+def _authors_of(
     values: Values, handles: Sequence[str | None], networks: Sequence[Network]
 ) -> list[str | None]:
     """The account id of each row: the real one if the row has it, and otherwise a derived one."""
@@ -505,10 +506,10 @@ def authors_of(
 
 
 def _author_without_id(values: Values, row: int, handle: str | None, network: Network) -> str | None:
-    if network == "bluesky" and (post_id := values["id"][row]) and post_id.startswith("at://"):
-        return str(post_id.split("/")[2])
+    if network == "bluesky" and (values["id"][row] or "").startswith("at://"):
+        return str(values["id"][row].split("/")[2])
     address = values["url"][row]
-    if address and address.author_id and is_near(values.cells("author_id")[row], address.author_id):
+    if address and address.author_id and is_rounded_from(values.cells("author_id")[row], address.author_id):
         return str(address.author_id)
     site = _site_of(address, network)
     if handle and site and "@" not in handle:
@@ -517,7 +518,8 @@ def _author_without_id(values: Values, row: int, handle: str | None, network: Ne
         return _handle_id(network, handle)
     if key := values["author_key"][row]:
         return derived_id(network, "key", _composed(key))
-    if name := values["name"][row] or values.cells("handle")[row].strip():
+    name = values["name"][row] or values.cells("handle")[row].strip()
+    if name:
         # Names are not unique. The day of an account's creation tells namesakes apart, or else its profile.
         created = values["account_created_at"][row] or values.cells("account_created_at")[row]
         profile = _composed(values["description"][row]), _composed(values["location"][row])

@@ -51,7 +51,7 @@ class Rows:
         self.columns, self.lines, self.raws, self.damaged, self.typed = columns, lines, raws, damaged, typed
         self.lists: Mapping[str, NumberedList] = {}
         """Numbered columns that `cells` gives as one column of lists, under the heading that is the key."""
-        self._opened: dict[ColumnPath, list[dict[str, Any]]] = {}
+        self._parsed: dict[ColumnPath, list[dict[str, Any]]] = {}
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -59,7 +59,7 @@ class Rows:
     def cells(self, path: ColumnPath) -> Sequence[str]:
         """A column's cells as text, so that every kind of file is read by the same rules."""
         if path[0] in self.lists:
-            return self._gathered(self.lists[path[0]])
+            return self._as_lists(self.lists[path[0]])
         values = self._values(path)
         if len(path) == 1 and not self.typed:
             return values
@@ -76,12 +76,12 @@ class Rows:
         if len(path) == _MAX_DEPTH or sum(map(bool, map(_dictionary, first))) * 2 <= len(first):
             yield path
             return
-        opened = self._dictionaries(path)
-        for key in list(dict.fromkeys(key for each in opened for key in each))[:_MAX_PATHS]:
+        dictionaries = self._dictionaries(path)
+        for key in list(dict.fromkeys(key for each in dictionaries for key in each))[:_MAX_PATHS]:
             if isinstance(key, str):
                 yield from self.paths((*path, key))
 
-    def _gathered(self, members: NumberedList) -> list[str]:
+    def _as_lists(self, members: NumberedList) -> list[str]:
         """Each row's items as a JSON list. An item with several columns is a dictionary."""
         items: dict[int, dict[int, dict[str, str]]] = {}
         for heading, number, key in members:
@@ -100,24 +100,23 @@ class Rows:
         return [each.get(key) for each in self._dictionaries(path[:-1])]
 
     def _dictionaries(self, path: ColumnPath) -> list[dict[str, Any]]:
-        if path not in self._opened:
-            self._opened[path] = list(map(_dictionary, self._values(path)))
-        return self._opened[path]
+        if path not in self._parsed:
+            self._parsed[path] = list(map(_dictionary, self._values(path)))
+        return self._parsed[path]
 
 
 def numbered_lists(headings: Collection[str]) -> dict[str, NumberedList]:
     """Finds the lists that were spread over columns such as `urls/0/url`, `urls[1].url` or `hashtag_2`."""
     lists: dict[str, NumberedList] = {}
     for heading in headings:
-        if (found := _INDEXED.fullmatch(heading) or _NUMBERED.fullmatch(heading)) and found[
-            1
-        ] not in headings:
+        found = _INDEXED.fullmatch(heading) or _NUMBERED.fullmatch(heading)
+        if found and found[1] not in headings:
             key = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", found[3] or "").lower()
             lists.setdefault(found[1], []).append((heading, int(found[2]), key))
     return lists
 
 
-def distinct(headings: Sequence[str]) -> list[str]:
+def unique_headings(headings: Sequence[str]) -> list[str]:
     """Makes headings unique, by adding the column's number to one that is empty or repeated."""
     named: dict[str, None] = {}
     for number, heading in enumerate(map(str.strip, headings), 1):
@@ -146,6 +145,7 @@ _MAX_LENGTH = 200_000
 
 
 def parse_cell(cell: str) -> object:
+    """Parses a list or dictionary that is written as JSON or as Python prints it. Raises BadRecord."""
     try:
         return msgspec.json.decode(_as_json(cell))
     except (ValueError, RecursionError):

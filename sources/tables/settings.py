@@ -1,4 +1,4 @@
-"""What is known about a table before its cells are: the user's options, and the habits of its tool."""
+"""What is known about a table before its cells are: the user's options, and the conventions of its tool."""
 
 import codecs
 import json
@@ -20,6 +20,8 @@ MAX_KEPT_COLUMNS = 100
 
 @dataclass(frozen=True)
 class TableSettings:
+    """The user's options for reading tables. The constructor raises CredstreamError for a bad one."""
+
     columns: Mapping[str, str] = field(default_factory=dict)
     """For a field, the heading or the number of its column. An empty one leaves the field unread."""
     date_order: str | None = None
@@ -73,6 +75,8 @@ class TableSettings:
 
 
 class Layout(NamedTuple):
+    """The conventions of a known tool's tables."""
+
     name: str
     signatures: tuple[str, ...] = ()
     """Sets of headings, separated by spaces. A table that has all of one set has this layout."""
@@ -87,7 +91,7 @@ class Layout(NamedTuple):
     sorted_mentions: bool = False
     """Whether mentions are listed alphabetically, so that the text must give their order."""
     is_export: bool = False
-    """credstream's own export joins lists by bars only, and in CSV puts an apostrophe before a formula."""
+    """credstream's own export separates lists by `|` only, and in CSV puts an apostrophe before a formula."""
 
 
 _EXPORTED = {
@@ -117,7 +121,7 @@ _LAYOUTS = (
     Layout("twitwi", ("timestamp_utc user_screen_name",), has_html_entities=False, sorted_mentions=True),
     Layout("twitwi", ("timestamp_utc user_did",), {"text": "original_text", "profile_link": ""}),
 )
-_SIGNS = {
+_NETWORK_HEADINGS = {
     "reddit": "subreddit selftext",
     "mastodon": "spoilertext reblogscount tootid",
     "truthsocial": "retruths retruthcount isretruth truthid",
@@ -133,6 +137,7 @@ _TEXT_OF_NETWORK = re.compile(rf"({_OTHER_NETWORKS})(?:post)?(?:text|content|mes
 
 
 def layout_of(headings: Collection[str]) -> Layout:
+    """The layout of the tool that writes these headings, or else `ANY`."""
     present = set(map(normalised, headings))
     for layout in _LAYOUTS:
         if any(present.issuperset(map(normalised, signature.split())) for signature in layout.signatures):
@@ -145,7 +150,7 @@ def network_in(headings: Collection[str]) -> str | None:
     names = set(map(normalised, headings))
     if any(re.search(r"(?<!re)tweet(?!s)|twitter", name) for name in names):  # Any network has "retweets".
         return None
-    for network, signs in _SIGNS.items():
+    for network, signs in _NETWORK_HEADINGS.items():
         if not names.isdisjoint(signs.split()):
             return network
     # `weibo_content` shows the network. `facebook_shares` or `youtube_url` may be in a table from X.

@@ -18,7 +18,7 @@ from .dates import Dates
 from .fields import meanings
 from .mapping import ColumnMapping, Samples, heading_of
 from .posts import deliveries_of
-from .report import Report
+from .report import TableReport
 from .rows import MISSING, ColumnPath, NumberedList, Rows, numbered_lists
 from .settings import ANY, TableSettings, layout_of
 from .values import Values
@@ -33,20 +33,20 @@ class Table:
     column. From there on they wait in a temporary file, and `finish` converts them.
     """
 
-    def __init__(self, origin: str, settings: TableSettings, report: Report) -> None:
+    def __init__(self, origin: str, settings: TableSettings, report: TableReport) -> None:
         self._origin, self._settings, self._report = origin, settings, report
         self._layout = ANY
         self._samples: Samples = {}
         self._filled: set[str] = set()
         self._mapping: ColumnMapping | None = None
         self._columns: dict[str, Column] = {}
-        self._waiting: IO[bytes] | None = None
+        self._spill_file: IO[bytes] | None = None
         self._files = ExitStack()
-        self._repeats = Repeats()
+        self._duplicates = _DuplicateRows()
         self._lists: dict[str, NumberedList] = {}
         self._headings: set[str] = set()
 
-    def study(self, rows: Rows) -> None:
+    def check(self, rows: Rows) -> None:
         """Raises NoPosts unless these rows show a table of posts."""
         self._mapping_for(rows)
 
@@ -55,7 +55,7 @@ class Table:
         if not rows:
             return list(rows.damaged)
         values = self._values(rows, self._mapping_for(rows))
-        if self._waiting:
+        if self._spill_file:
             for name, column in self._columns.items():
                 if isinstance(column, Dates | Counts):
                     column.read(values.cells(name))
@@ -63,26 +63,54 @@ class Table:
             items = deliveries_of(values, self._layout, self._settings.author, self._report.started_at)
             if not values.has_ambiguous_cells:
                 return self._entries(rows, values, items)
-        self._put_aside(rows)
+        self._spill(rows)
         return []
 
     def finish(self) -> Iterator[Entry]:
         """The entries of the rows that had to wait."""
-        if not (self._waiting and self._mapping):
+        if not (self._spill_file and self._mapping):
             return
         for column in self._columns.values():
-            column.has_seen_all = True
+            column.is_fully_read = True
         with self._files:
-            end = self._waiting.tell()
-            self._waiting.seek(0)
-            while self._waiting.tell() < end:
-                rows = pickle.load(self._waiting)
+            end = self._spill_file.tell()
+            self._spill_file.seek(0)
+            while self._spill_file.tell() < end:
+                rows = pickle.load(self._spill_file)
                 values = self._values(rows, self._mapping)
                 items = deliveries_of(values, self._layout, self._settings.author, self._report.started_at)
                 yield from self._entries(rows, values, items)
 
     def _mapping_for(self, rows: Rows) -> ColumnMapping:
         """Maps the first rows, and maps again when a relevant column first appears or fills."""
+        has_new_field = self._sample_new_columns(rows)
+        if self._mapping and not has_new_field:
+            return self._mapping
+
+        self._layout = layout_of([path[0] for path in self._samples])
+        listed = {heading for members in self._lists.values() for heading, *_ in members}
+        mapping = ColumnMapping(self._samples, self._layout, self._settings, listed)
+        mapping.check_complete()
+        if not rows.typed:  # JSON objects may lack a key until further on.
+            mapping.check_kept()
+
+        earlier_paths = self._mapping.paths if self._mapping else {}
+        earlier_columns, self._columns = self._columns, {}
+        for name, path in mapping.paths.items():
+            column = earlier_columns.get(name)
+            # These parsers have learnt how their column is written, which a new one would not know.
+            if isinstance(column, Dates | Counts) and earlier_paths[name] == path:
+                self._columns[name] = column
+            else:
+                self._columns[name] = mapping.column(name)
+        self._report.kept.update(mapping.kept)
+        if mapping.paths != earlier_paths:
+            self._report.show_mapping(self._origin, mapping, self._layout)
+        self._mapping = mapping
+        return mapping
+
+    def _sample_new_columns(self, rows: Rows) -> bool:
+        """Samples the columns that first appear or fill in these rows. Returns whether one may be read."""
         if not self._headings.issuperset(rows.columns) and len(self._headings) < _MAX_COLUMNS:
             self._headings.update(rows.columns)
             self._lists = numbered_lists(dict.fromkeys([*rows.columns, *sorted(self._headings)]))
@@ -98,63 +126,38 @@ class Table:
                 has_new_field |= any(map(self._may_be_read, paths))
                 if is_filled:
                     self._filled.add(heading)
-        if self._mapping and not has_new_field:
-            return self._mapping
-
-        self._layout = layout_of([path[0] for path in self._samples])
-        listed = {heading for members in self._lists.values() for heading, *_ in members}
-        mapping = ColumnMapping(self._samples, self._layout, self._settings, listed)
-        mapping.check_complete()
-        if not rows.typed:  # JSON objects may lack a key until further on.
-            mapping.check_kept()
-        before = self._mapping.paths if self._mapping else {}
-        kept = {
-            name for name, path in mapping.paths.items() if self._has_learnt(name) and before[name] == path
-        }
-        self._columns = {
-            name: self._columns[name] if name in kept else mapping.column(name) for name in mapping.paths
-        }
-        self._report.kept.update(mapping.kept)
-        if mapping.paths != before:
-            self._report.mapped(self._origin, mapping, self._layout, self._samples)
-        self._mapping = mapping
-        return mapping
+        return has_new_field
 
     def _may_be_read(self, path: ColumnPath) -> bool:
         """Whether a column that has just appeared or filled may hold a field, or be one of the user's own."""
-        if (
-            not self._mapping
-            or self._settings.keep
-            or meanings(heading_of(path), self._mapping.style.is_elsewhere)
-        ):
+        if not self._mapping or self._settings.keep:
             return True
-        lacks_links = "links" not in self._mapping.paths
-        return lacks_links and any(
-            cell.startswith(("http", "[")) and "://" in cell for cell in self._samples[path]
-        )
-
-    def _has_learnt(self, name: str) -> bool:
-        """Whether the field's parser has gathered evidence about its column, which a new one would lack."""
-        return isinstance(self._columns.get(name), Dates | Counts)
+        if meanings(heading_of(path), self._mapping.style.on_other_network):
+            return True
+        if "links" in self._mapping.paths:
+            return False
+        return any(cell.startswith(("http", "[")) and "://" in cell for cell in self._samples[path])
 
     def _values(self, rows: Rows, mapping: ColumnMapping) -> Values:
-        return Values(rows, mapping, self._columns, strip_guards=self._layout.is_export and not rows.typed)
+        is_exported_csv = self._layout.is_export and not rows.typed
+        return Values(rows, mapping, self._columns, unquote_formulas=is_exported_csv)
 
     def _entries(self, rows: Rows, values: Values, items: list[Delivery | Damaged]) -> list[Entry]:
-        for heading, row, cause in dict.fromkeys((h, row, str(why)) for h, row, why in values.all_unclear()):
+        errors = [(heading, row, str(error)) for heading, row, error in values.all_errors()]
+        for heading, row, cause in dict.fromkeys(errors):
             if type(items[row]) is Delivery:
                 self._report.left_out(heading, cause, self._origin, rows.lines[row])
         for item, given_id in zip(items, values["id"], strict=True):
             if not given_id and isinstance(item, Delivery):
-                self._repeats.distinguish(item.post)
+                self._duplicates.make_id_unique(item.post)
         entries = list(map(Entry, items, repeat(self._origin), rows.lines, rows.raws))
         return list(merge(entries, rows.damaged, key=attrgetter("line"))) if rows.damaged else entries
 
-    def _put_aside(self, rows: Rows) -> None:
+    def _spill(self, rows: Rows) -> None:
         try:
-            self._waiting = self._waiting or self._files.enter_context(TemporaryFile())  # noqa: SIM115
-            pickle.dump(rows, self._waiting)
-            self._waiting.flush()
+            self._spill_file = self._spill_file or self._files.enter_context(TemporaryFile())  # noqa: SIM115
+            pickle.dump(rows, self._spill_file)
+            self._spill_file.flush()
         except OSError as error:
             raise CredstreamError(
                 f"{self._origin} has ambiguous dates or counts, and cannot wait in a temporary file for its "
@@ -165,7 +168,7 @@ class Table:
 _MINUTE = 60_000
 
 
-class Repeats:
+class _DuplicateRows:
     """Numbers one table's equal rows in their order, so every replay gives them the same ids.
 
     Rows that agree to the second are one post that was collected twice. Those that only agree in the day or
@@ -176,7 +179,7 @@ class Repeats:
         self._seen: dict[str, int] = {}
         self._has_seconds = False
 
-    def distinguish(self, post: Post) -> None:
+    def make_id_unique(self, post: Post) -> None:
         """Takes a post whose id was derived from its author, time and text. The first keeps that id."""
         if post.created_at % _MINUTE:
             self._has_seconds = True
