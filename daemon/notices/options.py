@@ -5,7 +5,7 @@ import socket
 
 from ...queries.search import Search
 from ...runtime.settings import Settings
-from ...sources.live.source import checked_url
+from ...sources.live.options import checked_url
 
 log = logging.getLogger(__name__)
 

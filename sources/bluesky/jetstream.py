@@ -18,7 +18,7 @@ from ...core.topics import ALL, Topic
 from ...runtime.retry import RetryableError, root_cause
 from ..formats.bluesky import POSTS, REPOSTS
 from ..formats.jetstream import Frame
-from ..live.status import PROGRESS_SECONDS, to_the_minute
+from ..live.source import PROGRESS_SECONDS, format_minute
 from .timing import RATE_LIMIT, RETRY
 
 log = logging.getLogger(__name__)
@@ -134,7 +134,7 @@ class Cursor:
         for gap in gaps:
             log.warning(
                 "Jetstream no longer has the posts from %s to %s. The gap is recorded.",
-                *(to_the_minute(gap.start), to_the_minute(gap.end)),
+                *(format_minute(gap.start), format_minute(gap.end)),
             )
         return gaps
 
@@ -149,7 +149,7 @@ class CatchingUp:
         self._start = start
         self._logged_at = time.monotonic()
         if start is not None and self._is_behind:
-            log.info("Catching up from %s.", to_the_minute(start))
+            log.info("Catching up from %s.", format_minute(start))
 
     def note(self, reached: int | None) -> None:
         if not self._is_behind or reached is None or reached == self._start:
@@ -164,7 +164,7 @@ class CatchingUp:
             gained = done - 1000 * took  # The present moves on meanwhile.
             left = f", about {max(behind / gained * took / 60, 1):.0f} min left" if gained > 0 else ""
             log.info(
-                "Catching up: %d %%, at %s%s.", 100 * done // (done + behind), to_the_minute(reached), left
+                "Catching up: %d %%, at %s%s.", 100 * done // (done + behind), format_minute(reached), left
             )
             self._logged_at = clock
 

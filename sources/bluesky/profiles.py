@@ -12,8 +12,7 @@ from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
 from ...store.base import Store
 from ...store.live_sources import accounts_after, stored_posts
-from ..live.scope import read_scope
-from ..live.source import pages
+from ..live.source import paginate, read_scope
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox
 from .timing import Timing
@@ -106,7 +105,7 @@ class ProfileFetcher:
         """Regularly queues collected accounts that lack a profile, after a restart, outage or full queue."""
         while True:
             scope = heartbeat.retry(partial(read_scope, store, self._with_archives))
-            for accounts in pages(partial(accounts_after, store), heartbeat):
+            for accounts in paginate(partial(accounts_after, store), heartbeat):
                 while len(self._waiting) > _MAX_WAITING // 2:
                     heartbeat.sleep(1)
                 for account in filter(_lacks_profile, accounts):

@@ -15,7 +15,7 @@ from ...core.records import StoredPost
 from ...core.source_state import SourceState
 from ...store.base import Store
 from ...store.live_sources import posts_by
-from ..live.scope import read_scope
+from ..live.source import read_scope
 
 
 @dataclass

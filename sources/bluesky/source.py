@@ -3,10 +3,8 @@
 from ...core.errors import CredstreamError
 from ...core.source_state import SourceState
 from ...runtime.settings import Settings
-from ..live.options import LiveOptions
-from ..live.sender import Sender
-from ..live.source import LiveSource, checked_url
-from ..live.status import SourceStatus
+from ..live.options import LiveOptions, checked_url
+from ..live.source import LiveSource, Sender, SourceStatus
 from .appview import RequestLimit
 from .jetstream import Cursor
 from .lookups import Lookups
@@ -28,16 +26,16 @@ class BlueskySource(LiveSource):
         lookups = Lookups(self._api_url, limit, state, self._timing, self.live.check_archives)
         cursor = Cursor(self._url, state, self.settings.topics, self.live.since)
         stream = BlueskyStream(cursor, lookups, status, sender, self._timing)
-        with self.saving_state(lambda: stream.durable) as keeper:
+        with self.saving_state(lambda: stream.durable) as saver:
             tasks = lookups.tasks().items()
-            stream.helpers = (
-                keeper,
-                *(self.start_helper(name, lookups.ending, work) for name, work in tasks),
+            stream.threads = (
+                saver,
+                *(self.start_thread(name, lookups.ending, work) for name, work in tasks),
             )
             try:
                 self.failure = stream.run()
                 stream.checkpoint()
-                if sender.is_full:
+                if sender.has_max_posts:
                     lookups.profiles.finish()
                     stream.idle_until(lambda: lookups.profiles.is_done)
                     stream.checkpoint()

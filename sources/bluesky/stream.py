@@ -13,9 +13,7 @@ from ...core.items import Entry, Item
 from ...runtime.retry import Backoff, RetryableError
 from ..formats import jetstream
 from ..formats.values import PARSE_ERRORS, damaged
-from ..live.sender import Sender
-from ..live.source import raise_from
-from ..live.status import SourceStatus
+from ..live.source import Sender, SourceStatus, raise_if_failed
 from .jetstream import CatchingUp, Cursor, Refused, connection
 from .lookups import Lookups
 from .timing import RETRY, Timing
@@ -33,7 +31,7 @@ class BlueskyStream:
     ) -> None:
         self.durable = structs.replace(cursor.state(), checks=lookups.mark(cursor.state()))
         """The state as of the last checkpoint, which is safe to save and to resume from."""
-        self.helpers: tuple[Future[None], ...] = ()
+        self.threads: tuple[Future[None], ...] = ()
         self._cursor = cursor
         self._catching_up = CatchingUp(cursor.time)
         self._lookups = lookups
@@ -47,7 +45,7 @@ class BlueskyStream:
 
     def run(self) -> CredstreamError | None:
         """Reads until a stop or --max-posts. If Jetstream refuses the subscription, returns that error."""
-        while not (self._stopping.is_set() or self._sender.is_full):
+        while not (self._stopping.is_set() or self._sender.has_max_posts):
             try:
                 with connection(self._cursor) as socket:
                     self._status.opened()
@@ -66,7 +64,7 @@ class BlueskyStream:
 
     def checkpoint(self) -> None:
         """Sends what the outbox holds, waits until all that was sent is safe, and updates `durable`."""
-        raise_from(*self.helpers)
+        raise_if_failed(*self.threads)
         cursor = self._cursor.state()
         # Before `collect`, so that no progress is saved ahead of its results.
         checks = self._lookups.mark(cursor)
@@ -90,7 +88,7 @@ class BlueskyStream:
     def _read(self, socket: ClientConnection) -> None:
         opened_at = read_since = time.monotonic()
         silent_for, resyncs = 0.0, self._lookups.resyncs
-        while not (self._stopping.is_set() or self._sender.is_full):
+        while not (self._stopping.is_set() or self._sender.has_max_posts):
             try:
                 raw = socket.recv(_TICK_SECONDS, decode=False)
             except TimeoutError:

@@ -26,8 +26,7 @@ from ...store.live_sources import accounts_after, posts_after
 from ..formats.bluesky import author_of
 from ..formats.times import time_if_readable
 from ..formats.values import count
-from ..live.scope import Scope, read_scope
-from ..live.source import pages
+from ..live.source import Scope, paginate, read_scope
 from .appview import BATCH, AppView, can_ask_for
 from .outbox import Outbox
 from .timing import Timing
@@ -161,7 +160,7 @@ class PostScan(TakedownScan):
     kind = "posts"
 
     def _stored_ids(self, store: Store, scope: Scope, after: str) -> Iterator[str]:
-        for page in pages(partial(posts_after, store), self._heartbeat, after):
+        for page in paginate(partial(posts_after, store), self._heartbeat, after):
             for post in page:
                 if post.is_live and not post.retweet_of and scope.covers(post) and can_ask_for(post):
                     yield post.id
@@ -194,7 +193,7 @@ class AccountScan(TakedownScan):
     kind = "accounts"
 
     def _stored_ids(self, store: Store, scope: Scope, after: str) -> Iterator[str]:
-        for page in pages(partial(accounts_after, store), self._heartbeat, after):
+        for page in paginate(partial(accounts_after, store), self._heartbeat, after):
             for account in page:
                 if account.is_shown and scope.covers_part_of(account) and can_ask_for(account):
                     yield account.id

@@ -1,6 +1,10 @@
 """The options of the live sources. The command line imports this module, so it must stay quick to load."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from ...core.errors import CredstreamError
 
 
 @dataclass(frozen=True)
@@ -35,3 +39,16 @@ class LiveOptions:
     yes: bool = False
     x: XOptions = field(default_factory=XOptions)
     bluesky: BlueskyOptions = field(default_factory=BlueskyOptions)
+
+
+def checked_url(url: str, option: str, schemes: Collection[str]) -> str:
+    """Returns a server's address without a slash at its end. Raises CredstreamError, which names `option`."""
+    try:
+        parts = urlsplit(url.strip())
+        is_usable = parts.scheme in schemes and parts.hostname and parts.port != 0
+    except ValueError:
+        is_usable = False
+    if not is_usable or parts.query or parts.fragment or parts.username:
+        starts = " or ".join(f"{scheme}://" for scheme in schemes)
+        raise CredstreamError(f"{option} must be {starts} and a host, with no login or query.")
+    return parts.geturl().rstrip("/")

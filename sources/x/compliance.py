@@ -19,8 +19,7 @@ from ...runtime.retry import RetryableError, retrying
 from ...store.base import Store
 from ...store.live_sources import accounts_after, posts_after, save_state, stored_posts
 from ..formats.compliance import Kind
-from ..live.scope import read_scope
-from ..live.source import pages
+from ..live.source import paginate, read_scope
 from .jobs import Job, JobLost, Jobs
 from .receiver import Receiver
 from .timing import JOB_POLL, JOB_RETRY, Timing
@@ -128,7 +127,7 @@ class Compliance:
         def is_held(post: StoredPost) -> bool:
             return post.network == "x" and (post.is_live or post.content.text != "") and scope.covers(post)
 
-        for page in pages(partial(posts_after, store), heartbeat):
+        for page in paginate(partial(posts_after, store), heartbeat):
             held = list(filter(is_held, page))
             if self._kind == "accounts":
                 yield from (each for post in held for each in (post.author_id, post.written_by))
@@ -138,7 +137,7 @@ class Compliance:
             firsts = heartbeat.retry(partial(stored_posts, store, edits.values()))
             yield from (later for later, first in edits.items() if first in firsts and is_held(firsts[first]))
         if self._kind == "accounts":
-            for accounts in pages(partial(accounts_after, store), heartbeat):
+            for accounts in paginate(partial(accounts_after, store), heartbeat):
                 for account in accounts:
                     if account.network == "x" and account.profile and scope.covers(account):
                         yield account.id

@@ -10,8 +10,7 @@ from ...core.items import Delivery, Entry, Item
 from ...runtime.heartbeat import Heartbeat
 from ..formats import compliance, v2
 from ..formats.values import PARSE_ERRORS, damaged
-from ..live.sender import Sender
-from ..live.source import raise_from
+from ..live.source import Sender, raise_if_failed
 from .receiver import Receiver
 from .spool import Record
 
@@ -25,13 +24,13 @@ def forward(
     sender: Sender,
     heartbeat: Heartbeat,
     reading: Future[None],
-    helpers: Sequence[Future[None]],
+    threads: Sequence[Future[None]],
 ) -> None:
     """Runs until a stop, until --max-posts, or until `reading` has ended and the spool is empty."""
-    while not (heartbeat.stopping.is_set() or sender.is_full):
+    while not (heartbeat.stopping.is_set() or sender.has_max_posts):
         heartbeat.beat()
         has_ended = reading.done()
-        raise_from(reading, *helpers)
+        raise_if_failed(reading, *threads)
         if not receiver.spool.is_empty:
             _forward_oldest(receiver, sender)
         elif has_ended:
@@ -43,7 +42,7 @@ def forward(
 def drain(receiver: Receiver, sender: Sender) -> None:
     """Forwards for a few more seconds at the end of a run. The rest stays in the spool for the next run."""
     deadline = time.monotonic() + _DRAIN_SECONDS
-    while not (receiver.spool.is_empty or sender.is_full) and time.monotonic() < deadline:
+    while not (receiver.spool.is_empty or sender.has_max_posts) and time.monotonic() < deadline:
         _forward_oldest(receiver, sender)
 
 
@@ -51,12 +50,12 @@ def _forward_oldest(receiver: Receiver, sender: Sender) -> None:
     """Forwards one batch. If --max-posts is reached before its last post, the batch stays in the spool."""
     records = receiver.spool.oldest()
     for number, record in enumerate(records, 1):
-        taken = sender.taken
+        taken = sender.new_posts
         for item in _items(record):
             sender.send(Entry(item, _RESULTS if record.result_of else _STREAM, raw=record.raw))
-        if record.is_candidate and sender.taken == taken:
+        if record.is_candidate and sender.new_posts == taken:
             receiver.unusable += 1
-        if sender.is_full and any(later.is_candidate for later in records[number:]):
+        if sender.has_max_posts and any(later.is_candidate for later in records[number:]):
             return
     sender.flush()
     receiver.spool.drop_oldest()

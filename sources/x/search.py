@@ -22,7 +22,7 @@ from ...store.base import Store
 from ...store.positions import read_gaps
 from ..formats import v2
 from ..formats.values import PARSE_ERRORS, Wire
-from ..live.status import PROGRESS_SECONDS, to_the_minute
+from ..live.source import PROGRESS_SECONDS, format_minute
 from .budget import COUNT_REQUEST, POST, USER, cost_of, in_dollars
 from .client import FIELDS, Client
 from .coverage import STREAM_DELAY_MS, merged, uncovered
@@ -136,7 +136,7 @@ class Search:
         if missing := self._missing(period):
             log.warning(
                 "Posts from %s to %s are still missing, and recorded as a gap. %s",
-                *(to_the_minute(missing[0][0]), to_the_minute(missing[-1][1])),
+                *(format_minute(missing[0][0]), format_minute(missing[-1][1])),
                 " ".join(dict.fromkeys(problems)),
             )
 
@@ -147,7 +147,7 @@ class Search:
             problems = [str(error)]
         self._shorten([gap])
         if problems:
-            log.warning("The gap from %s stays open. %s", to_the_minute(gap.start), " ".join(problems))
+            log.warning("The gap from %s stays open. %s", format_minute(gap.start), " ".join(problems))
 
     def _gaps_in(self, period: Period, store: Store) -> list[Gap]:
         """The open gaps in the period. What else is missing becomes a gap now, in case the run is killed."""
@@ -208,7 +208,7 @@ class Search:
             return None
         cost, room = posts * (POST + USER), budget.left - reserve
         said = (
-            f"X counts {counted(posts, 'post')} to fetch since {to_the_minute(since)}. With their authors "
+            f"X counts {counted(posts, 'post')} to fetch since {format_minute(since)}. With their authors "
             f"they cost about {in_dollars(cost)}; quoted posts and mentioned accounts add to that. "
             "The search leaves out retweets."
         )
@@ -236,7 +236,7 @@ class Search:
                 log.info(
                     "Searching: %s%s, back to %s, for %s so far.",
                     *(counted(self._fetched, "post"), f" of about {expected:,}" if expected else ""),
-                    *(to_the_minute(task.reached), in_dollars(self._spent)),
+                    *(format_minute(task.reached), in_dollars(self._spent)),
                 )
                 logged_at = time.monotonic()
         return refusals

@@ -13,10 +13,8 @@ from ...runtime.retry import RetryableError
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ...store.base import Store
-from ..live.options import LiveOptions
-from ..live.sender import Sender
-from ..live.source import LiveSource, checked_url
-from ..live.status import SourceStatus
+from ..live.options import LiveOptions, checked_url
+from ..live.source import LiveSource, Sender, SourceStatus
 from .budget import Budget
 from .client import Client
 from .compliance import KINDS, Compliance
@@ -63,11 +61,11 @@ class XSource(LiveSource):
             rules, client = Rules(self.settings.topics, store_id), self._client()
             stream = XStream(client, rules, receiver, status, self._timing)
 
-            with self.saving_state(receiver.state) as keeper:
-                helpers = (keeper, *self._start_helpers(stream, rules, receiver, store_id))
+            with self.saving_state(receiver.state) as saver:
+                threads = (saver, *self._start_threads(stream, rules, receiver, store_id))
                 reading = in_background("x-stream", lambda: self._read(stream, status))
                 try:
-                    forward(receiver, sender, status.heartbeat, reading, helpers)
+                    forward(receiver, sender, status.heartbeat, reading, threads)
                 finally:
                     receiver.ending.set()
                     client.session.hang_up()
@@ -85,7 +83,7 @@ class XSource(LiveSource):
             if status.heartbeat.waiting_for in ("bus", "store"):
                 log.error("%s Ending once the spool is empty.", error)
 
-    def _start_helpers(
+    def _start_threads(
         self, stream: XStream, rules: Rules, receiver: Receiver, store_id: str
     ) -> list[Future[None]]:
         def sync_spool() -> None:
@@ -113,11 +111,11 @@ class XSource(LiveSource):
             with_archives = self.live.check_archives
             Compliance(kind, jobs, receiver, self._timing, store, heartbeat, with_archives).run()
 
-        helpers = [in_background("x-spool", sync_spool), in_background("x-rules", check_rules)]
+        threads = [in_background("x-spool", sync_spool), in_background("x-rules", check_rules)]
         if self.live.x.fill_gaps or self.live.since is not None:
             search = Search(self._client(), self.settings.topics, receiver, self._timing)
             stream.on_gap_closed = search.add
-            helpers.append(self.start_helper("x-search", receiver.ending, run_search))
+            threads.append(self.start_thread("x-search", receiver.ending, run_search))
         for kind in KINDS if self.live.x.compliance else ():
-            helpers.append(self.start_helper(f"x-compliance-{kind}", receiver.ending, partial(comply, kind)))
-        return helpers
+            threads.append(self.start_thread(f"x-compliance-{kind}", receiver.ending, partial(comply, kind)))
+        return threads

@@ -11,7 +11,7 @@ from ...runtime.retry import Backoff, RetryableError
 from ..formats import v2
 from ..formats.v2 import Problem
 from ..formats.values import PARSE_ERRORS
-from ..live.status import SourceStatus
+from ..live.source import SourceStatus
 from .budget import cost_of
 from .client import Client
 from .errors import NO_RULES, described, from_problem
