@@ -22,7 +22,7 @@ import psutil
 
 from credstream.core.source_state import SourceState
 from credstream.sources.formats import v2
-from credstream.sources.x.budget import cost_of
+from credstream.sources.x.receiver import cost_of
 from credstream.store.live_sources import read_state
 from credstream.store.opening import open_store
 from tests.made_up.archives import v2_user

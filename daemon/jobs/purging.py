@@ -13,7 +13,7 @@ from ...core.fields import now
 from ...core.items import Damaged
 from ...sources.formats import compliance
 from ...sources.formats.values import PARSE_ERRORS
-from ...sources.x.purging import purge_spool
+from ...sources.x.spool import purge_spool
 from ...store.base import Store
 from ...store.labels import current_post_ids
 from ...store.reading import find_account, shown_account_ids, stored_ids, stored_post_ids

@@ -23,12 +23,20 @@ from ...store.positions import read_gaps
 from ..formats import v2
 from ..formats.values import PARSE_ERRORS, Wire
 from ..live.source import PROGRESS_SECONDS, format_minute
-from .budget import COUNT_REQUEST, POST, USER, cost_of, in_dollars
-from .client import FIELDS, Client
-from .coverage import STREAM_DELAY_MS, merged, uncovered
-from .errors import BadRequest
-from .receiver import BUDGET_SPENT, Receiver
-from .rules import expressions
+from .client import FIELDS, BadRequest, Client
+from .receiver import (
+    BUDGET_SPENT,
+    COUNT_REQUEST,
+    POST,
+    STREAM_DELAY_MS,
+    USER,
+    Receiver,
+    cost_of,
+    in_dollars,
+    merge_periods,
+    uncovered,
+)
+from .rules import topics_by_query
 from .timing import Timing
 
 log = logging.getLogger(__name__)
@@ -40,7 +48,7 @@ _SMALLEST_PAGE, _LARGEST_PAGE = 10, 100
 # mentioned users.
 _USUAL_MAX_COST = 3 * (POST + USER)
 _MAX_COST = _USUAL_MAX_COST + 50 * USER
-_KEPT_FOR_THE_STREAM = 0.2
+_STREAM_RESERVE = 0.2
 """--since leaves this share of the daily budget, or the stream would have to pause until midnight."""
 _ATTEMPTS = 6
 _FAILURES = (CredstreamError, RetryableError, *PARSE_ERRORS)
@@ -75,17 +83,8 @@ class _Task:
     next_token: str | None = None
 
     def parameters(self) -> dict[str, str]:
-        start, end = _to_the_second(self.start), _to_the_second(self.end + 999)
+        start, end = _iso_seconds(self.start), _iso_seconds(self.end + 999)
         return {"query": self.query, "start_time": start, "end_time": end}
-
-
-def search_queries(topics: Sequence[Topic]) -> dict[str, tuple[str, ...]]:
-    """The topics as queries of the search, each with the names of the topics that it serves."""
-    queries: dict[str, tuple[str, ...]] = {}
-    for topic in dict.fromkeys(topics):
-        for query in expressions(topic, MAX_QUERY_LENGTH):
-            queries[query] = (*queries.get(query, ()), topic.name)
-    return queries
 
 
 class Search:
@@ -93,25 +92,25 @@ class Search:
 
     def __init__(self, client: Client, topics: Sequence[Topic], receiver: Receiver, timing: Timing) -> None:
         self._client = client
-        self._queries = search_queries(topics)
+        self._queries = topics_by_query(topics, MAX_QUERY_LENGTH)
         self._receiver = receiver
         self._timing = timing
         self._heartbeat = Heartbeat(receiver.ending)
         self._fields = FIELDS
-        self._closed: dict[str, Gap] = {}
+        self._closed_gaps: dict[str, Gap] = {}
         self._fetched = self._spent = 0
 
     def add(self, gap: Gap) -> None:
-        self._closed[gap.id] = gap
+        self._closed_gaps[gap.id] = gap
 
     def fill_gaps(self) -> None:
         """Loops until the run ends."""
         while True:
             self._heartbeat.sleep(0.1)
-            for gap in list(self._closed.values()):
+            for gap in list(self._closed_gaps.values()):
                 # Filling a pause for the budget would spend each day's budget on the day before.
                 if gap.reason != BUDGET_SPENT and gap.end <= self._newest_searchable():
-                    self._fill(self._closed.pop(gap.id))
+                    self._fill(self._closed_gaps.pop(gap.id))
 
     def fetch_since(self, since: int, store: Store) -> None:
         """Says what the posts from `since` until the stream opened will cost, and fetches them."""
@@ -120,23 +119,25 @@ class Search:
             self._heartbeat.sleep(0.05)
         period = since, receiver.first_opened_at or now()
         gaps = self._gaps_in(period, store)
-        reserve = int(_KEPT_FOR_THE_STREAM * (receiver.budget.limit or 0))
+        reserve = int(_STREAM_RESERVE * (receiver.budget.limit or 0))
         problems = ["X's search reaches back only 7 days."] if since < now() - SEARCH_WINDOW_MS else []
         try:
             # X refuses a time that is only just past, so the last seconds have to wait.
             tasks = self._tasks((since, min(period[1], self._newest_searchable())))
-            expected = self._say_price(tasks, reserve, since)
+            expected = self._log_price(tasks, reserve, since)
             problems += self._fetch(tasks, reserve, expected)
             self._heartbeat.sleep(max(period[1] - self._newest_searchable(), 0) / 1000)
             problems += self._fetch(self._tasks(period), reserve)
         except _FAILURES as error:
             problems.append(str(error))
-        self._shorten(gaps)
+        self._update_gaps(gaps)
         log.info("The search fetched %s, for %s.", counted(self._fetched, "post"), in_dollars(self._spent))
-        if missing := self._missing(period):
+        missing = self._missing(period)
+        if missing:
             log.warning(
                 "Posts from %s to %s are still missing, and recorded as a gap. %s",
-                *(format_minute(missing[0][0]), format_minute(missing[-1][1])),
+                format_minute(missing[0][0]),
+                format_minute(missing[-1][1]),
                 " ".join(dict.fromkeys(problems)),
             )
 
@@ -145,7 +146,7 @@ class Search:
             problems = self._fetch(self._tasks((gap.start - STREAM_DELAY_MS, gap.end)), reserve=0)
         except _FAILURES as error:
             problems = [str(error)]
-        self._shorten([gap])
+        self._update_gaps([gap])
         if problems:
             log.warning("The gap from %s stays open. %s", format_minute(gap.start), " ".join(problems))
 
@@ -154,27 +155,28 @@ class Search:
         stored = {gap.id: gap for gap in self._heartbeat.retry(partial(read_gaps, store))}
         gaps = [
             gap
-            for gap in (stored | self._closed).values()
+            for gap in (stored | self._closed_gaps).values()
             if gap.network == "x" and not gap.filled and gap.end > period[0] and gap.start < period[1]
         ]
         known = [(gap.start - STREAM_DELAY_MS, gap.end + 1000) for gap in gaps]
         for missing in self._missing(period):
             for start, end in uncovered(missing, known):
                 gaps.append(Gap(f"x-since-{start}", "x", start, end, "not reached by --since"))
-                self._receiver.gap(gaps[-1])
+                self._receiver.add_gap(gaps[-1])
         return gaps
 
-    def _shorten(self, gaps: Iterable[Gap]) -> None:
+    def _update_gaps(self, gaps: Iterable[Gap]) -> None:
         """Records how much of each gap is left."""
         for gap in gaps:
-            if missing := self._missing((gap.start, gap.end)):
-                self._receiver.gap(structs.replace(gap, end=missing[-1][1]))
+            missing = self._missing((gap.start, gap.end))
+            if missing:
+                self._receiver.add_gap(structs.replace(gap, end=missing[-1][1]))
             else:
-                self._receiver.gap(structs.replace(gap, filled=True))
+                self._receiver.add_gap(structs.replace(gap, filled=True))
 
     def _missing(self, period: Period) -> list[Period]:
         coverage = self._receiver.coverage
-        return merged(part for query in self._queries for part in coverage.missing(query, period))
+        return merge_periods(part for query in self._queries for part in coverage.missing(query, period))
 
     def _tasks(self, period: Period) -> list[_Task]:
         searchable = max(period[0], now() - SEARCH_WINDOW_MS), period[1]
@@ -187,12 +189,12 @@ class Search:
     def _newest_searchable(self) -> int:
         return now() - int(1000 * self._timing.search_delay)
 
-    def _say_price(self, tasks: Sequence[_Task], reserve: int, since: int) -> int | None:
-        """Returns how many posts X has counted, or None if it would not say."""
+    def _log_price(self, tasks: Sequence[_Task], reserve: int, since: int) -> int | None:
+        """Logs what the tasks will cost. Returns how many posts X counts, or None if it would not say."""
         budget, posts = self._receiver.budget, 0
         if not tasks:
             return 0
-        self._require_room(reserve + COUNT_REQUEST * len(tasks))
+        self._require_budget(reserve + COUNT_REQUEST * len(tasks))
         try:
             for task in tasks:
                 query = task.parameters() | {"granularity": "day"}
@@ -206,15 +208,17 @@ class Search:
             most = in_dollars(budget.left - reserve)
             log.warning("X would not count the posts. The search will spend at most %s. %s", most, error)
             return None
-        cost, room = posts * (POST + USER), budget.left - reserve
-        said = (
+        cost, available = posts * (POST + USER), budget.left - reserve
+        message = (
             f"X counts {counted(posts, 'post')} to fetch since {format_minute(since)}. With their authors "
             f"they cost about {in_dollars(cost)}; quoted posts and mentioned accounts add to that. "
             "The search leaves out retweets."
         )
-        if cost > room:
-            said += f" Today's budget allows the search {in_dollars(room)}, so it fetches only the newest."
-        log.log(logging.WARNING if cost > room else logging.INFO, "%s", said)
+        if cost > available:
+            message += (
+                f" Today's budget allows the search {in_dollars(available)}, so it fetches only the newest."
+            )
+        log.log(logging.WARNING if cost > available else logging.INFO, "%s", message)
         return posts
 
     def _fetch(self, tasks: list[_Task], reserve: int, expected: int | None = None) -> list[str]:
@@ -235,19 +239,21 @@ class Search:
             elif time.monotonic() > logged_at + PROGRESS_SECONDS:
                 log.info(
                     "Searching: %s%s, back to %s, for %s so far.",
-                    *(counted(self._fetched, "post"), f" of about {expected:,}" if expected else ""),
-                    *(format_minute(task.reached), in_dollars(self._spent)),
+                    counted(self._fetched, "post"),
+                    f" of about {expected:,}" if expected else "",
+                    format_minute(task.reached),
+                    in_dollars(self._spent),
                 )
                 logged_at = time.monotonic()
         return refusals
 
     def _fetch_page(self, task: _Task, reserve: int) -> bool:
-        """Returns whether the task is done."""
+        """Spools the task's next page of results. Returns whether that was its last."""
         receiver = self._receiver
-        while not receiver.wait_until_wanted() or receiver.spool.is_fuller_than(0.5):
+        while not receiver.wait_for_room() or receiver.spool.is_fuller_than(0.5):
             self._heartbeat.sleep(0.1)
         self._heartbeat.sleep(0)  # raises if the run is ending
-        self._require_room(reserve)
+        self._require_budget(reserve)
         if task.start < now() - 7 * DAY + 60_000:  # It is about to leave the window, and X would refuse it.
             task.start, task.end, task.next_token = now() - SEARCH_WINDOW_MS, task.reached, None
             return task.start >= task.end
@@ -259,7 +265,7 @@ class Search:
         self._spend(cost_of(envelope))
         for item, raw in v2.page(envelope):
             if not isinstance(item, Notice):
-                receiver.post(raw, self._queries[task.query])
+                receiver.add_post(raw, self._queries[task.query])
                 self._fetched += 1
             if isinstance(item, Delivery):
                 # The next page may have more posts of the same second.
@@ -269,7 +275,7 @@ class Search:
         receiver.coverage.searched(task.query, (task.reached if task.next_token else task.start, task.end))
         return not task.next_token
 
-    def _require_room(self, reserve: int) -> None:
+    def _require_budget(self, reserve: int) -> None:
         if self._receiver.budget.left - reserve < _SMALLEST_PAGE * _USUAL_MAX_COST:
             raise CredstreamError("Today's budget has no room for more; --x-daily-budget raises it.")
 
@@ -296,5 +302,5 @@ class Search:
             return page
 
 
-def _to_the_second(millis: int) -> str:
+def _iso_seconds(millis: int) -> str:
     return f"{to_datetime(millis):%Y-%m-%dT%H:%M:%SZ}"

@@ -1,21 +1,29 @@
-"""A queue on disk. X charges for each post and never resends it, so lines are written here first."""
+"""A queue on disk. X charges for each post and never resends it, so lines are written here first.
+
+`purge_spool` erases purged posts and accounts from the lines that still wait.
+"""
 
 import logging
 import os
+import re
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import msgspec
 
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...runtime import metrics
+from ...store.base import Store
+from ...store.live_sources import read_state, stored_posts
+from ...store.opening import read_info
 from ..formats.compliance import Kind
+from ..formats.times import time_if_readable
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +34,18 @@ _REWRITE_RECORDS = 500
 _BUSY_SECONDS = 60
 
 
+_encode = msgspec.msgpack.Encoder().encode
+
+Json = dict[str, Any]
+
+_NUMBER = re.compile(rb"\d+")
+_RETWEET = ("retweeted", "reposted")
+_RETWEETS_OWN_FIELDS = ("id", "author_id", "created_at", "referenced_tweets", "referenced_posts")
+
+
 class Record(msgspec.Struct, omit_defaults=True, gc=False):
+    """One line that X sent, or a gap, as the spool keeps it."""
+
     spent: int
     heard_at: int | None
     """`spent` and `heard_at` copy the source's state, in case the store was down before a restart."""
@@ -44,7 +63,6 @@ class Record(msgspec.Struct, omit_defaults=True, gc=False):
         return self.topics != ()
 
 
-_encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Record).decode
 
 
@@ -62,14 +80,16 @@ def spool_folder(location: str, store_id: str, chosen: str | None = None) -> Pat
 class Spool:
     """Any thread may append. A single thread reads the oldest batch, and drops it once the bus has it safe.
 
-    A record's key is the number of bytes that were appended before it, so the size needs no query.
+    A record's key is the number of bytes that were appended before it, so the size needs no query. Every
+    method raises CredstreamError if the disk fails, and the constructor also if another source has the
+    folder.
     """
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.folder = folder
         self._max_bytes = max_bytes
         self._lock = threading.Lock()
-        with _on_disk(folder), ExitStack() as opened:
+        with _disk_errors(folder), ExitStack() as opened:
             folder.parent.mkdir(parents=True, exist_ok=True)
             folder.mkdir(mode=0o700, exist_ok=True)
             opened.enter_context(closing(_lock_folder(folder)))
@@ -94,12 +114,13 @@ class Spool:
 
     def append(self, record: Record) -> None:
         data = _encode(record)
-        with self._lock, _on_disk(self.folder):
+        with self._lock, _disk_errors(self.folder):
             self._db.execute("INSERT INTO records VALUES (?, ?)", (self._end, data))
             self._end += len(data)
 
     def oldest(self) -> list[Record]:
-        with self._lock, _on_disk(self.folder):
+        """The next batch to forward. It stays in the spool until `drop_oldest`."""
+        with self._lock, _disk_errors(self.folder):
             query = "SELECT key, record FROM records WHERE key < ? ORDER BY key LIMIT ?"
             rows = self._db.execute(query, (self._start + _BATCH_BYTES, _BATCH_RECORDS)).fetchall()
             query = "SELECT ifnull(min(key), ?) FROM records WHERE key > ?"
@@ -110,14 +131,14 @@ class Spool:
 
     def newest_record(self) -> Record | None:
         """Of a record that was dropped, only `spent` and `heard_at` are left."""
-        with self._lock, _on_disk(self.folder):
+        with self._lock, _disk_errors(self.folder):
             row = self._db.execute("SELECT record FROM records ORDER BY key DESC LIMIT 1").fetchone()
             row = row or self._db.execute("SELECT record FROM last_dropped").fetchone()
         return _decode(row[0]) if row else None
 
     def drop_oldest(self) -> None:
         """Drops what `oldest` returned last."""
-        with self._lock, _on_disk(self.folder):
+        with self._lock, _disk_errors(self.folder):
             if self._batch_state:  # The store may not have this state yet.
                 self._db.execute("REPLACE INTO last_dropped VALUES (1, ?)", (_encode(self._batch_state),))
             self._db.execute("DELETE FROM records WHERE key < ?", (self._batch_end,))
@@ -125,30 +146,31 @@ class Spool:
 
     def sync(self) -> None:
         """An append survives the death of this process. After this, it also survives a power cut."""
-        with self._lock, _on_disk(self.folder):
+        with self._lock, _disk_errors(self.folder):
             _truncate_wal(self._db)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._lock, _on_disk(self.folder):
+        with self._lock, _disk_errors(self.folder):
             self._opened.close()
 
 
-def rewrite(folder: Path, change: Callable[[Record], bytes]) -> int:
+def _rewrite(folder: Path, change: Callable[[Record], bytes]) -> int:
     """Replaces each record's `raw` by what `change` returns, newest first. Returns how many were changed.
 
     A running source may use the spool meanwhile, and is held up only for moments.
     """
     changed = 0
-    with _on_disk(folder), closing(_open(folder)) as db:
+    with _disk_errors(folder), closing(_open(folder)) as db:
         below = _end_of(db)
         query = "SELECT key, record FROM records WHERE key < ? ORDER BY key DESC LIMIT ?"
         while rows := db.execute(query, (below, _REWRITE_RECORDS)).fetchall():
             for below, data in rows:
                 record = _decode(data)
-                if (raw := change(record)) != record.raw:
+                raw = change(record)
+                if raw != record.raw:
                     record.raw = raw
                     # The old bytes must match too, because a source that starts on an empty spool reuses
                     # keys.
@@ -230,7 +252,7 @@ def _segment_records(path: Path) -> Iterator[bytes]:
 
 
 @contextmanager
-def _on_disk(folder: Path) -> Iterator[None]:
+def _disk_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.Error) as error:
@@ -238,3 +260,89 @@ def _on_disk(folder: Path) -> Iterator[None]:
         raise CredstreamError(
             f"Cannot use the spool {folder}: {reason}. --x-spool-dir chooses another folder."
         ) from error
+
+
+def purge_spool(
+    store: Store,
+    location: str,
+    *,
+    post_ids: Iterable[str] = (),
+    account_ids: Iterable[str] = (),
+    before: int | None = None,
+) -> int:
+    """Returns how many lines were changed. `location` is --store. The source may keep running meanwhile."""
+    default = spool_folder(location, read_info(store).store_id)
+    known = dict.fromkeys([default, *map(Path, read_state(store, "x").spools)])
+    folders = [folder for folder in known if folder.is_dir()]
+    if not folders:
+        return 0
+    posts = set(post_ids)
+    posts |= {each.edit_of for each in stored_posts(store, posts).values() if each.edit_of}
+    purge = _Purge(posts, set(account_ids), before or 0)
+    return sum(_rewrite(folder, purge.without_purged) for folder in folders)
+
+
+class _Purge:
+    """Drops a line whose own post is purged. Any other line was paid for, and loses only the purged parts."""
+
+    def __init__(self, post_ids: set[str], account_ids: set[str], before: int) -> None:
+        self._post_ids = post_ids
+        self._account_ids = account_ids
+        self._before = before
+
+    def without_purged(self, record: Record) -> bytes:
+        """The record's line without what is purged, or no bytes if all of it must go."""
+        if record.result_of:  # only an id, whose deletion must still arrive
+            return record.raw
+        try:
+            return self._line_without_purged(record.raw)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            # Not a post, so it could only become a reject or a notice.
+            numbers = {number.decode() for number in _NUMBER.findall(record.raw)}
+            is_named = numbers & self._post_ids or numbers & self._account_ids
+            return b"" if is_named or (record.heard_at or 0) < self._before else record.raw
+
+    def _line_without_purged(self, raw: bytes) -> bytes:
+        line = msgspec.json.decode(raw)
+        before = msgspec.json.encode(line)
+        if self._is_purged(line["data"]):
+            return b""
+        includes = line.get("includes") or {}
+        posts, gone = [line["data"]], set()
+        for name in includes.keys() & {"tweets", "posts"}:
+            included = _objects(includes[name])
+            gone |= {str(post.get("id")) for post in included if self._is_purged(post)}
+            includes[name] = [post for post in included if str(post.get("id")) not in gone]
+            posts += includes[name]
+        if users := _objects(includes.get("users")):
+            includes["users"] = [user for user in users if str(user.get("id")) not in self._account_ids]
+        for post in posts:
+            if self._is_copy(post, gone):
+                own = {name: post[name] for name in _RETWEETS_OWN_FIELDS if name in post}
+                post.clear()
+                post.update(own, text="")
+        after = msgspec.json.encode(line)
+        return raw if after == before else after
+
+    def _is_purged(self, post: Json) -> bool:
+        history = post.get("edit_history_tweet_ids") or post.get("edit_history_post_ids") or ()
+        versions = {str(version) for version in (post.get("id"), *history)}
+        created_at = time_if_readable(post.get("created_at"))
+        if versions & self._post_ids:
+            # An earlier version names no later one, but is met after it, as lines come newest first.
+            self._post_ids |= versions
+            return True
+        is_old = created_at is not None and created_at < self._before
+        return is_old or str(post.get("author_id")) in self._account_ids
+
+    def _is_copy(self, post: Json, gone: set[str]) -> bool:
+        """Whether the post is a retweet of purged text. A retweet first mentions the original's author."""
+        references = _objects(post.get("referenced_tweets") or post.get("referenced_posts"))
+        originals = {str(each.get("id")) for each in references if each.get("type") in _RETWEET}
+        mentions = _objects((post.get("entities") or {}).get("mentions"))
+        by_purged = any(str(first.get("id")) in self._account_ids for first in mentions[:1])
+        return bool(originals and (by_purged or originals & gone or originals & self._post_ids))
+
+
+def _objects(value: object) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []

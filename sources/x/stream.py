@@ -12,10 +12,8 @@ from ..formats import v2
 from ..formats.v2 import Problem
 from ..formats.values import PARSE_ERRORS
 from ..live.source import SourceStatus
-from .budget import cost_of
-from .client import Client
-from .errors import NO_RULES, described, from_problem
-from .receiver import BUDGET_SPENT, SPOOL_FULL, Receiver
+from .client import NO_RULES, Client, describe, error_for_problem
+from .receiver import BUDGET_SPENT, SPOOL_FULL, Receiver, cost_of
 from .rules import Rules
 from .timing import DROPPED, NETWORK, Timing
 
@@ -55,12 +53,16 @@ class XStream:
         self.on_gap_closed: Callable[[Gap], None] = lambda _: None
 
     def run(self) -> None:
+        """Raises CredstreamError if X refuses us in a way that no retry can mend, such as a bad token."""
         ending = self._receiver.ending
         self._note_gap("not running")
         while not ending.is_set():
-            if pause_reason := self._receiver.pause_reason():
+            pause_reason = self._receiver.pause_reason()
+            if pause_reason:
                 self._pause(pause_reason)
-            elif (failure := self._connect()) and not ending.is_set():
+                continue
+            failure = self._connect()
+            if failure and not ending.is_set():
                 wait = self._backoff.after(failure)
                 self._status.failed(failure, wait)
                 self._note_gap(failure.reason.replace("_", " "))
@@ -102,12 +104,13 @@ class XStream:
 
     def _note_gap(self, reason: str, *, replace_reason: bool = False) -> None:
         """A gap starts at the last line received, so failed attempts all extend the same gap."""
-        if (start := self._receiver.heard_at) is None:
+        start = self._receiver.heard_at
+        if start is None:
             return
         if self._gap and self._gap.start == start and not replace_reason:
             reason = self._gap.reason
         self._gap = Gap(f"x-{start}", "x", start, max(now(), start), reason)
-        self._receiver.gap(self._gap)
+        self._receiver.add_gap(self._gap)
 
     def _on_open(self) -> None:
         self._opened_at = time.monotonic()
@@ -118,7 +121,7 @@ class XStream:
             self._note_gap(self._gap.reason)
             self.on_gap_closed(self._gap)
         else:
-            self._receiver.hear()
+            self._receiver.note_activity()
         self._receiver.first_opened_at = self._receiver.first_opened_at or opened_at
 
     def _on_line(self, line: bytes) -> None:
@@ -128,28 +131,30 @@ class XStream:
         except PARSE_ERRORS:
             envelope = None
         if envelope and envelope.data and bytes(memoryview(envelope.data)[:1]) != b"n":  # not `null`
-            self._hear()
+            self._note_activity()
             matched = envelope.matching_rules
             receiver.budget.spend(cost_of(envelope))
-            receiver.post(line, self._rules.topics_of(matched) if matched else None)
+            receiver.add_post(line, self._rules.topics_of(matched) if matched else None)
         else:
             if line:
-                receiver.other(self._client.session.redacted(line))
+                receiver.add_other(self._client.session.redacted(line))
             if envelope and envelope.errors:
                 self._on_problems(envelope.errors)
-            self._hear()
-        if (pause_reason := receiver.pause_reason()) or not receiver.wait_until_wanted():
+            self._note_activity()
+        pause_reason = receiver.pause_reason()
+        if pause_reason or not receiver.wait_for_room():
             raise _Disconnect(pause_reason)
 
-    def _hear(self) -> None:
-        self._receiver.hear()
+    def _note_activity(self) -> None:
+        self._receiver.note_activity()
         self._delivered_for = time.monotonic() - self._opened_at
 
     def _on_problems(self, problems: tuple[Problem, ...]) -> None:
         for problem in problems:
-            said = self._client.session.redacted(described(problem).encode()).decode()
-            if meaning := from_problem(problem, said):
-                raise meaning
+            message = self._client.session.redacted(describe(problem).encode()).decode()
+            known_error = error_for_problem(problem, message)
+            if known_error:
+                raise known_error
             if problem.title == "operational-disconnect" or problem.disconnect_type:
-                raise RetryableError("operational_disconnect", f"X ended the stream ({said}).", NETWORK)
-            log.warning("X reports on the stream: %s", said)
+                raise RetryableError("operational_disconnect", f"X ended the stream ({message}).", NETWORK)
+            log.warning("X reports on the stream: %s", message)

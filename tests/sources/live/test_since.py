@@ -4,7 +4,7 @@ import pytest
 
 from credstream.core.fields import DAY, HOUR, now
 from credstream.core.topics import parse_rule, parse_topic
-from credstream.sources.x.coverage import uncovered
+from credstream.sources.x.receiver import uncovered
 from tests.made_up.streams import (
     iso,
     sky_delete,

@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from credstream.core.fields import DAY, now
-from credstream.sources.x.budget import Budget
+from credstream.sources.x.receiver import Budget
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS
 from tests.made_up.archives import v2_user

@@ -3,9 +3,7 @@
 import pytest
 
 from credstream.core.source_state import SourceState
-from credstream.sources.x.budget import Budget
-from credstream.sources.x.coverage import Coverage
-from credstream.sources.x.receiver import Receiver
+from credstream.sources.x.receiver import Budget, Coverage, Receiver
 from credstream.sources.x.spool import Spool
 from credstream.store.opening import open_store
 from credstream.store.schema import SOURCES
@@ -16,9 +14,9 @@ from tests.support.fake_servers import CLOSE, Refusal
 def test_the_spending_outlives_the_forwarded_posts_if_the_store_never_got_it(tmp_path):
     with Spool(tmp_path, 2**20) as spool:
         killed = Receiver(spool, Budget(None), Coverage([], {}, 0), SourceState("x"), None)
-        killed.hear()
+        killed.note_activity()
         killed.budget.spend(30)
-        killed.post(b"a made-up line", ("tea",))
+        killed.add_post(b"a made-up line", ("tea",))
         spool.oldest()
         spool.drop_oldest()
     with Spool(tmp_path, 2**20) as spool:
