@@ -1,7 +1,5 @@
-"""Follows Bluesky's Jetstream. Start at `source`, which starts the threads.
+"""Follows Bluesky's Jetstream. Start at `source`, which reads a `jetstream` connection onto the bus.
 
-`stream` reads events from a `jetstream` connection onto the bus. `lookups` runs the background work that the
-events call for: `profiles` fetches the authors' profiles and `takedowns` finds removed content, both from the
-`appview` API, and `resyncs` handles accounts whose records were replaced. What the API's threads find waits
-in the `outbox` until the stream's thread sends it.
+In the background, `profiles` fetches the authors' profiles and `deletions` finds removed content, both from
+the `appview` API. `timing` holds all waits.
 """

@@ -33,7 +33,7 @@ class _Views(Wire):
     posts: tuple[msgspec.Raw, ...] | None = None
 
 
-class _Named(Wire):
+class _Ids(Wire):
     did: str = ""
     uri: str = ""
 
@@ -44,32 +44,32 @@ class PostCount(Wire, rename="camel"):
     repost_count: int | None = None
 
 
-class RequestLimit:
+class RateLimiter:
     """Spaces out the requests of all threads, first come, first served."""
 
     def __init__(self, per_second: float, speed: float) -> None:
         self.interval = 1 / per_second
         self._speed = speed
         self._lock = threading.Lock()
-        self._next = self._held_until = 0.0
+        self._next = self._paused_until = 0.0
 
     @property
-    def held_for(self) -> float:
-        return self._held_until - time.monotonic()
+    def paused_for(self) -> float:
+        return self._paused_until - time.monotonic()
 
     def wait_for_turn(self, heartbeat: Heartbeat) -> None:
         while True:
             with self._lock:
-                turn = max(self._next, self._held_until, time.monotonic())
+                turn = max(self._next, self._paused_until, time.monotonic())
                 self._next = turn + self.interval
             heartbeat.sleep(turn - time.monotonic())
-            if self.held_for <= 0:
+            if self.paused_for <= 0:
                 return
 
-    def hold(self, seconds: float) -> None:
+    def pause(self, seconds: float) -> None:
         """Pauses the requests of all threads, after one of them has failed."""
         with self._lock:
-            self._held_until = max(self._held_until, time.monotonic() + seconds / self._speed)
+            self._paused_until = max(self._paused_until, time.monotonic() + seconds / self._speed)
 
 
 class AppView:
@@ -79,8 +79,8 @@ class AppView:
     None if the API refused the request as malformed.
     """
 
-    def __init__(self, url: str, limit: RequestLimit, heartbeat: Heartbeat) -> None:
-        self.limit = limit
+    def __init__(self, url: str, limiter: RateLimiter, heartbeat: Heartbeat) -> None:
+        self.limiter = limiter
         self._url = url
         self._heartbeat = heartbeat
         self._backoff = Backoff()
@@ -88,24 +88,27 @@ class AppView:
         self._session.headers["User-Agent"] = "credstream"
 
     def profiles(self, dids: Sequence[str]) -> tuple[set[str], list[ProfileSeen]] | None:
-        if (views := self._ask("app.bsky.actor.getProfiles", "actors", dids)) is None:
+        views = self._request("app.bsky.actor.getProfiles", "actors", dids)
+        if views is None:
             return None
-        readable = [view for view in _readable(views, bluesky.ProfileView) if view.did in dids]
-        shown = {view.did for view in _readable(views, _Named)}
+        readable = [view for view in _decode_each(views, bluesky.ProfileView) if view.did in dids]
+        shown = {view.did for view in _decode_each(views, _Ids)}
         return shown, [ProfileSeen(view.did, bluesky.profile(view, now())) for view in readable]
 
     def posts(self, uris: Sequence[str]) -> tuple[set[str], list[PostCount]] | None:
-        if (views := self._ask("app.bsky.feed.getPosts", "uris", uris)) is None:
+        views = self._request("app.bsky.feed.getPosts", "uris", uris)
+        if views is None:
             return None
-        shown = {view.uri for view in _readable(views, _Named)}
-        return shown, [view for view in _readable(views, PostCount) if view.uri in uris]
+        shown = {view.uri for view in _decode_each(views, _Ids)}
+        return shown, [view for view in _decode_each(views, PostCount) if view.uri in uris]
 
-    def _ask(self, method: str, name: str, values: Sequence[str]) -> Sequence[msgspec.Raw] | None:
-        self.limit.wait_for_turn(self._heartbeat)
+    def _request(self, method: str, name: str, values: Sequence[str]) -> Sequence[msgspec.Raw] | None:
+        self.limiter.wait_for_turn(self._heartbeat)
         try:
             views = self._get(method, name, values)
         except RetryableError as failure:
-            self.limit.hold(pause := self._backoff.after(failure))
+            pause = self._backoff.after(failure)
+            self.limiter.pause(pause)
             log.warning("%s Posts are still stored. Asking again in %g s.", failure, round(pause, 2))
             raise
         self._backoff.reset()
@@ -126,12 +129,12 @@ class AppView:
             return None
         if response.status_code == 429:
             raise RetryableError(
-                "rate_limit", f"{method} is rate limited.", RATE_LIMIT, _asked_wait(response)
+                "rate_limit", f"{method} is rate limited.", RATE_LIMIT, _retry_after(response)
             )
         raise RetryableError("http_error", f"{method} failed (HTTP {response.status_code}).", RETRY)
 
 
-def can_ask_for(record: StoredPost | Account) -> bool:
+def has_bluesky_id(record: StoredPost | Account) -> bool:
     """Whether the record has a real Bluesky id. A derived id would make the API refuse the whole request."""
     check = bluesky.account_id if isinstance(record, Account) else bluesky.author_of
     try:
@@ -140,7 +143,7 @@ def can_ask_for(record: StoredPost | Account) -> bool:
         return False
 
 
-def _readable(views: Sequence[msgspec.Raw], shape: type[T]) -> list[T]:
+def _decode_each(views: Sequence[msgspec.Raw], shape: type[T]) -> list[T]:
     decoded = []
     for view in views:
         with suppress(*PARSE_ERRORS):
@@ -148,8 +151,8 @@ def _readable(views: Sequence[msgspec.Raw], shape: type[T]) -> list[T]:
     return decoded
 
 
-def _asked_wait(response: requests.Response) -> float:
-    reset, after = (response.headers.get(name, "") for name in ("ratelimit-reset", "retry-after"))
-    return max(
-        float(reset) - time.time() if reset.isdecimal() else 0, float(after) if after.isdecimal() else 0
-    )
+def _retry_after(response: requests.Response) -> float:
+    """The seconds that a rate-limited answer asks us to wait."""
+    reset, after = response.headers.get("ratelimit-reset", ""), response.headers.get("retry-after", "")
+    until_reset = float(reset) - time.time() if reset.isdecimal() else 0
+    return max(until_reset, float(after) if after.isdecimal() else 0)

@@ -38,8 +38,8 @@ class Refused(CredstreamError):
 class Cursor:
     """The position to resume from.
 
-    A sequence number is exact, but valid on one server only. On another, the time is used, less a minute.
-    So it is when the server behind the address has changed, or numbers its events anew.
+    A sequence number is exact, but valid on one server only. The time is used instead, less a minute, on
+    another server, or if the server behind the address has changed or numbers its events anew.
     """
 
     def __init__(self, url: str, state: SourceState, topics: Sequence[Topic], since: int | None) -> None:
@@ -95,7 +95,7 @@ class Cursor:
     def opened(self) -> None:
         self._time = self._time or now()
 
-    def repeats(self, frame: Frame) -> bool:
+    def is_duplicate(self, frame: Frame) -> bool:
         """Whether the frame was read before. Jetstream resumes at the cursor's frame, and not after it.
 
         If it resumes with any other frame, events may have been skipped. That raises `RetryableError`, and
@@ -130,16 +130,16 @@ class Cursor:
         missed = [(start, self._time)]
         if read_before and read_before[0] < read_before[1]:
             missed = [(start, min(read_before[0], self._time)), (read_before[1], self._time)]
-        gaps = [Gap(f"bluesky-{a}", "bluesky", a, b, "cursor too old") for a, b in missed if a < b]
-        for gap in gaps:
-            log.warning(
-                "Jetstream no longer has the posts from %s to %s. The gap is recorded.",
-                *(format_minute(gap.start), format_minute(gap.end)),
-            )
+        gaps = []
+        for start, end in missed:
+            if start < end:
+                gaps.append(Gap(f"bluesky-{start}", "bluesky", start, end, "cursor too old"))
+                message = "Jetstream no longer has the posts from %s to %s. The gap is recorded."
+                log.warning(message, format_minute(start), format_minute(end))
         return gaps
 
 
-class CatchingUp:
+class CatchUpLog:
     """Logs the progress of a stream that starts in the past, until it has reached the present."""
 
     def __init__(self, start: int | None) -> None:
@@ -151,7 +151,7 @@ class CatchingUp:
         if start is not None and self._is_behind:
             log.info("Catching up from %s.", format_minute(start))
 
-    def note(self, reached: int | None) -> None:
+    def update(self, reached: int | None) -> None:
         if not self._is_behind or reached is None or reached == self._start:
             return
         clock, behind = time.monotonic(), now() - reached
@@ -186,17 +186,16 @@ def connection(cursor: Cursor) -> Iterator[ClientConnection]:
             cursor.opened()
             yield socket
     except InvalidStatus as error:
-        raise _refusal(error.response.status_code, bytes(error.response.body), cursor) from error
+        raise _error_for_status(error.response.status_code, bytes(error.response.body), cursor) from error
     except ConnectionClosed as error:
         raise RetryableError("closed", f"Jetstream closed the stream ({error}).", RETRY) from error
     except (OSError, WebSocketException) as error:
-        raise RetryableError(
-            "network", f"The connection to Jetstream failed ({root_cause(error)}).", RETRY
-        ) from error
+        message = f"The connection to Jetstream failed ({root_cause(error)})."
+        raise RetryableError("network", message, RETRY) from error
 
 
-def _refusal(status: int, body: bytes, cursor: Cursor) -> Exception:
-    said = f"HTTP {status} {body[:300].decode(errors='replace')}".strip()
+def _error_for_status(status: int, body: bytes, cursor: Cursor) -> Exception:
+    message = f"HTTP {status} {body[:300].decode(errors='replace')}".strip()
     if b"CursorTooOld" in body:
         cursor.expire()
         return RetryableError(
@@ -204,9 +203,9 @@ def _refusal(status: int, body: bytes, cursor: Cursor) -> Exception:
         )
     if status in (400, 401, 404):
         return Refused(
-            f"{cursor.url} refused the subscription ({said}). "
+            f"{cursor.url} refused the subscription ({message}). "
             "--bluesky-jetstream-url must name a Jetstream v2 server."
         )
     if status == 429:
-        return RetryableError("rate_limit", f"Jetstream's rate limit is reached ({said}).", RATE_LIMIT)
-    return RetryableError("http_error", f"Jetstream answered with an error ({said}).", RETRY)
+        return RetryableError("rate_limit", f"Jetstream's rate limit is reached ({message}).", RATE_LIMIT)
+    return RetryableError("http_error", f"Jetstream answered with an error ({message}).", RETRY)

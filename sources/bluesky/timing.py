@@ -25,7 +25,7 @@ class Timing:
     ingest_lag: float = 3
     """How long a post may take from the bus to the store. If longer, its reposters wait for a sweep."""
     resync: float = 15
-    """How long the survivors of a `#sync` may take to come again."""
+    """How long an account's records may take to be resent after a `#sync`."""
     round: float = 12 * 3600
     """From the start of one search for takedowns to the next."""
     round_pause: float = 60
