@@ -1,4 +1,9 @@
-"""Encodes accounts as the network's inputs, for both training and serving."""
+"""`predicted_class`: an account's credibility class, from the BiLSTM of Lyras et al. (2021).
+
+The network reads the last lemmas of the account's newest posts, and its counts. Besides a class it estimates
+the account's standing, which `core/predicted_class.py` cuts by each topic's scale. Training and serving share
+the `Encoder` that makes its inputs.
+"""
 
 import struct
 from collections.abc import Callable, Collection, Sequence
@@ -20,6 +25,9 @@ from .arrays import Mask, as_floats
 from .part import AccountModel, Part
 from .text import TAGS, Lemmatizer, Lexicon, Token, WordBatch, WordCache
 
+NETWORK_FILE = "network.onnx"
+SETTINGS_FILE = "settings.json"
+
 CLASSES = 5
 OUTPUTS = CLASSES + len(STANDING_COLUMNS)
 
@@ -29,7 +37,7 @@ COUNTS = PROFILE_COUNTS + FORMULA_COUNTS
 
 PADDING, RARE_WORD, FIRST_WORD = 0, 1, 2
 
-_ROWS_PER_RUN = 256
+_BATCH_SIZE = 256
 _TAG_NUMBERS = {tag: number for number, tag in enumerate(TAGS)}
 _pack_word_and_tag = cache(struct.Struct("ii").pack)
 """Cached so that the lexicon's words share a few hundred objects."""
@@ -67,9 +75,9 @@ class Features:
 
     def without(self, hidden: Collection[str]) -> Self:
         """Returns a copy in which the named counts are unknown."""
-        return self.hiding(np.array([name in hidden for name in COUNTS]))
+        return self.masked(np.array([name in hidden for name in COUNTS]))
 
-    def hiding(self, mask: Mask) -> Self:
+    def masked(self, mask: Mask) -> Self:
         return replace(self, counts=np.where(mask, np.float32("nan"), self.counts))
 
     def inputs(self) -> dict[str, NDArray[Any]]:
@@ -78,7 +86,8 @@ class Features:
         The counts enter as logarithms, because those turn the products and ratios of Eq. 7 into sums.
         """
         column = dict(zip(COUNTS, np.log1p(self.counts).T, strict=True))
-        followers, posts = column["followers"], np.log(self.counts[:, COUNTS.index("posts")])
+        followers = column["followers"]
+        posts = np.log(self.counts[:, COUNTS.index("posts")])
         numbers = [
             *((column[name] - 5) / 2 for name in ("statuses", "favourites", "followers", "friends")),
             *(column[name] for name in ("verified", "retweet_rate")),
@@ -102,12 +111,12 @@ class Features:
         outputs = np.full((len(self), OUTPUTS), np.nan, np.float32)
         inputs, lengths = self.inputs(), self.lengths()
         order = np.argsort(lengths)
-        for start in range(0, len(self), _ROWS_PER_RUN):
-            rows = order[start : start + _ROWS_PER_RUN]
-            run = {name: values[rows] for name, values in inputs.items()}
-            run["words"] = run["words"][:, : lengths[rows].max(initial=1)]
-            found = network(run)
-            outputs[rows, : found.shape[1]] = found
+        for start in range(0, len(self), _BATCH_SIZE):
+            rows = order[start : start + _BATCH_SIZE]
+            batch = {name: values[rows] for name, values in inputs.items()}
+            batch["words"] = batch["words"][:, : lengths[rows].max(initial=1)]
+            output = network(batch)
+            outputs[rows, : output.shape[1]] = output
         return outputs
 
 
@@ -129,8 +138,9 @@ class Encoder:
         return self.of_inputs(AccountInputs.of(views))
 
     def of_inputs(self, inputs: AccountInputs) -> Features:
-        inputs, width = inputs.newest(self._settings.history_depth), self._settings.max_tokens
-        texts = inputs.posts["text"].take(expand(inputs.starts, inputs.ends)[1])
+        inputs = inputs.newest(self._settings.history_depth)
+        _, post_rows = expand(inputs.starts, inputs.ends)
+        texts = inputs.posts["text"].take(post_rows)
         ends = (inputs.ends - inputs.starts).cumsum()
         texts = pc.binary_join(pa.ListArray.from_arrays(np.append(0, ends), texts), " ")
         if self._settings.known_words_only:
@@ -141,8 +151,9 @@ class Encoder:
         ids, tags = codes.reshape(-1, 2).T
         rows = np.repeat(np.arange(len(inputs)), np.diff(offsets) // 2)
         tag_counts = np.bincount(rows * len(TAGS) + tags, minlength=len(inputs) * len(TAGS))
+        is_word = ids != PADDING
         return Features(
-            words=_newest(ids[ids != PADDING], rows[ids != PADDING], len(inputs), width),
+            words=_newest(ids[is_word], rows[is_word], len(inputs), self._settings.max_tokens),
             tags=tag_counts.reshape(-1, len(TAGS)).astype(np.float32),
             counts=_counts(inputs.subjects),
         )
@@ -161,9 +172,8 @@ def is_content(token: Token) -> bool:
 def _counts(accounts: pa.RecordBatch) -> NDArray[np.float32]:
     columns = {name: as_floats(accounts[name]) for name in COUNTS[:-1]}
     columns["posts"] = np.where(columns["posts"] > 0, columns["posts"], np.nan)
-    columns["retweet_rate"] = as_floats(accounts["retweets"]) / np.maximum(
-        as_floats(accounts["originals"]), 1
-    )
+    originals = np.maximum(as_floats(accounts["originals"]), 1)
+    columns["retweet_rate"] = as_floats(accounts["retweets"]) / originals
     return np.column_stack(list(columns.values())).astype(np.float32)
 
 
@@ -176,13 +186,6 @@ def _newest(ids: NDArray[Any], rows: NDArray[Any], height: int, width: int) -> N
     newest = np.full((height, width), PADDING, np.int32)
     newest[rows[kept], columns[kept]] = ids[kept]
     return newest
-
-
-# Serves `predicted_class` from the exported network.
-
-
-NETWORK_FILE = "network.onnx"
-SETTINGS_FILE = "settings.json"
 
 
 class ClassModel(AccountModel):

@@ -1,7 +1,10 @@
-"""Turns profiles into the model's signals, each oriented so that a higher value looks more genuine.
+"""`authenticity` and `openly_automated`: whether an account is genuine, and not bought or automated.
 
-No signal uses a date, a language or a page design, which would only identify the crawl that an example came
-from. Signals are capped, so that a quirk of the training data cannot dominate a score.
+An account that is not genuine is a fake or a feed. Each kind has its own linear model, and the odds of the
+two kinds are added. So an account that is plainly one kind is not cleared by being unlike the other.
+
+The features are called signals, and a higher value always looks more genuine. They come from the profile and
+from the habits that the newest posts show. `AuthenticityModel`, at the end, weighs them.
 """
 
 import re
@@ -14,7 +17,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ..core.arrays import Ints, expand, is_run_start
 from ..core.fields import DAY
@@ -36,9 +39,50 @@ from .arrays import (
 from .part import ADAPTED_FILE, AccountModel, Part
 from .text import WordBatch
 
+Kind = Literal["fake", "feed"]
+ClientKind = Literal["phone", "feed_tool", "usual", "other"]
+
+WEIGHTS_FILE = "weights.json"
+BEHAVIOUR_FILE = "behaviour.json"
+"""Models that are added to the profile's for an account with posts."""
+SETTINGS_FILE = "settings.json"
+
+KINDS: tuple[Kind, ...] = ("fake", "feed")
 COUNTS = ("followers", "friends", "statuses")
 OPTIONAL = ("favourites", "listed", "age", "bio_length", "default_image")
 FIELDS = (*COUNTS, *OPTIONAL, "verified")
+HISTORY_DEPTH = 8
+
+_MIN_POSTS = 3
+_MINUTE, _JITTER = 60_000, 2_000
+_MIN_SHARED_WORDS = 0.6
+_FEW_FOLLOWERS = 3
+
+_CLIENTS: dict[ClientKind, str] = {
+    "phone": r" for\s+(iphone|ipad|i.s|android|blackberry|windows phone|nokia)|^(ios|iphone|android|ipad)$"
+    r"|tweetbot|echofon|twitterrific|tweetlogix|twicca|ubersocial|ubertwitter|graysky|skeets",
+    "feed_tool": r"ifttt|dlvr\.it|feed\b(?<!buzzfeed)|roundteam|tweetadder|zapier|wordpress|socialoomph"
+    r"|jukebox|integromat|make\.com|n8n|revive ?(old|social)|tweet old post|paper\.li|^google$|rss"
+    r"|auto ?(post|tweet)|bot(s|ize|bird|maker)?(?![a-z])",
+    "usual": r"^(twitter|x|bluesky)\b|\bweb\b|^txt$| for (mac|windows)|tweetdeck|tweet button|tweetie"
+    r"|janetter|tokimeki|bridgy|hootsuite|buffer|socialflow|sprout|sprinklr|echobox|hubspot|facebook"
+    r"|instagram|linkedin|tumblr|flipboard",
+}
+"""The first matching kind applies. Both people and scripts use the `usual` clients."""
+
+_FEED_SHORTENERS = pa.array(["ift.tt", "dlvr.it", "zpr.io", "wp.me", "feeds.feedburner.com"])
+_SHORTENERS = pa.array(["bit.ly", "goo.gl", "tinyurl.com", "j.mp", "is.gd", "adf.ly"])
+
+_BOT_NAME = re.compile(
+    r"(?:[\W_](?:[bB]ot|BOT)|[a-z](?:Bot|BOT)|[^\x00-\x7f]bot)[\W\d_]*$|bot\.bsky\.social$"
+)
+_BOT_DESCRIPTION = re.compile(
+    r"(?:^|[.!|] |i'?m |i am |this is )(?:an? |just an? )?(?:[\w-]+ )?(?<!not )(?<!no )(?<!not a )bot\b"
+    r"(?! ?(?:hunt|research|develop|maker|detect|block|account))"
+    r"|\bbot (?:that|which|by|made|run)\b|bot。|botで|非公式bot|^(?:unofficial )?rss\b"
+    r"|\bautomated (?:account|feed|bot|posts|tweets|updates|alerts|news)|\bauto-?(?:posts|tweets|posted)\b"
+)
+_FEED_NAME = "news|feed|alert|headline|update|jobs|deals|ticker|digest|bot"
 
 
 def profile_fields(profiles: pa.RecordBatch) -> Floats:
@@ -55,7 +99,7 @@ def is_known(table: Floats, names: Iterable[str]) -> Mask:
     return np.asarray(~np.isnan(table[:, [FIELDS.index(name) for name in names]]))
 
 
-def deviations(table: Floats) -> Floats:
+def profile_deviations(table: Floats) -> Floats:
     """Returns each of PROFILE_SIGNALS minus an ordinary account's value, or 0 where it is unknown."""
     found: Floats = np.array(list(_profile_signals(table).values())).T - ORDINARY
     found[np.isnan(found)] = 0
@@ -63,6 +107,10 @@ def deviations(table: Floats) -> Floats:
 
 
 def _profile_signals(table: Floats) -> dict[str, Floats]:
+    """No signal uses a date or a language, which would only identify the crawl that an example came from.
+
+    They are capped, so that a quirk of the training data cannot dominate a score.
+    """
     followers, friends, statuses, favourites, listed, age, bio_length = np.log1p(table[:, :-2]).T
     return {
         "followers": followers,
@@ -93,57 +141,24 @@ _ORDINARY = _profile_signals(np.array([[200, 200, 2000, 100, 1, 730, 30, 0, 0]],
 PROFILE_SIGNALS, ORDINARY = tuple(_ORDINARY), np.concatenate(list(_ORDINARY.values()))
 
 
-# Written rules that recognise automation by a client's name, a link's shortener or a profile's words.
-
-
-ClientKind = Literal["phone", "feed_tool", "usual", "other"]
-
-_CLIENTS: dict[ClientKind, str] = {
-    "phone": r" for\s+(iphone|ipad|i.s|android|blackberry|windows phone|nokia)|^(ios|iphone|android|ipad)$"
-    r"|tweetbot|echofon|twitterrific|tweetlogix|twicca|ubersocial|ubertwitter|graysky|skeets",
-    "feed_tool": r"ifttt|dlvr\.it|feed\b(?<!buzzfeed)|roundteam|tweetadder|zapier|wordpress|socialoomph"
-    r"|jukebox|integromat|make\.com|n8n|revive ?(old|social)|tweet old post|paper\.li|^google$|rss"
-    r"|auto ?(post|tweet)|bot(s|ize|bird|maker)?(?![a-z])",
-    "usual": r"^(twitter|x|bluesky)\b|\bweb\b|^txt$| for (mac|windows)|tweetdeck|tweet button|tweetie"
-    r"|janetter|tokimeki|bridgy|hootsuite|buffer|socialflow|sprout|sprinklr|echobox|hubspot|facebook"
-    r"|instagram|linkedin|tumblr|flipboard",
-}
-"""The first matching kind applies. Both people and scripts use the `usual` clients."""
-_CLIENT_PATTERNS = {kind: re.compile(pattern) for kind, pattern in _CLIENTS.items()}
-
-_FEED_SITES = frozenset({"ift.tt", "dlvr.it", "zpr.io", "wp.me", "feeds.feedburner.com"})
-_SHORTENER_SITES = frozenset({"bit.ly", "goo.gl", "tinyurl.com", "j.mp", "is.gd", "adf.ly"})
-
-_BOT_NAME = re.compile(
-    r"(?:[\W_](?:[bB]ot|BOT)|[a-z](?:Bot|BOT)|[^\x00-\x7f]bot)[\W\d_]*$|bot\.bsky\.social$"
-)
-_BOT_DESCRIPTION = re.compile(
-    r"(?:^|[.!|] |i'?m |i am |this is )(?:an? |just an? )?(?:[\w-]+ )?(?<!not )(?<!no )(?<!not a )bot\b"
-    r"(?! ?(?:hunt|research|develop|maker|detect|block|account))"
-    r"|\bbot (?:that|which|by|made|run)\b|bot。|botで|非公式bot|^(?:unofficial )?rss\b"
-    r"|\bautomated (?:account|feed|bot|posts|tweets|updates|alerts|news)|\bauto-?(?:posts|tweets|posted)\b"
-)
-_FEED_NAME = "news|feed|alert|headline|update|jobs|deals|ticker|digest|bot"
-
-
 @lru_cache(4096)
 def client_kind(client: str) -> ClientKind:
     name = client.lower()
-    return next((kind for kind, pattern in _CLIENT_PATTERNS.items() if pattern.search(name)), "other")
+    for kind, pattern in _CLIENTS.items():
+        if re.search(pattern, name):
+            return kind
+    return "other"
 
 
 def _declares_automation(profiles: pa.RecordBatch) -> Mask:
     texts = [profiles[name].fill_null("") for name in ("handle", "name", "description")]
     # Few profiles have any of these words, and only those need the slow patterns.
-    says = as_mask(pc.match_substring_regex(pc.binary_join_element_wise(*texts, " "), "(?i)bot|auto|rss"))
-    candidates = zip(*(each.filter(says).to_pylist() for each in texts), strict=True)
-    says[says] = [
-        bool(
-            _BOT_NAME.search(handle) or _BOT_NAME.search(name) or _BOT_DESCRIPTION.search(description.lower())
-        )
-        for handle, name, description in candidates
-    ]
-    return says
+    declares = as_mask(pc.match_substring_regex(pc.binary_join_element_wise(*texts, " "), "(?i)bot|auto|rss"))
+    candidates = [each.filter(declares).to_pylist() for each in texts]
+    for row, handle, name, description in zip(np.flatnonzero(declares), *candidates, strict=True):
+        is_named = _BOT_NAME.search(handle) or _BOT_NAME.search(name)
+        declares[row] = bool(is_named or _BOT_DESCRIPTION.search(description.lower()))
+    return declares
 
 
 def _is_named_like_feed(profiles: pa.RecordBatch) -> Mask:
@@ -151,21 +166,7 @@ def _is_named_like_feed(profiles: pa.RecordBatch) -> Mask:
     return as_mask(pc.match_substring_regex(names, _FEED_NAME, ignore_case=True))
 
 
-# Counts the habits that an account's newest posts show, and turns them into the model's signals.
-#
-# Every signal is oriented so that a higher value looks more genuine.
-
-
-HISTORY_DEPTH = 8
-
-_MINUTE = 60_000
-_JITTER = 2_000
-_SHARED_WORDS = 0.6
-_NO_AUDIENCE = 3
-_SHORTENERS, _FEED_SHORTENERS = pa.array(_SHORTENER_SITES), pa.array(_FEED_SITES)
-
-
-class Habits(Struct, gc=False):
+class Habits(msgspec.Struct, gc=False):
     """How many of an account's newest posts show each habit. Of a retweet, only time and client count."""
 
     posts: int = 0
@@ -199,7 +200,8 @@ def habits_of(views: Sequence[AccountView]) -> list[Habits]:
 def count_habits(inputs: AccountInputs) -> dict[str, Floats]:
     """A column for each field of `Habits`."""
     inputs = inputs.newest(HISTORY_DEPTH)
-    posts, (authors, rows) = inputs.posts, expand(inputs.starts, inputs.ends)
+    posts = inputs.posts
+    authors, rows = expand(inputs.starts, inputs.ends)
 
     def count(of_authors: Indexes) -> Floats:
         return np.bincount(of_authors, minlength=len(inputs)).astype(np.float64)
@@ -208,18 +210,18 @@ def count_habits(inputs: AccountInputs) -> dict[str, Floats]:
     kind_of = np.array([name and client_kind(name) for name in clients.dictionary.to_pylist()], str)
     client = clients.indices.to_numpy()[rows]
     is_own = ~is_set(posts["retweet_of"])[rows]
-    answers = is_answer(posts)
     has_link = is_own & (list_sizes(posts["links"])[rows] > 0)
-    linkers, sites = authors[has_link], _sites(first_items(posts["links"]).take(rows[has_link]))
+    linkers = authors[has_link]
+    sites = _sites(first_items(posts["links"]).take(rows[has_link]))
     is_same_site = (linkers[1:] == linkers[:-1]) & as_mask(pc.equal(sites[1:], sites[:-1]))
     stored, own = count(authors), count(authors[is_own])
     # With fewer own posts, the count of templates could not exceed what is put down to chance.
     is_writer = is_own & (own[authors] > 2)
-    has_no_audience = as_floats(inputs.subjects["followers"]) <= _NO_AUDIENCE
+    has_few_followers = as_floats(inputs.subjects["followers"]) <= _FEW_FOLLOWERS
     return {
         "posts": stored,
         "own": own,
-        "answers": count(authors[is_own & answers[rows]]),
+        "answers": count(authors[is_own & is_answer(posts)[rows]]),
         "links": count(linkers),
         "short_links": count(linkers[as_mask(pc.is_in(sites, _SHORTENERS))]),
         "feed_links": count(linkers[as_mask(pc.is_in(sites, _FEED_SHORTENERS))]),
@@ -230,7 +232,7 @@ def count_habits(inputs: AccountInputs) -> dict[str, Floats]:
         "feed_tool": count(authors[(kind_of == "feed_tool")[client]]),
         "other_client": count(authors[(kind_of == "other")[client]]),
         "declared": _declares_automation(inputs.subjects).astype(np.float64),
-        "only_boosts": ((stored > 0) & (own == 0) & has_no_audience).astype(np.float64),
+        "only_boosts": ((stored > 0) & (own == 0) & has_few_followers).astype(np.float64),
     }
 
 
@@ -252,7 +254,7 @@ def _repeaters(authors: Indexes, texts: pa.Array) -> Indexes:
     steps, posts = np.diff(keys, prepend=-2), keys & 0xFFFFFFFF
     sizes = np.bincount(posts[steps > 0], minlength=len(authors))
     shared = np.bincount(posts[steps == 1], minlength=len(authors))
-    repeats: Mask = shared[1:] >= _SHARED_WORDS * np.maximum(sizes[1:], sizes[:-1]).clip(2)
+    repeats: Mask = shared[1:] >= _MIN_SHARED_WORDS * np.maximum(sizes[1:], sizes[:-1]).clip(2)
     repeats &= authors[1:] == authors[:-1]
     return authors[1:][repeats]
 
@@ -292,23 +294,17 @@ def habit_signals(counts: dict[str, Floats]) -> dict[str, Floats]:
     }
 
 
-# Serves `authenticity` and `openly_automated`.
-#
-# An account that is not genuine is a fake or a feed. Each kind has its own linear model, and the odds of the
-# two kinds are added. So an account that is plainly one kind is not cleared by being unlike the other.
-
-
-Kind = Literal["fake", "feed"]
-
-KINDS: tuple[Kind, ...] = ("fake", "feed")
-WEIGHTS_FILE = "weights.json"
-BEHAVIOUR_FILE = "behaviour.json"
-"""Models that are added to the profile's for an account with posts. Release 0.1.0 had none."""
-
-_MIN_COUNTS, _MIN_POSTS = 2, 3
-_TOO_LITTLE = f"too little evidence: it needs {_MIN_COUNTS} profile counts or {_MIN_POSTS} own posts"
-_NO_COUNTS = "follower, friend or post count unknown"
 SIGNALS = (*PROFILE_SIGNALS, *habit_signals(count_habits(AccountInputs.of([]))))
+
+
+class Settings(msgspec.Struct, frozen=True):
+    """When an account gets a score. A part without `SETTINGS_FILE` has these defaults."""
+
+    min_counts: int = 2
+    """How many of COUNTS must be known."""
+    reads_posts: bool = True
+    """Whether habits can make up for unknown counts, and tell that an account is openly automated."""
+    reason: str = f"too little evidence: it needs {min_counts} profile counts or {_MIN_POSTS} own posts"
 
 
 class LinearModel(msgspec.Struct, frozen=True):
@@ -317,13 +313,7 @@ class LinearModel(msgspec.Struct, frozen=True):
     optional: tuple[str, ...]
     intercept: float
     weights: dict[str, float]
-    kind: Kind = "fake"
-
-    @classmethod
-    def of(cls, optional: tuple[str, ...], kind: Kind, at_ordinary: float, slopes: Floats) -> "LinearModel":
-        """Builds a model from its log-odds for an ordinary account, and the weights of the first SIGNALS."""
-        weights = {name: slope for name, slope in zip(SIGNALS, slopes.tolist(), strict=False) if slope}
-        return cls(optional, float(at_ordinary - slopes[: len(ORDINARY)] @ ORDINARY), weights, kind)
+    kind: Kind
 
 
 class AccountCorrection(msgspec.Struct, frozen=True):
@@ -343,7 +333,7 @@ class Evidence(NamedTuple):
 
     deviations: Floats
     """Each of SIGNALS, minus an ordinary account's value."""
-    formats: Indexes
+    patterns: Indexes
     """Selects the weights. It has a bit for each known optional field, and one for any behaviour."""
     habits: dict[str, Floats]
     is_enough: Mask
@@ -363,21 +353,20 @@ class AuthenticityModel(AccountModel):
     columns = ("authenticity", "authenticity_reason", "openly_automated")
 
     def __init__(self, part: Part) -> None:
-        lines = part.data(WEIGHTS_FILE, list[LinearModel])
-        self.reads_posts = BEHAVIOUR_FILE in part.files
-        self._optional = [name for name in OPTIONAL if any(name in line.optional for line in lines)]
+        profile_models = part.data(WEIGHTS_FILE, list[LinearModel])
+        behaviour_models = part.data(BEHAVIOUR_FILE, list[LinearModel])
+        self._settings = part.data(SETTINGS_FILE, Settings, default=Settings())
+        self._correction = part.data(ADAPTED_FILE, AccountCorrection, default=AccountCorrection())
+
+        # The models become two tables, indexed by `Evidence.patterns` and then by kind.
+        self._optional = [name for name in OPTIONAL if any(name in each.optional for each in profile_models)]
         self._bits = 2 ** np.arange(len(self._optional) + 1)
         self._intercepts = np.zeros((2 * self._bits[-1], len(KINDS)))
         self._weights = np.zeros((*self._intercepts.shape, len(SIGNALS)))
-        for line in lines:
-            self._add(line, has_behaviour=False)
-        for line in lines + (part.data(BEHAVIOUR_FILE, list[LinearModel]) if self.reads_posts else []):
-            self._add(line, has_behaviour=True)
-        # A kind without a model, as in release 0.1.0, is ruled out for every account.
-        self._intercepts[:, [all(line.kind != kind for line in lines) for kind in KINDS]] = np.inf
-        self._correction = (
-            part.data(ADAPTED_FILE, AccountCorrection) if ADAPTED_FILE in part.files else AccountCorrection()
-        )
+        for model in profile_models:
+            self._add(model, has_behaviour=False)
+        for model in profile_models + behaviour_models:
+            self._add(model, has_behaviour=True)
 
     def score(self, inputs: AccountInputs) -> dict[str, pa.Array]:
         evidence = self.evidence(inputs)
@@ -385,27 +374,23 @@ class AuthenticityModel(AccountModel):
         is_open = self._openly_automated(inputs, evidence, values.round(DECIMALS))
         return {
             "authenticity": as_scores(values),
-            "authenticity_reason": pc.if_else(
-                is_scored, None, _TOO_LITTLE if self.reads_posts else _NO_COUNTS
-            ),
-            "openly_automated": pa.array(is_open, mask=~(is_scored & self.reads_posts)),
+            "authenticity_reason": pc.if_else(is_scored, None, self._settings.reason),
+            "openly_automated": pa.array(is_open, mask=~(is_scored & self._settings.reads_posts)),
         }
 
     def evidence(self, inputs: AccountInputs) -> Evidence:
         table, habits = profile_fields(inputs.subjects), count_habits(inputs)
-        found = np.column_stack([deviations(table), *habit_signals(habits).values()])
-        has = np.column_stack([is_known(table, self._optional), habits["posts"] + habits["declared"] > 0])
-        counts = is_known(table, COUNTS).sum(axis=1)
-        is_enough = counts == len(COUNTS)
-        if self.reads_posts:
-            is_enough = (counts >= _MIN_COUNTS) | (habits["own"] >= _MIN_POSTS)
-            is_enough |= (habits["feed_tool"] > 0) | (habits["declared"] > 0)
-        return Evidence(found, has @ self._bits, habits, is_enough)
+        deviations = np.column_stack([profile_deviations(table), *habit_signals(habits).values()])
+        has_behaviour = habits["posts"] + habits["declared"] > 0
+        patterns = np.column_stack([is_known(table, self._optional), has_behaviour]) @ self._bits
+        has_counts = is_known(table, COUNTS).sum(axis=1) >= self._settings.min_counts
+        has_habits = (habits["own"] >= _MIN_POSTS) | (habits["feed_tool"] > 0) | (habits["declared"] > 0)
+        return Evidence(deviations, patterns, habits, has_counts | (has_habits & self._settings.reads_posts))
 
     def margins(self, evidence: Evidence) -> Floats:
         """Returns the log-odds against each of KINDS, one column for each."""
-        terms = np.einsum("as,aks->ak", evidence.deviations, self._weights[evidence.formats])
-        return np.asarray(self._intercepts[evidence.formats] + terms)
+        terms = np.einsum("as,aks->ak", evidence.deviations, self._weights[evidence.patterns])
+        return np.asarray(self._intercepts[evidence.patterns] + terms)
 
     def log_odds(self, evidence: Evidence) -> Floats:
         return self._correction(combine_margins(self.margins(evidence)), evidence.deviations)
@@ -414,12 +399,12 @@ class AuthenticityModel(AccountModel):
         """Returns the probability of being genuine, or NaN where too little is known."""
         return np.where(evidence.is_enough, sigmoid(self.log_odds(evidence)), np.nan)
 
-    def _add(self, line: LinearModel, *, has_behaviour: bool) -> None:
-        has = [*(name in line.optional for name in self._optional), has_behaviour]
-        place = self._bits @ has, KINDS.index(line.kind)
-        weights = by_signal(line.weights)
-        self._intercepts[place] += line.intercept + weights[: len(ORDINARY)] @ ORDINARY
-        self._weights[place] += weights
+    def _add(self, model: LinearModel, *, has_behaviour: bool) -> None:
+        has = [*(name in model.optional for name in self._optional), has_behaviour]
+        index = self._bits @ has, KINDS.index(model.kind)
+        weights = by_signal(model.weights)
+        self._intercepts[index] += model.intercept + weights[: len(ORDINARY)] @ ORDINARY
+        self._weights[index] += weights
 
     def _openly_automated(self, inputs: AccountInputs, evidence: Evidence, values: Floats) -> Mask:
         """Whether a low-scoring account shows that it is a feed, by its profile, tools or name.

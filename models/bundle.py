@@ -12,18 +12,13 @@ from pathlib import Path
 from ..core.errors import CredstreamError
 from . import PARTS
 from .part import MANIFEST, SHIPPED, Part
-
-_EARLIER_ACCOUNT_NETWORKS = {
-    "6117a77a98dd2220bb2ea3c5458d7e3d7243dd641eea98e2a1f0e5cf9c879aa2",
-    "4c4917edf812d58780016596d05fd3a46adecf6e3332dbd045f1c65d49f25551",
-}
-"""The checksums of those that 0.1.0 and 0.2.0 shipped, and copied into users' bundles."""
+from .upgrade import upgraded
 
 
 def read_parts(folder: Path, names: Iterable[str] = PARTS) -> dict[str, Part]:
     if not is_bundle(folder):
         raise CredstreamError(f"There is no model bundle in {folder}. `credstream train` makes one.")
-    return _completed({name: Part.read(source_of(name, folder) / name) for name in names})
+    return {name: upgraded(name, Part.read(source_of(name, folder) / name)) for name in names}
 
 
 def source_of(name: str, folder: Path) -> Path:
@@ -35,11 +30,12 @@ def source_of(name: str, folder: Path) -> Path:
 
 
 def files_of(parts: Mapping[str, Part]) -> dict[str, bytes]:
-    return {
-        f"{name}/{file}": content
-        for name, part in parts.items()
-        for file, content in part.with_manifest().items()
-    }
+    """Returns the files by their path in the bundle's folder, as a store keeps them."""
+    files = {}
+    for name, part in parts.items():
+        for file, content in part.with_manifest().items():
+            files[f"{name}/{file}"] = content
+    return files
 
 
 def parts_from_files(files: Mapping[str, bytes]) -> dict[str, Part]:
@@ -51,20 +47,10 @@ def parts_from_files(files: Mapping[str, bytes]) -> dict[str, Part]:
     present = {path.partition("/")[0] for path in files}
     if present.isdisjoint(PARTS):
         raise CredstreamError("The stored bundle is damaged: it has no part.")
-    return _completed(
-        {
-            name: Part.read(Path(name), read) if name in present else Part.read(SHIPPED / name)
-            for name in PARTS
-        }
-    )
-
-
-def _completed(parts: dict[str, Part]) -> dict[str, Part]:
-    """Brings up to date what an earlier release supplied, and keeps what the user trained."""
-    if "trust" in parts:
-        parts["trust"] = with_shipped_scores(parts["trust"])
-    if "account" in parts and parts["account"].checksums().get("network.onnx") in _EARLIER_ACCOUNT_NETWORKS:
-        parts["account"] = Part.read(SHIPPED / "account")
+    parts = {}
+    for name in PARTS:
+        part = Part.read(Path(name), read) if name in present else Part.read(SHIPPED / name)
+        parts[name] = upgraded(name, part)
     return parts
 
 
@@ -106,7 +92,8 @@ def check_replaceable(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise CredstreamError(f"{folder} is a file, and a bundle is a folder. Choose another name.")
-    if stray := next(_foreign_files(folder), None):
+    stray = next(_foreign_files(folder), None)
+    if stray:
         raise CredstreamError(
             f"{folder} holds {stray.relative_to(folder)}, which is no part of a bundle. "
             "Choose a new or empty folder."
@@ -123,21 +110,8 @@ def _foreign_files(folder: Path) -> Iterator[Path]:
         if entry.name in PARTS and (entry / MANIFEST).is_file():
             # The manifest is searched as text, so that a damaged bundle can be replaced too.
             manifest = (entry / MANIFEST).read_text(errors="replace")
-            others = (file for file in entry.iterdir() if file.name != MANIFEST)
-            yield from (file for file in others if f'"{file.name}"' not in manifest)
+            for file in entry.iterdir():
+                if file.name != MANIFEST and f'"{file.name}"' not in manifest:
+                    yield file
         else:
             yield entry
-
-
-_FIRST_SHIPPED_WEIGHTS = "fc697e1655a80950adc5c0856cb89748ef639c7bcf6b0f577092f6b5992b22b5"
-
-
-def with_shipped_scores(part: Part) -> Part:
-    """Adds the shipped files to a part that holds only the user's own `text_trust` model."""
-    if "wording.msgpack.gz" in part.files:
-        return part
-    shipped = Part.read(SHIPPED / "trust")
-    # Release 0.1.0 copied its own part into users' bundles. Its `text_trust` measured `unconfirmed`.
-    if part.checksums().get("weights.json.gz") == _FIRST_SHIPPED_WEIGHTS:
-        return shipped
-    return Part(part.card, {**shipped.files, **part.files})

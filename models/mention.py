@@ -1,4 +1,9 @@
-"""Serves `next_mention_verified` from the exported network."""
+"""`next_mention_verified`: whether the author's next mention goes to a verified account (Kyriazidou).
+
+A small convolutional network reads a window of the post and its author's earlier posts. A window holds only
+what was known when the post was made. So a mentioned account's badge counts only from when that account was
+first seen, and an earlier post is skipped if only a later retweet or quote revealed it.
+"""
 
 from math import ceil
 
@@ -15,8 +20,19 @@ from .text import bytes_of
 
 NETWORK_FILE, SETTINGS_FILE = "network.onnx", "settings.json"
 
-_POSTS_PER_RUN = 1024
-"""Larger runs of the network are slower per post."""
+HISTORY_DEPTH = 8
+STEPS = 6
+"""A window has the post and five earlier posts. The history is deeper, to replace skipped posts."""
+
+_CONTEXT = ("present", "to_verified", "to_unverified", "to_unknown", "same_target", "same_last_target", "age")
+_PROFILE = ("followers", "friends", "statuses", "verified")
+_CONTENT = ("mentions", "hashtags", "cashtags", "letters", "retweet", "reply", "to_self", "link", "question")
+CHANNELS = (*_CONTEXT, "posts_since", *_PROFILE, *_CONTENT)
+
+_TIMES_AND_TARGETS = 6
+"""How many columns of `_post_table` come before the channels."""
+_BATCH_SIZE = 1024
+"""Larger batches are slower per post."""
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -43,34 +59,16 @@ class MentionModel(PostModel):
         if count == 1:
             # ONNX Runtime sums a single row in another order, which could change the last stored digit.
             batch = batch.repeat(2, axis=0)
-        runs = np.array_split(batch, ceil(count / _POSTS_PER_RUN))
-        margins = np.concatenate([self._network(posts=run)[:, 0] for run in runs])
+        chunks = np.array_split(batch, ceil(count / _BATCH_SIZE))
+        margins = np.concatenate([self._network(posts=chunk)[:, 0] for chunk in chunks])
         return self.settings.calibration(margins[:count])
-
-
-# Encodes a post and the author's earlier posts, using only what was known when the post was made.
-#
-# So a mentioned account's badge counts only from when that account was first seen, and an earlier post is
-# skipped if only a later retweet or quote revealed it.
-
-
-HISTORY_DEPTH = 8
-STEPS = 6
-"""A window has the post and five earlier posts. The history is deeper, to replace skipped posts."""
-
-_CONTEXT = ("present", "to_verified", "to_unverified", "to_unknown", "same_target", "same_last_target", "age")
-_PROFILE = ("followers", "friends", "statuses", "verified")
-_CONTENT = ("mentions", "hashtags", "cashtags", "letters", "retweet", "reply", "to_self", "link", "question")
-CHANNELS = (*_CONTEXT, "posts_since", *_PROFILE, *_CONTENT)
-
-_TIMES_AND_TARGETS = 6
 
 
 def windows(inputs: PostInputs) -> NDArray[np.float32]:
     """Returns a (STEPS, CHANNELS) window for each input: the post, earlier posts, then padding."""
     if not len(inputs):
         return np.zeros((0, STEPS, len(CHANNELS)), np.float32)
-    return _gather(_post_table(inputs.posts), inputs.ends - 1, inputs.starts)
+    return _windows(_post_table(inputs.posts), inputs.ends - 1, inputs.starts)
 
 
 def _post_table(posts: pa.RecordBatch) -> Floats:
@@ -79,7 +77,8 @@ def _post_table(posts: pa.RecordBatch) -> Floats:
     seen_at = as_floats(seen_at.fill_null(0))
 
     mentions, offsets = list_sizes(posts["mentions"]), posts["mentions"].offsets.to_numpy()
-    first, last = pa.array(offsets[:-1], mask=mentions == 0), pa.array(offsets[1:] - 1, mask=mentions == 0)
+    first = pa.array(offsets[:-1], mask=mentions == 0)
+    last = pa.array(offsets[1:] - 1, mask=mentions == 0)
     handles, account_ids, sent_badges = posts["mentions"].values.flatten()
     # A target is only tested for equality. It is 0 without a mention.
     targets = pc.add(pc.coalesce(account_ids, handles).dictionary_encode().indices, 1)
@@ -121,16 +120,16 @@ def _count_marks(texts: pa.Array) -> Indexes:
     return np.diff([each.searchsorted(offsets) for each in places])
 
 
-def _gather(facts: Floats, wanted: Indexes, starts: Indexes) -> NDArray[np.float32]:
-    """Builds the windows. `wanted` has each post's row in `facts`, and `starts` the first that it may use."""
-    created_at, seen_at, badge_since, badge, target, last_target = facts[:, :_TIMES_AND_TARGETS].T
+def _windows(table: Floats, wanted: Indexes, starts: Indexes) -> NDArray[np.float32]:
+    """Builds the windows. `wanted` has each post's row in `table`, and `starts` the first that it may use."""
+    created_at, seen_at, badge_since, badge, target, last_target = table[:, :_TIMES_AND_TARGETS].T
     rows, present = _visible_rows(wanted, starts, created_at, seen_at)
     now = created_at[rows[:, :1]]
     known, verified = badge_since[rows] <= now, badge[rows] > 0
     targets, last_targets = target[rows], last_target[rows]
     mentions_anyone = targets != 0
-    statuses = facts[rows, _TIMES_AND_TARGETS + _PROFILE.index("statuses")]
-    # An embedded post's counts are those of its later sighting.
+    statuses = table[rows, _TIMES_AND_TARGETS + _PROFILE.index("statuses")]
+    # An embedded post's counts are those of the later moment when it was seen.
     counted = seen_at[rows[:, 0]] <= now[:, 0]
     comparable = counted[:, None] & (statuses >= 0)
     context = (
@@ -143,7 +142,7 @@ def _gather(facts: Floats, wanted: Indexes, starts: Indexes) -> NDArray[np.float
         np.log1p((now - created_at[rows]).astype(np.float32) / 1000) / 8,
         np.log1p(np.maximum(statuses[:, :1] - statuses, 0).astype(np.float32)) / 4 * comparable,
     )
-    batch = _own_channels(facts[:, _TIMES_AND_TARGETS:]).take(rows, axis=0)
+    batch = _own_channels(table[:, _TIMES_AND_TARGETS:]).take(rows, axis=0)
     for channel, values in enumerate(context):
         batch[:, :, channel] = values
     batch[~counted, 0, len(context) : len(context) + len(_PROFILE)] = 0
@@ -166,10 +165,10 @@ def _visible_rows(
     return wanted[:, None] - steps_back * present, present
 
 
-def _own_channels(facts: Floats) -> NDArray[np.float32]:
+def _own_channels(table: Floats) -> NDArray[np.float32]:
     """Returns each post's CHANNELS, scaled to about 1. Those that depend on the window are left at 0."""
-    own = np.zeros((len(facts), len(CHANNELS)), np.float32)
-    own[:, -facts.shape[1] :] = facts
+    own = np.zeros((len(table), len(CHANNELS)), np.float32)
+    own[:, -table.shape[1] :] = table
     counts = own[:, CHANNELS.index("followers") : CHANNELS.index("statuses") + 1]
     counts[:] = np.log(counts + 2) / 6
     amounts = own[:, CHANNELS.index("mentions") : CHANNELS.index("cashtags") + 1]

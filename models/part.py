@@ -125,8 +125,13 @@ class Part:
     def network(self, name: str) -> Network:
         return Network(self.files[name])
 
-    def data(self, name: str, shape: type[T]) -> T:
-        """Decodes a file made by `pack`. Its name ends in `.json` or `.msgpack`, and `.gz` if compressed."""
+    def data(self, name: str, shape: type[T], *, default: T | None = None) -> T:
+        """Decodes a file made by `pack`. Its name ends in `.json` or `.msgpack`, and `.gz` if compressed.
+
+        With a `default`, the file is optional.
+        """
+        if default is not None and name not in self.files:
+            return default
         content = gzip.decompress(self.files[name]) if name.endswith(".gz") else self.files[name]
         decode = msgspec.msgpack.decode if ".msgpack" in name else msgspec.json.decode
         return decode(content, type=shape)

@@ -29,15 +29,20 @@ def reasons(model: AuthenticityModel, view: AccountView) -> list[str]:
         evidence.deviations[row, np.isin(SIGNALS, signals)] = 0
     log_odds, *without = model.log_odds(evidence).tolist()
     side = 1 if log_odds >= 0 else -1
-    effects = sorted(
-        ((side * (log_odds - other), clause) for other, (clause, _) in zip(without, facts, strict=True)),
-        reverse=True,
-    )
-    found = [f"{clause[0].upper()}{clause[1:]}." for effect, clause in effects if effect >= _MIN_EFFECT]
-    found = found[:_MAX_REASONS] or [_BY_DEFAULT if side > 0 else _IN_SUM]
+    effects = []
+    for (clause, _), other in zip(facts, without, strict=True):
+        effects.append((side * (log_odds - other), clause))
+    effects.sort(reverse=True)
+
+    sentences = []
+    for effect, clause in effects[:_MAX_REASONS]:
+        if effect >= _MIN_EFFECT:
+            sentences.append(f"{clause[0].upper()}{clause[1:]}.")
+    if not sentences:
+        sentences.append(_BY_DEFAULT if side > 0 else _IN_SUM)
     if effects and effects[-1][0] <= -_MIN_EFFECT:
-        found.append(f"{'Lowering' if side > 0 else 'Raising'} the score: {effects[-1][1]}.")
-    return found
+        sentences.append(f"{'Lowering' if side > 0 else 'Raising'} the score: {effects[-1][1]}.")
+    return sentences
 
 
 def _profile_facts(profile: Profile) -> Iterator[Fact]:

@@ -50,7 +50,8 @@ class Isolated(Generic[In]):
             if len(inputs) < 2:
                 return self._fall_back(inputs, error)
         half = len(inputs) // 2
-        return pa.concat_tables(self.score(inputs.part(each)) for each in (slice(half), slice(half, None)))
+        first, second = inputs.part(slice(half)), inputs.part(slice(half, None))
+        return pa.concat_tables([self.score(first), self.score(second)])
 
     def _fall_back(self, inputs: In, error: Exception) -> pa.Table:
         if isinstance(inputs, PostInputs) and (inputs.ends - inputs.starts > 1).any():
@@ -139,7 +140,8 @@ class BundleWatcher:
         """Returns the newest bundle. The files are checked at most once every `interval` seconds."""
         if self._path and time.monotonic() - self._checked_at >= self._interval:
             self._checked_at = time.monotonic()
-            if (stamp := self._read_stamp()) != self._stamp:
+            stamp = self._read_stamp()
+            if stamp != self._stamp:
                 self._reload(stamp)
         return self._bundle
 

@@ -12,7 +12,7 @@ from .arrays import Floats
 from .text_features import character_ngrams
 
 _MAX_DOCUMENT_SHARE = 0.2
-"""A run of characters that is in a larger share of the texts says nothing of their subject."""
+"""A character n-gram that is in a larger share of the texts says nothing of their subject."""
 _FEW_TEXTS = 100
 
 
@@ -24,24 +24,26 @@ def most_typical(texts: Sequence[str], weights: Floats, labelled: Sequence[str])
     """
     if not texts:
         return
-    vectors = _vectors([*texts, *labelled])
-    likeness = (vectors @ vectors[: len(texts)].T).toarray()
-    covered = likeness[len(texts) :].max(axis=0, initial=0)
-    likeness, is_left = likeness[: len(texts)], np.ones(len(texts), bool)
+    vectors = _tf_idf([*texts, *labelled])
+    similarity = (vectors @ vectors[: len(texts)].T).toarray()
+    covered = similarity[len(texts) :].max(axis=0, initial=0)
+    similarity = similarity[: len(texts)]
+    is_left = np.ones(len(texts), bool)
     while is_left.any():
-        gains = np.maximum(likeness - covered, 0) @ weights.astype(np.float32)
+        gains = np.maximum(similarity - covered, 0) @ weights.astype(np.float32)
         best = int(np.where(is_left, gains, -1).argmax())
         yield best
-        is_left[best], covered = False, np.maximum(covered, likeness[best])
+        is_left[best] = False
+        covered = np.maximum(covered, similarity[best])
 
 
-def _vectors(texts: Sequence[str]) -> sparse.csr_array:
-    """Returns unit TF-IDF vectors of the texts' character runs."""
-    runs = character_ngrams(texts)
-    counts = np.bincount(runs.indices)[runs.indices]
-    rarity = np.log1p(len(texts) / counts) * (counts <= _MAX_DOCUMENT_SHARE * max(len(texts), _FEW_TEXTS))
-    runs.data = rarity.astype(np.float32)
-    runs.eliminate_zeros()
-    lengths = np.sqrt(runs.power(2).sum(axis=1))
-    runs.data /= lengths.repeat(np.diff(runs.indptr))
-    return runs
+def _tf_idf(texts: Sequence[str]) -> sparse.csr_array:
+    """Returns unit TF-IDF vectors of the texts' character n-grams."""
+    ngrams = character_ngrams(texts)
+    counts = np.bincount(ngrams.indices)[ngrams.indices]
+    idf = np.log1p(len(texts) / counts) * (counts <= _MAX_DOCUMENT_SHARE * max(len(texts), _FEW_TEXTS))
+    ngrams.data = idf.astype(np.float32)
+    ngrams.eliminate_zeros()
+    lengths = np.sqrt(ngrams.power(2).sum(axis=1))
+    ngrams.data /= lengths.repeat(np.diff(ngrams.indptr))
+    return ngrams

@@ -1,4 +1,8 @@
-"""Splits texts at white space, so that a model has to work out each distinct word only once."""
+"""Text processing that several models share: splitting at white space, lemmas and parts of speech.
+
+`WordBatch` and `WordCache` let a model work out each distinct word only once. `Lemmatizer` looks words up in
+a `Lexicon`, without running a spaCy model.
+"""
 
 import re
 import unicodedata
@@ -16,12 +20,23 @@ from numpy.typing import NDArray
 
 from .part import SHIPPED, Part
 
+if TYPE_CHECKING:
+    from spacy.tokenizer import Tokenizer
+
 T = TypeVar("T")
 Texts: TypeAlias = "Sequence[str] | pa.Array"
 
+LEXICON_FILE = "lexicon.json.gz"
+
+TAGS = (
+    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
+    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
+)
+"""The Universal Dependencies parts of speech."""
+
 CACHED_WORDS = 150_000
-LONGEST_WORD = 48
-"""In bytes. A longer word is not cached."""
+MAX_WORD_BYTES = 48
+"""A longer word is not cached."""
 
 _LINK_STARTS = (b"https:", b"http:/")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
@@ -29,6 +44,13 @@ _MARKS = bytes(set(punctuation.encode()) - set(b"@#$/_"))
 _WITHOUT_MARKS = bytes.maketrans(
     _MARKS + ascii_letters.encode(), b" " * len(_MARKS) + ascii_letters.lower().encode()
 )
+
+LINKS_MENTIONS_HASHTAGS = re.compile(r"https?:\S*|www\.\S+|[@#]\w+")
+
+_LATIN, _LETTER = re.compile("[a-zß-ɏ]"), re.compile(r"[^\W\d_]")
+_LETTERS, _PLACEHOLDER = re.compile("([a-z]{3,})"), "xxx"
+_CONTRACTION = re.compile("['’](?:t|re|ve|ll|d)")
+_LEFT_OUT = (b"http:", b"https:", b"@", b"#")
 
 
 def words(text: str) -> list[bytes]:
@@ -111,23 +133,11 @@ class WordCache(dict[bytes, T]):
         if word.startswith(_LINK_STARTS) and word.isascii():
             return self._link
         converted = self._convert(word)
-        if len(word) <= LONGEST_WORD:
+        if len(word) <= MAX_WORD_BYTES:
             if len(self) >= CACHED_WORDS:
                 self.clear()
             self[word] = converted
         return converted
-
-
-# Each word's commonest lemma and part of speech in spaCy's large English model, as a look-up table.
-
-
-LEXICON_FILE = "lexicon.json.gz"
-
-TAGS = (
-    *("ADJ", "ADP", "ADV", "AUX", "CCONJ", "DET", "INTJ", "NOUN", "NUM"),
-    *("PART", "PRON", "PROPN", "PUNCT", "SCONJ", "SYM", "VERB", "X"),
-)
-"""The Universal Dependencies parts of speech."""
 
 
 class Token(msgspec.Struct, frozen=True, gc=False):
@@ -137,7 +147,7 @@ class Token(msgspec.Struct, frozen=True, gc=False):
 
 
 class Lexicon(msgspec.Struct, frozen=True):
-    """The keys of its tables are words in lower case."""
+    """Each lower-case word's commonest lemma and part of speech in spaCy's large English model."""
 
     tags: dict[str, str]
     lemmas: dict[str, str]
@@ -154,28 +164,14 @@ class Lexicon(msgspec.Struct, frozen=True):
 
     def token(self, word: str) -> Token:
         return Token(
-            self.lemmas.get(word, word), self.tags.get(word) or _guess(word), word in self.stop_words
+            self.lemmas.get(word, word), self.tags.get(word) or _guess_tag(word), word in self.stop_words
         )
 
 
-def _guess(word: str) -> str:
+def _guess_tag(word: str) -> str:
     if word.isalpha():
         return "PROPN" if word.isascii() else "X"
     return {"N": "NUM", "P": "PUNCT", "S": "SYM"}.get(unicodedata.category(word[0])[0], "X")
-
-
-# Splits text into tokens with spaCy's tokenizer, cached by word, and looks each up in the lexicon.
-
-
-if TYPE_CHECKING:
-    from spacy.tokenizer import Tokenizer
-
-LINKS_MENTIONS_HASHTAGS = re.compile(r"https?:\S*|www\.\S+|[@#]\w+")
-
-_LATIN, _LETTER = re.compile("[a-zß-ɏ]"), re.compile(r"[^\W\d_]")
-_LETTERS, _STAND_IN = re.compile("([a-z]{3,})"), "xxx"
-_CONTRACTION = re.compile("['’](?:t|re|ve|ll|d)")
-_LEFT_OUT = (b"http:", b"https:", b"@", b"#")
 
 
 class Lemmatizer:
@@ -183,18 +179,21 @@ class Lemmatizer:
 
     def __init__(self, lexicon: Lexicon) -> None:
         self.lexicon = lexicon
-        self._cuts = lru_cache(CACHED_WORDS // 5)(self._ask_spacy)
+        self._templates = lru_cache(CACHED_WORDS // 5)(self._split_template)
         self._cache = WordCache(self.split_word)
 
     def read(self, text: str) -> list[Token]:
-        return [token for word in words(text.lower()) for token in self._cache[word]]
+        tokens: list[Token] = []
+        for word in words(text.lower()):
+            tokens += self._cache[word]
+        return tokens
 
     def split_word(self, encoded: bytes) -> tuple[Token, ...]:
         """Returns the tokens of one lower-case word. For example, "don't!" has three."""
         if encoded.startswith(_LEFT_OUT):
             return ()
         # A long word is one unknown token, since spaCy's time grows with the square of the length.
-        word = encoded.decode() if len(encoded) <= LONGEST_WORD else "x" * LONGEST_WORD
+        word = encoded.decode() if len(encoded) <= MAX_WORD_BYTES else "x" * MAX_WORD_BYTES
         if word.isalpha():
             return (self.lexicon.token(word),)
         if not word.isascii() and not _LATIN.search(word) and _LETTER.search(word):
@@ -203,15 +202,15 @@ class Lemmatizer:
         # Where spaCy cuts depends on the punctuation, so one answer serves both "(cats)," and "(dogs),".
         is_special = word in self._special_cases or _CONTRACTION.search(word)
         parts = [word] if is_special else _LETTERS.split(word)
-        cuts = self._cuts(tuple(parts[::2]))
-        return tuple(map(self.lexicon.token, cuts.format(*parts[1::2]).split()))
+        template = self._templates(tuple(parts[::2]))
+        return tuple(map(self.lexicon.token, template.format(*parts[1::2]).split()))
 
-    def _ask_spacy(self, between_letters: tuple[str, ...]) -> str:
+    def _split_template(self, between_letters: tuple[str, ...]) -> str:
         """Returns the word as a format string, with a space at each cut and {} for each run of letters."""
         # Outside a memory zone, spaCy keeps every string that it has seen.
         with self._tokenizer.vocab.memory_zone():
-            cut = " ".join([piece.text for piece in self._tokenizer(_STAND_IN.join(between_letters))])
-        return cut.replace("{", "{{").replace("}", "}}").replace(_STAND_IN, "{}", len(between_letters) - 1)
+            cut = " ".join([piece.text for piece in self._tokenizer(_PLACEHOLDER.join(between_letters))])
+        return cut.replace("{", "{{").replace("}", "}}").replace(_PLACEHOLDER, "{}", len(between_letters) - 1)
 
     @cached_property
     def _special_cases(self) -> frozenset[str]:

@@ -1,4 +1,8 @@
-"""Splits text into the tokens that the text models see, in both training and serving."""
+"""Turns texts into the sparse features of `trust.py`, in both training and serving.
+
+`Featurizer` gives tokens and hashed token pairs, `character_ngrams` gives hashed n-grams, and `read_posts`
+decides which posts are in a language that a model can read.
+"""
 
 import re
 import unicodedata
@@ -12,8 +16,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-from scipy import sparse
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 from .arrays import Floats, Indexes
 from .text import Texts, WordBatch, WordCache, words
@@ -37,10 +40,39 @@ _LAST_MARKS = _MARKS | frozenset(".:")
 _BARE_LINKS = ("http:", "https:", "www.")
 _PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
+FULL_POST = 30
+"""The number of distinct tokens in a long post of the training data."""
+SHORT_POST = 12
+PAIR_BITS = 17
+PAIR_COLUMNS = 2**PAIR_BITS
+
+_NOT_IN_PAIRS = (CAPITALS, CAPITALISED, MENTION)
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+NGRAM_BITS = 20
+MAX_NGRAM = 5
+MAX_CHARACTERS = 1000
+"""Only this many characters of a text are read."""
+_LINK = re.compile(r"https?:\S+")
+_TEXTS_AT_ONCE = 500  # Each character takes some hundred bytes on the way.
+
+# The share of a post's letters that must be in known words. A tag alone is not enough, because on Bluesky it
+# is only the author's setting.
+KNOWN_IF_TAGGED, KNOWN_IF_UNTAGGED = 0.25, 0.7
+
+READ, NO_WORDS, UNFAMILIAR = range(3)
+REASONS = (None, "the post has no words", "the text is not in a language that the model was trained on")
+
+# X's tags for undetermined, and for nothing but mentions, cashtags, hashtags, media or a very short text.
+_NOT_LANGUAGES = frozenset({"und", "qam", "qct", "qht", "qme", "qst", "zxx"})
+
 
 def text_tokens(text: str) -> list[str]:
     """Returns the text's distinct tokens, in order."""
-    return list(dict.fromkeys(token for word in words(text) for token in word_tokens(word)))
+    tokens = []
+    for word in words(text):
+        tokens += word_tokens(word)
+    return list(dict.fromkeys(tokens))
 
 
 def duplicate_key(tokens: Iterable[str]) -> str:
@@ -68,8 +100,10 @@ def word_tokens(encoded: bytes) -> list[str]:
     for match in _TOKEN.finditer(word):
         if match.lastgroup == "word":
             tokens += _cased(match[0])
+        elif match.lastgroup:
+            tokens.append(_PLACEHOLDERS[match.lastgroup])
         else:
-            tokens.append(_PLACEHOLDERS[match.lastgroup] if match.lastgroup else match[0].lower())
+            tokens.append(match[0].lower())
     return tokens
 
 
@@ -79,35 +113,22 @@ def _cased(word: str) -> list[str]:
     return [word.lower(), CAPITALISED] if word.istitle() else [word.lower()]
 
 
-# Turns a batch of texts into sparse features (tokens and hashed token pairs), for training and serving.
-
-
-FULL_POST = 30
-"""The number of distinct tokens in a long post of the training data."""
-SHORT_POST = 12
-PAIR_BITS = 17
-PAIR_COLUMNS = 2**PAIR_BITS
-
-_NOT_IN_PAIRS = (CAPITALS, CAPITALISED, MENTION)
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-
-
 class Featurizer:
     def __init__(self, vocabulary: Iterable[str], phrases: Iterable[str] = ()) -> None:
         """`phrases` are token pairs with large weights, which share their hashed column with no other."""
         tokens = list(vocabulary)
         self.columns = dict(zip(tokens, range(len(tokens)), strict=True))
-        # The edge code is one past the last column. It marks the start and the end of each text.
-        self.edge = len(tokens)
-        self.in_pairs = np.ones(self.edge + 1, np.bool_)
+        # The boundary code is one past the last column. It marks the start and the end of each text.
+        self.boundary = len(tokens)
+        self.in_pairs = np.ones(self.boundary + 1, np.bool_)
         self.in_pairs[[self.columns[token] for token in _NOT_IN_PAIRS if token in self.columns]] = False
-        # `_letters` of every token, without a Python call for each: training makes a featurizer per fold.
+        # Each token's letters, without a Python call for each: training makes a featurizer per fold.
         lengths = np.fromiter(map(len, tokens), np.float64)
         self._letters = np.append(lengths * np.fromiter(map(str.isalpha, tokens), np.bool_), 0)
         self._codes = WordCache(self._pack)
         self.reserved_for = np.zeros(PAIR_COLUMNS, np.intp)
         keys = np.array(list(map(self.key_of, phrases)), np.intp)
-        self.reserved_for[hashed(keys, PAIR_BITS)] = keys
+        self.reserved_for[hash_keys(keys, PAIR_BITS)] = keys
 
     def key_of(self, phrase: str) -> int:
         first, second = phrase.split(" ")
@@ -116,8 +137,8 @@ class Featurizer:
     def __call__(self, texts: Texts) -> "TextFeatures":
         size = len(texts)
         tokens, offsets = WordBatch.of(texts).encode(self._codes.__getitem__)
-        codes = np.insert(tokens, offsets, self.edge).astype(np.intp)
-        rows = np.cumsum(codes == self.edge) - 1
+        codes = np.insert(tokens, offsets, self.boundary).astype(np.intp)
+        rows = np.cumsum(codes == self.boundary) - 1
         unknown = np.flatnonzero(codes < 0)
         unknown_letters = np.bincount(rows[unknown], ~codes[unknown], size)
         known = np.flatnonzero(codes >= 0)
@@ -130,7 +151,9 @@ class Featurizer:
         codes = array("i")
         for token in word_tokens(word):
             column = self.columns.get(token)
-            codes.append(~_letters(token) if column is None else column)
+            if column is None:
+                column = ~(len(token) if token.isalpha() else 0)
+            codes.append(column)
         return codes.tobytes()
 
 
@@ -142,7 +165,7 @@ class TextFeatures:
     rows: Indexes
     """For each of `codes`, the index of its text."""
     codes: Indexes
-    """The columns of all texts' known tokens in order, with the edge code around each text."""
+    """The columns of all texts' known tokens in order, with the boundary code around each text."""
     letters: Floats
     """How many letters each text has in its words."""
     known_letters: Floats
@@ -151,23 +174,23 @@ class TextFeatures:
     @cached_property
     def tokens(self) -> csr_array:
         """A row for each text and a column for each token. A repeated token counts once."""
-        inner = self.codes != self.featurizer.edge
-        rows, columns = distinct_cells(self.rows[inner], self.codes[inner])
+        inner = self.codes != self.featurizer.boundary
+        rows, columns = _distinct_cells(self.rows[inner], self.codes[inner])
         sizes = np.bincount(rows, minlength=len(self.letters))
-        return sparse_rows(sizes, columns, _divisor(sizes), self.featurizer.edge)
+        return _sparse_rows(sizes, columns, _divisor(sizes), self.featurizer.boundary)
 
     @property
     def pairs(self) -> csr_array:
-        """A row for each text and a column for each hashed pair of adjacent tokens or edges."""
+        """A row for each text and a column for each hashed pair of adjacent tokens or boundaries."""
         paired = np.flatnonzero(self.featurizer.in_pairs[self.codes])
         codes = self.codes[paired]
         keys = codes[:-1] << 32 | codes[1:]
-        columns = hashed(keys, PAIR_BITS)
+        columns = hash_keys(keys, PAIR_BITS)
         reserved_for = self.featurizer.reserved_for[columns]
         kept = np.flatnonzero((reserved_for == 0) | (reserved_for == keys))
-        rows, columns = distinct_cells(self.rows[paired[kept]], columns[kept])
+        rows, columns = _distinct_cells(self.rows[paired[kept]], columns[kept])
         sizes = np.bincount(rows, minlength=len(self.letters))
-        return sparse_rows(sizes, columns, _divisor(np.diff(self.tokens.indptr)), PAIR_COLUMNS)
+        return _sparse_rows(sizes, columns, _divisor(np.diff(self.tokens.indptr)), PAIR_COLUMNS)
 
     @property
     def damping(self) -> Floats:
@@ -175,23 +198,22 @@ class TextFeatures:
         return np.asarray(np.sqrt(np.minimum(np.diff(self.tokens.indptr) / SHORT_POST, 1)))
 
 
-def hashed(keys: NDArray[np.integer], bits: int) -> Indexes:
+def hash_keys(keys: NDArray[np.integer], bits: int) -> Indexes:
     """Maps keys to `bits` bits by Fibonacci hashing."""
     return (keys.view(np.uint64) * _GOLDEN_RATIO >> np.uint64(64 - bits)).view(np.intp)
 
 
-def distinct_cells(rows: Indexes, columns: Indexes) -> tuple[Indexes, Indexes]:
+def _distinct_cells(rows: Indexes, columns: Indexes) -> tuple[Indexes, Indexes]:
     """Sorts the (text, column) pairs and drops repeats."""
     cells = np.sort(rows << 32 | columns)
     cells = cells[np.diff(cells, prepend=-1) != 0]
     return cells >> 32, cells & 0xFFFFFFFF
 
 
-def sparse_rows(sizes: Indexes, columns: Indexes, divisors: Floats, width: int) -> csr_array:
+def _sparse_rows(sizes: Indexes, columns: Indexes, divisors: Floats, width: int) -> csr_array:
     """Builds a matrix whose row i has the next `sizes[i]` columns, each with the value 1 / `divisors[i]`."""
-    return csr_array(
-        (np.repeat(1 / divisors, sizes), columns, np.append(0, sizes.cumsum())), (len(sizes), width)
-    )
+    values = np.repeat(1 / divisors, sizes)
+    return csr_array((values, columns, np.append(0, sizes.cumsum())), (len(sizes), width))
 
 
 def _divisor(tokens: NDArray[np.integer]) -> Floats:
@@ -200,58 +222,29 @@ def _divisor(tokens: NDArray[np.integer]) -> Floats:
     return np.asarray(np.maximum(np.sqrt(count), count / FULL_POST**0.5))
 
 
-def _letters(token: str) -> int:
-    return len(token) if token.isalpha() else 0
-
-
-NGRAM_BITS = 20
-MAX_NGRAM = 5
-MAX_CHARACTERS = 1000
-"""Only this many characters of a text are read."""
-
-_LINK = re.compile(r"https?:\S+")
-_TEXTS_AT_ONCE = 500  # Each character takes some hundred bytes on the way.
-
-
-def character_ngrams(texts: Sequence[str], longest: int = MAX_NGRAM) -> sparse.csr_array:
-    """Returns a unit row for each text, with a column for each hashed run of characters."""
+def character_ngrams(texts: Sequence[str], longest: int = MAX_NGRAM) -> csr_array:
+    """Returns a unit row for each text, with a column for each hashed character n-gram."""
     starts = range(0, max(len(texts), 1), _TEXTS_AT_ONCE)
-    return sparse.vstack([_ngrams(texts[at : at + _TEXTS_AT_ONCE], longest) for at in starts], format="csr")
+    return vstack([_ngrams(texts[at : at + _TEXTS_AT_ONCE], longest) for at in starts], format="csr")
 
 
-def _ngrams(texts: Sequence[str], longest: int) -> sparse.csr_array:
-    plain = list(map(_plain, texts))
+def _ngrams(texts: Sequence[str], longest: int) -> csr_array:
+    plain = []
+    for text in texts:
+        folded = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).lower()
+        plain.append(" " + " ".join(_LINK.sub("http:", folded).split()) + " ")
     characters = np.frombuffer("".join(plain).encode("utf-32-le", "replace"), "<u4").astype(np.intp)
     characters[(characters > ord("0")) & (characters <= ord("9"))] = ord("0")
     rows = np.repeat(np.arange(len(plain)), list(map(len, plain)))
-    keys, all_rows, all_columns = characters, [rows], [hashed(characters, NGRAM_BITS)]
+    keys, all_rows, all_columns = characters, [rows], [hash_keys(characters, NGRAM_BITS)]
     for extra in range(1, longest):
         keys = keys[:-1] * 0x110003 + characters[extra:]
         within = rows[:-extra] == rows[extra:]
         all_rows.append(rows[extra:][within])
-        all_columns.append(hashed(keys[within], NGRAM_BITS))
-    rows, columns = distinct_cells(np.concatenate(all_rows), np.concatenate(all_columns))
+        all_columns.append(hash_keys(keys[within], NGRAM_BITS))
+    rows, columns = _distinct_cells(np.concatenate(all_rows), np.concatenate(all_columns))
     sizes = np.bincount(rows, minlength=len(plain))
-    return sparse_rows(sizes, columns, np.sqrt(sizes), 2**NGRAM_BITS)
-
-
-def _plain(text: str) -> str:
-    feature_weights = unicodedata.normalize("NFKC", text[:MAX_CHARACTERS]).lower()
-    return f" {' '.join(_LINK.sub('http:', feature_weights).split())} "
-
-
-# Decides which posts a model can read. Language tags can be wrong, so the vocabulary is checked too.
-
-
-# The share of a post's letters that must be in known words. A tag alone is not enough, because on Bluesky it
-# is only the author's setting.
-KNOWN_IF_TAGGED, KNOWN_IF_UNTAGGED = 0.25, 0.7
-
-READ, NO_WORDS, UNFAMILIAR = range(3)
-REASONS = (None, "the post has no words", "the text is not in a language that the model was trained on")
-
-# X's tags for undetermined, and for nothing but mentions, cashtags, hashtags, media or a very short text.
-_NOT_LANGUAGES = frozenset({"und", "qam", "qct", "qht", "qme", "qst", "zxx"})
+    return _sparse_rows(sizes, columns, np.sqrt(sizes), 2**NGRAM_BITS)
 
 
 def language_of(tag: str | None) -> str | None:
@@ -270,10 +263,10 @@ def read_posts(
     tags = posts["lang"].dictionary_encode(null_encoding="encode")
     by_tag = np.array([_needed_share(tag, languages) for tag in tags.dictionary.to_pylist()])
     needed = by_tag[tags.indices.to_numpy()]
-    reading = featurize(pc.if_else(needed <= 1, posts["text"], ""))
-    outcomes = np.where(reading.known_letters >= needed * np.maximum(reading.letters, 1), READ, UNFAMILIAR)
-    outcomes[(reading.letters == 0) & (needed <= 1)] = NO_WORDS
-    return reading, outcomes
+    features = featurize(pc.if_else(needed <= 1, posts["text"], ""))
+    reasons = np.where(features.known_letters >= needed * np.maximum(features.letters, 1), READ, UNFAMILIAR)
+    reasons[(features.letters == 0) & (needed <= 1)] = NO_WORDS
+    return features, reasons
 
 
 def _needed_share(tag: str | None, languages: Collection[str]) -> float:

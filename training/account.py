@@ -235,7 +235,7 @@ def _hide_counts(features: Features, random: np.random.Generator) -> Features:
     """Hides counts at random, so that the network also works on sources that lack them."""
     masks = np.array([[name in gap for name in COUNTS] for gap in (*_MISSING_COUNTS, ())])
     chances = [*_MISSING_COUNTS.values(), 1 - sum(_MISSING_COUNTS.values())]
-    return features.hiding(random.choice(masks, len(features), p=chances))
+    return features.masked(random.choice(masks, len(features), p=chances))
 
 
 def _figures(

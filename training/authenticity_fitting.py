@@ -18,14 +18,15 @@ from ..models.authenticity import (
     FIELDS,
     KINDS,
     OPTIONAL,
+    ORDINARY,
     PROFILE_SIGNALS,
     SIGNALS,
     Kind,
     LinearModel,
     by_signal,
     combine_margins,
-    deviations,
     is_known,
+    profile_deviations,
     profile_fields,
 )
 from .label_files import LabelledProfile
@@ -176,7 +177,7 @@ FORMATS = [tuple(compress(_REFITTED, kept)) for kept in product((True, False), r
 
 def fit_profiles(sample: Sample) -> list[LinearModel]:
     return [
-        LinearModel.of(optional, kind, column[0], column[1:])
+        _linear_model(optional, kind, column[0], column[1:])
         for optional in FORMATS
         for kind, column in zip(KINDS, _calibrated(_only(sample, optional)).T, strict=True)
     ]
@@ -207,9 +208,15 @@ def fit_behaviour(
         bounds=[(None, None), *((0, None if each else 0) for each in used)],
     )
     return [
-        LinearModel(optional, 0.0, _FIXED_WEIGHTS["fake"]),
-        LinearModel.of(optional, "feed", line[0], line[1:] + by_signal(_FIXED_WEIGHTS["feed"])),
+        LinearModel(optional, 0.0, _FIXED_WEIGHTS["fake"], "fake"),
+        _linear_model(optional, "feed", line[0], line[1:] + by_signal(_FIXED_WEIGHTS["feed"])),
     ]
+
+
+def _linear_model(optional: tuple[str, ...], kind: Kind, at_ordinary: float, slopes: Floats) -> LinearModel:
+    """Builds a model from its log-odds for an ordinary account, and the weights of the first SIGNALS."""
+    weights = {name: slope for name, slope in zip(SIGNALS, slopes.tolist(), strict=False) if slope}
+    return LinearModel(optional, float(at_ordinary - slopes[: len(ORDINARY)] @ ORDINARY), weights, kind)
 
 
 def _only(sample: Sample, optional: Iterable[str]) -> Sample:
@@ -217,7 +224,7 @@ def _only(sample: Sample, optional: Iterable[str]) -> Sample:
 
 
 def _design_matrix(table: Floats) -> Floats:
-    return np.column_stack([np.ones(len(table)), deviations(table)])
+    return np.column_stack([np.ones(len(table)), profile_deviations(table)])
 
 
 def _calibrated(sample: Sample) -> Floats:

@@ -17,7 +17,7 @@ from sklearn.model_selection import GroupKFold
 from ..models.adaptation import fit_text_regression
 from ..models.arrays import Floats, Indexes, Platt, auc
 from ..models.part import Figure
-from ..models.text_features import PAIR_BITS, PAIR_COLUMNS, Featurizer, hashed
+from ..models.text_features import PAIR_BITS, PAIR_COLUMNS, Featurizer, hash_keys
 from ..models.trust import STANCES, Vectors, likeliest_stance
 from ..runtime.table_files import read_table
 from .label_files import Example
@@ -93,7 +93,7 @@ class FeatureSpace:
         weights = np.zeros(len(self.vocabulary) + PAIR_COLUMNS)
         for phrase, weight in by_phrase.items():
             if " " in phrase:
-                pair = hashed(np.array([self._featurize.key_of(phrase)]), PAIR_BITS)
+                pair = hash_keys(np.array([self._featurize.key_of(phrase)]), PAIR_BITS)
                 weights[len(self.vocabulary) + pair] = weight
             else:
                 weights[self._featurize.columns[phrase]] = weight

@@ -16,6 +16,7 @@ from credstream.models.adaptation import AccountLearner, adapt
 from credstream.models.authenticity import AuthenticityModel, client_kind, habits_of, is_known
 from credstream.models.part import SHIPPED, Part, pack
 from credstream.models.reasons import reasons
+from credstream.models.upgrade import upgraded
 from credstream.training.authenticity import evaluate, train
 from credstream.training.authenticity_fitting import Sample
 from credstream.training.label_files import LabelledProfile, read_profiles
@@ -172,10 +173,10 @@ def test_reasons_name_what_weighed_most_and_only_the_posts_that_were_read(shippe
     assert not any("came through" in each for each in ticking)
 
 
-def test_a_part_without_behaviour_scores_and_explains_from_the_profile_alone():
+def test_a_part_of_the_first_release_scores_and_explains_from_the_profile_alone():
     formats = [], ["favourites"]
     lines = [{"optional": each, "intercept": -1, "weights": {"followers": 0.5}} for each in formats]
-    model = AuthenticityModel(Part(None, {"weights.json": pack(lines)}))
+    model = AuthenticityModel(upgraded("authenticity", Part(None, {"weights.json": pack(lines)})))
     fed = view(chat(client="IFTTT"), followers=0)
     assert score_rows(model, [fed, view(chat(), statuses=None)]) == [
         (round(1 / (1 + np.e), 4), None, None),
