@@ -1,5 +1,6 @@
 """The user's own verdicts on posts and accounts."""
 
+import re
 from typing import Literal
 
 from .changes import PostRef
@@ -20,6 +21,13 @@ _SPELLINGS: dict[Kind, dict[Verdict, tuple[str, ...]]] = {
     "post": {"trusted": ("true", "real"), "untrusted": ("false", "fake", "misinformation")},
     "account": {"genuine": ("human", "real"), "bot": ("automated", "fake")},
 }
+_DATA_SET_SPELLINGS: dict[Verdict, tuple[str, ...]] = {
+    "trusted": ("trustworthy", "nonrumour", "nonrumor", "yes", "1"),
+    "untrusted": ("untrustworthy", "rumour", "rumor", "no", "0"),
+    "genuine": (),
+    "bot": ("bought",),
+}
+"""Only a file to train on may use these too, as published data sets do."""
 VERDICTS = {kind: tuple(spellings) for kind, spellings in _SPELLINGS.items()}
 
 
@@ -54,3 +62,12 @@ def meanings_of(word: str) -> dict[Kind, Verdict]:
             f"{word[:40]!r} is not a label. A post is trusted or untrusted, and an account genuine or bot."
         )
     return found
+
+
+def is_favourable(word: str, kind: Kind) -> bool:
+    """Whether a label in a file to train on means trusted or genuine. An unknown word is a ValueError."""
+    plain = re.sub(r"(?<=[a-z])[-_ ]|[.,]0+$", "", word.strip().lower())  # as in "Non-Rumour" and "1.0"
+    for verdict, spellings in _SPELLINGS[kind].items():
+        if plain in (verdict, *spellings, *_DATA_SET_SPELLINGS[verdict]):
+            return verdict in IN_FAVOUR
+    raise ValueError(word)

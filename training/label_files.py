@@ -1,4 +1,4 @@
-"""The type of a labelled text, and the reader of the user's CSV file of them."""
+"""Reads the CSV files of labelled posts and of labelled profiles that `train` and `evaluate` take."""
 
 import logging
 import re
@@ -6,19 +6,23 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from html import unescape
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..core.errors import CredstreamError
 from ..core.fields import to_millis
-from ..core.labels import IN_FAVOUR, Kind, meanings_of
+from ..core.labels import is_favourable
 from ..core.post import Content, Profile
 from ..core.records import StoredPost
 from ..models.authenticity import COUNTS
 from ..models.text_features import duplicate_key, text_tokens
 from ..runtime.table_files import Row, read_table
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 _POST_COLUMNS = {
     "text": ["full_text", "post_text", "tweet_text", "tweet", "post"],
@@ -26,15 +30,33 @@ _POST_COLUMNS = {
     "event": ["group", "topic"],
     "lang": ["language"],
 }
-_OTHER_LABELS = {
-    **dict.fromkeys(("trustworthy", "nonrumour", "nonrumor", "yes", "1"), True),
-    **dict.fromkeys(("untrustworthy", "rumour", "rumor", "no", "0"), False),
+_PROFILE_COLUMNS = {
+    "followers": ["followers_count"],
+    "friends": ["friends_count", "following_count"],
+    "statuses": ["statuses_count", "tweet_count"],
+    "favourites": ["favourites_count", "favorites", "favorites_count", "like_count"],
+    "listed": ["listed_count"],
+    "verified": [],
+    "description_length": ["bio_length"],
+    "description": ["bio"],
+    "default_image": ["default_profile_image"],
+    "id": [],
+    "created_at": ["account_created_at"],
+    "as_of": ["crawled_at", "updated"],
+    "family": [],
+    "label": ["account_type", "class"],
+    "genuine": ["is_genuine"],
+    "bot": ["is_bot"],
 }
-"""The words of published data sets, which are accepted besides those of `credstream label`."""
+_UNKNOWN = {"", "null", "none", "na", "n/a", "nan"}
+_FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0"], False)
+_WHOLE_NUMBER = re.compile(r"(-?(?:\d{1,12}|[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,3}))(?:[.,]00?)?")
 
 
 @dataclass(frozen=True)
 class Example:
+    """A labelled text."""
+
     text: str
     trusted: bool
     event: str = ""
@@ -58,57 +80,20 @@ class Example:
 
 def read_examples(path: Path) -> list[Example]:
     """Rows without a label or without words are left out."""
-    examples = (
-        Example(
-            unescape(row.cells["text"]),
-            _post_label(row),
-            row.cells.get("event", "").casefold(),
-            row.cells.get("lang") or None,
-        )
-        for row in read_table(path, _POST_COLUMNS, required=("text", "label"))
-        if row.cells["label"]
-    )
+    examples = []
+    for place, cells in read_table(path, _POST_COLUMNS, required=("text", "label")):
+        label = cells["label"]
+        if not label:
+            continue
+        try:
+            trusted = is_favourable(label, "post")
+        except ValueError:
+            raise CredstreamError(
+                f"{place}: the label is {label[:40]!r}. It must be trusted or untrusted, or else 1 or 0."
+            ) from None
+        event = cells.get("event", "").casefold()
+        examples.append(Example(unescape(cells["text"]), trusted, event, cells.get("lang") or None))
     return [each for each in examples if each.key]
-
-
-def _post_label(row: Row) -> bool:
-    label = row.cells["label"]
-    word = re.sub(r"(?<=[a-z])[-_ ]|[.,]0+$", "", label.lower())
-    try:
-        return _OTHER_LABELS[word] if word in _OTHER_LABELS else is_favourable(word, "post")
-    except ValueError:
-        raise CredstreamError(
-            f"{row.place}: the label is {label[:40]!r}. It must be trusted or untrusted, or else 1 or 0."
-        ) from None
-
-
-# Reads labelled profiles from the user's CSV file.
-
-
-log = logging.getLogger(__name__)
-
-T = TypeVar("T")
-
-_PROFILE_COLUMNS = {
-    "followers": ["followers_count"],
-    "friends": ["friends_count", "following_count"],
-    "statuses": ["statuses_count", "tweet_count"],
-    "favourites": ["favourites_count", "favorites", "favorites_count", "like_count"],
-    "listed": ["listed_count"],
-    "verified": [],
-    "description_length": ["bio_length"],
-    "description": ["bio"],
-    "default_image": ["default_profile_image"],
-    "id": [],
-    "created_at": ["account_created_at"],
-    "as_of": ["crawled_at", "updated"],
-    "family": [],
-    "label": ["account_type", "class"],
-    "genuine": ["is_genuine"],
-    "bot": ["is_bot"],
-}
-_UNKNOWN = {"", "null", "none", "na", "n/a", "nan"}
-_FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True) | dict.fromkeys(["false", "no", "0", "0.0"], False)
 
 
 class LabelledProfile(NamedTuple):
@@ -121,19 +106,18 @@ class LabelledProfile(NamedTuple):
 
 def read_profiles(path: Path, *, genuine: bool | None = None) -> list[LabelledProfile]:
     """Skips rows that lack one of COUNTS. `genuine` is the label of all rows, for a file without labels."""
-    labelled = [
-        LabelledProfile(
-            _profile(row),
-            _account_label(row) if genuine is None else genuine,
-            _family(row) or "",
-            row.cells.get("id", ""),
-        )
-        for row in read_table(path, _PROFILE_COLUMNS, COUNTS)
-    ]
-    kept = [each for each in labelled if all(getattr(each.profile, name) is not None for name in COUNTS)]
-    if left_out := len(labelled) - len(kept):
+    labelled, left_out = [], 0
+    for row in read_table(path, _PROFILE_COLUMNS, COUNTS):
+        profile = _profile(row)
+        label = _account_label(row) if genuine is None else genuine
+        family = _cell(row, "family", str.casefold, "a name") or ""
+        if None in (profile.followers, profile.friends, profile.statuses):
+            left_out += 1
+        else:
+            labelled.append(LabelledProfile(profile, label, family, row.cells.get("id", "")))
+    if left_out:
         log.warning("Left out %d rows of %s that lack a follower, friend or post count.", left_out, path)
-    return kept
+    return labelled
 
 
 def _profile(row: Row) -> Profile:
@@ -160,25 +144,20 @@ def _profile(row: Row) -> Profile:
 
 
 def _account_label(row: Row) -> bool:
-    if (genuine := _flag(row, "genuine")) is not None:
+    genuine = _flag(row, "genuine")
+    if genuine is not None:
         return genuine
-    if (bot := _flag(row, "bot")) is not None:
+    bot = _flag(row, "bot")
+    if bot is not None:
         return not bot
     if row.cells.get("label", "").lower() in _FLAGS:
         raise CredstreamError(
             f"{row.place}: the label {row.cells['label']!r} is ambiguous. Name the column genuine or bot."
         )
-    if (genuine := _cell(row, "label", _is_genuine, "genuine or bot")) is None:
+    genuine = _cell(row, "label", partial(is_favourable, kind="account"), "genuine or bot")
+    if genuine is None:
         raise CredstreamError(f"{row.place} has no label. It needs a column label that says genuine or bot.")
     return genuine
-
-
-def _is_genuine(label: str) -> bool:
-    return label.lower() != "bought" and is_favourable(label, "account")
-
-
-def _family(row: Row) -> str | None:
-    return _cell(row, "family", str.casefold, "a name")
 
 
 def _flag(row: Row, column: str) -> bool | None:
@@ -208,24 +187,11 @@ def _time(text: str) -> int:
     return to_millis(datetime.fromisoformat(text.upper().replace("/", "-").removesuffix(" UTC")))
 
 
-# Parses the cells that several kinds of training file have in common.
-
-
-_WHOLE_NUMBER = re.compile(r"(-?(?:\d{1,12}|[1-9]\d{0,2}(?:[,.'\s]\d{3}){1,3}))(?:[.,]00?)?")
-
-
-def is_favourable(label: str, kind: Kind) -> bool:
-    """Whether a word that `credstream label` accepts means trusted or genuine. Any other is a ValueError."""
-    try:
-        return meanings_of(label)[kind] in IN_FAVOUR
-    except (CredstreamError, KeyError):
-        raise ValueError(label) from None
-
-
 def whole_number(text: str) -> int:
     """Parses a number that has no fraction, so that 1,234 and 1.234 mean the same. Raises ValueError."""
     if re.fullmatch(r"\d(\.\d+)?[eE]\+?\d\d?", text):  # R writes 100000 as 1e+05.
         text = f"{float(text):.2f}"
-    if not (match := _WHOLE_NUMBER.fullmatch(text)):
+    match = _WHOLE_NUMBER.fullmatch(text)
+    if not match:
         raise ValueError(text)
     return int(re.sub(r"[^-\d]", "", match[1]))
