@@ -1,12 +1,14 @@
-"""Training examples (accounts with their credibility on one topic), and metrics for predicted classes."""
+"""Trains the account part, and measures it on accounts that it did not see.
+
+The network learns each account's class and its standing. Both the true standings and the classes that its
+estimates give come from the SQL that readers run, so the card's figures are those of `export accounts`.
+"""
 
 import zlib
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
-from statistics import fmean
 from typing import NamedTuple, Self
 
 import duckdb
@@ -37,77 +39,18 @@ from ..models.part import Card, Figure, Part, pack
 from ..models.text import LEXICON_FILE, Lemmatizer, Lexicon
 from . import ReadArchives
 from .distillation import distil, large_english_pipeline
-from .metrics import Classes, accuracy, macro_f1, majority
+from .metrics import Classes, accuracy, macro_f1, majority, mean_figure
 
 MIN_ACCOUNTS = 100
 
-
-@dataclass(frozen=True)
-class Examples:
-    views: list[AccountView]
-    credibility: Floats
-    topics: list[TopicSnapshot]
-    """The topic on each account's network."""
-    weights: Weights
-
-    @classmethod
-    def by_topic(cls, corpus: Corpus, depth: int) -> dict[str, Self]:
-        """Accounts are sorted by id, so that a seed gives the same split from any store."""
-        if corpus.snapshot is None:
-            return {}
-        views = {view.account.id: view for view in corpus.account_views(depth)}
-        populations = {(each.network, each.topic): each for each in corpus.snapshot.topics}
-        found = {}
-        for topic, credibility in sorted(corpus.credibility.items()):
-            if ids := sorted(credibility.keys() & views.keys()):
-                found[topic] = cls(
-                    [views[id_] for id_ in ids],
-                    np.array([credibility[id_] for id_ in ids]),
-                    [populations[views[id_].account.network or "x", topic] for id_ in ids],
-                    corpus.snapshot.weights,
-                )
-        return found
-
-    def __len__(self) -> int:
-        return len(self.views)
-
-    def __getitem__(self, rows: NDArray[np.intp]) -> Self:
-        views, topics = [self.views[row] for row in rows], [self.topics[row] for row in rows]
-        return type(self)(views, self.credibility[rows], topics, self.weights)
-
-    def ids(self) -> list[str]:
-        return [view.account.id for view in self.views]
-
-    def classes(self) -> Classes:
-        return np.minimum(5 * self.credibility, 4).astype(np.intp) + 1
-
-    def sample(self, most: int, random: np.random.Generator) -> Self:
-        return self[random.permutation(len(self))[:most]]
-
-    def split(self, held_out: Container[str]) -> tuple[Self, Self]:
-        """Returns the accounts that are not in `held_out`, and those that are."""
-        is_held = np.array([id_ in held_out for id_ in self.ids()], bool)
-        return self[np.flatnonzero(~is_held)], self[np.flatnonzero(is_held)]
-
-
-def require_enough(accounts: int, fewest: int = MIN_ACCOUNTS) -> None:
-    if accounts < fewest:
-        raise CredstreamError(
-            f"This needs {fewest} or more scorable accounts, and there are {accounts}. An account is "
-            "scorable if it has a post, followers and friends. Replay more posts first."
-        )
-
-
-# Trains the account part, and measures it on accounts that it did not see.
-
-
 HISTORY_DEPTH = 1
 MAX_TOKENS = 8
+PAPER_TOKENS = 150
 VOCABULARY_SIZE = 300
 """With a larger vocabulary the network memorises accounts, and does worse on new ones."""
 MIN_ACCOUNTS_PER_WORD = 5
 MAX_ACCOUNTS_PER_TOPIC = 100_000
-EXAMPLES_SHOWN = 1_200_000
+TRAINING_SAMPLES = 1_200_000
 
 _SUMMARY = (
     "The credibility class, 1 to 5. A BiLSTM on the account's newest words, with its counts, estimates its "
@@ -130,6 +73,69 @@ _MISSING_COUNTS: dict[tuple[str, ...], float] = {
     ("listed", "statuses", "favourites", "verified", "followers", "friends"): 0.04,
 }
 
+_VARIANTS, _UNCHANGED = 6, 2
+_VARIANT_STD = (1.0, 2.0)
+"""The standard deviations by which a variant's balance and retweet rate differ, as logarithms."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Accounts with their credibility on one topic."""
+
+    views: list[AccountView]
+    credibility: Floats
+    topics: list[TopicSnapshot]
+    """The topic on each account's network."""
+    weights: Weights
+
+    @classmethod
+    def by_topic(cls, corpus: Corpus, depth: int) -> dict[str, Self]:
+        """Accounts are sorted by id, so that a seed gives the same split from any store."""
+        if corpus.snapshot is None:
+            return {}
+        views = {view.account.id: view for view in corpus.account_views(depth)}
+        populations = {(each.network, each.topic): each for each in corpus.snapshot.topics}
+        found = {}
+        for topic, credibility in sorted(corpus.credibility.items()):
+            ids = sorted(credibility.keys() & views.keys())
+            if ids:
+                found[topic] = cls(
+                    [views[id_] for id_ in ids],
+                    np.array([credibility[id_] for id_ in ids]),
+                    [populations[views[id_].account.network or "x", topic] for id_ in ids],
+                    corpus.snapshot.weights,
+                )
+        return found
+
+    def __len__(self) -> int:
+        return len(self.views)
+
+    def __getitem__(self, rows: NDArray[np.intp]) -> Self:
+        views, topics = [self.views[row] for row in rows], [self.topics[row] for row in rows]
+        return type(self)(views, self.credibility[rows], topics, self.weights)
+
+    def ids(self) -> list[str]:
+        return [view.account.id for view in self.views]
+
+    def classes(self) -> Classes:
+        return np.minimum(5 * self.credibility, 4).astype(np.intp) + 1
+
+    def sample(self, size: int, random: np.random.Generator) -> Self:
+        return self[random.permutation(len(self))[:size]]
+
+    def split(self, held_out: Container[str]) -> tuple[Self, Self]:
+        """Returns the accounts that are not in `held_out`, and those that are."""
+        is_held = np.array([id_ in held_out for id_ in self.ids()], bool)
+        return self[np.flatnonzero(~is_held)], self[np.flatnonzero(is_held)]
+
+
+def require_enough(accounts: int, minimum: int = MIN_ACCOUNTS) -> None:
+    if accounts < minimum:
+        raise CredstreamError(
+            f"This needs {minimum} or more scorable accounts, and there are {accounts}. An account is "
+            "scorable if it has a post, followers and friends. Replay more posts first."
+        )
+
 
 def train(data: Corpus, seed: int) -> Part:
     topics = Examples.by_topic(data, HISTORY_DEPTH)
@@ -148,45 +154,23 @@ def train(data: Corpus, seed: int) -> Part:
         limits=_LIMITS,
     )
     training = [rest.sample(MAX_ACCOUNTS_PER_TOPIC, random) for rest, _ in splits.values()]
-    tests = {f"{topic}, held-out accounts": held for topic, (_, held) in splits.items() if len(held)}
     files = _train(training, Lexicon.shipped(), seed)
     model = ClassModel(Part(card, files))
-    figures = [figure for name, examples in tests.items() for figure in _figures(name, examples, model)]
-    return Part(structs.replace(card, figures=figures), files)
-
-
-def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
-    data = _read_public_data(folder / "tweets", read, np.random.default_rng(seed))
-    card = Card(
-        score="predicted_class",
-        summary=_SUMMARY,
-        data=f"{sum(map(len, data.training)):,} examples from {len(data.training)} topics: {TOPICS}.",
-        split=SPLIT,
-        seed=seed,
-        figures=[],
-        limits=[CAUTION, *_LIMITS],
-        credits=CREDITS,
-    )
-    lexicon = distil(large_english_pipeline(), data.texts())
-    files = _train(data.training, lexicon, seed)
-    # These are trained only to show what the text adds.
-    variants = {
-        "the same network without text": _train(data.training, lexicon, seed, depth=0, tokens=1),
-        f"with {PAPER_TOKENS} words": _train(data.training, lexicon, seed, PAPER_TOKENS, PAPER_TOKENS),
-    }
-    rivals = {name: ClassModel(Part(card, each)) for name, each in variants.items()}
-    model = ClassModel(Part(card, files))
-    by_topic = [_figures(f"unseen topic: {name}", each, model, rivals) for name, each in data.tests.items()]
-    means = [_mean(same_metric) for same_metric in zip(*by_topic, strict=True)]
-    figures = [*means, *by_topic[0], *(of_topic[0] for of_topic in by_topic[1:])]
+    figures = []
+    for topic, (_, test) in splits.items():
+        if len(test):
+            figures += _figures(f"{topic}, held-out accounts", test, model)
     return Part(structs.replace(card, figures=figures), files)
 
 
 def evaluate(part: Part, data: Corpus) -> list[Figure]:
     model = ClassModel(part)
     topics = Examples.by_topic(data, model.history_depth)
-    require_enough(sum(map(len, topics.values())), fewest=1)
-    return [figure for name, examples in topics.items() for figure in _figures(name, examples, model)]
+    require_enough(sum(map(len, topics.values())), minimum=1)
+    figures = []
+    for name, examples in topics.items():
+        figures += _figures(name, examples, model)
+    return figures
 
 
 def _train(
@@ -201,7 +185,8 @@ def _train(
     from .networks import Classifier, Hyperparameters
     from .onnx_export import to_onnx
 
-    lemmatizer, views = Lemmatizer(lexicon), [view for examples in training for view in examples.views]
+    lemmatizer = Lemmatizer(lexicon)
+    views = [view for examples in training for view in examples.views]
     distinct = {view.account.id: view for view in views}.values()
     # The lexicon's words only, so that no name from the posts enters the bundle.
     common = common_lemmas(lemmatizer, distinct, depth, MIN_ACCOUNTS_PER_WORD)
@@ -214,15 +199,15 @@ def _train(
     standings = Standings(*map(np.concatenate, zip(*of_topics, strict=True)))
     classes = np.concatenate([each.classes() for each in training])
     # Smaller than the paper's network: on the tuning topics it is as accurate, and it is cheaper to serve.
-    recipe = Hyperparameters(
+    params = Hyperparameters(
         dense_layers=2,
         dense_units=48,
         text_units=8,
         activation="relu",
         estimates_standing=True,
-        epochs=int(np.clip(EXAMPLES_SHOWN / len(views), 3, 200)),
+        epochs=int(np.clip(TRAINING_SAMPLES / len(views), 3, 200)),
     )
-    classifier = Classifier(recipe, len(vocabulary), features, seed)
+    classifier = Classifier(params, len(vocabulary), features, seed)
     classifier.fit(features, classes, standings=standings, augment=_hide_counts)
     return {
         NETWORK_FILE: to_onnx(classifier.model),
@@ -239,10 +224,10 @@ def _hide_counts(features: Features, random: np.random.Generator) -> Features:
 
 
 def _figures(
-    name: str, examples: Examples, model: ClassModel, rivals: Mapping[str, ClassModel] | None = None
+    name: str, examples: Examples, model: ClassModel, ablations: Mapping[str, ClassModel] | None = None
 ) -> list[Figure]:
-    classes, said = examples.classes(), _predictions(model, examples)
-    others = {rival: _predictions(each, examples) for rival, each in (rivals or {}).items()}
+    classes, predicted = examples.classes(), _predictions(model, examples)
+    others = {ablation: _predictions(each, examples) for ablation, each in (ablations or {}).items()}
     figures = []
     for metric, measure, case in (
         ("accuracy", accuracy, 0),
@@ -251,62 +236,36 @@ def _figures(
         ("accuracy, everybody's followers unknown", accuracy, 2),
     ):
         baselines = {"majority class": measure(classes, majority(classes))}
-        baselines |= {rival: measure(classes, answers[case]) for rival, answers in others.items()}
-        figures.append(Figure(name, metric, measure(classes, said[case]), baselines, len(classes)))
+        baselines |= {
+            ablation: measure(classes, predictions[case]) for ablation, predictions in others.items()
+        }
+        figures.append(Figure(name, metric, measure(classes, predicted[case]), baselines, len(classes)))
     return figures
 
 
 def _predictions(model: ClassModel, examples: Examples) -> tuple[Classes, Classes, Classes]:
     """The classes with all counts, without the account's followers, and without the topic's scale too."""
     features = model.encode(examples.views)
-    informed = pa.table(model.predict(features), model.columns)
-    blind = pa.table(model.predict(features.without(["followers"])), model.columns)
+    complete = pa.table(model.predict(features), model.columns)
+    no_followers = pa.table(model.predict(features.without(["followers"])), model.columns)
     return (
-        classes_on_topic(examples, informed),
-        classes_on_topic(examples, blind),
-        blind["predicted_class"].to_numpy(),
+        classes_on_topic(examples, complete),
+        classes_on_topic(examples, no_followers),
+        no_followers["predicted_class"].to_numpy(),
     )
-
-
-def _mean(figures: Sequence[Figure]) -> Figure:
-    """Each topic counts once, whatever its size."""
-    return Figure(
-        f"mean of {len(figures)} unseen topics",
-        figures[0].metric,
-        fmean(each.value for each in figures),
-        {name: fmean(each.baselines[name] for each in figures) for name in figures[0].baselines},
-        sum(each.examples for each in figures),
-    )
-
-
-PAPER_TOKENS = 150
-_text = attrgetter("content.text")
 
 
 def common_lemmas(
-    lemmatizer: Lemmatizer, views: Iterable[AccountView], depth: int, fewest_accounts: int
+    lemmatizer: Lemmatizer, views: Iterable[AccountView], depth: int, min_accounts: int
 ) -> list[str]:
-    """Returns the lemmas that at least `fewest_accounts` accounts use, the most widely used first."""
+    """Returns the lemmas that at least `min_accounts` accounts use, the most widely used first."""
     accounts: Counter[str] = Counter()
     for view in views:
-        tokens = lemmatizer.read(_text_of(view, depth))
+        posts = view.recent[-depth:] if depth else []
+        tokens = lemmatizer.read(" ".join(post.content.text for post in posts))
         accounts.update({token.lemma for token in tokens if is_content(token)})
-    common = (lemma for lemma, count in accounts.items() if count >= fewest_accounts)
+    common = (lemma for lemma, count in accounts.items() if count >= min_accounts)
     return sorted(common, key=lambda lemma: (-accounts[lemma], lemma))
-
-
-def _text_of(view: AccountView, depth: int) -> str:
-    return " ".join(map(_text, view.recent[-depth:])) if depth else ""
-
-
-# The standings that the network learns, and the classes that its estimates give.
-#
-# Both come from the SQL that readers run, so the card's figures are those of `export accounts`.
-
-
-_VARIANTS, _UNCHANGED = 6, 2
-_SPREAD = (1.0, 2.0)
-"""The standard deviations by which a variant's balance and retweet rate differ, as logarithms."""
 
 
 class Standings(NamedTuple):
@@ -321,7 +280,7 @@ def true_standings(examples: Examples, random: np.random.Generator) -> Standings
 
     The remaining means are taken as 0. They fall as a store grows, so nothing learnt of them would last.
     """
-    factors = np.exp(random.normal(0, _SPREAD, (len(examples), _VARIANTS, 2)))
+    factors = np.exp(random.normal(0, _VARIANT_STD, (len(examples), _VARIANTS, 2)))
     factors[:, :_UNCHANGED] = 1
     of_balance, of_rate = factors.reshape(-1, 2).T
     variant = np.arange(len(of_rate))
@@ -373,9 +332,7 @@ def _query(query: str, **tables: pa.Table) -> pa.Table:
         return db.sql(query).to_arrow_table()
 
 
-# The public topics that the shipped part is trained and tested on.
-
-
+# The shipped part's public data.
 SHIPPED_ACCOUNTS_PER_TOPIC = 4000
 POSTS_FOR_THE_LEXICON = 3
 
@@ -413,26 +370,44 @@ CREDITS = [
 ]
 
 
-@dataclass(frozen=True)
-class PublicData:
-    training: list[Examples]
-    tests: dict[str, Examples]
-
-    def texts(self) -> list[str]:
-        views = [view for each in self.training for view in each.views]
-        return sorted({post.content.text for view in views for post in view.recent[-POSTS_FOR_THE_LEXICON:]})
-
-
-def _read_public_data(tweets: Path, read: ReadArchives, random: np.random.Generator) -> PublicData:
-    """Each topic is ingested into a store of its own, as a user who follows it would."""
-
+def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     def halves(path: str, cashtag: str | None = None) -> tuple[Examples, Examples]:
-        corpus = read([tweets / path], [parse_topic(f"stock={cashtag}")] if cashtag else [])
+        """Ingests a topic into a store of its own, as a user who follows it would."""
+        corpus = read([folder / "tweets" / path], [parse_topic(f"stock={cashtag}")] if cashtag else [])
         (examples,) = Examples.by_topic(corpus, PAPER_TOKENS).values()
         # A hash puts an account in the same half on every topic.
         return examples.split({id_ for id_ in examples.ids() if zlib.crc32(id_.encode()) % 2})
 
+    random = np.random.default_rng(seed)
     training = [halves(STOCKNET, each)[0] for each in CASHTAGS] + [halves(each)[0] for each in ARCHIVES]
+    training = [each.sample(SHIPPED_ACCOUNTS_PER_TOPIC, random) for each in training]
     tests = {name: halves(path)[1] for name, path in UNSEEN_ARCHIVES.items()}
     tests |= {f"StockNet's {each}": halves(STOCKNET, each)[1] for each in UNSEEN_CASHTAGS}
-    return PublicData([each.sample(SHIPPED_ACCOUNTS_PER_TOPIC, random) for each in training], tests)
+    card = Card(
+        score="predicted_class",
+        summary=_SUMMARY,
+        data=f"{sum(map(len, training)):,} examples from {len(training)} topics: {TOPICS}.",
+        split=SPLIT,
+        seed=seed,
+        figures=[],
+        limits=[CAUTION, *_LIMITS],
+        credits=CREDITS,
+    )
+    texts: set[str] = set()
+    for examples in training:
+        for view in examples.views:
+            texts.update(post.content.text for post in view.recent[-POSTS_FOR_THE_LEXICON:])
+    lexicon = distil(large_english_pipeline(), sorted(texts))
+    files = _train(training, lexicon, seed)
+    # These are trained only to show what the text adds.
+    variants = {
+        "the same network without text": _train(training, lexicon, seed, depth=0, tokens=1),
+        f"with {PAPER_TOKENS} words": _train(training, lexicon, seed, PAPER_TOKENS, PAPER_TOKENS),
+    }
+    ablations = {name: ClassModel(Part(card, each)) for name, each in variants.items()}
+    model = ClassModel(Part(card, files))
+    by_topic = [_figures(f"unseen topic: {name}", each, model, ablations) for name, each in tests.items()]
+    name = f"mean of {len(by_topic)} unseen topics"
+    means = [mean_figure(name, same[0].metric, same) for same in zip(*by_topic, strict=True)]
+    figures = [*means, *by_topic[0], *(of_topic[0] for of_topic in by_topic[1:])]
+    return Part(structs.replace(card, figures=figures), files)

@@ -25,7 +25,7 @@ from ..models.authenticity import (
 from ..models.part import SHIPPED, Card, Figure, Part, pack
 from . import ReadArchives
 from .authenticity_fitting import (
-    FORMATS,
+    PATTERNS,
     Sample,
     fields_of,
     fit_behaviour,
@@ -35,11 +35,11 @@ from .authenticity_fitting import (
     score_held_out,
 )
 from .label_files import LabelledProfile, read_profiles
-from .metrics import calibration_error
+from .metrics import calibration_error, mean_figure
 
 T = TypeVar("T")
 
-ONLY_TESTED = ("midterm-2018", "twibot-20")
+TEST_ONLY = ("midterm-2018", "twibot-20")
 """These sets' licences allow measuring, but no shipped weights."""
 CRESCI = "cresci-2017"
 CREDITS = [
@@ -50,7 +50,7 @@ CREDITS = [
 
 _SETS = (
     *("botwiki-2019+verified-2019", "vendor-purchased-2019+cresci-2015-e13", "cresci-rtbust-2019"),
-    *("gilani-2017", "caverlee-2011", "twibot-22-sample", "kaggle-human-bots", "bluesky-2025", *ONLY_TESTED),
+    *("gilani-2017", "caverlee-2011", "twibot-22-sample", "kaggle-human-bots", "bluesky-2025", *TEST_ONLY),
 )
 """A set with only one class is joined by + to a set with the other class."""
 _STREAMS = {
@@ -61,12 +61,11 @@ _STREAMS = {
 _FIELDS = {"favourites": "favourites", "age": "created_at"}
 _MAX_PER_CLASS = 2000
 
-_FOLLOWERS_ALONE = "follower count alone"
 _BY_FAMILY = "Each bot family, with a share of the genuine accounts, is scored by a model made without them."
 _AT_RANDOM = "Five random folds. Bots of one family may be on both sides, which flatters the figures."
 _BY_SET = (
     "Each profile set is scored by a model made without it and its accounts, but all except "
-    f"{' and '.join(ONLY_TESTED)} guided the choice of signals. "
+    f"{' and '.join(TEST_ONLY)} guided the choice of signals. "
     "Half of each stream's accounts are kept for testing."
 )
 _LIMITS = [
@@ -98,27 +97,25 @@ class Stream(NamedTuple):
         return stream
 
     def examples(self, seed: int) -> list[tuple[AccountView, bool]]:
-        """Returns accounts, each with whether it is genuine. Clients and badges gave the labels, so are
-        hidden.
-        """
+        """Returns accounts and whether each is genuine. Hides clients and badges, which gave the labels."""
         # Bought retweeters use phone apps too, and most of them have no follower at all.
         followed = [each for each in self.phones if each.account.profile and each.account.profile.followers]
-        genuine = [*_sample(followed, seed), *map(without_badge, self.verified)]
-        labelled = [*((each, False) for each in self.feeds), *((each, True) for each in genuine)]
-        return [(without_client(view), label) for view, label in labelled if view.account.profile]
+        genuine = [*_sample(followed, seed), *map(_without_badge, self.verified)]
+        labelled = [(each, False) for each in self.feeds] + [(each, True) for each in genuine]
+        return [(_without_client(view), label) for view, label in labelled if view.account.profile]
 
 
 def train(data: Path, seed: int) -> Part:
     """Trains on a file of profiles. It shows no behaviour, so the shipped behaviour models are kept."""
     sample = Sample.by_family(read_profiles(data), data, seed)
     held_out = "held-out bot families" if sample.names else "held-out profiles"
-    folds = [
-        _measured(
-            f"{sample.names[fold]} held out" if sample.names else "", sample.without(held), sample[held]
-        )
-        for fold, held in enumerate(sample.held_out())
-    ]
-    figures = _means(held_out, folds) + [each for each, _ in folds if sample.names]
+    folds = []
+    for fold, is_test in enumerate(sample.held_out()):
+        name = f"{sample.names[fold]} held out" if sample.names else ""
+        folds.append(_measured(name, sample, is_test))
+    figures = _means(held_out, folds)
+    if sample.names:
+        figures += [auc_figure for auc_figure, _ in folds]
     card = _card("your labelled profiles", _BY_FAMILY if sample.names else _AT_RANDOM, seed, figures)
     behaviour = Part.read(SHIPPED / "authenticity").files[BEHAVIOUR_FILE]
     return Part(card, {WEIGHTS_FILE: pack(fit_profiles(sample)), BEHAVIOUR_FILE: behaviour})
@@ -127,13 +124,13 @@ def train(data: Path, seed: int) -> Part:
 def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     sets = _read_profile_sets(folder)
     examples, tests = {}, {}
-    for name, taught, tested in _read_streams(folder, read):
-        examples[name], tests[name] = taught.examples(seed), tested
-    tested_ids = {view.account.id for stream in tests.values() for views in stream for view in views}
+    for name, train_half, test_half in _read_streams(folder, read):
+        examples[name], tests[name] = train_half.examples(seed), test_half
+    test_ids = {view.account.id for stream in tests.values() for views in stream for view in views}
     collections = {
-        name: _undersampled([each for each in rows if each.account_id not in tested_ids], seed)
+        name: _undersampled([each for each in rows if each.account_id not in test_ids], seed)
         for name, rows in sets.items()
-        if name not in ONLY_TESTED
+        if name not in TEST_ONLY
     }
     for name, views in examples.items():
         collections[name] = [
@@ -141,23 +138,29 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
             for view, genuine in views
             if view.account.profile
         ]
-    folds = [_left_out(name, rows, collections) for name, rows in sets.items() if name != CRESCI]
+    folds = []
+    for name, rows in sets.items():
+        if name != CRESCI:
+            sample = Sample.by_collection({**collections, name: rows})
+            folds.append(_measured(f"{name} left out", sample, sample.folds == sample.names.index(name)))
     figures = _means(f"{len(folds)} profile sets, each left out", folds) + [each for each, _ in folds]
     data = f"the profiles of {', '.join(collections)}"
     card = structs.replace(_card(data, _BY_SET, seed, figures), credits=CREDITS)
     files = {WEIGHTS_FILE: pack(fit_profiles(Sample.by_collection(collections))), BEHAVIOUR_FILE: pack([])}
-    files[BEHAVIOUR_FILE] = pack(
-        list(_behaviour(AuthenticityModel(Part(card, files)), list(examples.values())))
-    )
+    profile_model = AuthenticityModel(Part(card, files))
+    files[BEHAVIOUR_FILE] = pack(list(_behaviour(profile_model, list(examples.values()))))
     figures += _on_streams(AuthenticityModel(Part(card, files)), tests)
     return Part(structs.replace(card, figures=figures), files)
 
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
     labelled = read_profiles(data)
-    genuine, profiles = labels_of(labelled, data, fewest=1), [each.profile for each in labelled]
-    said = _served(AuthenticityModel(part), [AccountView(Account("", profile=each), []) for each in profiles])
-    return _figures("your profiles", genuine, said, fields_of(profiles))
+    genuine = labels_of(labelled, data, minimum=1)
+    profiles = [each.profile for each in labelled]
+    predicted = _served(
+        AuthenticityModel(part), [AccountView(Account("", profile=each), []) for each in profiles]
+    )
+    return _figures("your profiles", genuine, predicted, fields_of(profiles))
 
 
 def _card(data: str, split: str, seed: int, figures: list[Figure]) -> Card:
@@ -181,55 +184,41 @@ def _behaviour(
     views, labels = zip(*(example for examples in streams for example in examples), strict=True)
     genuine = np.array(labels)
     weights = fold_weights(np.repeat(np.arange(len(streams)), [len(each) for each in streams]), genuine)
-    for optional in FORMATS:
-        evidence = model.evidence(AccountInputs.of([with_only(view, optional) for view in views]))
+    for optional in PATTERNS:
+        hidden = [field for name, field in _FIELDS.items() if name not in optional]
+        evidence = model.evidence(AccountInputs.of([_without(view, hidden) for view in views]))
         yield from fit_behaviour(optional, evidence.deviations, model.margins(evidence), genuine, weights)
 
 
 def _on_streams(model: AuthenticityModel, streams: Mapping[str, Stream]) -> Iterator[Figure]:
     for name, stream in streams.items():
         for kind, views, hide, hidden in (
-            ("feed tools only", stream.feeds, without_client, "client hidden"),
-            ("phones only", stream.phones, without_client, "client hidden"),
-            ("verified", stream.verified, without_badge, "badge hidden"),
+            ("feed tools only", stream.feeds, _without_client, "client hidden"),
+            ("phones only", stream.phones, _without_client, "client hidden"),
+            ("verified", stream.verified, _without_badge, "badge hidden"),
         ):
             for shown, note in (views, ""), (list(map(hide, views)), f", {hidden}"):
                 low = float(np.mean(_served(model, shown) < 0.5))
                 yield Figure(f"{name}, {kind}{note}", "share under 0.5", low, {}, len(views))
 
 
-def _left_out(
-    name: str, rows: Sequence[LabelledProfile], collections: Mapping[str, list[LabelledProfile]]
-) -> list[Figure]:
-    sample = Sample.by_collection({**collections, name: rows})
-    held = sample.folds == sample.names.index(name)
-    return _measured(f"{name} left out", sample.without(held), sample[held])
+def _measured(data: str, sample: Sample, is_test: Mask) -> list[Figure]:
+    """Measures a model that is fitted without the test rows and their accounts."""
+    test = sample[is_test]
+    return _figures(data, test.genuine, score_held_out(sample.without(is_test), test.table), test.table)
 
 
-def _measured(data: str, taught: Sample, tested: Sample) -> list[Figure]:
-    return _figures(data, tested.genuine, score_held_out(taught, tested.table), tested.table)
-
-
-def _figures(data: str, genuine: Mask, said: Floats, table: Floats) -> list[Figure]:
-    baseline = {_FOLLOWERS_ALONE: auc(genuine, table[:, FIELDS.index("followers")])}
-    error = calibration_error(genuine, said, at_bot_share(genuine))
+def _figures(data: str, genuine: Mask, predicted: Floats, table: Floats) -> list[Figure]:
+    baseline = {"follower count alone": auc(genuine, table[:, FIELDS.index("followers")])}
+    error = calibration_error(genuine, predicted, at_bot_share(genuine))
     return [
-        Figure(data, "AUC", auc(genuine, said), baseline, len(said)),
-        Figure(data, f"calibration error at {BOT_SHARE:.0%} bots", error, {}, len(said)),
+        Figure(data, "AUC", auc(genuine, predicted), baseline, len(predicted)),
+        Figure(data, f"calibration error at {BOT_SHARE:.0%} bots", error, {}, len(predicted)),
     ]
 
 
 def _means(data: str, folds: Sequence[Sequence[Figure]]) -> list[Figure]:
-    return [
-        Figure(
-            data,
-            f"mean {alike[0].metric}",
-            float(np.mean([each.value for each in alike])),
-            {name: float(np.mean([each.baselines[name] for each in alike])) for name in alike[0].baselines},
-            sum(each.examples for each in alike),
-        )
-        for alike in zip(*folds, strict=True)
-    ]
+    return [mean_figure(data, f"mean {same[0].metric}", same) for same in zip(*folds, strict=True)]
 
 
 def _served(model: AuthenticityModel, views: Sequence[AccountView]) -> Floats:
@@ -258,21 +247,17 @@ def _read_streams(folder: Path, read: ReadArchives) -> Iterator[tuple[str, Strea
 
 def _undersampled(labelled: Sequence[LabelledProfile], seed: int) -> list[LabelledProfile]:
     """Samples each class. A set's weight does not depend on its size, so more rows would only take longer."""
-    kinds = ([each for each in labelled if each.genuine is kind] for kind in (True, False))
-    return [each for kind in kinds for each in _sample(kind, seed)]
+    genuine = [each for each in labelled if each.genuine]
+    bots = [each for each in labelled if not each.genuine]
+    return _sample(genuine, seed) + _sample(bots, seed)
 
 
-def without_client(view: AccountView) -> AccountView:
+def _without_client(view: AccountView) -> AccountView:
     return AccountView(view.account, [structs.replace(post, client=None) for post in view.recent])
 
 
-def without_badge(view: AccountView) -> AccountView:
+def _without_badge(view: AccountView) -> AccountView:
     return _without(view, ["verified"])
-
-
-def with_only(view: AccountView, optional: Sequence[str]) -> AccountView:
-    """Hides the count of likes and the account's age, unless they are named in `optional`."""
-    return _without(view, [field for name, field in _FIELDS.items() if name not in optional])
 
 
 def _without(view: AccountView, names: Sequence[str]) -> AccountView:

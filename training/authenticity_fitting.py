@@ -1,4 +1,7 @@
-"""Labelled profiles as arrays, in folds that keep each bot family or each collection whole."""
+"""Fits the authenticity models: logistic, with no negative weight, and calibrated on held-out folds.
+
+A `Sample` holds labelled profiles as arrays, in folds that keep each bot family or each collection whole.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -35,6 +38,34 @@ _MIN_PER_CLASS = 30
 _MIN_FAMILIES, _MAX_FOLDS, _RANDOM_FOLDS = 3, 10, 5
 _USABLE_SHARE = 0.9
 _HALF_WEIGHT_AT = 100
+
+_SIGNALS_BY_KIND: dict[Kind, set[str]] = {
+    "fake": {
+        *("followers", "first_followers", "followed_back", "follows_slowly", "few_friends"),
+        *("posts_per_friend", "likes", "age", "description", "picture", "badge"),
+    },
+    "feed": {
+        *("followers", "large_audience", "followers_per_post", "first_friends", "friends_per_post"),
+        *("posts_slowly", "likes_per_post", "badge"),
+    },
+}
+_POSTER_SIGNALS = (*_SIGNALS_BY_KIND["feed"], "first_likes", "likes", "age")
+"""The profile signals that get extra weight when an account has posts."""
+_REFITTED = ("favourites", "age")
+"""Separate models are fitted for profiles without these fields, so other signals take over their weight."""
+_PRIOR_WEIGHT = 0.45
+"""The ridge penalty pulls each standardised weight to this value. Free weights overfit their data set."""
+_FIXED_WEIGHTS: dict[Kind, dict[str, float]] = {
+    "fake": {"phone": 3.5, "no_boosting": 2.5},
+    "feed": {"phone": 3.5, "no_feed_tool": 5.0, "no_other_client": 1.0, "undeclared": 5.0},
+}
+"""Fixed weights. They cannot be learnt from streams, where the client is the only label."""
+_BEHAVIOUR_RIDGE = 0.001
+_MAX_SLOPE, _INTERCEPT_RIDGE = 2.0, 0.005
+"""These keep easily separated profiles from making a model so sure that behaviour cannot outweigh it."""
+
+PATTERNS = [tuple(compress(_REFITTED, kept)) for kept in product((True, False), repeat=len(_REFITTED))]
+"""Every combination of the `_REFITTED` fields that a profile can have."""
 
 
 @dataclass(frozen=True)
@@ -109,26 +140,23 @@ def fold_weights(folds: Indexes, genuine: Mask) -> Floats:
 
 
 def comparable_fields(labelled: Sequence[LabelledProfile]) -> Floats:
-    """Returns `fields`, hiding any that one class often lacks, since that would reveal the label's source."""
-    table, genuine = (
-        fields_of(each.profile for each in labelled),
-        np.array([each.genuine for each in labelled]),
-    )
+    """Returns FIELDS, hiding any that one class often lacks, since that would reveal the label's source."""
+    table = fields_of(each.profile for each in labelled)
+    genuine = np.array([each.genuine for each in labelled])
     described = table[:, FIELDS.index("bio_length")]
     if not (np.any(described[genuine] > 0) and np.any(described[~genuine] > 0)):  # empty cells read as 0
         described[:] = np.nan
-    shares = np.minimum(*(is_known(table[kind], OPTIONAL).mean(axis=0) for kind in (genuine, ~genuine)))
-    return hide_fields(
-        table, [name for name, share in zip(OPTIONAL, shares, strict=True) if share < _USABLE_SHARE]
-    )
+    known = is_known(table, OPTIONAL)
+    shares = np.minimum(known[genuine].mean(axis=0), known[~genuine].mean(axis=0))
+    return hide_fields(table, compress(OPTIONAL, shares < _USABLE_SHARE))
 
 
-def labels_of(labelled: Sequence[LabelledProfile], source: Path, fewest: int) -> Mask:
+def labels_of(labelled: Sequence[LabelledProfile], source: Path, minimum: int) -> Mask:
     genuine = np.array([each.genuine for each in labelled], bool)
-    if min(genuine.sum(), (~genuine).sum()) < fewest:
+    if min(genuine.sum(), (~genuine).sum()) < minimum:
         raise CredstreamError(
             f"{source} has {genuine.sum():,} genuine accounts and {(~genuine).sum():,} bots with follower, "
-            f"friend and post counts. It needs at least {fewest} of each."
+            f"friend and post counts. It needs at least {minimum} of each."
         )
     return genuine
 
@@ -143,63 +171,31 @@ def hide_fields(table: Floats, names: Iterable[str]) -> Floats:
     return np.where(np.isin(FIELDS, list(names)), np.nan, table)
 
 
-# Fits the authenticity models: logistic, with no negative weight, and calibrated on held-out folds.
-
-
-_SIGNALS_BY_KIND: dict[Kind, set[str]] = {
-    "fake": {
-        *("followers", "first_followers", "followed_back", "follows_slowly", "few_friends"),
-        *("posts_per_friend", "likes", "age", "description", "picture", "badge"),
-    },
-    "feed": {
-        *("followers", "large_audience", "followers_per_post", "first_friends", "friends_per_post"),
-        *("posts_slowly", "likes_per_post", "badge"),
-    },
-}
-_POSTER_SIGNALS = (*_SIGNALS_BY_KIND["feed"], "first_likes", "likes", "age")
-"""The profile signals that get extra weight when an account has posts."""
-_REFITTED = ("favourites", "age")
-"""Separate models are fitted for profiles without these fields, so other signals take over their weight."""
-_PRIOR_WEIGHT = 0.45
-"""The ridge penalty pulls each standardised weight to this value. Free weights overfit their data set."""
-_FIXED_WEIGHTS: dict[Kind, dict[str, float]] = {
-    "fake": {"phone": 3.5, "no_boosting": 2.5},
-    "feed": {"phone": 3.5, "no_feed_tool": 5.0, "no_other_client": 1.0, "undeclared": 5.0},
-}
-"""Fixed weights. They cannot be learnt from streams, where the client is the only label."""
-_BEHAVIOUR_RIDGE = 0.001
-_MAX_SLOPE, _INTERCEPT_RIDGE = 2.0, 0.005
-"""These keep easily separated profiles from making a model so sure that behaviour cannot outweigh it."""
-
-FORMATS = [tuple(compress(_REFITTED, kept)) for kept in product((True, False), repeat=len(_REFITTED))]
-"""Every combination of the `_REFITTED` fields that a profile can have."""
-
-
 def fit_profiles(sample: Sample) -> list[LinearModel]:
-    return [
-        _linear_model(optional, kind, column[0], column[1:])
-        for optional in FORMATS
-        for kind, column in zip(KINDS, _calibrated(_only(sample, optional)).T, strict=True)
-    ]
+    models = []
+    for optional in PATTERNS:
+        for kind, column in zip(KINDS, _calibrated(_only(sample, optional)).T, strict=True):
+            models.append(_linear_model(optional, kind, column[0], column[1:]))
+    return models
 
 
-def score_held_out(taught: Sample, table: Floats) -> Floats:
-    """Fits on `taught`, and scores the profiles in `table`. They must all have the same optional fields."""
+def score_held_out(sample: Sample, table: Floats) -> Floats:
+    """Fits on `sample`, and scores the profiles in `table`. They must all have the same optional fields."""
     optional = [name for name in _REFITTED if is_known(table, [name]).any()]
-    return sigmoid(combine_margins(_design_matrix(table) @ _calibrated(_only(taught, optional))))
+    return sigmoid(combine_margins(_design_matrix(table) @ _calibrated(_only(sample, optional))))
 
 
 def fit_behaviour(
-    optional: tuple[str, ...], found: Floats, margins: Floats, genuine: Mask, weights: Floats
+    optional: tuple[str, ...], deviations: Floats, margins: Floats, genuine: Mask, weights: Floats
 ) -> list[LinearModel]:
-    """Fits what behaviour adds to the profiles' `margins`. `found` is `Evidence.deviations`."""
-    x = np.column_stack([np.ones(len(found)), found])
+    """Fits what behaviour adds to the profiles' `margins`."""
+    x = np.column_stack([np.ones(len(deviations)), deviations])
     is_feed = np.array(KINDS) == "feed"
-    by_rule = _FIXED_WEIGHTS["fake"] | _FIXED_WEIGHTS["feed"]
-    is_habit = np.array([name not in PROFILE_SIGNALS and name not in by_rule for name in SIGNALS])
+    fixed = _FIXED_WEIGHTS["fake"] | _FIXED_WEIGHTS["feed"]
+    is_habit = np.array([name not in PROFILE_SIGNALS and name not in fixed for name in SIGNALS])
     used = is_habit | np.isin(SIGNALS, _POSTER_SIGNALS)
-    line = minimise_log_loss(
-        lambda line: margins + np.outer(x @ line, is_feed),
+    params = minimise_log_loss(
+        lambda params: margins + np.outer(x @ params, is_feed),
         lambda gradient: x.T @ gradient[:, is_feed].ravel(),
         genuine,
         at_bot_share(genuine, weights),
@@ -209,7 +205,7 @@ def fit_behaviour(
     )
     return [
         LinearModel(optional, 0.0, _FIXED_WEIGHTS["fake"], "fake"),
-        _linear_model(optional, "feed", line[0], line[1:] + by_signal(_FIXED_WEIGHTS["feed"])),
+        _linear_model(optional, "feed", params[0], params[1:] + by_signal(_FIXED_WEIGHTS["feed"])),
     ]
 
 
@@ -230,10 +226,10 @@ def _design_matrix(table: Floats) -> Floats:
 def _calibrated(sample: Sample) -> Floats:
     """Returns calibrated models as one column for each kind: the intercept, then the signals' weights."""
     margins = np.zeros((len(sample.table), len(KINDS)))
-    for held in sample.held_out():
-        margins[held] = _design_matrix(sample.table[held]) @ _uncalibrated(sample.without(held))
+    for is_test in sample.held_out():
+        margins[is_test] = _design_matrix(sample.table[is_test]) @ _uncalibrated(sample.without(is_test))
     slope, shift = minimise_log_loss(
-        lambda line: line[0] * margins + line[1],
+        lambda params: params[0] * margins + params[1],
         lambda gradient: np.array([(gradient * margins).sum(), gradient.sum()]),
         sample.genuine,
         at_bot_share(sample.genuine, sample.weights()),
@@ -241,24 +237,22 @@ def _calibrated(sample: Sample) -> Floats:
         ridge=np.zeros(2),
         bounds=[(0, _MAX_SLOPE), (None, None)],
     )
-    lines: Floats = slope * _uncalibrated(sample)
-    lines[0] += shift
-    return lines
+    params: Floats = slope * _uncalibrated(sample)
+    params[0] += shift
+    return params
 
 
 def _uncalibrated(sample: Sample) -> Floats:
     weights, x = sample.weights(), _design_matrix(sample.table)
-    spread = np.sqrt(weights @ (x - weights @ x) ** 2)
-    varies = spread > 1e-6
-    used = (
-        np.array([[name in _SIGNALS_BY_KIND[kind] for kind in KINDS] for name in ("", *PROFILE_SIGNALS)])
-        & varies[:, None]
-    )
-    spread = np.where(varies, np.maximum(spread, MIN_STD), 1)
-    x /= spread
+    std = np.sqrt(weights @ (x - weights @ x) ** 2)
+    varies = std > 1e-6
+    used = np.array([[name in _SIGNALS_BY_KIND[kind] for kind in KINDS] for name in ("", *PROFILE_SIGNALS)])
+    used &= varies[:, None]
+    std = np.where(varies, np.maximum(std, MIN_STD), 1)
+    x /= std
     bounds: Bounds = [(0, None if each else 0) for each in used[1:].ravel()]
     best = minimise_log_loss(
-        lambda lines: x @ lines.reshape(used.shape),
+        lambda params: x @ params.reshape(used.shape),
         lambda gradient: (x.T @ gradient).ravel(),
         sample.genuine,
         weights,
@@ -266,4 +260,4 @@ def _uncalibrated(sample: Sample) -> Floats:
         ridge=np.append(np.full(len(KINDS), _INTERCEPT_RIDGE), sample.ridge * used[1:]),
         bounds=[*[(None, None)] * len(KINDS), *bounds],
     )
-    return np.asarray(best.reshape(used.shape) / spread[:, None])
+    return np.asarray(best.reshape(used.shape) / std[:, None])

@@ -1,4 +1,4 @@
-"""The labelled posts of a corpus, and their split by time."""
+"""Trains the next-mention part, and measures it on the last quarter by time."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -31,6 +31,18 @@ from .metrics import Confusion, best_threshold, brier, calibration_error, fit_pl
 
 VALIDATION_FROM, TEST_FROM = 0.6, 0.75
 _MIN_PER_CLASS = 5
+
+_SUMMARY = "The probability that the author's next mention goes to a verified account: a 1-D convolution."
+_SPLIT = (
+    "By time, within each data set: 60 % to train; 15 % to stop, calibrate and choose the threshold; the "
+    "last quarter for the figures. An example answered only in a later part is left out."
+)
+_LIMITS = [
+    "It assumes that the next post mentions someone; it does not say whether it will.",
+    "It learns only from mentions of accounts whose profile is in the data.",
+    "It is calibrated to the training data's share of verified mentions. Retrain for another era or network.",
+]
+_CREDITS = ["PHEME: Zubiaga et al. 2016", "StockNet: Xu and Cohen, ACL 2018"]
 
 
 class Split(NamedTuple):
@@ -66,7 +78,8 @@ class Examples:
             wanted = []
             for index, (post, following) in enumerate(pairwise(timeline.posts)):
                 mentions = following.content.mentions
-                if mentions and (label := is_verified(mentions[0], badges)) is not None:
+                label = is_verified(mentions[0], badges) if mentions else None
+                if label is not None:
                     wanted.append(index)
                     posts.append(post)
                     labels.append(label)
@@ -107,22 +120,6 @@ def _too_few(where: str, labels: Mask) -> CredstreamError:
     )
 
 
-# Trains the next-mention part, and measures it on the last quarter by time.
-
-
-_SUMMARY = "The probability that the author's next mention goes to a verified account: a 1-D convolution."
-_SPLIT = (
-    "By time, within each data set: 60 % to train; 15 % to stop, calibrate and choose the threshold; the "
-    "last quarter for the figures. An example answered only in a later part is left out."
-)
-_LIMITS = [
-    "It assumes that the next post mentions someone; it does not say whether it will.",
-    "It learns only from mentions of accounts whose profile is in the data.",
-    "It is calibrated to the training data's share of verified mentions. Retrain for another era or network.",
-]
-_CREDITS = ["PHEME: Zubiaga et al. 2016", "StockNet: Xu and Cohen, ACL 2018"]
-
-
 def train(data: Corpus, seed: int) -> Part:
     return _train({"your posts": Examples.of(data)}, seed)
 
@@ -145,16 +142,16 @@ def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ())
     from .networks import Labelled, fit_mention, network_margins
     from .onnx_export import to_onnx
 
-    def pooled(rows: Mapping[str, Indexes]) -> Labelled:
-        return (
-            np.concatenate([sets[name].windows[each] for name, each in rows.items()]),
-            np.concatenate([sets[name].labels[each] for name, each in rows.items()]),
-        )
+    def pooled(period: str) -> Labelled:
+        inputs, labels = [], []
+        for name, examples in sets.items():
+            rows = getattr(splits[name], period)
+            inputs.append(examples.windows[rows])
+            labels.append(examples.labels[rows])
+        return np.concatenate(inputs), np.concatenate(labels)
 
-    inputs, labels = pooled({name: split.validation for name, split in splits.items()})
-    fitted = fit_mention(
-        pooled({name: split.train for name, split in splits.items()}), (inputs, labels), seed
-    )
+    inputs, labels = pooled("validation")
+    fitted = fit_mention(pooled("train"), (inputs, labels), seed)
     margins = network_margins(fitted, inputs)
     calibration = fit_platt(labels, margins)
     settings = Settings(calibration, best_threshold(labels, calibration(margins)))
@@ -170,18 +167,16 @@ def _train(sets: Mapping[str, Examples], seed: int, credits: Sequence[str] = ())
         credits=list(credits),
     )
     model = MentionModel(Part(card, files))
-    figures = [
-        figure
-        for name, split in splits.items()
-        for figure in _figures(model, f"{name}, last quarter", sets[name], split.test)
-    ]
+    figures = []
+    for name, split in splits.items():
+        figures += _figures(model, f"{name}, last quarter", sets[name], split.test)
     return Part(structs.replace(card, figures=figures), files)
 
 
 def _figures(model: MentionModel, data: str, examples: Examples, rows: Indexes) -> list[Figure]:
     labels = examples.labels[rows]
-    said = model.predict(PostInputs.of(examples.timelines, examples.badges))[rows]
-    yes, last = said >= model.settings.threshold, last_known_mention(examples.windows[rows])
+    predicted = model.predict(PostInputs.of(examples.timelines, examples.badges))[rows]
+    yes, last = predicted >= model.settings.threshold, last_known_mention(examples.windows[rows])
     share = float(labels.mean())
     same = "same as the last mention"
 
@@ -195,9 +190,11 @@ def _figures(model: MentionModel, data: str, examples: Examples, rows: Indexes) 
             np.mean(yes == labels),
             {same: float(np.mean(last == labels)), "majority class": max(share, 1 - share)},
         ),
-        figure("AUC", auc(labels, said), {same: auc(labels, last)}),
-        figure("Brier score", brier(labels, said), {"always the true share": share * (1 - share)}),
-        figure("calibration error", calibration_error(labels, said), {same: calibration_error(labels, last)}),
+        figure("AUC", auc(labels, predicted), {same: auc(labels, last)}),
+        figure("Brier score", brier(labels, predicted), {"always the true share": share * (1 - share)}),
+        figure(
+            "calibration error", calibration_error(labels, predicted), {same: calibration_error(labels, last)}
+        ),
     ]
 
 

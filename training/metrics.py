@@ -25,7 +25,7 @@ def _ratio(part: float, whole: float) -> float | None:
     return part / whole if whole else None
 
 
-def _excess(first: float | None, second: float | None) -> float | None:
+def _sum_minus_one(first: float | None, second: float | None) -> float | None:
     return None if first is None or second is None else first + second - 1
 
 
@@ -40,8 +40,8 @@ class Confusion:
 
     @classmethod
     def of(cls, labels: ArrayLike, predictions: ArrayLike) -> Self:
-        true, said = np.asarray(labels, bool), np.asarray(predictions, bool)
-        cells = (true & said, ~true & ~said, ~true & said, true & ~said)
+        truth, predicted = np.asarray(labels, bool), np.asarray(predictions, bool)
+        cells = (truth & predicted, ~truth & ~predicted, ~truth & predicted, truth & ~predicted)
         return cls(*(int(cell.sum()) for cell in cells))
 
     @property
@@ -79,11 +79,11 @@ class Confusion:
 
     @property
     def informedness(self) -> float | None:
-        return _excess(self.sensitivity, self.specificity)
+        return _sum_minus_one(self.sensitivity, self.specificity)
 
     @property
     def markedness(self) -> float | None:
-        return _excess(self.precision, self.negative_predictive_value)
+        return _sum_minus_one(self.precision, self.negative_predictive_value)
 
     @property
     def mcc(self) -> float:
@@ -105,10 +105,10 @@ def brier(labels: ArrayLike, probabilities: ArrayLike) -> float:
 
 def calibration_error(labels: ArrayLike, probabilities: ArrayLike, weights: ArrayLike = 1.0) -> float:
     """The mean gap between a stated probability and how often it came true, in bins of equal width."""
-    said = np.asarray(probabilities, np.float64)
-    weight = np.broadcast_to(np.asarray(weights, np.float64), said.shape)
-    bins = np.minimum((said * _BINS).astype(int), _BINS - 1)
-    gaps = np.bincount(bins, weight * (said - np.asarray(labels, bool)))
+    predicted = np.asarray(probabilities, np.float64)
+    weight = np.broadcast_to(np.asarray(weights, np.float64), predicted.shape)
+    bins = np.minimum((predicted * _BINS).astype(int), _BINS - 1)
+    gaps = np.bincount(bins, weight * (predicted - np.asarray(labels, bool)))
     return float(np.abs(gaps).sum() / weight.sum())
 
 
@@ -136,20 +136,24 @@ def fit_platt(labels: ArrayLike, margins: ArrayLike, weights: ArrayLike = 1.0) -
     """Fits a calibration. The margins must be those of held-out examples."""
     from sklearn.linear_model import LogisticRegression  # slow to import
 
-    true = np.asarray(labels, bool)
+    truth = np.asarray(labels, bool)
     # Platt's softened targets keep the fit finite when the margins separate the classes. Each example
     # enters as a yes and as a no, weighted by its target.
-    target = np.where(true, 1 - 1 / (true.sum() + 2), 1 / ((~true).sum() + 2))
+    target = np.where(truth, 1 - 1 / (truth.sum() + 2), 1 / ((~truth).sum() + 2))
     line = LogisticRegression(C=1e12, tol=1e-10).fit(
         np.tile(np.asarray(margins, np.float64), 2)[:, None],
-        np.repeat([True, False], len(true)),
+        np.repeat([True, False], len(truth)),
         (np.stack([target, 1 - target]) * np.asarray(weights, np.float64)).ravel(),
     )
     return Platt(line.coef_.item(), line.intercept_.item())
 
 
-def mean_figure(data: str, metric: str, figures: Sequence[Figure]) -> Figure:
+def mean_figure(data: str, metric: str, figures: Sequence[Figure], digits: int | None = None) -> Figure:
     """Each figure counts once, whatever its number of examples."""
-    baselines = {name: fmean(each.baselines[name] for each in figures) for name in figures[0].baselines}
-    value = fmean(each.value for each in figures)
+
+    def mean(values: list[float]) -> float:
+        return fmean(values) if digits is None else round(fmean(values), digits)
+
+    baselines = {name: mean([each.baselines[name] for each in figures]) for name in figures[0].baselines}
+    value = mean([each.value for each in figures])
     return Figure(data, metric, value, baselines, sum(each.examples for each in figures))

@@ -1,8 +1,9 @@
-"""The network of Lyras's Figure 2, and its training loop."""
+"""Builds and trains the Keras networks: Lyras's Figure 2 for accounts, and a convolution for mentions."""
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import keras
@@ -18,6 +19,7 @@ from ..models.mention import CHANNELS, STEPS
 # Keras says this of its own recurrent layers. They are handed the mask one by one, so none is lost.
 warnings.filterwarnings("ignore", "Layer '.*(lstm|bidirectional).*' .* a mask attached")
 
+Labelled = tuple[NDArray[np.float32], Mask]
 Augment = Callable[[Features, np.random.Generator], Features]
 
 
@@ -43,10 +45,12 @@ class Hyperparameters:
 
 
 class Classifier:
-    def __init__(self, recipe: Hyperparameters, vocabulary_size: int, sample: Features, seed: int) -> None:
+    """The account network."""
+
+    def __init__(self, params: Hyperparameters, vocabulary_size: int, sample: Features, seed: int) -> None:
         keras.backend.clear_session()
         keras.utils.set_random_seed(seed)
-        self._recipe, self._random = recipe, np.random.default_rng(seed)
+        self._params, self._random = params, np.random.default_rng(seed)
         self._signature = {
             name: tf.TensorSpec((None, None if name == "words" else array.shape[1]), array.dtype)
             for name, array in sample[:1].inputs().items()
@@ -55,7 +59,7 @@ class Classifier:
             name: keras.Input(spec.shape[1:], dtype=spec.dtype, name=name)
             for name, spec in self._signature.items()
         }
-        self.model = keras.Model(inputs, _account_layers(recipe, vocabulary_size, **inputs))
+        self.model = keras.Model(inputs, _account_layers(params, vocabulary_size, **inputs))
         self._run = tf.function(self.model, input_signature=[self._signature], autograph=False)
 
     def classes(self, features: Features) -> NDArray[np.intp]:
@@ -72,93 +76,78 @@ class Classifier:
         after_epoch: Callable[[], None] = lambda: None,
     ) -> None:
         """Trains for all of the recipe's epochs. There is no early stopping, so no held-out data is used."""
-        steps = self._recipe.epochs * -(-len(features) // self._recipe.batch_size)
-        optimizer = self._optimizer(steps)
+        params, config = self._params, {}
+        if params.learning_rate:
+            steps = params.epochs * ceil(len(features) / params.batch_size)
+            config["learning_rate"] = keras.optimizers.schedules.CosineDecay(
+                0.0, steps, warmup_target=params.learning_rate, warmup_steps=steps // 20 + 1
+            )
+        optimizer = getattr(keras.optimizers, params.optimizer)(**config)
         targets: list[NDArray[Any]] = [classes - 1, *(standings or ())]
 
-        def learn(inputs: Any, wanted: Any) -> None:
+        def train_step(inputs: Any, batch_targets: Any) -> None:
             with tf.GradientTape() as tape:
-                loss = _loss(self.model(inputs, training=True), *wanted)
+                loss = _loss(self.model(inputs, training=True), *batch_targets)
             optimizer.apply([tf.convert_to_tensor(each) for each in tape.gradient(loss, weights)], weights)
 
         weights = self.model.trainable_variables
         optimizer.build(weights)
         shapes = [tf.TensorSpec((None, *each.shape[1:]), each.dtype) for each in targets]
-        step = tf.function(learn, input_signature=[self._signature, shapes], autograph=False)
-        for _ in range(self._recipe.epochs):
-            shown = augment(features, self._random) if augment else features
-            for rows in self._batches(shown):
-                step(shown[rows].inputs(), [each[rows] for each in targets])
+        step = tf.function(train_step, input_signature=[self._signature, shapes], autograph=False)
+        for _ in range(self._params.epochs):
+            augmented = augment(features, self._random) if augment else features
+            for rows in self._batches(augmented):
+                step(augmented[rows].inputs(), [each[rows] for each in targets])
             after_epoch()
 
     def _batches(self, features: Features) -> Iterator[NDArray[np.intp]]:
         """Yields shuffled batches of similar lengths. Padding every account to 150 words costs tenfold."""
-        size = self._recipe.batch_size
+        size = self._params.batch_size
         order = np.argsort((features.lengths() + 1) * self._random.uniform(0.6, 1, len(features)))
         for start in self._random.permutation(np.arange(0, len(features), size)):
             yield order[start : start + size]
 
-    def _optimizer(self, steps: int) -> Any:
-        config = {}
-        if peak := self._recipe.learning_rate:
-            rise = steps // 20 + 1
-            schedule = keras.optimizers.schedules.CosineDecay(
-                0.0, steps, warmup_target=peak, warmup_steps=rise
-            )
-            config["learning_rate"] = schedule
-        return getattr(keras.optimizers, self._recipe.optimizer)(**config)
 
-
-def _loss(said: Any, classes: Any, standings: Any = None, shifts: Any = None) -> Any:
-    loss = tf.reduce_mean(keras.losses.sparse_categorical_crossentropy(classes, said[:, :CLASSES]))
+def _loss(outputs: Any, classes: Any, standings: Any = None, shifts: Any = None) -> Any:
+    loss = tf.reduce_mean(keras.losses.sparse_categorical_crossentropy(classes, outputs[:, :CLASSES]))
     if standings is None:
         return loss
-    estimates = said[:, CLASSES : CLASSES + 1] + tf.linalg.matvec(shifts, said[:, CLASSES + 1 :])
+    estimates = outputs[:, CLASSES : CLASSES + 1] + tf.linalg.matvec(shifts, outputs[:, CLASSES + 1 :])
     # An absolute error teaches the median, which wins over the mean when missing counts leave a long tail.
     return loss + tf.reduce_mean(tf.abs(estimates - standings))
 
 
 def _account_layers(
-    recipe: Hyperparameters, vocabulary_size: int, words: Any, tags: Any, numbers: Any
+    params: Hyperparameters, vocabulary_size: int, words: Any, tags: Any, numbers: Any
 ) -> Any:
     mask = keras.ops.not_equal(words, 0)
-    text = layers.Embedding(FIRST_WORD + vocabulary_size, recipe.text_units)(words)
+    text = layers.Embedding(FIRST_WORD + vocabulary_size, params.text_units)(words)
     text = layers.SpatialDropout1D(0.2)(text)
-    for remaining in reversed(range(recipe.lstm_layers)):
-        lstm = layers.LSTM(recipe.text_units, return_sequences=remaining > 0)
-        text = (layers.Bidirectional(lstm) if recipe.bidirectional else lstm)(text, mask=mask)
-    text = layers.Dropout(recipe.text_dropout)(text)
+    for remaining in reversed(range(params.lstm_layers)):
+        lstm = layers.LSTM(params.text_units, return_sequences=remaining > 0)
+        text = (layers.Bidirectional(lstm) if params.bidirectional else lstm)(text, mask=mask)
+    text = layers.Dropout(params.text_dropout)(text)
 
-    dense = layers.Concatenate()([layers.Dropout(recipe.text_dropout)(tags), numbers])
-    for _ in range(recipe.dense_layers):
-        dense = layers.Dense(recipe.dense_units, recipe.activation)(dense)
+    dense = layers.Concatenate()([layers.Dropout(params.text_dropout)(tags), numbers])
+    for _ in range(params.dense_layers):
+        dense = layers.Dense(params.dense_units, params.activation)(dense)
 
-    joined = layers.Dense(recipe.dense_units, recipe.activation)(layers.Concatenate()([text, dense]))
+    joined = layers.Dense(params.dense_units, params.activation)(layers.Concatenate()([text, dense]))
     classes = layers.Dense(CLASSES, activation="softmax")(joined)
-    if not recipe.estimates_standing:
+    if not params.estimates_standing:
         return classes
     return layers.Concatenate()([classes, layers.Dense(OUTPUTS - CLASSES)(joined)])
 
 
-# A 1-D convolution over an account's recent posts. Its output is a margin, which is then calibrated.
-
-
-Labelled = tuple[NDArray[np.float32], Mask]
-
-
-def _mention_network() -> Any:
+def fit_mention(train: Labelled, validation: Labelled, seed: int) -> Any:
+    """Trains a 1-D convolution that gives a margin. It keeps the epoch with the lowest validation loss."""
+    keras.utils.set_random_seed(seed)
     posts = keras.Input((STEPS, len(CHANNELS)), name="posts")
     pairs = layers.Conv1D(24, 2, padding="same", activation="relu")(posts)
     # Flattening keeps the newest posts apart; the mean is the account's habit.
     joined = layers.Concatenate()([layers.Flatten()(pairs), layers.GlobalAveragePooling1D()(pairs)])
     hidden = layers.Dense(32, activation="relu")(layers.Dropout(0.2)(joined))
-    return keras.Model(posts, layers.Dense(1)(hidden))
-
-
-def fit_mention(train: Labelled, validation: Labelled, seed: int) -> Any:
-    """Keeps the weights of the epoch with the lowest validation loss."""
-    keras.utils.set_random_seed(seed)
-    network = _mention_network()
+    network = keras.Model(posts, layers.Dense(1)(hidden))
     network.compile(
         keras.optimizers.AdamW(3e-3, weight_decay=0.05, use_ema=True),
         keras.losses.BinaryCrossentropy(from_logits=True),

@@ -1,4 +1,7 @@
-"""Trains `text_trust` on the user's file of labels, and measures it on events that it did not see."""
+"""Trains the trust part: `text_trust` on the user's file of labels, or all four scores on public data.
+
+`trust_heads.py` fits three of the shipped scores, and `trust_validation.py` has the cross-validation.
+"""
 
 import csv
 from collections import Counter
@@ -19,7 +22,7 @@ from ..core.corpus import Corpus
 from ..core.errors import CredstreamError
 from ..core.model_inputs import post_columns
 from ..models.adaptation import TextLearner, adapt
-from ..models.arrays import Floats, as_floats, auc
+from ..models.arrays import as_floats, auc
 from ..models.part import SHIPPED, Card, Figure, Part, pack
 from ..models.text_features import language_of
 from ..models.trust import (
@@ -35,6 +38,7 @@ from ..models.trust import (
 from . import ReadArchives
 from .distillation import large_english_pipeline
 from .label_files import Example, read_examples
+from .metrics import mean_figure
 from .trust_heads import (
     ALL_SETS,
     CUE_PAIRS,
@@ -55,7 +59,6 @@ from .trust_validation import (
     labels_of,
     looks_english,
     make_figure,
-    mean_figure,
     rarer_label_count,
     splits_by_event,
     tf_idf_baseline,
@@ -74,25 +77,32 @@ _LIMITS = [
 
 def train(data: Path, seed: int) -> Part:
     examples = _read(data, MIN_PER_LABEL)
-    learn = Trainer(Vectors.shipped(), seed)
+    trainer = Trainer(Vectors.shipped(), seed)
+    held_out = (
+        "whole events" if splits_by_event(examples) else "random posts, which flatters it on new events"
+    )
     card = Card(
         score="text_trust",
         summary=_SUMMARY,
         data=f"{len(examples):,} of your labelled posts, {labels_of(examples).mean():.0%} of them trusted.",
-        split=_split(examples),
+        split=f"Nested cross-validation that holds out {held_out}. Copies of a text stay on one side. "
+        "The penalty and the calibration come from folds within the training part.",
         seed=seed,
-        figures=cross_validated("your posts", examples, learn),
+        figures=cross_validated("your posts", examples, trainer),
         limits=_LIMITS,
         credits=[VECTORS_CREDIT],
     )
-    own = _packed(learn(examples), _languages(examples, learn.vectors))
+    weights = trainer(examples)
+    rounded = {token: round(weight, 3) for token, weight in weights.tokens.items()}
+    languages = frozenset(_languages(examples, trainer.vectors))
+    own = pack(UserWeights(rounded, weights.calibration, languages), compress=True)
     return Part(card, {**Part.read(SHIPPED / "trust").files, USER_WEIGHTS_FILE: own})
 
 
 def evaluate(part: Part, data: Path) -> list[Figure]:
-    examples = _read(data, fewest=1)
-    said = TrustModel(part).predict(post_columns([each.post for each in examples]))
-    scores, reasons = said["text_trust"].to_pylist(), said["text_trust_reason"].to_pylist()
+    examples = _read(data, minimum=1)
+    predicted = TrustModel(part).predict(post_columns([each.post for each in examples]))
+    scores, reasons = predicted["text_trust"].to_pylist(), predicted["text_trust_reason"].to_pylist()
     scored = [each for each, score in zip(examples, scores, strict=True) if score is not None]
     if not rarer_label_count(scored):
         reason = next(filter(None, reasons))
@@ -103,45 +113,30 @@ def evaluate(part: Part, data: Path) -> list[Figure]:
     return [*compare_with_baselines("your posts", scored, values, {"base rate": base_rate}), share]
 
 
-def _read(data: Path, fewest: int) -> list[Example]:
+def _read(data: Path, minimum: int) -> list[Example]:
     examples = read_examples(data)
-    if (count := rarer_label_count(examples)) < fewest:
+    count = rarer_label_count(examples)
+    if count < minimum:
         raise CredstreamError(
             f"{data} has {count} differently worded posts of its rarer label. "
-            f"It needs at least {fewest} trusted and {fewest} untrusted."
+            f"It needs at least {minimum} trusted and {minimum} untrusted."
         )
     return examples
-
-
-def _split(examples: Sequence[Example]) -> str:
-    held_out = (
-        "whole events" if splits_by_event(examples) else "random posts, which flatters it on new events"
-    )
-    return (
-        f"Nested cross-validation that holds out {held_out}. Copies of a text stay on one side. "
-        "The penalty and the calibration come from folds within the training part."
-    )
 
 
 def _languages(examples: Sequence[Example], vectors: Vectors) -> set[str]:
     counts = Counter(language_of(each.lang) for each in examples)
     untagged = [each.text for each in examples if language_of(each.lang) is None]
-    if (english := int(looks_english(untagged, vectors).sum())) > len(untagged) / 2:
+    english = int(looks_english(untagged, vectors).sum())
+    if english > len(untagged) / 2:
         counts["en"] += english
     elif len(untagged) > len(examples) / 2:
         return set()
-    fewest = min(MIN_PER_LANGUAGE, len(examples) / 2)
-    return {language for language, count in counts.items() if language and count >= fewest}
+    minimum = min(MIN_PER_LANGUAGE, len(examples) / 2)
+    return {language for language, count in counts.items() if language and count >= minimum}
 
 
-def _packed(weights: UserWeights, languages: set[str]) -> bytes:
-    rounded = {token: round(weight, 3) for token, weight in weights.tokens.items()}
-    return pack(UserWeights(rounded, weights.calibration, frozenset(languages)), compress=True)
-
-
-# Trains the four shipped scores from public data, into one table.
-
-
+# The shipped part.
 LABELS, DRAWS = 200, 5
 MEDIAEVAL_WEIGHT = 0.1
 """Relative to PHEME. MediaEval's labels describe a post's picture, of which the text says little."""
@@ -169,19 +164,47 @@ _SHIPPED_LIMITS = [
     "stance does not see the post that is answered. In the whole test part, opening posts count as support.",
 ]
 
+CREDITS = [
+    "PHEME: Zubiaga et al. 2016, annotations CC BY",
+    "MediaEval 2016 Verifying Multimedia Use: the task's organisers, Apache-2.0",
+    "PHEME's veracity labels: Kochkina et al. 2018, CC BY 4.0",
+    "Twitter15 and Twitter16: Ma et al. 2017",
+    "Constraint 2021: Patwa et al. 2021",
+    "MiDe22: Toraman et al. 2024, MIT",
+    "Monkeypox misinformation: Crone 2022",
+    "COVID-19 rumor dataset: Cheng et al. 2021, MIT",
+    "Infodemic, for measuring only: Alam et al. 2021, CC BY-NC-SA 4.0",
+    "RumourEval 2019: Gorrell et al. 2019",
+    "CheckThat! 2020 and 2022: Shaar et al. 2020 and Nakov et al. 2022, free for research use",
+    "CheckThat! 2024, with ClaimBuster's labels: Hasanain et al. 2024",
+    "Ordinary posts: Archive Team's Stream Grab",
+]
+
+VECTORS_CREDIT = "Word vectors: Explosion, CC0, from spaCy's en_core_web_lg"
+
+VECTOR_WORDS = 60_000
+PACKED_WORDS = 30_000
+_PACKING_STEP = 1.25
+"""The quantisation step in standard deviations. It leaves about two bits for each coordinate."""
+
+# The English vectors include these languages' commonest words, which would make their posts look English.
+_OTHER_LANGUAGES = ("ca", "da", "de", "es", "fi", "fr", "id", "it", "nl", "pl", "pt", "sv", "tl", "tr")
+_SURELY_ENGLISH = 2_000
+
 
 def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     vectors = _vectors_of(large_english_pipeline())
     threads = read([folder / "tweets" / "pheme"])
-    ordinary = english_posts(read([folder / "tweets" / "streamgrab"]))
+    stream = read([folder / "tweets" / "streamgrab"]).posts.values()
+    ordinary = sorted(post.content.text for post in stream if post.lang == "en" and post.content.text)
 
     pheme = _read_pheme(folder, threads)
-    learn = Trainer(vectors, seed, _read_mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme)))
-    confirmed = learn(pheme)
+    trainer = Trainer(vectors, seed, _read_mediaeval(folder, vectors, MEDIAEVAL_WEIGHT * len(pheme)))
+    confirmed = trainer(pheme)
     space = FeatureSpace(vectors, confirmed.tokens)
-    line = confirmed.calibration
-    unconfirmed = Head(-line.slope * space.weights(confirmed.tokens), -line.intercept)
-    misinformation = Misinformation(folder, space, verified_openers(threads), ordinary)
+    calibration = confirmed.calibration
+    unconfirmed = Head(-calibration.slope * space.weights(confirmed.tokens), -calibration.intercept)
+    misinformation = Misinformation(folder, space, _verified_openers(threads), ordinary)
     trust, without_each_set, trust_figures = misinformation.train(confirmed.tokens)
     claims, claim_figures = train_checkworthy(folder, space, ordinary)
     stances, stance_figures = train_stance(folder, space)
@@ -204,15 +227,15 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
         return Part(card, {HEADS_FILE: pack(table, compress=True, binary=True), VECTORS_FILE: packed_vectors})
 
     adapted = [
-        after_labels(name, part_with(without_each_set[name]), misinformation.tests[name], seed)
+        _measure_adapted(name, part_with(without_each_set[name]), misinformation.tests[name], seed)
         for name in FALSE_OR_TRUE
     ]
     card.figures.extend(
         [
             *trust_figures,
-            mean_figure(ALL_SETS, f"mean AUC after {LABELS} labels", adapted),
+            mean_figure(ALL_SETS, f"mean AUC after {LABELS} labels", adapted, digits=4),
             *adapted,
-            *cross_validated("unconfirmed: PHEME", pheme, learn),
+            *cross_validated("unconfirmed: PHEME", pheme, trainer),
             *claim_figures,
             *stance_figures,
         ]
@@ -220,51 +243,28 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     return part_with(trust)
 
 
-def after_labels(name: str, part: Part, examples: Sequence[Example], seed: int) -> Figure:
+def _measure_adapted(name: str, part: Part, examples: Sequence[Example], seed: int) -> Figure:
     """Adapts `part` to some random examples as `rescore` would, and measures it on the others."""
     data, metric, random = f"text_trust: {name}", f"AUC after {LABELS} labels", Random(seed)
     train_as_released = Trainer(Vectors.of_part(part), seed)
 
-    def scores(model: Part, posts: Sequence[Example]) -> Floats:
-        scores = TrustModel(model).predict(post_columns([each.post for each in posts]))
-        return as_floats(scores["text_trust"].fill_null(0.5))
-
     def draw() -> Figure:
-        taught = random.sample(examples, LABELS)
-        wordings = {each.key for each in taught}
-        fold = Fold(taught, [each for each in examples if each.key not in wordings])
+        training = random.sample(examples, LABELS)
+        keys = {each.key for each in training}
+        fold = Fold(training, [each for each in examples if each.key not in keys])
         adaptation = adapt(
-            TextLearner, part, [each.post for each in taught], [each.trusted for each in taught]
+            TextLearner, part, [each.post for each in training], [each.trusted for each in training]
         )
-        rivals = {
-            "release 0.1.0's train": token_margins(train_as_released(taught).tokens, fold.held_out),
+        baselines = {
+            "release 0.1.0's train": token_margins(train_as_released(training).tokens, fold.held_out),
             "TF-IDF and logistic regression": baseline_scores(tf_idf_baseline(), fold),
         }
-        ours = scores(adaptation.part, fold.held_out)
-        return make_figure(data, metric, partial(auc, labels_of(fold.held_out)), ours, rivals)
+        predicted = TrustModel(adaptation.part).predict(post_columns([each.post for each in fold.held_out]))
+        scores = as_floats(predicted["text_trust"].fill_null(0.5))
+        return make_figure(data, metric, partial(auc, labels_of(fold.held_out)), scores, baselines)
 
-    mean = mean_figure(data, metric, [draw() for _ in range(DRAWS)])
+    mean = mean_figure(data, metric, [draw() for _ in range(DRAWS)], digits=4)
     return structs.replace(mean, examples=mean.examples // DRAWS)
-
-
-# Loads the public data that the shipped part is trained on.
-
-
-CREDITS = [
-    "PHEME: Zubiaga et al. 2016, annotations CC BY",
-    "MediaEval 2016 Verifying Multimedia Use: the task's organisers, Apache-2.0",
-    "PHEME's veracity labels: Kochkina et al. 2018, CC BY 4.0",
-    "Twitter15 and Twitter16: Ma et al. 2017",
-    "Constraint 2021: Patwa et al. 2021",
-    "MiDe22: Toraman et al. 2024, MIT",
-    "Monkeypox misinformation: Crone 2022",
-    "COVID-19 rumor dataset: Cheng et al. 2021, MIT",
-    "Infodemic, for measuring only: Alam et al. 2021, CC BY-NC-SA 4.0",
-    "RumourEval 2019: Gorrell et al. 2019",
-    "CheckThat! 2020 and 2022: Shaar et al. 2020 and Nakov et al. 2022, free for research use",
-    "CheckThat! 2024, with ClaimBuster's labels: Hasanain et al. 2024",
-    "Ordinary posts: Archive Team's Stream Grab",
-]
 
 
 def _read_pheme(folder: Path, threads: Corpus) -> list[Example]:
@@ -276,18 +276,12 @@ def _read_pheme(folder: Path, threads: Corpus) -> list[Example]:
     ]
 
 
-def verified_openers(threads: Corpus) -> list[str]:
+def _verified_openers(threads: Corpus) -> list[str]:
     """Returns the texts with which verified accounts opened threads. Nearly all are by newsrooms."""
     return sorted(
         post.content.text
         for post in threads.posts.values()
         if post.audience and post.audience.verified and not post.content.reply_to
-    )
-
-
-def english_posts(stream: Corpus) -> list[str]:
-    return sorted(
-        post.content.text for post in stream.posts.values() if post.lang == "en" and post.content.text
     )
 
 
@@ -298,8 +292,8 @@ def _read_mediaeval(folder: Path, vectors: Vectors, total_weight: float) -> list
             Example(unescape(row["post_text"]), row["label"] == "real", row["image_id(s)"].partition("_")[0])
             for row in csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE)
         ]
-    wordings = list({each.key: each for each in posts}.values())
-    distinct = list(compress(wordings, looks_english([each.text for each in wordings], vectors)))
+    distinct = list({each.key: each for each in posts}.values())
+    distinct = list(compress(distinct, looks_english([each.text for each in distinct], vectors)))
     sizes = Counter((each.event, each.trusted) for each in distinct)
     damped = {
         label: sum(size**0.5 for key, size in sizes.items() if key[1] == label) for label in (True, False)
@@ -308,18 +302,6 @@ def _read_mediaeval(folder: Path, vectors: Vectors, total_weight: float) -> list
         replace(each, weight=total_weight / 2 / damped[each.trusted] / sizes[each.event, each.trusted] ** 0.5)
         for each in distinct
     ]
-
-
-VECTORS_CREDIT = "Word vectors: Explosion, CC0, from spaCy's en_core_web_lg"
-
-VECTOR_WORDS = 60_000
-PACKED_WORDS = 30_000
-_PACKING_STEP = 1.25
-"""The quantisation step in standard deviations. It leaves about two bits for each coordinate."""
-
-# The English vectors include these languages' commonest words, which would make their posts look English.
-_OTHER_LANGUAGES = ("ca", "da", "de", "es", "fi", "fr", "id", "it", "nl", "pl", "pt", "sv", "tl", "tr")
-_SURELY_ENGLISH = 2_000
 
 
 def _vectors_of(pipeline: Path) -> Vectors:

@@ -1,4 +1,8 @@
-"""Phrases that get a prior weight, because the labelled sets are too narrow to teach what they signal."""
+"""Fits the shipped heads of `text_trust`, `checkworthy` and `stance` to public data.
+
+The labelled sets are too narrow to teach what some phrases signal, so the phrases listed here get a prior
+weight.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -21,14 +25,13 @@ from ..models.text_features import PAIR_BITS, PAIR_COLUMNS, Featurizer, hash_key
 from ..models.trust import STANCES, Vectors, likeliest_stance
 from ..runtime.table_files import read_table
 from .label_files import Example
-from .metrics import fit_platt
+from .metrics import fit_platt, mean_figure
 from .trust_validation import (
     Fold,
     baseline_scores,
     labels_of,
     length_baseline,
     make_figure,
-    mean_figure,
     tf_idf_baseline,
     token_margins,
 )
@@ -61,10 +64,6 @@ _CUES = CORRECTING + CONSPIRING + DENYING
 CUE_WORDS = [word for phrase in _CUES for word in phrase.split()]
 CUE_PAIRS = sorted({phrase for phrase in _CUES if " " in phrase})
 
-
-# The feature space that the four shipped scores share, and the fitting of one score in it.
-
-
 MIN_POSTS = 4
 
 
@@ -84,9 +83,9 @@ class FeatureSpace:
         self._names = np.flatnonzero(~vectors.table.any(axis=1))
 
     def features(self, texts: Sequence[str], *, damp_short: bool = True) -> sparse.csr_array:
-        reading = self._featurize(texts)
-        features = sparse.hstack([reading.tokens, reading.pairs], format="csr")
-        return features.multiply(reading.damping[:, None]).tocsr() if damp_short else features
+        text_features = self._featurize(texts)
+        features = sparse.hstack([text_features.tokens, text_features.pairs], format="csr")
+        return features.multiply(text_features.damping[:, None]).tocsr() if damp_short else features
 
     def weights(self, by_phrase: Mapping[str, float]) -> Floats:
         """Builds a weight vector. Each key is a token, or two tokens separated by a space."""
@@ -110,27 +109,25 @@ class FeatureSpace:
         prior: Floats | None = None,
         with_intercept: bool = True,
     ) -> Head:
-        """Fits one score. Names and rare features keep their prior, as they would not carry over to other
-        events.
-        """
+        """Fits one score. Names and rare features keep their prior: they would not carry to other events."""
         posts = np.bincount(features.indices, minlength=features.shape[1])
         scales = np.where(posts >= MIN_POSTS, 1.0, 0.0)
         scales[self._names] = 0
         scales[len(self.vocabulary) :] *= pair_scale
         # As in TF-IDF, a feature counts for less the more posts have it.
-        rarity = 1 + np.log(features.shape[0] / np.maximum(posts, MIN_POSTS))
-        rarity /= rarity[features.indices].mean()
+        idf = 1 + np.log(features.shape[0] / np.maximum(posts, MIN_POSTS))
+        idf /= idf[features.indices].mean()
         fit = fit_text_regression(
-            features.multiply(rarity).tocsr(),
+            features.multiply(idf).tocsr(),
             labels,
             sample_weight=sample_weight,
             vectors=self._table,
             scales=scales,
             penalty=penalty,
-            prior=None if prior is None else prior / rarity,
+            prior=None if prior is None else prior / idf,
             with_intercept=with_intercept,
         )
-        return Head(fit.feature_weights(self._table) * rarity, fit.intercept)
+        return Head(fit.feature_weights(self._table) * idf, fit.intercept)
 
 
 def read_rows(path: Path, *columns: str) -> Iterator[dict[str, str]]:
@@ -142,15 +139,6 @@ def read_labelled_set(folder: Path, name: str, *columns: str) -> Iterator[dict[s
     """Yields a set's rows, with `text` normalised as a stored post's would be."""
     for row in read_rows(folder / "labels" / f"{name}.csv.zst", "text", *columns):
         yield row | {"text": unescape(row["text"]).replace("_URL_", "https://t.co/x")}
-
-
-def fact_checked_claims(folder: Path) -> list[str]:
-    return [
-        row["vclaim"] for row in read_rows(folder / "factchecks" / "verified_claims.docs.tsv.zst", "vclaim")
-    ]
-
-
-# Trains the shipped `text_trust`, and measures it on each set with that set left out.
 
 
 # An example's `event` is the name of its set.
@@ -179,16 +167,19 @@ PRIOR = dict.fromkeys(CORRECTING, 6.0) | dict.fromkeys(CONSPIRING, -4.0) | {"fal
 
 
 class Misinformation:
+    """Trains `text_trust`, and measures it on each set with that set left out."""
+
     def __init__(
         self, folder: Path, space: FeatureSpace, newsrooms: Sequence[str], ordinary: Sequence[str]
     ) -> None:
         self._space = space
         self.tests = {name: _read_veracity_set(folder, name) for name in FALSE_OR_TRUE + RUMOURS}
         mide = read_labelled_set(folder, "veracity/mide22-en", "label")
+        claims = read_rows(folder / "factchecks" / "verified_claims.docs.tsv.zst", "vclaim")
         examples = [
             *(each for name, test in self.tests.items() for each in test if SET_WEIGHTS[name]),
             *(Example(row["text"], True, "mide22-en") for row in mide if not row["label"]),
-            *(Example(text, False, "fact-checked claims") for text in fact_checked_claims(folder)),
+            *(Example(row["vclaim"], False, "fact-checked claims") for row in claims),
             *(Example(text, True, "newsrooms") for text in newsrooms),
             *(Example(text, True, "ordinary posts") for text in ordinary),
         ]
@@ -203,30 +194,33 @@ class Misinformation:
         """
         folds = {name: self._without(name) for name in self.tests}
         weights = {name: self._fit(fold.training) for name, fold in folds.items()}
-        unseen = {name: self._space.features(_texts(self.tests[name])) @ weights[name] for name in folds}
+        out_of_fold = {name: self._space.features(_texts(self.tests[name])) @ weights[name] for name in folds}
         figures = {}
         for name, fold in folds.items():
-            rivals = {
+            baselines = {
                 "release 0.1.0": token_margins(first_release, fold.held_out),
                 "TF-IDF and logistic regression": baseline_scores(tf_idf_baseline(), fold),
                 "text length": baseline_scores(length_baseline(), fold),
             }
             measure = partial(auc, labels_of(fold.held_out))
-            figures[name] = make_figure(f"text_trust: {name}", "AUC", measure, unseen[name], rivals)
-        line = self._calibration(unseen)
-        mean = mean_figure(ALL_SETS, "mean AUC, each left out", [figures[name] for name in FALSE_OR_TRUE])
+            figures[name] = make_figure(f"text_trust: {name}", "AUC", measure, out_of_fold[name], baselines)
+        calibration = self._calibration(out_of_fold)
+        mean = mean_figure(
+            ALL_SETS, "mean AUC, each left out", [figures[name] for name in FALSE_OR_TRUE], digits=4
+        )
         return (
-            Head(self._fit(self._examples) * line.slope, line.intercept),
-            {name: Head(each * line.slope, line.intercept) for name, each in weights.items()},
+            Head(self._fit(self._examples) * calibration.slope, calibration.intercept),
+            {name: Head(each * calibration.slope, calibration.intercept) for name, each in weights.items()},
             [mean, *figures.values()],
         )
 
     def _without(self, name: str) -> Fold:
         """Holds out a set, with all copies of its texts. Twitter15 and 16 share stories, so go together."""
         held_out = self.tests[name]
-        wordings, family = {each.key for each in held_out}, name.rstrip("56")
+        keys = {each.key for each in held_out}
+        family = name.rstrip("56")
         kept = (each for each in self._examples if not each.event.startswith(family))
-        return Fold([each for each in kept if each.key not in wordings], held_out)
+        return Fold([each for each in kept if each.key not in keys], held_out)
 
     def _fit(self, examples: Sequence[Example]) -> Floats:
         sizes = Counter((each.event, each.trusted) for each in examples)
@@ -240,33 +234,31 @@ class Misinformation:
             with_intercept=False,  # A text without evidence then has a margin of 0, whatever its length.
         ).weights
 
-    def _calibration(self, unseen: dict[str, Floats]) -> Platt:
+    def _calibration(self, out_of_fold: dict[str, Floats]) -> Platt:
         """Calibrates on left-out sets, so that the score is not overconfident on a new subject."""
         names = [name for name in FALSE_OR_TRUE if SET_WEIGHTS[name]]
         labels = [labels_of(self.tests[name]) for name in names]
         sample_weight = [
             np.where(each, BASE_RATE / each.sum(), (1 - BASE_RATE) / (~each).sum()) for each in labels
         ]
-        margins = np.concatenate([unseen[name] for name in names])
+        margins = np.concatenate([out_of_fold[name] for name in names])
         return fit_platt(np.concatenate(labels), margins, 1000 * np.concatenate(sample_weight))
 
 
 def _read_veracity_set(folder: Path, name: str) -> list[Example]:
-    column, words = (
-        ("veracity", ("false", "true")) if name in RUMOURS else ("label", ("untrusted", "trusted"))
-    )
-    rows = read_labelled_set(folder, f"veracity/{name}", column)
-    examples = (
-        Example(row["text"], row[column] == words[1], name, "en") for row in rows if row[column] in words
-    )
+    if name in RUMOURS:
+        column, meanings = "veracity", {"true": True, "false": False}
+    else:
+        column, meanings = "label", {"trusted": True, "untrusted": False}
+    examples = []
+    for row in read_labelled_set(folder, f"veracity/{name}", column):
+        if row[column] in meanings:
+            examples.append(Example(row["text"], meanings[row[column]], name, "en"))
     return [each for each in examples if each.key]
 
 
 def _texts(examples: Sequence[Example]) -> list[str]:
     return [each.text for each in examples]
-
-
-# Trains the shipped `checkworthy`. An example's `trusted` stands for check-worthy here.
 
 
 # Example weights, relative to a labelled post. Debates and ordinary posts cover subjects besides COVID-19.
@@ -276,6 +268,7 @@ NO_CLAIM, DEBATE, ORDINARY = 0.2, 0.01, 0.05
 def train_checkworthy(
     folder: Path, space: FeatureSpace, ordinary: Sequence[str]
 ) -> tuple[Head, list[Figure]]:
+    """An example's `trusted` stands for check-worthy here."""
     posts: list[Example] = []
     test: list[Example] = []
     for row in read_labelled_set(folder, "checkworthy/checkthat-2022-en", "checkworthy", "checkworthy_split"):
@@ -283,8 +276,8 @@ def train_checkworthy(
             row["text"], row["checkworthy"] == "1", weight=1 if row["checkworthy"] else NO_CLAIM
         )
         (test if row["checkworthy_split"] == "dev_test" else posts).append(example)
-    tested = {each.key for each in test}
-    posts = [each for each in posts if each.key not in tested]
+    test_keys = {each.key for each in test}
+    posts = [each for each in posts if each.key not in test_keys]
     others = [Example(text, False, weight=ORDINARY) for text in ordinary]
     debates = [
         Example(row["text"], row["checkworthy"] == "1", weight=DEBATE)
@@ -297,24 +290,22 @@ def train_checkworthy(
         return space.fit(features, labels_of(examples), sample_weight, penalty=1, pair_scale=1.6)
 
     def figure(name: str, head: Head, fold: Fold) -> Figure:
-        ours: Floats = space.features([each.text for each in fold.held_out]) @ head.weights
-        rivals = {
+        scores: Floats = space.features([each.text for each in fold.held_out]) @ head.weights
+        baselines = {
             "TF-IDF and logistic regression": baseline_scores(tf_idf_baseline(), fold),
             "text length": baseline_scores(length_baseline(), fold),
         }
         return make_figure(
-            f"checkworthy: {name}", "AUC", partial(auc, labels_of(fold.held_out)), ours, rivals
+            f"checkworthy: {name}", "AUC", partial(auc, labels_of(fold.held_out)), scores, baselines
         )
 
-    head, claims = fit(posts + others + debates), [each for each in posts if each.weight == 1]
+    head = fit(posts + others + debates)
+    claims = [each for each in posts if each.weight == 1]
     return head, [
         figure("CheckThat! 2022, dev_test", head, Fold(claims, test)),
         figure("CheckThat! 2022, left out", fit(others + debates), Fold(debates, claims + test)),
         figure("US debates, left out", fit(posts + others), Fold(claims, debates)),
     ]
-
-
-# Trains the shipped `stance`: each of the three rare stances against all other replies.
 
 
 SUPPORT, DENY, QUERY, COMMENT = range(len(STANCES))
@@ -335,34 +326,36 @@ class Reply(NamedTuple):
 
 
 def train_stance(folder: Path, space: FeatureSpace) -> tuple[list[Head], list[Figure]]:
-    rumoureval, covid = _replies(folder, "rumoureval-2019"), _replies(folder, "covid-rumor-2020")
-    taught = [each for each in rumoureval if not each.is_test and not each.opens_thread]
-    unseen = np.empty((len(taught), len(COVID_WEIGHTS)))
-    for kept, held_out in GroupKFold(FOLDS).split(taught, groups=[each.event for each in taught]):
-        fold = _fit_stances(space, [taught[at] for at in kept], covid)
-        unseen[held_out] = _stance_margins(space, fold, [taught[at] for at in held_out])
+    """Fits each of the three rare stances against all other replies."""
+    rumoureval = _replies(folder, "rumoureval-2019")
+    covid = _replies(folder, "covid-rumor-2020")
+    training = [each for each in rumoureval if not each.is_test and not each.opens_thread]
+    out_of_fold = np.empty((len(training), len(COVID_WEIGHTS)))
+    for kept, held_out in GroupKFold(FOLDS).split(training, groups=[each.event for each in training]):
+        fold = _fit_stances(space, [training[at] for at in kept], covid)
+        out_of_fold[held_out] = _stance_margins(space, fold, [training[at] for at in held_out])
     # Without these offsets, nearly every reply would be called a comment.
-    stances = _stances(taught)
+    stances = _stances(training)
     offsets = max(
-        product(_OFFSETS, repeat=3), key=lambda each: _macro_f1(stances, likeliest_stance(unseen + each))
+        product(_OFFSETS, repeat=3), key=lambda each: _macro_f1(stances, likeliest_stance(out_of_fold + each))
     )
     heads = [
         Head(head.weights, head.intercept + float(offset))
-        for head, offset in zip(_fit_stances(space, taught, covid), offsets, strict=True)
+        for head, offset in zip(_fit_stances(space, training, covid), offsets, strict=True)
     ]
 
-    rival = tf_idf_baseline().set_params(logisticregression__class_weight="balanced")
-    rival.fit([each.text for each in taught], stances)
+    baseline = tf_idf_baseline().set_params(logisticregression__class_weight="balanced")
+    baseline.fit([each.text for each in training], stances)
 
     def figure(name: str, replies: Sequence[Reply]) -> Figure:
-        def measure(said: Indexes) -> float:
+        def measure(predicted: Indexes) -> float:
             """An opening post has no stance. The task's labels call most of them support."""
             return _macro_f1(
-                _stances(replies), np.where([each.opens_thread for each in replies], SUPPORT, said)
+                _stances(replies), np.where([each.opens_thread for each in replies], SUPPORT, predicted)
             )
 
-        rivals = {
-            "TF-IDF and logistic regression": rival.predict([each.text for each in replies]),
+        baselines = {
+            "TF-IDF and logistic regression": baseline.predict([each.text for each in replies]),
             "majority class": np.full(len(replies), COMMENT),
         }
         return make_figure(
@@ -370,7 +363,7 @@ def train_stance(folder: Path, space: FeatureSpace) -> tuple[list[Head], list[Fi
             "macro-F1",
             measure,
             likeliest_stance(_stance_margins(space, heads, replies)),
-            rivals,
+            baselines,
         )
 
     test = [each for each in rumoureval if each.is_test]
@@ -380,35 +373,28 @@ def train_stance(folder: Path, space: FeatureSpace) -> tuple[list[Head], list[Fi
 
 def _replies(folder: Path, name: str) -> list[Reply]:
     columns = "stance", "platform", "event", "thread_id", "depth", "split"
-    return [
-        Reply(
-            row["text"],
-            STANCES.index(row["stance"]),
-            row["platform"],
-            row["thread_id" if row["platform"] == "reddit" else "event"],
-            row["depth"] == "0",
-            row["split"] == "test",
-        )
-        for row in read_labelled_set(folder, f"stance/{name}", *columns)
-        if row["stance"]
-    ]
+    replies = []
+    for row in read_labelled_set(folder, f"stance/{name}", *columns):
+        if row["stance"]:
+            stance = STANCES.index(row["stance"])
+            event = row["thread_id"] if row["platform"] == "reddit" else row["event"]
+            opens_thread, is_test = row["depth"] == "0", row["split"] == "test"
+            replies.append(Reply(row["text"], stance, row["platform"], event, opens_thread, is_test))
+    return replies
 
 
 def _fit_stances(space: FeatureSpace, rumoureval: list[Reply], covid: list[Reply]) -> list[Head]:
     features = space.features([each.text for each in rumoureval + covid], damp_short=False)
     stances = _stances(rumoureval + covid)
-    return [
-        space.fit(
-            features,
-            stances == stance,
-            np.repeat([1, share], [len(rumoureval), len(covid)])
-            * np.where(stances == stance, RARE_WEIGHT, 1),
-            penalty=2,
-            pair_scale=1,
-            prior=space.weights(dict.fromkeys(DENYING, 3.0) if stance == DENY else {}),
+    heads = []
+    for stance, covid_weight in COVID_WEIGHTS.items():
+        labels = stances == stance
+        weights = np.repeat([1, covid_weight], [len(rumoureval), len(covid)]) * np.where(
+            labels, RARE_WEIGHT, 1
         )
-        for stance, share in COVID_WEIGHTS.items()
-    ]
+        prior = space.weights(dict.fromkeys(DENYING, 3.0) if stance == DENY else {})
+        heads.append(space.fit(features, labels, weights, penalty=2, pair_scale=1, prior=prior))
+    return heads
 
 
 def _stance_margins(space: FeatureSpace, heads: Sequence[Head], replies: Sequence[Reply]) -> Floats:
@@ -420,5 +406,5 @@ def _stances(replies: Sequence[Reply]) -> Indexes:
     return np.array([each.stance for each in replies])
 
 
-def _macro_f1(stances: Indexes, said: Indexes) -> float:
-    return float(f1_score(stances, said, average="macro"))
+def _macro_f1(stances: Indexes, predicted: Indexes) -> float:
+    return float(f1_score(stances, predicted, average="macro"))

@@ -1,4 +1,7 @@
-"""Fits token weights, with cross-validation that never splits an event or the copies of a text."""
+"""Cross-validates text models, and compares them with scikit-learn baselines for the model card.
+
+No fold splits an event, or the near duplicates of a text. `Trainer` fits token weights with such folds.
+"""
 
 import re
 from collections import Counter, defaultdict
@@ -6,7 +9,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from math import ceil
-from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -20,7 +22,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from ..models.adaptation import fit_text_regression
-from ..models.arrays import Floats, Mask, auc
+from ..models.arrays import Floats, Mask, auc, group_numbers
 from ..models.part import Figure
 from ..models.text_features import KNOWN_IF_UNTAGGED, Featurizer
 from ..models.trust import UserWeights, Vectors
@@ -31,6 +33,15 @@ FOLDS = 5
 PENALTIES = (1.0, 2.5, 6.0, 15.0)
 MIN_PER_LABEL = 5
 MIN_POSTS = MIN_EVENTS = 3
+
+MAX_EVENTS_LISTED = 8
+
+Predictions = NDArray[Any]
+Measure = Callable[[Predictions], float]
+
+SHORTEST_TERM = 3
+_PUNCTUATION = re.compile(r"[\W_]+")
+_stem = lru_cache(maxsize=100_000)(snowballstemmer.stemmer("english").stemWord)
 
 
 @dataclass(frozen=True)
@@ -48,9 +59,9 @@ def measurable_events(examples: Sequence[Example]) -> list[str]:
 
 def splits_by_event(examples: Sequence[Example]) -> bool:
     """Whether folds can hold out whole events, and still leave enough of both labels to train on."""
-    return len({each.event for each in examples}) > 1 and all(
-        rarer_label_count(fold.training) >= FOLDS for fold in _event_folds(examples)
-    )
+    if len({each.event for each in examples}) < 2:
+        return False
+    return all(rarer_label_count(fold.training) >= FOLDS for fold in _event_folds(examples))
 
 
 def rarer_label_count(examples: Sequence[Example]) -> int:
@@ -62,9 +73,8 @@ def make_folds(examples: Sequence[Example], seed: int) -> list[Fold]:
     if splits_by_event(examples):
         return list(_event_folds(examples))
     splitter = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed)
-    numbers: dict[str, int] = {}
-    wordings = [numbers.setdefault(each.key, len(numbers)) for each in examples]
-    return list(_picked(examples, splitter.split(examples, labels_of(examples), wordings)))
+    keys = group_numbers(each.key for each in examples)
+    return list(_folds_of(examples, splitter.split(examples, labels_of(examples), keys)))
 
 
 def labels_of(examples: Sequence[Example]) -> Mask:
@@ -87,23 +97,22 @@ class Trainer:
     def __call__(self, examples: Sequence[Example]) -> UserWeights:
         """Chooses the penalty and the calibration by cross-validation, then fits all examples."""
         inner = make_folds(examples, self.seed)
-        unseen = [each for fold in inner for each in fold.held_out]
-        tried = {
-            penalty: np.concatenate(
-                [token_margins(self._fit(f.training, penalty), f.held_out) for f in inner]
-            )
-            for penalty in PENALTIES
-        }
-        best = max(tried, key=lambda penalty: mean_auc(unseen, tried[penalty]))
-        calibration = fit_platt(labels_of(unseen), tried[best])
+        held_out = [each for fold in inner for each in fold.held_out]
+        tried = {}
+        for penalty in PENALTIES:
+            margins = [token_margins(self._fit(fold.training, penalty), fold.held_out) for fold in inner]
+            tried[penalty] = np.concatenate(margins)
+        best = max(tried, key=lambda penalty: mean_auc(held_out, tried[penalty]))
+        calibration = fit_platt(labels_of(held_out), tried[best])
         if calibration.slope < 0:
             # Nothing carried over. Reversing the ranking would only fit the folds' noise.
-            calibration = fit_platt(labels_of(unseen), np.zeros(len(unseen)))
+            calibration = fit_platt(labels_of(held_out), np.zeros(len(held_out)))
         return UserWeights(self._fit(examples, best), calibration)
 
     def _fit(self, examples: Sequence[Example], penalty: float) -> dict[str, float]:
         """Returns a weight for each token. There is no intercept, because calibration adds one."""
-        examples, table = [*examples, *self.background], self.vectors.table
+        examples = [*examples, *self.background]
+        table = self.vectors.table
         vocabulary = self.vectors.words + _recurring(examples, self.vectors)
         is_name = np.pad(~table.any(axis=1), (0, len(vocabulary) - len(table)))
         fit = fit_text_regression(
@@ -137,89 +146,72 @@ def mean_auc(examples: Sequence[Example], scores: Floats) -> float:
 
 def _event_folds(examples: Sequence[Example]) -> Iterator[Fold]:
     events = [each.event for each in examples]
-    return _picked(examples, GroupKFold(min(FOLDS, len(set(events)))).split(examples, groups=events))
+    return _folds_of(examples, GroupKFold(min(FOLDS, len(set(events)))).split(examples, groups=events))
 
 
-def _picked(examples: Sequence[Example], splits: Iterator[tuple[list[int], list[int]]]) -> Iterator[Fold]:
+def _folds_of(examples: Sequence[Example], splits: Iterator[tuple[list[int], list[int]]]) -> Iterator[Fold]:
     for training, held_out in splits:
-        unseen = [examples[index] for index in held_out]
-        wordings = {each.key for each in unseen}
-        yield Fold([examples[i] for i in training if examples[i].key not in wordings], unseen)
+        test = [examples[index] for index in held_out]
+        keys = {each.key for each in test}
+        yield Fold([examples[i] for i in training if examples[i].key not in keys], test)
 
 
 def looks_english(texts: Sequence[str], vectors: Vectors) -> Mask:
-    reading = Featurizer(vectors.words)(texts)
-    return (reading.letters > 0) & (reading.known_letters >= KNOWN_IF_UNTAGGED * reading.letters)
+    features = Featurizer(vectors.words)(texts)
+    return (features.letters > 0) & (features.known_letters >= KNOWN_IF_UNTAGGED * features.letters)
 
 
-# Measures a text model against its baselines, for the model card.
-
-
-MAX_EVENTS_LISTED = 8
-
-Predictions = NDArray[Any]
-Measure = Callable[[Predictions], float]
-
-
-def cross_validated(name: str, examples: Sequence[Example], learn: Trainer) -> list[Figure]:
+def cross_validated(name: str, examples: Sequence[Example], trainer: Trainer) -> list[Figure]:
     """Runs nested cross-validation: a held-out fold affects no weight, penalty or calibration."""
-    outer = make_folds(examples, learn.seed)
-    rivals = {
-        "the paper's forest": forest_baseline(learn.seed),
+    outer = make_folds(examples, trainer.seed)
+    pipelines = {
+        "the paper's forest": forest_baseline(trainer.seed),
         "TF-IDF and logistic regression": tf_idf_baseline(),
         "text length": length_baseline(),
     }
-    ours, base_rates = [], []
+    predicted, base_rates = [], []
     for fold in outer:
-        weights = learn(fold.training)
-        ours.append(weights.calibration(token_margins(weights.tokens, fold.held_out)))
+        weights = trainer(fold.training)
+        predicted.append(weights.calibration(token_margins(weights.tokens, fold.held_out)))
         base_rates.append(np.full(len(fold.held_out), labels_of(fold.training).mean()))
-    theirs = {
-        rival: np.concatenate([baseline_scores(pipeline, fold) for fold in outer])
-        for rival, pipeline in rivals.items()
+    baselines = {
+        baseline: np.concatenate([baseline_scores(pipeline, fold) for fold in outer])
+        for baseline, pipeline in pipelines.items()
     }
-    unseen = [each for fold in outer for each in fold.held_out]
+    held_out = [each for fold in outer for each in fold.held_out]
     return compare_with_baselines(
-        name, unseen, np.concatenate(ours), {**theirs, "base rate": np.concatenate(base_rates)}
+        name, held_out, np.concatenate(predicted), {**baselines, "base rate": np.concatenate(base_rates)}
     )
 
 
 def compare_with_baselines(
-    name: str, examples: Sequence[Example], ours: Floats, theirs: Mapping[str, Floats]
+    name: str, examples: Sequence[Example], predicted: Floats, baselines: Mapping[str, Floats]
 ) -> list[Figure]:
     def figure(metric: str, measure: Measure) -> Figure:
-        return make_figure(name, metric, measure, ours, theirs)
-
-    def within(event: str) -> Figure:
-        own = np.array([each.event == event for each in examples])
-        others = {rival: scores[own] for rival, scores in theirs.items()}
-        return make_figure(f"{name}, {event}", "AUC", partial(auc, labels[own]), ours[own], others)
+        return make_figure(name, metric, measure, predicted, baselines)
 
     labels, events = labels_of(examples), measurable_events(examples)
-    figures = [figure("AUC", partial(auc, labels))]
+    figures = []
     if len(events) > 1:
-        figures.insert(0, figure("mean AUC within an event", partial(mean_auc, examples)))
-        figures += map(within, events if len(events) <= MAX_EVENTS_LISTED else [])
-    return [
-        *figures,
-        figure("Brier score (lower is better)", partial(brier, labels)),
-        figure("calibration error (lower is better)", partial(calibration_error, labels)),
-    ]
+        figures.append(figure("mean AUC within an event", partial(mean_auc, examples)))
+    figures.append(figure("AUC", partial(auc, labels)))
+    if 1 < len(events) <= MAX_EVENTS_LISTED:
+        for event in events:
+            rows = np.array([each.event == event for each in examples])
+            others = {baseline: values[rows] for baseline, values in baselines.items()}
+            figures.append(
+                make_figure(f"{name}, {event}", "AUC", partial(auc, labels[rows]), predicted[rows], others)
+            )
+    figures.append(figure("Brier score (lower is better)", partial(brier, labels)))
+    figures.append(figure("calibration error (lower is better)", partial(calibration_error, labels)))
+    return figures
 
 
 def make_figure(
-    data: str, metric: str, measure: Measure, ours: Predictions, theirs: Mapping[str, Predictions]
+    data: str, metric: str, measure: Measure, predicted: Predictions, baselines: Mapping[str, Predictions]
 ) -> Figure:
-    others = {rival: round(measure(scores), 4) for rival, scores in theirs.items()}
-    return Figure(data, metric, round(measure(ours), 4), others, len(ours))
-
-
-def mean_figure(data: str, metric: str, figures: Sequence[Figure]) -> Figure:
-    rivals = {
-        name: round(fmean(each.baselines[name] for each in figures), 4) for name in figures[0].baselines
-    }
-    value = round(fmean(each.value for each in figures), 4)
-    return Figure(data, metric, value, rivals, sum(each.examples for each in figures))
+    others = {baseline: round(measure(values), 4) for baseline, values in baselines.items()}
+    return Figure(data, metric, round(measure(predicted), 4), others, len(predicted))
 
 
 def baseline_scores(pipeline: Pipeline, fold: Fold) -> Floats:
@@ -228,14 +220,6 @@ def baseline_scores(pipeline: Pipeline, fold: Fold) -> Floats:
     except ValueError:  # No term recurs, so it has nothing to go by.
         return np.full(len(fold.held_out), 0.5)
     return np.asarray(pipeline.predict_proba([each.text for each in fold.held_out])[:, 1])
-
-
-# The baselines that a text model must beat, as scikit-learn pipelines that take texts.
-
-
-SHORTEST_TERM = 3
-_PUNCTUATION = re.compile(r"[\W_]+")
-_stem = lru_cache(maxsize=100_000)(snowballstemmer.stemmer("english").stemWord)
 
 
 def stemmed_terms(text: str) -> list[str]:

@@ -139,11 +139,15 @@ def test_the_balanced_set_is_split_first_and_has_the_papers_shares(store):
     shares = class_sizes(training.classes) / len(training.classes)
     assert shares == pytest.approx(np.array(TABLE_2) / sum(TABLE_2), abs=0.01)
     assert split.cuts == pytest.approx(np.percentile(examples.credibility[120:], [15, 50, 80, 95]))
-    assert [np.isnan(training.seeing(inputs, 9).features.counts[0]).sum() for inputs in HIDDEN] == [8, 4, 0]
+    assert [np.isnan(training.restricted(inputs, 9).features.counts[0]).sum() for inputs in HIDDEN] == [
+        8,
+        4,
+        0,
+    ]
 
 
 def test_study_lyras_writes_every_table(store, tmp_path, monkeypatch):
-    base = replace(OURS, recipe=replace(OURS.recipe, epochs=1))
+    base = replace(OURS, params=replace(OURS.params, epochs=1))
     grid = Grid(base, (0.2,), (200,), (1,), (3,), None, optimizers=("SGD",), balanced_epochs=2)
     monkeypatch.setattr("credstream.training.studies.lyras.QUICK", grid)
     assert "[1/" in run("study", "lyras", "--store", store).stderr

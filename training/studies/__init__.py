@@ -1,5 +1,4 @@
 """Repeats the three papers' experiments on the user's data. Needs the `train` extra.
 
-Each study has a `run` that returns a `report.Report`: see `lyras.py`, `kyriazidou.py` and
-`alqundus/study.py`.
+`lyras.py`, `kyriazidou.py` and `alqundus.py` each have a `run` that returns a `report.Report`.
 """

@@ -1,4 +1,7 @@
-"""Runs the experiments in the paper's order."""
+"""Al Qundus et al. 2020: how well a short text's words predict the trust class that its metadata gives.
+
+`run` performs the experiments in the paper's order. `answers.py` has their data.
+"""
 
 import re
 from collections import Counter
@@ -54,11 +57,11 @@ _PAPER_ACCEPTED = [0.37, 0.27, 0.12, 0.0]
 class Grid:
     rounds: int
     bayes_folds: int
-    most_answers: int | None = None
+    max_answers: int | None = None
     forest_settings: bool = False
 
 
-QUICK = Grid(rounds=15, bayes_folds=10, most_answers=5_000)
+QUICK = Grid(rounds=15, bayes_folds=10, max_answers=5_000)
 FULL = Grid(rounds=100, bayes_folds=500, forest_settings=True)
 
 
@@ -110,7 +113,7 @@ def run(path: Path, grid: Grid, seed: int, spacy_model: str | None = None) -> Re
 
 def _usable(answers: Sequence[Answer], grid: Grid, seed: int) -> Indexes:
     """As in the paper, texts that are short or not English are left out."""
-    sample = np.sort(np.random.default_rng(seed).permutation(len(answers))[: grid.most_answers])
+    sample = np.sort(np.random.default_rng(seed).permutation(len(answers))[: grid.max_answers])
     texts = [answers[each].text for each in sample]
     long_enough = np.array([word_count(text) >= MIN_WORDS for text in texts], bool)
     return np.asarray(sample[long_enough & looks_english(texts, Vectors.shipped())])
@@ -147,7 +150,6 @@ def _describe_classes(report: Report, answers: Sequence[Answer], classes: Indexe
 
 
 # The paper's first experiment: text statistics and parts of speech by class, and what they predict.
-
 
 Tagger = Callable[[Sequence[str]], Iterable[Iterable[str]]]
 """Returns the parts of speech of each text."""
@@ -218,20 +220,20 @@ def classify_four_ways(report: Report, features: Floats, classes: Indexes, folds
         "Random forest": (RandomForestClassifier(random_state=seed), _TREE_FOLDS, None),
         "Decision tree": (DecisionTreeClassifier(random_state=seed), _TREE_FOLDS, None),
     }
-    said = {name: predicted(model, count) for name, (model, count, _) in models.items()}
+    predictions = {name: predicted(model, count) for name, (model, count, _) in models.items()}
     report.section("Four classes at once", "From the statistics, the readability indexes and the tag counts.")
     report.table(
         "Cross-validated accuracy",
         ["Model", "Folds", "Accuracy", "Paper"],
         [
             *(
-                [name, count, Percent(np.mean(said[name] == classes)), paper]
+                [name, count, Percent(np.mean(predictions[name] == classes)), paper]
                 for name, (_, count, paper) in models.items()
             ),
             ["Largest class", None, Percent(sizes.max() / sizes.sum()), None],
         ],
     )
-    matrix = dict(zip(TRUST_CLASSES, confusion_matrix(classes, said["Naive Bayes"]), strict=True))
+    matrix = dict(zip(TRUST_CLASSES, confusion_matrix(classes, predictions["Naive Bayes"]), strict=True))
     report.heatmap("Confusion matrix of Naive Bayes", TRUST_CLASSES, matrix, x="Predicted", y="Actual")
 
 
@@ -240,7 +242,6 @@ def _class_means(table: Floats, classes: Indexes) -> Floats:
 
 
 # The paper's second experiment: two classes at a time, from the words alone.
-
 
 Predictor = Callable[[Mask, Indexes, Indexes], Mask]
 """Trains on the labels at the first indexes, and predicts the labels at the second."""
@@ -378,10 +379,9 @@ def _mean(rounds: Iterable[Confusion], metric: str) -> float:
 
 # Our text model: logistic regression on how an answer is written, its word pairs and its word vectors.
 
-
 _MARKUP = ("<p>", "<a>", "<blockquote>", "<li>", "<em>", "<strong>", "<code>", "<img>", "<h[1-6]>", "<[hb]r>")
 _PUNCTUATION = (r"\?", "!", r"\(", ";", ":", ",", '"', "'", "[’“]", "—|–| - ", r"\.\.\.", r"\.  [A-Z]")
-_SLIPS = (
+_TYPOS = (
     r"\bi\b",
     "[a-z]  +[a-zA-Z]",
     "[.!?] [a-z]",
@@ -391,7 +391,7 @@ _SLIPS = (
     "<p>[a-z]",
 )
 _HABITS = (r"\bI\b", r"\byou\b", r"\d+", "(?i)edit|update")
-_PATTERNS = [re.compile(each) for each in _MARKUP + _PUNCTUATION + _SLIPS + _HABITS]
+_PATTERNS = [re.compile(each) for each in _MARKUP + _PUNCTUATION + _TYPOS + _HABITS]
 # A tag's attributes come from the site's renderer, not the author, and could give away an edit's date.
 _ATTRIBUTES = re.compile(r"<(/?\w+)\b[^<>]*>")
 
@@ -408,7 +408,7 @@ class StyleModel:
         self._bodies = np.array([_ATTRIBUTES.sub(r"<\1>", each.html) for each in answers], object)
         self._style = np.log1p([_style(*each) for each in zip(self._bodies, answers, strict=True)])
         rows = ([vectors.rows[t] for t in text_tokens(each.text) if t in vectors.rows] for each in answers)
-        self._meaning = normalize([vectors.table[each].sum(axis=0) for each in rows])
+        self._embeddings = normalize([vectors.table[each].sum(axis=0) for each in rows])
 
     def predict(self, labels: Mask, train: Indexes, test: Indexes) -> Mask:
         pairs = TfidfVectorizer(token_pattern=r"\w+|[^\w\s]", ngram_range=(1, 2), min_df=2, sublinear_tf=True)
@@ -416,7 +416,10 @@ class StyleModel:
         scaler = StandardScaler().fit(self._style[train])
 
         def features(rows: Indexes) -> Any:
-            dense = [_STYLE_SCALE * scaler.transform(self._style[rows]), _VECTOR_SCALE * self._meaning[rows]]
+            dense = [
+                _STYLE_SCALE * scaler.transform(self._style[rows]),
+                _VECTOR_SCALE * self._embeddings[rows],
+            ]
             return sparse.hstack([pairs.transform(self._bodies[rows]), *dense], format="csr")
 
         written = Counter(self._authors[train])

@@ -1,4 +1,7 @@
-"""Answers from Stack Exchange dumps, and annotations from a Genius CSV."""
+"""The data of the Al Qundus study: answers, their trust classes and text statistics, and their splits.
+
+Answers come from Stack Exchange dumps, or are annotations from a Genius CSV.
+"""
 
 import gzip
 import re
@@ -31,6 +34,16 @@ _GENIUS_COLUMNS = {
     "primary_contributor_id": ["author_id"],
     "song_id": [],
 }
+
+TRUST_CLASSES = ("very trusted", "trusted", "untrusted", "very untrusted")
+STABILITY, CREDIBILITY, QUALITY = 0.24, 0.35, 0.41
+
+_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[.!?][\"”)])\s|\n\n")
+_VOWELS = re.compile("[aeiouy]+")
+_SILENT_ENDING = re.compile(r"(?:[^aeiouyl]e|[aeiouyl]le|[^aeiouytd]ed|[^aeiouylcgsxzh]es)$")
+
+INDEXES = ("Kincaid", "Fog", "SMOG", "Flesch", "Coleman-Liau", "ARI")
 
 
 @dataclass(frozen=True)
@@ -96,7 +109,8 @@ def _find(folder: Path, table: str) -> Path | None:
 
 
 def _rows(folder: Path, table: str) -> Iterator[dict[str, str]]:
-    if not (path := _find(folder, table)):
+    path = _find(folder, table)
+    if not path:
         raise CredstreamError(f"{folder} has no {table}.xml, which the trust model needs.")
     try:
         with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
@@ -122,7 +136,8 @@ def _annotation(row: Row) -> Answer:
 
 
 def _count(row: Row, column: str) -> int | None:
-    if not (text := row.cells[column]):
+    text = row.cells[column]
+    if not text:
         return None
     try:
         return whole_number(text)
@@ -130,13 +145,6 @@ def _count(row: Row, column: str) -> int | None:
         raise CredstreamError(
             f"{row.place}: {column} is {text[:40]!r}, and must be a whole number."
         ) from None
-
-
-# The paper's trust model: four classes from an answer's metadata.
-
-
-TRUST_CLASSES = ("very trusted", "trusted", "untrusted", "very untrusted")
-STABILITY, CREDIBILITY, QUALITY = 0.24, 0.35, 0.41
 
 
 def has_metadata(answer: Answer) -> bool:
@@ -153,17 +161,6 @@ def trust_classes(answers: Sequence[Answer]) -> Indexes:
         degree = (rankdata(metadata[own], axis=0) @ [STABILITY, CREDIBILITY, QUALITY]).round(6)
         classes[own] = len(TRUST_CLASSES) * (rankdata(-degree) - 0.5) // own.sum()
     return classes
-
-
-# Text statistics, and the six readability indexes made from them.
-
-
-_WORD = re.compile(r"[^\W_]+(?:['’][^\W_]+)*")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[.!?][\"”)])\s|\n\n")
-_VOWELS = re.compile("[aeiouy]+")
-_SILENT_ENDING = re.compile(r"(?:[^aeiouyl]e|[aeiouyl]le|[^aeiouytd]ed|[^aeiouylcgsxzh]es)$")
-
-INDEXES = ("Kincaid", "Fog", "SMOG", "Flesch", "Coleman-Liau", "ARI")
 
 
 def syllables(word: str) -> int:
@@ -202,8 +199,6 @@ def text_statistics(text: str) -> dict[str, float]:
 
 
 # Monte Carlo cross-validation: 80 % to train and 20 % to test, both sides under-sampled to even classes.
-
-
 TEST_SHARE = 0.2
 _MIN_TO_TRAIN, _DRAWS = 10, 100
 
@@ -235,6 +230,5 @@ def grouped_split(answers: Sequence[Answer], labels: Mask, random: Generator) ->
 def _under_sampled(indexes: Indexes, labels: Mask, random: Generator) -> Indexes:
     """Returns equally many indexes of each label, shuffled, with the labels alternating."""
     shuffled = random.permutation(indexes)
-    return np.array(
-        list(zip(shuffled[labels[shuffled]], shuffled[~labels[shuffled]], strict=False)), np.intp
-    ).ravel()
+    pairs = zip(shuffled[labels[shuffled]], shuffled[~labels[shuffled]], strict=False)
+    return np.array(list(pairs), np.intp).ravel()

@@ -1,4 +1,7 @@
-"""Kyriazidou's eleven features, logistic regression and dense 11:17:11:1 network, for the study.
+"""Kyriazidou et al. 2019, "Towards Predicting Mentions to Verified Twitter Accounts", on any corpus.
+
+First come the paper's eleven features, logistic regression and dense 11:17:11:1 network. `run` compares them
+with credstream's model.
 
 Departures from the paper: the hashtag features are the data's four commonest hashtags; the time replaces the
 post id; counts enter as standardised logarithms; the threshold is chosen on validation data; and MCC is the
@@ -121,9 +124,6 @@ def dense_network(inputs: Floats, labels: Mask, schedule: Schedule, seed: int) -
     steps = schedule.epochs * len(labels) // schedule.batch
     network.fit(batches, steps_per_epoch=max(steps, 1), shuffle=False, verbose=0)
     return lambda rows: network_margins(network, rows.astype(np.float32))
-
-
-# Kyriazidou et al. 2019, "Towards Predicting Mentions to Verified Twitter Accounts", on any corpus.
 
 
 _FIRST_METRICS = {

@@ -1,4 +1,8 @@
-"""The data sets of Lyras's tables, and one training run on them."""
+"""Tables 1-7 and the learning curve of Lyras et al. (2021), on one topic of a store.
+
+A `Trial` is one training run, a `Split` holds its data, and a `Grid` lists the trials of the tables.
+`run` performs them and writes the report.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -22,16 +26,16 @@ VALIDATION_SHARE = 0.2
 BALANCED_PERCENTILES = (15, 50, 80, 95)
 TABLE_2 = (10_000, 10_000, 10_000, 4_316, 686)
 
-TEXT, PROBABLE, EVERYTHING = "text", "+ profile counts", "+ the formula's inputs"
-HIDDEN = {TEXT: COUNTS, PROBABLE: FORMULA_COUNTS, EVERYTHING: ()}
+TEXT, PROFILE, EVERYTHING = "text", "+ profile counts", "+ the formula's inputs"
+HIDDEN = {TEXT: COUNTS, PROFILE: FORMULA_COUNTS, EVERYTHING: ()}
 """The three input sets, by the counts that each withholds."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    recipe: Hyperparameters
+    params: Hyperparameters
     vocabulary: int
-    inputs: str = PROBABLE
+    inputs: str = PROFILE
     balanced: bool = False
     validation_share: float = VALIDATION_SHARE
     curve: bool = False
@@ -54,7 +58,7 @@ class Labelled:
     def __getitem__(self, rows: Indexes | slice) -> "Labelled":
         return Labelled(self.features[rows], self.classes[rows])
 
-    def seeing(self, inputs: str, vocabulary: int) -> "Labelled":
+    def restricted(self, inputs: str, vocabulary: int) -> "Labelled":
         """Returns a copy with only this input set's counts, and only the `vocabulary` commonest lemmas."""
         words = np.where(self.features.words < FIRST_WORD + vocabulary, self.features.words, RARE_WORD)
         return Labelled(replace(self.features, words=words).without(HIDDEN[inputs]), self.classes)
@@ -66,7 +70,7 @@ class Split:
     def __init__(self, examples: Examples, lemmatizer: Lemmatizer, validation_share: float) -> None:
         cut = round(len(examples) * validation_share)
         self._examples, self._parts = examples, (slice(cut, None), slice(cut))
-        self.lemmas = common_lemmas(lemmatizer, examples.views[cut:], PAPER_TOKENS, fewest_accounts=1)
+        self.lemmas = common_lemmas(lemmatizer, examples.views[cut:], PAPER_TOKENS, min_accounts=1)
         encode = Encoder(lemmatizer, Settings(self.lemmas, PAPER_TOKENS, PAPER_TOKENS))
         self._features = encode(examples.views)
 
@@ -85,9 +89,9 @@ class Split:
     def run(self, trial: Trial, seed: int) -> Outcome:
         size = min(trial.vocabulary, len(self.lemmas))
         training, validation = (
-            part.seeing(trial.inputs, size) for part in self.parts(balanced=trial.balanced)
+            part.restricted(trial.inputs, size) for part in self.parts(balanced=trial.balanced)
         )
-        classifier = Classifier(trial.recipe, size, training.features, seed)
+        classifier = Classifier(trial.params, size, training.features, seed)
         curves: tuple[list[float], list[float]] = [], []
 
         def measure() -> None:
@@ -131,9 +135,6 @@ def _undersampled(part: Labelled) -> Labelled:
     return part[np.concatenate(kept)]
 
 
-# Lists the training runs that make up Lyras's tables.
-
-
 OPTIMIZERS = ("Adadelta", "Adagrad", "Adam", "Adamax", "Ftrl", "Nadam", "RMSprop", "SGD")
 
 # Chosen within the training part of StockNet. Beside the formula's inputs, text only helps to memorise.
@@ -149,18 +150,18 @@ class Grid:
     vocabularies: tuple[int, ...]
     lstm_depths: tuple[int, ...]
     dense_depths: tuple[int, ...]
-    most_accounts: int | None
+    max_accounts: int | None
     optimizers: tuple[str, ...] = OPTIMIZERS
     balanced_epochs: int = 40
 
     def input_sets(self, *, balanced: bool) -> dict[str, Trial]:
-        epochs = self.balanced_epochs if balanced else self.base.recipe.epochs
-        trial = replace(OURS, recipe=replace(OURS.recipe, epochs=epochs), balanced=balanced, curve=balanced)
-        less_text = replace(trial.recipe, text_dropout=DROPOUT_BESIDE_THE_FORMULA)
+        epochs = self.balanced_epochs if balanced else self.base.params.epochs
+        trial = replace(OURS, params=replace(OURS.params, epochs=epochs), balanced=balanced, curve=balanced)
+        less_text = replace(trial.params, text_dropout=DROPOUT_BESIDE_THE_FORMULA)
         return {
             TEXT: replace(trial, inputs=TEXT),
-            PROBABLE: trial,
-            EVERYTHING: replace(trial, inputs=EVERYTHING, recipe=less_text),
+            PROFILE: trial,
+            EVERYTHING: replace(trial, inputs=EVERYTHING, params=less_text),
         }
 
     def ratios(self) -> dict[float, Trial]:
@@ -170,34 +171,31 @@ class Grid:
         return {size: replace(self.base, inputs=inputs, vocabulary=size) for size in self.vocabularies}
 
     def depths(self) -> dict[str, list[Trial]]:
-        return {
-            f"{'BiLSTM' if both else 'LSTM'} × {depth}": [
-                self._balanced(
-                    replace(self.base.recipe, bidirectional=both, lstm_layers=depth, dense_layers=dense)
-                )
-                for dense in self.dense_depths
-            ]
-            for both in (False, True)
-            for depth in self.lstm_depths
-        }
+        rows = {}
+        for name, bidirectional in (("LSTM", False), ("BiLSTM", True)):
+            for depth in self.lstm_depths:
+                params = replace(self.base.params, bidirectional=bidirectional, lstm_layers=depth)
+                trials = [self._balanced(replace(params, dense_layers=dense)) for dense in self.dense_depths]
+                rows[f"{name} × {depth}"] = trials
+        return rows
 
     def optimizer_choices(self) -> dict[str, Trial]:
-        recipe = replace(self.base.recipe, learning_rate=None)
-        return {name: self._balanced(replace(recipe, optimizer=name)) for name in self.optimizers}
+        params = replace(self.base.params, learning_rate=None)
+        return {name: self._balanced(replace(params, optimizer=name)) for name in self.optimizers}
 
     def trials(self) -> list[Trial]:
         """Returns every trial once, although some appear in two tables."""
         tables = [
             *(self.input_sets(balanced=balanced).values() for balanced in (False, True)),
             self.ratios().values(),
-            *(self.vocabulary_sizes(inputs).values() for inputs in (TEXT, PROBABLE)),
+            *(self.vocabulary_sizes(inputs).values() for inputs in (TEXT, PROFILE)),
             *self.depths().values(),
             self.optimizer_choices().values(),
         ]
         return list(dict.fromkeys(chain.from_iterable(tables)))
 
-    def _balanced(self, recipe: Hyperparameters) -> Trial:
-        return replace(self.base, recipe=recipe, balanced=True)
+    def _balanced(self, params: Hyperparameters) -> Trial:
+        return replace(self.base, params=params, balanced=True)
 
 
 QUICK = Grid(
@@ -206,7 +204,7 @@ QUICK = Grid(
     vocabularies=(OURS.vocabulary, 10_000, 60_000),
     lstm_depths=(1, 3),
     dense_depths=(1, 5),
-    most_accounts=40_000,
+    max_accounts=40_000,
 )
 FULL = Grid(
     base=Trial(
@@ -217,11 +215,8 @@ FULL = Grid(
     vocabularies=tuple(range(10_000, 60_001, 10_000)),
     lstm_depths=(1, 3, 5, 10),
     dense_depths=(1, 3, 5, 10),
-    most_accounts=None,
+    max_accounts=None,
 )
-
-
-# Tables 1-7 and the learning curve of Lyras et al. (2021), on one topic of a store.
 
 
 K = TypeVar("K", bound=Cell)
@@ -245,7 +240,7 @@ _PAPER_RATIOS = {
 _SIZES = range(10_000, 60_001, 10_000)
 _PAPER_VOCABULARIES = {
     TEXT: dict(zip(_SIZES, (0.7102, 0.7097, 0.7107, 0.7105, 0.7137, 0.7131), strict=True)),
-    PROBABLE: dict(zip(_SIZES, (0.8149, 0.8143, 0.8163, 0.8151, 0.8182, 0.8164), strict=True)),
+    PROFILE: dict(zip(_SIZES, (0.8149, 0.8143, 0.8163, 0.8151, 0.8182, 0.8164), strict=True)),
 }
 
 _PAPER_OPTIMIZERS = {
@@ -260,11 +255,11 @@ _PAPER_OPTIMIZERS = {
 }
 
 _PAPER_INITIAL = {inputs: by_size[20_000] for inputs, by_size in _PAPER_VOCABULARIES.items()}
-_PAPER_BALANCED = {PROBABLE: _PAPER_OPTIMIZERS["Adam"]}
+_PAPER_BALANCED = {PROFILE: _PAPER_OPTIMIZERS["Adam"]}
 
 
 def run(topic: str, examples: Examples, grid: Grid, seed: int) -> Report:
-    shuffled = examples.sample(grid.most_accounts or len(examples), np.random.default_rng(seed))
+    shuffled = examples.sample(grid.max_accounts or len(examples), np.random.default_rng(seed))
     facts: dict[str, Cell] = {
         "Topic": topic,
         "Scorable accounts": len(examples),
@@ -308,9 +303,8 @@ class _Study:
     def add_classes(self, everyone: Examples) -> None:
         report, sizes = self._report, class_sizes(everyone.classes())
         report.section("The classes")
-        shares, papers = (
-            list(map(Percent, each / np.sum(each))) for each in (sizes, np.array(_PAPER_TABLE_1))
-        )
+        shares = map(Percent, sizes / sizes.sum())
+        papers = map(Percent, np.array(_PAPER_TABLE_1) / sum(_PAPER_TABLE_1))
         columns = ["Class", "Accounts", "Share", "Paper"]
         report.table("Table 1. The initial set", columns, zip(_CLASSES, sizes, shares, papers, strict=True))
         parts = (class_sizes(part.classes) for part in self._split.parts(balanced=True))
@@ -335,28 +329,28 @@ class _Study:
             ("Balanced", True, _PAPER_BALANCED),
         ):
             trials = self._grid.input_sets(balanced=balanced)
-            trivial, trivial_f1 = self._split.majority_class(balanced=balanced)
-            rows: list[list[Cell]] = [["majority class", None, Percent(trivial), trivial_f1, None, None]]
+            baseline, baseline_f1 = self._split.majority_class(balanced=balanced)
+            rows: list[list[Cell]] = [["majority class", None, Percent(baseline), baseline_f1, None, None]]
             for inputs, trial in trials.items():
                 others = map(_percent, (self._split.forest(trial, self._seed), papers.get(inputs)))
                 rows.append([inputs, *self._accuracies(trial), self._outcomes[trial].macro_f1, *others])
             self._report.table(f"{name} set: accuracy", columns, rows, _setup(trials[TEXT]))
 
     def add_initial_set(self) -> None:
-        grid, trivial = self._grid, Percent(self._split.majority_class(balanced=False)[0])
+        grid, baseline = self._grid, Percent(self._split.majority_class(balanced=False)[0])
         self._report.section(
             "The initial set",
-            f"{_setup(grid.base)} The majority class has {trivial:.1%}. The training part has "
+            f"{_setup(grid.base)} The majority class has {baseline:.1%}. The training part has "
             f"{len(self._split.lemmas):,} lemmas, so larger vocabularies are all alike.",
         )
         self._compare("Table 3. Split ratios", "Validation share", grid.ratios(), _PAPER_RATIOS)
-        for title, inputs in (("Table 4. Text alone", TEXT), ("Table 5. Text and profile counts", PROBABLE)):
+        for title, inputs in (("Table 4. Text alone", TEXT), ("Table 5. Text and profile counts", PROFILE)):
             self._compare(title, "Vocabulary", grid.vocabulary_sizes(inputs), _PAPER_VOCABULARIES[inputs])
 
     def add_balanced_set(self) -> None:
         report, grid = self._report, self._grid
-        trivial = self._split.majority_class(balanced=True)[0]
-        report.section("The balanced set", f"Text and profile counts. The majority class has {trivial:.1%}.")
+        baseline = self._split.majority_class(balanced=True)[0]
+        report.section("The balanced set", f"Text and profile counts. The majority class has {baseline:.1%}.")
         notes = (
             "The paper has about 71 % for LSTMs and up to 97 % for BiLSTMs.",
             "The paper gives no validation figures for this table.",
@@ -376,11 +370,11 @@ class _Study:
         title = "Table 7. Optimisers, each at Keras's default learning rate"
         self._compare(title, "Optimiser", grid.optimizer_choices(), _PAPER_OPTIMIZERS)
         for inputs, trial in grid.input_sets(balanced=True).items():
-            outcome, epochs = self._outcomes[trial], range(1, trial.recipe.epochs + 1)
+            outcome, epochs = self._outcomes[trial], range(1, trial.params.epochs + 1)
             curves = {
                 "training": outcome.training,
                 "validation": outcome.validation,
-                "majority class": [trivial] * len(epochs),
+                "majority class": [baseline] * len(epochs),
             }
             report.lines(f"Figure 3. Learning curve: {inputs}", epochs, curves, x="Epoch", y="Accuracy")
 
@@ -400,13 +394,13 @@ def _percent(share: float | None) -> Percent | None:
 
 
 def _network(trial: Trial) -> str:
-    recipe = trial.recipe
-    kind = "BiLSTM" if recipe.bidirectional else "LSTM"
-    return f"{kind} × {recipe.lstm_layers}, dense × {recipe.dense_layers}, {recipe.optimizer}"
+    params = trial.params
+    kind = "BiLSTM" if params.bidirectional else "LSTM"
+    return f"{kind} × {params.lstm_layers}, dense × {params.dense_layers}, {params.optimizer}"
 
 
 def _setup(trial: Trial) -> str:
-    return f"{_network(trial)}, {trial.recipe.epochs} epochs, {trial.vocabulary:,} words."
+    return f"{_network(trial)}, {trial.params.epochs} epochs, {trial.vocabulary:,} words."
 
 
 def _describe(trial: Trial) -> str:

@@ -211,7 +211,6 @@ def _plain(value: Any) -> Any:
 
 # The reports' plots, each as an SVG image in a data URL.
 
-
 Values = Mapping[str, Sequence[float]]
 
 _COLOURS = ["#1f5fa8", "#e08a1e", "#2a9d8f", "#c2455a", "#7d5ba6", "#7a8594", "#5ab0e0", "#8a6d3b"]
