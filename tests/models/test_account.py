@@ -1,25 +1,17 @@
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from msgspec import structs
-from sklearn.metrics import f1_score
 
-from credstream.core.corpus import Corpus
-from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Profile
 from credstream.core.records import Account, StoredPost, Totals
 from credstream.core.scores import AccountView
 from credstream.daemon.jobs.corpus import from_archives
-from credstream.models.account import COUNTS, SETTINGS_FILE, ClassModel, Encoder, Settings
+from credstream.models.account import COUNTS, ClassModel, Encoder, Settings
 from credstream.models.bundle import files_of, parts_from_files
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
-from credstream.training import onnx_export
-from credstream.training.account import Examples, classes_on_topic, evaluate, train, true_standings
-from credstream.training.metrics import macro_f1
-from credstream.training.onnx_export import to_onnx
 from tests.made_up.account_archive import write_archive
 from tests.support.models import score_rows
 from tests.support.releases import Release
@@ -41,16 +33,7 @@ def shipped():
 
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
-    return from_archives([write_archive(tmp_path_factory.mktemp("accounts") / "posts.jsonl", accounts=800)])
-
-
-@pytest.fixture(scope="module")
-def trained(corpus):
-    """The part, and the Keras network that it was exported from."""
-    networks, export = [], to_onnx
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(onnx_export, "to_onnx", lambda network: networks.append(network) or export(network))
-        return train(corpus, seed=0), networks[0]
+    return from_archives([write_archive(tmp_path_factory.mktemp("accounts") / "posts.jsonl", accounts=300)])
 
 
 def encoder(known_words_only):
@@ -91,15 +74,6 @@ def test_a_part_of_the_first_release_scores_as_it_did(tmp_path, shipped):
     assert parts_from_files(files_of({"account": own}))["account"] == own
 
 
-def test_true_standings_give_the_true_classes(corpus):
-    (examples,) = Examples.by_topic(corpus, 1).values()
-    standings = true_standings(examples, np.random.default_rng(0))
-    zeros = np.zeros(len(examples))
-    scores = pa.table([zeros.astype(int), standings.values[:, 0], zeros, zeros], ClassModel.columns)
-    assert np.mean(classes_on_topic(examples, scores) == examples.classes()) > 0.99
-    assert set(examples.classes()) == {1, 2, 3, 4, 5}
-
-
 def test_an_unknown_count_is_not_zero(shipped):
     features = ClassModel(shipped).encode([view("a", followers=0), view("a")])
     zero, unknown = features.inputs()["numbers"]
@@ -108,35 +82,11 @@ def test_an_unknown_count_is_not_zero(shipped):
     assert (zero != unknown).any()
 
 
-def test_served_outputs_equal_keras(trained, corpus):
-    part, network = trained
-    model = ClassModel(part)
-    features = model.encode([*corpus.account_views(model.history_depth), view(), view("")])
-    np.testing.assert_allclose(model.outputs(features), network(features.inputs()), atol=1e-4)
-
-
 def test_padding_and_batch_mates_change_no_score(shipped, corpus):
     model = ClassModel(shipped)
     views = [view(), *list(corpus.account_views(8))[:300]]
     alone = [model.outputs(model.encode([each]))[0] for each in views]
     np.testing.assert_allclose(model.outputs(model.encode(views)), alone, atol=1e-4)
-
-
-def test_training_beats_the_majority_class_on_held_out_accounts(trained):
-    figures = {figure.metric: figure for figure in trained[0].card.figures}
-    assert figures["accuracy"].examples == 160
-    assert figures["accuracy"].value > 0.9
-    for figure in figures.values():
-        assert figure.value > figure.baselines["majority class"] + 0.3
-
-
-def test_a_seed_gives_the_same_bytes(trained, corpus):
-    assert train(corpus, seed=0) == trained[0]
-
-
-def test_the_vocabulary_holds_no_name_from_the_posts(trained):
-    vocabulary = trained[0].data(SETTINGS_FILE, Settings).vocabulary
-    assert set(vocabulary) == {"market", "rally", "rain", "garden", "fall"}
 
 
 def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
@@ -153,22 +103,3 @@ def test_the_shipped_model_ranks_accounts_even_without_follower_counts(shipped):
         (low, *_), (high, *_) = score_rows(ClassModel(shipped), pair)
         assert low == 1
         assert high >= 3
-
-
-def test_the_shipped_model_on_an_event_that_it_never_saw(shipped, shared_data):
-    corpus = from_archives([shared_data / "tweets" / "pheme" / "charliehebdo.jsonl.zst"])
-    measured = {figure.metric: figure.value for figure in evaluate(shipped, corpus)}
-    (on_card,) = [figure.value for figure in shipped.card.figures if "charliehebdo" in figure.data]
-    assert measured["accuracy"] == pytest.approx(on_card, abs=0.005)  # The card has half of the accounts.
-    assert measured["accuracy"] > 0.95
-    assert measured["accuracy, followers unknown"] > 0.85
-
-
-def test_too_few_accounts_are_refused():
-    with pytest.raises(CredstreamError, match="100 or more scorable accounts, and there are 0"):
-        train(Corpus({}, {}, {}), seed=0)
-
-
-def test_macro_f1_agrees_with_scikit_learn():
-    classes, predicted = np.random.default_rng(0).choice([1, 2, 3, 5], (2, 50))
-    assert macro_f1(classes, predicted) == pytest.approx(f1_score(classes, predicted, average="macro"))

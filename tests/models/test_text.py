@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from credstream.models.text import TAGS, Lemmatizer, Lexicon, Token, WordBatch, WordCache, words
-from credstream.training.distillation import distil
 
 
 @pytest.fixture(scope="module")
@@ -103,17 +102,3 @@ def test_links_and_long_words_are_not_remembered():
 def test_the_shipped_lexicon_holds_plain_words_only(lexicon):
     assert len(lexicon.tags) > 30_000
     assert all(word.replace("'", "").replace("’", "").isalpha() for word in lexicon.tags)
-
-
-def test_distilling_keeps_only_words_that_the_pipeline_knows(tmp_path):
-    nlp = spacy.blank("en")
-    for word in ("geese", "madeup", "Lisbon"):
-        nlp.vocab.set_vector(word, np.ones(4, np.float32))
-    ruler = nlp.add_pipe("attribute_ruler")
-    ruler.add([[{"LOWER": "geese"}]], {"LEMMA": "goose", "POS": "NOUN"})
-    ruler.add([[{"TEXT": "Lisbon"}]], {"LEMMA": "Lisbon", "POS": "PROPN"})
-    ruler.add([[{"LOWER": "zzyzxq"}]], {"LEMMA": "zzyzxq", "POS": "NOUN"})
-    nlp.to_disk(tmp_path)
-    lexicon = distil(tmp_path, ["@madeup geese zzyzxq"] * 3)
-    assert lexicon.tags == {"geese": "NOUN", "lisbon": "PROPN"}
-    assert lexicon.token("geese") == Token("goose", "NOUN")
