@@ -18,7 +18,7 @@ _JOINED = (MOVES, SIZES, HEIRS)
 
 
 class Stories(Analysis):
-    version = 4
+    version = 5
     columns = (
         *("text", "author", "written_by_key", "retweet_count", "reposts", "top_level"),
         *("retweet_of_key", "reply_to_post_key", "quote_of_key"),

@@ -14,6 +14,8 @@ from .vectors import Floats
 
 Doubles = NDArray[np.float64]
 
+ALIKE = 0.35
+"""Two texts or clusters with this cosine make the same claim, without the support of any others."""
 _BEST_TERM = 0.75
 """The best shared term counts this much less, since one word alone makes no claim."""
 _SAME_AUTHOR = 0.4
@@ -22,6 +24,9 @@ _RECENCY, _HOURS = 0.55, 1.0
 """This share of a similarity depends on time. It is halved when the texts are that many hours apart."""
 _DAYS = 20.0
 """All of a similarity is halved when the texts are this many days apart."""
+_LONE = 0.5
+"""Two texts often share a few words by chance, unlike many texts on average. So a similarity is multiplied
+by this if it would begin a cluster."""
 _BLOCK = 64
 """A text is compared with those in its block of this many consecutive texts that have one of its terms."""
 _NEIGHBOURS = 5
@@ -61,7 +66,7 @@ def cluster(rows: Clusters, cut: float) -> Ints:
     rows = rows._replace(vectors=rows.vectors[:, np.flatnonzero(np.bincount(rows.vectors.indices) > 1)])
     labels = np.arange(count)
     left, right = _neighbours(rows.vectors, cut)
-    scores = _similarities(rows, left, right)
+    scores = _LONE * _similarities(rows, left, right)
     for done in range(_ROUNDS):
         close = scores >= cut
         left, right, scores = left[close], right[close], scores[close]
@@ -112,6 +117,7 @@ def best_matches(new: Clusters, earlier: Clusters, cut: float) -> tuple[Ints, In
     index = csr_array((weights, (terms.astype(np.int32), holders.astype(np.int32))), postings.shape)
     left, right, _ = _strongest(vectors[:count] @ index, cut * _PROMISING, _CANDIDATES)
     scores = _similarities(both, left, right + count)
+    scores[cosines(vectors[left], vectors[right + count]) < ALIKE] = 0
     order = np.lexsort((-scores, left))
     best = order[is_run_start(left[order]) & (scores[order] >= cut)]
     return left[best], right[best]
@@ -125,6 +131,12 @@ def overlaps(left: csr_array, right: csr_array) -> Doubles:
     total[has_any] = np.add.reduceat(shared.data, starts[has_any])
     total[has_any] -= _BEST_TERM * np.maximum.reduceat(shared.data, starts[has_any])
     return total
+
+
+def cosines(left: csr_array, right: csr_array) -> Doubles:
+    """`overlaps` of vectors that are scaled to a length of 1."""
+    lengths = np.sqrt(left.multiply(left).sum(axis=1) * right.multiply(right).sum(axis=1))
+    return np.asarray(overlaps(left, right) / np.maximum(lengths, 1e-9))
 
 
 def _similarities(clusters: Clusters, left: Ints, right: Ints) -> Doubles:

@@ -16,10 +16,10 @@ from scipy.sparse import csr_array
 from ..arrays import Ints, Mask, codes, firsts, is_run_start, locate
 from ..fields import HOUR
 from .corrections import are_corrections
-from .linkage import Clusters, cluster, merged, overlaps
+from .linkage import ALIKE, Clusters, cluster, cosines, merged
 from .vectors import TERMS, Texts, sketches, vectorise
 
-CUT = 0.09
+CUT = 0.07
 """The least mean similarity between two clusters that merge."""
 _BURST_CUT, _BURST_WORDINGS, _BURST_DAYS = 0.01, 15, 60
 """A burst is a loose cluster of that many wordings, which lie on average that near their mean time."""
@@ -32,9 +32,11 @@ _PROMINENT, _CAUTION, _PULL = 30, 0.4, 10
 
 So its similarities are lowered by the share `_CAUTION`, and it counts as `_PULL` more texts in a mean.
 """
-_LEADING, _DOMINANT, _LIKE_HEADLINE = 8, 0.25, 0.28
-"""Each wording needs the cosine `_LIKE_HEADLINE` with its headline, if its cluster is shared `_LEADING` times
-as often as an average wording, and the headline has the share `_DOMINANT` of that."""
+_AROUND_UPDATE, _UPDATED = 8, 0.75
+"""An update's word is in none of that many wordings, then in as many, and in this share of the rest."""
+_LEADING, _DOMINANT, _LOOSE = 8, 0.25, 0.2
+"""A cluster that is shared `_LEADING` times as often as an average wording is held to its headline, if that
+has the share `_DOMINANT` of the spread, or if the others' mean cosine with it is below `_LOOSE`."""
 
 
 class Found(NamedTuple):
@@ -64,7 +66,8 @@ def find_stories(posts: pa.Table, cut: float = CUT) -> Found:
     openers = posts.select(["text", "created_at", "author", "written_by_key"]).filter(is_top)
     texts, wordings = _wordings(openers, shares, disputes[is_top], _CLAIM_USES)
     spread = np.bincount(texts.wording, 1.0 + shares)
-    labels = _true_to_headlines(cluster(wordings, cut), wordings, spread, cut)
+    labels = _split_at_updates(cluster(wordings, cut), wordings)
+    labels = _true_to_headlines(labels, wordings, spread, cut)
     if _is_slow_and_mixed(texts.focus, wordings.hours):
         labels = _with_bursts(labels, _wordings(openers, shares, disputes[is_top], _BURST_USES)[1])
     clusters = merged(wordings, labels, int(labels.max()) + 1)
@@ -155,6 +158,23 @@ def _highest(values: NDArray[np.float64], labels: Ints) -> Ints:
     return order[is_run_start(labels[order])]
 
 
+def _split_at_updates(labels: Ints, wordings: Clusters) -> Ints:
+    """Splits a cluster where a new word appears that nearly all its later wordings have.
+
+    In breaking news, "10 dead" becomes "11 dead" and "to be named" becomes a name, in otherwise equal words.
+    """
+    sizes = np.bincount(labels)
+    for label in np.flatnonzero(sizes >= 2 * _AROUND_UPDATE):
+        rows = np.flatnonzero(labels == label)
+        terms, count = wordings.vectors[rows].tocoo(), len(rows)
+        _, first_use, uses = np.unique(terms.col, return_index=True, return_counts=True)
+        before = terms.row[first_use]
+        is_update = (np.minimum(before, uses) >= _AROUND_UPDATE) & (uses >= _UPDATED * (count - before))
+        if is_update.any():
+            labels[rows[: before[is_update].min()]] = -1 - label
+    return codes(labels)
+
+
 def _true_to_headlines(labels: Ints, wordings: Clusters, spread: NDArray[Any], cut: float) -> Ints:
     """Takes the wordings that are unlike the headline out of much shared clusters, and clusters them anew.
 
@@ -165,12 +185,11 @@ def _true_to_headlines(labels: Ints, wordings: Clusters, spread: NDArray[Any], c
         leading, numbers = wordings.take(rows), codes(labels[rows])
         support = _support(leading, merged(leading, numbers, numbers.max(initial=-1) + 1), numbers)
         headline = _highest(support * spread[rows], numbers)[numbers]
-        lengths = np.sqrt(leading.vectors.multiply(leading.vectors).sum(axis=1))
-        likeness = overlaps(leading.vectors, leading.vectors[headline])
-        is_unlike = (likeness < _LIKE_HEADLINE * lengths * lengths[headline]) & (
-            headline != np.arange(len(rows))
-        )
-        is_unlike &= spread[rows][headline] >= _DOMINANT * np.bincount(numbers, spread[rows])[numbers]
+        is_other = headline != np.arange(len(rows))
+        likeness = cosines(leading.vectors, leading.vectors[headline]) * is_other
+        is_loose = np.bincount(numbers, likeness) < _LOOSE * np.bincount(numbers, is_other)
+        is_dominated = spread[rows][headline] >= _DOMINANT * np.bincount(numbers, spread[rows])[numbers]
+        is_unlike = is_other & (likeness < ALIKE) & (is_dominated | is_loose[numbers])
         if not is_unlike.any():
             break
         labels[rows[is_unlike]] = -1 - cluster(leading.take(np.flatnonzero(is_unlike)), cut)

@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 import regex
 from numpy.typing import NDArray
 
-from ..arrays import Hashes, Ints, Mask, expand, is_run_start, mix
+from ..arrays import Hashes, Ints, Mask, mix
 
 Points = NDArray[np.uint32]
 
@@ -24,8 +24,8 @@ STEM = 5
 MAX_LENGTH = 2000
 """Only this many characters of a text are read."""
 
-_ADDRESS_STARTS = (b"http", b"www.", b"pic.t")
-"""Scraped texts have pictures as `pic.twitter.com/…`."""
+_ADDRESS = r"(?:(?i:https?:|www\.)|\bhttp|\b[a-z0-9.-]+\.[a-z]{2,}/)[!-~À-ɏ]*"
+"""Bluesky shows links without a scheme, scrapers glue them to a word, and retweets cut them short."""
 _UNKNOWN, _OTHER, _SPACED, _UNSPACED = range(4)
 _UNSPACED_SCRIPT = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー]")
 _WORD_CHARACTER = regex.compile(r"[\w--\p{Variation_Selector}]", regex.VERSION1)
@@ -55,7 +55,7 @@ class Words(NamedTuple):
 
 
 def words_of(texts: Sequence[str] | pa.Array) -> Words:
-    written, text_ends = _code_points(pa.array(texts, pa.string()))
+    written, text_ends = _code_points(_without_links(pa.array(texts, pa.string())))
     points, classes = _folded(written)
     starts, lengths, is_gram = _split(points, classes)
     text = np.repeat(np.arange(len(texts)), np.diff(np.searchsorted(starts, text_ends), prepend=0))
@@ -81,8 +81,13 @@ def words_of(texts: Sequence[str] | pa.Array) -> Words:
     salience[(letters[0] >= 0x1100) | (kind == Kind.CASHTAG)] = 1
     salience[is_gram] = _GRAM_SALIENCE[np.searchsorted(_SCRIPT_ENDS, letters[0][is_gram])]
     is_said = before != ord("@")
-    is_said[_in_addresses(points, starts, letters)] = False
     return Words(text[is_said], mix(hashes[is_said]), salience[is_said], kind[is_said])
+
+
+def _without_links(texts: pa.Array) -> pa.Array:
+    # Otherwise the word before a glued picture would pass for a part of its host.
+    texts = pc.replace_substring(texts, "pic.twitter.com/", " pic.twitter.com/")
+    return pc.replace_substring_regex(texts, _ADDRESS, " ")
 
 
 def _code_points(texts: pa.Array) -> tuple[Points, Ints]:
@@ -105,21 +110,6 @@ def _split(points: Points, classes: NDArray[np.uint8]) -> tuple[Ints, Ints, Mask
     lengths = _GRAM_LENGTH[np.searchsorted(_SCRIPT_ENDS, points.take(grams))]
     ends[is_gram] = np.minimum(grams + lengths, run_ends[np.searchsorted(run_ends, grams)])
     return starts, ends - starts, is_gram
-
-
-def _in_addresses(points: Points, starts: Ints, letters: list[Points]) -> Ints:
-    """The words within web addresses. An address runs up to a space or a character beyond ASCII."""
-    is_scheme = np.zeros(len(starts), np.bool_)
-    for start in _ADDRESS_STARTS:
-        is_scheme |= np.all(
-            [letter == wanted for letter, wanted in zip(letters, start, strict=False)], axis=0
-        )
-    firsts = np.flatnonzero(is_scheme)
-    breaks = np.flatnonzero((points <= ord(" ")) | (points > ord("~")))
-    ends = np.searchsorted(starts, breaks[np.searchsorted(breaks, starts[firsts])])
-    # An address can hold another, which ends at the same place.
-    is_outer = is_run_start(ends)
-    return expand(firsts[is_outer], ends[is_outer])[1]
 
 
 def _folded(points: Points) -> tuple[Points, NDArray[np.uint8]]:

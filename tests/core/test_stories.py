@@ -89,6 +89,21 @@ def test_texts_that_claim_nothing_stay_apart():
     assert assign(texts) == list(range(1, 19))
 
 
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://example.org/a",
+        " https://example.org/economía/mañana-cierran-varias-oficinas",
+        " example.org/world/europe/long-path-full-other-words...",
+        "pic.twitter.com/abcdef",
+        " http…",
+    ],
+)
+def test_a_link_does_not_part_a_short_text_from_its_copy(link):
+    assert assign_in_slices(["Vote by text"], [f"Vote by text{link}", "Vote by text"]) == [1, 1, 1]
+    assert assign([f"Wow{link}", f"Sad{link}"]) == [1, 2]
+
+
 def test_neither_the_subjects_words_nor_a_name_or_a_date_make_a_story():
     texts = [f"volcano eruption island {text}" for text in random_texts(400, words=4)]
     texts += [f"{text} Ana Maria Quill Lopez" for text in _OWN_WORDS[30:130]]
@@ -119,6 +134,31 @@ def test_a_much_shared_story_keeps_only_what_is_like_its_headline():
     texts = [*rewordings(1), *(f"{text} mayor Quill Harbour" for text in _OWN_WORDS[:4]), *random_texts(300)]
     assert assign(texts)[:5] == [1] * 5
     assert assign(texts, retweet_count=[60] + [4] * 304)[:5] == [1, 2, 2, 2, 2]
+
+
+def test_a_few_shared_words_do_not_join_two_texts_in_one_slice_or_across_two():
+    one, other = (f"Quill Harbour bicycles {own} {own[::-1]}" for own in _OWN_WORDS[:2])
+    assert assign([one, other, *random_texts(300)])[:2] == [1, 2]
+    assert assign_in_slices([one], [other]) == [1, 2]
+
+
+def test_a_much_shared_theme_is_not_one_claim():
+    rng, words = random.Random(0), " ".join(_OWN_WORDS[100:102]).split()
+    texts = [f"{' '.join(rng.sample(words, 5))} {own} {own[::-1]}" for own in _OWN_WORDS[:12]]
+    texts += random_texts(300)
+    assert len(set(assign(texts)[:12])) == 1
+    assert len(set(assign(texts, retweet_count=[9] * 12 + [2] * 300)[:12])) > 1
+
+
+def test_an_update_of_a_report_begins_a_new_story():
+    def stories(updated):
+        texts = [f"{text} {_OWN_WORDS[place % 10]}" for place, text in enumerate(rewordings(20))]
+        for place in updated:
+            texts[place] += " indefinitely"
+        return assign(texts + random_texts(300))[:20]
+
+    assert stories(range(10, 20)) == [1] * 10 + [11] * 10
+    assert stories(range(5, 15)) == [1] * 20
 
 
 def test_a_story_skips_slices_but_does_not_drift_through_them():
