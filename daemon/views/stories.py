@@ -99,7 +99,7 @@ def _legend(ranking: "StoryRanking") -> str:
         end = f" up to {minute(ranking.as_of)}" if ranking.as_of else ""
         order = f"Rise is the number of posts in the {period}{end}, minus that in the {period} before."
     return (
-        "Spread is the accounts that took part, plus retweets that the source counted but did not deliver.\n"
+        "Spread is the accounts that shared or answered, plus retweets that were counted but not delivered.\n"
         f"{order}\n"
         "Denials are replies and quotes that call something false. True reports are denied too.\n"
         "Times are UTC. `credstream explain STORY` shows how a story spread."
@@ -145,8 +145,10 @@ def _figures(story: "Story", name: str) -> Iterator[RenderableType]:
     reported = (
         f" stored, {story.reported_retweets:,} reported" if story.reported_retweets > story.retweets else ""
     )
+    answering = story.accounts - story.sharers
+    accounts = f"{story.accounts:,}" + (f" ({answering:,} only answered)" if answering else "")
     yield Text(
-        f"posts {story.posts:,} · accounts {story.accounts:,} · retweets {story.retweets:,}{reported} · "
+        f"posts {story.posts:,} · accounts {accounts} · retweets {story.retweets:,}{reported} · "
         f"rise {story.rise:+,} in the last {_period(story)} · "
         f"checkworthy {probability(story.checkworthy)}",
         "dim",
@@ -184,7 +186,7 @@ def _details(story: "Story", order: str) -> Iterator[RenderableType]:
         for link in story.links:
             yield Text(f"{link.posts:>7,}  {printable(link.url)}")
     if story.related:
-        yield heading("Related stories", "in like words; their claims may differ")
+        yield heading("Related stories", "in similar words; their claims may differ")
         for each in story.related:
             about = f"{each.story_id} · {counted(each.posts, 'post')}\n"
             yield Text.assemble((about, "dim"), "  ", _words(each.text, 160))
@@ -207,7 +209,7 @@ def _first_author(row: "StoryRow") -> str:
 
 
 def _period(row: "StoryRow") -> str:
-    return _exact_duration(max(round(row.recent_hours * 3600), 1))
+    return _duration(max(round(row.recent_hours * 3600), 1))
 
 
 def _checked(row: "StoryRow", limit: int) -> Text:
@@ -232,9 +234,9 @@ def _curve(curve: "Activity") -> Iterator[RenderableType]:
     posts = [sum(curve.posts[at : at + steps_per_bar]) for at in range(0, len(curve.posts), steps_per_bar)]
     seconds = steps_per_bar * curve.step_seconds
     peak = max(*posts, 1)
-    yield heading("Posts over time", f"per {_exact_duration(seconds)}")
+    yield heading("Posts over time", f"per {_duration(seconds)}")
     yield Text("".join(_LEVELS[math.ceil((len(_LEVELS) - 1) * count / peak)] for count in posts), "cyan")
-    busiest = f"busiest {_exact_duration(curve.peak.seconds)}: {counted(curve.peak.posts, 'post')}"
+    busiest = f"busiest {_duration(curve.peak.seconds)}: {counted(curve.peak.posts, 'post')}"
     notes = [f"from {minute(curve.start)}", f"{busiest} from {minute(curve.peak.start)}"]
     for count, side in (curve.earlier, "earlier"), (curve.later, "later"):
         if count:
@@ -248,7 +250,8 @@ def _words(text: str | None, limit: int) -> Text:
     return Text(shortened(" ".join(text.split()), limit))
 
 
-def _exact_duration(seconds: int) -> str:
+def _duration(seconds: int) -> str:
+    """In the largest unit that is exact, or of which there are at least three."""
     units = (86_400, "day"), (3600, "hour"), (60, "minute"), (1, "second")
-    size, unit = next(each for each in units if seconds % each[0] == 0)
-    return unit if seconds == size else f"{seconds // size} {unit}s"
+    size, unit = next(each for each in units if seconds % each[0] == 0 or seconds >= 3 * each[0])
+    return unit if seconds == size else f"{round(seconds / size, 1):g} {unit}s"

@@ -18,8 +18,8 @@ from ..groups.members import add_group_members
 from .members import STORY_ID, annotated_stories, members_of, members_with
 from .rise import Period, rises
 
-_FIRST_SHARE = 0.3
-"""The first post has at least this share of the headline's main words."""
+_FIRST_SHARE, _FIRST_WORDS = 0.5, 3
+"""The first post has this share of the headline's main words, and that many if the headline has."""
 _FILTERED_BY = "key, author, created_at, topics, network, lang, retweet_of_key"
 
 
@@ -79,6 +79,8 @@ class StoryRow(Struct):
     """The headline is worded as a correction of some claim."""
     is_stuffed: bool
     """Most of its posts are stuffed with hashtags or cashtags. Such stories come last in every order."""
+    sharers: int
+    """The accounts that posted its claim or retweeted such a post. `accounts` also has those who answered."""
     user_title: str | None
     """This and the next two are what the user wrote about the story. They are no post's words."""
     user_verdict: str | None
@@ -130,6 +132,7 @@ def posts_of(db: Database, members: str) -> str:
 def heads(db: Database, members: str, posts: str, public: bool) -> str:
     """The name of a table of each story's `headline` and `first` post, as keys, whatever the filter."""
     shared = "bit_count(sketch_low & headline.low)::INT + bit_count(sketch_high & headline.high)"
+    words = "(bit_count(headline.low)::INT + bit_count(headline.high))"
     is_shown = db.shown_to(public, "coalesce(written_by_key, author)")
     return db.keep(f"""
         WITH shown AS (
@@ -150,7 +153,7 @@ def heads(db: Database, members: str, posts: str, public: bool) -> str:
             arg_min(key, (created_at, is_retweet, key)) AS first
         FROM headlines JOIN shown USING (story)
         WHERE key = headline.key OR rank > 0 AND disputes = headline.disputes
-            AND {shared} >= {_FIRST_SHARE} * (bit_count(headline.low)::INT + bit_count(headline.high))
+            AND {shared} >= greatest({_FIRST_SHARE} * {words}, least({_FIRST_WORDS}, {words}))
         GROUP BY ALL
     """)
 
@@ -179,11 +182,13 @@ def describe(
     """)
     writers = db.profiles_with(db.table(f"SELECT writer FROM {named}")[0])
     passing = f"{members} JOIN (FROM {posts} WHERE {db.admitting(wanted)}) USING (key)"
+    original = "coalesce(nullif(retweet_of_key, 0), key)"
     rows = db.rows(f"""
         SELECT counted.*, {STORY_ID} AS story_id, topics, networks, coalesce(group_ids, []) AS group_ids,
             headline.text, headline.id AS headline_post_id, is_correction,
             first.id AS first_post_id, first.created_at AS first_at, first.is_retweet AS first_is_copy,
             writer.id AS first_account_id, writer.handle AS first_handle, writer.name AS first_account_name,
+            coalesce(sharers, 0) AS sharers,
             coalesce(recent_posts, 0) AS recent_posts, coalesce(rise, 0) AS rise,
             claim AS factcheck_claim, verdict AS factcheck_verdict, url AS factcheck_url, factcheck_similarity
         FROM ({figures(db, wanted, members, posts, posts)}) counted
@@ -194,6 +199,11 @@ def describe(
             FROM (SELECT story, network, unnest(topics) AS topic FROM {passing}) GROUP BY story
         ) USING (story)
         LEFT JOIN ({rises(db, wanted, period, posts, members)}) USING (story)
+        LEFT JOIN (
+            SELECT story, count(DISTINCT author) AS sharers FROM {passing}
+            WHERE {original} IN (SELECT {original} FROM {members} JOIN {posts} USING (key) WHERE weight > 0)
+            GROUP BY story
+        ) USING (story)
         LEFT JOIN {factchecks(db, members)} USING (story)
         LEFT JOIN (
             SELECT story, list(group_id ORDER BY group_id) AS group_ids FROM (

@@ -41,6 +41,7 @@ def test_a_row_counts_the_whole_story(pipeline):
     bridge, comet = pipeline.stories()
     assert (bridge.text, bridge.first_handle, bridge.topics) == (f"{BRIDGE}, news", "made_up_1", ("town",))
     assert (bridge.posts, bridge.accounts, bridge.retweets, bridge.rise) == (8, 7, 3, 0)
+    assert (bridge.sharers, comet.sharers) == (5, 3)
     assert (bridge.last_at - bridge.first_at).seconds == 12 * 60
     assert (comet.topics, comet.recent_posts, comet.rise, comet.recent_hours) == (("sky", "town"), 3, 3, 1)
     assert export_rows(pipeline.store, "stories") == [bridge, comet]
@@ -128,13 +129,37 @@ def test_a_story_lists_its_corrections_most_shared_first_and_no_insult(store):
         ("mayor, says", "words", ["2"], 2),
         ("Apparently Quill has banned bicycles on the Harbour Bridge", "most words", ["1", "2"], 7),
         ("example.org/ban", "link", ["1", "2"], 7),
-        ("https://x.com/i/status/3", "story", ["1", "2"], 7),
+        ('BREAKING - mayor "bans" bicycles on Harbour Bridge | Daily Star*', "most words", ["1", "2"], 7),
+        ("Quill bans bicycles from the bridge, news", "most words", ["1", "2"], 7),
+        ("mayor Quill bicycles Harbour Bridge -says", "words", ["1"], 5),
+        ("https://x.com/i/status/3", "story", ["1", "2"], 8),
     ],
 )
 def test_a_trace_starts_from_words_a_claim_or_a_link(pipeline, typed, found_by, earliest, posts):
     found = ask(pipeline.store, trace, typed, Filter())
     assert (found.found_by, [each.post_id for each in found.earliest_posts]) == (found_by, earliest)
     assert (found.posts, found.first_post_id, found.stories) == (posts, earliest[0], pipeline.stories()[:1])
+
+
+@sqlite_only
+def test_a_post_that_is_only_near_the_claim_is_not_credited_with_it(store):
+    long_id = 10**12
+    claim = f"{BRIDGE} after Sunday's fatal crash"
+    near = post(1, "Bicycles on Harbour Bridge, lovely sunset")
+    copies = [post(long_id + n, claim, minute=5 + n) for n in range(3)]
+    naming = post(9, "@Mayor_fan @Quill_news my laptop will crash", minute=2)
+    pipeline = StoryPipeline(store).analyse(near, naming, *copies, *NOISE[:40])
+    [row] = pipeline.stories()
+    assert (row.posts, row.first_post_id) == (4, str(long_id))
+    found = ask(store, trace, str(long_id + 2), Filter())
+    assert (found.posts, found.first_post_id, found.earliest_posts[0].post_id) == (4, *[str(long_id)] * 2)
+    assert ask(store, trace, "the mayor Quill and the crash", Filter()).found_posts == 3
+
+
+def test_a_trace_says_what_it_did_not_find(pipeline):
+    for typed, cause in ("x.com/i/status/77", "is not stored"), ("example.org/other", "links to"):
+        with pytest.raises(NotFound, match=cause):
+            ask(pipeline.store, trace, typed, Filter())
 
 
 def test_a_bad_search_or_id_is_refused(pipeline):
@@ -212,6 +237,7 @@ def test_the_command_lists_and_filters_stories(pipeline, location, command):
         return command("stories", "--store", location, *arguments)
 
     assert BRIDGE in run().stdout
+    assert "in the 12.2 minutes up to" in run("--period", "733s").stdout
     assert json.loads(run("--json", "--where", "rise>0", "--where", "denials=0").stdout)["posts"] == 3
     assert "Earliest posts" in command("trace", "harbour", "bridge", "--store", location).stdout
     traced = json.loads(command("trace", "comet", "--json", "--store", location).stdout)
