@@ -11,7 +11,7 @@ from credstream.queries.database import open_database
 from credstream.queries.stories.members import add_story_members
 from credstream.store.opening import open_store
 from credstream.store.schema import RESULTS
-from tests.made_up.stories import BRIDGE, BRIDGE_POSTS, COMET, COMET_POSTS, NOISE, post
+from tests.made_up.stories import BRIDGE, BRIDGE_POSTS, COMET, COMET_POSTS, NOISE, post, random_texts
 from tests.made_up.tweets import stream
 from tests.support.markers import sqlite_only
 from tests.support.pipeline import StoryPipeline
@@ -56,6 +56,18 @@ def test_an_id_still_leads_to_its_story_after_an_earlier_post_arrives(pipeline):
     pipeline.analyse(post(30, BRIDGE, minute=-50, network="x"), post(33, BRIDGE, minute=9, network="bluesky"))
     story = pipeline.explain(shown)
     assert (story.first_post_id, story.posts, story.networks) == ("30", 12, ("bluesky", "x"))
+    assert story.story_id != shown
+
+
+@sqlite_only
+def test_an_id_still_leads_to_its_story_after_a_day_of_further_posts(pipeline):
+    shown = pipeline.analyse(*BRIDGE_POSTS).stories()[0].story_id
+    day = [post(2000 + hour, text, minute=60 * hour) for hour, text in enumerate(random_texts(25), 1)]
+    pipeline.analyse(*day[:12], post(31, BRIDGE, minute=12 * 60))
+    assert pipeline.explain(shown).story_id == shown
+    pipeline.analyse(*day[12:], post(32, BRIDGE, minute=25 * 60), post(30, BRIDGE, minute=-50))
+    story = pipeline.explain(shown)
+    assert (story.first_post_id, story.posts) == ("30", 11)
     assert story.story_id != shown
 
 
