@@ -1,7 +1,7 @@
 """Matches each story's main posts to the fact checks, and erases the matches of posts that are gone.
 
 Encoding is slow, so the matcher is no part of the analyst. It compares the stories with the stored matches
-and computes the missing ones. Any number of matchers may run at once.
+and computes those that are missing or outdated. Any number of matchers may run at once.
 """
 
 import random
@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from functools import partial
+from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -43,6 +44,11 @@ class _Post(NamedTuple):
     row: int
 
 
+class _Sample(NamedTuple):
+    posts: list[_Post]
+    hash: str
+
+
 _Encoded = dict[_Post, tuple[str, PostVector]]
 """Each post's plain text and vector."""
 
@@ -52,8 +58,11 @@ class Matcher:
         """A daemon's matcher stops with the `heartbeat`. Without a heartbeat, it shows a progress bar."""
         self._store, self._heartbeat = store, heartbeat
         self._loaded: tuple[Catalogue, Index] | None = None
-        self.scan_seconds = 0.0
-        """How long it last took to find the posts that wait. That grows with the store."""
+        self.upkeep_seconds = 0.0
+        """How long it last took to find the posts that wait and to match old ones again.
+
+        That grows with the store.
+        """
 
     def catch_up(self) -> None:
         """Returns when every story is matched to the fact checks that the store has by then."""
@@ -64,40 +73,50 @@ class Matcher:
             started = time.monotonic()
             with store.snapshot():
                 stored = {each.id: each for each in store.all(MATCHES)}
-                posts, sample, stories = _main_posts(store)
+                posts, sample = _main_posts(store)
             outdated = list(stored.keys() - {str(post.row) for post in posts})
             for start in range(0, len(outdated), _DROP_BATCH):
                 store.atomically(
                     partial(factchecks.drop_matches, store, outdated[start : start + _DROP_BATCH])
                 )
-            fresh = {key for key, match in stored.items() if match.is_fresh(catalogue.revision, stories)}
-            waiting = [post for post in posts if str(post.row) not in fresh]
-            self.scan_seconds = time.monotonic() - started
+            new, again = [], []
+            for post in posts:
+                match = stored.get(str(post.row))
+                if not match or match.revision != catalogue.revision:
+                    new.append(post)
+                elif not match.is_fresh(catalogue.revision, sample.hash):
+                    again.append(post)
+            self.upkeep_seconds = time.monotonic() - started
             with suppress(Fenced):
-                if waiting:
-                    self._match_all(catalogue, waiting, sample, stories)
+                if new or again:
+                    self._match_all(catalogue, new, again, sample)
                 return
 
-    def _match_all(
-        self, catalogue: Catalogue, waiting: list[_Post], sample: list[_Post], stories: int
-    ) -> None:
+    def _match_all(self, catalogue: Catalogue, new: list[_Post], again: list[_Post], sample: _Sample) -> None:
         """Raises Fenced if the fact checks change."""
         from ...models.factchecks.index import Stream
 
-        sampled = self._encoded(catalogue, sample)
+        sampled = self._encoded(catalogue, sample.posts)
         stream = Stream([text for text, _ in sampled.values()], _stacked(sampled))
-        random.shuffle(waiting)  # so that two matchers share the work
-        with self._progress(len(waiting)) as advance:
+
+        def match(waiting: list[_Post], advance: Callable[[int], None]) -> None:
+            random.shuffle(waiting)  # so that two matchers share the work
             for start in range(0, len(waiting), _BATCH):
                 some = waiting[start : start + _BATCH]
                 done = self._store.get(MATCHES, [str(post.row) for post in some]).values()
-                fresh = {each.id for each in done if each.is_fresh(catalogue.revision, stories)}
+                fresh = {each.id for each in done if each.is_fresh(catalogue.revision, sample.hash)}
                 some = [post for post in some if str(post.row) not in fresh]
                 encoded = self._encoded(catalogue, [post for post in some if post not in sampled])
                 encoded |= {post: sampled[post] for post in some if post in sampled}
                 if encoded:
-                    self._match(catalogue, encoded, stream, stories)
+                    self._match(catalogue, encoded, stream, sample)
                 advance(_BATCH)
+
+        with self._progress(len(new) + len(again)) as advance:
+            match(new, advance)
+            started = time.monotonic()
+            match(again, advance)
+            self.upkeep_seconds += time.monotonic() - started
 
     def _progress(self, total: int) -> AbstractContextManager[Callable[[int], None]]:
         if heartbeat := self._heartbeat:
@@ -116,14 +135,16 @@ class Matcher:
             found[post] = text, vector
         return found
 
-    def _match(self, catalogue: Catalogue, encoded: _Encoded, stream: "Stream", stories: int) -> None:
+    def _match(self, catalogue: Catalogue, encoded: _Encoded, stream: "Stream", sample: _Sample) -> None:
         store, posts = self._store, list(encoded)
         texts, vectors = zip(*encoded.values(), strict=True)
         best = self._index(catalogue).best(texts, _stacked(encoded), stream)
         matches = []
         for post, found in zip(posts, best, strict=True):
-            match = Match(str(post.row), post.key, catalogue.revision, stories)
-            if found:
+            match = Match(
+                str(post.row), post.key, catalogue.revision, None if found.is_final else sample.hash
+            )
+            if found.check:
                 match.check, match.similarity, match.is_found = found.check, found.similarity, True
             matches.append(match)
 
@@ -154,8 +175,8 @@ def _stacked(encoded: _Encoded) -> Vectors:
     return np.array([np.frombuffer(vector.data, np.float16) for _, vector in encoded.values()], np.float16)
 
 
-def _main_posts(store: Store) -> tuple[list[_Post], list[_Post], int]:
-    """The listed stories' main posts, one each of a sample of those stories, and the number of stories."""
+def _main_posts(store: Store) -> tuple[list[_Post], _Sample]:
+    """The listed stories' main posts, and one each of a sample of those stories."""
     from ...store.analyses.stories import MOVES, SIZES, STORY_POSTS, members_query
     from ...store.sql import Connection
 
@@ -176,4 +197,5 @@ def _main_posts(store: Store) -> tuple[list[_Post], list[_Post], int]:
     rows = TableReader(store).read(POST_TABLE, _Post._fields, is_main)
     posts = {row["key"]: _Post(**row) for row in rows.to_pylist()}
     firsts = main.filter(pc.field("place") == 1)["key"].to_pylist()
-    return list(posts.values()), [posts[key] for key in firsts[:_SAMPLE] if key in posts], len(firsts)
+    sample = [posts[key] for key in firsts[:_SAMPLE] if key in posts]
+    return list(posts.values()), _Sample(sample, blake2b(repr(sample).encode(), digest_size=8).hexdigest())

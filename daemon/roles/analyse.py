@@ -21,7 +21,7 @@ PAUSE = 0.25
 """The least time from one step to the next. A larger step costs less for each post."""
 MATCHER_PAUSE = 2.0
 MATCHER_REST_FACTOR = 10
-"""The matcher rests at least this many times as long as its last scan of the stories took."""
+"""The matcher rests at least this many times as long as its last upkeep took."""
 
 
 def run(settings: Settings, heartbeat: Heartbeat) -> None:
@@ -50,7 +50,7 @@ def _run_matcher(settings: Settings, heartbeat: Heartbeat) -> None:
                 state = heartbeat.retry(lambda: (read_catalogue(store), read_joined(store)))
                 if state != matched:
                     heartbeat.retry(matcher.catch_up)
-                    matched, rest = state, MATCHER_REST_FACTOR * matcher.scan_seconds
+                    matched, rest = state, MATCHER_REST_FACTOR * matcher.upkeep_seconds
             except Stopped:
                 return
             except Exception:

@@ -2,15 +2,14 @@
 
 The encoder finds candidates, but it takes any two texts on one subject for the same claim. So a match must
 also share words, and words that are rare in the stream count most. A fact check that resembles much of the
-stream must resemble a post all the more. The constants were chosen on the training part of CheckThat! 2020,
-task 2, and on PHEME's claims.
+stream must resemble a post all the more, and so must one among many that resemble that post. The constants
+were chosen on the training part of CheckThat! 2020, task 2, and on PHEME's claims.
 """
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,13 +20,17 @@ from ...core.stories.stopwords import STOPWORDS
 from ...core.stories.words import words_of
 from .encoder import Encoder, plain
 
-_CANDIDATES = 10
-_MEANING, _ENOUGH_WORDS = 0.7, 6
+_CANDIDATES, _CUT = 20, 0.45
+_MEANING, _ENOUGH_WORDS = 0.625, 6
 """The cosine's share of a similarity, and how many shared words earn the whole remainder."""
-_CUT, _RISE_PER_TENFOLD, _LOWEST_CUT = 0.475, 0.05, 0.45
-"""`_CUT` is the least similarity among 10,000 fact checks. It rises with more, as chance matches do."""
-_USUAL_COSINE, _SUBJECT_DISCOUNT = 0.1, 0.6
+_USUAL_COSINE, _SUBJECT_DISCOUNT = 0.1, 0.4
 """A fact check's cosines lose this share of what its cosine with a tenth of the stories exceeds the usual."""
+_USUAL_RUNNER_UP, _CROWD_DISCOUNT = 0.29, 0.75
+"""A post's cosines lose this share of what its last candidate's exceeds the usual.
+
+A post on a much checked subject is near some fact check by chance, and the more so in a long list.
+"""
+_STEPS = 2**11
 _HALVING_SHARE, _ASSUMED_STORIES = 0.03, 300
 """A word counts half if this share of the stories has it.
 
@@ -70,8 +73,10 @@ _STOPWORDS = words_of(STOPWORDS.split()).hash
 
 
 class Found(NamedTuple):
-    check: FactCheck
+    check: FactCheck | None
     similarity: float
+    is_final: bool
+    """The post would find nothing in any other stream either."""
 
 
 def text_of(check: FactCheck) -> str:
@@ -86,7 +91,7 @@ class Stream:
         counts = Counter(word for words in _words(texts) for word in words)
         halving = _HALVING_SHARE * (len(texts) + _ASSUMED_STORIES)
         self._weights = {word: halving / (halving + count - 1) for word, count in counts.items()}
-        self._vectors = vectors.astype(np.float32)
+        self._vectors = _rounded(vectors)
 
     def weight_of(self, word: int) -> float:
         return self._weights.get(word, 1)
@@ -97,55 +102,84 @@ class Stream:
         if rank > len(self._vectors):
             return [0.0] * len(checks)
         common = np.partition(checks @ self._vectors.T, -rank, axis=1)[:, -rank]
-        return list(_SUBJECT_DISCOUNT * np.maximum(common - _USUAL_COSINE, 0).astype(float))
-
-
-def _default_cut(count: int) -> float:
-    return max(_CUT + _RISE_PER_TENFOLD * math.log10(max(count, 1) / 10_000), _LOWEST_CUT)
+        return [_SUBJECT_DISCOUNT * max(each - _USUAL_COSINE, 0) for each in common.tolist()]
 
 
 class Index:
     def __init__(self, collected: Collected) -> None:
-        """Of fact checks with the same text, only the first is ever found."""
-        places: dict[str, int] = {}
-        for place, check in enumerate(collected.checks):
-            places.setdefault(text_of(check), place)
+        """Of fact checks with the same text, only one is ever found. Their order makes no difference."""
+        checks, places = collected.checks, dict[str, int]()
+        for place in sorted(range(len(checks)), key=lambda place: _precedence(checks[place])):
+            places.setdefault(text_of(checks[place]), place)
         self.encoder = Encoder(collected.encoder)
-        self._texts, self._checks = list(places), [collected.checks[place] for place in places.values()]
-        self._vectors = collected.vectors[list(places.values())].astype(np.float32)
+        self._texts, self._checks = list(places), [checks[place] for place in places.values()]
+        self._vectors = _rounded(collected.vectors[list(places.values())])
         self._uses = Counter[int]()
         for start in range(0, len(self._texts), 1000):
             self._uses.update(word for words in _words(self._texts[start : start + 1000]) for word in words)
-        nearness = self._vectors @ np.array([*map(self.encoder, _PROBES)], np.float32).T
+        nearness = self._vectors @ _rounded(np.array([*map(self.encoder, _PROBES)])).T
         self._not_understood = nearness.max(axis=1) > _PROBE_SIMILARITY
-        self._cut = collected.min_similarity or _default_cut(int((~self._not_understood).sum()))
+        self._cut = collected.min_similarity or _CUT
 
-    def best(self, texts: Sequence[str], vectors: Vectors, stream: Stream) -> list[Found | None]:
+    def best(self, texts: Sequence[str], vectors: Vectors, stream: Stream) -> list[Found]:
         """Returns the best match, if any, for each `plain` text. Pass only a few hundred at a time."""
-        cosines = vectors.reshape(-1, self._vectors.shape[1]).astype(np.float32) @ self._vectors.T
-        count = min(_CANDIDATES, len(self._checks))
-        candidates = [np.sort(np.argpartition(row, -count)[-count:]).tolist() for row in cosines]
+        cosines = _rounded(vectors).reshape(-1, self._vectors.shape[1]) @ self._vectors.T
+        candidates = [_candidates(row) for row in cosines]
         needed = list({place for some in candidates for place in some})
         claims = dict(zip(needed, _words([self._texts[place] for place in needed]), strict=True))
         discounts = dict(zip(needed, stream.discounts(self._vectors[needed]), strict=True))
 
-        def weight_of(word: int) -> float:
-            rarity = math.log((len(self._texts) + _ASSUMED_CHECKS) / self._uses[word]) / _RARE
-            return stream.weight_of(word) * min(rarity, 1)
-
-        def similarity(words: set[int], place: int, cosine: float) -> float:
-            shared, size = words & claims[place], len(claims[place])
-            if len(shared) < max(size / 2 * self._not_understood[place], 2):
-                return 0
-            overlap = min(sum(map(weight_of, shared)) / _ENOUGH_WORDS, 1)
-            return _MEANING * (cosine - discounts[place]) + (1 - _MEANING) * overlap
-
-        found: list[Found | None] = []
-        for words, row, some in zip(_words(texts), cosines, candidates, strict=True):
-            similarities = {place: similarity(words, place, float(row[place])) for place in some}
-            place, best = max(similarities.items(), key=itemgetter(1))
-            found.append(Found(self._checks[place], round(float(best), 3)) if best >= self._cut else None)
+        found = []
+        for words, some in zip(_words(texts), candidates, strict=True):
+            check, best, is_final = None, 0.0, True
+            for place, cosine in some.items():
+                shared = words & claims[place]
+                if len(shared) < max(len(claims[place]) / 2 * self._not_understood[place], 2):
+                    continue
+                rarities = {word: self._rarity(word) for word in shared}
+                # The stream can only lower a similarity.
+                if _similarity(cosine, rarities.values()) < self._cut:
+                    continue
+                is_final = False
+                weights = [rarity * stream.weight_of(word) for word, rarity in rarities.items()]
+                similarity = _similarity(cosine - discounts[place], weights)
+                if similarity >= self._cut and similarity > best:
+                    check, best = self._checks[place], similarity
+            found.append(Found(check, round(best, 3), is_final))
         return found
+
+    def _rarity(self, word: int) -> float:
+        return min(math.log((len(self._texts) + _ASSUMED_CHECKS) / self._uses[word]) / _RARE, 1)
+
+
+def _candidates(cosines: NDArray[np.float32]) -> dict[int, float]:
+    """The places of the nearest fact checks, and their cosines less the discount for a crowd."""
+    count = min(_CANDIDATES, len(cosines))
+    places = np.sort(np.argpartition(cosines, -count)[-count:])
+    runner_up = float(cosines[places].min()) if count == _CANDIDATES else 0
+    discount = _CROWD_DISCOUNT * max(runner_up - _USUAL_RUNNER_UP, 0)
+    return {place: float(cosines[place]) - discount for place in places.tolist()}
+
+
+def _similarity(cosine: float, shared_words: Iterable[float]) -> float:
+    return _MEANING * cosine + (1 - _MEANING) * min(math.fsum(shared_words) / _ENOUGH_WORDS, 1)
+
+
+def _precedence(check: FactCheck) -> tuple[bool, str]:
+    """Those with a verdict come first."""
+    return not check.verdict, repr(check)
+
+
+def _rounded(vectors: Vectors) -> NDArray[np.float32]:
+    """Rounds unit vectors so that their products are exact in 32 bits.
+
+    Otherwise the last bits of a cosine would depend on the other rows of its matrix.
+    """
+    steps = vectors.astype(np.float32)
+    steps *= _STEPS
+    np.rint(steps, out=steps)
+    steps /= _STEPS
+    return steps
 
 
 def _words(texts: Sequence[str]) -> list[set[int]]:

@@ -49,15 +49,15 @@ class Match(Value):
     """The post's row in the post table. A post gets a new row when its text changes."""
     key: int
     revision: str
-    stories: int
-    """How many stories the store had, from which the matcher learnt what is common."""
+    sample: str | None
+    """A hash of the sample of stories that told what is common. None if no sample would give a match."""
     check: FactCheck | None = None
     similarity: float = 0.0
     is_found: bool | None = None
 
-    def is_fresh(self, revision: str, stories: int) -> bool:
-        """A post is matched again, by its stored vector, when the stories have doubled."""
-        return self.revision == revision and 2 * self.stories > stories
+    def is_fresh(self, revision: str, sample: str) -> bool:
+        """Whether matching the post now would give the same. So the order of arrival leaves no trace."""
+        return self.revision == revision and self.sample in (None, sample)
 
 
 class PostVector(Value):

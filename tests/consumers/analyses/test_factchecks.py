@@ -112,6 +112,40 @@ def test_the_words_of_the_streams_subject_count_less_once_there_are_many_stories
     assert matches(pipeline.store)["1"].similarity < alone - 0.05
 
 
+def test_the_order_of_posts_and_fact_checks_changes_no_match(import_checks, tmp_path):
+    chatter = [story(n, f"{text} harbour bridge", n) for n, text in enumerate(random_texts(40, words=12), 2)]
+    stories = [story(1, BRIDGE), *chatter]
+    checks = [BRIDGE_CHECK, (*BRIDGE_CHECK[:2], "Untrue", "https://other.example/bridge")]
+    found = []
+    for name, step in ("forwards", 1), ("backwards", -1):
+        with open_store(str(tmp_path / name), create=True) as store:
+            import_checks(store.name, *checks[::step])
+            pipeline = Pipeline(store)
+            for some in stories[::step][:25], stories[::step][25:]:
+                pipeline.feed(*(each for posts in some for each in posts)).analyse()
+                Matcher(store).catch_up()
+            found.append(matches(store))
+    assert found[0] == found[1] and "1" in found[0]
+
+
+def test_a_new_story_has_only_the_possible_matches_made_again(pipeline, import_checks):
+    import_checks(pipeline.feed(*STORIES[:6]).analyse().store.name, BRIDGE_CHECK)
+    before = pipeline.store.all(MATCHES)
+    Matcher(pipeline.feed(*STORIES[6:]).analyse().store).catch_up()
+    assert sorted(each.key for each in pipeline.store.all(MATCHES) if each not in before) == [1, 3]
+
+
+def test_a_fact_check_among_many_like_it_must_be_more_similar(pipeline, import_checks):
+    location = pipeline.feed(*story(1, BRIDGE)).analyse().store.name
+    crowd = [(f"Mayor Quill bans item{n}", "", "False", "") for n in range(25)]
+    import_checks(location, BRIDGE_CHECK, *crowd[:10])
+    among_few = matches(pipeline.store)["1"]
+    import_checks(location, *crowd)
+    among_many = matches(pipeline.store)["1"]
+    assert among_many.claim == among_few.claim == BRIDGE
+    assert among_many.similarity < among_few.similarity - 0.1
+
+
 @pytest.mark.parametrize("notice", [Deletion("1"), AccountRemoval("1", FOREVER)])
 def test_a_match_and_its_vector_go_with_the_post(store, store_location, import_checks, notice):
     pipeline = Pipeline(store).feed(*STORIES).analyse()
