@@ -1,4 +1,4 @@
 """The bus carries messages from the sources to ingest.
 
-`base.py` defines the interface. `kafka/` implements it on a Kafka topic, and `inprocess.py` in memory.
+`base.py` defines the interface. `kafka.py` implements it on a Kafka topic, and `inprocess.py` in memory.
 """

@@ -8,7 +8,7 @@ Group = Literal["ingest", "score"]
 Offsets = Mapping[int, int]
 """For each partition, the offset of the next message."""
 
-MAX_UNCONFIRMED_BYTES = 18 * 2**20
+MAX_UNACKED_BYTES = 18 * 2**20
 """How far a source may run ahead of Kafka's acknowledgements, or of ingest in the same process.
 
 It is over two of ingest's batches, so that the next one is ready when the last is stored.
@@ -17,7 +17,7 @@ MESSAGE_OVERHEAD = 100
 """Added to a message's size, so that a bound in bytes also bounds the number of messages."""
 
 
-class Slice(NamedTuple):
+class PartitionBatch(NamedTuple):
     """Consecutive messages of one partition."""
 
     partition: int
@@ -30,11 +30,11 @@ class Subscription(ABC):
     """One consumer's membership of a group. The group's members share out the partitions."""
 
     @abstractmethod
-    def poll(self, seconds: float, max_bytes: int) -> list[Slice]:
+    def poll(self, seconds: float, max_bytes: int) -> list[PartitionBatch]:
         """Collects messages until the time is up or about `max_bytes` have come."""
 
     @abstractmethod
-    def stand_by(self) -> None:
+    def keep_alive(self) -> None:
         """Keeps the membership alive without reading messages."""
 
     @abstractmethod
@@ -70,7 +70,7 @@ class Bus(ABC):
 
     @abstractmethod
     def publish(self, partition: int, value: bytes) -> None:
-        """Blocks while more than `MAX_UNCONFIRMED_BYTES` of earlier messages are not durable yet."""
+        """Blocks while more than `MAX_UNACKED_BYTES` of earlier messages are not durable yet."""
 
     @abstractmethod
     def flush(self, seconds: float) -> bool:
@@ -81,7 +81,7 @@ class Bus(ABC):
         """For each partition, the offset after the last flushed message."""
 
     @abstractmethod
-    def extents(self) -> dict[int, range]:
+    def offset_ranges(self) -> dict[int, range]:
         """The offsets that each partition holds."""
 
     @abstractmethod

@@ -5,7 +5,7 @@ import uuid
 from bisect import bisect_left
 
 from ..core.fields import LOCAL_BUS
-from .base import MAX_UNCONFIRMED_BYTES, MESSAGE_OVERHEAD, Bus, Group, Offsets, Slice, Subscription
+from .base import MAX_UNACKED_BYTES, MESSAGE_OVERHEAD, Bus, Group, Offsets, PartitionBatch, Subscription
 
 
 class InProcessBus(Bus):
@@ -30,7 +30,7 @@ class InProcessBus(Bus):
     def publish(self, partition: int, value: bytes) -> None:
         with self._changed:
             sizes = self._sizes
-            while sizes[-1] - sizes[0] > MAX_UNCONFIRMED_BYTES:
+            while sizes[-1] - sizes[0] > MAX_UNACKED_BYTES:
                 self._changed.wait()
             self._values.append(value)
             sizes.append(sizes[-1] + len(value) + MESSAGE_OVERHEAD)
@@ -44,21 +44,21 @@ class InProcessBus(Bus):
     def published(self) -> Offsets:
         return {0: self._first} if self._first else {}
 
-    def extents(self) -> dict[int, range]:
+    def offset_ranges(self) -> dict[int, range]:
         with self._changed:
             return {0: range(self._first, self._first + len(self._values))}
 
     def subscribe(self, group: Group) -> Subscription:
         return _Subscription(self, releases=group == "ingest")
 
-    def read(self, offset: int, seconds: float, max_bytes: int) -> Slice:
+    def read(self, offset: int, seconds: float, max_bytes: int) -> PartitionBatch:
         """Returns the messages from `offset` on, once about `max_bytes` are there or the time is up."""
         with self._changed:
             start = max(offset - self._first, 0)
             self._wake_at = self._sizes[start] + max_bytes
             self._changed.wait_for(lambda: self._sizes[-1] >= self._wake_at, seconds)
             values = self._values[start : bisect_left(self._sizes, self._wake_at)]
-            return Slice(0, self._first + start, self._first + start + len(values), values)
+            return PartitionBatch(0, self._first + start, self._first + start + len(values), values)
 
     def release(self, offset: int) -> None:
         """Drops the messages before `offset`, which makes room for a blocked publisher."""
@@ -75,12 +75,12 @@ class _Subscription(Subscription):
         self._releases = releases
         self._offset = 0
 
-    def poll(self, seconds: float, max_bytes: int) -> list[Slice]:
+    def poll(self, seconds: float, max_bytes: int) -> list[PartitionBatch]:
         messages = self._bus.read(self._offset, seconds, max_bytes)
         self._offset = messages.end
         return [messages] if messages.values else []
 
-    def stand_by(self) -> None:
+    def keep_alive(self) -> None:
         pass
 
     def assigned(self) -> set[int]:

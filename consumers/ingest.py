@@ -10,7 +10,7 @@ from collections.abc import Iterable
 
 from msgspec import structs
 
-from ..bus.base import Bus, Slice
+from ..bus.base import Bus, PartitionBatch
 from ..core import events
 from ..core.batch import Batch
 from ..core.errors import Fenced, Unavailable
@@ -62,9 +62,9 @@ class Ingest:
             if time.monotonic() > self._bus_checked_at + BUS_CHECK_SECONDS:
                 self._tracker.check_bus()
                 self._bus_checked_at = time.monotonic()
-            if slices := self._tracker.admit(self._subscription.poll(seconds, max_bytes)):
+            if batches := self._tracker.admit(self._subscription.poll(seconds, max_bytes)):
                 with metrics.BATCH_SECONDS.labels("ingest").time():
-                    count = self._commit(slices)
+                    count = self._commit(batches)
         except Fenced:
             metrics.FENCED.labels("ingest").inc()
             self._tracker.forget()
@@ -73,15 +73,15 @@ class Ingest:
             self._tracker.forget()
             raise
         self.is_behind = count > LARGE_BATCH
-        metrics.INGESTED.inc(sum(len(each.values) for each in slices))
+        metrics.INGESTED.inc(sum(len(each.values) for each in batches))
         return count
 
     def close(self) -> None:
         self._subscription.close()
 
-    def _commit(self, slices: list[Slice]) -> int:
-        store, messages = self._store, [message for each in slices for message in _decode(each)]
-        ends = {each.partition: each.end for each in slices}
+    def _commit(self, batches: list[PartitionBatch]) -> int:
+        store, messages = self._store, [message for each in batches for message in _decode(each)]
+        ends = {each.partition: each.end for each in batches}
         every_event = [event for message in messages for event in message.events]
         oldest = min(message.sent_at for message in messages)
         # The batches go to this consumer's lanes in turn, so that several scorers can share them.
@@ -153,7 +153,7 @@ def _apply(batch: Batch, of_one_run: Iterable[events.Event], origin: Origin) -> 
     return counts
 
 
-def _decode(messages: Slice) -> list[Message]:
+def _decode(messages: PartitionBatch) -> list[Message]:
     """Decodes messages. One that cannot be read becomes a reject, so that it blocks nothing."""
     decoded = []
     for offset, value in enumerate(messages.values, messages.start):

@@ -83,7 +83,7 @@ class LogConsumer(ABC):
     def _own_lanes(self) -> Callable[[str], bool]:
         if self._subscription is None:
             return lambda lane: True
-        self._subscription.stand_by()
+        self._subscription.keep_alive()
         assigned = self._subscription.assigned()
         count = self._subscription.partition_count() if assigned else 0
         return lambda lane: count > 0 and log.partition_of(lane, count) in assigned

@@ -2,7 +2,7 @@
 
 import uuid
 
-from ..bus.base import Bus, Offsets, Slice, Subscription
+from ..bus.base import Bus, Offsets, PartitionBatch, Subscription
 from ..core.errors import CredstreamError, Fenced
 from ..core.fields import now
 from ..store.base import Store
@@ -23,12 +23,12 @@ class OffsetTracker:
         self.offsets: dict[int, int] = {}
         self._sought: dict[int, int] = {}
 
-    def admit(self, slices: list[Slice]) -> list[Slice]:
-        """Returns the slices that start at the stored offset. For any other, it seeks to that offset."""
+    def admit(self, batches: list[PartitionBatch]) -> list[PartitionBatch]:
+        """Returns the batches that start at the stored offset. For any other, it seeks to that offset."""
         assigned = self._subscription.assigned()
         self.offsets = {partition: at for partition, at in self.offsets.items() if partition in assigned}
-        polled = {each.partition: each for each in slices if each.partition in assigned}
-        sought = {each.partition: self._sought.pop(each.partition, None) for each in slices}
+        polled = {each.partition: each for each in batches if each.partition in assigned}
+        sought = {each.partition: self._sought.pop(each.partition, None) for each in batches}
         jumped = {
             partition for partition, each in polled.items() if each.start != self.offsets.get(partition)
         }
@@ -74,10 +74,10 @@ class OffsetTracker:
         if not partitions:
             return {}
         self.check_bus()
-        # Offsets are read before extents, or a busy former owner could move an offset past the end.
+        # Offsets are read before the ranges, or a busy former owner could move an offset past the end.
         ids = {partition: position_id(self._identity, partition) for partition in partitions}
         before = self._store.get(POSITIONS, ids.values())
-        extents = self._bus.extents()
+        ranges = self._bus.offset_ranges()
 
         def work() -> dict[int, int]:
             stored = self._store.get(POSITIONS, ids.values())
@@ -85,8 +85,8 @@ class OffsetTracker:
                 partition: stored[key].offset if key in stored else 0 for partition, key in ids.items()
             }
             for partition, key in ids.items():
-                if stored.get(key) == before.get(key) and partition in extents:
-                    offsets[partition] = self._reachable(partition, offsets[partition], extents[partition])
+                if stored.get(key) == before.get(key) and partition in ranges:
+                    offsets[partition] = self._reachable(partition, offsets[partition], ranges[partition])
             self._store.put(POSITIONS, [self._position(partition, at) for partition, at in offsets.items()])
             return offsets
 

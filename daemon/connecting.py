@@ -28,7 +28,7 @@ def prepare_to_write(store: Store, settings: Settings) -> StoreInfo:
 def open_bus(store: Store, settings: Settings) -> Bus:
     if settings.kafka is None:
         return InProcessBus()
-    from ..bus.kafka.bus import KafkaBus
+    from ..bus.kafka import KafkaBus
 
     info = read_info(store)
     own_name = f"credstream-{info.store_id}"
@@ -37,14 +37,14 @@ def open_bus(store: Store, settings: Settings) -> Bus:
     try:
         bus.create_topic_if_missing()
         if (identity := bus.identity()) != info.kafka_topic_id:
-            _bind(store, topic, identity, bus.extents(), settings.accept_loss)
+            _bind(store, topic, identity, bus.offset_ranges(), settings.accept_loss)
     except CredstreamError:
         bus.close()
         raise
     return bus
 
 
-def _bind(store: Store, topic: str, identity: str, extents: dict[int, range], accept_loss: bool) -> None:
+def _bind(store: Store, topic: str, identity: str, ranges: dict[int, range], accept_loss: bool) -> None:
     """Records the Kafka topic that feeds this store. Changing it may lose messages, so that needs consent."""
 
     def change(info: StoreInfo) -> None:
@@ -62,6 +62,6 @@ def _bind(store: Store, topic: str, identity: str, extents: dict[int, range], ac
                 )
             record_loss_on_bus(store, problem)
         info.kafka_topic, info.kafka_topic_id = topic, identity
-        start_at(store, identity, {partition: held.start for partition, held in extents.items()})
+        start_at(store, identity, {partition: held.start for partition, held in ranges.items()})
 
     update_info(store, change)

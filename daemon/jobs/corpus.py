@@ -4,7 +4,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...bus.base import MAX_UNCONFIRMED_BYTES
+from ...bus.base import MAX_UNACKED_BYTES
 from ...bus.inprocess import InProcessBus
 from ...consumers.ingest import Ingest
 from ...core.corpus import Corpus
@@ -31,7 +31,7 @@ def from_archives(paths: Sequence[str | Path], topics: Sequence[Topic] = ()) -> 
         publisher, ingest = Publisher(bus, topics), Ingest(store, bus)
         for entry in Archives(paths):
             publisher.publish(entry)
-            if bus.held_bytes > MAX_UNCONFIRMED_BYTES // 2:
+            if bus.held_bytes > MAX_UNACKED_BYTES // 2:
                 ingest.step(seconds=0)
         while not publisher.flush(seconds=0):
             ingest.step(seconds=0)

@@ -83,8 +83,8 @@ class IngestLag:
                 f"Kafka at {self._kafka.hosts} does not have this store's topic {info.kafka_topic}: "
                 "it was deleted, or it is in another cluster."
             )
-        extents, offsets = bus.extents(), stored_offsets(store, info.kafka_topic_id)
-        return sum(max(held.stop - offsets.get(partition, 0), 0) for partition, held in extents.items())
+        ranges, offsets = bus.offset_ranges(), stored_offsets(store, info.kafka_topic_id)
+        return sum(max(held.stop - offsets.get(partition, 0), 0) for partition, held in ranges.items())
 
     def close(self) -> None:
         if self._bus:
@@ -92,7 +92,7 @@ class IngestLag:
             self._bus = None
 
     def _bus_for(self, topic: str) -> Bus:
-        from ...bus.kafka.bus import KafkaBus
+        from ...bus.kafka import KafkaBus
 
         if self._bus is None or topic != self._topic:
             self.close()

@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from credstream.bus.base import MAX_UNCONFIRMED_BYTES
+from credstream.bus.base import MAX_UNACKED_BYTES
 from credstream.bus.inprocess import InProcessBus
-from credstream.bus.kafka.bus import KafkaBus
+from credstream.bus.kafka import KafkaBus
 from credstream.core.errors import BusUnavailable, CredstreamError
 from credstream.runtime.settings import KafkaSettings
 from deploy.services import free_port
@@ -34,27 +34,30 @@ def bus(request):
 
 
 def receive(subscription, count):
-    slices = []
+    batches = []
     eventually(
-        lambda: slices.extend(subscription.poll(0.1, 2**20)) or sum(len(s.values) for s in slices) >= count
+        lambda: batches.extend(subscription.poll(0.1, 2**20)) or sum(len(s.values) for s in batches) >= count
     )
-    return slices
+    return batches
 
 
 def test_a_partition_keeps_its_order(bus):
     for n in range(300):
         bus.publish(n % 10 % bus.partition_count(), b"%d" % n)
     with closing(bus.subscribe("ingest")) as subscription:
-        slices = receive(subscription, 300)
-        subscription.commit({each.partition: each.end for each in slices})
+        batches = receive(subscription, 300)
+        subscription.commit({each.partition: each.end for each in batches})
         assert subscription.assigned() == set(range(subscription.partition_count()))
     assert bus.flush(30)
     for key in range(10):
         seen = [
-            (each.partition, int(value)) for each in slices for value in each.values if int(value) % 10 == key
+            (each.partition, int(value))
+            for each in batches
+            for value in each.values
+            if int(value) % 10 == key
         ]
         assert seen == [(seen[0][0], n) for n in range(key, 300, 10)]
-    assert sum(bus.published().values()) == sum(held.stop for held in bus.extents().values()) == 300
+    assert sum(bus.published().values()) == sum(held.stop for held in bus.offset_ranges().values()) == 300
 
 
 def test_seeking_back_repeats_what_was_not_committed(bus):
@@ -69,28 +72,28 @@ def test_seeking_back_repeats_what_was_not_committed(bus):
 def test_the_scorers_commits_do_not_move_ingests_offsets(bus):
     bus.publish(0, b"value")
     with closing(bus.subscribe("score")) as scorer, closing(bus.subscribe("ingest")) as ingest:
-        eventually(lambda: scorer.stand_by() or scorer.assigned())
+        eventually(lambda: scorer.keep_alive() or scorer.assigned())
         scorer.commit(dict.fromkeys(scorer.assigned(), 1))
         assert receive(ingest, 1)[0].values == [b"value"]
 
 
 def test_a_consumer_that_seldom_polls_still_gets_new_partitions(kafka):
     with kafka_bus(kafka, partitions=1) as bus, closing(bus.subscribe("score")) as scorer:
-        eventually(lambda: scorer.stand_by() or scorer.assigned() == {0}, every=0.5)
+        eventually(lambda: scorer.keep_alive() or scorer.assigned() == {0}, every=0.5)
         bus._admin._client.create_partitions({bus._topic: 2})
-        assert eventually(lambda: scorer.stand_by() or scorer.assigned() == {0, 1}, every=0.5)
+        assert eventually(lambda: scorer.keep_alive() or scorer.assigned() == {0, 1}, every=0.5)
 
 
 def publish_until_blocked(bus):
     value, sent = b"x" * 100_000, []
-    total = 2 * MAX_UNCONFIRMED_BYTES // len(value)
+    total = 2 * MAX_UNACKED_BYTES // len(value)
     thread = threading.Thread(
         target=lambda: [sent.append(bus.publish(0, value)) for _ in range(total)], daemon=True
     )
     thread.start()
-    eventually(lambda: len(sent) * len(value) > 0.8 * MAX_UNCONFIRMED_BYTES)
+    eventually(lambda: len(sent) * len(value) > 0.8 * MAX_UNACKED_BYTES)
     thread.join(1)
-    assert len(sent) * len(value) < 1.1 * MAX_UNCONFIRMED_BYTES
+    assert len(sent) * len(value) < 1.1 * MAX_UNACKED_BYTES
     return thread, total
 
 

@@ -17,7 +17,7 @@ from kafka.admin import (
     ResourceType,
 )
 
-from credstream.bus.kafka.bus import KafkaBus
+from credstream.bus.kafka import KafkaBus
 from credstream.core.errors import BusUnavailable, CredstreamError
 from credstream.runtime.settings import KafkaSettings
 from deploy.services import Kafka, free_port
@@ -78,7 +78,7 @@ def replicas_of(admin, topic):
 
 def send_and_receive(bus):
     bus.create_topic_if_missing()
-    assert len(bus.extents()) == 4
+    assert len(bus.offset_ranges()) == 4
     bus.start_publishing()
     for n in range(20):
         bus.publish(n % bus.partition_count(), b"tea")
@@ -144,7 +144,7 @@ def test_every_start_succeeds_beside_a_frozen_broker(cluster, admin, name):
         # The first start comes while the frozen broker still leads partitions.
         for _ in range(12):
             with KafkaBus(settings, name, name) as bus:
-                assert len(bus.extents()) == 4
+                assert len(bus.offset_ranges()) == 4
         with KafkaBus(settings, f"{name}-new", name) as bus:
             send_and_receive(bus)
     finally:

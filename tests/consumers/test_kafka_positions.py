@@ -37,7 +37,7 @@ class Deployment:
     def catch_up(self, ingest=None):
         def is_caught_up():
             (ingest or self.pipeline.ingest).step(0.1)
-            ends = {partition: held.stop for partition, held in self.pipeline.bus.extents().items()}
+            ends = {partition: held.stop for partition, held in self.pipeline.bus.offset_ranges().items()}
             return stored_offsets(self.store, self.pipeline.bus.identity()) == ends
 
         eventually(is_caught_up)
@@ -60,7 +60,7 @@ def test_more_partitions_on_a_live_topic(deployed):
     records = stream(7, 200)
     deployed.publish(*records[:150])
     deployed.admin.create_partitions({deployed.topic: 3})
-    eventually(lambda: len(deployed.pipeline.bus.extents()) == 3)
+    eventually(lambda: len(deployed.pipeline.bus.offset_ranges()) == 3)
     with deployed.connect() as bus:
         later = Pipeline(deployed.store, bus=bus)
         later.ingest.close()

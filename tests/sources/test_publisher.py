@@ -38,7 +38,7 @@ def test_events_share_a_message_and_leave_while_the_source_waits():
     sent = lambda: [event for value in bus.read(0, 0, 2**20).values for event in decode(value).events]  # noqa: E731
     eventually(lambda: len(sent()) == 501)
     assert sent()[-1].counts.read == 500
-    assert len(bus.extents()[0]) < 100
+    assert len(bus.offset_ranges()[0]) < 100
 
 
 def test_the_ledger_adds_up_although_the_source_never_reported(tmp_store):
