@@ -28,9 +28,7 @@ from ..store.slices import read_requests, request_results
 from ..web.audience import Audience
 from .connecting import open_bus, prepare_to_write
 from .roles import ingest
-from .supervision.child import ChildRole
-from .supervision.role import ThreadRole
-from .supervision.supervisor import Supervisor
+from .supervision.supervisor import ChildRole, Supervisor, ThreadRole
 
 log = logging.getLogger(__name__)
 
@@ -85,9 +83,9 @@ class Pipeline:
             def note_port(port: int) -> None:
                 self.page_port = port if with_data else None
 
-            reports = self.supervisor.reports
+            statuses = self.supervisor.statuses
             work = web_role(
-                self.settings, reports, with_data=with_data, audience=audience, on_bound=note_port
+                self.settings, statuses, with_data=with_data, audience=audience, on_bound=note_port
             )
             self.supervisor.add(ThreadRole("web", work, may_wait=True))
 

@@ -21,7 +21,7 @@ STUCK_AFTER = 45.0
 """Seconds without a beat after which a role counts as unhealthy. No call to a server waits that long."""
 
 
-class Report(Struct):
+class RoleStatus(Struct):
     """The state of one role, as the health checks and the metrics page show it."""
 
     name: str

@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 
 from ..core.errors import CredstreamError
-from ..runtime.heartbeat import Heartbeat, Report
+from ..runtime.heartbeat import Heartbeat, RoleStatus
 from ..runtime.settings import Settings
 from .audience import Audience
 from .monitoring.health import add_health_routes
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def web_role(
     settings: Settings,
-    reports: Callable[[], list[Report]],
+    reports: Callable[[], list[RoleStatus]],
     *,
     with_data: bool,
     audience: Audience | None = None,
@@ -46,7 +46,7 @@ def web_role(
 
 def create_app(
     settings: Settings,
-    reports: Callable[[], list[Report]],
+    reports: Callable[[], list[RoleStatus]],
     *,
     with_data: bool,
     audience: Audience | None = None,

@@ -33,7 +33,7 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
     from ..jobs.retention import confirm_retention
     from ..pipeline import open_pipeline
     from ..roles import run_role
-    from ..supervision.role import ThreadRole
+    from ..supervision.supervisor import ThreadRole
 
     if role == "ingest" and not settings.kafka:
         raise CredstreamError(
@@ -68,8 +68,7 @@ def serve(settings: "Settings") -> None:
     from ...store.opening import open_store
     from ...web.server import web_role
     from ..jobs.analysing import analyse_once
-    from ..supervision.role import ThreadRole
-    from ..supervision.supervisor import Supervisor
+    from ..supervision.supervisor import Supervisor, ThreadRole
 
     def analyse_store() -> None:
         """While this runs, the server already answers the requests that need no analysis."""
@@ -78,7 +77,7 @@ def serve(settings: "Settings") -> None:
 
     open_store(settings.store, create=True).close()
     with Supervisor(settings.hang_timeout) as supervisor:
-        work = web_role(settings, supervisor.reports, with_data=True)
+        work = web_role(settings, supervisor.statuses, with_data=True)
         supervisor.add(ThreadRole("web", work, may_wait=True))
         supervisor.add(ThreadRole("first-analysis", lambda beat: beat.retry(analyse_store), may_wait=True))
         supervisor.watch(lambda: False, every=0.25)

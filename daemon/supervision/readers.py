@@ -3,22 +3,17 @@
 A reader keeps no state between blocks, so a replacement can redo the block of a reader that died.
 """
 
-import pickle
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from queue import SimpleQueue
 
-from ...runtime.heartbeat import Report, Stopped
+from ...runtime.heartbeat import RoleStatus, Stopped
 from ...runtime.process import usable_cores
 from ...sources.archives.blocks import Block, Packed, Readers
 from ...sources.packing import Packer
-from .restarts import Restarts
-from .role import Role
-from .supervisor import Supervisor
+from .pipes import ChildProcess
+from .supervisor import RestartLimit, Role, Supervisor
 
 START_AFTER_BYTES = 32 * 2**20
 """Reading this much takes about as long as starting a process."""
@@ -29,7 +24,9 @@ def readers_for(cores: int, *, is_embedded: bool) -> int:
 
     Two cores have no time to spare for one, unless ingest and reading would have to share one process.
     """
-    return 0 if cores <= 2 and not is_embedded else min(cores // 2, 4)
+    if cores <= 2 and not is_embedded:
+        return 0
+    return min(cores // 2, 4)
 
 
 class ReaderPool(Readers):
@@ -53,7 +50,9 @@ class ReaderPool(Readers):
                 count = readers_for(usable_cores(), is_embedded=self._is_embedded)
             self._start(count)
         self._bytes_read += len(block.data)
-        return self._threads.submit(self._pack, block).result if self._threads else super().submit(block)
+        if self._threads is None:
+            return super().submit(block)
+        return self._threads.submit(self._pack, block).result
 
     def close(self) -> None:
         for role in self._roles:
@@ -63,8 +62,9 @@ class ReaderPool(Readers):
 
     def _start(self, count: int) -> None:
         for number in range(1, count + 1):
-            self._roles.append(self._supervisor.add(ReaderRole(f"read-{number}", self.packer)))
-            self._idle.put(self._roles[-1])
+            role = self._supervisor.add(ReaderRole(f"read-{number}", self.packer))
+            self._roles.append(role)
+            self._idle.put(role)
         if count > 0:
             self._threads = ThreadPoolExecutor(count, "readers")
             self.blocks_at_once = 2 * count + 1
@@ -83,7 +83,7 @@ class ReaderRole(Role):
     def __init__(self, name: str, packer: Packer) -> None:
         self.name = name
         self._packer = packer
-        self._restarts = Restarts(name)
+        self._restarts = RestartLimit(name)
         self._busy_since: float | None = None
         self._is_stopping = False
         self._start()
@@ -92,24 +92,24 @@ class ReaderRole(Role):
         while True:
             self._busy_since = time.monotonic()
             try:
-                self._tell(block)
-                packed: Packed = pickle.load(self._results)
+                self._process.send(block)
+                packed: Packed = self._process.receive()
                 return packed
-            except (EOFError, ValueError, pickle.UnpicklingError):
-                self.join(0)
+            except EOFError:
+                self._process.close()
             finally:
                 self._busy_since = None
             if self._is_stopping:
                 raise Stopped
-            self._restarts.count(f"ended with status {self._process.returncode}")
+            self._restarts.count(f"ended with status {self._process.wait()}")
             self._start()
 
-    def report(self) -> Report:
+    def status(self) -> RoleStatus:
         since = self._busy_since
-        return Report(self.name, 0 if since is None else time.monotonic() - since)
+        return RoleStatus(self.name, 0 if since is None else time.monotonic() - since)
 
     def check(self, hang_timeout: float) -> None:
-        if self.report().silent_for > hang_timeout:
+        if self.status().silent_for > hang_timeout:
             self._process.kill()  # `pack` starts another
 
     def ask_to_stop(self) -> None:
@@ -117,25 +117,7 @@ class ReaderRole(Role):
         self._process.kill()
 
     def join(self, seconds: float) -> None:
-        self._process.kill()
-        self._process.wait()
-        self._results.close()
-        with suppress(BrokenPipeError):
-            self._orders.close()
+        self._process.close()
 
     def _start(self) -> None:
-        # Not by multiprocessing, which would run the caller's script again. Ctrl-C is for the parent alone.
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-P", "-m", f"{__package__}.reader"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            process_group=0,
-        )
-        assert process.stdin and process.stdout
-        self._orders, self._results = process.stdin, process.stdout
-        self._tell(self._packer)
-
-    def _tell(self, value: Packer | Block) -> None:
-        with suppress(BrokenPipeError):  # `pack` notices the dead process when no result comes
-            pickle.dump(value, self._orders)
-            self._orders.flush()
+        self._process = ChildProcess("reader_worker", self.name, self._packer)

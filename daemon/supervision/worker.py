@@ -1,22 +1,22 @@
-"""The main program of a `ChildRole`."""
+"""The main program of a `ChildRole`. It receives the settings, runs the role, and reports its status."""
 
 import logging
 import os
-import signal
 import sys
 from concurrent.futures import wait
+from contextlib import suppress
 
-import msgspec
 from prometheus_client import generate_latest
 
 from ...core.errors import CredstreamError
 from ...runtime import metrics
-from ...runtime.heartbeat import Heartbeat, Report, Stopped
+from ...runtime.heartbeat import Heartbeat, RoleStatus, Stopped
 from ...runtime.logs import configure_logs
 from ...runtime.process import collect_garbage_rarely, keep_pandas_out, share_heap_between_threads
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ..roles import run_role
+from .pipes import ParentProcess
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +26,8 @@ NICENESS = {"score": 3, "analyse": 6, "notify": 6}
 
 
 def main(name: str) -> int:
-    reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's print must not garble a report
-    settings = msgspec.json.decode(sys.stdin.buffer.readline(), type=Settings)
+    parent = ParentProcess()
+    settings: Settings = parent.receive()
     configure_logs(name, settings.log_level, settings.log_format)
     role = name.partition("-")[0]
     if sys.platform != "win32":
@@ -36,21 +35,13 @@ def main(name: str) -> int:
     collect_garbage_rarely()
     share_heap_between_threads()
     keep_pandas_out()
-    # A service manager may signal the whole group. The parent then lets this role drain before it stops it.
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     heartbeat = Heartbeat()
-    in_background("orders", lambda: _obey_parent(heartbeat))
+    in_background("parent", lambda: _wait_for_stop(parent, heartbeat))
     outcome = in_background(name, lambda: run_role(role, settings, heartbeat))
 
     def report(error: str | None = None) -> None:
         exposition = generate_latest(metrics.REGISTRY).decode() if settings.port is not None else ""
-        reports.write(
-            msgspec.json.encode(
-                Report(name, heartbeat.silent_for(), heartbeat.waiting_for, exposition, error)
-            )
-        )
-        reports.write(b"\n")
-        reports.flush()
+        parent.send(RoleStatus(name, heartbeat.silent_for(), heartbeat.waiting_for, exposition, error))
 
     while not wait([outcome], REPORT_SECONDS).done:
         report()
@@ -62,9 +53,11 @@ def main(name: str) -> int:
     return 0 if error is None else 1
 
 
-def _obey_parent(heartbeat: Heartbeat) -> None:
-    for _ in sys.stdin.buffer:
-        heartbeat.stopping.set()
+def _wait_for_stop(parent: ParentProcess, heartbeat: Heartbeat) -> None:
+    with suppress(EOFError):
+        while True:
+            parent.receive()
+            heartbeat.stopping.set()
     os._exit(1)  # The parent is gone. Commits are atomic, so nothing needs tidying.
 
 
@@ -72,5 +65,5 @@ if __name__ == "__main__":
     # A normal exit would wait for the thread that is reading stdin.
     try:
         os._exit(main(sys.argv[1]))
-    except BrokenPipeError:
+    except (BrokenPipeError, EOFError):
         os._exit(1)

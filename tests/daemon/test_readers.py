@@ -13,7 +13,7 @@ import zstandard
 
 from credstream.core.errors import CredstreamError
 from credstream.core.routing import Selection
-from credstream.daemon.supervision import readers
+from credstream.daemon.supervision import reader_worker, readers
 from credstream.daemon.supervision.supervisor import Supervisor
 from credstream.sources.archives.blocks import Block
 from credstream.sources.formats import v1
@@ -40,7 +40,7 @@ def large_archive():
 
 def readers_of(process):
     with suppress(psutil.Error):
-        return [each for each in process.children() if each.cmdline()[-1:] == [readers.__name__[:-1]]]
+        return [each for each in process.children() if reader_worker.__name__ in each.cmdline()]
     return []
 
 
@@ -95,7 +95,7 @@ def test_a_reader_that_hangs_is_replaced(pool):
     [frozen] = readers_of(psutil.Process())
     frozen.suspend()
     result = pool.submit(BLOCK)
-    eventually(lambda: supervisor.reports()[0].silent_for)
+    eventually(lambda: supervisor.statuses()[0].silent_for)
     supervisor.watch(lambda: True)
     assert (result().lines, has_ended(frozen)) == (2, True)
 
@@ -120,6 +120,6 @@ def test_a_script_without_a_main_guard_runs_once():
 def test_small_inputs_and_small_machines_start_no_reader():
     with Supervisor(60) as supervisor:
         assert readers.ReaderPool(Packer([], Selection()), 4, supervisor).submit(BLOCK)().lines == 2
-        assert supervisor.reports() == []
+        assert supervisor.statuses() == []
     assert [readers.readers_for(cores, is_embedded=False) for cores in (1, 2, 3, 4, 64)] == [0, 0, 1, 2, 4]
     assert [readers.readers_for(cores, is_embedded=True) for cores in (1, 2, 3)] == [0, 1, 1]

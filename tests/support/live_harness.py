@@ -11,7 +11,7 @@ from credstream.consumers.ingest import Ingest
 from credstream.consumers.maintenance.steps import Maintenance
 from credstream.core.topics import parse_topic
 from credstream.daemon.pipeline import open_pipeline
-from credstream.daemon.supervision.role import ThreadRole
+from credstream.daemon.supervision.supervisor import ThreadRole
 from credstream.runtime.heartbeat import Heartbeat, Stopped
 from credstream.runtime.settings import Settings
 from credstream.runtime.threads import in_background

@@ -13,7 +13,7 @@ import psutil
 import pytest
 
 from credstream.core.errors import CredstreamError
-from credstream.runtime.heartbeat import STUCK_AFTER, Heartbeat, Report
+from credstream.runtime.heartbeat import STUCK_AFTER, Heartbeat, RoleStatus
 from credstream.runtime.settings import KafkaSettings, Settings
 from credstream.store.opening import open_store
 from credstream.web.monitoring import probe
@@ -49,7 +49,7 @@ def serving(caplog):
 
 
 def test_a_stuck_loop_fails_health_but_not_readiness(serving, location):
-    reports = [Report("ingest"), Report("score", silent_for=STUCK_AFTER - 1)]
+    reports = [RoleStatus("ingest"), RoleStatus("score", silent_for=STUCK_AFTER - 1)]
     address = serving(reports, store=location)
     assert get(address, "/healthz")[0] == 200
     reports[1].silent_for += 2
@@ -60,7 +60,7 @@ def test_a_stuck_loop_fails_health_but_not_readiness(serving, location):
 
 
 def test_an_outage_fails_readiness_but_not_health(serving, location):
-    address = serving([Report("ingest", waiting_for="bus")], store=location)
+    address = serving([RoleStatus("ingest", waiting_for="bus")], store=location)
     status, body = get(address, "/readyz")
     assert (status, json.loads(body)["problems"]) == (503, ["ingest waits for the bus"])
     assert get(address, "/healthz")[0] == 200

@@ -6,12 +6,12 @@ from http import HTTPStatus
 from fastapi import FastAPI
 from fastapi.responses import JSONResponse
 
-from ...runtime.heartbeat import Report
+from ...runtime.heartbeat import RoleStatus
 from ...runtime.settings import Settings
 from .probe import Probe
 
 
-def add_health_routes(app: FastAPI, settings: Settings, reports: Callable[[], list[Report]]) -> None:
+def add_health_routes(app: FastAPI, settings: Settings, reports: Callable[[], list[RoleStatus]]) -> None:
     store = Probe(settings.store, lambda _: None)
 
     # Both run on the event loop, so API calls that fill the thread pool cannot starve them.

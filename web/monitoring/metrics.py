@@ -11,7 +11,7 @@ from prometheus_client import Metric, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from ...queries.summaries.status import IngestLag, Status
-from ...runtime.heartbeat import Report
+from ...runtime.heartbeat import RoleStatus
 from ...runtime.metrics import REGISTRY
 from ...runtime.settings import Settings
 from ...store.base import Store
@@ -29,7 +29,7 @@ OWN_ROLE = "main"
 
 
 def add_metrics_route(
-    app: FastAPI, settings: Settings, reports: Callable[[], list[Report]], *, with_store: bool
+    app: FastAPI, settings: Settings, reports: Callable[[], list[RoleStatus]], *, with_store: bool
 ) -> None:
     build = gauge("build_info", "1 for the version that runs.", ["version"], {(version("credstream"),): 1})
     store = Probe(settings.store, _read_store)
@@ -81,7 +81,7 @@ def _server_metrics(
     yield from analysis_metrics(analyses)
 
 
-def _role_metrics(reports: list[Report]) -> Iterator[Metric]:
+def _role_metrics(reports: list[RoleStatus]) -> Iterator[Metric]:
     yield gauge(
         "role_up",
         "1 while the role's loop runs, 0 when it is stuck.",
@@ -96,7 +96,7 @@ def _role_metrics(reports: list[Report]) -> Iterator[Metric]:
     )
 
 
-def _process_metrics(reports: list[Report]) -> Iterable[Metric]:
+def _process_metrics(reports: list[RoleStatus]) -> Iterable[Metric]:
     """Every process has the same families, and an exposition may name each only once."""
     processes = {OWN_ROLE: REGISTRY.collect()}
     processes.update({each.name: text_string_to_metric_families(each.metrics) for each in reports})
