@@ -5,7 +5,6 @@ import re
 from playwright.sync_api import expect
 
 from credstream.daemon.jobs.factchecking import import_factchecks
-from credstream.store.opening import open_store
 from tests.made_up import small_corpus, stories, web_corpus
 from tests.made_up.factchecks import BRIDGE_CHECK, write_encoder, write_table
 from tests.made_up.tweets import tweet
@@ -109,6 +108,8 @@ def test_the_search_box_finds_the_thing_or_near_matches(page, serve, web_store):
     for pasted, heading in (
         ("https://x.com/MADE_UP_50?s=20", "@made_up_50"),
         ("twitter.com/anyone/status/5001", "Post by @made_up_5001"),
+        ("https://m.twitter.com/#!/made_up_50", "@made_up_50"),
+        ("https://twitter.com/intent/like?tweet_id=5001", "Post by @made_up_5001"),
         ("@made_up_49", "@made_up_49"),
     ):
         search(page, pasted)
@@ -202,20 +203,23 @@ def test_the_equations_draw_each_deviation_on_its_side(page, serve):
     expect(page.locator(".sentences")).to_contain_text("No credibility score on “tea”, because")
 
 
-def test_markup_stays_text_and_only_web_addresses_become_links(page, serve):
+def test_markup_stays_text_and_only_web_addresses_become_links(page, serve, store, store_location):
     text = "tea javascript:alert(1) (https://ok.example/a?b=1). http://cut.example/ab…"
-    with open_store("odd.db", create=True) as store:
-        urls = [{"url": "javascript:alert(1)", "expanded_url": "javascript:alert(1)"}]
-        small_corpus.fill(store).feed(
-            tweet(900, small_corpus.PRANKSTER, text, entities={"urls": urls})
-        ).settle()
-    site = serve("odd.db")
+    text += " (see https://ok.example/Tea_(meal))"
+    arabic = "@a_very_long_handle tea هذا غير صحيح"
+    urls = [{"url": "javascript:alert(1)", "expanded_url": "javascript:alert(1)"}]
+    odd = tweet(900, small_corpus.PRANKSTER, text, entities={"urls": urls})
+    small_corpus.fill(store).feed(odd, tweet(901, small_corpus.PRANKSTER, arabic)).settle()
+    site = serve(store_location)
     for place in ("post/900", "post/110", "search?q=%3Ci%3E", "topic/x/tea?show=links", "account/2"):
         visit(page, site, place)
         assert page.locator("main img, main .text b, main [href^=javascript]").count() == 0
     expect(page.locator("h1")).to_contain_text(small_corpus.MARKUP)
     expect(page.locator(".post .text").last).to_have_text(small_corpus.MARKUP)
-    expect(page.locator(".post .text a")).to_have_text(["https://ok.example/a?b=1"])
+    expect(page.locator(".post .text a")).to_have_text(
+        ["https://ok.example/a?b=1", "https://ok.example/Tea_(meal)"]
+    )
+    expect(page.locator(".post .text[dir=rtl]")).to_have_text([arabic])
 
 
 def test_a_real_event_can_be_followed_from_its_timeline(page, serve, shared_data):

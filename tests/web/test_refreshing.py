@@ -16,7 +16,7 @@ from tests.made_up.campaigns import sentence
 from tests.made_up.streams import did, sky_delete, sky_post
 from tests.made_up.tweets import START, as_lines, delete, tweet, user, write
 from tests.support import commands
-from tests.support.browser import button, link, names, refresh, settled, stat, visit
+from tests.support.browser import PHONE, button, link, names, refresh, settled, stat, visit
 from tests.support.fake_servers import FakeAppView, FakeJetstream
 from tests.support.http import Site
 from tests.support.waiting import eventually
@@ -46,7 +46,9 @@ def test_a_refresh_keeps_selection_and_focus_although_rows_move(page, serve, sto
     assert page.evaluate("getSelection().toString()") == "@made_up_5"
 
 
-def test_what_is_read_or_typed_stays_while_posts_arrive(page, serve, store, store_location):
+def test_what_is_read_or_typed_stays_while_posts_arrive_and_the_next_visit_tells_of_them(
+    page, serve, store, store_location
+):
     def teas(numbers):
         return (tweet(900 + n, user(7), f"tea {n}", second=60 * n) for n in numbers)
 
@@ -54,7 +56,12 @@ def test_what_is_read_or_typed_stays_while_posts_arrive(page, serve, store, stor
         expect(page.locator(".post .text")).to_have_text([f"tea {n}" for n in numbers])
 
     pipeline = small_corpus.fill(store).feed(*teas(range(13))).settle()
-    visit(page, serve(store_location), "account/7")
+    site = serve(store_location)
+    page.set_viewport_size(PHONE)
+    visit(page, site)
+    eventually(lambda: page.evaluate("localStorage.length"))
+    expect(page.locator("main")).not_to_contain_text("last visit")
+    visit(page, site, "account/7")
     page.get_by_text("Type a range").click()
     page.get_by_label("Until", exact=True).fill("2020-01-01T00:05")
     pipeline.feed(*teas(range(13, 26)), delete(911, 7))
@@ -66,10 +73,20 @@ def test_what_is_read_or_typed_stays_while_posts_arrive(page, serve, store, stor
 
     button(page, "Older posts").click()
     are_shown(15, 14, 13, 12, *range(10, 4, -1))
+    expect(page.locator(":focus")).to_be_in_viewport()
     settled(page)
     pipeline.feed(delete(914, 7))
     refresh(page)
     are_shown(15, 13, 12, *range(10, 3, -1))
+    button(page, "Newer posts").click()
+    are_shown(*range(25, 15, -1))
+
+    claim = f"tea {sentence(0)}"
+    pipeline.feed(*(tweet(950 + n, user(60 + n), claim, second=2000 + n) for n in range(3))).settle()
+    page.goto(f"{site.url}/?another-visit")
+    expect(page.locator(".topic").filter(has_text="tea")).to_contain_text("14 new posts")
+    news = page.locator(".card").filter(has_text="Since your last visit")
+    expect(news.locator(".story").filter(has_text=claim).locator(".tag.support")).to_have_text("New")
 
 
 def test_loading_and_a_stopped_server_show_and_no_wrong_rows_do(page, serve):
@@ -106,6 +123,7 @@ def test_an_empty_store_shows_the_command_that_fills_it(page, serve, tmp_path):
     expect(shown).to_contain_text("my posts.db")
     archive = write(tmp_path / "posts.jsonl", [tweet(1), tweet(2)])
     commands.run(*shlex.split(shown.inner_text().replace("ARCHIVE", str(archive)))[1:])
+    refresh(page)
     expect(page.locator(".topic")).to_contain_text("2 posts")
 
 
@@ -160,6 +178,8 @@ def test_the_page_follows_a_live_source(page, monkeypatch, tmp_path):
             page.locator(".story .text").click()
             expect(stat(page, "Posts")).to_have_text("4")
             jetstream.add(sky_delete(0))
+            eventually(lambda: site.get("/api/posts")["total"] == 3)
+            refresh(page)
             expect(stat(page, "Posts")).to_have_text("3")
             assert did(0) not in page.content()
         finally:

@@ -48,6 +48,23 @@ def test_a_chosen_range_filters_all_below_it(page, serve, web_store):
     expect(card(page, "Most shared sites").locator("td").last).to_have_text("7")
     link(page, "Accounts").click()
     expect(names(page)).to_have_count(13)
+    button(page, "Followers").click()
+
+    # The topic and the range go along with each link, and the way back finds the tab and its order.
+    link(page, "@made_up_50").click()
+    link(card(page, "Stories that it spread"), web_corpus.CLAIM).click()
+    expect(page.locator(".range bdi")).to_have_text(["On “dam”", "1 Jan 2020, 00:00–00:02"])
+    expect(stat(page, "Posts")).to_have_text("10")
+    link(page.locator(".heading"), "dam").click()
+    expect(page.locator("th[aria-sort]")).to_have_text("Followers")
+    expect(names(page)).to_have_count(13)
+    link(page, "Posts").click()
+    page.get_by_label("Search texts").fill("Pellin")
+    expect(page.locator(".post")).to_have_count(1)
+    link(page, "Accounts").click()
+    expect(page.locator("th[aria-sort]")).to_have_text("Followers")
+    expect(names(page)).to_have_count(7)
+    page.get_by_label("Posts with “Pellin”. Remove").click()
     link(page, "Posts").click()
     # Of the 13 posts, 8 are retweets, which share the rows of their originals.
     expect(page.locator(".post")).to_have_count(5)
@@ -101,6 +118,7 @@ def test_a_view_is_the_same_after_a_reload_and_in_its_download(page, serve, web_
     rows = list(csv.DictReader(Path(saved.value.path()).read_text().splitlines()))
     assert [f"@{row['handle']}" for row in rows[20:40]] == shown
     expect(page.locator(".pager")).to_contain_text(f"of {len(rows)}")
+    assert saved.value.suggested_filename == "accounts-x-dam-UP_5-credibility_class-1.csv"
 
 
 def test_paging_ends_on_the_last_page_and_a_search_keeps_the_rank(page, serve, web_store):
@@ -117,7 +135,7 @@ def test_paging_ends_on_the_last_page_and_a_search_keeps_the_rank(page, serve, w
 
 def test_a_score_is_rounded_as_in_the_terminal_and_a_missing_one_says_why(page, serve):
     visit(page, serve(), f"{TEA_ACCOUNTS}&handle=made_up_3&by=followers&ascending=true")
-    expect(page.locator("[data-label=Credibility]").first).to_have_text("The account has no followers")
+    expect(page.locator("td[data-label=Credibility]").first).to_have_text("The account has no followers")
     values = [0.7999, 0.435, 0.125, 0.375, 0.6]
     written = page.evaluate(f"import('/static/lib/format.js').then(({{score}}) => {values}.map(score))")
     assert written == list(map(score, values))
@@ -126,14 +144,22 @@ def test_a_score_is_rounded_as_in_the_terminal_and_a_missing_one_says_why(page, 
     assert (tuple(standings), set(columns)) == (CLASS_NAMES, set(ACCOUNT_NUMBERS))
 
 
-def test_every_story_worth_checking_can_be_reached(page, serve, web_sqlite_store):
-    site = serve(web_sqlite_store)
-    worth = [row["text"] for row in site.get("/api/stories?by=checkworthy&limit=500")["stories"]]
-    assert len(worth) > 10
+def test_only_likely_claims_are_worth_checking_but_the_others_can_be_reached(page, serve, web_store):
+    site = serve(web_store)
+    scored = site.get("/api/stories?by=checkworthy&limit=500")["stories"]
+    likely = [row["text"] for row in scored if row["checkworthy"] >= 0.3]
+    assert 0 < len(likely) < len(scored)
     visit(page, site)
-    for start in range(0, len(worth), 10):
-        expect(page.locator(".story .text")).to_have_text(worth[start : start + 10])
-        button(page, "Next").click(force=True)
+    expect(page.locator(".story .text")).to_have_text(likely[:10])
+    link(page, "Also list those scored under 0.30").click()
+    button(page, "Next").click()
+    expect(page.locator(".story .text")).to_have_text([row["text"] for row in scored[10:20]])
+    expect(page.locator(".pager")).to_contain_text(f"of {len(scored)}")
+
+    # A story that has no post in the range that the link carried is shown whole.
+    visit(page, site, f"story/{scored[0]['story_id']}?since=2021-01-01")
+    expect(stat(page, "Posts")).to_have_text(str(scored[0]["posts"]))
+    expect(page.locator("main")).to_contain_text("none passes these filters")
 
 
 def test_an_address_that_makes_no_sense_is_explained(page, serve):

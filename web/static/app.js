@@ -14,6 +14,7 @@ import { postsPage } from "./pages/posts.js";
 import { searchPage } from "./pages/search.js";
 import { storyPage, tracePage } from "./pages/story.js";
 import { topicPage } from "./pages/topic.js";
+import { revealChosenTabs } from "./parts/basics.js";
 import { frame } from "./parts/frame.js";
 
 /** The page for each first part of an address. It is given the other parts, and returns `{ title, body, report }`. */
@@ -40,6 +41,9 @@ function screen() {
 mount(
   document.body,
   () => collecting(screen),
-  () => restoreScroll(isLoading()),
+  () => {
+    restoreScroll(isLoading());
+    revealChosenTabs();
+  },
 );
 watchServer();

@@ -32,17 +32,53 @@ export function encodeUrl(path, query = {}) {
 
 export const address = (path, query) => `#/${encodeUrl(path, query)}`;
 
+const unpaged = (query) => Object.fromEntries(Object.entries(query).filter(([name]) => !/(offset|cursor)$/.test(name)));
+
 /** This address with some parameters changed. Lists return to their first page unless `keepPaging`. */
 export function withQuery(changes, { keepPaging = false } = {}) {
   const { path, query } = here();
-  const kept = Object.entries(query).filter(([name]) => keepPaging || !/(offset|cursor)$/.test(name));
-  return address(path, { ...Object.fromEntries(kept), ...changes });
+  return address(path, { ...(keepPaging ? query : unpaged(query)), ...changes });
 }
 
 /** The chosen range of time, as the API takes it. */
 export function range() {
   const { since, until } = here().query;
   return { since, until };
+}
+
+/** The chosen topic and range, as the API takes them. Links carry them from page to page. */
+export function scope() {
+  const { path, query } = here();
+  const [kind, first, second] = path;
+  if (kind === "topic") return { network: first, topic: second, ...range() };
+  return { network: query.network, topic: kind === "account" ? second : query.topic, ...range() };
+}
+
+/** The page of a story, a group or a post, in the present scope. */
+export const subjectAddress = (kind, id) => address([kind, id], scope());
+
+export function accountAddress(id, topic = scope().topic) {
+  return address(["account", id, ...(topic ? [topic] : [])], { ...scope(), topic: null });
+}
+
+/** The parameters with which each tab of a topic was last shown, and those of the tab that was shown last. */
+const tabQueries = new Map();
+let topicQuery = {};
+
+/** A topic in the present range, with the tab, order and filters that the reader last had on any topic. */
+export const topicAddress = (network, topic) => address(["topic", network, topic], { ...topicQuery, ...range() });
+
+/** Another tab of this topic, as it was left. The range and the search are the same on all tabs. */
+export function tabAddress(show, changes) {
+  const { path, query } = here();
+  return address(path, { ...tabQueries.get(show), show, ...range(), search: query.search, ...changes });
+}
+
+function rememberTab() {
+  const { path, query } = here();
+  if (path[0] !== "topic") return;
+  topicQuery = unpaged(query);
+  tabQueries.set(query.show ?? "stories", topicQuery);
 }
 
 export function go(to, { replace = false } = {}) {
@@ -63,6 +99,7 @@ function rememberScroll() {
 }
 
 function enter() {
+  rememberTab();
   if (!history.state) history.replaceState(`scroll-${Math.random()}`, "");
   const formerPage = page;
   [visit, page] = [history.state, here().path.join("/")];

@@ -6,8 +6,8 @@ import { apiUrl, request } from "./http.js";
 
 const POLL_MILLIS = 2000;
 
-/** The fields of `/api/state`, the failure of the last request for them, and whether the totals are final. */
-export const server = { replay: null, store: "STORE", error: undefined, isFinal: false };
+/** The fields of `/api/state`, the failure of the last request for them, whether they have come, and whether the totals are final. */
+export const server = { replay: null, store: "STORE", error: undefined, isFinal: false, isKnown: false };
 
 export async function watchServer() {
   const before = JSON.stringify(server);
@@ -15,7 +15,7 @@ export async function watchServer() {
   try {
     const state = await request(apiUrl(["state"], { waiting: !server.isFinal }), { seconds: 10 });
     if (server.error?.isTransient || (state.replay === "ended" && server.replay !== "ended")) refreshAll();
-    Object.assign(server, state, { error: undefined, isFinal: server.isFinal && state.replay === "ended" });
+    Object.assign(server, state, { error: undefined, isKnown: true, isFinal: server.isFinal && state.replay === "ended" });
   } catch (error) {
     server.error = error;
   }

@@ -1,6 +1,6 @@
 // One account: a few plain sentences, then its history, and last the equations.
 
-import { address, range } from "../lib/address.js";
+import { accountAddress, address, range, subjectAddress } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { accountName, count, date, networkName, probability } from "../lib/format.js";
@@ -16,11 +16,13 @@ import {
   scoreOr,
   stat,
   switcher,
+  writing,
 } from "../parts/basics.js";
 import { equations } from "../parts/equations.js";
 import { labelControl, labelNote, labelTag } from "../parts/labels.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postList } from "../parts/posts.js";
+import { rangeChip } from "../parts/range.js";
 import { term } from "../parts/glossary.js";
 import { timelineCard } from "../parts/timeline.js";
 
@@ -43,6 +45,7 @@ function accountView(profile, topic) {
   const summary = loaded(explained, (found) => inShort(found, standingIn(found)));
   return [
     identity(profile),
+    rangeChip() && h(".facts.page-only", h("span", "Its history, posts and amplifiers are those of"), rangeChip()),
     h(
       ".split",
       card(
@@ -59,7 +62,7 @@ function accountView(profile, topic) {
     ),
     explained.data?.stories.length > 0 &&
       card("Stories that it spread", null, items(explained.data.stories, storyItem)),
-    profile.posts >= WORTH_A_CHART && timelineCard("History", ask([...path, "activity"], range())),
+    profile.posts >= WORTH_A_CHART && timelineCard("History", null, ask([...path, "activity"], range())),
     h(
       ".split",
       postList("Posts", { account: profile.account_id, ...range() }, POSTS),
@@ -75,7 +78,7 @@ function identity(profile) {
     `${verified ? "Verified account" : "Account"} on ${networkName(network)}`,
     h("bdi", name || accountName(profile)),
     [
-      description && h("p.text", { dir: "auto" }, description),
+      description && writing("p.text", {}, description),
       h(
         ".facts",
         h("bdi", accountName(profile)),
@@ -90,7 +93,7 @@ function identity(profile) {
 }
 
 function topicTabs({ account_id, topics }, shown) {
-  const tab = (each) => [each.topic, address(["account", account_id, each.topic]), each === shown];
+  const tab = (each) => [each.topic, accountAddress(account_id, each.topic), each === shown];
   return topics.length > 1 && switcher(".segments", "The account's topics", topics.map(tab));
 }
 
@@ -98,7 +101,7 @@ function topicTabs({ account_id, topics }, shown) {
 function inShort({ summary, group_id, authenticity_reasons }, standing) {
   const more = {
     automation: authenticity_reasons.length > 0 && h("span.note", authenticity_reasons.join(" ")),
-    group: [" ", h("a.page-only", { href: address(["group", group_id]) }, "See the evidence")],
+    group: [" ", h("a.page-only", { href: subjectAddress("group", group_id) }, "See the evidence")],
     standing: standing.credibility_class >= 3 && h("span.note", standing.cautions.join(" ")),
   };
   const shown = summary.filter(({ topic }) => topic == null || topic === standing.topic);
@@ -109,8 +112,8 @@ function inShort({ summary, group_id, authenticity_reasons }, standing) {
 }
 
 function storyItem({ story_id, text, part }) {
-  const href = address(["story", story_id]);
-  const headline = h("a.text", { href, dir: "auto" }, text ?? "(no text is left)");
+  const href = subjectAddress("story", story_id);
+  const headline = writing("a.text", { href }, text ?? "(no text is left)");
   return h("li.item", { key: story_id }, headline, note(part));
 }
 

@@ -1,6 +1,6 @@
 // One group: its members drawn, and the shared acts that made it.
 
-import { here, range } from "../lib/address.js";
+import { here } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, exactClock, moment, networkName } from "../lib/format.js";
@@ -23,21 +23,22 @@ import { activePeriod } from "../parts/groups.js";
 import { countColumn, download, items, paging } from "../parts/lists.js";
 import { postAddress, postText } from "../parts/posts.js";
 import { term } from "../parts/glossary.js";
-import { rangeChip } from "../parts/range.js";
+import { rangeForm } from "../parts/range.js";
+import { askInScope } from "../parts/scoped.js";
 
 const [ACTS, MEMBERS, MORE_MEMBERS, COMMONEST] = [8, 15, 200, 8];
 const NO_ACT = "They shared no act in this range.";
 
 export function groupPage(id) {
   const pages = paging(ACTS);
-  const answer = ask(["groups", id], { ...range(), ...pages.query });
-  const body = loadedOrNotFound(answer, (group) => groupView(group, pages));
-  return { title: "Group", body, report: { subject: id, ...range() } };
+  const { answer, ...scoped } = askInScope(["groups", id], pages.query);
+  const body = loadedOrNotFound(answer, (group) => groupView(group, pages, scoped));
+  return { title: "Group", body, report: { subject: id, ...scoped.filter } };
 }
 
-function groupView(group, pages) {
+function groupView(group, pages, { filter, chips }) {
   const path = ["groups", group.group_id];
-  const drawing = ask([...path, "drawing"], range());
+  const drawing = ask([...path, "drawing"], filter);
   const drawn = (draw) =>
     loaded(drawing, (found) => [
       found.acts.length ? draw(found) : note(NO_ACT),
@@ -58,17 +59,18 @@ function groupView(group, pages) {
         stat(term("shared_acts", "Shared acts"), count(group.shared_acts)),
       ],
     ),
+    chips,
     annotationCard(group),
     h(
       ".split",
-      card("Who acted when", rangeChip(), drawn(lanes)),
+      card("Who acted when", null, drawn(lanes), rangeForm()),
       card("Who acts with whom", null, drawn(ring)),
     ),
     h(
       ".split",
       card(
         term("shared_acts", "Shared acts"),
-        download("shared acts", path, { ...range(), csv: "evidence" }),
+        download("shared acts", path, { ...filter, csv: "evidence" }),
         items(group.evidence, (act) => actItem(act, group.network), NO_ACT),
         pages.pager(group.total),
       ),
@@ -123,8 +125,7 @@ function actItem({ kind, subject, description, accounts, first_at, posts, more_p
       h(`span.legend.same-${kind}`, h("i"), h("strong", description)),
       h("span.note.when", moment(first_at)),
     ),
-    postText(posts[0]),
-    otherWording && postText(otherWording),
+    h(".wordings", postText(posts[0]), otherWording && postText(otherWording)),
     h("p.facts", subjectLink(kind, subject)),
     h("details", h("summary.note", extent, otherWording && `, in ${count(wordings)} wordings`), h("ul.cited", posts.map(part))),
   );

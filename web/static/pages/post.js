@@ -1,6 +1,6 @@
 // One post: its thread, its scores and its author.
 
-import { address } from "../lib/address.js";
+import { scope, subjectAddress } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { accountName, count, counted, networkName, percent, probability } from "../lib/format.js";
@@ -18,6 +18,7 @@ import {
   scoreOr,
   stat,
   topicTags,
+  writing,
 } from "../parts/basics.js";
 import { meter } from "../parts/charts.js";
 import { labelControl } from "../parts/labels.js";
@@ -93,8 +94,8 @@ function focus({ post, original, quoted }, source) {
     quoted && post.reply_to_post && h(".quoted", note("It also quotes"), postItems([quoted])),
     h(
       ".facts",
-      post.story_id && h("a.more", { href: address(["story", post.story_id]) }, "Its story"),
-      original && h("a.more", { href: address(["post", original.post_id]) }, "The original"),
+      post.story_id && h("a.more", { href: subjectAddress("story", post.story_id) }, "Its story"),
+      original && h("a.more", { href: subjectAddress("post", original.post_id) }, "The original"),
       post.client && h("span", `Sent with ${post.client}`),
       onNetwork(post),
       post.story_id && takeOutButton(post.story_id, post),
@@ -137,12 +138,12 @@ function author({ author: [row] }) {
   return card(
     accountLink(row, row.topic),
     onNetwork(row),
-    row.description && h("p.text", { dir: "auto" }, row.description),
+    row.description && writing("p.text", {}, row.description),
     h("dl.scores", scoreEntries(row, ["followers", "credibility", "authenticity"])),
     note(`${counted(row.posts, "post")} on the topic “${row.topic}”`),
   );
 }
 
 function links({ links }) {
-  return card("Links", null, linkTable([linkColumn(), ...ratingColumns(links)], links));
+  return card("Links", null, linkTable([linkColumn(scope()), ...ratingColumns(links)], links));
 }

@@ -1,10 +1,10 @@
 // The posts behind a row of another list: those of a story, or those that share a link or a site.
 
-import { address, here, range } from "../lib/address.js";
+import { here, range, subjectAddress } from "../lib/address.js";
 import { h } from "../lib/dom.js";
-import { heading, isWebAddress, outsideLink, topicTags } from "../parts/basics.js";
+import { heading, isWebAddress, outsideLink } from "../parts/basics.js";
 import { postList } from "../parts/posts.js";
-import { rangeChip } from "../parts/range.js";
+import { rangeChip, topicChip } from "../parts/range.js";
 
 export function postsPage() {
   const { network, topic, story, link, domain } = here().query;
@@ -12,9 +12,9 @@ export function postsPage() {
   const title = shared ? `Posts that link to ${shared}` : `The posts of ${story ? "a story" : "the store"}`;
   const details = h(
     ".facts",
-    topic && network && topicTags(network, [topic], range()),
-    story && h("a.more", { href: address(["story", story], range()) }, "The story"),
+    story && h("a.more", { href: subjectAddress("story", story) }, "The story"),
     isWebAddress(link) && outsideLink(link, "Open the link"),
+    topicChip(),
     rangeChip(),
   );
   const list = postList("Posts", { network, topic, story, link, domain, ...range() });

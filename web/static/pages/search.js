@@ -12,6 +12,7 @@ import { storyList } from "../parts/stories.js";
 
 const [ACCOUNTS, STORIES] = [5, 5];
 const LINK = /^(https?:\/\/|([\w-]+\.)+[a-z]+\/)\S*$/i;
+const ON_A_NETWORK = /^(https?:\/\/)?(\w+\.)?(x\.com|twitter\.com|bsky\.app)\//i;
 const HANDLE = /^@\S+$/;
 
 export function searchPage() {
@@ -36,7 +37,7 @@ function results(text) {
   if (isLink) {
     const outside = isWebAddress(text) && outsideLink(text, "Open it");
     const missing = h(".card", h("p", "The store has no post or account at this address. ", outside));
-    return [missing, traceLink(text), accounts, postList("Posts that link to it", { link: text })];
+    return [ON_A_NETWORK.test(text) && missing, traceLink(text), accounts, postList("Posts that link to it", { link: text })];
   }
   const texts = h(
     ".side.results",

@@ -1,16 +1,17 @@
 // One story, or one traced claim: how it began and grew, who spread it, and who corrected it.
 
-import { address, here, range, withQuery } from "../lib/address.js";
+import { address, here, subjectAddress, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, listed, moment, networkName } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
 import { annotationCard, isAnnotating, joinButton, ownTitle, takeOutButton } from "../parts/annotations.js";
-import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags } from "../parts/basics.js";
+import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags, writing } from "../parts/basics.js";
 import { groupItem } from "../parts/groups.js";
 import { linkColumn, linkTable } from "../parts/links.js";
 import { countColumn, download, items } from "../parts/lists.js";
 import { postItem, postItems } from "../parts/posts.js";
+import { askInScope } from "../parts/scoped.js";
 import { firstAuthor, storyItem, storyText } from "../parts/stories.js";
 import { term } from "../parts/glossary.js";
 import { timelineCard } from "../parts/timeline.js";
@@ -26,24 +27,26 @@ const FOUND_BY = {
 
 export function storyPage(id) {
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
-  const answer = ask(["stories", id], { ...range(), limit });
+  const { answer, ...scoped } = askInScope(["stories", id], { limit });
   const title = (answer.data?.user_title ?? answer.data?.text)?.slice(0, 60) ?? "Story";
-  return { title, body: loadedOrNotFound(answer, storyView), report: { subject: id, ...range() } };
+  const body = loadedOrNotFound(answer, (story) => storyView(story, scoped));
+  return { title, body, report: { subject: id, ...scoped.filter } };
 }
 
 export function tracePage() {
   const text = here().query.q?.trim() ?? "";
   const limit = here().query.more ? MORE_SPREADERS : SPREADERS;
-  const answer = ask(["trace"], { text, ...range(), limit });
+  const { answer, ...scoped } = askInScope(["trace"], { text, limit });
   // No filter finds the posts that have only most of the words.
-  const filter = { words: { search: text.replaceAll(",", " ") }, link: { link: text } }[answer.data?.found_by];
-  return { title: text, body: loadedOrNotFound(answer, traceView), report: filter && { ...filter, ...range() } };
+  const found = { words: { search: text.replaceAll(",", " ") }, link: { link: text } }[answer.data?.found_by];
+  const body = loadedOrNotFound(answer, (trace) => traceView(trace, scoped));
+  return { title: text, body, report: found && { ...found, ...scoped.filter } };
 }
 
-function storyView(story) {
+function storyView(story, scoped) {
   const { denials, questions } = story;
-  const filter = { story: story.story_id, ...range() };
-  const source = [["stories", story.story_id], range()];
+  const filter = { story: story.story_id, ...scoped.filter };
+  const source = [["stories", story.story_id], scoped.filter];
   const others = story.top_posts.filter((post) => post.post_id !== story.first_post_id);
   const posts = (title, shown, total, where) =>
     card(
@@ -56,10 +59,10 @@ function storyView(story) {
     );
   const corrected = new Set(story.corrections.map((post) => post.post_id));
   const denying = story.denying_posts.filter((post) => !corrected.has(post.post_id));
-  const headline = h("span.headline", story.text ? `“${story.text}”` : storyText(story));
-  const claim = story.user_title ? [ownTitle(story), headline] : storyText(story);
+  const headline = writing("span.headline", {}, story.text ? `“${story.text}”` : storyText(story));
+  const claim = story.user_title ? [ownTitle(story), headline] : writing("div", {}, storyText(story));
   return [
-    overview(term("story", "Story"), claim, story, annotationCard(story)),
+    overview(term("story", "Story"), claim, story, scoped.chips, annotationCard(story)),
     h(
       ".split",
       h(
@@ -84,11 +87,11 @@ function storyView(story) {
   ];
 }
 
-function traceView(trace) {
-  const source = [["trace"], { text: trace.query, ...range() }];
+function traceView(trace, scoped) {
+  const source = [["trace"], { text: trace.query, ...scoped.filter }];
   const found = `${counted(trace.found_posts, "post")} ${FOUND_BY[trace.found_by]}`;
   return [
-    overview("Trace", `“${trace.query}”`, trace),
+    overview("Trace", writing("div", {}, `“${trace.query}”`), trace, scoped.chips),
     h(
       ".split",
       h(".side", card("Earliest posts", null, note(found), postItems(trace.earliest_posts)), corrections(trace)),
@@ -97,18 +100,18 @@ function traceView(trace) {
         card("Stories that it is in", null, items(trace.stories, storyItem)),
         spreaders(trace, source),
         trace.group_ids.length > 0 && groups(trace),
-        trace.links.length > 0 && links(trace, range(), source),
+        trace.links.length > 0 && links(trace, scoped.filter, source),
       ),
     ),
   ];
 }
 
-function overview(kind, claim, story, own) {
+function overview(kind, claim, story, chips, own) {
   const isReported = story.reported_retweets > story.retweets;
   return [
     heading(
       [kind, ` on ${listed(story.networks.map((each) => networkName(each) ?? each))}`],
-      h("span.claim", { dir: "auto" }, claim),
+      h("span.claim", claim),
       h(
         ".facts",
         topicTags(story.networks[0], story.topics),
@@ -123,9 +126,10 @@ function overview(kind, claim, story, own) {
         stat(term("questions", "Questions"), count(story.questions)),
       ],
     ),
+    chips,
     own,
     story.factcheck && factCheck(story.factcheck),
-    timelineCard("How it grew", { data: story.curve }),
+    timelineCard("How it grew", null, { data: story.curve }),
   ];
 }
 
@@ -148,7 +152,7 @@ function relatedItem(story, { story_id }) {
   return h(
     "li.item",
     { key: story.story_id },
-    h("a.text", { href: address(["story", story.story_id]), dir: "auto" }, storyText(story)),
+    writing("a.text", { href: subjectAddress("story", story.story_id) }, storyText(story)),
     h(".facts", h("span", counted(story.posts, "post")), story.is_correction && h("span", "Worded as a correction")),
     isAnnotating() && h(".tools", joinButton(story_id, story)),
   );
@@ -175,7 +179,7 @@ function spreaders({ spreaders, accounts, retweets, reported_retweets }, [path, 
     countColumn("posts", "Posts"),
     ...(retweets ? [countColumn("retweets_received", "Retweets")] : []),
     ...(reported_retweets > retweets ? [countColumn("reported_retweets", "Reported retweets")] : []),
-    countColumn("replies_received", "Replies"),
+    ...(spreaders.some((row) => row.replies_received) ? [countColumn("replies_received", "Replies")] : []),
   ];
   const hasMore = !here().query.more && accounts > spreaders.length;
   return card(

@@ -1,6 +1,6 @@
 // One topic: its timeline, and below it the stories, accounts, posts, groups and links of the chosen range.
 
-import { here, range } from "../lib/address.js";
+import { here, range, scope, tabAddress } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, duration, millis, moment, networkName } from "../lib/format.js";
@@ -11,8 +11,9 @@ import { POSTS, loadedInPlace } from "../parts/held.js";
 import { labelControl } from "../parts/labels.js";
 import { linkList } from "../parts/links.js";
 import { download, items } from "../parts/lists.js";
-import { overview, tabAddress } from "../parts/overview.js";
+import { overview } from "../parts/overview.js";
 import { postItem, postList } from "../parts/posts.js";
+import { filterChip, rangeChip } from "../parts/range.js";
 import { term } from "../parts/glossary.js";
 import { timelineCard } from "../parts/timeline.js";
 
@@ -21,12 +22,9 @@ const TERMS_SHOWN = 12;
 
 /** The tabs, by the parameter `show`. Each is drawn from the filter, and the topic's totals and activity. */
 const TABS = {
-  stories: { label: "Stories", draw: (filter, { activity }) => overview(filter, activity) },
-  accounts: {
-    label: "Accounts",
-    draw: (filter, { totals }) => h(".part", accountList(filter, totals?.classes), amplifiedList(filter)),
-  },
-  posts: { label: "Posts", draw: (filter) => postList("Posts", filter) },
+  stories: { label: "Stories", hasSearchField: true, draw: (filter, { activity }) => overview(filter, activity) },
+  accounts: { label: "Accounts", draw: accounts },
+  posts: { label: "Posts", hasSearchField: true, draw: (filter) => postList("Posts", filter) },
   groups: { label: "Groups", draw: groupList },
   links: { label: "Links", draw: linkList },
   labelling: { label: "Labelling", draw: suggestions },
@@ -38,7 +36,7 @@ export function topicPage(network, name) {
     among(topics)
       ? topicView(among(topics), among)
       : empty("Not found", h("p", "The store has no posts on this topic."));
-  return { title: name, body: loaded(ask(["topics"]), draw), report: { network, topic: name, ...range() } };
+  return { title: name, body: loaded(ask(["topics"]), draw), report: { ...scope(), search: here().query.search } };
 }
 
 function topicView({ network, topic, terms, gaps }, among) {
@@ -46,16 +44,25 @@ function topicView({ network, topic, terms, gaps }, among) {
   const inRange = ask(["topics"], range()).data;
   const totals = inRange && (among(inRange) ?? { posts: 0, accounts: 0, gap_count: 0, gaps: [] });
   const shown = Object.hasOwn(TABS, here().query.show) ? here().query.show : "stories";
+  const { search } = here().query;
   const tab = ([name, { label }]) => [label, tabAddress(name), name === shown];
   return [
     heading(`Topic on ${networkName(network)}`, topic, termTags(terms), [
       stat("Posts", count(totals?.posts)),
       stat("Accounts", count(totals?.accounts)),
     ]),
-    timelineCard("Timeline", activity, gaps, totals?.gap_count > 0 && gapList(totals)),
+    timelineCard("Timeline", rangeChip(), activity, gaps, totals?.gap_count > 0 && gapList(totals)),
     switcher(".tabs", "Lists", Object.entries(TABS).map(tab)),
-    h(".panel", { key: shown }, TABS[shown].draw({ network, topic, ...range() }, { totals, activity })),
+    search && !TABS[shown].hasSearchField && h(".facts", filterChip(`Posts with “${search}”`, { search: null })),
+    h(".panel", { key: shown }, TABS[shown].draw({ ...scope(), search }, { totals, activity })),
   ];
+}
+
+/** The parameter `bought` puts the second list first. */
+function accounts(filter, { totals }) {
+  const classes = filter.search ? null : totals?.classes; // They are counted without the search.
+  const lists = [accountList(filter, classes), amplifiedList(filter)];
+  return h(".part", here().query.bought ? lists.reverse() : lists);
 }
 
 function termTags(terms) {

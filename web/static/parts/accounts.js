@@ -1,6 +1,6 @@
 // An account's scores as the page writes them, and a topic's accounts as a table.
 
-import { address, here, withQuery } from "../lib/address.js";
+import { here, subjectAddress, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import {
@@ -126,7 +126,7 @@ export function amplifiedList(filter) {
         ".facts",
         accountLink(row, row.topic),
         h("span", counted(row.retweets_received, "retweet")),
-        row.post_id && h("a.more", { href: address(["post", row.post_id]) }, "Most retweeted post"),
+        row.post_id && h("a.more", { href: subjectAddress("post", row.post_id) }, "Most retweeted post"),
       ),
       h("p", row.finding),
     );

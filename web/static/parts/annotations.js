@@ -1,12 +1,12 @@
 // What the reader has said about a story or a group, and the controls that change it.
 
-import { address, go, here } from "../lib/address.js";
+import { address, go, here, subjectAddress } from "../lib/address.js";
 import { ask, isRefreshed, refreshAll } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 import { capitalised, moment } from "../lib/format.js";
 import { apiUrl, request } from "../lib/http.js";
 import { MAX_LENGTHS } from "../server-constants.js";
-import { loaded, note } from "./basics.js";
+import { loaded, note, writing } from "./basics.js";
 import { term } from "./glossary.js";
 import { items } from "./lists.js";
 import { report } from "./notices.js";
@@ -47,7 +47,7 @@ const change = (subject, body, says) =>
     const to = body.take_out && here().path[0] === "story" ? address(["story", subject_id]) : from;
     latest = { place: to, says, made };
     refreshAll();
-    if (to !== from) go(to, { replace: true });
+    if (to !== from) go(subjectAddress("story", subject_id), { replace: true });
   });
 
 const undo = (ids) =>
@@ -160,7 +160,7 @@ function joinForm(id) {
 export function annotationItem(row, shownId) {
   const { annotation_id, action, text, kind, subject_id, about } = row;
   const subject = subject_id
-    ? h("a.text", { href: address([kind, subject_id]), dir: "auto" }, about ?? subject_id)
+    ? writing("a.text", { href: address([kind, subject_id]) }, about ?? subject_id)
     : note(`Its ${kind} is not in the store now.`);
   return h(
     "li.item",

@@ -1,13 +1,14 @@
 // The small parts that every page is made of.
 
-import { address, range } from "../lib/address.js";
+import { accountAddress, range, topicAddress } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { accountName, capitalised, networkName } from "../lib/format.js";
+import { direction, pieces } from "../lib/text.js";
 import { REVERSED, isReversed, rangeChip, rangeForm } from "./range.js";
 
 /** `tools` stand beside the title. */
 export function card(title, tools, ...body) {
-  return h("section.card", h("header", h("h2", title), tools && h(".tools", tools)), body);
+  return h("section.card", { key: typeof title === "string" ? title : null }, h("header", h("h2", { tabindex: -1 }, title), tools && h(".tools", tools)), body);
 }
 
 export function heading(kind, title, details, stats) {
@@ -34,8 +35,21 @@ export function switcher(selector, name, links) {
   return h(`nav${selector}`, { "aria-label": name }, links.map(link));
 }
 
+const revealed = new WeakMap();
+
+/** Scrolls each switcher sideways to its chosen link, once, so that the reader can still scroll to the others. */
+export function revealChosenTabs() {
+  for (const link of document.querySelectorAll("nav [aria-current]")) {
+    const nav = link.parentNode;
+    if (revealed.get(nav) === link) continue;
+    revealed.set(nav, link);
+    const [whole, part] = [nav.getBoundingClientRect(), link.getBoundingClientRect()];
+    nav.scrollLeft += part.left + part.width / 2 - (whole.left + whole.width / 2);
+  }
+}
+
 export function accountLink(account, topic) {
-  const href = address(["account", account.account_id, ...(topic ? [topic] : [])]);
+  const href = accountAddress(account.account_id, topic);
   return h(
     "span.who",
     h("a", { href }, h("bdi", accountName(account))),
@@ -43,8 +57,8 @@ export function accountLink(account, topic) {
   );
 }
 
-export function topicTags(network, topics, query) {
-  return topics.map((topic) => h("a.tag", { href: address(["topic", network, topic], query) }, topic));
+export function topicTags(network, topics) {
+  return topics.map((topic) => h("a.tag", { href: topicAddress(network, topic) }, topic));
 }
 
 export const isWebAddress = (url) => /^https?:\/\//i.test(url);
@@ -53,6 +67,12 @@ export const isWebAddress = (url) => /^https?:\/\//i.test(url);
 export function outsideLink(url, label) {
   if (!isWebAddress(url)) return label;
   return h("a.outside", { href: url, target: "_blank", rel: "noopener noreferrer nofollow" }, label);
+}
+
+/** Somebody's words, in their own direction. Handles and links run left to right within them. */
+export function writing(selector, properties, text, link = (url) => url) {
+  const piece = ({ kind, text }) => (kind === "words" ? text : h("bdi", kind === "link" ? link(text, text) : text));
+  return h(selector, { ...properties, dir: direction(text) }, pieces(text).map(piece));
 }
 
 export const onNetwork = ({ url, network }) => url && outsideLink(url, `Open on ${networkName(network)}`);

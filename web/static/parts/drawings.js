@@ -1,6 +1,6 @@
 // A group's two pictures: who is tied to whom, and who acted when.
 
-import { address } from "../lib/address.js";
+import { accountAddress } from "../lib/address.js";
 import { h } from "../lib/dom.js";
 import { MINUTE, accountName, counted, millis, moment } from "../lib/format.js";
 import { accountLink } from "./basics.js";
@@ -46,7 +46,7 @@ export function ring({ members }) {
     return h(
       "a",
       {
-        href: address(["account", member.account_id]),
+        href: accountAddress(member.account_id),
         "aria-label": name,
         transform: `rotate(${angle}) translate(${RADIUS})`,
       },

@@ -1,10 +1,10 @@
 // What surrounds every page: the topics, the search box, and the form for the token.
 
-import { address, go, here } from "../lib/address.js";
+import { address, go, here, scope, topicAddress } from "../lib/address.js";
 import { ask, failures, refreshAll } from "../lib/answers.js";
-import { h } from "../lib/dom.js";
+import { h, redraw } from "../lib/dom.js";
 import { networkName } from "../lib/format.js";
-import { hasToken, setToken } from "../lib/http.js";
+import { isTokenRefused, setToken } from "../lib/http.js";
 import { server } from "../lib/server-state.js";
 import { latestChange } from "./annotations.js";
 import { note, switcher } from "./basics.js";
@@ -14,7 +14,7 @@ import { CAVEAT, meaningPopover } from "./glossary.js";
 
 /** `report` is the query for the report on this page, if it has one. */
 export function frame(body, report) {
-  const needsToken = failures().some((error) => error.status === 401);
+  const refusals = failures().filter((error) => error.status === 401);
   return [
     h(
       "header.top",
@@ -30,7 +30,7 @@ export function frame(body, report) {
       report && reportButton(report),
       searchBox(),
     ),
-    h("main", { tabindex: -1 }, needsToken && tokenForm(), h(".page", { key: here().path.join("/") }, body)),
+    h("main", { tabindex: -1 }, refusals.length > 0 && tokenForm(refusals), h(".page", { key: here().path.join("/") }, body)),
     h("footer", CAVEAT, " ", h("a", { href: "openapi.json" }, "API")),
     meaningPopover(),
     notices(latestChange()),
@@ -39,10 +39,11 @@ export function frame(body, report) {
 
 function topicLinks(topics) {
   const isOnSeveral = (name) => topics.filter(({ topic }) => topic === name).length > 1;
+  const chosen = scope();
   const link = ({ network, topic }) => [
     isOnSeveral(topic) ? `${topic} · ${networkName(network)}` : topic,
-    address(["topic", network, topic]),
-    address(["topic", network, topic]) === address(here().path),
+    topicAddress(network, topic),
+    topic === chosen.topic && network === (chosen.network ?? network),
   ];
   return switcher(".topic-links", "Topics", topics.map(link));
 }
@@ -68,12 +69,13 @@ function searchBox() {
   return h("form.find", { role: "search", onsubmit }, input);
 }
 
-function tokenForm() {
+function tokenForm(refusals) {
   const onsubmit = (event) => {
     event.preventDefault();
     setToken(event.target.elements.token.value.trim());
     event.target.reset();
     refreshAll();
+    redraw();
   };
   const input = h("input", {
     name: "token",
@@ -89,7 +91,7 @@ function tokenForm() {
     h(
       "div",
       h("strong", "Accounts and posts need a token"),
-      hasToken()
+      refusals.some(isTokenRefused)
         ? h("p.low", { role: "alert" }, "The server did not accept that token.")
         : note("It is kept in this tab only."),
     ),

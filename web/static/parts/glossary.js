@@ -22,8 +22,8 @@ const WORDS = {
     "The period ends at the newest post, or where the chosen range ends.",
   ],
   worth_checking: [
-    "Stories that spread, and whose posts make a claim that a fact checker would want to check.",
-    "It does not say that they are false.",
+    "Stories whose check-worthiness is 0.30 or more, in order of that score and their spread.",
+    "It does not say that they are false, and the model misses many claims on subjects that it never saw.",
   ],
   denials: ["Replies and quotes that call something false.", "True reports are denied too."],
   questions: ["Replies and quotes that ask for a source or for more.", "A question is no verdict."],

@@ -1,6 +1,6 @@
 // Groups as a list.
 
-import { address, here } from "../lib/address.js";
+import { here, subjectAddress } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, listed } from "../lib/format.js";
@@ -35,7 +35,7 @@ export const activePeriod = ({ first_at, last_at }) =>
   [...new Set([first_at, last_at].map(date))].join(" – ");
 
 export function groupItem(group) {
-  const href = address(["group", group.group_id]);
+  const href = subjectAddress("group", group.group_id);
   const unnamed = group.accounts - group.named.length;
   const others = unnamed ? [`${count(unnamed)} more`] : [];
   return h(

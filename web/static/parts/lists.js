@@ -76,12 +76,14 @@ export function paging(limit, name = "offset") {
   return { query: { offset: offset || null, limit }, offset, limit, pager };
 }
 
-/** A button that goes `to` another page of its list, if there is one. `disabled` would drop the focus. */
+/** A button that goes `to` another page of its list, if there is one. */
 export function pageButton(label, to) {
   const onclick = ({ currentTarget }) => {
     if (!to) return;
     const list = currentTarget.closest(".card");
+    // The next rows may push this button off screen, so the focus goes with the eye to the list's title.
     if (list.getBoundingClientRect().top < 0) list.scrollIntoView();
+    list.querySelector("h2").focus({ preventScroll: true });
     go(to);
   };
   return h("button", { onclick, "aria-disabled": !to && "true" }, label);

@@ -1,9 +1,9 @@
 // A topic's first tab: its stories, and beside them the first rows of the other lists.
 
-import { address, here, range } from "../lib/address.js";
+import { tabAddress } from "../lib/address.js";
 import { ask, isAwaited } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { DAY, millis } from "../lib/format.js";
+import { DAY, counted, millis } from "../lib/format.js";
 import { COLUMNS, accountTable, changeColumn, nameColumn, whatIsCounted } from "./accounts.js";
 import { card, loaded, note } from "./basics.js";
 import { NO_GROUP, groupItem } from "./groups.js";
@@ -14,9 +14,6 @@ import { doubtfulPosts } from "./posts.js";
 import { storyList } from "./stories.js";
 import { term } from "./glossary.js";
 
-/** Another tab of this topic, in the same range. */
-export const tabAddress = (show) => address(here().path, { ...range(), show });
-
 const more = (text, tab) => h("a.more", { href: tabAddress(tab) }, text);
 
 export function overview(filter, activity) {
@@ -24,8 +21,9 @@ export function overview(filter, activity) {
   // What rose at the very end of an archive is of no interest.
   const isLive = !filter.until && Date.now() - millis((activity.data ?? activity.former)?.last_at) < DAY;
   const stories = storyList(filter, isLive ? "rise" : "spread");
-  const doubtful = doubtfulPosts(filter, (query) => address(here().path, { ...range(), show: "posts", ...query }));
-  return h(".split", h(".side", stories, doubtful), h(".side", mostRetweeted(filter), largestGroups(filter), mostShared(filter)));
+  const doubtful = doubtfulPosts(filter, (query) => tabAddress("posts", query));
+  const others = [mostRetweeted(filter), amplifiedCount(filter), largestGroups(filter), mostShared(filter)];
+  return h(".split", h(".side", stories, doubtful), h(".side", others));
 }
 
 export function mostRetweeted({ topic, ...filter }, title = "Most retweeted") {
@@ -39,6 +37,13 @@ export function mostRetweeted({ topic, ...filter }, title = "Most retweeted") {
         ]
       : note("No account posted.");
   return card(title, more("All accounts", "accounts"), loaded(answer, draw));
+}
+
+/** It names nobody, since a name needs the evidence beside it. */
+function amplifiedCount(filter) {
+  const total = ask(["amplified"], { ...filter, limit: 1 }).data?.total;
+  const evidence = h("a.more", { href: tabAddress("accounts", { bought: true }) }, "The evidence");
+  return total > 0 && card("Retweets that look bought", evidence, h("p", `Those of ${counted(total, "account")}.`));
 }
 
 export function largestGroups(filter) {

@@ -1,14 +1,15 @@
 // Posts, one by one and as a list.
 
-import { address, go, here, withQuery } from "../lib/address.js";
+import { go, here, subjectAddress, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { count, counted, date, exactClock, probability } from "../lib/format.js";
 import { LOW_TRUST } from "../server-constants.js";
-import { accountLink, card, note, onNetwork, outsideLink } from "./basics.js";
+import { accountLink, card, note, onNetwork, outsideLink, writing } from "./basics.js";
 import { POSTS, loadedInPlace } from "./held.js";
 import { labelNote, labelTag } from "./labels.js";
 import { chooser, download, items, pageButton, searchField } from "./lists.js";
+import { filterChip } from "./range.js";
 import { term } from "./glossary.js";
 
 export const STANCES = { support: "Supports", deny: "Denies", query: "Asks", comment: "Comments" };
@@ -34,15 +35,12 @@ const FILTERS = {
   "label=trusted": "Labelled trusted",
   "label=untrusted": "Labelled untrusted",
 };
-// A link in a text, without the punctuation after it. A link that was cut short with "…" does not match.
-const WEB_ADDRESS = /(https?:\/\/(?![!-~]*…)[!#-;=?-~]*[\w/#=-])/;
 
-export const postAddress = (post) => address(["post", post.post_id]);
+export const postAddress = (post) => subjectAddress("post", post.post_id);
 
 export function postText({ text }) {
   if (text == null) return note("The original is deleted or not stored.");
-  const parts = text.split(WEB_ADDRESS).map((part, place) => (place % 2 ? outsideLink(part, part) : part));
-  return h("p.text", { dir: "auto" }, parts);
+  return writing("p.text", {}, text, outsideLink);
 }
 
 /** A post's author and time. If a retweet's `original` is not stored, its first mention names that author. */
@@ -103,7 +101,7 @@ function pageItems(posts, { originals, folded }, none) {
 
 /** The posts that pass `filter`, each once, with controls to sort them and to narrow them further. */
 export function postList(title, filter, limit = PAGE) {
-  const { search, where, order = "", cursor, post_offset } = here().query;
+  const { q, search, where, order = "", cursor, post_offset } = here().query;
   const conditions = where ? where.split(",") : [];
   const [, sorting] = Object.hasOwn(ORDERS, order) ? ORDERS[order] : ORDERS[""];
   const query = { search, where: conditions, ...sorting, ...filter };
@@ -112,7 +110,7 @@ export function postList(title, filter, limit = PAGE) {
   return card(
     title,
     [
-      !filter.search && searchField("Search texts"),
+      !q && searchField("Search texts"),
       chooser("Order of posts", "order", orders),
       conditionChooser(conditions),
       download("posts", ["posts"], query),
@@ -136,8 +134,7 @@ function conditionChooser(conditions) {
 
 function conditionChip(condition, conditions) {
   const label = Object.hasOwn(FILTERS, condition) ? FILTERS[condition] : condition;
-  const href = withQuery({ where: conditions.filter((each) => each !== condition).join() });
-  return h("a.range", { key: condition, href, "aria-label": `${label}. Remove` }, label, h("span", "✕"));
+  return filterChip(label, { where: conditions.filter((each) => each !== condition).join() });
 }
 
 /** Older posts are asked for by a cursor, so that new ones do not shift them while they are read. */

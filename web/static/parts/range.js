@@ -1,6 +1,7 @@
-// The chosen range of time: in words, as a chip that clears it, and as a form.
+// The chosen range of time: in words, as a chip that clears it, and as a form. Other filters have such chips too.
 
-import { go, range, withQuery } from "../lib/address.js";
+import { go, here, range, withQuery } from "../lib/address.js";
+import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { iso, millis, moment, period } from "../lib/format.js";
 
@@ -22,9 +23,20 @@ export function rangeText() {
 /** The chosen range, if there is one, as a link that clears it. */
 export function rangeChip() {
   const text = rangeText();
-  if (!text) return null;
-  const href = withQuery({ since: null, until: null });
-  return h("a.range", { href, "aria-label": `${text}. Show the whole period` }, text, h("span", "✕"));
+  return text && filterChip(text, { since: null, until: null }, "Show the whole period");
+}
+
+/** A filter in force, as a link that makes the `changes` which remove it. */
+export function filterChip(text, changes, action = "Remove") {
+  const link = { key: text, href: withQuery(changes), "aria-label": `${text}. ${action}` };
+  return h("a.range", link, h("bdi", text), h("span", "✕"));
+}
+
+/** A store's only topic narrows nothing. */
+export function topicChip() {
+  const { topic } = here().query;
+  if (!topic || ask(["topics"]).data?.length === 1) return null;
+  return filterChip(`On “${topic}”`, { topic: null, network: null }, "Show all topics");
 }
 
 /** The form holds the chosen range. Without one, it offers the `{ since, until }` of `whole` to start from. */

@@ -1,23 +1,25 @@
 // Stories as a list.
 
-import { address, here, withQuery } from "../lib/address.js";
+import { here, subjectAddress, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { HOUR, count, counted, moment, probability, span } from "../lib/format.js";
 import { ownTags, ownTitle } from "./annotations.js";
-import { accountLink, card, note, switcher } from "./basics.js";
+import { accountLink, card, note, switcher, writing } from "./basics.js";
 import { STORIES, loadedInPlace } from "./held.js";
 import { download, items, paging, searchField } from "./lists.js";
 import { openOnClick } from "./posts.js";
 import { hint, term } from "./glossary.js";
 
 const PAGE = 10;
+/** The model scores low on subjects that it never saw, so 0.5 would leave almost no story. */
+const WORTH_CHECKING = 0.3;
 const ORDERS = { rise: "Rising", spread: "Largest", checkworthy: "Worth checking" };
 const PERIODS = [undefined, "10m", "1h", "1d", "1w"];
 const CHECKED = "factcheck_similarity";
 const NONE = {
   rise: "No story is rising.",
-  checkworthy: "No story is worth checking.",
+  checkworthy: "No story scores as worth checking.",
   [CHECKED]: "No story resembles an imported fact check.",
 };
 
@@ -31,8 +33,9 @@ export function firstAuthor({ first_account_id, first_handle, first_account_name
 
 /** The stories that pass `filter`, in the order `usual` until the reader chooses another. */
 export function storyList(filter, usual = "spread", limit = PAGE) {
-  const { by = usual, search, period } = here().query;
-  const [query, pages] = [{ by, search, period, ...filter }, paging(limit, "story_offset")];
+  const { by = usual, q, search, period, unlikely } = here().query;
+  const where = by === "checkworthy" && !unlikely && `checkworthy>=${WORTH_CHECKING}`;
+  const [query, pages] = [{ by, search, period, where, ...filter }, paging(limit, "story_offset")];
   const answer = ask(["stories"], { ...query, ...pages.query });
   const hasChecks = by === CHECKED || answer.data?.stories.some((story) => story.factcheck_claim);
   const offered = { ...ORDERS, ...(hasChecks && { [CHECKED]: "Fact-checked" }) };
@@ -41,10 +44,12 @@ export function storyList(filter, usual = "spread", limit = PAGE) {
   const draw = (stories, { total }) => [
     items(stories, (story) => storyItem(story, by), NONE[by] ?? "No story matches."),
     pages.pager(total),
+    by === "checkworthy" &&
+      h("a.more", { href: withQuery({ unlikely: !unlikely }) }, `${unlikely ? "Leave out" : "Also list"} those scored under ${probability(WORTH_CHECKING)}`),
   ];
   return card(
     term("story", "Stories"),
-    [!filter.search && searchField("Search stories"), download("stories", ["stories"], query)],
+    [!q && searchField("Search stories"), download("stories", ["stories"], query)],
     h(
       ".tools",
       switcher(".segments", "Order of the stories", orders),
@@ -58,16 +63,17 @@ export function storyList(filter, usual = "spread", limit = PAGE) {
   );
 }
 
-export function storyItem(story, by = "spread") {
-  const href = address(["story", story.story_id]);
+export function storyItem(story, by = "spread", tag = null) {
+  const href = subjectAddress("story", story.story_id);
   const { denials, questions, group_ids, rise } = story;
   return h(
     "li.item.story",
     { key: story.story_id, onclick: openOnClick(href) },
-    h(".size", h(".value", count(story.posts)), h(".note", "posts")),
-    h("a.text", { href, dir: "auto" }, ownTitle(story), storyText(story)),
+    h(".size", h(".value", count(story.posts)), h(".note", story.posts === 1 ? "post" : "posts")),
+    h("a.text", { href }, ownTitle(story), writing("div", {}, storyText(story))),
     h(
       ".facts",
+      tag,
       ownTags(story),
       by === "rise" &&
         h("span.tag.support", `▲ ${count(rise)} in the last ${span(story.recent_hours * HOUR)}`),

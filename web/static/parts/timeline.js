@@ -5,7 +5,7 @@ import { h, redraw } from "../lib/dom.js";
 import { SECOND, compact, counted, date, iso, millis, period, span, sum } from "../lib/format.js";
 import { card, loaded, note } from "./basics.js";
 import { column, timeAxis } from "./charts.js";
-import { rangeChip, rangeForm } from "./range.js";
+import { rangeForm } from "./range.js";
 
 /** The time at which the reader points, and the time at which a selection began. Both survive a refresh. */
 let [cursor, anchor] = [null, null];
@@ -38,12 +38,12 @@ class Steps {
 }
 
 /** `answer` has an activity, or null if no post is in the range. The form stays whatever the answer. */
-export function timelineCard(title, answer, gaps, ...below) {
+export function timelineCard(title, tools, answer, gaps, ...below) {
   const activity = answer.data ?? answer.former;
   const steps = activity && new Steps(activity);
   return card(
     title,
-    rangeChip(),
+    tools,
     loaded(answer, (found) => (found ? timeline(found, gaps) : note("No post in this range."))),
     rangeForm(steps ? { since: iso(steps.start), until: iso(steps.end) } : {}),
     below,
