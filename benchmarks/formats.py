@@ -27,7 +27,7 @@ import pyarrow.parquet
 import zstandard
 
 from credstream.core.fields import to_datetime
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.sources.archives import Archives
 from credstream.sources.formats.times import read_time
 
@@ -85,7 +85,7 @@ def twarc_csv_row(flattened: dict[str, Any]) -> dict[str, Any]:
 
 
 def export_rows(path: Path) -> list[dict[str, Any]]:
-    posts = [entry.item.post for entry in Archives([path]) if isinstance(entry.item, Delivery)]
+    posts = [entry.item.post for entry in Archives([path]) if isinstance(entry.item, ParsedPost)]
     return [
         {
             "post_id": post.id,
@@ -178,7 +178,7 @@ def repeated(sample: Path, posts: int) -> bytes:
 
 
 def count_posts(path: Path) -> int:
-    return sum(isinstance(entry.item, Delivery) for entry in Archives([path]))
+    return sum(isinstance(entry.item, ParsedPost) for entry in Archives([path]))
 
 
 def seconds_per_post(path: Path) -> float:

@@ -12,7 +12,7 @@ from collections import Counter
 from unittest.mock import patch
 
 from credstream.core.fields import HOUR
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.daemon.notices.finding import Finder
 from credstream.daemon.notices.wording import Wording
 from credstream.queries.database import open_database
@@ -31,7 +31,7 @@ def main() -> None:
     parser.add_argument("--without-ids", action="store_true", help="for a table whose ids were rounded")
     given = parser.parse_args()
     archives = Archives(given.paths, TableSettings(columns={"id": ""} if given.without_ids else {}))
-    dated = [(entry.item.post.created_at, entry) for entry in archives if isinstance(entry.item, Delivery)]
+    dated = [(entry.item.post.created_at, entry) for entry in archives if isinstance(entry.item, ParsedPost)]
     dated.sort(key=lambda each: each[0])
     times = [at for at, _ in dated]
     length, step = given.hours * HOUR, given.step_minutes * 60_000

@@ -11,7 +11,7 @@ from .post import Post
 from .values import Value
 
 
-class Delivery(Value):
+class ParsedPost(Value):
     """A top-level post, with the retweeted and quoted posts that came along with their authors."""
 
     post: Post
@@ -34,24 +34,26 @@ class Damaged(Value):
     reason: str
 
 
-AddressedEvent = tuple[int | None, bytes]
+KeyedEvent = tuple[int | None, bytes]
 """The hash that picks an event's partition (None for all partitions), and the encoded event."""
 
 
-class Parcel(Value):
+class PackedItems(Value):
     """Many items that a `Packer` has already encoded and counted."""
 
-    events: deque[AddressedEvent] = field(default_factory=deque)
+    events: deque[KeyedEvent] = field(default_factory=deque)
     counts: Ledger = field(default_factory=Ledger)
     missing_fields: MissingFields = field(default_factory=MissingFields)
 
-    def add(self, other: "Parcel") -> None:
+    def add(self, other: "PackedItems") -> None:
         self.events += other.events
         self.counts += other.counts
         self.missing_fields.add(other.missing_fields)
 
 
-Item = Delivery | Notice | Damaged | Parcel | Deletion | AccountRemoval | ProfileSeen | RetweetCount | Gap
+Item = (
+    ParsedPost | Notice | Damaged | PackedItems | Deletion | AccountRemoval | ProfileSeen | RetweetCount | Gap
+)
 """The ledger counts every item but `ProfileSeen`, `RetweetCount` and `Gap`, which a source makes itself."""
 
 

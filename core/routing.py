@@ -7,7 +7,7 @@ from msgspec import Struct, structs
 
 from .events import Sighting
 from .fields import FOREVER, to_datetime
-from .items import Delivery
+from .items import ParsedPost
 from .post import Content, Post
 from .topics import Matcher, Topic
 
@@ -40,16 +40,16 @@ class Selection(Struct, frozen=True):
         )
 
 
-def sightings(delivery: Delivery, match: Matcher, since: int = 0) -> list[Sighting]:
-    """Returns a sighting for each post of the delivery that may be kept, with the top-level post last.
+def sightings(parsed: ParsedPost, match: Matcher, since: int = 0) -> list[Sighting]:
+    """Returns a sighting for the post and each embedded one that may be kept, with the top-level post last.
 
     A retweet takes its original's topics. Edits and Bluesky reposts are returned even without a topic,
     because only ingest can tell whether they belong to a stored post.
     """
-    post, tags = delivery.post, delivery.topics
+    post, tags = parsed.post, parsed.topics
     found = []
     topics = None
-    for embedded in delivery.embedded:
+    for embedded in parsed.embedded:
         matched = match(embedded.text)
         is_left_out = embedded.created_at < since
         if embedded.id == post.retweet_of:

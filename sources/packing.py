@@ -8,7 +8,7 @@ from zlib import crc32
 
 from ..core import events
 from ..core.fields import DAY, now
-from ..core.items import AddressedEvent, Damaged, Delivery, Item, Notice, Parcel
+from ..core.items import Damaged, Item, KeyedEvent, Notice, PackedItems, ParsedPost
 from ..core.message import BadMessage, encode_event
 from ..core.post import Post
 from ..core.routing import Selection, sightings
@@ -26,42 +26,43 @@ class Packer:
     def __reduce__(self) -> tuple[type["Packer"], tuple[Sequence[Topic], Selection]]:
         return Packer, (self._topics, self._selection)  # a matcher cannot be pickled
 
-    def pack(self, item: Item, parcel: Parcel) -> bool:
-        """Adds the item's events and counts to the parcel. Returns True for a post that is on a topic.
+    def pack(self, item: Item, packed: PackedItems) -> bool:
+        """Adds the item's events and counts to `packed`. Returns True for a post that is on a topic.
 
-        Raises BadMessage for an unusable item, and leaves the parcel unchanged.
+        Raises BadMessage for an unusable item, and leaves `packed` unchanged.
         """
-        if type(item) is Delivery:
-            return self._pack_delivery(item, parcel)
+        if type(item) is ParsedPost:
+            return self._pack_post(item, packed)
         match item:
             case events.Deletion():
-                parcel.events.append(addressed(_key_of_deletion(item), item))
+                packed.events.append(keyed(_key_of_deletion(item), item))
             case Notice():
-                parcel.counts.withheld += min(max(item.withheld, 0), _MAX_WITHHELD)
+                packed.counts.withheld += min(max(item.withheld, 0), _MAX_WITHHELD)
             case events.AccountRemoval() | events.ProfileSeen():
-                parcel.events.append(addressed(item.account_id, item))
+                packed.events.append(keyed(item.account_id, item))
             case events.RetweetCount():
-                parcel.events.append(addressed(item.author_id, item))
+                packed.events.append(keyed(item.author_id, item))
             case events.Gap():
-                parcel.events.append(addressed(item.id, item))
+                packed.events.append(keyed(item.id, item))
             case Damaged():
                 raise BadMessage(item.reason)
-            case Parcel():
-                parcel.add(item)
+            case PackedItems():
+                packed.add(item)
         if isinstance(item, _COUNTED_AS_NOTICES):
-            parcel.counts.read += 1
-            parcel.counts.notices += 1
+            packed.counts.read += 1
+            packed.counts.notices += 1
         return False
 
-    def _pack_delivery(self, delivery: Delivery, parcel: Parcel) -> bool:
-        post, counts = delivery.post, parcel.counts
-        selection = self._selection
-        found = sightings(delivery, self._match, selection.since) if selection.admits(post) else []
+    def _pack_post(self, parsed: ParsedPost, packed: PackedItems) -> bool:
+        post, counts = parsed.post, packed.counts
+        found = []
+        if self._selection.admits(post):
+            found = sightings(parsed, self._match, self._selection.since)
         if found and post.created_at > now() + DAY:
             # The author's profile would have the latest date, and so win over every true profile.
             raise BadMessage("the post is dated in the future")
-        parcel.events += [addressed(_key_of_post(each.post), each) for each in found]
-        parcel.missing_fields.count(post)
+        packed.events += [keyed(_key_of_post(each.post), each) for each in found]
+        packed.missing_fields.count(post)
         counts.read += 1
         if found and found[-1].top_level:
             counts.published += 1
@@ -70,7 +71,7 @@ class Packer:
         return False
 
 
-def addressed(key: str | None, event: events.Event) -> AddressedEvent:
+def keyed(key: str | None, event: events.Event) -> KeyedEvent:
     """Events with the same key go to the same partition. An event without a key goes to all partitions."""
     encoded = encode_event(event)
     return None if key is None else crc32(key.encode()), encoded

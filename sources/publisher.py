@@ -11,7 +11,7 @@ from msgspec import structs
 from ..bus.base import Bus
 from ..core import events
 from ..core.fields import now
-from ..core.items import Entry, Parcel
+from ..core.items import Entry, PackedItems
 from ..core.ledger import Ledger
 from ..core.message import BadMessage, encode
 from ..core.missing_fields import MissingFields
@@ -19,7 +19,7 @@ from ..core.origins import ARCHIVED, Origin
 from ..core.routing import Selection
 from ..core.topics import Topic
 from ..runtime import metrics
-from .packing import Packer, addressed
+from .packing import Packer, keyed
 
 LINGER_SECONDS = 0.05
 """The longest that an event waits for others to share its message."""
@@ -52,7 +52,7 @@ class Publisher:
         bus.start_publishing()
         self.packer = Packer(topics, selection or Selection())
         self._topics_revision = topics_revision
-        self._parcel = Parcel()
+        self._pending = PackedItems()
         """The events that have no partition yet, and the counts that have not been reported to ingest."""
         self._reported = Ledger()
         self._reported_at = now()
@@ -66,21 +66,21 @@ class Publisher:
     @property
     def ledger(self) -> Ledger:
         """What the source has counted so far. `stored` and `duplicate` stay 0, since ingest counts those."""
-        return self._reported + self._parcel.counts
+        return self._reported + self._pending.counts
 
     @property
     def missing_fields(self) -> MissingFields:
-        return self._parcel.missing_fields
+        return self._pending.missing_fields
 
     def publish(self, entry: Entry) -> bool:
         """Returns True for a post that is on a topic. Blocks while the bus is full."""
         with self._lock:
             if self._timer is None:
                 self._start_timer()
-            if len(self._parcel.events) >= _EVENTS_AT_ONCE:
-                self._sort_events()
+            if len(self._pending.events) >= _EVENTS_AT_ONCE:
+                self._partition_events()
             try:
-                return self.packer.pack(entry.item, self._parcel)
+                return self.packer.pack(entry.item, self._pending)
             except BadMessage as error:
                 self._reject(entry, str(error))
                 return False
@@ -95,24 +95,24 @@ class Publisher:
 
     def _reject(self, entry: Entry, reason: str) -> None:
         reject = events.rejected(entry.origin, entry.line, reason, entry.raw, entry.options)
-        self._parcel.events.append(addressed(reject.id, reject))
-        self._parcel.counts.read += 1
-        self._parcel.counts.rejected += 1
+        self._pending.events.append(keyed(reject.id, reject))
+        self._pending.counts.read += 1
+        self._pending.counts.rejected += 1
         kind = reject.reason.partition(" (byte ")[0]
         is_listed = kind in self.reject_reasons or len(self.reject_reasons) < _MAX_REASONS
         self.reject_reasons[kind if is_listed else "other reasons"] += 1
 
-    def _sort_events(self) -> None:
+    def _partition_events(self) -> None:
         """Moves each event into the next message of its partition, and sends the messages that fill up."""
-        unsorted = self._parcel.events
-        while unsorted:
-            key, event = unsorted[0]
+        pending = self._pending.events
+        while pending:
+            key, event = pending[0]
             if key is None:
                 for partition in range(self._partitions):
                     self._add_to(partition, event)
             else:
                 self._add_to(key % self._partitions, event)
-            unsorted.popleft()  # last, because sending can fail
+            pending.popleft()  # last, because sending can fail
 
     def _add_to(self, partition: int, event: bytes) -> None:
         unsent, size = self._unsent[partition], len(event)
@@ -129,7 +129,7 @@ class Publisher:
             unsent.events, unsent.size = [], 0
 
     def _send_all(self) -> None:
-        self._sort_events()
+        self._partition_events()
         for partition in list(self._unsent):
             self._send(partition)
         self._partitions = self._bus.partition_count()
@@ -137,11 +137,11 @@ class Publisher:
     def _report(self) -> None:
         """Queues the counts since the last report as an event, which ingest adds to the store's ledger."""
         self._reported_at = now()
-        counts = self._parcel.counts
+        counts = self._pending.counts
         if counts.read:
-            self._parcel.events.append(addressed(self.run, events.SourceCounts(counts)))
+            self._pending.events.append(keyed(self.run, events.SourceCounts(counts)))
             self._reported += counts
-            self._parcel.counts = Ledger()
+            self._pending.counts = Ledger()
             for outcome, number in structs.asdict(counts).items():
                 if outcome in ("published", "off_topic", "notices", "rejected"):
                     metrics.SOURCE_ITEMS.labels(outcome).inc(number)
@@ -160,7 +160,7 @@ class Publisher:
                 if now() - self._reported_at >= REPORT_EVERY_MS:
                     self._report()
                 self._send_all()
-                if self._parcel.counts.read:
+                if self._pending.counts.read:
                     self._start_timer()
             except Exception as error:
                 self._failure = error

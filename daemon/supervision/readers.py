@@ -10,7 +10,7 @@ from queue import SimpleQueue
 
 from ...runtime.heartbeat import RoleStatus, Stopped
 from ...runtime.process import usable_cores
-from ...sources.archives.blocks import Block, Packed, Readers
+from ...sources.archives.blocks import Block, PackedBlock, Readers
 from ...sources.packing import Packer
 from .pipes import ChildProcess
 from .supervisor import RestartLimit, Role, Supervisor
@@ -43,7 +43,7 @@ class ReaderPool(Readers):
         self._idle: SimpleQueue[ReaderRole] = SimpleQueue()
         self._threads: ThreadPoolExecutor | None = None
 
-    def submit(self, block: Block) -> Callable[[], Packed]:
+    def submit(self, block: Block) -> Callable[[], PackedBlock]:
         if self._bytes_read <= START_AFTER_BYTES < self._bytes_read + len(block.data):
             count = self._count
             if count is None:
@@ -69,7 +69,7 @@ class ReaderPool(Readers):
             self._threads = ThreadPoolExecutor(count, "readers")
             self.blocks_at_once = 2 * count + 1
 
-    def _pack(self, block: Block) -> Packed:
+    def _pack(self, block: Block) -> PackedBlock:
         role = self._idle.get()
         try:
             return role.pack(block)
@@ -88,12 +88,12 @@ class ReaderRole(Role):
         self._is_stopping = False
         self._start()
 
-    def pack(self, block: Block) -> Packed:
+    def pack(self, block: Block) -> PackedBlock:
         while True:
             self._busy_since = time.monotonic()
             try:
                 self._process.send(block)
-                packed: Packed = self._process.receive()
+                packed: PackedBlock = self._process.receive()
                 return packed
             except EOFError:
                 self._process.close()

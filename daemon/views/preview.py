@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from ...core.fields import FOREVER, to_datetime
-from ...core.items import Damaged, Delivery, Entry
+from ...core.items import Damaged, Entry, ParsedPost
 from ...core.ledger import Ledger
 from ...core.post import Post
 from ...core.values import converted, with_names
@@ -20,9 +20,9 @@ _SHOWN = 5
 def print_first_posts(entries: Iterable[Entry], *, as_json: bool) -> Ledger:
     """Prints the first few posts or rejects, and returns the ledger of what it printed."""
     ledger = Ledger()
-    for entry in islice((each for each in entries if isinstance(each.item, Delivery | Damaged)), _SHOWN):
+    for entry in islice((each for each in entries if isinstance(each.item, ParsedPost | Damaged)), _SHOWN):
         ledger.read += 1
-        fields = _fields(entry.item.post) if isinstance(entry.item, Delivery) else {}
+        fields = _fields(entry.item.post) if isinstance(entry.item, ParsedPost) else {}
         if isinstance(entry.item, Damaged):
             ledger.rejected += 1
             fields["rejected"] = entry.item.reason

@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from ...core.errors import LimitExceeded
-from ...core.items import Delivery, Entry, Item, Notice, Parcel
+from ...core.items import Entry, Item, Notice, PackedItems, ParsedPost
 from ...core.message import BadMessage
 from ..formats.posts import Page
 from ..formats.records import NotJson, Read, RecordReader, as_page
@@ -42,44 +42,43 @@ class Block(NamedTuple):
     """The format of the last post before this block."""
 
 
-class Packed(NamedTuple):
+class PackedBlock(NamedTuple):
     """The result of packing a block. `size` and `lines` say how much was packed, which is usually all."""
 
     size: int
     lines: int
     entries: list[Entry]
-    """Parcels, and between them the rejects and limit notices, which the parent handles. Lines count from 0.
-    """
+    """Packed items, and between them the rejects and limit notices. Lines count from 0."""
 
 
-def pack_block(block: Block, packer: Packer) -> Packed:
+def pack_block(block: Block, packer: Packer) -> PackedBlock:
     """Parses and packs a block's lines.
 
     It stops at a line that may change how later lines are read: one of another format, a table's row, or
     broken JSON. The parent reads the rest line by line.
     """
-    records, parcel = RecordReader(block.format), Parcel()
-    entries = [Entry(parcel, "")]
+    records = RecordReader(block.format)
+    packed = PackedItems()
+    entries = [Entry(packed, "")]
     size = lines = 0
     for result, raw in whole_lines(block.data, 0, records.read):
         page = as_page(result, raw)
-        is_post = type(result) is Delivery
+        is_post = type(result) is ParsedPost
         if records.format != block.format or (not is_post and _has_unrecognised(page)):
             break
         for item, part in page:
             try:
                 if is_post or not _is_limit(item):
-                    packer.pack(item, parcel)
+                    packer.pack(item, packed)
                     continue
             except BadMessage:
                 pass  # left to the publisher, which fails on it too and knows the file and line
-            parcel = Parcel()
+            packed = PackedItems()
             entries.append(Entry(item, "", lines, part))
-            entries.append(Entry(parcel, "", lines))
-
+            entries.append(Entry(packed, "", lines))
         size += len(raw)
         lines += 1
-    return Packed(size, lines, [each for each in entries if each.item != Parcel()])
+    return PackedBlock(size, lines, [each for each in entries if each.item != PackedItems()])
 
 
 def _has_unrecognised(page: Page) -> bool:
@@ -98,7 +97,7 @@ class Readers:
         self.packer = packer
         self.blocks_at_once = 1
 
-    def submit(self, block: Block) -> Callable[[], Packed]:
+    def submit(self, block: Block) -> Callable[[], PackedBlock]:
         """Takes a block to pack, and returns a function that waits for the result."""
         return partial(pack_block, block, self.packer)
 
@@ -109,10 +108,10 @@ class BlockStream(Stream):
     def __init__(self, stream: Stream, records: RecordReader, readers: Readers) -> None:
         super().__init__(iter(self._next_chunk, b""))
         self._stream, self._records, self._readers = stream, records, readers
-        self._submitted: deque[tuple[Block, Callable[[], Packed]]] = deque()
+        self._submitted: deque[tuple[Block, Callable[[], PackedBlock]]] = deque()
         self._limit_error: LimitExceeded | None = None
 
-    def next_packed(self, origin: str, line: int) -> Packed | None:
+    def next_packed(self, origin: str, line: int) -> PackedBlock | None:
         """Returns the next block as entries, or None if it must be read as bytes.
 
         The caller must have used all bytes so far, and be at the start of a line.

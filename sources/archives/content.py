@@ -40,7 +40,7 @@ class FileReader:
         self._settings, self._report = settings or TableSettings(), report or TableReport()
         self._records = RecordOrRowReader(self._settings, self._report)
         self.readers: Readers | None = None
-        """If set, these pack JSON lines into parcels, a block at a time. Lines from a pipe are not packed."""
+        """If set, these pack JSON lines, a block at a time. Lines from a pipe are not packed."""
 
     def entries(
         self, stream: Stream, origin: str, path: Path | None, is_pipe: bool = False

@@ -18,7 +18,7 @@ from ...core.errors import CredstreamError, LimitExceeded
 from ...core.events import MAX_REJECT_BYTES
 from ...core.fields import now
 from ...core.inputs import Input, InputKind
-from ...core.items import Damaged, Delivery, Entry, Parcel
+from ...core.items import Damaged, Entry, PackedItems, ParsedPost
 from ...core.routing import Selection
 from ..formats.values import Unrecognised
 from ..tables.report import TableReport
@@ -144,7 +144,7 @@ class Archives:
         return [*self.report.losses(), *(f"No input has `{name}`, so it was not kept." for name in absent)]
 
     def pack_with(self, readers: Readers) -> None:
-        """Has `readers` pack JSON lines, after which one entry may be a parcel of many items."""
+        """Has `readers` pack JSON lines, after which one entry may hold many items."""
         self._file_reader.readers = readers
 
     def __iter__(self) -> Iterator[Entry]:
@@ -263,10 +263,10 @@ class _NonPostFilter:
     def __iter__(self) -> Iterator[Entry]:
         yield from map(_as_reject, self._until_usable())
         for entry in self._entries:
-            if type(entry.item) is Parcel:
+            if type(entry.item) is PackedItems:
                 if notices := entry.item.counts.notices:
                     self._count_unpacked(OTHER_RECORD_BYTES * notices)
-            elif type(entry.item) is not Delivery:
+            elif type(entry.item) is not ParsedPost:
                 self._count_unpacked(OTHER_RECORD_BYTES)
                 _as_reject(entry)
             yield entry
@@ -317,7 +317,7 @@ def paced(
     newest: int | None = None
     due = 0.0
     for entry in entries:
-        post = entry.item.post if isinstance(entry.item, Delivery) else None
+        post = entry.item.post if isinstance(entry.item, ParsedPost) else None
         if post and selection.admits(post) and post.created_at <= now():
             if newest is None:
                 newest, due = post.created_at, time.monotonic()

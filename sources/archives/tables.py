@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from ...core.errors import LimitExceeded
-from ...core.items import Damaged, Delivery, Entry, Item
+from ...core.items import Damaged, Entry, Item, ParsedPost
 from ...core.post import OwnColumn, Post
 from ...runtime.table_reader import MAX_TITLE_LINES, CsvReader, CsvRow, Header, SheetRow, sheets_of
 from ..formats import repairs, v1
@@ -196,7 +196,7 @@ class RecordOrRowReader(RecordReader):
             self._keys.update(row.cells)
             return row
         self._keys.clear()
-        if self._settings.keep and type(result) is Delivery:
+        if self._settings.keep and type(result) is ParsedPost:
             self._keep_own_keys(result.post, raw)
         return result
 

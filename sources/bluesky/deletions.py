@@ -14,7 +14,7 @@ from msgspec import structs
 
 from ...core.events import AccountRemoval, Deletion, RetweetCount
 from ...core.fields import FOREVER, now
-from ...core.items import Delivery, Item
+from ...core.items import Item, ParsedPost
 from ...core.post import Post
 from ...core.records import StoredPost
 from ...core.source_state import Check, SourceState
@@ -290,5 +290,5 @@ class Resyncs:
                     author_id = None if stored.retweet_of else did
                     yield Deletion(stored.id, author_id, only_if_stored=True, may_return=True)
                 elif resent_post and not resent_post.retweet_of and resent_post.content != stored.content:
-                    yield Delivery(structs.replace(resent_post, edit=max(resync.at, resent_post.edit)))
+                    yield ParsedPost(structs.replace(resent_post, edit=max(resync.at, resent_post.edit)))
             del self._open[did]

@@ -15,7 +15,7 @@ from websockets.sync.client import ClientConnection
 from ...core.errors import CredstreamError
 from ...core.events import AccountRemoval
 from ...core.fields import now
-from ...core.items import Delivery, Entry, Item
+from ...core.items import Entry, Item, ParsedPost
 from ...core.source_state import Check, SourceState
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import Backoff, RetryableError
@@ -73,7 +73,7 @@ class BackgroundWork:
 
     def on_item(self, item: Item, *, is_on_topic: bool) -> None:
         """Passes an item of the stream on to the background work that it concerns."""
-        if isinstance(item, Delivery):
+        if isinstance(item, ParsedPost):
             post = item.post
             self.outbox.note_activity(post.author_id)
             self.resyncs.on_post(post)

@@ -6,7 +6,7 @@ from operator import attrgetter
 import msgspec
 from msgspec import field
 
-from ...core.items import Delivery
+from ...core.items import ParsedPost
 from ...core.post import Mention, Post, Profile, derived_id
 from .posts import hashtags_in, with_embedded
 from .times import time_if_readable
@@ -280,11 +280,11 @@ def profile(view: ProfileView, as_of: int) -> Profile:
     )
 
 
-def read_view(raw: bytes) -> Delivery:
+def read_view(raw: bytes) -> ParsedPost:
     return _with_quoted(_decode_view(raw))
 
 
-def read_feed_item(raw: bytes) -> Delivery:
+def read_feed_item(raw: bytes) -> ParsedPost:
     """A post that is in a feed because an account reposted it becomes that repost, with the post embedded."""
     item = _decode_feed_item(raw)
     original, reason = _with_quoted(item.post), item.reason
@@ -298,22 +298,24 @@ def read_feed_item(raw: bytes) -> Delivery:
     return with_embedded(result, [original])
 
 
-def _with_quoted(view: PostView) -> Delivery:
+def _with_quoted(view: PostView) -> ParsedPost:
     if view.embed and view.embed.record:
-        return _delivery(view, (view.embed,))
-    return _delivery(view)
+        return _parse_view(view, (view.embed,))
+    return _parse_view(view)
 
 
-def _delivery(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | None = None) -> Delivery:
+def _parse_view(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | None = None) -> ParsedPost:
     result = post(view.uri, view.record, time_if_readable(view.indexed_at))
     as_of = as_of or result.created_at
     result.profile, result.retweet_count = profile(view.author, as_of), count(view.repost_count)
     result.like_count, result.reply_count = count(view.like_count), count(view.reply_count)
     result.quote_count = count(view.quote_count)
-    return with_embedded(result, [_quoted(embed, as_of) for embed in embeds]) if embeds else Delivery(result)
+    return (
+        with_embedded(result, [_quoted(embed, as_of) for embed in embeds]) if embeds else ParsedPost(result)
+    )
 
 
-def _quoted(embed: Embed, as_of: int) -> Delivery | None:
+def _quoted(embed: Embed, as_of: int) -> ParsedPost | None:
     while embed.record:
         embed = embed.record
     if not embed.value:
@@ -322,6 +324,6 @@ def _quoted(embed: Embed, as_of: int) -> Delivery | None:
         author, record = _decode_author(embed.author), decode_record(embed.value)
         counts = embed.repost_count, embed.like_count, embed.reply_count, embed.quote_count
         view = PostView(embed.uri, author, record, embed.indexed_at, *counts)
-        return _delivery(view, embed.embeds or (), as_of)
+        return _parse_view(view, embed.embeds or (), as_of)
     except ValueError:
         return None

@@ -66,7 +66,7 @@ def read(raw: bytes) -> Item:
         return Deletion(x_id(_number(activity.object.id)), optional_id(author))
     if activity.verb not in (None, "post", "share"):
         return Notice(activity.verb)
-    return v1.delivery(_status(activity))
+    return v1.parse_status(_status(activity))
 
 
 def _status(activity: Activity, retweet_count: int | None = None) -> v1.Status:

@@ -11,7 +11,7 @@ import msgspec
 from msgspec import UNSET, Raw, field
 from msgspec.structs import replace
 
-from ...core.items import Delivery
+from ...core.items import ParsedPost
 from ...core.post import UNKNOWN_POST
 from . import v1
 from .times import WireTime
@@ -141,19 +141,19 @@ _decode_capture = msgspec.json.Decoder(Capture, strict=False).decode
 _EMPTY = Part()
 
 
-def read(raw: bytes) -> Delivery:
-    return _delivery(_decode(raw))
+def read(raw: bytes) -> ParsedPost:
+    return _parse_tweet(_decode(raw))
 
 
-def read_capture(raw: bytes) -> Delivery:
-    return _delivery(_decode_capture(raw).data)
+def read_capture(raw: bytes) -> ParsedPost:
+    return _parse_tweet(_decode_capture(raw).data)
 
 
-def _delivery(tweet: Tweet) -> Delivery:
-    delivery = v1.delivery(_status(tweet))
+def _parse_tweet(tweet: Tweet) -> ParsedPost:
+    parsed = v1.parse_status(_status(tweet))
     if tweet.promoted:
-        delivery.post.promoted = True
-    return delivery
+        parsed.post.promoted = True
+    return parsed
 
 
 def _status(tweet: Tweet) -> v1.Status:

@@ -4,7 +4,7 @@ import msgspec
 from msgspec import Raw, field
 
 from ...core.events import AccountRemoval, Deletion
-from ...core.items import Delivery, Item, Notice
+from ...core.items import Item, Notice, ParsedPost
 from ...core.values import Value
 from . import bluesky
 from .times import read_time
@@ -129,10 +129,10 @@ def _commit(did: str | None, commit: Payload, at: int | None, live: bool) -> Ite
         raise BadRecord("the commit has no record")
     if is_repost:
         repost = bluesky.repost(uri, bluesky.decode_repost(commit.record), at)
-        return Delivery(repost) if repost else Notice("other collection")
+        return ParsedPost(repost) if repost else Notice("other collection")
     post = bluesky.post(uri, bluesky.decode_record(commit.record), at)
     if operation == "update":
         post.edit = at or 1
     elif live:  # its reposts will follow on the stream. A recording may have left them out
         post.retweet_count = 0
-    return Delivery(post)
+    return ParsedPost(post)

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from ...core.fields import Network
-from ...core.items import Delivery
+from ...core.items import ParsedPost
 from ...core.post import Mention, Post, Profile, stored_id
 from .networks import stored_account_id
 from .posts import hashtags_in, parse_html, with_embedded
@@ -75,16 +75,16 @@ class Status(Wire):
 _decode = msgspec.json.Decoder(Status, strict=False).decode
 
 
-def read(raw: bytes) -> Delivery:
+def read(raw: bytes) -> ParsedPost:
     status = _decode(raw)
     network = _NETWORKS.get(_server(status.account.url or status.url), "mastodon")
     post = _post(status, network, None)
     if not status.reblog:
-        return Delivery(post)
+        return ParsedPost(post)
     original = _post(status.reblog, network, post.created_at)
     boost = Post(post.id, post.author_id, post.created_at, "", post.profile, network=network)
     boost.retweet_of, boost.mentions = original.id, (_mention(status.reblog.account, network),)
-    return with_embedded(boost, [Delivery(original)])
+    return with_embedded(boost, [ParsedPost(original)])
 
 
 def _post(status: Status, network: Network, as_of: int | None) -> Post:

@@ -107,7 +107,7 @@ class OwnPosts:
         """Reads a post. Its raw bytes are rewritten as a whole v1.1 post, so they can be read again alone."""
         try:
             status = self._status(_decode(raw))
-            return [(v1.delivery(status), msgspec.json.encode(status))]
+            return [(v1.parse_status(status), msgspec.json.encode(status))]
         except PARSE_ERRORS as error:
             return damaged(error)
 

@@ -11,7 +11,7 @@ from html import unescape
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import unquote
 
-from ...core.items import Delivery, Item
+from ...core.items import Item, ParsedPost
 from ...core.post import Mention, Post
 from .values import WireId, x_id
 
@@ -102,15 +102,15 @@ def set_original(post: Post, original_id: str, author_id: str | None, handle: st
         post.mentions = (Mention(handle, author_id), *post.mentions)
 
 
-def with_embedded(post: Post, inner: Iterable[Delivery | None]) -> Delivery:
+def with_embedded(post: Post, inner: Iterable[ParsedPost | None]) -> ParsedPost:
     """Returns the post with those of its retweeted and quoted posts, at any depth, that have a profile."""
     embedded: dict[str, Post] = {}
-    for delivery in inner:
-        if delivery:
-            for each in (delivery.post, *delivery.embedded):
+    for parsed in inner:
+        if parsed:
+            for each in (parsed.post, *parsed.embedded):
                 if each.profile and each.id != post.id:
                     embedded.setdefault(each.id, each)
-    return Delivery(post, tuple(embedded.values()))
+    return ParsedPost(post, tuple(embedded.values()))
 
 
 if TYPE_CHECKING:

@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import UNSET, field
 
-from ...core.items import Delivery
+from ...core.items import ParsedPost
 from . import v1
 from .times import WireTime
 from .values import Wire, WireCount, WireId, first_known, is_default_image, loose_count
@@ -67,8 +67,8 @@ class Tweet(Wire, rename="camel"):
 _decode = msgspec.json.Decoder(Tweet, strict=False).decode
 
 
-def read(raw: bytes) -> Delivery:
-    return v1.delivery(_status(_decode(raw)))
+def read(raw: bytes) -> ParsedPost:
+    return v1.parse_status(_status(_decode(raw)))
 
 
 def _status(tweet: Tweet) -> v1.Status:

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...core.items import Delivery
+from ...core.items import ParsedPost
 from . import v1
 from .posts import mentions_in
 from .times import WireTime
@@ -69,8 +69,8 @@ class Tweet(Wire, rename="camel"):
 _decode = msgspec.json.Decoder(Tweet, strict=False).decode
 
 
-def read(raw: bytes) -> Delivery:
-    return v1.delivery(_status(_decode(raw)))
+def read(raw: bytes) -> ParsedPost:
+    return v1.parse_status(_status(_decode(raw)))
 
 
 def _status(tweet: Tweet) -> v1.Status:

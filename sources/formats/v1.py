@@ -10,7 +10,7 @@ import msgspec
 from msgspec import UNSET, UnsetType, field
 
 from ...core.events import Deletion
-from ...core.items import Delivery, Item, Notice
+from ...core.items import Item, Notice, ParsedPost
 from ...core.post import UNKNOWN_POST, Mention, Post, Profile, handle_id
 from .posts import (
     copy_content,
@@ -162,11 +162,11 @@ class Status(Wire):
 _decode = msgspec.json.Decoder(Status, strict=False).decode
 
 
-def read(raw: bytes) -> Delivery:
-    return delivery(_decode(raw))
+def read(raw: bytes) -> ParsedPost:
+    return parse_status(_decode(raw))
 
 
-def delivery(status: Status, as_of: int | None = None) -> Delivery:
+def parse_status(status: Status, as_of: int | None = None) -> ParsedPost:
     """Converts a status, with the posts that it embeds. Raises BadRecord if a needed field is missing.
 
     For an embedded status, `as_of` is the time of the outermost post.
@@ -198,7 +198,7 @@ def delivery(status: Status, as_of: int | None = None) -> Delivery:
 
     original, quoted = status.retweeted_status, status.quoted_status or status.quoted_tweet
     if not (original or quoted):
-        return Delivery(post)
+        return ParsedPost(post)
     retweeted = _embedded(original, as_of)
     if original:
         _set_original(post, original, embedded=bool(retweeted and retweeted.post.profile))
@@ -259,10 +259,10 @@ def _set_content(post: Post, status: Status) -> None:
         post.quote_of = _first_id(quoted, post.quote_of)
 
 
-def _embedded(status: Status | None, as_of: int) -> Delivery | None:
+def _embedded(status: Status | None, as_of: int) -> ParsedPost | None:
     """Converts an embedded status. Returns None if it is incomplete, so that the outer post is still kept."""
     try:
-        return delivery(status, as_of) if status else None
+        return parse_status(status, as_of) if status else None
     except BadRecord:
         return None
 

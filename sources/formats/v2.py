@@ -9,7 +9,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Raw
 
-from ...core.items import Delivery, Item, Notice
+from ...core.items import Item, Notice, ParsedPost
 from ...core.post import Mention, Post, Profile
 from . import repairs
 from .posts import (
@@ -192,7 +192,7 @@ def read(raw: bytes) -> Item | Page:
     return result[0][0] if len(result) == 1 else result
 
 
-def read_flattened(raw: bytes) -> Delivery:
+def read_flattened(raw: bytes) -> ParsedPost:
     """Reads a post that comes without a response around it, as twarc flattens it or R saves it."""
     try:
         tweet = _decode_tweet(raw)
@@ -271,42 +271,42 @@ def _read_with_includes(raw: Raw, includes: _IncludesIndex, rules: tuple[Rule, .
     return item, includes.take_envelope(raw)
 
 
-def _top_level(tweet: Tweet, includes: _IncludesIndex, rules: tuple[Rule, ...]) -> Delivery:
-    delivery = _delivery(tweet, includes, None)
+def _top_level(tweet: Tweet, includes: _IncludesIndex, rules: tuple[Rule, ...]) -> ParsedPost:
+    parsed = _parse_tweet(tweet, includes, None)
     if rules:
-        delivery.topics = tuple(dict.fromkeys([rule.tag for rule in rules if rule.tag]))
-    return delivery
+        parsed.topics = tuple(dict.fromkeys([rule.tag for rule in rules if rule.tag]))
+    return parsed
 
 
-def _delivery(tweet: Tweet, includes: _IncludesIndex, as_of: int | None) -> Delivery:
+def _parse_tweet(tweet: Tweet, includes: _IncludesIndex, as_of: int | None) -> ParsedPost:
     post = _post(tweet, includes, as_of)
     inner = []
     for reference in _references(tweet):
         if reference.type not in ("retweeted", "reposted", "quoted"):
             continue
         other = includes.tweet(reference)
-        delivery = _embedded(other, includes, as_of or post.created_at)
-        inner.append(delivery)
+        parsed = _embedded(other, includes, as_of or post.created_at)
+        inner.append(parsed)
         history = other.edit_history_tweet_ids or other.edit_history_post_ids
         if reference.type == "quoted":
             post.quote_of = post.quote_of and first_id(post.quote_of, history)
             continue
         author = _author(other, includes)
         set_original(post, first_id(other.id, history), optional_id(author.id), author.username)
-        if delivery and delivery.post.profile:
+        if parsed and parsed.post.profile:
             post.mentions[0].verified = badge(author.verified, author.verified_type)
             drop_copy(post)
         elif other.text:
             copy = Post(x_id(other.id), post.author_id, post.created_at, "")
             _set_content(copy, other, _NO_INCLUDES)
             copy_content(post, copy)
-    return with_embedded(post, inner) if inner else Delivery(post)
+    return with_embedded(post, inner) if inner else ParsedPost(post)
 
 
-def _embedded(tweet: Tweet, includes: _IncludesIndex, as_of: int) -> Delivery | None:
+def _embedded(tweet: Tweet, includes: _IncludesIndex, as_of: int) -> ParsedPost | None:
     """Converts an embedded post. Returns None if it is missing or incomplete, so the outer post is kept."""
     try:
-        return _delivery(tweet, includes, as_of) if tweet.created_at else None
+        return _parse_tweet(tweet, includes, as_of) if tweet.created_at else None
     except BadRecord:
         return None
 

@@ -17,7 +17,7 @@ from tenacity import RetryCallState, Retrying, retry_base, retry_if_exception_ty
 from ...core.errors import CredstreamError, Unavailable
 from ...core.events import AccountRemoval, Deletion
 from ...core.fields import to_datetime
-from ...core.items import Delivery, Entry
+from ...core.items import Entry, ParsedPost
 from ...core.origins import COLLECTED, EarlierOrigins, is_only_collected, settled
 from ...core.records import Account, StoredPost
 from ...core.source_state import SourceState
@@ -128,7 +128,7 @@ class Sender:
         self._retry(lambda: self._publisher.flush(_RETRY_SECONDS), if_not_flushed)
 
     def _send(self, entry: Entry) -> bool:
-        if not (self._live.max_posts and isinstance(entry.item, Delivery)):
+        if not (self._live.max_posts and isinstance(entry.item, ParsedPost)):
             return self._publisher.publish(entry)
         post = entry.item.post
         is_new = not post.is_repost and is_new_post(self._store, post.id)

@@ -9,7 +9,7 @@ from itertools import compress, count
 from typing import Any
 
 from ...core.fields import LIVE_NETWORKS, Network
-from ...core.items import Damaged, Delivery
+from ...core.items import Damaged, ParsedPost
 from ...core.merging import original_id
 from ...core.post import UNKNOWN_POST, Mention, OwnColumn, Post, Profile, derived_id, handle_id, stored_id
 from ..formats.networks import Address, address_of, stored_account_id
@@ -54,18 +54,18 @@ def posts_with_references(
     return posts, problems
 
 
-def deliveries_of(
+def parse_rows(
     values: Values, layout: Layout, author: str | None, read_at: int
-) -> list[Delivery | Damaged]:
+) -> list[ParsedPost | Damaged]:
     """The finished item for each row: its post with any posts that it embeds, or why it is unusable."""
     posts, problems = posts_with_references(values, layout, author)
     _set_retweets(posts, values, layout)
     _set_stored_ids(posts, values)
     _set_own_columns(posts, values, read_at)
-    items: list[Delivery | Damaged] = list(map(Delivery, posts))
+    items: list[ParsedPost | Damaged] = list(map(ParsedPost, posts))
     if "topics" in values:
         for row, topics in enumerate(values["topics"]):
-            items[row] = Delivery(posts[row], topics=tuple(map(str, topics or ())))
+            items[row] = ParsedPost(posts[row], topics=tuple(map(str, topics or ())))
     retweeted, quoted = (
         _embedded_posts(values, layout, "retweeted"),
         _embedded_posts(values, layout, "quoted"),
@@ -199,7 +199,7 @@ def _of_original(values: Values, name: str, row: int) -> Any:
     return values[f"retweeted.{name}"][row] or values[f"referenced.{name}"][row]
 
 
-def _embedded_posts(values: Values, layout: Layout, role: str) -> dict[int, Delivery]:
+def _embedded_posts(values: Values, layout: Layout, role: str) -> dict[int, ParsedPost]:
     """By row, the retweeted or quoted post that it holds in full. An incomplete one is just left out."""
     if f"{role}.text" not in values:
         return {}
@@ -215,7 +215,7 @@ def _embedded_posts(values: Values, layout: Layout, role: str) -> dict[int, Deli
         if at not in problems and inner["id"][at]:
             if post.profile:
                 post.profile.as_of = values["created_at"][row]
-            embedded[row] = Delivery(post)
+            embedded[row] = ParsedPost(post)
     return embedded
 
 

@@ -11,13 +11,13 @@ from typing import IO
 
 from ...core.errors import CredstreamError
 from ...core.fields import DAY
-from ...core.items import Damaged, Delivery, Entry
+from ...core.items import Damaged, Entry, ParsedPost
 from ...core.post import Post, derived_id
 from .columns import Column, Counts
 from .dates import Dates
 from .fields import meanings
 from .mapping import ColumnMapping, Samples, heading_of
-from .posts import deliveries_of
+from .posts import parse_rows
 from .report import TableReport
 from .rows import MISSING, ColumnPath, NumberedList, Rows, numbered_lists
 from .settings import ANY, TableSettings, layout_of
@@ -60,7 +60,7 @@ class Table:
                 if isinstance(column, Dates | Counts):
                     column.read(values.cells(name))
         else:
-            items = deliveries_of(values, self._layout, self._settings.author, self._report.started_at)
+            items = parse_rows(values, self._layout, self._settings.author, self._report.started_at)
             if not values.has_ambiguous_cells:
                 return self._entries(rows, values, items)
         self._spill(rows)
@@ -78,7 +78,7 @@ class Table:
             while self._spill_file.tell() < end:
                 rows = pickle.load(self._spill_file)
                 values = self._values(rows, self._mapping)
-                items = deliveries_of(values, self._layout, self._settings.author, self._report.started_at)
+                items = parse_rows(values, self._layout, self._settings.author, self._report.started_at)
                 yield from self._entries(rows, values, items)
 
     def _mapping_for(self, rows: Rows) -> ColumnMapping:
@@ -142,13 +142,13 @@ class Table:
         is_exported_csv = self._layout.is_export and not rows.typed
         return Values(rows, mapping, self._columns, unquote_formulas=is_exported_csv)
 
-    def _entries(self, rows: Rows, values: Values, items: list[Delivery | Damaged]) -> list[Entry]:
+    def _entries(self, rows: Rows, values: Values, items: list[ParsedPost | Damaged]) -> list[Entry]:
         errors = [(heading, row, str(error)) for heading, row, error in values.all_errors()]
         for heading, row, cause in dict.fromkeys(errors):
-            if type(items[row]) is Delivery:
+            if type(items[row]) is ParsedPost:
                 self._report.left_out(heading, cause, self._origin, rows.lines[row])
         for item, given_id in zip(items, values["id"], strict=True):
-            if not given_id and isinstance(item, Delivery):
+            if not given_id and isinstance(item, ParsedPost):
                 self._duplicates.make_id_unique(item.post)
         entries = list(map(Entry, items, repeat(self._origin), rows.lines, rows.raws))
         return list(merge(entries, rows.damaged, key=attrgetter("line"))) if rows.damaged else entries

@@ -12,7 +12,7 @@ from msgspec import structs
 from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...core.fields import DAY, now, to_datetime
-from ...core.items import Delivery, Notice
+from ...core.items import Notice, ParsedPost
 from ...core.plurals import counted
 from ...core.source_state import Period
 from ...core.topics import Topic
@@ -267,7 +267,7 @@ class Search:
             if not isinstance(item, Notice):
                 receiver.add_post(raw, self._queries[task.query])
                 self._fetched += 1
-            if isinstance(item, Delivery):
+            if isinstance(item, ParsedPost):
                 # The next page may have more posts of the same second.
                 task.reached = max(min(task.reached, item.post.created_at + 1000), task.start + 1)
         task.next_token = envelope.meta.next_token if envelope.meta else None

@@ -11,7 +11,7 @@ from msgspec import structs
 
 from ...core.errors import CredstreamError
 from ...core.fields import now
-from ...core.items import Delivery, Entry, Item
+from ...core.items import Entry, Item, ParsedPost
 from ...core.source_state import SourceState
 from ...runtime.heartbeat import Heartbeat
 from ...runtime.retry import RetryableError
@@ -184,13 +184,13 @@ def _items(record: Record) -> list[Item]:
         items = [item for item, _ in v2.page(v2.decode(record.raw))]
     except PARSE_ERRORS as error:
         return [damaged(error)]
-    return [_with_topics(item, record.topics) if isinstance(item, Delivery) else item for item in items]
+    return [_with_topics(item, record.topics) if isinstance(item, ParsedPost) else item for item in items]
 
 
-def _with_topics(delivery: Delivery, topics: tuple[str, ...] | None) -> Delivery:
-    if topics == () and not delivery.post.edit:
+def _with_topics(parsed: ParsedPost, topics: tuple[str, ...] | None) -> ParsedPost:
+    if topics == () and not parsed.post.edit:
         # Only another program's rule matched. Without its text the post counts as off topic.
         # An edit keeps its text, since it may replace that of a stored post.
-        return Delivery(structs.replace(delivery.post, text=""))
-    delivery.topics = topics or ()
-    return delivery
+        return ParsedPost(structs.replace(parsed.post, text=""))
+    parsed.topics = topics or ()
+    return parsed

@@ -7,7 +7,7 @@ import pytest
 from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import now, to_millis
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post
 from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS, TABLES
@@ -16,9 +16,9 @@ from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline, scored_ids
 
 SECRET = tweet(1, user(1), "zanzibar secret")
-LONE_RETWEET = Delivery(Post("3", "3", 9, "RT zanzibar secret", retweet_of="1", hashtags=("zanzibar",)))
-FIRST = Delivery(Post("10", "1", 100, "first draft"))
-EDITED = Delivery(Post("10", "1", 200, "second", later_ids=("11",), edit=1))
+LONE_RETWEET = ParsedPost(Post("3", "3", 9, "RT zanzibar secret", retweet_of="1", hashtags=("zanzibar",)))
+FIRST = ParsedPost(Post("10", "1", 100, "first draft"))
+EDITED = ParsedPost(Post("10", "1", 200, "second", later_ids=("11",), edit=1))
 
 
 def everything_in(store):
@@ -78,7 +78,7 @@ def test_firehose_deletions_of_unknown_posts_leave_no_tombstone(pipeline):
 
 
 def test_an_account_that_was_removed_for_a_time_can_post_again(pipeline):
-    pipeline.feed(FIRST, AccountRemoval("1", until=150), FIRST, Delivery(Post("12", "1", 151, "back")))
+    pipeline.feed(FIRST, AccountRemoval("1", until=150), FIRST, ParsedPost(Post("12", "1", 151, "back")))
     assert list(pipeline.posts()) == ["12"]
 
 
@@ -109,6 +109,6 @@ def test_a_purge_by_date_leaves_no_profile_and_keeps_old_posts_out(store):
 
 @pytest.mark.parametrize(("days", "left"), [(None, ["1", "2"]), (30, ["2"])])
 def test_retention_is_off_unless_asked_for(pipeline, days, left):
-    pipeline.feed(tweet(1), Delivery(Post("2", "1", now(), "fresh")))
+    pipeline.feed(tweet(1), ParsedPost(Post("2", "1", now(), "fresh")))
     Pipeline(pipeline.store, retention_days=days).settle()
     assert list(pipeline.posts()) == left

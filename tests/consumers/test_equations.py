@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from credstream.core.equations import Weights
 from credstream.core.events import ProfileSeen, RetweetCount
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 from credstream.store.counters import read_volume
 from credstream.store.opening import open_store, update_info
@@ -65,7 +65,7 @@ def test_a_lone_account_gets_a_credibility_of_one_half(store):
 
 
 def test_a_profile_without_counts_gives_a_reason_and_does_not_replace_known_counts(store):
-    bare = [Delivery(Post(f"9{n}", n, 17 * 10**11, "", Profile(17 * 10**11, "bare"))) for n in "12"]
+    bare = [ParsedPost(Post(f"9{n}", n, 17 * 10**11, "", Profile(17 * 10**11, "bare"))) for n in "12"]
     counted, uncounted = Pipeline(store).feed(tweet(1, user(1)), *bare).accounts()
     assert (counted["followers"], counted["posts"]) == (100, 2)
     assert (uncounted["credibility"], uncounted["credibility_reason"]) == (
@@ -79,7 +79,7 @@ def test_the_networks_share_no_mean(store):
     did, uri = "did:plc:madeup", "at://did:plc:madeup/app.bsky.feed.post/1"
     pipeline = Pipeline(store).feed(
         *records,
-        Delivery(Post(uri, did, 5, "tea", network="bluesky")),
+        ParsedPost(Post(uri, did, 5, "tea", network="bluesky")),
         ProfileSeen(did, Profile(6, "a.example", followers=10**9, friends=1)),
         RetweetCount(uri, did, 7, 9),
         RetweetCount(uri, did, 4, 10),

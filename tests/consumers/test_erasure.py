@@ -11,7 +11,7 @@ from credstream.consumers.purging import complete, purge
 from credstream.consumers.scoring.bundles import StoreModels
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
-from credstream.core.items import Damaged, Delivery, Entry
+from credstream.core.items import Damaged, Entry, ParsedPost
 from credstream.core.post import UNKNOWN_POST, Content, Mention, OwnColumn, Post, Profile, handle_id
 from credstream.core.stories.ids import story_id
 from credstream.core.topics import parse_topic
@@ -59,7 +59,7 @@ def marked(kind):
             return False
 
 
-def deliveries():
+def parsed_posts():
     content = structs.asdict(marked(inspect.type_info(Content))) | {"text": f"tea in {MARK}"}
     profile = structs.replace(marked(inspect.type_info(Profile)), as_of=WRITTEN_AT)
     for name, value in structs.asdict(profile).items():
@@ -68,7 +68,7 @@ def deliveries():
     as_retweet = content | {"mentions": (Mention(None, AUTHOR_ID),), "retweet_of": POST_ID}
     retweets = [Post(f"90000{n}", f"80000{n}", now() - DAY, **as_retweet) for n in (2, 3)]
     retweets[1].own_columns = OWN["own_columns"]
-    return Delivery(post), Delivery(retweets[0], (post,)), Delivery(retweets[1])
+    return ParsedPost(post), ParsedPost(retweets[0], (post,)), ParsedPost(retweets[1])
 
 
 def notice(item):
@@ -98,24 +98,24 @@ def test_every_field_of_a_post_is_content_or_known_not_to_be():
 
 @pytest.mark.parametrize("kind", DELETIONS)
 def test_nothing_of_the_post_is_left(store, store_location, kind):
-    pipeline = Pipeline(store, ["tea=tea"]).feed(*stream(1, 20), *deliveries()).settle()
+    pipeline = Pipeline(store, ["tea=tea"]).feed(*stream(1, 20), *parsed_posts()).settle()
     assert MARK.encode() in everything_at(store_location)
     DELETIONS[kind](pipeline)
     everything = everything_at(store_location)
     assert MARK.encode() not in everything
     assert (b"timbuktu" in everything) == (kind in ("notice", "out of sight", "purge post"))
     if kind not in ("out of sight", "retention", "topic change"):
-        late = structs.replace(deliveries()[2].post, id="900004")
-        pipeline.feed(Delivery(late), *deliveries()).settle()
+        late = structs.replace(parsed_posts()[2].post, id="900004")
+        pipeline.feed(ParsedPost(late), *parsed_posts()).settle()
         assert MARK.encode() not in everything_at(store_location)
 
 
 @pytest.mark.parametrize("kind", ["notice", "purge account", "retention"])
 def test_nothing_of_the_post_is_left_in_a_notice_that_waits(tmp_store, kind, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    post, retweet, _ = deliveries()
+    post, retweet, _ = parsed_posts()
     retweet.post.created_at = now()
-    kept = Delivery(Post("900005", "800005", now(), "tea in the rain"))
+    kept = ParsedPost(Post("900005", "800005", now(), "tea in the rain"))
     pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(post, retweet, kept)
     with Webhook() as webhook:
         watch = f"{MARK},rain"
@@ -180,7 +180,7 @@ def test_the_text_leaves_retweets_that_name_only_a_handle_in_any_order(tmp_store
         pipeline.publisher.publish(Entry(Damaged("no date"), "made-up.csv", 9, damaged))
         downloaded = Post("105", "5", now(), f"RT @made_up_1: tea in {MARK}", retweet_of=UNKNOWN_POST)
         downloaded.mentions = (Mention("made_up_1"),)
-        pipeline.feed(Delivery(downloaded))
+        pipeline.feed(ParsedPost(downloaded))
 
     steps = [lambda pipeline: pipeline.feed(tweet(101, user(1), f"tea in {MARK}")), retweets, REMOVALS[kind]]
     pipeline = Pipeline(tmp_store)
@@ -215,7 +215,7 @@ def test_no_record_refers_to_a_purged_bluesky_account(store, store_location, pur
         post = Post(
             f"at://did:plc:fan/app.bsky.feed.post/{number}", "did:plc:fan", at, network="bluesky", **fields
         )
-        posts.append(Delivery(post, topics=("all",)))
+        posts.append(ParsedPost(post, topics=("all",)))
     pipeline = Pipeline(store)
     steps = [lambda: purge(store, [AccountRemoval(did)]), lambda: pipeline.feed(*posts).settle()]
     for step in steps if purge_first else reversed(steps):
@@ -250,7 +250,7 @@ ANNOTATED = {  # Each with whether the user's words go too.
 @pytest.mark.parametrize("kind", ANNOTATED)
 @pytest.mark.parametrize("first", [0, 2], ids=["original", "only a retweet"])
 def test_an_annotation_goes_with_a_purge_of_its_story_and_with_nothing_else(tmp_store, kind, first):
-    posts = deliveries()[first:]
+    posts = parsed_posts()[first:]
     posts[-1].post.created_at = WRITTEN_AT
     pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(*posts).settle()
     subject = story_id(key_of(posts[0].post.id))

@@ -10,7 +10,7 @@ from credstream.consumers.maintenance.steps import Maintenance
 from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now, to_millis
-from credstream.core.items import Damaged, Delivery, Entry
+from credstream.core.items import Damaged, Entry, ParsedPost
 from credstream.core.post import UNKNOWN_POST, Mention, Post, Profile, handle_id
 from credstream.store import rejects
 from credstream.store.counters import read_too_old
@@ -53,7 +53,7 @@ def test_a_copy_that_is_stored_while_its_original_is_deleted_goes_too(mongodb_lo
             insert(table, records)
 
         store.insert = delete_meanwhile
-        pipeline.store_only(Delivery(COPY))
+        pipeline.store_only(ParsedPost(COPY))
         # Purging an account makes a batch that is under way start again, so its copy is never stored.
         assert store.one(POSTS, "3").content.text == (COPY.text if type(deletion) is Deletion else "")
         pipeline.settle()
@@ -64,7 +64,7 @@ def test_a_copy_that_is_stored_while_its_original_is_deleted_goes_too(mongodb_lo
 def test_an_edit_that_leaves_the_topic_still_applies(tmp_store, order):
     first = Post("100", "1", 5, "tea at 5 Elm Street")
     edited = Post("100", "1", 6, "coffee", later_ids=("101",), edit=1)
-    items = [[Delivery(first), Delivery(edited), Deletion("101")][place] for place in order]
+    items = [[ParsedPost(first), ParsedPost(edited), Deletion("101")][place] for place in order]
     pipeline = Pipeline(tmp_store, ["tea=tea"]).feed(*items[:2])
     if order[2] == 2:
         assert [(row["text"], row["topics"]) for row in pipeline.posts().values()] == [("coffee", ["tea"])]
@@ -143,39 +143,39 @@ BY_HANDLE = Post("7", handle_id("x", "Made_Up_1"), 8, "tea", Profile(8, "Made_Up
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_an_account_known_by_handle_is_one_with_its_real_id(tmp_store, order):
     items, pipeline = (
-        [Delivery(BY_HANDLE), tweet(1), Delivery(structs.replace(BY_HANDLE, id="1"))],
+        [ParsedPost(BY_HANDLE), tweet(1), ParsedPost(structs.replace(BY_HANDLE, id="1"))],
         Pipeline(tmp_store),
     )
     for place in order:
         pipeline.feed(items[place])
-    pipeline.feed(Delivery(structs.replace(BY_HANDLE, id="8"))).settle()
+    pipeline.feed(ParsedPost(structs.replace(BY_HANDLE, id="8"))).settle()
     assert [(row["account_id"], row["posts"], row["followers"]) for row in pipeline.accounts()] == [
         ("1", 3, 100)
     ]
     assert {(row["account_id"], bool(row["model"])) for row in pipeline.posts().values()} == {("1", True)}
 
 
-@pytest.mark.parametrize(("first", "purged"), [(Delivery(BY_HANDLE), BY_HANDLE.author_id), (tweet(1), "1")])
+@pytest.mark.parametrize(("first", "purged"), [(ParsedPost(BY_HANDLE), BY_HANDLE.author_id), (tweet(1), "1")])
 def test_a_purged_account_stays_away_under_either_name(tmp_store, first, purged):
     pipeline = Pipeline(tmp_store).feed(first)
     purge(tmp_store, [AccountRemoval(purged)])
-    assert pipeline.feed(Delivery(BY_HANDLE), tweet(1), tweet(2)).settle().posts() == {}
+    assert pipeline.feed(ParsedPost(BY_HANDLE), tweet(1), tweet(2)).settle().posts() == {}
     assert b"made_up_1" not in everything_at(tmp_store.name).lower()
 
 
 def test_a_retweet_of_an_unknown_post_learns_its_original(tmp_store):
     pipeline = Pipeline(tmp_store).feed(
-        Delivery(structs.replace(COPY, retweet_of=UNKNOWN_POST, retweet_count=5))
+        ParsedPost(structs.replace(COPY, retweet_of=UNKNOWN_POST, retweet_count=5))
     )
     shown = lambda: [pipeline.posts()["3"][name] for name in ("is_retweet", "retweet_of", "retweet_count")]  # noqa: E731
     assert shown() == [True, None, None]
-    pipeline.feed(Delivery(COPY))
+    pipeline.feed(ParsedPost(COPY))
     assert shown() == [True, "1", None]
 
 
 def test_of_blueskys_edits_only_those_of_stored_posts_are_kept(tmp_store):
     def version(key, text, edit):
-        return Delivery(
+        return ParsedPost(
             Post(
                 f"at://did:plc:a/app.bsky.feed.post/{key}", "did:plc:a", 5, text, edit=edit, network="bluesky"
             )

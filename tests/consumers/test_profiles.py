@@ -6,7 +6,7 @@ import pytest
 
 from credstream.core.events import AccountRemoval
 from credstream.core.fields import DAY, now
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile, handle_id
 from tests.support.pipeline import Pipeline
 
@@ -16,7 +16,7 @@ SHOWN = "handle", "followers", "friends", "verified", "description"
 
 def post(day, author, **fields):
     at = START + day * DAY
-    return Delivery(Post(f"1{day}", author, at, "A made-up post", Profile(at, "heron", **fields)))
+    return ParsedPost(Post(f"1{day}", author, at, "A made-up post", Profile(at, "heron", **fields)))
 
 
 def full():

@@ -11,7 +11,7 @@ import credstream
 from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Mention, Post, Profile
 from credstream.core.topics import parse_topic
 from credstream.daemon.jobs.copying import copy_store
@@ -91,7 +91,7 @@ class History:
         number = self.rng.randrange(ORIGINALS)
         post = self.original(number, self.rng.randrange(len(self.versions[number])))
         self.tell_model(post)
-        return Delivery(post)
+        return ParsedPost(post)
 
     def send_retweet(self):
         number = self.rng.randrange(ORIGINALS)
@@ -104,7 +104,7 @@ class History:
         else:
             kept.text = original.text
         self.reference.see(kept, text_to_match=original.text)
-        return Delivery(post, (original,) * is_embedded)
+        return ParsedPost(post, (original,) * is_embedded)
 
     def send_table_row(self):
         number = self.rng.choice(IN_TABLES)

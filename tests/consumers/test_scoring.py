@@ -9,7 +9,7 @@ from credstream.consumers.scoring.histories import read_in_part
 from credstream.consumers.scoring.scorer import Scorer, rescore_all
 from credstream.core.events import Deletion
 from credstream.core.fields import FOREVER
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.model_inputs import MAX_HISTORY, AccountInputs, PostInputs
 from credstream.core.post import Post
 from credstream.daemon.jobs.corpus import from_store
@@ -124,7 +124,7 @@ def test_cached_histories_equal_the_stored_ones(tmp_store, monkeypatch, cache_by
             pipeline.publish(Deletion(changed["id_str"]))
         elif rng.random() < 0.05 and (known := tmp_store.one(POSTS, changed["id_str"])) and known.is_live:
             pipeline.publish(
-                Delivery(Post(known.id, known.author_id, known.created_at, "Edited", edit=number))
+                ParsedPost(Post(known.id, known.author_id, known.created_at, "Edited", edit=number))
             )
         if rng.random() < 0.1:
             pipeline.feed()

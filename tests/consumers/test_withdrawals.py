@@ -7,7 +7,7 @@ import pytest
 from credstream.consumers.maintenance import chores
 from credstream.consumers.merging import merge
 from credstream.core.events import AccountRemoval, Deletion
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.origins import ARCHIVED, COLLECTED, EARLIER
 from credstream.core.post import Mention, Post, Profile
 from credstream.store.inputs import read_earlier_origins, record_earlier_origins
@@ -21,12 +21,14 @@ ACCOUNT_GONE = AccountRemoval("7", only_if_collected=True)
 
 
 def post(number, at=100):
-    return Delivery(Post(str(number), "7", at, f"tide {number}", profile=Profile(at, "heron", followers=3)))
+    return ParsedPost(Post(str(number), "7", at, f"tide {number}", profile=Profile(at, "heron", followers=3)))
 
 
 def retweet(number):
     """Of post 1, with a copy of its text."""
-    return Delivery(Post(str(number), "8", 200, "tide 1", retweet_of="1", mentions=(Mention("heron", "7"),)))
+    return ParsedPost(
+        Post(str(number), "8", 200, "tide 1", retweet_of="1", mentions=(Mention("heron", "7"),))
+    )
 
 
 def feed(store, origin, *items):

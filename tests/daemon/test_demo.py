@@ -47,8 +47,8 @@ def test_the_sample_has_links_clients_and_replies_to_its_own_posts():
 
 
 def test_the_stream_is_in_order_and_old_posts_come_only_embedded():
-    deliveries, start = [v1.read(line) for line in sample_lines()], to_millis(START)
-    times = [each.post.created_at for each in deliveries]
+    parsed_posts, start = [v1.read(line) for line in sample_lines()], to_millis(START)
+    times = [each.post.created_at for each in parsed_posts]
     assert times == sorted(times)
     assert {(at - start) // HOUR for at in times} <= set(range(72)) - {OUTAGE_HOUR}
     for field in "retweeted_status", "quoted_status":

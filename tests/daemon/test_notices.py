@@ -16,7 +16,7 @@ from credstream.consumers.analyses.factchecks import Matcher
 from credstream.consumers.purging import purge
 from credstream.core.events import Deletion
 from credstream.core.fields import DAY, HOUR, now
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post
 from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.jobs.factchecking import import_factchecks
@@ -154,7 +154,7 @@ def test_a_fact_check_is_told_once_as_one_to_confirm(tmp_store, webhook, encoder
 
 def test_a_watch_tells_each_post_once_and_an_old_one_when_it_is_retweeted(tmp_store, webhook):
     def retweet(number, original):
-        return Delivery(Post(f"r{number}", f"fan{number}", now(), "", retweet_of=original))
+        return ParsedPost(Post(f"r{number}", f"fan{number}", now(), "", retweet_of=original))
 
     pipeline = Pipeline(tmp_store).feed(
         post("old", "ann", now() - 9 * DAY, "The dam is cracked"),

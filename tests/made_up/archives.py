@@ -10,7 +10,7 @@ import zipfile
 
 import zstandard
 
-from credstream.core.items import Damaged, Delivery
+from credstream.core.items import Damaged, ParsedPost
 from tests.made_up.tweets import as_lines
 
 NOON = 1_600_000_000_000
@@ -121,7 +121,7 @@ def numbers(items):
     return [
         None if isinstance(item, Damaged) else int(item.post.id) - FIRST_ID
         for item in items
-        if isinstance(item, Delivery | Damaged)
+        if isinstance(item, ParsedPost | Damaged)
     ]
 
 

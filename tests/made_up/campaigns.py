@@ -3,7 +3,7 @@
 import random
 import string
 
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 
 START = 1_600_000_000_000
@@ -19,7 +19,7 @@ def sentence(seed):
 
 def post(post_id, author, at, text=None, *, signed_in_only=False, **more):
     profile = Profile(at, f"made_up_{author}", signed_in_only=signed_in_only)
-    return Delivery(Post(post_id, author, at, text or f"tea {sentence(post_id)}", profile, **more))
+    return ParsedPost(Post(post_id, author, at, text or f"tea {sentence(post_id)}", profile, **more))
 
 
 def campaign(kind, members=CREW, rounds=range(5), *, name="c", gap=1000, **more):

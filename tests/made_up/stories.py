@@ -3,7 +3,7 @@
 import random
 from string import ascii_lowercase
 
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 
 START, MINUTE = 1_577_836_800_000, 60_000
@@ -21,7 +21,7 @@ def post(number, text="", *, minute=0, by=None, signed_in_only=False, **more):
     """A post with the id `number`. The author has the same id, unless `by` is given."""
     author, at = str(by or number), START + minute * MINUTE
     profile = Profile(at, f"made_up_{author}", signed_in_only=signed_in_only)
-    return Delivery(Post(str(number), author, at, text, profile, **more))
+    return ParsedPost(Post(str(number), author, at, text, profile, **more))
 
 
 NOISE = [post(1000 + n, f"news {text}", minute=60 + n % 120) for n, text in enumerate(random_texts(240))]

@@ -1,7 +1,7 @@
 """The small corpus, plus a rumour to investigate, a campaign and a few Bluesky posts. All are made up."""
 
 from credstream.core.fields import to_millis
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 from tests.made_up import small_corpus
 from tests.made_up.campaigns import campaign, sentence
@@ -45,7 +45,7 @@ def _event():
 def _on_bluesky(post_id, text, **more):
     author, at = post_id.split("/")[2], to_millis(START)
     profile = Profile(at, f"{author[8:]}.example", followers=5, friends=5, signed_in_only=author == SHY)
-    return Delivery(Post(post_id, author, at, text, profile, network="bluesky", **more))
+    return ParsedPost(Post(post_id, author, at, text, profile, network="bluesky", **more))
 
 
 def fill(store):

@@ -7,7 +7,7 @@ import zstandard
 
 from credstream.core.events import AccountRemoval
 from credstream.core.fields import FOREVER
-from credstream.core.items import Delivery, Entry
+from credstream.core.items import Entry, ParsedPost
 from credstream.core.post import Post
 from credstream.queries.exports.edges import EdgeChoice
 from credstream.queries.filters import BadQuery, Filter
@@ -34,7 +34,7 @@ def test_edges_equal_the_toolkits(tmp_grouping, shared_data, name, kind):
         if row["repost_id"] or row["urls"]:
             does = {"retweet_of": row["repost_id"] or None, "links": tuple(row["urls"].split())}
             seen = Post(row["message_id"], row["user_id"], 1000 * int(row["timestamp"]), "", **does)
-            tmp_grouping.publisher.publish(Entry(Delivery(seen), name))
+            tmp_grouping.publisher.publish(Entry(ParsedPost(seen), name))
     store = Pipeline.analyse(tmp_grouping.store_only()).store
     listed = table(folder / f"{name}.expected-co_{kind}-60s-2.csv.zst")
     assert edges(store, kind, 60, 2) == {(row["user_1"], row["user_2"]): int(row["weight"]) for row in listed}

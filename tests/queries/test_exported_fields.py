@@ -6,7 +6,7 @@ import io
 import pytest
 
 from credstream.core.events import ProfileSeen
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Mention, Post, Profile
 from tests.support.pipeline import Pipeline, export_rows
 
@@ -30,7 +30,7 @@ RETWEET = Post("3", "4", 6, "RT", retweet_of="1", client="Web", mentions=(Mentio
 
 @pytest.fixture
 def store_option(tmp_store):
-    Pipeline(tmp_store).feed(Delivery(RETWEET, (POST,))).settle()
+    Pipeline(tmp_store).feed(ParsedPost(RETWEET, (POST,))).settle()
     return "--store", tmp_store.name
 
 
@@ -70,7 +70,7 @@ def test_an_account_that_asks_for_a_signed_in_reader_is_neither_shown_nor_shared
         "at://did:plc:b/app.bsky.feed.repost/1", "did:plc:b", 6, "", network="bluesky", retweet_of=post.id
     )
     profile = ProfileSeen(did, Profile(7, "private.example", signed_in_only=True))
-    Pipeline(tmp_store).feed(Delivery(post), Delivery(repost), profile).settle()
+    Pipeline(tmp_store).feed(ParsedPost(post), ParsedPost(repost), profile).settle()
     assert len(rows("export", "posts", *store_option)) == 2
     for kind in "posts", "accounts":
         assert [row["account_id"] for row in rows("export", kind, "--ids-only", *store_option)] == [
@@ -95,7 +95,7 @@ def test_urls_are_built_safely_from_untrusted_text(tmp_store):
         Post("1", "1", 5, "tea", Profile(5, "../evil"), links=links),
         Post("at://did:plc:a/app.bsky.feed.post/k", "did:plc:a", 5, "tea", network="bluesky"),
     )
-    Pipeline(tmp_store).feed(*map(Delivery, posts))
+    Pipeline(tmp_store).feed(*map(ParsedPost, posts))
     assert [(row.url, row.domains) for row in export_rows(tmp_store, "posts")] == [
         ("https://x.com/i/status/1", ["evil.example", "example.org"]),
         ("https://bsky.app/profile/did:plc:a/post/k", []),

@@ -8,7 +8,7 @@ import pytest
 
 import credstream
 from credstream.consumers.analyst_watch import drop_analyses
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Mention, Post, Profile
 from credstream.queries.search import Search
 from credstream.store.opening import open_store
@@ -51,7 +51,7 @@ def bluesky_store(tmp_path_factory):
         ),
     ]
     with open_store(str(tmp_path_factory.mktemp("sky") / "sky.db"), create=True) as store:
-        Pipeline(store).feed(*map(Delivery, posts)).settle()
+        Pipeline(store).feed(*map(ParsedPost, posts)).settle()
         return store.name
 
 

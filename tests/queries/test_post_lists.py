@@ -5,7 +5,7 @@ import re
 import pytest
 
 from credstream.core.errors import CredstreamError
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import UNKNOWN_POST, Mention, Post
 from credstream.core.terms import fold, without_accents
 from credstream.queries.accounts.search import find
@@ -35,7 +35,9 @@ def location(tmp_path_factory):
         tweet(5, user(5), "Well, https://t.co/aB12", second=5 * 365 * 86_400),
     ]
     for number, text in enumerate(["copied", "copied", "other"], 30):
-        records.append(Delivery(Post(str(number), str(number), 1000 * number, text, retweet_of=UNKNOWN_POST)))
+        records.append(
+            ParsedPost(Post(str(number), str(number), 1000 * number, text, retweet_of=UNKNOWN_POST))
+        )
     with open_store(str(tmp_path_factory.mktemp("lists") / "lists.db"), create=True) as store:
         Pipeline(store).feed(*records).settle()
         return store.name
@@ -137,7 +139,7 @@ def test_an_export_is_of_the_moment_at_which_it_began(store, store_location):
 def test_a_copy_shares_the_row_of_the_post_whose_words_it_has(tmp_store):
     copy = {"retweet_of": UNKNOWN_POST, "mentions": (Mention("ann", "1"),)}
     posts = [Post("1", "1", 1, "tea is up"), Post("2", "2", 2, "RT @ann: tea is up", **copy)]
-    Pipeline(tmp_store).feed(*map(Delivery, [*posts, Post("3", "3", 3, "RT @ann: tea is down", **copy)]))
+    Pipeline(tmp_store).feed(*map(ParsedPost, [*posts, Post("3", "3", 3, "RT @ann: tea is down", **copy)]))
     with open_database(tmp_store) as db:
         assert posts_page(db, Filter(), None, 5, PostOrder(fold=True)).folded == {"1": 1, "3": 1}
 

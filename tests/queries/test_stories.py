@@ -6,7 +6,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import credstream
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Mention
 from credstream.daemon.views.stories import print_story
 from credstream.queries.filters import BadQuery, Filter
@@ -87,7 +87,7 @@ def test_spread_counts_accounts_and_reported_retweets_and_stuffing_comes_last(st
     stuffed = [post(n, f"Cheap followers delivered overnight {tags}") for n in range(100, 200)]
     liked = [post(2, "Otters escape from aquarium"), *(post(n, retweet_of="2") for n in (3, 4))]
     quoting = post(5, "look", quote_of="6")
-    inside = Delivery(quoting.post, (post(6, "Famous long ago elsewhere", retweet_count=9000).post,))
+    inside = ParsedPost(quoting.post, (post(6, "Famous long ago elsewhere", retweet_count=9000).post,))
     pipeline = StoryPipeline(store).analyse(counted, *feed, *stuffed, *liked, inside)
     rows = [(row.first_post_id, row.spread, row.is_stuffed) for row in pipeline.stories()]
     assert rows == [("1", 41, False), ("2", 3, False), ("10", 1, False), ("100", 100, True)]

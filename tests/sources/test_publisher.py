@@ -8,7 +8,7 @@ import pytest
 from credstream.bus.inprocess import InProcessBus
 from credstream.core.events import Deletion
 from credstream.core.fields import to_millis
-from credstream.core.items import Delivery, Entry
+from credstream.core.items import Entry, ParsedPost
 from credstream.core.message import decode
 from credstream.core.post import Mention, Post
 from credstream.core.routing import Selection
@@ -34,7 +34,7 @@ def test_events_share_a_message_and_leave_while_the_source_waits():
     bus = InProcessBus()
     publisher = Publisher(bus, [])
     for number in range(1, 501):
-        publisher.publish(Entry(Delivery(Post(str(number), "1", 5, "tea")), "made-up"))
+        publisher.publish(Entry(ParsedPost(Post(str(number), "1", 5, "tea")), "made-up"))
     sent = lambda: [event for value in bus.read(0, 0, 2**20).values for event in decode(value).events]  # noqa: E731
     eventually(lambda: len(sent()) == 501)
     assert sent()[-1].counts.read == 500
@@ -57,7 +57,9 @@ def test_a_post_from_the_future_has_no_lasting_effect(tmp_store):
 
 @pytest.mark.parametrize("name", ["news/politics", "", "a\nb"])
 def test_a_topic_name_that_would_break_the_counters_costs_one_reject(tmp_store, name):
-    pipeline = Pipeline(tmp_store).feed(Delivery(Post("2", "2", 5, "tea"), topics=(name,)), tweet(1)).settle()
+    pipeline = (
+        Pipeline(tmp_store).feed(ParsedPost(Post("2", "2", 5, "tea"), topics=(name,)), tweet(1)).settle()
+    )
     assert ([row["account_id"] for row in pipeline.accounts()], pipeline.ledger.rejected) == (["1"], 1)
     assert "cannot name a topic" in next(iter(pipeline.publisher.reject_reasons))
 
@@ -78,7 +80,7 @@ def test_reposts_of_stored_posts_are_counted_in_any_partition_and_can_be_undone(
         pipeline = Pipeline(tmp_store, ["tea=tea"], bus=bus)
         undone = [Deletion(repost(number).id, only_if_stored=True) for number in range(10)]
         elsewhere = repost(99, of=SKEET.id + "0")
-        pipeline.publish(*map(Delivery, [SKEET, *map(repost, [*range(30), 29]), elsewhere]), *undone)
+        pipeline.publish(*map(ParsedPost, [SKEET, *map(repost, [*range(30), 29]), elsewhere]), *undone)
         assert pipeline.publisher.flush(30)
         with closing(pipeline.ingest):
             eventually(lambda: pipeline.ingest.step(0.1) == 0 and pipeline.ledger.read == 43)
@@ -92,6 +94,7 @@ def test_a_post_from_the_future_does_not_set_the_clock_of_a_paced_replay():
     posts = [Post("1", "1", at, "tea") for at in (4 * 10**12, 1000, 61_000)]
     stopping = SimpleNamespace(wait=waits.append)
     assert (
-        len(list(paced([Entry(Delivery(post), "made-up") for post in posts], 10, Selection(), stopping))) == 3
+        len(list(paced([Entry(ParsedPost(post), "made-up") for post in posts], 10, Selection(), stopping)))
+        == 3
     )
     assert waits == [pytest.approx(6, abs=1)]

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import pytest
 
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 from credstream.store.inputs import read_inputs
 from credstream.store.log import read_backlog
@@ -262,7 +262,9 @@ def test_what_the_old_release_let_in_by_mistake_is_mended(release, tmp_path):
         "replay", write(tmp_path / "a.jsonl", records), "--store", location, stderr=subprocess.DEVNULL
     ).wait()
     with open_store(location) as store:
-        pipeline = Pipeline(store).feed(Delivery(Post("3", "2", 5, "tea", Profile(5, followers=77)))).settle()
+        pipeline = (
+            Pipeline(store).feed(ParsedPost(Post("3", "2", 5, "tea", Profile(5, followers=77)))).settle()
+        )
         assert [(row["topic"], row["followers"]) for row in pipeline.accounts()] == [
             *((topic, None) for topic in ("all", "news-politics", "unnamed")),
             ("all", 77),

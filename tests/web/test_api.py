@@ -7,7 +7,7 @@ from fastapi import Request
 
 from credstream.core.events import Gap
 from credstream.core.fields import DAY, HOUR
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 from credstream.queries.summaries.topics import MAX_STEPS
 from credstream.runtime.settings import Settings
@@ -116,7 +116,7 @@ def test_a_topic_on_both_networks_is_two_populations(store, store_location, serv
         Profile(1, "made-up.example", None, 5, 5),
         network="bluesky",
     )
-    small_corpus.fill(store).feed(Delivery(post))
+    small_corpus.fill(store).feed(ParsedPost(post))
     site = serve(store_location)
     assert "Name the network" in site.get("/api/topics/tea/accounts", 400)["detail"]
     assert site.get("/api/topics/tea/accounts?network=bluesky")["total"] == 1

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import credstream
 from credstream.core.errors import CredstreamError
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 from credstream.queries.annotations import Change, annotate
 from credstream.store.opening import open_store
@@ -82,7 +82,7 @@ def annotated(tmp_path_factory):
 
     def post(post_id, author, text, **more):
         profile = Profile(START, f"{author}{HOSTILE}", name=HOSTILE, description=HOSTILE)
-        return Delivery(Post(post_id, author, START + int(post_id), text, profile, **more))
+        return ParsedPost(Post(post_id, author, START + int(post_id), text, profile, **more))
 
     links = {"address": "javascript:alert(1)", "links": ("javascript:alert(2)", 'https://a.example/"><b>')}
     posts = [post("1", "eve", f"The dam burst {HOSTILE}", retweet_count=5, **links)]

@@ -8,7 +8,7 @@ import pytest
 from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion, Gap, ProfileSeen
 from credstream.core.fields import to_millis
-from credstream.core.items import Damaged, Delivery
+from credstream.core.items import Damaged, ParsedPost
 from credstream.core.post import Mention, Post, Profile
 from credstream.queries.labels import set_label
 from credstream.store.backends.sqlite import SqliteStore
@@ -35,7 +35,7 @@ REPOST = Post(
     "at://did:plc:a/app.bsky.feed.repost/1", "did:plc:a", 6, "", network="bluesky", retweet_of=SKEET.id
 )
 REPOST.mentions = (Mention(None, DID),)
-LIVE = [Delivery(SKEET), Delivery(REPOST), ProfileSeen(DID, Profile(7, "made-up.example", None, 9, 3))]
+LIVE = [ParsedPost(SKEET), ParsedPost(REPOST), ProfileSeen(DID, Profile(7, "made-up.example", None, 9, 3))]
 
 
 @pytest.fixture(params=["sqlite", "mongodb"])
@@ -96,7 +96,7 @@ def test_a_merge_is_as_if_both_inputs_had_gone_into_one(store, store_location, t
     records = stream(2, 200)
     Pipeline(store, TOPIC_SPECS).feed(*records[:150], *LIVE)
     with open_store(target, create=True) as merged:
-        pipeline = Pipeline(merged, TOPIC_SPECS).feed(*records[100:], Delivery(SKEET))
+        pipeline = Pipeline(merged, TOPIC_SPECS).feed(*records[100:], ParsedPost(SKEET))
         for _ in range(2):
             assert command("copy", store_location, target, "--yes").stdout.startswith("Merged ")
             assert (

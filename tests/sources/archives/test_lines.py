@@ -10,7 +10,7 @@ from msgspec import structs
 
 from credstream.bus.inprocess import InProcessBus
 from credstream.core.events import Reject, SourceCounts
-from credstream.core.items import Parcel
+from credstream.core.items import PackedItems
 from credstream.core.message import decode
 from credstream.core.topics import parse_topic
 from credstream.sources.archives import Archives, blocks, containers, reader
@@ -51,13 +51,13 @@ def small_blocks(monkeypatch):
 
 def published(path, readers=None):
     """All that a replay leaves behind, and how many items came in parcels."""
-    bus, archives, in_parcels = InProcessBus(), Archives([path]), 0
+    bus, archives, packed_count = InProcessBus(), Archives([path]), 0
     publisher = Publisher(bus, [parse_topic("sea=tide")])
     if readers:
         archives.pack_with(readers := readers(publisher.packer))
         readers.blocks_at_once = 3
     for entry in archives:
-        in_parcels += entry.item.counts.read if isinstance(entry.item, Parcel) else 0
+        packed_count += entry.item.counts.read if isinstance(entry.item, PackedItems) else 0
         publisher.publish(entry)
     publisher.flush(0)
     events = [
@@ -67,7 +67,7 @@ def published(path, readers=None):
         if not isinstance(event, SourceCounts)
     ]
     told = publisher.ledger, publisher.reject_reasons, publisher.missing_fields
-    return (events, *told, archives.unusable, archives.finished), in_parcels
+    return (events, *told, archives.unusable, archives.finished), packed_count
 
 
 @pytest.mark.slow
@@ -81,9 +81,9 @@ def test_any_mixture_of_records_and_damage(tmp_path, parts):
 @pytest.mark.parametrize("part", [POSTS + PARTS[0], *PARTS[3:9]], ids=range(7))
 def test_blank_lines_notices_rejects_and_other_formats_stay_in_blocks(tmp_path, part):
     (path := tmp_path / "archive").write_bytes(POSTS + part * 50)
-    result, in_parcels = published(path, Elsewhere)
+    result, packed_count = published(path, Elsewhere)
     assert result == published(path)[0]
-    assert in_parcels > 0.8 * result[1].published
+    assert packed_count > 0.8 * result[1].published
 
 
 def test_what_was_read_ahead_of_a_cut_or_a_bomb_is_kept(tmp_path, monkeypatch):
@@ -91,6 +91,6 @@ def test_what_was_read_ahead_of_a_cut_or_a_bomb_is_kept(tmp_path, monkeypatch):
     packed, path = COMPRESSORS["gzip"](lines(*map(v1_post, range(300)))), tmp_path / "archive"
     for content, reason in (packed[:-200], "truncated"), (packed + COMPRESSORS["gzip"](b" " * 10**7), "bomb"):
         path.write_bytes(content)
-        result, in_parcels = published(path, blocks.Readers)
+        result, packed_count = published(path, blocks.Readers)
         assert result == published(path)[0]
-        assert (in_parcels > 100, reason in result[0][-1].reason) == (True, True)
+        assert (packed_count > 100, reason in result[0][-1].reason) == (True, True)

@@ -8,7 +8,7 @@ from itertools import count
 import pytest
 
 from credstream.core.fields import now
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.post import Post, derived_id
 from tests.made_up.streams import (
     did,
@@ -151,7 +151,7 @@ def test_a_round_resumes_at_the_batch_with_an_unconfirmed_takedown(harness):
 def test_only_real_ids_of_bluesky_are_asked_for(harness):
     fill(harness, [1])
     stand_in = Post(derived_id("row"), derived_id("author"), now(), "tea", network="bluesky")
-    harness.read(lambda store: Pipeline(store, ["tea=tea"]).feed(x_line(2), Delivery(stand_in)))
+    harness.read(lambda store: Pipeline(store, ["tea=tea"]).feed(x_line(2), ParsedPost(stand_in)))
     with following(harness, check_archives=True) as run:
         await_new_rounds(harness, run)
     assert {*harness.appview.asked("uris"), *harness.appview.asked("actors")} == {uri(1), did(1)}

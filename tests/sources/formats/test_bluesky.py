@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from credstream.core.events import AccountRemoval, Deletion
-from credstream.core.items import Damaged, Delivery, Notice
+from credstream.core.items import Damaged, Notice, ParsedPost
 from credstream.core.post import Mention, Post
 from credstream.sources.formats import bluesky, jetstream
 from tests.made_up.archives import ISO_EARLIER, ISO_NOON, NOON, lines
@@ -58,7 +58,7 @@ def test_a_post_is_the_same_live_and_recorded(frame, read):
     assert (live.time_us, live.seq) == (NOON * 1000, 9 if frame is v2_frame else None)
     assert (post.network, post.reply_to_post) == ("bluesky", RECORD["reply"]["parent"]["uri"])
     assert post.retweet_count == 0
-    assert read(frame("commit", commit())) == [Delivery(msgspec.structs.replace(post, retweet_count=None))]
+    assert read(frame("commit", commit())) == [ParsedPost(msgspec.structs.replace(post, retweet_count=None))]
 
 
 @both_versions
@@ -76,9 +76,9 @@ def test_a_repost_is_a_retweet_and_can_be_undone(frame, read):
         mentions=(Mention(None, OTHER),),
         network="bluesky",
     )
-    assert jetstream.decode(frame("commit", created)).item == Delivery(expected)
+    assert jetstream.decode(frame("commit", created)).item == ParsedPost(expected)
     tap = {"id": 1, "type": "record", "record": created | {"did": DID, "action": "create"}}
-    assert read(frame("commit", created) + lines(tap)) == [Delivery(expected)] * 2
+    assert read(frame("commit", created) + lines(tap)) == [ParsedPost(expected)] * 2
     undone = frame("commit", commit("delete", bluesky.REPOSTS))
     assert jetstream.decode(undone).item == Deletion(uri, only_if_stored=True)
     assert read(undone) == [Deletion(uri)]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from credstream.core.items import Damaged, Delivery, Notice
+from credstream.core.items import Damaged, Notice, ParsedPost
 from credstream.core.post import Mention
 from tests.made_up.archives import FIRST_ID, lines, numbers, v1_post, v1_user, v2_post, v2_user
 
@@ -17,7 +17,7 @@ def test_messages_that_are_not_posts(read):
         + b"\r\n\r\n"
         + lines({"news": 1}, {"data": v2_post()})
     )
-    assert [type(item) for item in read(content)] == [Notice, Damaged, Delivery]
+    assert [type(item) for item in read(content)] == [Notice, Damaged, ParsedPost]
 
 
 def test_a_streamed_original_gets_its_count_from_its_retweets(read):

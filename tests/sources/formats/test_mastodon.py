@@ -18,12 +18,12 @@ def status(number, name="ann", server="social.example", **fields):
     } | fields
 
 
-def deliveries(*records):
+def parsed_posts(*records):
     return [entry.item for entry in read_bytes(lines(*records), "made up")]
 
 
 def test_a_status_becomes_a_post():
-    post = deliveries(status(5, spoiler_text="Weather"))[0].post
+    post = parsed_posts(status(5, spoiler_text="Weather"))[0].post
     assert (post.network, post.id, post.created_at) == ("mastodon", "mastodon:5", NOON)
     assert (post.text, post.links) == ("Weather\n\nHigh tide\nnews", ("https://news.example/a?b=1&c=2",))
     assert (post.address, post.retweet_count, post.like_count) == ("https://social.example/@ann/5", 4, 9)
@@ -31,7 +31,7 @@ def test_a_status_becomes_a_post():
 
 
 def test_a_boost_is_a_retweet_and_equal_ids_of_two_servers_are_two_accounts():
-    (boost,) = deliveries(status(6, "bob", "other.example", content="", reblog=status(5)))
+    (boost,) = parsed_posts(status(6, "bob", "other.example", content="", reblog=status(5)))
     (original,) = boost.embedded
     assert (boost.post.retweet_of, boost.post.mentions[0].account_id) == (original.id, original.author_id)
     assert boost.post.author_id != original.author_id
@@ -42,7 +42,7 @@ def test_truth_social_is_its_own_network_also_in_a_capture():
     truth = status(
         5, server="truthsocial.com", sponsored=True, in_reply_to_id="4", in_reply_to_account_id="1"
     )
-    bare, captured = deliveries(truth, {"source_platform": "truthsocial.com", "data": truth})
+    bare, captured = parsed_posts(truth, {"source_platform": "truthsocial.com", "data": truth})
     post = bare.post
     assert (post.id, post.reply_to_post, post.reply_to) == ("truthsocial:5", "truthsocial:4", "truthsocial:1")
     assert post.promoted

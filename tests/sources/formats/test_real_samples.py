@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from credstream.core.events import Sighting
-from credstream.core.items import Damaged, Delivery
+from credstream.core.items import Damaged, ParsedPost
 from credstream.core.message import encode_event
 from credstream.sources.archives import Archives, read_bytes
 from credstream.sources.formats.posts import hashtags_in, mentions_in
@@ -36,7 +36,7 @@ def test_every_file_is_read_or_explained(shared_data):
             assert path.name in EMPTY or any(word in path.name for word in NOT_POSTS), path
             assert "no posts" in archives.unusable[0]
         for item in items:
-            for post in (item.post, *item.embedded) if isinstance(item, Delivery) else ():
+            for post in (item.post, *item.embedded) if isinstance(item, ParsedPost) else ():
                 encode_event(Sighting(post, ()))
 
 
@@ -74,9 +74,9 @@ def twitwi(shared_data):
 
 
 def posts_by_id(source):
-    deliveries = [entry.item for entry in read_bytes(json.dumps(source).encode(), "twitwi")]
+    parsed_posts = [entry.item for entry in read_bytes(json.dumps(source).encode(), "twitwi")]
     posts = [
-        post for item in deliveries if isinstance(item, Delivery) for post in (*item.embedded, item.post)
+        post for item in parsed_posts if isinstance(item, ParsedPost) for post in (*item.embedded, item.post)
     ]
     return {each: post for post in posts for each in (post.id, *post.later_ids)}
 

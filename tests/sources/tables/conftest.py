@@ -1,6 +1,6 @@
 import pytest
 
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.sources.archives import Archives, TableSettings
 
 
@@ -12,8 +12,8 @@ class Reading:
         archives = Archives([path], TableSettings(**settings), shown.append)
         self.entries = list(archives)
         self.items = [entry.item for entry in self.entries]
-        self.posts = [item.post for item in self.items if isinstance(item, Delivery)]
-        self.reasons = [item.reason for item in self.items if not isinstance(item, Delivery)]
+        self.posts = [item.post for item in self.items if isinstance(item, ParsedPost)]
+        self.reasons = [item.reason for item in self.items if not isinstance(item, ParsedPost)]
         self.shown, self.losses = "\n".join(shown), "\n".join(archives.report.losses())
         self.refusal = "\n".join(archives.unusable)
 

@@ -1,4 +1,4 @@
-"""The same posts give the same deliveries, and so the same store, however their table is written."""
+"""The same posts are parsed alike, and so give the same store, however their table is written."""
 
 import io
 from datetime import timedelta, timezone

@@ -5,7 +5,7 @@ import logging
 import pytest
 
 from credstream.core.fields import HOUR, now
-from credstream.core.items import Delivery
+from credstream.core.items import ParsedPost
 from credstream.core.origins import ARCHIVED, COLLECTED, EARLIER
 from credstream.core.post import Mention, Post, Profile, derived_id
 from credstream.runtime.metrics import REGISTRY
@@ -47,7 +47,7 @@ def test_every_x_id_whose_text_was_collected_is_uploaded_once(harness):
         Post(derived_id("row"), derived_id("author"), now(), "tea"),
     ]
     edited = x_line(12, edit_history_tweet_ids=[x_id(10), x_id(11), x_id(12)])
-    fill(harness, x_line(1), edited, *map(Delivery, copies + others))
+    fill(harness, x_line(1), edited, *map(ParsedPost, copies + others))
     comply(harness)
     assert [job.ids for job in harness.jobs.of("tweets")] == [sorted(x_ids([1, 10, 11, 12, 20, 21, 22]))]
     assert [job.ids for job in harness.jobs.of("users")] == [["2", "50", "6", "60"]]
@@ -56,7 +56,7 @@ def test_every_x_id_whose_text_was_collected_is_uploaded_once(harness):
 def archive_and_stream(harness, origin):
     """The archive has a made-up account 101, and shares post 2 and account 2 with the stream."""
     row = Post("55", "101", now(), "tea", profile=Profile(now(), "made_up"))
-    fill(harness, *x_lines([1, 2]), Delivery(row), origin=origin)
+    fill(harness, *x_lines([1, 2]), ParsedPost(row), origin=origin)
     harness.x.scripts.append(x_lines([2, 3, 8]))
     with harness.follow_x() as run:
         run.wait_for(harness.has(x_ids([3, 8])))
