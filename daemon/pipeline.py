@@ -118,22 +118,22 @@ class Pipeline:
 
         def work(heartbeat: Heartbeat) -> None:
             identity = heartbeat.retry(self.bus.identity)
-            with heartbeat.retry(lambda: open_store(self.settings.store)) as store:
+            with heartbeat.retry(open_store, self.settings.store) as store:
                 started = time.monotonic()
-                while not _reached(heartbeat.retry(lambda: stored_offsets(store, identity)), ends):
+                while not _reached(heartbeat.retry(stored_offsets, store, identity), ends):
                     # The longer the wait, the less a late look matters.
                     heartbeat.sleep(min(_CHECK_SECONDS + (time.monotonic() - started) / 100, 0.5))
                 maintenance = Maintenance(store, self.settings.retention_days)
                 heartbeat.retry(maintenance.clean_up)
-                logged = heartbeat.retry(lambda: Cursors(store))
-                request = heartbeat.retry(lambda: request_results(store))
+                logged = heartbeat.retry(Cursors, store)
+                request = heartbeat.retry(request_results, store)
                 heartbeat.wait_until(partial(Scorer.has_reached, store, logged), _CHECK_SECONDS)
                 heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
                 heartbeat.wait_until(lambda: read_requests(store).answered >= request, _CHECK_SECONDS)
                 if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
                     heartbeat.retry(Matcher(store, heartbeat).catch_up)
                 heartbeat.retry(maintenance.finish)
-                ledgers.append(heartbeat.retry(lambda: self._close_run(store, run)))
+                ledgers.append(heartbeat.retry(self._close_run, store, run))
 
         role = self.supervisor.add(ThreadRole("settle", work, may_wait=True))
         self.supervisor.watch(lambda: role.finished, draining=True, every=_CHECK_SECONDS)

@@ -4,15 +4,14 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from msgspec import Struct
-from tenacity import RetryCallState, Retrying, retry_if_exception_type, wait_exponential
 
 from ..core.errors import Unavailable
 from . import metrics
-from .retry import failure_of
 
+P = ParamSpec("P")
 T = TypeVar("T")
 log = logging.getLogger(__name__)
 
@@ -58,15 +57,18 @@ class Heartbeat:
     def silent_for(self) -> float:
         return time.monotonic() - self._last_beat
 
-    def retry(self, attempt: Callable[[], T]) -> T:
-        """Calls `attempt` until it stops raising `Unavailable`, with growing pauses."""
-        result = Retrying(
-            retry=retry_if_exception_type(Unavailable),
-            wait=wait_exponential(FIRST_PAUSE, max=LONGEST_PAUSE),
-            before=lambda _: self.beat(),
-            before_sleep=self._note_outage,
-            sleep=self.sleep,
-        )(attempt)
+    def retry(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Calls the function until it stops raising `Unavailable`, with pauses that double."""
+        pause = FIRST_PAUSE
+        while True:
+            self.beat()
+            try:
+                result = function(*args, **kwargs)
+                break
+            except Unavailable as error:
+                self._note_outage(error)
+            self.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE)
         if self.waiting_for:
             log.info("The %s answers again.", self.waiting_for)
             self.waiting_for = None
@@ -81,8 +83,7 @@ class Heartbeat:
         if self.stopping.wait(seconds):
             raise Stopped
 
-    def _note_outage(self, attempt: RetryCallState) -> None:
-        error = failure_of(attempt, Unavailable)
+    def _note_outage(self, error: Unavailable) -> None:
         metrics.OUTAGES.labels(error.dependency).inc()
         if self.waiting_for is None:
             log.warning("%s Waiting.", error)

@@ -5,18 +5,19 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
-def in_background(name: str, work: Callable[[], T]) -> Future[T]:
+def in_background(name: str, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> Future[T]:
     """Starts `work` on a daemon thread, which never keeps the process alive. The future has its outcome."""
     outcome: Future[T] = Future()
 
     def run() -> None:
         try:
-            outcome.set_result(work())
+            outcome.set_result(work(*args, **kwargs))
         except BaseException as error:
             outcome.set_exception(error)
 

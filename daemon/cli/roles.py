@@ -48,7 +48,7 @@ def consume(settings: "Settings", role: str, yes: bool) -> None:
     # A consumer may be restarted in the middle of an outage, and must then wait like the others.
     starting = Heartbeat()
     if role == "ingest":
-        starting.retry(lambda: confirm_retention(settings, partial(confirm_removal, yes=yes)))
+        starting.retry(confirm_retention, settings, partial(confirm_removal, yes=yes))
     with ExitStack() as opened:
         pipeline = starting.retry(lambda: opened.enter_context(open_pipeline(settings)))
         pipeline.start_web(with_data=False)

@@ -32,8 +32,8 @@ DISMISS_AFTER = 3600.0
 
 def run(settings: Settings, heartbeat: Heartbeat, shared_bus: Bus | None = None) -> None:
     """The in-process bus cannot be opened twice, so it is handed in as `shared_bus`."""
-    with heartbeat.retry(lambda: open_store(settings.store)) as store:
-        bus = shared_bus or heartbeat.retry(lambda: open_bus(store, settings))
+    with heartbeat.retry(open_store, settings.store) as store:
+        bus = shared_bus or heartbeat.retry(open_bus, store, settings)
 
         def connect() -> Ingest:
             return Ingest(
@@ -42,31 +42,31 @@ def run(settings: Settings, heartbeat: Heartbeat, shared_bus: Bus | None = None)
 
         with closing(heartbeat.retry(connect)) as ingest:
             own_heartbeat = Heartbeat(heartbeat.stopping)
-            maintenance = in_background("maintenance", lambda: _maintain(settings, own_heartbeat, ingest))
+            maintenance = in_background("maintenance", _maintain, settings, own_heartbeat, ingest)
             pace = Pace(BATCH_SECONDS)
             while not heartbeat.stopping.is_set():
-                pace.note(heartbeat.retry(lambda: ingest.step(pace.seconds)))
+                pace.note(heartbeat.retry(ingest.step, pace.seconds))
                 if maintenance.done():
                     maintenance.result()  # raises what ended it
 
 
 def _maintain(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
-    with heartbeat.retry(lambda: open_store(settings.store)) as store:
+    with heartbeat.retry(open_store, settings.store) as store:
         maintenance, schedule = Maintenance(store, settings.retention_days), _RefreshSchedule()
-        analyst = heartbeat.retry(lambda: AnalystWatch(store))
+        analyst = heartbeat.retry(AnalystWatch, store)
         is_busy = False
         while not heartbeat.stopping.wait(0 if is_busy else MAINTENANCE_PAUSE):
             is_busy = ingest.leads and heartbeat.retry(maintenance.step)
             if not ingest.leads:
                 continue
-            is_behind = ingest.is_behind or heartbeat.retry(lambda: read_backlog(store)) > LARGE_BATCH
+            is_behind = ingest.is_behind or heartbeat.retry(read_backlog, store) > LARGE_BATCH
             if schedule.is_due(is_behind):
                 with metrics.BATCH_SECONDS.labels("snapshot").time():
                     heartbeat.retry(maintenance.refresh)
                 schedule.done()
                 if heartbeat.retry(analyst.stalled_for) > DISMISS_AFTER:
                     log.warning("No `consume analyse` runs. The analyses are dropped until one does.")
-                    heartbeat.retry(lambda: drop_analyses(store))
+                    heartbeat.retry(drop_analyses, store)
 
 
 class _RefreshSchedule:

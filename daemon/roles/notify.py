@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import wait
 from contextlib import contextmanager
-from functools import partial
 
 from ...core.fields import now
 from ...core.plurals import counted
@@ -33,13 +32,17 @@ LAST_PATIENCE_MILLIS = 2000
 
 
 def run(settings: Settings, heartbeat: Heartbeat) -> None:
-    with heartbeat.retry(lambda: open_store(settings.store)) as store:
+    with heartbeat.retry(open_store, settings.store) as store:
         senders = [
             in_background(
                 f"notify-{service.number}",
-                partial(_keep_sending, settings, service, receiver_id, Heartbeat(heartbeat.stopping)),
+                _keep_sending,
+                settings,
+                service,
+                receiver_id,
+                Heartbeat(heartbeat.stopping),
             )
-            for service, receiver_id in heartbeat.retry(lambda: _enrol(store, settings))
+            for service, receiver_id in heartbeat.retry(_enrol, store, settings)
         ]
         try:
             _keep_finding(store, settings, heartbeat)
@@ -50,16 +53,16 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
 
 def finish(settings: Settings, heartbeat: Heartbeat) -> None:
     """Raises and sends the last notices of a command that ends. It gives up on a receiver that is down."""
-    with heartbeat.retry(lambda: open_store(settings.store)) as store:
-        receivers = heartbeat.retry(lambda: _enrol(store, settings))
+    with heartbeat.retry(open_store, settings.store) as store:
+        receivers = heartbeat.retry(_enrol, store, settings)
         heartbeat.retry(Finder(store, settings.watches).raise_notices)
         for service, receiver_id in receivers:
             sender = Sender(store, service, receiver_id, Wording(settings))
             until = now() + LAST_PATIENCE_MILLIS
             while waiting := heartbeat.retry(sender.waiting):
-                if heartbeat.retry(partial(read_receiver, store, receiver_id)).failed_at > until:
+                if heartbeat.retry(read_receiver, store, receiver_id).failed_at > until:
                     break
-                if not heartbeat.retry(partial(sender.step, at_once=True)):
+                if not heartbeat.retry(sender.step, at_once=True):
                     heartbeat.sleep(0.1)
             if waiting:
                 log.warning(
@@ -78,7 +81,7 @@ def _enrol(store: Store, settings: Settings) -> list[tuple[Service, str]]:
 def _keep_finding(store: Store, settings: Settings, heartbeat: Heartbeat) -> None:
     finder, seen, looked_at = Finder(store, settings.watches), None, 0.0
     while True:
-        state = heartbeat.retry(lambda: (Cursors(store).revision, read_joined(store)))
+        state = heartbeat.retry(Cursors, store).revision, heartbeat.retry(read_joined, store)
         started = time.monotonic()
         if state != seen or started > looked_at + IDLE_SECONDS:
             with _logging_failures("look for new notices", heartbeat):
@@ -91,7 +94,7 @@ def _keep_sending(settings: Settings, service: Service, receiver_id: str, heartb
     while True:
         with (
             _logging_failures(f"send to {service!r}", heartbeat),
-            heartbeat.retry(lambda: open_store(settings.store)) as store,
+            heartbeat.retry(open_store, settings.store) as store,
         ):
             sender = Sender(store, service, receiver_id, Wording(settings))
             while True:

@@ -15,9 +15,9 @@ PAUSE = 0.1
 
 def run(settings: Settings, heartbeat: Heartbeat) -> None:
     """It reads no messages. It subscribes only so that Kafka shares the partitions out among the scorers."""
-    with heartbeat.retry(lambda: open_store(settings.store)) as store:
-        bus = heartbeat.retry(lambda: open_bus(store, settings))
-        with closing(heartbeat.retry(lambda: bus.subscribe("score"))) as subscription:
+    with heartbeat.retry(open_store, settings.store) as store:
+        bus = heartbeat.retry(open_bus, store, settings)
+        with closing(heartbeat.retry(bus.subscribe, "score")) as subscription:
             models = StoreModels(store, settings.bundle)
             scorer, pace = Scorer(store, models, subscription=subscription), Pace(PAUSE)
             while not heartbeat.stopping.is_set():

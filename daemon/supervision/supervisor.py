@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from concurrent.futures import wait
 from contextlib import suppress
-from functools import partial
 from typing import Any, Self, TypeVar
 
 import msgspec
@@ -55,7 +54,7 @@ class ThreadRole(Role):
         self.name = name
         self._may_wait = may_wait
         self._heartbeat = Heartbeat()
-        self._outcome = in_background(name, lambda: work(self._heartbeat))
+        self._outcome = in_background(name, work, self._heartbeat)
 
     @property
     def finished(self) -> bool:
@@ -133,7 +132,7 @@ class ChildRole(Role):
     def _start(self) -> None:
         self._last_status = time.monotonic(), RoleStatus(self.name)
         self._process = ChildProcess("worker", self.name, self._settings)
-        self._listener = in_background(f"{self.name}-status", partial(self._listen, self._process))
+        self._listener = in_background(f"{self.name}-status", self._listen, self._process)
 
     def _listen(self, process: ChildProcess) -> None:
         with suppress(EOFError):

@@ -36,8 +36,8 @@ def main(name: str) -> int:
     share_heap_between_threads()
     keep_pandas_out()
     heartbeat = Heartbeat()
-    in_background("parent", lambda: _wait_for_stop(parent, heartbeat))
-    outcome = in_background(name, lambda: run_role(role, settings, heartbeat))
+    in_background("parent", _wait_for_stop, parent, heartbeat)
+    outcome = in_background(name, run_role, role, settings, heartbeat)
 
     def report(error: str | None = None) -> None:
         exposition = generate_latest(metrics.REGISTRY).decode() if settings.port is not None else ""

@@ -102,7 +102,7 @@ class TakedownScan(ABC):
 
     def _round(self, store: Store, should_yield: Callable[[], bool]) -> None:
         covered, begun, last_id = self.check.covered, self.check.begun or now(), self.check.last_id
-        scope = self._heartbeat.retry(partial(read_scope, store, self._with_archives))
+        scope = self._heartbeat.retry(read_scope, store, self._with_archives)
         ids = self._stored_ids(store, scope, last_id)
         while batch := list(islice(ids, BATCH)):
             if should_yield():

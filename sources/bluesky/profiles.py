@@ -149,7 +149,7 @@ class ProfileFetcher:
     def sweep(self, store: Store, heartbeat: Heartbeat) -> None:
         """Regularly queues collected accounts that lack a profile, after a restart, outage or full queue."""
         while True:
-            scope = heartbeat.retry(partial(read_scope, store, self._with_archives))
+            scope = heartbeat.retry(read_scope, store, self._with_archives)
             for accounts in paginate(partial(accounts_after, store), heartbeat):
                 while len(self._waiting) > _MAX_WAITING // 2:
                     heartbeat.sleep(1)

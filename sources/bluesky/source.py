@@ -98,8 +98,8 @@ class BackgroundWork:
 
     def _read_store(self, store: Store, heartbeat: Heartbeat) -> None:
         while True:
-            heartbeat.retry(lambda: self.profiles.check_reposts(store))
-            heartbeat.retry(lambda: self.resyncs.read_store(store))
+            heartbeat.retry(self.profiles.check_reposts, store)
+            heartbeat.retry(self.resyncs.read_store, store)
             heartbeat.sleep(self._timing.checkpoint / 2)
 
     def _run_scan(self, scan: TakedownScan, store: Store, _: Heartbeat) -> None:

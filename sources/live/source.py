@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
 from typing import TypeVar
 
 from msgspec import structs
@@ -174,9 +173,9 @@ class LiveSource(ABC):
 
     def __call__(self, publisher: Publisher, heartbeat: Heartbeat) -> None:
         """The pipeline calls this on the source's thread. It returns when the source ends."""
-        with heartbeat.retry(lambda: open_store(self.settings.store)) as store:
-            state = heartbeat.retry(lambda: read_state(store, self.live.source))
-            store_id = heartbeat.retry(lambda: read_info(store)).store_id
+        with heartbeat.retry(open_store, self.settings.store) as store:
+            state = heartbeat.retry(read_state, store, self.live.source)
+            store_id = heartbeat.retry(read_info, store).store_id
             status = SourceStatus(self.live.source, heartbeat)
             sender = Sender(publisher, status, store, self.live, on_kafka=self.settings.kafka is not None)
             try:
@@ -195,7 +194,7 @@ class LiveSource(ABC):
 
         def run() -> None:
             heartbeat = Heartbeat(ending)
-            with suppress(Stopped), heartbeat.retry(lambda: open_store(self.settings.store)) as store:
+            with suppress(Stopped), heartbeat.retry(open_store, self.settings.store) as store:
                 work(store, heartbeat)
 
         return in_background(name, run)
@@ -210,7 +209,7 @@ class LiveSource(ABC):
             while not is_last:
                 is_last = ending.wait(_SAVE_SECONDS)
                 if current() != saved:
-                    saved = heartbeat.retry(lambda: save_state(store, current))
+                    saved = heartbeat.retry(save_state, store, current)
 
         saver = self.start_thread("source-state", ending, save_changes)
         try:
@@ -223,7 +222,7 @@ class LiveSource(ABC):
 
 def paginate(after: Callable[[str], list[R]], heartbeat: Heartbeat, last_id: str = "") -> Iterator[list[R]]:
     """Yields a whole table page by page. It retries through outages, and pauses so as not to slow ingest."""
-    while page := heartbeat.retry(partial(after, last_id)):
+    while page := heartbeat.retry(after, last_id):
         yield page
         if len(page) < PAGE:
             return

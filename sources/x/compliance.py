@@ -253,7 +253,7 @@ class Compliance:
     def _ids(self) -> Iterator[str | None]:
         """The ids of the posts or accounts whose text or profile was collected, even as a retweet's copy."""
         store, heartbeat = self._store, self._heartbeat
-        scope = heartbeat.retry(partial(read_scope, store, self._with_archives))
+        scope = heartbeat.retry(read_scope, store, self._with_archives)
 
         def has_content(post: StoredPost) -> bool:
             return post.network == "x" and (post.is_live or post.content.text != "") and scope.covers(post)
@@ -266,7 +266,7 @@ class Compliance:
             for post in filter(has_content, page):
                 yield from (post.id, post.copy_of)
             edits = {post.id: post.edit_of for post in page if post.edit_of}
-            first_versions = heartbeat.retry(partial(stored_posts, store, edits.values()))
+            first_versions = heartbeat.retry(stored_posts, store, edits.values())
             for edit_id, first_id in edits.items():
                 if first_id in first_versions and has_content(first_versions[first_id]):
                     yield edit_id
@@ -279,7 +279,7 @@ class Compliance:
 
     def _save_progress(self, check: Check) -> None:
         self._receiver.checks[self._kind] = check
-        self._heartbeat.retry(lambda: save_state(self._store, self._receiver.state))
+        self._heartbeat.retry(save_state, self._store, self._receiver.state)
 
     def _with_retries(self, request: Callable[..., T], *arguments: object) -> T:
         return retrying(_ATTEMPTS, self._sleep)(request, *arguments)

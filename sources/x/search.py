@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import msgspec
 from msgspec import structs
@@ -152,7 +151,7 @@ class Search:
 
     def _gaps_in(self, period: Period, store: Store) -> list[Gap]:
         """The open gaps in the period. What else is missing becomes a gap now, in case the run is killed."""
-        stored = {gap.id: gap for gap in self._heartbeat.retry(partial(read_gaps, store))}
+        stored = {gap.id: gap for gap in self._heartbeat.retry(read_gaps, store)}
         gaps = [
             gap
             for gap in (stored | self._closed_gaps).values()

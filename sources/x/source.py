@@ -71,7 +71,7 @@ class XSource(LiveSource):
 
             with self.saving_state(receiver.state) as saver:
                 threads = (saver, *self._start_threads(stream, rules, receiver, store_id))
-                reading = in_background("x-stream", lambda: self._read(stream, status))
+                reading = in_background("x-stream", self._read, stream, status)
                 try:
                     _forward(receiver, sender, status.heartbeat, reading, threads)
                 finally:
