@@ -15,7 +15,7 @@ from .base import Store
 from .counters import Additions
 from .opening import read_info
 from .schema import ACCOUNTS, BY_ORIGINAL, POSTS
-from .table import edits
+from .table.edits import TableWrites
 
 STEP = 2000
 """The most posts to change in one transaction outside ingest, so that ingest never waits long."""
@@ -37,14 +37,23 @@ def save_batch(
     offsets: Mapping[int, int] = {},
     sent_at: int | None = None,
 ) -> None:
-    """Writes the batch's rows, its log entry and its documents. The caller then commits the counters."""
+    """Writes the batch's documents, its rows and its log entry. The caller then commits the counters."""
     work = batch.work
     counters.sums(work.close())
     counters.volume(work.volume)
-    if offsets or work.forgotten_accounts or work.changes != Changes():
-        head = log.Head(store, lane)
-        head.append(work.changes, edits.write(store, work, head), offsets, sent_at)
+    if not (offsets or work.forgotten_accounts or work.changes != Changes()):
+        _save_documents(store, work)
+        return
+    head = log.Head(store, lane)
+    tables = TableWrites(work, head)
+    _save_documents(store, work)  # first, so that a server stores them while the columns are built
+    tables.add_segments(store)
+    head.append(work.changes, tables.edits, offsets, sent_at)
+
+
+def _save_documents(store: Store, work: Workspace) -> None:
     store.delete(ACCOUNTS, [account.id for account in work.forgotten_accounts])
+    store.delete(POSTS, [post_id for post_id, post in work.changed_posts.items() if post is None])
     accounts, stored = work.changed_accounts.values(), work.stored_account_ids
     store.put(ACCOUNTS, [account for account in accounts if account.id in stored])
     store.insert(ACCOUNTS, [account for account in accounts if account.id not in stored])
@@ -52,7 +61,6 @@ def save_batch(
     posts.sort(key=attrgetter("author_id"))  # so that reading a timeline touches few pages
     store.insert(POSTS, [post for post in posts if post.id not in known])
     store.put(POSTS, [post for post in posts if post.id in known])
-    store.delete(POSTS, [post_id for post_id, post in work.changed_posts.items() if post is None])
 
 
 def write_directly(store: Store, change: Callable[[Batch], object], expired_before: int = 0) -> Changes:

@@ -1,8 +1,10 @@
 """The store as a MongoDB database: one collection for each table."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice, zip_longest
 from typing import Any, cast
 
@@ -17,6 +19,7 @@ from pymongo.read_concern import ReadConcern
 from ...core.errors import CredstreamError
 from ...core.scores import AccountScores, PostScores
 from ...core.values import converted, with_names
+from ...runtime.threads import in_background
 from ..base import Drafts, Page, Store
 from ..schema import ACCOUNTS, INFO, POSTS, ROWS_PER_SCORE_PAGE, SCORE_PAGES, TABLES, Index, R, Table
 from .mongodb_connection import Connection
@@ -39,6 +42,7 @@ class MongoStore(Store):
         self._connection = connection = Connection(url)
         self._db, self._translating, self.name = connection.database, connection.translating, connection.name
         self._session: ClientSession | None = None
+        self._last_write: Future[None] | None = None
         try:
             self._finish_replacing()
         except BaseException:
@@ -111,8 +115,7 @@ class MongoStore(Store):
 
     def insert(self, table: Table[R], records: Collection[R]) -> None:
         if records:
-            with self._translating():
-                self._db[table.name].insert_many(_documents(table, records), session=self._session)
+            self._write(partial(self._db[table.name].insert_many, _documents(table, records)))
 
     def put(self, table: Table[R], records: Collection[R]) -> None:
         if records:
@@ -120,8 +123,7 @@ class MongoStore(Store):
                 pymongo.ReplaceOne({"_id": each["_id"]}, each, upsert=True)
                 for each in _documents(table, records)
             ]
-            with self._translating():
-                self._db[table.name].bulk_write(writes, session=self._session)
+            self._write(partial(self._db[table.name].bulk_write, writes))
 
     def delete(self, table: Table[R], ids: Collection[str]) -> int:
         return sum(self._delete(table, {"$in": some}) for some in _chunks(ids))
@@ -188,9 +190,34 @@ class MongoStore(Store):
         with self._translating(), self._connection.client.start_session() as self._session:
             try:
                 with self._session.start_transaction(ReadConcern("snapshot")):
-                    yield
+                    try:
+                        yield
+                    finally:
+                        self._await_writes()
             finally:
-                self._session = None
+                self._session = self._last_write = None
+
+    def _write(self, send: Callable[..., object]) -> None:
+        """In a transaction, it returns at once, so that the caller and the server work side by side.
+
+        The writes are sent in order. The next read, or the commit, waits for them and raises their error.
+        """
+        session, previous = self._session, self._last_write
+
+        def write() -> None:
+            if previous:
+                previous.result()
+            with self._translating():
+                send(session=session)
+
+        if session and session.in_transaction:
+            self._last_write = in_background("write", write)
+        else:
+            write()
+
+    def _await_writes(self) -> None:
+        if self._last_write:
+            self._last_write.result()
 
     def _end_abandoned_transactions(self, waited: float) -> None:
         self._connection.end_abandoned_transactions(waited)
@@ -231,11 +258,13 @@ class MongoStore(Store):
 
     def _select(self, table: Table[R], query: _Document, **options: Any) -> list[R]:
         options["projection"] = table.only
+        self._await_writes()
         with self._translating():
             cursor = self._db[table.name].find(query, session=self._session, batch_size=100_000, **options)
             return _records(table, cursor.to_list())
 
     def _delete(self, table: Table[R], ids: _Document) -> int:
+        self._await_writes()
         with self._translating():
             return self._db[table.name].delete_many({"_id": ids}, session=self._session).deleted_count
 

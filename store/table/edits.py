@@ -35,15 +35,24 @@ _fixed_part, _counts = attrgetter("content", *FIXED), attrgetter(*COUNTS)
 _PATCHED = {"version", *COUNTS}
 
 
-def write(store: Store, work: Workspace, head: Head) -> dict[str, TableEdits]:
-    """Adds the workspace's changes to the tables, and returns the edits for the log entry, by table.
+class TableWrites:
+    """What a workspace's changes add to the tables.
 
-    It sets `row` in the changed records, so call it before they are saved.
+    Making it sets `row` in the changed records, so that comes before they are saved.
     """
-    return {
-        POST_TABLE.name: _write_posts(store, work, head),
-        ACCOUNT_TABLE.name: _write_accounts(store, work, head),
-    }
+
+    def __init__(self, work: Workspace, head: Head) -> None:
+        self._work = work
+        self._posts, post_edits = _number_posts(work, head)
+        self._accounts, account_edits = _number_accounts(work, head)
+        self.edits = {POST_TABLE.name: post_edits, ACCOUNT_TABLE.name: account_edits}
+        """For the log entry."""
+
+    def add_segments(self, store: Store) -> None:
+        if self._posts:
+            segments.add(store, POST_TABLE, post_rows(self._posts, _versions(self._work, self._posts)))
+        if self._accounts:
+            segments.add(store, ACCOUNT_TABLE, account_rows(self._accounts))
 
 
 def number(records: Sequence[StoredPost | Account], table: ColumnTable, head: Head) -> tuple[int, int]:
@@ -54,7 +63,8 @@ def number(records: Sequence[StoredPost | Account], table: ColumnTable, head: He
     return rows.start, rows.stop
 
 
-def _write_posts(store: Store, work: Workspace, head: Head) -> TableEdits:
+def _number_posts(work: Workspace, head: Head) -> tuple[list[StoredPost], TableEdits]:
+    """Returns the posts that need a new row, and what happens to the others."""
     added, patched, dead, erased = [], [], [], []
     for post_id, changed in work.changed_posts.items():
         before = work.stored_posts.get(post_id)
@@ -71,23 +81,21 @@ def _write_posts(store: Store, work: Workspace, head: Head) -> TableEdits:
         if after:
             added.append(after)
 
-    def versions(posts: list[StoredPost]) -> list[int]:
-        """Every change to a post raises its author's revision."""
-        return [work.changed_accounts[post.author_id].revision for post in posts]
-
-    rows = number(added, POST_TABLE, head)
-    if added:
-        segments.add(store, POST_TABLE, post_rows(added, versions(added)))
-    return TableEdits(
-        rows,
+    return added, TableEdits(
+        number(added, POST_TABLE, head),
         dead=_as_bytes([post.row for post in dead]),
         erased=_as_bytes(erased),
-        patches=pack(patch_rows(patched, versions(patched))) if patched else b"",
+        patches=pack(patch_rows(patched, _versions(work, patched))) if patched else b"",
         times=_as_bytes([post.created_at for post in (*added, *patched, *dead)]),
     )
 
 
-def _write_accounts(store: Store, work: Workspace, head: Head) -> TableEdits:
+def _versions(work: Workspace, posts: list[StoredPost]) -> list[int]:
+    """Every change to a post raises its author's revision."""
+    return [work.changed_accounts[post.author_id].revision for post in posts]
+
+
+def _number_accounts(work: Workspace, head: Head) -> tuple[list[Account], TableEdits]:
     changed, forgotten = list(work.changed_accounts.values()), work.forgotten_accounts
     dead = [account.row for account in (*changed, *forgotten) if account.row is not None]
     # An account's dead rows hold its earlier profiles, which must not outlast a removal.
@@ -97,9 +105,7 @@ def _write_accounts(store: Store, work: Workspace, head: Head) -> TableEdits:
         if has_lost_profile or account.chore or account.gone_until >= 0:
             erased.append(account.id)
     rows = number(changed, ACCOUNT_TABLE, head)
-    if changed:
-        segments.add(store, ACCOUNT_TABLE, account_rows(changed))
-    return TableEdits(rows, dead=_as_bytes(dead), erased=_as_bytes(list(map(key_of, erased))))
+    return changed, TableEdits(rows, dead=_as_bytes(dead), erased=_as_bytes(list(map(key_of, erased))))
 
 
 class Pending:
