@@ -1,7 +1,7 @@
 """Tunes the Python process that runs a role, and tells how many cores it has."""
 
-import ctypes
 import gc
+import os
 import sys
 
 _M_ARENA_MAX = -8  # from malloc.h
@@ -14,6 +14,14 @@ def usable_cores() -> int:
     return int(cpu_count())
 
 
+def configure_libraries() -> None:
+    """Call it before Arrow and NumPy are imported, which is when they read these settings."""
+    # With Arrow's own allocator, a large query spends most of its time on pages that it has just given back.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # OpenBLAS's threads spin while they wait, on the cores that the other roles need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def collect_garbage_rarely() -> None:
     """A batch allocates many short-lived containers and no cycles, so frequent collections find nothing."""
     gc.set_threshold(200_000, 20, 20)
@@ -21,6 +29,8 @@ def collect_garbage_rarely() -> None:
 
 def share_heap_between_threads() -> None:
     """glibc gives each thread a heap of its own, so that one thread cannot reuse what another has freed."""
+    import ctypes  # Only the roles need it.
+
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(_M_ARENA_MAX, 1)
 

@@ -4,7 +4,6 @@
 that several commands share. A command imports what it needs only when it runs, so that `--help` is instant.
 """
 
-import os
 import sys
 from itertools import chain
 from typing import Any, NoReturn
@@ -12,12 +11,11 @@ from typing import Any, NoReturn
 import click
 
 from ...core.errors import CredstreamError
+from ...runtime.process import configure_libraries
 from . import annotate, export, investigate, live, manage, replay, roles, study, train
 from .command import discard_stdout
 
-# Arrow reads this when it is imported. With its own allocator, a large query spends most of its time in the
-# kernel, on pages that were given back a moment before.
-os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+configure_libraries()
 
 COMMANDS_BY_TASK: dict[str, list[click.Command]] = {
     "Collect posts": [replay.demo, replay.replay, live.run],

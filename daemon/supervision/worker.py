@@ -12,7 +12,12 @@ from ...core.errors import CredstreamError
 from ...runtime import metrics
 from ...runtime.heartbeat import Heartbeat, RoleStatus, Stopped
 from ...runtime.logs import configure_logs
-from ...runtime.process import collect_garbage_rarely, keep_pandas_out, share_heap_between_threads
+from ...runtime.process import (
+    collect_garbage_rarely,
+    configure_libraries,
+    keep_pandas_out,
+    share_heap_between_threads,
+)
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ..roles import run_role
@@ -32,6 +37,7 @@ def main(name: str) -> int:
     role = name.partition("-")[0]
     if sys.platform != "win32":
         os.nice(NICENESS.get(role, 0))
+    configure_libraries()
     collect_garbage_rarely()
     share_heap_between_threads()
     keep_pandas_out()
