@@ -15,7 +15,11 @@ UV := $(BIN)/python -m uv --quiet
 RESOLVE := MACOSX_DEPLOYMENT_TARGET=14.0 $(UV) pip compile pyproject.toml --constraint constraints.txt \
 	--only-binary :all: >/dev/null
 
-.PHONY: demo quick test lint style types oldest platforms services services-stop chaos bench soak bundle constraints
+.PHONY: demo quick test prepare servers lint style types oldest platforms services services-stop chaos bench soak \
+	bundle constraints
+
+# The tests and benchmarks start hundreds of processes, so a module is compiled once, when it is first imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 demo: .venv/.serving
 	$(BIN)/credstream demo
@@ -23,11 +27,14 @@ demo: .venv/.serving
 quick: style
 	$(PYTEST) --quick --quiet --numprocesses 2 --dist loadfile
 
-# Compiled first, since the tests start hundreds of processes, which may not be allowed to keep bytecode.
-test: lint
-	$(BIN)/python -m deploy.services install
-	$(BIN)/python -m compileall -q api $(SOURCE)
+test: prepare
 	$(PYTEST) $(PARALLEL)
+
+prepare:
+	$(MAKE) --jobs 2 lint servers
+
+servers: .venv/.developing
+	$(BIN)/python -m deploy.services install
 
 lint: style types
 	PYTHONPATH=$(TREE) $(BIN)/lint-imports
@@ -102,7 +109,7 @@ $(BIN)/python:
 	touch $@
 
 .venv/.developing: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[train,dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[train,dev]'
 	touch $@ .venv/.serving
 
 # The folders as they install, for tools that read source without importing it.

@@ -7,6 +7,7 @@ says which answers it lacks. The API's own routes give them, in this process, un
 import asyncio
 import json
 import shlex
+from collections.abc import MutableMapping
 from concurrent.futures import ThreadPoolExecutor
 from http import HTTPStatus
 from typing import Any
@@ -15,7 +16,6 @@ from urllib.parse import unquote
 from fastapi import FastAPI
 from msgspec import structs
 from py_mini_racer import MiniRacer
-from starlette.types import Message
 
 from ..core.errors import CredstreamError
 from ..core.fields import FOREVER, to_datetime
@@ -135,12 +135,12 @@ async def _get(app: FastAPI, url: str) -> tuple[int, Any]:
         "query_string": query.encode(),
         "headers": [(b"host", b"localhost")],
     }
-    sent: list[Message] = []
+    sent: list[MutableMapping[str, Any]] = []
 
-    async def receive() -> Message:
+    async def receive() -> MutableMapping[str, Any]:
         return {"type": "http.request"}
 
-    async def send(message: Message) -> None:
+    async def send(message: MutableMapping[str, Any]) -> None:
         sent.append(message)
 
     await app(request, receive, send)

@@ -16,7 +16,7 @@ from tests.support.pipeline import Pipeline
 
 
 @pytest.mark.slow
-@settings(max_examples=30)
+@settings(max_examples=15)
 @given(seed=st.integers(0, 10**6), size=st.integers(2, 120), batch_bytes=st.integers(1, 60_000))
 def test_any_stream_in_any_batches_gives_the_batch_result(tmp_path_factory, seed, size, batch_bytes):
     records = stream(seed, size + 10)

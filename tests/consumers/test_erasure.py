@@ -315,30 +315,33 @@ PURGES = {
 }
 
 
+def results_holding(words, store, site, subjects, folder):
+    each_subject = [each for of_a_kind in subjects.values() for each in of_a_kind]
+    everything = results.of_commands(store, each_subject, folder) | results.of_routes(site, subjects)
+    return results.holding(everything | results.of_questions(store, "dam burst"), words)
+
+
+@pytest.mark.slow
+def test_the_search_of_exports_and_routes_finds_a_stored_post(tmp_path, rows, serve):
+    store = victim.fill(tmp_path)
+    subjects = {name: of_a_kind[:1] for name, of_a_kind in subjects_in(store, rows).items()}
+    found = " ".join(results_holding(victim.WORDS, store, serve(store), subjects, tmp_path))
+    expected = ["posts --json", "trace dam", "FROM posts", "posts parquet", "stories csv", "links jsonl"]
+    expected += ["/groups/", "/threads/", f"report {victim.ID}", "report story-", "/api/report"]
+    assert [name for name in expected if name not in found] == []
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", PURGES)
 def test_no_export_or_route_holds_what_was_purged(tmp_path, command, rows, serve, kind):
     store, (target, words) = victim.fill(tmp_path), PURGES[kind]
     site, subjects = serve(store), subjects_in(store, rows)
-
-    def found(subjects):
-        each_subject = [each for of_a_kind in subjects.values() for each in of_a_kind]
-        everything = results.of_commands(store, each_subject, tmp_path) | results.of_routes(site, subjects)
-        everything |= results.of_questions(store, "dam burst")
-        return results.holding(everything, words)
-
     assert subjects["group_id"]
-    # One subject of each kind shows that the search works. After the purge, it tries them all.
-    before = " ".join(found({name: of_a_kind[:1] for name, of_a_kind in subjects.items()}))
-    assert [name for name in ("posts --json", "trace dam", "FROM posts") if name not in before] == []
-    assert all(
-        name in before for name in ("posts parquet", "stories csv", "links jsonl", "/groups/", "/threads/")
-    )
-    assert all(name in before for name in (f"report {victim.ID}", "report story-", "/api/report"))
+    site.get(f"/api/accounts/{victim.ID}")  # The server must not answer from what it saw before.
     command("purge", *target, "--store", store)
     for name, of_a_kind in subjects_in(store, rows).items():
         subjects[name] += [each for each in of_a_kind if each not in subjects[name]]
-    assert found(subjects) == []
+    assert results_holding(words, store, site, subjects, tmp_path) == []
     with open_store(store) as opened:
         Pipeline(opened).feed(*victim.records(), tweet(304, user(3004), entities=victim.MENTION)).settle()
     assert results.holding(results.of_questions(store, "dam burst"), words) == []

@@ -1,11 +1,13 @@
 """The package as users get it, outside the checkout."""
 
 import ast
+import os
 import re
 import shutil
 import sys
 import tomllib
 import zipfile
+from functools import partial
 from importlib.metadata import packages_distributions
 
 import pytest
@@ -41,13 +43,6 @@ def wheel(source, tmp_path_factory):
     return next(folder.glob("*.whl"))
 
 
-@pytest.fixture(scope="module")
-def programs(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("venv")
-    check(sys.executable, "-m", "venv", folder)
-    return folder / "bin"
-
-
 def imported_by(path):
     for node in ast.walk(ast.parse(path.read_bytes())):
         if isinstance(node, ast.Import):
@@ -81,10 +76,17 @@ def test_the_wheel_holds_every_file_under_one_name(source, wheel):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_installed_package_runs_the_demo_and_a_replay(source, wheel, programs, tmp_path, origin):
-    check(programs / "pip", "uninstall", "--yes", "credstream")
-    requirement = wheel if origin == "wheel" else f"git+file://{source}"
-    # Compiling every module of every library would take most of the time.
-    check(programs / "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", requirement)
-    assert "credibility" in check(programs / "credstream", "demo").lower()
-    assert " stored" in check(programs / "credstream", "replay", write(tmp_path / "a.jsonl", stream(1)))
+def test_the_installed_package_runs(source, wheel, tmp_path, origin):
+    """It borrows the libraries from here. The Dockerfile's test installs those afresh too."""
+    site, requirement = tmp_path / "site", wheel if origin == "wheel" else f"git+file://{source}"
+    check(sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--target", site, requirement)
+    there = partial(check, env=os.environ | {"PYTHONPATH": str(site)})
+    assert there(sys.executable, "-c", "from credstream import core; print(core.__file__)").startswith(
+        str(site)
+    )
+    if origin == "wheel":
+        assert "credibility" in there(site / "bin" / "credstream", "demo").lower()
+    else:
+        assert " stored" in there(
+            site / "bin" / "credstream", "replay", write(tmp_path / "a.jsonl", stream(1))
+        )

@@ -9,9 +9,12 @@ import tempfile
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
+from click.testing import CliRunner
 
+from credstream.daemon.cli import main
 from tests.support.waiting import eventually
 
 CREDSTREAM = str(Path(sys.executable).with_name("credstream"))
@@ -37,8 +40,11 @@ def replay(*arguments, **options):
 
 
 def export(what, store):
-    """Runs `credstream export`, and returns the rows."""
-    return [json.loads(line) for line in run("export", what, "--store", store).stdout.split("\n") if line]
+    """Runs `credstream export` in this process, which saves its imports, and returns the rows."""
+    with patch("credstream.runtime.logs.configure_logs"):  # pytest has its own
+        done = CliRunner().invoke(main, ["export", what, "--store", str(store)], catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return [json.loads(line) for line in done.stdout_bytes.splitlines()]
 
 
 def has_ended(process):
