@@ -325,7 +325,7 @@ def results_holding(words, store, site, subjects, folder):
 def test_the_search_of_exports_and_routes_finds_a_stored_post(tmp_path, rows, serve):
     store = victim.fill(tmp_path)
     subjects = {name: of_a_kind[:1] for name, of_a_kind in subjects_in(store, rows).items()}
-    found = " ".join(results_holding(victim.WORDS, store, serve(store), subjects, tmp_path))
+    found = " ".join(results_holding(victim.WORDS + victim.NAMES, store, serve(store), subjects, tmp_path))
     expected = ["posts --json", "trace dam", "FROM posts", "posts parquet", "stories csv", "links jsonl"]
     expected += ["/groups/", "/threads/", f"report {victim.ID}", "report story-", "/api/report"]
     assert [name for name in expected if name not in found] == []
