@@ -1,5 +1,7 @@
 """Converts Arrow columns to and from the compressed bytes that a store keeps."""
 
+from collections.abc import Collection
+
 import pyarrow as pa
 
 _PACKING = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
@@ -14,8 +16,12 @@ def pack(rows: pa.Table) -> bytes:
     return data
 
 
-def unpack(data: bytes, places: list[int] | None = None) -> pa.RecordBatch:
-    """All columns, or those at these places."""
+def unpack(data: bytes, names: Collection[str] | None = None) -> pa.RecordBatch:
+    """All columns, or those of these names that are there. The others are not decompressed."""
+    places = None
+    if names is not None:
+        stored = pa.ipc.read_schema(pa.py_buffer(data)).names
+        places = [place for place, name in enumerate(stored) if name in names]
     options = pa.ipc.IpcReadOptions(use_threads=False, included_fields=places)
     return pa.ipc.open_stream(data, options=options).read_next_batch()
 

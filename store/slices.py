@@ -184,9 +184,8 @@ class ResultReader:
     def _unpack(self, table: ResultTable, names: Sequence[str], ids: list[str]) -> Iterator["pa.RecordBatch"]:
         from .packing import unpack
 
-        places = sorted(map(table.schema.get_field_index, names))
         for start in range(0, len(ids), _BLOBS_PER_QUERY):
             some = ids[start : start + _BLOBS_PER_QUERY]
             blobs = self._store.get(RESULTS, some)
             for blob_id in some:
-                yield unpack(blobs[blob_id].data, places).select(names)
+                yield unpack(blobs[blob_id].data, names).select(names)

@@ -57,7 +57,7 @@ def read(
     for segment, by_blob in zip(segments, wanted, strict=True):
         stored: dict[str, pa.Array] = {}
         for blob_id in by_blob.keys() & blobs.keys():
-            batch = unpack(blobs[blob_id].data)
+            batch = unpack(blobs[blob_id].data, by_blob[blob_id])
             stored.update(zip(batch.schema.names, batch.columns, strict=True))
         for name in set(names) - stored.keys():
             stored[name] = pa.nulls(segment.rows, table.schema.field(name).type)
