@@ -107,4 +107,4 @@ def _restate(texts: pa.Array, stems: list[str]) -> Mask:
     texts, counts = without(texts, _TAG), np.zeros(len(texts), np.int64)
     for stem in stems:
         counts += matching(texts, rf"(?:^|\PL){stem}")
-    return counts >= min(max(len(stems), 1), _RESTATING_WORDS)
+    return np.asarray(counts >= min(max(len(stems), 1), _RESTATING_WORDS))
