@@ -29,7 +29,8 @@ from .sources.archives import TableSettings, objects
 from .sources.formats.values import language
 from .sources.tables.partial import PartialTable
 from .sources.tables.report import TableReport
-from .store.opening import open_store, read_info
+from .store.info import read_info
+from .store.opening import open_store
 
 log = logging.getLogger(__name__)
 

@@ -26,7 +26,7 @@ from ..store.schema import JOINED, RESULTS, SLICES, Blob, Joined, SegmentInfo, S
 from ..store.slices import ResultReader, ResultTable, new_slice, read_slices
 from ..store.table.reader import TableReader
 from ..store.table.rows import POST_TABLE
-from .maintenance.marker import Marker
+from .maintenance.marker import SliceMarker
 
 POSTS_PER_STEP = 50_000
 CLAIM_MILLIS = 10_000
@@ -67,7 +67,7 @@ class Analyst:
 
     def catch_up(self, advance: Callable[[int], None] = lambda _: None) -> None:
         """Analyses all that has changed until now, also what another analyst has begun."""
-        Marker(self.store).catch_up()
+        SliceMarker(self.store).catch_up()
         started, threads = now(), min(usable_cores(), _MAX_THREADS)
         while True:
             self._merge_slices()

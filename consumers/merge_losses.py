@@ -8,8 +8,8 @@ from ..core.labels import KINDS
 from ..core.records import Account, StoredPost
 from ..store.annotations import read_annotations, without_purged
 from ..store.base import Store
+from ..store.info import read_info
 from ..store.labels import read_labels, scan_labels
-from ..store.opening import read_info
 from ..store.schema import ACCOUNTS, POSTS
 from ..store.writing import open_batch
 

@@ -8,20 +8,20 @@ from typing import TypeVar
 from msgspec import structs
 
 from ..core.batch import Batch
-from ..core.changes import Changes, PostRef
 from ..core.events import AccountRemoval, Deletion, Reject
 from ..core.merging import earliest_badge
 from ..core.origins import ARCHIVED, EARLIER, EarlierOrigins, settled
 from ..core.records import Account, StoredPost
 from ..core.topics import ALL, Matcher
+from ..core.workspace import Changes, PostRef
 from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.annotations import merge_annotations
 from ..store.base import Store
 from ..store.counters import Additions, import_ledger
+from ..store.info import read_info, update_info
 from ..store.inputs import add_inputs, read_earlier_origins, read_inputs, record_earlier_origins
 from ..store.labels import follow_posts, scan_labels, write_labels
-from ..store.opening import read_info, update_info
 from ..store.ratings import add_ratings, read_ratings
 from ..store.schema import ACCOUNTS, COUNTERS, GAPS, POSTS, REJECTS
 from ..store.writing import STEP, write_directly
@@ -138,7 +138,7 @@ def _merge(posts: list[StoredPost], accounts: Collection[Account], batch: Batch)
         elif post.is_withdrawn:
             batch.delete(Deletion(post.id, only_if_collected=True))
         elif post.deleted:
-            batch.bury(post.id, post.created_at)
+            batch.put_tombstone(post.id, post.created_at)
         elif post.edit_of:
             batch.link_edit(post.id, post.edit_of, post.created_at)
         elif post.written_by:

@@ -9,8 +9,8 @@ from ..core.store_info import StoreInfo
 from ..store.annotations import discard_purged_annotations
 from ..store.base import Store
 from ..store.counters import read_removed_posts
+from ..store.info import update_info
 from ..store.labels import discard_purged
-from ..store.opening import update_info
 from ..store.positions import fence_ingest
 from ..store.writing import STEP, write_directly
 from .analyses import ANALYSES
@@ -34,7 +34,7 @@ def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), befo
 
 
 def complete(store: Store, maintenance: Maintenance) -> None:
-    """Does now what a direct change left to maintenance and the followers, except for new scores."""
+    """Does now what a direct change left to maintenance and the analyst, except for new scores."""
     maintenance.finish()
     discard_purged(store)
     discard_purged_annotations(store)
@@ -58,4 +58,4 @@ def _apply(requests: Sequence[Deletion | AccountRemoval], batch: Batch) -> None:
         elif request.may_return:
             batch.delete(request)
         else:
-            batch.bury(request.post_id)
+            batch.put_tombstone(request.post_id)

@@ -6,9 +6,9 @@ some of the posts or accounts, and holds for whichever story or group has most o
 
 from typing import Literal
 
-from .changes import PostRef
 from .labels import MAX_NOTE_LENGTH
 from .values import Value
+from .workspace import PostRef
 
 Action = Literal["title", "verdict", "note", "hide", "join", "take out"]
 

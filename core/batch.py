@@ -54,7 +54,7 @@ class Batch:
         """Reads in bulk the records that these events will need."""
         post_ids: list[str] = []
         account_ids: list[str] = []
-        doomed_ids: list[str] = []
+        deleted_ids: list[str] = []
         for event in events:
             if isinstance(event, Sighting):
                 post = event.post
@@ -73,18 +73,18 @@ class Batch:
             elif isinstance(event, Deletion | RetweetCount):
                 post_ids.append(event.post_id)
                 if isinstance(event, Deletion) and not event.only_if_collected:
-                    doomed_ids.append(event.post_id)
+                    deleted_ids.append(event.post_id)
                 if event.author_id:
                     account_ids.append(event.author_id)
             elif isinstance(event, ProfileSeen | AccountRemoval):
                 account_ids.append(event.account_id)
         self.work.load(post_ids, account_ids)
-        self.load_stand_ins(list(filter(None, map(self.work.post, doomed_ids))))
+        self.load_aliases(list(filter(None, map(self.work.post, deleted_ids))))
 
-    def load_stand_ins(self, posts: Collection[StoredPost]) -> None:
+    def load_aliases(self, posts: Collection[StoredPost]) -> None:
         """Reads in bulk the records that deleting these posts will need."""
         self.work.load(account_ids=[post.author_id for post in posts if post.is_live])
-        self.work.load([each for post in posts for each in self._stand_ins(post)])
+        self.work.load([each for post in posts for each in self._aliases(post)])
 
     def see(self, sighting: Sighting, origin: Origin) -> Outcome:
         """Stores a post that a source has seen, with its author's profile. Returns its line in the ledger."""
@@ -184,7 +184,7 @@ class Batch:
         referred = (referred_accounts(post.content, post.retweet_of, post.network or "x") for post in posts)
         self.work.load(account_ids=[each for ids in referred for each in ids])
         changed = [post for post in posts if without_purged(post, self.work.account) != post]
-        self.work.hold(changed)
+        self.work.add_loaded(changed)
         for post in changed:
             self.work.put(without_purged(post, self.work.account))
 
@@ -204,11 +204,11 @@ class Batch:
         if event.may_return:
             if known and known.is_live:
                 self.withdraw(known)
-                self.work.changes.buried.append(known.id)
+                self.work.changes.removed_ids.append(known.id)
                 if not event.only_if_collected:
-                    self.work.changes.buried += self._stand_ins(known)
+                    self.work.changes.removed_ids += self._aliases(known)
         else:
-            self.bury(event.post_id, self.work.now, is_withdrawn=event.only_if_collected)
+            self.put_tombstone(event.post_id, self.work.now, is_withdrawn=event.only_if_collected)
 
     def is_collected(self, record: StoredPost | Account) -> bool:
         """Whether it came only from a live source, so that the network may withdraw it."""
@@ -227,7 +227,7 @@ class Batch:
         if post and post.is_withdrawn:
             self.work.drop(post.id)
 
-    def bury(
+    def put_tombstone(
         self, post_id: str, dated: int = UNDATED, *, is_withdrawn: bool = False, is_expired: bool = False
     ) -> None:
         """Replaces a post with a tombstone, which keeps the post from being stored again.
@@ -247,18 +247,18 @@ class Batch:
         if known and known.is_live:
             self._count_repost(known, -1)
             if not is_withdrawn:  # `RT @name:` rows come from archives, where the network has no say.
-                self._bury_stand_ins(known, dated, is_expired=is_expired)
+                self._tombstone_aliases(known, dated, is_expired=is_expired)
         self.work.put(tombstone)
-        self.work.changes.buried.append(tombstone.id)
+        self.work.changes.removed_ids.append(tombstone.id)
 
-    def _bury_stand_ins(
+    def _tombstone_aliases(
         self, post: StoredPost, dated: int, handle: str | None = None, *, is_expired: bool
     ) -> None:
-        for stand_in in self._stand_ins(post, handle):
-            self.bury(stand_in, dated, is_expired=is_expired)
+        for alias in self._aliases(post, handle):
+            self.put_tombstone(alias, dated, is_expired=is_expired)
 
-    def _stand_ins(self, post: StoredPost, handle: str | None = None) -> list[str]:
-        """The ids under which `RT @name:` rows know this post. Burying those erases the rows' copies."""
+    def _aliases(self, post: StoredPost, handle: str | None = None) -> list[str]:
+        """The ids under which `RT @name:` rows know this post. Their tombstones erase the rows' copies."""
         if not post.is_live or post.network != "x" or post.retweet_of or not post.content.text.strip():
             return []
         author = self.work.account(post.author_id)
@@ -282,12 +282,12 @@ class Batch:
             self.work.drop(post.id)
         elif post.created_at < self._purged_before and not post.retweet_of:
             # A later retweet may carry its text, which the tombstone then erases.
-            self.bury(post.id, is_expired=True)
+            self.put_tombstone(post.id, is_expired=True)
         elif post.edit:
-            self.bury(post.id, post.created_at + _EDIT_WINDOW, is_expired=True)
+            self.put_tombstone(post.id, post.created_at + _EDIT_WINDOW, is_expired=True)
         else:
             self.work.drop(post.id)
-            self.work.changes.buried += post.id, *self._stand_ins(post)
+            self.work.changes.removed_ids += post.id, *self._aliases(post)
 
     def remove_account(self, event: AccountRemoval) -> None:
         """Hides an account at once. Its posts may be many, so maintenance deletes them in steps."""
@@ -298,7 +298,7 @@ class Batch:
             self._withdraw_account(account, event.until)
             return
         self.work.touch(account)
-        self.work.changes.buried.append(account.id)
+        self.work.changes.removed_ids.append(account.id)
         account.removed_until, account.chore = event.until, "remove"
         if account.same_as:
             self.remove_account(AccountRemoval(account.same_as, event.until))
@@ -326,7 +326,7 @@ class Batch:
         if account.chore != "remove":
             account.chore = "withdraw"
         if not settled(account.origins, account.network, self._earlier) & ~COLLECTED:
-            self.work.changes.buried.append(account.id)
+            self.work.changes.removed_ids.append(account.id)
             _forget_profiles(account, until)
 
     def join(self, by_handle: Account, real: Account) -> None:
@@ -359,7 +359,7 @@ class Batch:
         if copy.is_live:
             self.work.put(as_retweet(structs.replace(copy, erased=True)))
         else:
-            self.bury(copy.id, self.work.now, is_withdrawn=self.is_collected(copy))
+            self.put_tombstone(copy.id, self.work.now, is_withdrawn=self.is_collected(copy))
 
     def link_edit(self, later_id: str, first_id: str, dated: int) -> None:
         """Points the id of an edit at the post's first id, so that deleting any version deletes the post."""
@@ -367,7 +367,7 @@ class Batch:
         if later and later.is_withdrawn:
             self.delete(Deletion(first_id, only_if_collected=True))
         elif later and later.deleted:
-            self.bury(first_id, later.created_at)
+            self.put_tombstone(first_id, later.created_at)
         elif later_id != first_id and not (first and first.edit_of) and not (later and later.edit_of):
             self.work.put(StoredPost(later_id, created_at=dated, edit_of=first_id))
 
@@ -383,7 +383,7 @@ class Batch:
         if known:
             if known.deleted and not known.is_withdrawn:
                 # Its text may have been unknown until now.
-                self._bury_stand_ins(seen, known.created_at, is_expired=known.is_expired)
+                self._tombstone_aliases(seen, known.created_at, is_expired=known.is_expired)
                 return "duplicate"
             if known.deleted and self.is_collected(seen):
                 return "duplicate"
@@ -404,8 +404,8 @@ class Batch:
         # A retweet may hold a copy of its text, now or later. The tombstone gets that erased.
         if not seen.retweet_of and (not known or known.author_id in ("", seen.author_id)):
             dated = self.work.now if is_removed else UNDATED
-            self.bury(seen.id, dated, is_expired=not is_removed)
-            self._bury_stand_ins(seen, dated, handle, is_expired=not is_removed)
+            self.put_tombstone(seen.id, dated, is_expired=not is_removed)
+            self._tombstone_aliases(seen, dated, handle, is_expired=not is_removed)
         return "duplicate" if is_removed else "too_old"
 
     def see_edit(self, seen: StoredPost) -> Outcome:

@@ -5,8 +5,7 @@ from collections import deque
 from msgspec import field
 
 from .events import AccountRemoval, Deletion, Gap, ProfileSeen, RetweetCount
-from .ledger import Ledger
-from .missing_fields import MissingFields
+from .ledger import Ledger, MissingFields
 from .post import Post
 from .values import Value
 

@@ -3,9 +3,9 @@
 import re
 from typing import Literal
 
-from .changes import PostRef
 from .errors import CredstreamError
 from .values import Value
+from .workspace import PostRef
 
 Kind = Literal["post", "account"]
 Verdict = Literal["trusted", "untrusted", "genuine", "bot"]

@@ -9,7 +9,7 @@ from msgspec import Struct, structs
 from .events import Sighting
 from .origins import ARCHIVED, Origin
 from .post import DERIVED, UNKNOWN_POST, Content, Mention, OwnColumn, Profile, derived_id
-from .records import Account, Audience, Badge, StoredPost
+from .records import Account, Badge, ProfileCounts, StoredPost
 
 S = TypeVar("S", bound=Struct)
 
@@ -43,7 +43,7 @@ def to_stored(sighting: Sighting, origin: Origin = ARCHIVED) -> StoredPost:
         own_columns=post.own_columns,
     )
     if profile and sighting.topics and _has_counts(profile):
-        stored.audience = Audience(
+        stored.audience = ProfileCounts(
             profile.as_of, profile.followers, profile.friends, profile.statuses, profile.verified
         )
     if post.retweet_of:
@@ -164,7 +164,7 @@ def earliest_badge(known: Badge | None, since: int, verified: bool | None) -> Ba
     return Badge(since, verified)
 
 
-def recency(seen: Profile | Audience) -> tuple[int, int, int, int, int]:
+def recency(seen: Profile | ProfileCounts) -> tuple[int, int, int, int, int]:
     """A sort key for profiles. Of two with the same time, the one with larger counts is taken as newer."""
     followers, friends, verified, statuses = seen.followers, seen.friends, seen.verified, seen.statuses
     return (
@@ -187,7 +187,7 @@ def _fuller(one: Any, other: Any) -> Any:
         return max(one, other)
     if isinstance(one, Content):
         return _merge_fields(one, other)
-    if isinstance(one, Audience):
+    if isinstance(one, ProfileCounts):
         return one  # `merge_posts` decides
     return max(one, other, key=lambda value: (len(value), _detail(value), repr(value)))
 
@@ -232,6 +232,6 @@ def _spread(post: StoredPost) -> tuple[int, bool, int]:
     return post.retweet_count or 0, post.spread_at is not None, -(post.spread_at or 0)
 
 
-def _earliness(audience: Audience) -> tuple[int, ...]:
+def _earliness(audience: ProfileCounts) -> tuple[int, ...]:
     as_of, followers, friends, verified, statuses = recency(audience)
     return as_of, -followers, -friends, -statuses, -verified

@@ -13,7 +13,7 @@ from .values import Positional, Value
 UNDATED = -1
 
 
-class Audience(Value, array_like=True):
+class ProfileCounts(Value, array_like=True):
     """The author's profile counts when a post was seen."""
 
     as_of: int
@@ -49,9 +49,9 @@ class StoredPost(Positional):
     quote_count: int | None = None
     reposts: int = 0
     """How many of its reposts are stored. Bluesky's stream sends each repost, but no count."""
-    audience: Audience | None = None
+    audience: ProfileCounts | None = None
     """The author's counts at the post's earliest sighting. Later profiles never change them."""
-    last_audience: Audience | None = None
+    last_audience: ProfileCounts | None = None
     """The author's counts at the latest sighting, if that is not also the earliest."""
     edit: int = 0
     top_level: bool = False

@@ -2,12 +2,40 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from itertools import chain
 
-from .changes import Changes, PostRef
+from msgspec import field, structs
+
 from .fields import FOREVER, HOUR, Network
 from .post import DERIVED, Profile
 from .records import Account, StoredPost, Totals
 from .sums import RunningSums
+from .values import Value
+
+
+class PostRef(Value, array_like=True):
+    id: str
+    author_id: str
+    created_at: int
+
+
+class Changes(Value):
+    """What one transaction leaves for the cleaner. It holds ids only, so a deletion need not reach it."""
+
+    deleted: list[PostRef] = []
+    accounts: list[str] = []
+    """Every account that changed."""
+    removed_ids: list[str] = field(name="buried", default_factory=list)
+    """The ids of deleted posts, stored or not, and of removed accounts. Copies of their words must go."""
+    copies: list[str] = []
+    """Retweets that were given a copy of their original's content."""
+    rejects: list[str] = []
+
+    @classmethod
+    def of(cls, several: Iterable["Changes"]) -> "Changes":
+        """Joins several into one."""
+        return cls(*(list(chain(*lists)) for lists in zip(*map(structs.astuple, several), strict=True)))
+
 
 _NOTHING = Totals()
 
@@ -54,7 +82,7 @@ class Workspace:
             self._accounts.update({each: accounts.get(each) or Account(each, origins=0) for each in missing})
             self.stored_account_ids.update(accounts)
 
-    def hold(self, posts: Collection[StoredPost]) -> None:
+    def add_loaded(self, posts: Collection[StoredPost]) -> None:
         """Adds posts that the caller has read in this transaction, and loads their authors."""
         for post in posts:
             if post.id not in self._posts:
@@ -73,7 +101,7 @@ class Workspace:
 
     def copies_of(self, post_id: str) -> list[StoredPost]:
         """The retweets that hold a copy of this post's content."""
-        self.hold(self._read_copies(post_id))
+        self.add_loaded(self._read_copies(post_id))
         return [post for post in self._posts.values() if post and post.copy_of == post_id]
 
     def touch(self, account: Account) -> None:

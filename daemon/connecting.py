@@ -8,7 +8,7 @@ from ..core.errors import CredstreamError
 from ..core.store_info import StoreInfo
 from ..runtime.settings import Settings
 from ..store.base import Store
-from ..store.opening import read_info, update_info
+from ..store.info import read_info, update_info
 from ..store.positions import record_loss_on_bus, start_at
 
 

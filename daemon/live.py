@@ -15,8 +15,9 @@ from ..runtime.settings import Settings
 from ..sources.live.options import LiveOptions
 from ..sources.live.source import LiveSource
 from ..store.base import Store
+from ..store.info import read_info, update_info
 from ..store.inputs import add_inputs
-from ..store.opening import open_store, read_info, update_info
+from ..store.opening import open_store
 from .consent import ask_for_consent
 from .pipeline import open_pipeline
 from .replaying import Replayed

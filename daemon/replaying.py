@@ -12,8 +12,7 @@ from msgspec import structs
 from ..core.errors import CredstreamError
 from ..core.inputs import Input
 from ..core.items import Entry
-from ..core.ledger import Ledger
-from ..core.missing_fields import MissingFields
+from ..core.ledger import Ledger, MissingFields
 from ..core.routing import Selection
 from ..runtime.heartbeat import Heartbeat
 from ..runtime.process import usable_cores

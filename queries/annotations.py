@@ -8,9 +8,9 @@ from typing import Annotated, Literal
 from msgspec import Meta, Struct
 
 from ..core.annotations import MAX_LENGTHS, Action, Anchor, Annotation
-from ..core.changes import PostRef
 from ..core.fields import now, to_datetime
 from ..core.stories.ids import parse_story_id, story_id
+from ..core.workspace import PostRef
 from ..store.annotations import read_annotations, write_annotations
 from ..store.base import Store
 from ..store.table.rows import key_of

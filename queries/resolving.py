@@ -10,7 +10,7 @@ from ..core.sums import WHOLE_NETWORK
 from ..core.topics import check_topics
 from ..store.base import Store
 from ..store.counters import read_sums
-from ..store.opening import read_info
+from ..store.info import read_info
 from ..store.reading import find_account, stored_post_ids
 from .filters import encodable
 

@@ -12,9 +12,8 @@ from ..bus.base import Bus
 from ..core import events
 from ..core.fields import now
 from ..core.items import Entry, PackedItems
-from ..core.ledger import Ledger
+from ..core.ledger import Ledger, MissingFields
 from ..core.message import BadMessage, encode
-from ..core.missing_fields import MissingFields
 from ..core.origins import ARCHIVED, Origin
 from ..core.routing import Selection
 from ..core.topics import Topic

@@ -9,13 +9,13 @@ from functools import partial
 from msgspec import structs
 
 from ..core.annotations import Anchor, Annotation
-from ..core.changes import PostRef
 from ..core.coordination.records import LEAST_ACCOUNTS
 from ..core.fields import FOREVER
 from ..core.records import Account, StoredPost
+from ..core.workspace import PostRef
 from .base import Store
+from .info import read_info
 from .labels import is_purged
-from .opening import read_info
 from .schema import ACCOUNTS, POSTS, Table
 
 ANNOTATIONS = Table("annotations", Annotation, page=500)
@@ -38,7 +38,7 @@ def write_annotations(store: Store, new: Sequence[Annotation], undone: Collectio
     if not (new or undone):
         return
     if not store.has_table(ANNOTATIONS):
-        store.outlasting_conflicts(lambda: store.create_tables([ANNOTATIONS]))
+        store.retry_on_conflict(lambda: store.create_tables([ANNOTATIONS]))
     store.atomically(work)
     _discard_purged_among(store, new)  # Their posts may have been purged meanwhile.
 

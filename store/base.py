@@ -57,9 +57,9 @@ class Store(ABC):
             with self._transaction():
                 return work()
 
-        return self.outlasting_conflicts(attempt)
+        return self.retry_on_conflict(attempt)
 
-    def outlasting_conflicts(self, attempt: Callable[[], T]) -> T:
+    def retry_on_conflict(self, attempt: Callable[[], T]) -> T:
         """Calls `attempt` until it raises no `Conflict`, for up to `CONFLICT_PATIENCE` seconds."""
         started = time.monotonic()
         while True:

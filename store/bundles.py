@@ -6,7 +6,7 @@ import msgspec
 
 from ..core.store_info import StoreInfo
 from .base import LAST_ID, Store
-from .opening import update_info
+from .info import update_info
 from .schema import BUNDLES, Blob
 
 _PIECE_BYTES = 4 * 2**20  # MongoDB's documents end at 16 MiB

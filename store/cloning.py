@@ -16,9 +16,9 @@ from .analyses.factchecks import DERIVED, IMPORTED, read_catalogue
 from .annotations import ANNOTATIONS
 from .base import LAST_ID, Drafts, Page, Store
 from .counters import read_ledger_by_store, with_origin
+from .info import read_info, update_info
 from .inputs import INPUTS
 from .notices import OUTBOX
-from .opening import read_info, update_info
 from .ratings import RATINGS, read_ratings
 from .schema import ACCOUNTS, COUNTERS, INFO, POSITIONS, POSTS, SCORE_PAGES, Table
 from .table import segments
@@ -69,7 +69,7 @@ def read_mark(store: Store) -> CopyMark | None:
 def save_mark(
     store: Store, of_store: str | None, digests: dict[str, str], receipt: str | None = None
 ) -> None:
-    store.outlasting_conflicts(lambda: store.create_tables([COPY_MARKS]))
+    store.retry_on_conflict(lambda: store.create_tables([COPY_MARKS]))
     store.atomically(lambda: store.put(COPY_MARKS, [CopyMark(_MARK_ID, of_store, digests, receipt)]))
 
 
@@ -77,7 +77,7 @@ def leave_receipt(source: Store) -> str | None:
     """Records in a store that it has been copied. Returns None if the store may only be read."""
     receipt = CopyMark(f"receipt/{uuid4().hex}", None)
     try:
-        source.outlasting_conflicts(lambda: source.create_tables([COPY_MARKS]))
+        source.retry_on_conflict(lambda: source.create_tables([COPY_MARKS]))
         source.atomically(lambda: source.put(COPY_MARKS, [receipt]))
     except CredstreamError:
         return None

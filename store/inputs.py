@@ -12,7 +12,7 @@ from ..core.store_info import StoreInfo
 from ..core.values import Value
 from .base import Store
 from .counters import read_sums
-from .opening import read_info, update_info
+from .info import read_info, update_info
 from .schema import Table
 
 
@@ -39,7 +39,7 @@ def add_inputs(store: Store, inputs: Collection[Input], instead_of: Collection[I
         store.insert(INPUTS, [_Listed(key, new[key]) for key in new.keys() - store.get(INPUTS, new).keys()])
 
     moment, waiting, outdated = to_datetime(now()), list(inputs), [each.key for each in instead_of]
-    store.outlasting_conflicts(lambda: store.create_tables([INPUTS]))
+    store.retry_on_conflict(lambda: store.create_tables([INPUTS]))
     # Later inputs would blur what the list tells about the earlier posts. An upgraded store has no list yet.
     if read_info(store).earlier_origins is None and (read_inputs(store) or not _networks(store)):
         record_earlier_origins(store, {})

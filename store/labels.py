@@ -9,12 +9,12 @@ from functools import partial
 
 from msgspec import structs
 
-from ..core.changes import PostRef
 from ..core.fields import FOREVER
 from ..core.labels import Kind, Label
 from ..core.records import UNDATED, Account, StoredPost
+from ..core.workspace import PostRef
 from .base import LAST_ID, Store
-from .opening import read_info
+from .info import read_info
 from .schema import ACCOUNT_LABELS, ACCOUNTS, POST_LABELS, POSTS, Table
 
 _TABLES: dict[Kind, Table[Label]] = {"post": POST_LABELS, "account": ACCOUNT_LABELS}

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Mapping
 import msgspec
 import zstandard
 
-from ..core.changes import Changes
 from ..core.errors import Fenced
+from ..core.workspace import Changes
 from .base import Store
 from .schema import CURSORS, LOG, Cursor, LogEntry, TableEdits
 

@@ -62,7 +62,7 @@ OUTBOX = NOTICES, RECEIVERS
 def open_outbox(store: Store, receiver_ids: Sequence[str]) -> None:
     """A new receiver gets the notices that no other has taken, so a mistyped address loses nothing."""
     if not (store.has_table(NOTICES) and store.has_table(RECEIVERS)):
-        store.outlasting_conflicts(lambda: store.create_tables(OUTBOX))
+        store.retry_on_conflict(lambda: store.create_tables(OUTBOX))
 
     def enrol() -> None:
         known = {each.id: each.sent for each in store.all(RECEIVERS)}

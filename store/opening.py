@@ -1,7 +1,6 @@
 """Opening a store: making it, checking its format, and upgrading an older one."""
 
 import uuid
-from collections.abc import Callable
 from pathlib import Path
 
 from ..core.equations import Weights
@@ -9,9 +8,8 @@ from ..core.errors import CredstreamError, refuse_newer_format
 from ..core.store_info import StoreInfo
 from .backends.addresses import is_mongodb
 from .base import Store
+from .info import INFO_ID, no_store_at, read_info
 from .schema import FORMAT_MARK, INFO, STORE_FORMAT, TABLES
-
-INFO_ID = "store"
 
 
 def open_store(location: str, *, create: bool = False, to_copy_into: bool = False) -> Store:
@@ -32,35 +30,16 @@ def open_store(location: str, *, create: bool = False, to_copy_into: bool = Fals
                 )
         elif create:
             _refuse_foreign_tables(store)
-            store.outlasting_conflicts(store.create_tables)
-            store.outlasting_conflicts(store.create_score_views)
+            store.retry_on_conflict(store.create_tables)
+            store.retry_on_conflict(store.create_score_views)
             store.atomically(lambda: store.one(INFO, INFO_ID) or _initialise(store))
             store.scrub()  # so that the file alone is a store
         else:
-            raise _nothing_at(store.name)
+            raise no_store_at(store.name)
     except BaseException:
         store.close()
         raise
     return store
-
-
-def read_info(store: Store) -> StoreInfo:
-    info = store.one(INFO, INFO_ID)
-    if info is None:
-        raise _nothing_at(store.name)
-    return info
-
-
-def update_info(store: Store, change: Callable[[StoreInfo], object]) -> StoreInfo:
-    """Lets `change` edit the store's info in place, and saves it, in one transaction."""
-
-    def work() -> StoreInfo:
-        info = read_info(store)
-        change(info)
-        store.put(INFO, [info])
-        return info
-
-    return store.atomically(work)
 
 
 def _connect(location: str, create: bool) -> Store:
@@ -70,7 +49,7 @@ def _connect(location: str, create: bool) -> Store:
         return MongoStore(location)
     path = Path(location).expanduser()
     if not create and not path.exists():
-        raise _nothing_at(location)
+        raise no_store_at(location)
     from .backends.sqlite import SqliteStore
 
     return SqliteStore(path.absolute())
@@ -87,9 +66,3 @@ def _initialise(store: Store) -> StoreInfo:
     info = StoreInfo(INFO_ID, STORE_FORMAT, store_id=uuid.uuid4().hex[:12], weights=Weights())
     store.insert(INFO, [info])
     return info
-
-
-def _nothing_at(name: str) -> CredstreamError:
-    return CredstreamError(
-        f"There is no credstream store at {name}. Name one with --store, or replay into it first."
-    )

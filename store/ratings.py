@@ -67,5 +67,5 @@ def add_ratings(
         store.put(RATINGS, [_RatingList(_ID, sorted(ratings.items()))])
 
     if new:
-        store.outlasting_conflicts(lambda: store.create_tables([RATINGS]))
+        store.retry_on_conflict(lambda: store.create_tables([RATINGS]))
         store.atomically(work)

@@ -81,7 +81,7 @@ class LogEntry(Value):
     total: int
     """The new rows of all the lane's entries up to this one. A difference of two is a backlog."""
     changes: bytes
-    """`core.changes.Changes`, as MessagePack compressed with zstd."""
+    """`core.workspace.Changes`, as MessagePack compressed with zstd."""
     tables: dict[str, TableEdits] = {}
     offsets: list[tuple[int, int]] = []
     """The offset that the batch reached in each partition."""

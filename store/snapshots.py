@@ -12,8 +12,8 @@ from ..core.snapshot import HISTOGRAM_BINS, Snapshot, TopicSnapshot
 from ..core.sums import WHOLE_NETWORK, RunningSums
 from .base import Store
 from .counters import read_sums
+from .info import read_info
 from .log import Cursors
-from .opening import read_info
 from .schema import SNAPSHOTS
 
 if TYPE_CHECKING:

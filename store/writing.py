@@ -5,15 +5,14 @@ from functools import partial
 from operator import attrgetter
 
 from ..core.batch import Batch
-from ..core.changes import Changes
 from ..core.fields import now
 from ..core.records import StoredPost
 from ..core.store_info import StoreInfo
-from ..core.workspace import Workspace
+from ..core.workspace import Changes, Workspace
 from . import log
 from .base import Store
 from .counters import Additions
-from .opening import read_info
+from .info import read_info
 from .schema import ACCOUNTS, BY_ORIGINAL, POSTS
 from .table.edits import TableWrites
 

@@ -69,7 +69,7 @@ class Matcher:
         store = self._store
         while (catalogue := factchecks.read_catalogue(store)) and is_analysed(store):
             if not all(map(store.has_table, DERIVED)):
-                store.outlasting_conflicts(partial(store.create_tables, DERIVED))
+                store.retry_on_conflict(partial(store.create_tables, DERIVED))
             started = time.monotonic()
             with store.snapshot():
                 stored = {each.id: each for each in store.all(MATCHES)}

@@ -13,11 +13,12 @@ from ...core.events import Deletion
 from ...core.fields import FOREVER
 from ...core.merging import merge_profiles, set_profiles
 from ...core.post import Profile
-from ...core.records import Account, Audience, Chore, StoredPost
-from ...store.base import Store
-from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, POSTS, Index
+from ...core.records import Account, Chore, ProfileCounts, StoredPost
+from ...store.base import LAST_ID, Store
+from ...store.info import read_info
+from ...store.positions import fence_ingest
+from ...store.schema import ACCOUNTS, BY_CHORE, BY_TIMELINE, BY_WRITER, INFO, POSTS, Index
 from ...store.writing import STEP, write_directly
-from .sweeping import start_sweep
 
 _ACCOUNTS_PER_STEP = 200
 
@@ -47,9 +48,9 @@ def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
     span = [account.id], [account.id, account.removed_until + 1]
     posts = store.first(POSTS, BY_TIMELINE, room, *span)
     copies = store.first(POSTS, BY_WRITER, room, *span)
-    batch.load_stand_ins(posts)
+    batch.load_aliases(posts)
     for post in _current(batch, posts):
-        batch.bury(post.id, batch.work.now)
+        batch.put_tombstone(post.id, batch.work.now)
     for copy in _current(batch, copies):
         batch.erase_copy(copy)
     if max(len(posts), len(copies)) < room:
@@ -95,7 +96,7 @@ def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
     posts = store.first(POSTS, BY_TIMELINE, room, [account.id], [account.id + "\x01"])
     for post in _current(batch, posts):
         if post.created_at <= real.removed_until:
-            batch.bury(post.id, batch.work.now)
+            batch.put_tombstone(post.id, batch.work.now)
         elif post.is_live:
             batch.work.put(structs.replace(post, author_id=real.id))
     copies = store.first(POSTS, BY_WRITER, room, [account.id], [account.id + "\x01"])
@@ -122,14 +123,14 @@ def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> No
     if not account.totals.posts:
         account.keep_only_handle(account.profile.handle if account.profile and account.copies else None)
     elif account.profile and counts:
-        newest = {name: getattr(counts[0], name) for name in Audience.__struct_fields__}
+        newest = {name: getattr(counts[0], name) for name in ProfileCounts.__struct_fields__}
         set_profiles(account, (structs.replace(account.profile, **newest), *counts[1:]))
     account.chore = None
 
 
 def _current(batch: Batch, found: list[StoredPost]) -> list[StoredPost]:
     """The found posts, with the changes that this transaction has made to them so far."""
-    batch.work.hold(found)
+    batch.work.add_loaded(found)
     return list(filter(None, (batch.work.post(post.id) for post in found)))
 
 
@@ -139,3 +140,29 @@ _CHORES: dict[Chore, Callable[[Store, Batch, Account, int], None]] = {
     "move": _move,
     "date_profile": _date_profile,
 }
+
+
+def start_sweep(store: Store) -> None:
+    """Starts from the first post, also if a sweep is under way. Call it inside a transaction."""
+    info = read_info(store)
+    info.has_purged_accounts, info.swept_to = True, ""
+    store.put(INFO, [info])
+    fence_ingest(store)  # A batch from before the purge could otherwise commit behind the sweep.
+
+
+def sweep_some(store: Store) -> None:
+    """Takes the references to purged accounts out of one page of posts. Ingest does that for later posts.
+
+    No index leads from an account to the posts that mention it, so the sweep reads them all.
+    """
+
+    def work(batch: Batch) -> None:
+        info = read_info(store)
+        if info.swept_to is None:
+            return
+        posts = store.between(POSTS, info.swept_to + "\x01", LAST_ID, STEP)
+        batch.drop_purged_references(posts)
+        info.swept_to = posts[-1].id if len(posts) == STEP else None
+        store.put(INFO, [info])
+
+    write_directly(store, work)

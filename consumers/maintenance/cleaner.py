@@ -24,10 +24,12 @@ class Cleaner(LogConsumer):
 
     def apply(self, entries: list[LogEntry]) -> None:
         store, changes = self.store, log.changes_in(entries)
-        while store.find(POSTS, BY_ORIGINAL, changes.buried, 1):
-            write_directly(store, partial(self._erase_copies_of, changes.buried))
+        while store.find(POSTS, BY_ORIGINAL, changes.removed_ids, 1):
+            write_directly(store, partial(self._erase_copies_of, changes.removed_ids))
         self._in_steps(self._erase_copies, self._late_copies(changes.copies))
-        rejects.discard(store, rejects.holding(store, changes.buried) | self._late_rejects(changes.rejects))
+        rejects.discard(
+            store, rejects.holding(store, changes.removed_ids) | self._late_rejects(changes.rejects)
+        )
         if changes.accounts and store.find(ACCOUNTS, BY_AWAITING, [True], 1):
             self._in_steps(self._join, self._joinable(changes.accounts))
         follow_posts(store, left=changes.deleted)
@@ -38,7 +40,7 @@ class Cleaner(LogConsumer):
             write_directly(self.store, partial(change, ids[start : start + STEP]))
 
     def _erase_copies_of(self, original_ids: list[str], batch: Batch) -> None:
-        batch.work.hold(copies := self.store.find(POSTS, BY_ORIGINAL, original_ids, STEP))
+        batch.work.add_loaded(copies := self.store.find(POSTS, BY_ORIGINAL, original_ids, STEP))
         for copy in copies:
             batch.erase_copy(copy)
 

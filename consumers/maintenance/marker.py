@@ -10,7 +10,7 @@ from ...store.table.edits import as_numbers
 from ..log_consumer import LogConsumer, Write
 
 
-class Marker(LogConsumer):
+class SliceMarker(LogConsumer):
     name = log.MARKER
     batch_size = 300_000
 

@@ -13,7 +13,7 @@ from ...core.routing import Relabeller
 from ...core.store_info import Step, StoreInfo
 from ...core.topics import Topic
 from ...store.base import LAST_ID, Store
-from ...store.opening import read_info, update_info
+from ...store.info import read_info, update_info
 from ...store.positions import fence_ingest
 from ...store.schema import INFO, POSTS
 from ...store.writing import STEP, write_directly
@@ -66,7 +66,7 @@ def relabel_some(store: Store, info: StoreInfo) -> int:
         changed = [
             (post, topics) for post, topics in _relabelled(store, due, relabel) if topics != post.topics
         ]
-        batch.work.hold([post for post, _ in changed])
+        batch.work.add_loaded([post for post, _ in changed])
         for post, topics in changed:
             _relabel(batch, post, topics)
         if posts or step.stage == _RETWEETS:

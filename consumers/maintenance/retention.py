@@ -31,8 +31,8 @@ def expire_rejects_and_gaps(store: Store, cutoff: int) -> None:
 
 
 def _expire_posts(store: Store, cutoff: int, batch: Batch) -> None:
-    batch.work.hold(posts := store.first(POSTS, BY_TIME, STEP, [0], [cutoff]))
-    batch.load_stand_ins(posts)
+    batch.work.add_loaded(posts := store.first(POSTS, BY_TIME, STEP, [0], [cutoff]))
+    batch.load_aliases(posts)
     for post in posts:
         batch.expire(post)
 

@@ -7,21 +7,20 @@ from collections.abc import Callable
 
 from ...store.base import Store
 from ...store.counters import forget_empty_hours, forget_old_runs
+from ...store.info import read_info
 from ...store.log import COMPACTOR, Cursors, trim
-from ...store.opening import read_info
 from ...store.positions import forget_old_buses
 from ...store.snapshots import is_current, read_snapshot, save_snapshot
 from ...store.table.compaction import compact
-from .chores import do_some_chores
+from .chores import do_some_chores, sweep_some
 from .cleaner import Cleaner
-from .marker import Marker
+from .marker import SliceMarker
 from .relabelling import relabel_some
 from .retention import expire_rejects_and_gaps, expire_some, expired_before
-from .sweeping import sweep_some
 from .unlearning import unlearn_deleted
 
 _TIDY_SECONDS = 600.0
-_FOLLOWING = threading.Lock()
+_CATCHING_UP = threading.Lock()
 """The end of a replay waits for a refresh that is under way, instead of doing the same work beside it."""
 _REST = 0.2
 """After a step, maintenance rests for this share of its duration. SQLite has no queue for its write lock."""
@@ -36,7 +35,7 @@ class Maintenance:
     ) -> None:
         """`advance` is told how many records a change of topics has looked at."""
         self._store, self._retention_days, self._advance = store, retention_days, advance
-        self._cleaner, self._marker = Cleaner(store), Marker(store)
+        self._cleaner, self._marker = Cleaner(store), SliceMarker(store)
         self._tidied_at = -math.inf
         self._unfinished_cutoff = 0
 
@@ -59,7 +58,7 @@ class Maintenance:
         """Compacts the tables, brings the snapshot up to date, and trims the log."""
         store = self._store
         is_idle = is_current(store, read_snapshot(store))
-        with _FOLLOWING:
+        with _CATCHING_UP:
             self._cleaner.catch_up()
             self._marker.catch_up()
             is_idle = is_idle and not Cursors(store).behind(COMPACTOR)
@@ -70,7 +69,7 @@ class Maintenance:
         elif is_idle:
             return
         save_snapshot(store)
-        store.outlasting_conflicts(lambda: trim(store))
+        store.retry_on_conflict(lambda: trim(store))
         store.scrub()
 
     def clean_up(self) -> None:
@@ -105,6 +104,6 @@ class Maintenance:
             expire_rejects_and_gaps(store, cutoff)
             store.atomically(lambda: forget_empty_hours(store))
         unlearn_deleted(store)
-        store.outlasting_conflicts(lambda: forget_old_runs(store))
-        store.outlasting_conflicts(lambda: forget_old_buses(store))
+        store.retry_on_conflict(lambda: forget_old_runs(store))
+        store.retry_on_conflict(lambda: forget_old_buses(store))
         self._tidied_at = time.monotonic()

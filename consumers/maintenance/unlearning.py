@@ -4,7 +4,7 @@ import logging
 
 from ...store.base import Store
 from ...store.bundles import read_bundle
-from ...store.opening import read_info
+from ...store.info import read_info
 from ...store.schema import POSTS
 
 log = logging.getLogger(__name__)

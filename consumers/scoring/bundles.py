@@ -10,7 +10,7 @@ from ...models.serving import Bundle, BundleWatcher, bundle_from_files, load_bun
 from ...runtime import metrics
 from ...store.base import Store
 from ...store.bundles import read_bundle, save_bundle
-from ...store.opening import read_info
+from ...store.info import read_info
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from ...core.model_inputs import ACCOUNT_FIELDS, Models
 from ...runtime import metrics
 from ...store import log
 from ...store.base import Store
-from ...store.opening import read_info
+from ...store.info import read_info
 from ...store.schema import POSTS, RESCORING, LogEntry, Rescoring, SegmentInfo
 from ...store.table import segments
 from ...store.table.edits import Pending

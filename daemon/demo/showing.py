@@ -22,7 +22,8 @@ from ...runtime.settings import Settings
 from ...sources.archives import Archives
 from ...store.base import Store
 from ...store.counters import read_ledger
-from ...store.opening import open_store, read_info
+from ...store.info import read_info
+from ...store.opening import open_store
 from ..replaying import Replay
 from ..views.formatting import open_console
 from ..views.groups import print_groups

@@ -8,7 +8,8 @@ from ...core.errors import CredstreamError, Unavailable
 from ...queries.resolving import stored_posts
 from ...runtime.progress import progress_bar
 from ...store.base import Store
-from ...store.opening import open_store, read_info
+from ...store.info import read_info
+from ...store.opening import open_store
 from ...store.slices import is_analysed
 
 log = logging.getLogger(__name__)

@@ -12,8 +12,8 @@ from ...store.annotations import read_annotations
 from ...store.base import Store
 from ...store.cloning import read_mark
 from ...store.counters import read_ledger_by_store, read_removed_posts
+from ...store.info import read_info
 from ...store.labels import read_labels, scan_labels
-from ...store.opening import read_info
 from ...store.ratings import read_ratings
 
 

@@ -13,7 +13,8 @@ from ...queries.resolving import posts_by_topic, stored_posts
 from ...runtime.progress import progress_bar
 from ...store import cloning
 from ...store.base import Store
-from ...store.opening import open_store, read_info
+from ...store.info import read_info
+from ...store.opening import open_store
 from . import backups
 from .analysing import analyse
 from .topics import finish_topic_change

@@ -9,7 +9,8 @@ from ...core.fields import now
 from ...core.items import Damaged, Entry
 from ...runtime.settings import Settings
 from ...sources.archives import read_bytes
-from ...store.opening import open_store, read_info
+from ...store.info import read_info
+from ...store.opening import open_store
 from ...store.rejects import discard, read_rejects
 from ..replaying import Replay, Replayed
 

@@ -8,7 +8,8 @@ from ...core.plurals import counted
 from ...runtime.settings import Settings
 from ...store.base import Store
 from ...store.counters import read_last_post_time, read_sums, read_volume
-from ...store.opening import open_store, read_info, update_info
+from ...store.info import read_info, update_info
+from ...store.opening import open_store
 from ...store.reading import scan_posts
 
 

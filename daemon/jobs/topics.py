@@ -8,7 +8,7 @@ from ...consumers.purging import complete
 from ...queries.resolving import posts_by_topic
 from ...runtime.progress import progress_bar
 from ...store.base import Store
-from ...store.opening import read_info
+from ...store.info import read_info
 from ...store.reading import estimate_posts
 
 

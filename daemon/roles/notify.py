@@ -12,9 +12,10 @@ from ...runtime.heartbeat import Heartbeat, Stopped
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ...store.base import Store
+from ...store.info import read_info
 from ...store.log import Cursors
 from ...store.notices import open_outbox, read_receiver
-from ...store.opening import open_store, read_info
+from ...store.opening import open_store
 from ...store.slices import read_joined
 from ..notices.finding import Finder
 from ..notices.sending import Sender, Service, load_services

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 from msgspec import structs
 
-from ...core.missing_fields import COSTS
+from ...core.ledger import COSTS
 from ...runtime.terminal import printable
 from ...runtime.threads import in_background
 from ...sources.archives import Archives

@@ -13,7 +13,7 @@ from ...queries.resolving import posts_by_topic
 from ...queries.summaries.status import Status
 from ...runtime.terminal import printable
 from ...store.base import Store
-from ...store.opening import read_info
+from ...store.info import read_info
 
 _GAPS_SHOWN = 5
 

@@ -15,7 +15,7 @@ from ...core.labels import Verdict
 from ...core.records import Account
 from ...core.scores import AccountScores, AccountView
 from ...store.bundles import read_bundle
-from ...store.opening import read_info
+from ...store.info import read_info
 from ...store.reading import read_live
 from ...store.table.rows import key_of
 from ..database import Database

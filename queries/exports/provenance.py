@@ -17,8 +17,8 @@ from ...models.bundle import parts_from_files, read_parts, version_of
 from ...models.part import SHIPPED, Part
 from ...store.base import Store
 from ...store.bundles import read_bundle
+from ...store.info import read_info
 from ...store.inputs import read_inputs
-from ...store.opening import read_info
 from ..filters import Filter
 
 Provenance = dict[str, Any]

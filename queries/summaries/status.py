@@ -17,9 +17,9 @@ from ...runtime.settings import KafkaSettings
 from ...store import slices
 from ...store.base import Store
 from ...store.counters import read_last_post_time, read_ledger
+from ...store.info import read_info
 from ...store.inputs import read_earlier_origins
 from ...store.log import read_backlog
-from ...store.opening import read_info
 from ...store.positions import read_gaps, read_source_states, stored_offsets
 from ...store.snapshots import is_current, read_snapshot
 from ..resolving import stored_posts

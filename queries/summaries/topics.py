@@ -9,7 +9,7 @@ from ...core.equations import Terms
 from ...core.events import Gap
 from ...core.fields import HOUR, Network, to_datetime
 from ...store.counters import read_volume
-from ...store.opening import read_info
+from ...store.info import read_info
 from ...store.positions import read_gaps
 from ..accounts.windows import Window
 from ..database import Database

@@ -26,8 +26,9 @@ from ...runtime.retry import RetryableError, failure_of
 from ...runtime.settings import Settings
 from ...runtime.threads import in_background
 from ...store.base import Store
+from ...store.info import read_info
 from ...store.live_sources import PAGE, is_new_post, read_state, save_state
-from ...store.opening import open_store, read_info
+from ...store.opening import open_store
 from ..publisher import Publisher
 from .options import LiveOptions
 

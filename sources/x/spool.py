@@ -20,8 +20,8 @@ from ...core.errors import CredstreamError
 from ...core.events import Gap
 from ...runtime import metrics
 from ...store.base import Store
+from ...store.info import read_info
 from ...store.live_sources import read_state, stored_posts
-from ...store.opening import read_info
 from ..formats.compliance import Kind
 from ..formats.times import time_if_readable
 

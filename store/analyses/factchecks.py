@@ -105,7 +105,7 @@ def read_collected(store: Store, catalogue: Catalogue) -> Collected:
 
 def write_collected(store: Store, new: Collected, replaced: Catalogue | None) -> None:
     """Raises Fenced if another import has come since `replaced` was read."""
-    store.outlasting_conflicts(lambda: store.create_tables((*DERIVED, *IMPORTED)))
+    store.retry_on_conflict(lambda: store.create_tables((*DERIVED, *IMPORTED)))
     number = f"{int(replaced.revision.partition('-')[0]) + 1 if replaced else 1:08}"
     revision = f"{number}-{uuid.uuid4().hex[:8]}"
 
@@ -132,8 +132,8 @@ def write_collected(store: Store, new: Collected, replaced: Catalogue | None) ->
         store.put(CATALOGUE, [catalogue])
 
     store.atomically(switch)
-    store.outlasting_conflicts(lambda: store.delete_between(_PAGES, "", number))
-    store.outlasting_conflicts(lambda: store.delete_between(_ENCODER, "", number))
+    store.retry_on_conflict(lambda: store.delete_between(_PAGES, "", number))
+    store.retry_on_conflict(lambda: store.delete_between(_ENCODER, "", number))
 
 
 def read_found(store: Store) -> list[Match]:

@@ -14,7 +14,7 @@ from ...core.fields import DAY, HOUR, network_in_format_1, now
 from ...core.inputs import Input
 from ...core.merging import as_retweet
 from ...core.post import Content, Mention, Profile
-from ...core.records import UNDATED, Account, Audience, Badge, StoredPost, Totals
+from ...core.records import UNDATED, Account, Badge, ProfileCounts, StoredPost, Totals
 from ...core.store_info import FormatMark
 from ...core.sums import RunningSums
 from ...core.topics import Topic
@@ -23,8 +23,8 @@ from ...core.workspace import idle_since
 from .. import log, rejects, schema
 from ..base import Store
 from ..counters import Additions
+from ..info import read_info
 from ..inputs import add_inputs
-from ..opening import read_info
 from ..schema import Table
 from . import format_2
 from .stages import Rewrite, Stages, Write
@@ -59,7 +59,7 @@ class OldPost(Value):
     reply_to: str | None = None
     mentions: tuple[Mention, ...] = ()
     hashtags: tuple[str, ...] = ()
-    audience: Audience | None = None
+    audience: ProfileCounts | None = None
     edit: int = 0
     top_level: bool = False
     spread_at: int | None = None
@@ -174,7 +174,7 @@ class Upgrade:
         store = self._store
         # Rebuilding the indexes at the end is quicker than updating them while every record is rewritten.
         for table in format_2.INDEXED:
-            store.outlasting_conflicts(partial(store.drop_indexes, table))
+            store.retry_on_conflict(partial(store.drop_indexes, table))
         format_2.create_tables(store)
         versions = {score.model for score in next(store.scan(ACCOUNT_SCORES), [])}
         own = min(filter(None, versions - {SHIPPED_MODELS}), default=None)
@@ -256,7 +256,7 @@ class Upgrade:
     def _finish(self) -> None:
         store = self._store
         for table in JOBS, RANKINGS:
-            store.outlasting_conflicts(partial(store.drop_table, table))
+            store.retry_on_conflict(partial(store.drop_table, table))
         add_inputs(store, [Input(kind="unrecorded", name="what the store held before its upgrade")])
 
 

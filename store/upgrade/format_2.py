@@ -15,7 +15,6 @@ import zstandard
 from msgspec import field, structs
 
 from ...core.batch import Batch
-from ...core.changes import Changes
 from ...core.fields import FOREVER
 from ...core.merging import as_retweet
 from ...core.post import DERIVED
@@ -23,11 +22,11 @@ from ...core.records import Account, StoredPost
 from ...core.references import referred_accounts, without_purged
 from ...core.store_info import StoreInfo
 from ...core.values import Positional, Value, default_of
-from ...core.workspace import count_copy, idle_since
+from ...core.workspace import Changes, count_copy, idle_since
 from .. import log, rejects, schema
 from ..base import Store
 from ..counters import Additions
-from ..opening import read_info
+from ..info import read_info
 from ..reading import holder_of
 from ..schema import BY_HANDLE, Blob, Cursor, Table, TableEdits
 from ..snapshots import save_snapshot
@@ -137,7 +136,7 @@ _DERIVED = (
 def create_tables(store: Store) -> None:
     """Creates the missing tables of both formats, without indexes."""
     tables = *schema.TABLES, *INDEXED, POST_SCORES, ACCOUNT_SCORES, LOG, CURSORS, FOLLOWERS
-    store.outlasting_conflicts(partial(store.create_tables, tables, with_indexes=False))
+    store.retry_on_conflict(partial(store.create_tables, tables, with_indexes=False))
 
 
 def fence_direct_writers(store: Store) -> None:
@@ -168,16 +167,16 @@ class Upgrade:
         store = self._store
         self._drop_derived()
         for name in POST_SCORES.name, ACCOUNT_SCORES.name:
-            store.outlasting_conflicts(partial(store.drop_table, Table(name, Blob)))
-        store.outlasting_conflicts(store.create_score_views)
-        store.outlasting_conflicts(store.create_tables)
+            store.retry_on_conflict(partial(store.drop_table, Table(name, Blob)))
+        store.retry_on_conflict(store.create_score_views)
+        store.retry_on_conflict(store.create_tables)
 
     def _prepare(self) -> Write:
         store = self._store
         create_tables(store)
         for old, kept in zip(INDEXED, (schema.POSTS.indexes, schema.ACCOUNTS.indexes), strict=True):
             unused = tuple(index for index in old.indexes if index not in kept)
-            store.outlasting_conflicts(partial(store.drop_indexes, replace(old, indexes=unused)))
+            store.retry_on_conflict(partial(store.drop_indexes, replace(old, indexes=unused)))
 
         def hand_on() -> None:
             # The cleaner has yet to compare the rejects with what was deleted.
@@ -213,7 +212,7 @@ class Upgrade:
     def _drop_derived(self) -> None:
         """It comes early, so that the rows reuse the space."""
         for name in _DERIVED:
-            self._store.outlasting_conflicts(partial(self._store.drop_table, Table(name, Blob)))
+            self._store.retry_on_conflict(partial(self._store.drop_table, Table(name, Blob)))
 
     def _reject_keys(self, kept: list[Any]) -> Write:
         """Rejects are now also found by the `RT @name:` texts in them. They are counted already."""
@@ -231,7 +230,7 @@ class Upgrade:
 
     def _index_accounts(self) -> None:
         """The next stage looks up handles, and a store of format 1 has lost its indexes on the way here."""
-        self._store.outlasting_conflicts(partial(self._store.create_tables, [schema.ACCOUNTS]))
+        self._store.retry_on_conflict(partial(self._store.create_tables, [schema.ACCOUNTS]))
 
     def _post_rows(self, old: list[StoredPost]) -> Write:
         store = self._store

@@ -13,7 +13,7 @@ from ...core.store_info import Step, StoreInfo
 from ...runtime.progress import progress_bar
 from ..base import Store
 from ..counters import forget_totals
-from ..opening import INFO_ID, read_info
+from ..info import INFO_ID, read_info
 from ..positions import fence_ingest
 from ..schema import COUNTERS, FORMAT_MARK, INFO, STORE_FORMAT
 from . import format_1, format_2

@@ -11,7 +11,7 @@ from ...core.errors import Fenced
 from ...core.store_info import Step
 from ...runtime.threads import read_ahead
 from ..base import Store
-from ..opening import read_info
+from ..info import read_info
 from ..schema import INFO, Table
 
 Write = Callable[[], None]

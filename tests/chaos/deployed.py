@@ -15,8 +15,9 @@ from credstream.consumers.maintenance.cleaner import Cleaner
 from credstream.core.errors import Unavailable
 from credstream.store import slices
 from credstream.store.counters import read_ledger
+from credstream.store.info import read_info
 from credstream.store.log import Cursors, read_backlog
-from credstream.store.opening import open_store, read_info
+from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS
 from deploy.services import Kafka, MongoDB
 from tests.chaos.load import PROLIFIC, REMOVAL

@@ -9,7 +9,8 @@ from credstream.core.events import ProfileSeen, RetweetCount
 from credstream.core.items import ParsedPost
 from credstream.core.post import Post, Profile
 from credstream.store.counters import read_volume
-from credstream.store.opening import open_store, update_info
+from credstream.store.info import update_info
+from credstream.store.opening import open_store
 from tests.made_up.tweets import TOPIC_SPECS, TOPICS, retweet, stream, tweet, user
 from tests.support.oracle import Oracle
 from tests.support.pipeline import Pipeline

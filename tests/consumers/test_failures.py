@@ -5,8 +5,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-from credstream.consumers.ingest import Ingest
-from credstream.consumers.offsets import OffsetTracker
+from credstream.consumers.ingest import Ingest, OffsetTracker
 from credstream.consumers.scoring.scorer import Scorer
 from credstream.core.batch import Batch
 from credstream.core.errors import Unavailable

@@ -10,7 +10,8 @@ from credstream.core.errors import CredstreamError
 from credstream.daemon.connecting import open_bus
 from credstream.runtime.settings import KafkaSettings, Settings
 from credstream.store.counters import read_ledger
-from credstream.store.opening import open_store, read_info
+from credstream.store.info import read_info
+from credstream.store.opening import open_store
 from credstream.store.positions import stored_offsets
 from credstream.store.schema import GAPS, REJECTS
 from tests.made_up.tweets import stream, tweet

@@ -12,7 +12,7 @@ from credstream.core.coordination import finder, ties
 from credstream.core.coordination.wording import Wordings, are_alike
 from credstream.core.fields import HOUR
 from credstream.core.post import UNKNOWN_POST, Content, Mention
-from credstream.core.records import Audience, StoredPost
+from credstream.core.records import ProfileCounts, StoredPost
 from tests.made_up.campaigns import CREW, ROUND, START, campaign, chatter, post, sentence
 
 
@@ -96,7 +96,7 @@ def test_a_large_account_is_a_source_however_soon_it_is_copied():
     rows = []
     for turn in range(8):
         for place, who in enumerate(["newsroom", *CREW]):
-            seen = Audience(START, 40 if place else 900_000, None, None, None)
+            seen = ProfileCounts(START, 40 if place else 900_000, None, None, None)
             rows.append(
                 (who, turn * ROUND + place * 1000, {"content": Content(sentence(turn)), "audience": seen})
             )

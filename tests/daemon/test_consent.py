@@ -13,9 +13,9 @@ from credstream.daemon.consent import ask_for_consent
 from credstream.daemon.views.status import print_status
 from credstream.queries.summaries.status import Status
 from credstream.sources.live.options import LiveOptions
+from credstream.store.info import update_info
 from credstream.store.inputs import add_inputs, read_earlier_origins
 from credstream.store.live_sources import read_state, save_state
-from credstream.store.opening import update_info
 from tests.daemon.test_confirming import Terminal
 from tests.made_up.streams import x_lines
 from tests.support.pipeline import Pipeline

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from credstream.store.opening import open_store, read_info
+from credstream.store.info import read_info
+from credstream.store.opening import open_store
 from deploy.services import Kafka, MongoDB, free_port
 from tests.made_up.tweets import tweet, write
 from tests.support.commands import CREDSTREAM, replay, run, start

@@ -4,14 +4,14 @@ import random
 
 from credstream.core.corpus import Corpus
 from credstream.core.post import Content, Mention
-from credstream.core.records import Account, Audience, Badge, StoredPost
+from credstream.core.records import Account, Badge, ProfileCounts, StoredPost
 
 MINUTE = 60_000
 
 
 def post(number, author="author", to=None, *, seen=None, followers=10, retweet_of=None, **content):
     """A post written at minute `number`, and first seen at minute `seen`."""
-    audience = Audience((number if seen is None else seen) * MINUTE, followers, 20, 100 + number, False)
+    audience = ProfileCounts((number if seen is None else seen) * MINUTE, followers, 20, 100 + number, False)
     content = {"text": "made up", "mentions": (Mention(None, to),) if to else ()} | content
     return StoredPost(
         str(number), author, number * MINUTE, Content(**content), retweet_of=retweet_of, audience=audience

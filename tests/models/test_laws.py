@@ -11,7 +11,7 @@ import pytest
 
 from credstream.core.model_inputs import MAX_HISTORY, AccountInputs, PostInputs
 from credstream.core.post import Content, Mention, Profile
-from credstream.core.records import Account, Audience, StoredPost, Totals
+from credstream.core.records import Account, ProfileCounts, StoredPost, Totals
 from credstream.core.scores import AccountView, PostScores, StoredAccountScores, Timeline
 from credstream.models import PARTS
 from credstream.models.part import SHIPPED, AccountModel, Part, PostModel
@@ -37,7 +37,7 @@ ODD_POSTS = [
     StoredPost("bare", "odd"),
     StoredPost("retweet", "odd", 1, retweet_of="0"),
     StoredPost(
-        "huge", "odd", 2, Content(mentions=(Mention(None),)), audience=Audience(0, HUGE, 0, HUGE, True)
+        "huge", "odd", 2, Content(mentions=(Mention(None),)), audience=ProfileCounts(0, HUGE, 0, HUGE, True)
     ),
     *(StoredPost(f"text{n}", "odd", 3 + n, Content(text), lang="en") for n, text in enumerate(ODD_TEXTS)),
 ]

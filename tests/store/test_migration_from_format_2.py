@@ -13,8 +13,9 @@ from credstream.consumers.purging import purge
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.origins import EARLIER
 from credstream.core.post import handle_id
+from credstream.store.info import read_info
 from credstream.store.inputs import read_inputs
-from credstream.store.opening import open_store, read_info
+from credstream.store.opening import open_store
 from credstream.store.schema import ACCOUNTS, POSTS, SOURCES
 from tests import ROOT
 from tests.made_up.tweets import TOPIC_OPTIONS, TOPICS, as_lines, tweet, user, write

@@ -10,9 +10,10 @@ import pytest
 
 from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Mention, Profile
-from credstream.core.records import Account, Audience, StoredPost, Totals
+from credstream.core.records import Account, ProfileCounts, StoredPost, Totals
 from credstream.store.base import Conflict
-from credstream.store.opening import open_store, read_info, update_info
+from credstream.store.info import read_info, update_info
+from credstream.store.opening import open_store
 from credstream.store.schema import (
     ACCOUNTS,
     BUNDLES,
@@ -36,7 +37,7 @@ def ids(records):
 
 def test_records_come_back_as_they_went_in(store):
     post = StoredPost("1", "7", 5, Content("nul \0 ' \" $where 🙂", mentions=(Mention("x"),)), ("a.b",))
-    post.audience = Audience(1, 10**12, None, 0, False)
+    post.audience = ProfileCounts(1, 10**12, None, 0, False)
     account = Account("did:web:a.example", profile=Profile(1, "\0"), topics={"a.b": Totals(1, 1, 2**53 + 1)})
     chunk = Blob("c", bytes(range(256)))
     for table, record in (POSTS, post), (ACCOUNTS, account), (BUNDLES, chunk), (COLUMNS, chunk):

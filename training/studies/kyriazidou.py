@@ -22,7 +22,7 @@ from sklearn.linear_model import LogisticRegression
 
 from ...core.corpus import Corpus
 from ...core.post import Mention
-from ...core.records import Audience, Badge, StoredPost
+from ...core.records import Badge, ProfileCounts, StoredPost
 from ...models.arrays import Floats, Indexes, Mask
 from ..mention import Examples, Split, is_verified, last_known_mention
 from ..metrics import Confusion, best_threshold
@@ -69,7 +69,7 @@ def paper_features(corpus: Corpus, posts: Sequence[StoredPost], hashtags: Sequen
     def row(post: StoredPost) -> list[float | None]:
         tags, author = corpus.with_text(post).content.hashtags, post.audience
         if author is None or author.as_of > post.created_at:
-            author = Audience(0, None, None, None, None)
+            author = ProfileCounts(0, None, None, None, None)
         return [
             *(tag in tags for tag in padded),
             author.followers,

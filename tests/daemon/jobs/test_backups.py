@@ -15,7 +15,8 @@ from credstream.runtime.settings import Settings
 from credstream.store.backends.mongodb import MongoStore
 from credstream.store.bundles import read_bundle, save_bundle
 from credstream.store.counters import read_ledger
-from credstream.store.opening import open_store, read_info
+from credstream.store.info import read_info
+from credstream.store.opening import open_store
 from credstream.store.ratings import add_ratings, read_ratings
 from tests.made_up.tweets import tweet, user
 from tests.support.pipeline import Pipeline, exported_accounts, exported_posts

@@ -13,7 +13,8 @@ from credstream.core.post import Mention, Post, Profile
 from credstream.queries.labels import set_label
 from credstream.store.backends.sqlite import SqliteStore
 from credstream.store.counters import read_ledger
-from credstream.store.opening import open_store, read_info
+from credstream.store.info import read_info
+from credstream.store.opening import open_store
 from credstream.store.schema import GAPS, JOINED, REJECTS, RESULTS, SLICES
 from credstream.store.table.rows import POST_TABLE
 from tests.made_up import stories

@@ -5,7 +5,7 @@ import pytest
 from credstream.consumers.maintenance import relabelling
 from credstream.core.topics import parse_topic
 from credstream.daemon.jobs.analysing import analyse_once
-from credstream.store.opening import read_info
+from credstream.store.info import read_info
 from tests.made_up.tweets import TOPIC_SPECS, TOPICS, retweet, stream, tweet, user
 from tests.support.markers import sqlite_only
 from tests.support.oracle import Oracle

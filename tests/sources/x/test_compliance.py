@@ -10,7 +10,8 @@ from credstream.core.origins import ARCHIVED, COLLECTED, EARLIER
 from credstream.core.post import Mention, Post, Profile, derived_id
 from credstream.runtime.metrics import REGISTRY
 from credstream.sources.x.timing import Timing
-from credstream.store.opening import open_store, read_info
+from credstream.store.info import read_info
+from credstream.store.opening import open_store
 from tests.made_up.streams import did, uri, x_id, x_ids, x_line, x_lines
 from tests.support.fake_servers import CLOSE, JOBS, RESET, SIGNATURE, Refusal
 from tests.support.pipeline import Pipeline

@@ -2,7 +2,7 @@ import pytest
 
 from credstream.core.topics import parse_rule, parse_topic
 from credstream.sources.x.rules import expressions
-from credstream.store.opening import read_info
+from credstream.store.info import read_info
 from tests.made_up.streams import x_id, x_ids, x_line
 from tests.support.fake_servers import CLOSE, RULES, STREAM, Refusal
 

@@ -9,7 +9,8 @@ import pytest
 from credstream.core.errors import CredstreamError
 from credstream.core.fields import DAY, now
 from credstream.sources.x.spool import Record, Spool, purge_spool, spool_folder
-from credstream.store.opening import open_store, read_info
+from credstream.store.info import read_info
+from credstream.store.opening import open_store
 from tests.made_up.archives import v2_user
 from tests.made_up.streams import iso, x_id, x_ids, x_line, x_post
 
