@@ -20,7 +20,7 @@ _ENGLISH = (
     r"(?:reports?|rumou?rs?|claims?|information|statement) (?:\S+ ){0,8}(?:is|are|was|were) wrong",
     r"withdr[ae]wn?s?(?:ing)? (?:\w+ ){0,2}(?:report|statement|claim|story)|please disregard",
 )
-_NEGATED = rf"{_NOT} (?:true|real|correct|accurate|the case|happen|genuine|authentic)\b"
+_NEGATED = rf"{_NOT} (?:true|real|correct|accurate|the case|happen(?:ed)?|genuine|authentic)\b"
 _OTHER_LANGUAGES = (
     r"fals[oa]s?|bulo|desm[ie]e?nt\w*|enga[nñ]os[oa]|no es (?:cierto|verdad)|es mentira|fe de erratas",
     r"boato|n[aã]o [eé] verdade|faux|fausses?|intox|infox|canular|démenti\w*|dément|rectificatif",

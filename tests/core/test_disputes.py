@@ -22,6 +22,7 @@ def disputes(text, claim=BRIDGE):
         "the whole thing is a hoax",
         "Quill did not ban any bicycles",
         "Not the Harbour Bridge",
+        "That never happened",
         "The town hall has denied a viral message",
         "Quill bans bicycles from the bridge? A conspiracy theory",
     ],
