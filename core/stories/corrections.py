@@ -37,7 +37,10 @@ _HEADED = r"^\W*(?:(?:rt )?@\w+\W+)*(?:correction|clarification|corrección|corr
 _CORRECTION = "|".join(
     [rf"\b(?:{'|'.join(_ENGLISH + _OTHER_LANGUAGES)})\b", _NEGATED, *_OTHER_SCRIPTS, _HEADED]
 )
-_MISTAKABLE = r"\bfalse[- ](?:flag|sense|hope|equivalen)|\bnot (?:a )?(?:fake|hoax)|(?:won|can)['’]?t happen"
+_MISTAKABLE = (
+    r"\bfalse[- ](?:flag|sense|hope|equivalen)|\bnot (?:a )?(?:fake|hoax)|(?:won|can)['’]?t happen|"
+    r"\bfaux[- ](?:news|outrage|pas)\b"
+)
 """These have the words of a correction, and are none."""
 _INSULT = (
     r"\b(?:idiot|moron|stupid|dumb|imb[eé]cil|retard|scum|assh|bitch|fuck|stfu|shut up|liar|clown|loser|"

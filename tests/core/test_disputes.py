@@ -42,6 +42,7 @@ def test_clear_words_a_negation_or_several_weak_signs_dispute(text):
         "Quill did not ban any bicycles, you idiot",
         "Sadly not fake",
         "Another false flag",
+        "Just seen on Faux News",
         "Good for Quill and for all of us who walk to work every morning, whatever the fake experts on "
         "television keep telling us",
         "What nonsense",
