@@ -2,7 +2,8 @@
 
 Start with `serving.py`, whose `Bundle` scores a batch. A bundle (`bundle.py`) has one part (`part.py`) for
 each model in `PARTS`: `trust.py` and `mention.py` score posts, `account.py` and `authenticity.py` accounts.
-`adaptation.py` fits them to the user's labels, and `factchecks/` matches posts with fact checks.
+`reasons.py` explains an authenticity score, `adaptation.py` fits models to the user's labels, and
+`factchecks/` matches posts with fact checks.
 """
 
 import os

@@ -17,7 +17,7 @@ _SHIPPED_TRUST_WEIGHTS = "fc697e1655a80950adc5c0856cb89748ef639c7bcf6b0f577092f6
 
 
 def upgraded(name: str, part: Part) -> Part:
-    """Returns a part that is already up to date as it is."""
+    """Returns the part in today's format. One that has it already is unchanged."""
     if name == "account" and part.checksums().get("network.onnx") in _SHIPPED_ACCOUNT_NETWORKS:
         return Part.read(SHIPPED / "account")
     if name == "trust" and "wording.msgpack.gz" not in part.files:

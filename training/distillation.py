@@ -14,7 +14,7 @@ PIPELINE_VARIABLE = "CREDSTREAM_SPACY_PIPELINE"
 
 COMMON_WORDS = 50_000
 """How many of the model's commonest words are tagged out of context, to cover other topics."""
-FEWEST_USES = 3
+MIN_USES = 3
 
 _WORD = re.compile(r"[a-z]+|[a-z]?['’][a-z]{1,2}")
 
@@ -30,7 +30,7 @@ def large_english_pipeline() -> Path:
 
 
 def distil(pipeline: Path, texts: Iterable[str]) -> Lexicon:
-    """Tags the texts and records each word's commonest reading.
+    """Tags the texts and records each word's commonest lemma and part of speech.
 
     Only words with a vector in the pipeline are kept, so that no handle or rare name enters the lexicon.
     """
@@ -43,11 +43,15 @@ def distil(pipeline: Path, texts: Iterable[str]) -> Lexicon:
         for token in doc:
             if token.has_vector and _WORD.fullmatch(token.lower_):
                 readings[token.lower_][token.lemma_.lower(), token.pos_] += 1
-    best = {word: seen.most_common(1)[0][0] for word, seen in readings.items() if seen.total() >= FEWEST_USES}
+    best = {}
+    for word, counts in readings.items():
+        if counts.total() >= MIN_USES:
+            best[word] = counts.most_common(1)[0][0]
 
     by_frequency = (nlp.vocab.strings[key] for key in nlp.vocab.vectors.key2row)
+    plain_words = (word for word in by_frequency if _WORD.fullmatch(word.lower()))
     spellings: dict[str, str] = {}
-    for word in islice(filter(lambda word: _WORD.fullmatch(word.lower()), by_frequency), COMMON_WORDS):
+    for word in islice(plain_words, COMMON_WORDS):
         spellings.setdefault(word.lower(), word)
     for doc in nlp.pipe(spelling for word, spelling in spellings.items() if word not in best):
         if len(doc) == 1:

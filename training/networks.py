@@ -22,6 +22,8 @@ warnings.filterwarnings("ignore", "Layer '.*(lstm|bidirectional).*' .* a mask at
 Labelled = tuple[NDArray[np.float32], Mask]
 Augment = Callable[[Features, np.random.Generator], Features]
 
+MAX_MENTION_EPOCHS = 40
+
 
 @dataclass(frozen=True)
 class Hyperparameters:
@@ -75,7 +77,7 @@ class Classifier:
         augment: Augment | None = None,
         after_epoch: Callable[[], None] = lambda: None,
     ) -> None:
-        """Trains for all of the recipe's epochs. There is no early stopping, so no held-out data is used."""
+        """Trains for `params.epochs`. There is no early stopping, so no held-out data is used."""
         params, config = self._params, {}
         if params.learning_rate:
             steps = params.epochs * ceil(len(features) / params.batch_size)
@@ -94,7 +96,7 @@ class Classifier:
         optimizer.build(weights)
         shapes = [tf.TensorSpec((None, *each.shape[1:]), each.dtype) for each in targets]
         step = tf.function(train_step, input_signature=[self._signature, shapes], autograph=False)
-        for _ in range(self._params.epochs):
+        for _ in range(params.epochs):
             augmented = augment(features, self._random) if augment else features
             for rows in self._batches(augmented):
                 step(augmented[rows].inputs(), [each[rows] for each in targets])
@@ -157,7 +159,14 @@ def fit_mention(train: Labelled, validation: Labelled, seed: int) -> Any:
         keras.callbacks.SwapEMAWeights(swap_on_epoch=True),
         keras.callbacks.EarlyStopping(patience=5, restore_best_weights=True),
     ]
-    network.fit(*train, validation_data=validation, batch_size=128, epochs=40, callbacks=callbacks, verbose=0)
+    network.fit(
+        *train,
+        validation_data=validation,
+        batch_size=128,
+        epochs=MAX_MENTION_EPOCHS,
+        callbacks=callbacks,
+        verbose=0,
+    )
     return network
 
 

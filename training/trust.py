@@ -45,7 +45,7 @@ from .trust_heads import (
     FALSE_OR_TRUE,
     FeatureSpace,
     Head,
-    Misinformation,
+    TextTrustTrainer,
     read_rows,
     train_checkworthy,
     train_stance,
@@ -204,8 +204,8 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
     space = FeatureSpace(vectors, confirmed.tokens)
     calibration = confirmed.calibration
     unconfirmed = Head(-calibration.slope * space.weights(confirmed.tokens), -calibration.intercept)
-    misinformation = Misinformation(folder, space, _verified_openers(threads), ordinary)
-    trust, without_each_set, trust_figures = misinformation.train(confirmed.tokens)
+    text_trust = TextTrustTrainer(folder, space, _verified_openers(threads), ordinary)
+    trust, without_each_set, trust_figures = text_trust.train(confirmed.tokens)
     claims, claim_figures = train_checkworthy(folder, space, ordinary)
     stances, stance_figures = train_stance(folder, space)
     card = Card(
@@ -227,7 +227,7 @@ def train_shipped(folder: Path, read: ReadArchives, seed: int) -> Part:
         return Part(card, {HEADS_FILE: pack(table, compress=True, binary=True), VECTORS_FILE: packed_vectors})
 
     adapted = [
-        _measure_adapted(name, part_with(without_each_set[name]), misinformation.tests[name], seed)
+        _measure_adapted(name, part_with(without_each_set[name]), text_trust.tests[name], seed)
         for name in FALSE_OR_TRUE
     ]
     card.figures.extend(
@@ -268,12 +268,11 @@ def _measure_adapted(name: str, part: Part, examples: Sequence[Example], seed: i
 
 
 def _read_pheme(folder: Path, threads: Corpus) -> list[Example]:
-    return [
-        Example(threads.posts[row["tweet_id"]].content.text, row["thread_label"] != "rumour", row["event"])
-        for row in read_rows(
-            folder / "labels" / "pheme-source-posts.tsv", "tweet_id", "event", "thread_label"
-        )
-    ]
+    examples = []
+    for row in read_rows(folder / "labels" / "pheme-source-posts.tsv", "tweet_id", "event", "thread_label"):
+        text = threads.posts[row["tweet_id"]].content.text
+        examples.append(Example(text, row["thread_label"] != "rumour", row["event"]))
+    return examples
 
 
 def _verified_openers(threads: Corpus) -> list[str]:
@@ -295,13 +294,14 @@ def _read_mediaeval(folder: Path, vectors: Vectors, total_weight: float) -> list
     distinct = list({each.key: each for each in posts}.values())
     distinct = list(compress(distinct, looks_english([each.text for each in distinct], vectors)))
     sizes = Counter((each.event, each.trusted) for each in distinct)
-    damped = {
-        label: sum(size**0.5 for key, size in sizes.items() if key[1] == label) for label in (True, False)
-    }
-    return [
-        replace(each, weight=total_weight / 2 / damped[each.trusted] / sizes[each.event, each.trusted] ** 0.5)
-        for each in distinct
-    ]
+    label_totals = {True: 0.0, False: 0.0}
+    for (_, trusted), size in sizes.items():
+        label_totals[trusted] += size**0.5
+    weighted = []
+    for each in distinct:
+        weight = total_weight / 2 / label_totals[each.trusted] / sizes[each.event, each.trusted] ** 0.5
+        weighted.append(replace(each, weight=weight))
+    return weighted
 
 
 def _vectors_of(pipeline: Path) -> Vectors:

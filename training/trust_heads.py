@@ -166,7 +166,7 @@ BASE_RATE = 0.7
 PRIOR = dict.fromkeys(CORRECTING, 6.0) | dict.fromkeys(CONSPIRING, -4.0) | {"false flag": -10.0}
 
 
-class Misinformation:
+class TextTrustTrainer:
     """Trains `text_trust`, and measures it on each set with that set left out."""
 
     def __init__(
@@ -176,13 +176,14 @@ class Misinformation:
         self.tests = {name: _read_veracity_set(folder, name) for name in FALSE_OR_TRUE + RUMOURS}
         mide = read_labelled_set(folder, "veracity/mide22-en", "label")
         claims = read_rows(folder / "factchecks" / "verified_claims.docs.tsv.zst", "vclaim")
-        examples = [
-            *(each for name, test in self.tests.items() for each in test if SET_WEIGHTS[name]),
-            *(Example(row["text"], True, "mide22-en") for row in mide if not row["label"]),
-            *(Example(row["vclaim"], False, "fact-checked claims") for row in claims),
-            *(Example(text, True, "newsrooms") for text in newsrooms),
-            *(Example(text, True, "ordinary posts") for text in ordinary),
-        ]
+        examples = []
+        for name, labelled in self.tests.items():
+            if SET_WEIGHTS[name]:
+                examples += labelled
+        examples += [Example(row["text"], True, "mide22-en") for row in mide if not row["label"]]
+        examples += [Example(row["vclaim"], False, "fact-checked claims") for row in claims]
+        examples += [Example(text, True, "newsrooms") for text in newsrooms]
+        examples += [Example(text, True, "ordinary posts") for text in ordinary]
         # Some sets give a fact check the label of the claim that it refutes.
         corrects = space.features(_texts(examples)) @ space.weights(dict.fromkeys(CORRECTING, 1)) > 0
         self._examples = list(compress(examples, labels_of(examples) | ~corrects))
@@ -275,7 +276,10 @@ def train_checkworthy(
         example = Example(
             row["text"], row["checkworthy"] == "1", weight=1 if row["checkworthy"] else NO_CLAIM
         )
-        (test if row["checkworthy_split"] == "dev_test" else posts).append(example)
+        if row["checkworthy_split"] == "dev_test":
+            test.append(example)
+        else:
+            posts.append(example)
     test_keys = {each.key for each in test}
     posts = [each for each in posts if each.key not in test_keys]
     others = [Example(text, False, weight=ORDINARY) for text in ordinary]
@@ -389,9 +393,8 @@ def _fit_stances(space: FeatureSpace, rumoureval: list[Reply], covid: list[Reply
     heads = []
     for stance, covid_weight in COVID_WEIGHTS.items():
         labels = stances == stance
-        weights = np.repeat([1, covid_weight], [len(rumoureval), len(covid)]) * np.where(
-            labels, RARE_WEIGHT, 1
-        )
+        set_weights = np.repeat([1, covid_weight], [len(rumoureval), len(covid)])
+        weights = set_weights * np.where(labels, RARE_WEIGHT, 1)
         prior = space.weights(dict.fromkeys(DENYING, 3.0) if stance == DENY else {})
         heads.append(space.fit(features, labels, weights, penalty=2, pair_scale=1, prior=prior))
     return heads
