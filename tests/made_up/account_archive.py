@@ -4,6 +4,8 @@ import json
 import random
 from datetime import UTC, datetime
 
+from tests.support.commands import run
+
 WORDS = ("market", "rally", "rain", "garden", "the", "is", "falling", "don't", "$12.50", "(really)", "zzyzxq")
 
 
@@ -28,6 +30,12 @@ def write_archive(path, accounts=400, seed=0):
             }
             print(json.dumps(post), file=file)
     return path
+
+
+def replayed(folder, accounts):
+    """The path of a new store that holds such an archive."""
+    run("replay", write_archive(folder / "posts.jsonl", accounts), "--store", folder / "store.db")
+    return folder / "store.db"
 
 
 def _user(number, chance):

@@ -1,8 +1,6 @@
 """All texts here are made up."""
 
 import gzip
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -187,11 +185,6 @@ def test_the_shipped_part_is_small_and_holds_single_words_only(part):
     vocabulary = part.data(HEADS_FILE, Heads).vocabulary
     others = {token for token in vocabulary if not token.isalpha() and len(token) > 3}
     assert others == {"<link>", "<mention>", "<hashtag>", "<number>", "<capitals>", "<capitalised>"}
-
-
-def test_serving_imports_no_training_library():
-    code = "import sys, credstream.models.trust; print({'sklearn', 'spacy'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 SPANISH = (

@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,14 +10,15 @@ from credstream.core.errors import CredstreamError
 from credstream.core.post import Content, Profile
 from credstream.core.records import Account, StoredPost, Totals
 from credstream.core.scores import AccountView
-from credstream.daemon.jobs.corpus import from_archives
+from credstream.daemon.jobs.corpus import from_archives, from_store
 from credstream.models.account import SETTINGS_FILE, ClassModel, Settings
+from credstream.models.bundle import read_parts
 from credstream.models.part import SHIPPED, Part
+from credstream.models.serving import load_bundle
 from credstream.training import onnx_export
 from credstream.training.account import Examples, classes_on_topic, evaluate, train, true_standings
 from credstream.training.metrics import macro_f1
 from credstream.training.onnx_export import to_onnx
-from tests.made_up.account_archive import write_archive
 
 pytestmark = pytest.mark.slow
 
@@ -33,8 +36,8 @@ def shipped():
 
 
 @pytest.fixture(scope="module")
-def corpus(tmp_path_factory):
-    return from_archives([write_archive(tmp_path_factory.mktemp("accounts") / "posts.jsonl", accounts=800)])
+def corpus(store):
+    return from_store(str(store))
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +73,21 @@ def test_training_beats_the_majority_class_on_held_out_accounts(trained):
         assert figure.value > figure.baselines["majority class"] + 0.3
 
 
-def test_a_seed_gives_the_same_bytes(trained, corpus):
-    assert train(corpus, seed=0) == trained[0]
+def test_train_gives_the_same_bytes_for_a_seed_and_evaluate_measures_them(trained, store, command, tmp_path):
+    output = command("train", "--store", store).stdout
+    folder = tmp_path / "credstream-models"
+    parts, shipped = read_parts(folder), read_parts(SHIPPED)
+    assert [name for name in parts if parts[name] != shipped[name]] == ["account", "mention"]
+    assert parts["account"] == trained[0]
+    version = load_bundle(folder).version
+    assert f"Wrote bundle {version}" in output
+
+    result = json.loads(command("evaluate", "--store", store, "--bundle", folder, "--json").stdout)
+    assert result["bundle"] == version
+    assert list(result["figures"]) == ["account", "mention"]
+    accuracy = result["figures"]["account"][0]
+    assert accuracy["examples"] == 800
+    assert accuracy["value"] > accuracy["baselines"]["majority class"]
 
 
 def test_the_vocabulary_holds_no_name_from_the_posts(trained):

@@ -15,12 +15,11 @@ from credstream.daemon.jobs.corpus import from_store
 from credstream.models import PARTS
 from credstream.models.bundle import read_parts, write_bundle
 from credstream.models.part import SHIPPED
-from credstream.models.serving import load_bundle
 from credstream.models.text import Lemmatizer, Lexicon
 from credstream.training.account import Examples
 from credstream.training.metrics import class_sizes
 from credstream.training.studies.lyras import HIDDEN, OURS, TABLE_2, Grid, Split
-from tests.made_up.account_archive import write_archive
+from tests.made_up.account_archive import replayed
 
 pytestmark = pytest.mark.slow
 
@@ -29,18 +28,6 @@ def run(*arguments, fails=False):
     result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
     assert bool(result.exit_code) == fails, result.output
     return result
-
-
-def replayed(folder, accounts):
-    archive, store = write_archive(folder / "posts.jsonl", accounts), folder / "store.db"
-    command = [sys.executable, "-c", "from credstream.daemon.cli import main; main()"]
-    subprocess.run([*command, "replay", archive, "--store", store], check=True, capture_output=True)
-    return store
-
-
-@pytest.fixture(scope="module")
-def store(tmp_path_factory):
-    return replayed(tmp_path_factory.mktemp("accounts"), accounts=600)
 
 
 @pytest.fixture
@@ -61,20 +48,6 @@ def labels(tmp_path):
 def retrained(folder):
     parts, shipped = read_parts(folder), read_parts(SHIPPED)
     return [name for name in PARTS if parts[name] != shipped[name]]
-
-
-def test_train_from_a_store_then_evaluate(store, tmp_path):
-    output = run("train", "--store", store).stdout
-    folder = tmp_path / "credstream-models"
-    assert retrained(folder) == ["account", "mention"]
-    assert f"Wrote bundle {load_bundle(folder).version}" in output
-
-    result = json.loads(run("evaluate", "--store", store, "--bundle", folder, "--json").stdout)
-    assert result["bundle"] == load_bundle(folder).version
-    assert list(result["figures"]) == ["account", "mention"]
-    accuracy = result["figures"]["account"][0]
-    assert accuracy["examples"] == 600
-    assert accuracy["value"] > accuracy["baselines"]["majority class"]
 
 
 def test_training_from_labels_adds_to_the_bundle_in_the_output(labels, tmp_path):
@@ -138,22 +111,22 @@ def test_the_balanced_set_is_split_first_and_has_the_papers_shares(store):
     assert not rows[0] & rows[1]
     shares = class_sizes(training.classes) / len(training.classes)
     assert shares == pytest.approx(np.array(TABLE_2) / sum(TABLE_2), abs=0.01)
-    assert split.cuts == pytest.approx(np.percentile(examples.credibility[120:], [15, 50, 80, 95]))
-    assert [np.isnan(training.restricted(inputs, 9).features.counts[0]).sum() for inputs in HIDDEN] == [
-        8,
-        4,
-        0,
-    ]
+    assert split.cuts == pytest.approx(np.percentile(examples.credibility[160:], [15, 50, 80, 95]))
+    hidden = [np.isnan(training.restricted(inputs, 9).features.counts[0]).sum() for inputs in HIDDEN]
+    assert hidden == [8, 4, 0]
 
 
 def test_study_lyras_writes_every_table(store, tmp_path, monkeypatch):
-    base = replace(OURS, params=replace(OURS.params, epochs=1))
+    # One direction takes half as long to compile, and Table 6 still tries both.
+    base = replace(OURS, params=replace(OURS.params, epochs=1, bidirectional=False))
+    monkeypatch.setattr("credstream.training.studies.lyras.OURS", base)
     grid = Grid(base, (0.2,), (200,), (1,), (3,), None, optimizers=("SGD",), balanced_epochs=2)
     monkeypatch.setattr("credstream.training.studies.lyras.QUICK", grid)
     assert "[1/" in run("study", "lyras", "--store", store).stderr
     sections = json.loads((tmp_path / "lyras.json").read_text())["sections"]
     blocks = {block["title"]: block["rows"] for section in sections for block in section["blocks"]}
     assert {title.split(".")[0] for title in blocks} >= {"Figure 3", *(f"Table {n}" for n in range(1, 8))}
-    assert sum(row[1] for row in blocks["Table 1. The initial set"]) == 600
+    assert sum(row[1] for row in blocks["Table 1. The initial set"]) == 800
     assert [row[0] for row in blocks["Initial set: accuracy"]] == ["majority class", *HIDDEN]
+    assert [row[0] for row in blocks["Table 6. Depths: training accuracy"]] == ["LSTM × 1", "BiLSTM × 1"]
     assert "Table 7" in (tmp_path / "lyras.html").read_text()

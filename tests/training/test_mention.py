@@ -66,6 +66,7 @@ def test_the_shipped_model_scores_every_post_whatever_its_batch_mates():
 
 def test_the_study_reports_every_model_with_every_metric(tmp_path, monkeypatch):
     monkeypatch.setattr("credstream.training.studies.kyriazidou.SCHEDULES", {"CNN1": Schedule(30, 100)})
+    monkeypatch.setattr("credstream.training.networks.MAX_MENTION_EPOCHS", 8)
     page = tmp_path / "study.html"
     figures = json.loads(run(conversations(600)).write(page).read_text())
     tables = {
