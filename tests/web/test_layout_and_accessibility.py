@@ -129,4 +129,5 @@ def test_a_refused_token_is_in_view_on_a_phone(page, serve):
     with page.expect_download() as saved:
         page.get_by_role("button", name="download the stories").click()
     assert saved.value.path().read_text().startswith("story_id,")
+    assert saved.value.suggested_filename == "stories-x-tea.csv"
     assert "made-up" not in page.url

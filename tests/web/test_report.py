@@ -26,6 +26,12 @@ SHOWN = '</style></title><script>alert(1)</script><img src="//example.org/x"> &a
 HOSTILE = f"\u2069\u202e{SHOWN}"
 """The first two characters would reverse the rest of a sentence, so a report drops them."""
 ADVERT = "Cheap watches and handbags for sale today only"
+GROWING = (
+    "Pellin bridge collapsed near Underhay this morning",
+    "twelve lorries stranded, police say",
+    "mayor Vantry blames rusty cables",
+    "sadly",
+)
 
 
 def show(page, html):
@@ -88,9 +94,13 @@ def annotated(tmp_path_factory):
     posts = [post("1", "eve", f"The dam burst {HOSTILE}", retweet_count=5, **links)]
     posts += [post(f"1{n}", f"fan{n}", "", retweet_of="1") for n in range(3)]
     posts += [post(f"2{n}", f"seller{n}", ADVERT, retweet_count=99) for n in range(4)]
+    # Each repeats the one before and adds to it, so the earliest has few of the headline's words.
+    posts += [
+        post(f"3{n}0000", f"witness{n}", ", ".join(GROWING[: n + 1]), retweet_count=n * n) for n in range(4)
+    ]
     location = str(tmp_path_factory.mktemp("report") / "own.db")
     with open_store(location, create=True) as store:
-        Pipeline(store).feed(*posts, *campaign("link")).settle()
+        Pipeline(store).feed(*posts, *campaign("text")).settle()
         scores = credstream.read(location)
         story, advert = (scores.stories(search=word)["story_id"][0].as_py() for word in ("dam", "watches"))
         group = scores.groups()["group_id"][0].as_py()
@@ -116,6 +126,9 @@ def test_notes_are_shown_and_all_text_stays_text(page, command, tmp_path, annota
     show(page, scores.report(group))
     expect(page.locator(".annotating")).to_have_text(f"Sender’s verdict: harmlessSender’s note {SHOWN}")
 
+    show(page, scores.report(scores.stories(group=group)["story_id"][0].as_py()))
+    expect(card(page, "In short")).to_contain_text("Accounts that often act together took part")
+
     show(page, scores.report("eve"))
     expect(page.locator("h1")).to_have_text(SHOWN)
     expect(page.locator(".heading")).to_contain_text(f"labelled botSender’s note: {SHOWN}")
@@ -130,7 +143,19 @@ def test_an_overview_has_the_notes_and_no_hidden_story(page, annotated):
     assert ADVERT not in html
     show(page, html)
     expect(card(page, "Stories")).to_contain_text(f"Sender’s note: {SHOWN}")
-    expect(card(page, "Caveats")).to_contain_text("They have hidden some stories")
+    expect(card(page, "Caveats")).to_contain_text("have hidden some stories")
+    expect(card(page, "Caveats")).to_contain_text("added by the people who sent this")
+
+
+def test_the_first_post_is_not_called_the_earliest_if_others_came_before(page, annotated):
+    scores = credstream.read(annotated[0])
+    show(page, scores.report(scores.stories(search="bridge")["story_id"][0].as_py()))
+    expect(card(page, "In short")).to_contain_text("worded like the headline is by @witness1")
+    expect(card(page, "In short")).to_contain_text("Posts in other words were matched to the story from")
+    expect(card(page, "In short")).not_to_contain_text("act together")
+    expect(card(page, "First post")).to_contain_text("Posts in other words begin on")
+    expect(card(page, "Caveats")).not_to_contain_text("added by the people who sent this")
+    assert page.locator("h1").bounding_box()["height"] < 60, "a quotation mark has a line of its own"
 
 
 def test_a_report_replaces_no_store_and_a_failed_one_no_file(command, tmp_path, annotated):

@@ -42,6 +42,9 @@ function groupView(group, pages, { filter, chips }) {
   const drawn = (draw) =>
     loaded(drawing, (found) => [
       found.acts.length ? draw(found) : note(NO_ACT),
+      draw === lanes &&
+        found.acts.length < group.total &&
+        note(`Of the ${counted(group.total, "act")}, ${count(found.acts.length)} are drawn.`),
       found.members.length < group.accounts &&
         note(`The ${found.members.length} most active members are drawn.`),
     ]);

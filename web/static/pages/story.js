@@ -12,7 +12,7 @@ import { linkColumn, linkTable } from "../parts/links.js";
 import { countColumn, download, items } from "../parts/lists.js";
 import { postItem, postItems } from "../parts/posts.js";
 import { askInScope } from "../parts/scoped.js";
-import { firstAuthor, storyItem, storyText } from "../parts/stories.js";
+import { firstAuthor, hasEarlierPosts, storyItem, storyText } from "../parts/stories.js";
 import { term } from "../parts/glossary.js";
 import { timelineCard } from "../parts/timeline.js";
 
@@ -108,6 +108,7 @@ function traceView(trace, scoped) {
 
 function overview(kind, claim, story, chips, own) {
   const isReported = story.reported_retweets > story.retweets;
+  const { first_at } = hasEarlierPosts(story) ? story.curve : story;
   return [
     heading(
       [kind, ` on ${listed(story.networks.map((each) => networkName(each) ?? each))}`],
@@ -115,13 +116,13 @@ function overview(kind, claim, story, chips, own) {
       h(
         ".facts",
         topicTags(story.networks[0], story.topics),
-        h("span", `${moment(story.first_at)} to ${moment(story.last_at)}`),
+        h("span", `${moment(first_at)} to ${moment(story.last_at)}`),
       ),
       [
         stat("Posts", count(story.posts)),
         stat("Accounts", count(story.accounts)),
         (story.retweets > 0 || !isReported) && stat(term("stored_retweets", "Retweets"), count(story.retweets)),
-        isReported && stat(term("spread", "Reported retweets"), count(story.reported_retweets)),
+        isReported && stat(term("reported", "Reported retweets"), count(story.reported_retweets)),
         stat(term("denials", "Denials"), count(story.denials)),
         stat(term("questions", "Questions"), count(story.questions)),
       ],
@@ -141,7 +142,14 @@ function members({ story_id }, posts, none) {
 
 function firstPost(story) {
   const copy = story.first_is_copy && note("Written by ", firstAuthor(story), ". Only this retweet is stored.");
-  return card("First post", null, copy, members(story, [story.first_post]));
+  const oldest = address(["posts"], { story: story.story_id, order: "oldest" });
+  const earlier =
+    hasEarlierPosts(story) &&
+    note(
+      `It is the first that is worded like the headline. Posts in other words begin on ${moment(story.curve.first_at)}. `,
+      h("a.more", { href: oldest }, "The earliest posts"),
+    );
+  return card("First post", null, copy, members(story, [story.first_post]), earlier);
 }
 
 function corrections({ corrections }) {
@@ -190,11 +198,15 @@ function spreaders({ spreaders, accounts, retweets, reported_retweets }, [path, 
   );
 }
 
-function groups({ group_ids }) {
-  const known = group_ids
+export function shownGroups({ group_ids }) {
+  return group_ids
     .slice(0, GROUPS_SHOWN)
     .flatMap((id) => ask(["groups", id], { limit: 0 }).data ?? [])
     .filter((group) => !group.is_hidden);
+}
+
+function groups({ group_ids }) {
+  const known = shownGroups({ group_ids });
   if (!known.length) return null;
   return card(
     term("group", "Groups that post in it"),

@@ -8,8 +8,8 @@ import { timeAxis } from "./charts.js";
 import { KINDS } from "./groups.js";
 
 const RADIUS = 104;
-const REACH = 220; // the radius of the whole picture, with the names
-const NAME_LENGTH = 15;
+const REACH = 228; // the radius of the whole picture, with the names
+const NAME_LENGTH = 16; // the longest handle on X, with its "@"
 const [LANES_HEIGHT, NARROWEST_LANE, WIDEST_LANE] = [300, 22, 60];
 
 /** Places in `members`, ordered so that each member is followed by the one with which it shares most acts. */

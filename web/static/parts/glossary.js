@@ -3,6 +3,9 @@
 import { ask } from "../lib/answers.js";
 import { h, redraw } from "../lib/dom.js";
 
+/** The model scores low on subjects that it never saw, so 0.5 would leave almost nothing. */
+export const WORTH_CHECKING = 0.3;
+
 /** For each term: what it says, and a caution. */
 const WORDS = {
   story: [
@@ -22,7 +25,7 @@ const WORDS = {
     "The period ends at the newest post, or where the chosen range ends.",
   ],
   worth_checking: [
-    "Stories whose check-worthiness is 0.30 or more, in order of that score and their spread.",
+    `Stories whose check-worthiness is ${WORTH_CHECKING.toFixed(2)} or more, in order of that score and their spread.`,
     "It does not say that they are false, and the model misses many claims on subjects that it never saw.",
   ],
   denials: ["Replies and quotes that call something false.", "True reports are denied too."],

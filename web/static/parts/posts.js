@@ -10,7 +10,7 @@ import { POSTS, loadedInPlace } from "./held.js";
 import { labelNote, labelTag } from "./labels.js";
 import { chooser, download, items, pageButton, searchField } from "./lists.js";
 import { filterChip } from "./range.js";
-import { term } from "./glossary.js";
+import { WORTH_CHECKING, term } from "./glossary.js";
 
 export const STANCES = { support: "Supports", deny: "Denies", query: "Asks", comment: "Comments" };
 
@@ -28,7 +28,7 @@ const ORDERS = {
 const FILTERS = {
   "is_retweet=0": "Without retweets",
   "retweet_count>=10": "10 retweets or more",
-  "checkworthy>=0.5": "Worth checking",
+  [`checkworthy>=${WORTH_CHECKING}`]: "Worth checking",
   [DOUBTFUL]: "Low text trust",
   "stance=deny": "Denying replies",
   "stance=query": "Asking replies",

@@ -15,7 +15,7 @@ const inWords = (time) => (isDate(time) ? moment(time) : `${time} ago`);
 
 export function rangeText() {
   const { since, until } = range();
-  if (isDate(since) && isDate(until)) return period(since, until);
+  if (isDate(since) && isDate(until) && !isReversed({ since, until })) return period(since, until);
   if (since && until) return `${inWords(since)} – ${inWords(until)}`;
   return since ? `From ${inWords(since)}` : until && `Until ${inWords(until)}`;
 }

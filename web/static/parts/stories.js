@@ -3,17 +3,15 @@
 import { here, subjectAddress, withQuery } from "../lib/address.js";
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { HOUR, count, counted, moment, probability, span } from "../lib/format.js";
+import { HOUR, count, counted, millis, moment, probability, span } from "../lib/format.js";
 import { ownTags, ownTitle } from "./annotations.js";
 import { accountLink, card, note, switcher, writing } from "./basics.js";
 import { STORIES, loadedInPlace } from "./held.js";
 import { download, items, paging, searchField } from "./lists.js";
 import { openOnClick } from "./posts.js";
-import { hint, term } from "./glossary.js";
+import { WORTH_CHECKING, hint, term } from "./glossary.js";
 
 const PAGE = 10;
-/** The model scores low on subjects that it never saw, so 0.5 would leave almost no story. */
-const WORTH_CHECKING = 0.3;
 const ORDERS = { rise: "Rising", spread: "Largest", checkworthy: "Worth checking" };
 const PERIODS = [undefined, "10m", "1h", "1d", "1w"];
 const CHECKED = "factcheck_similarity";
@@ -31,10 +29,13 @@ export function firstAuthor({ first_account_id, first_handle, first_account_name
   return accountLink({ account_id: first_account_id, handle: first_handle, name: first_account_name });
 }
 
+/** The first post has much of the headline's wording, so a story can hold earlier posts that have less. */
+export const hasEarlierPosts = ({ curve, first_at }) => curve != null && millis(curve.first_at) < millis(first_at);
+
 /** The stories that pass `filter`, in the order `usual` until the reader chooses another. */
 export function storyList(filter, usual = "spread", limit = PAGE) {
   const { by = usual, q, search, period, unlikely } = here().query;
-  const where = by === "checkworthy" && !unlikely && `checkworthy>=${WORTH_CHECKING}`;
+  const where = by === "checkworthy" && !unlikely ? `checkworthy>=${WORTH_CHECKING}` : null;
   const [query, pages] = [{ by, search, period, where, ...filter }, paging(limit, "story_offset")];
   const answer = ask(["stories"], { ...query, ...pages.query });
   const hasChecks = by === CHECKED || answer.data?.stories.some((story) => story.factcheck_claim);

@@ -2,7 +2,7 @@
 
 import { go, withQuery } from "../lib/address.js";
 import { h, redraw } from "../lib/dom.js";
-import { SECOND, compact, counted, date, iso, millis, period, span, sum } from "../lib/format.js";
+import { SECOND, compact, counted, iso, millis, moment, period, span, sum } from "../lib/format.js";
 import { card, loaded, note } from "./basics.js";
 import { column, timeAxis } from "./charts.js";
 import { rangeForm } from "./range.js";
@@ -170,8 +170,8 @@ addEventListener("popstate", () => point(null, null));
 
 function leftOut({ earlier, later, first_at, last_at }) {
   const parts = [
-    earlier > 0 && `${counted(earlier, "earlier post")}, back to ${date(first_at)}`,
-    later > 0 && `${counted(later, "later post")}, up to ${date(last_at)}`,
+    earlier > 0 && `${counted(earlier, "earlier post")}, back to ${moment(first_at)}`,
+    later > 0 && `${counted(later, "later post")}, up to ${moment(last_at)}`,
   ].filter(Boolean);
   const everything = withQuery({ since: iso(millis(first_at) - (millis(first_at) % SECOND)) });
   return parts.length > 0 && [`Not drawn: ${parts.join("; ")}. `, h("a.page-only", { href: everything }, "Draw all")];

@@ -50,7 +50,7 @@ export function reportDocument(about, files) {
   const terms = new Map();
   const findings = markup(withAfter(body, { ".heading": opening, ...CAPTIONS }), terms);
   const top = h("header.top", h("span.brand", "credstream report"), note(`Made ${moment(provenance.time)} UTC`));
-  const end = [caveats(terms, about), sources(about, scope)];
+  const end = [caveats(terms, about, findings), sources(about, scope)];
   return `<!doctype html>
 <html lang="en">
 <head>
@@ -70,10 +70,10 @@ ${markup(top)}
 `.toWellFormed();
 }
 
-function caveats(terms, { hidden }) {
+function caveats(terms, { hidden }, findings) {
   const meaning = ([name, label]) => {
     const [says, doesNotSay] = meaningOf(name);
-    return entry(capitalised(meaningLabel(name, label)), [says, " ", h("span.note", doesNotSay)]);
+    return entry(capitalised(meaningLabel(name, label)), [says?.replace(/^Your /, "The sender’s "), " ", h("span.note", doesNotSay)]);
   };
   const gaps = ({ topic, gap_count, gaps }) =>
     gap_count > 0 && [h("p", `Posts on “${topic}” were missed:`), gapList({ gaps, gap_count })];
@@ -87,11 +87,9 @@ function caveats(terms, { hidden }) {
       CAVEAT,
     ),
     h("p", "Long lists are cut short. A post has no link if it was collected without its id or address."),
-    h(
-      "p",
-      "What is marked “Sender’s” or “labelled” was added by the people who sent this, and not found by credstream.",
-      hidden.length > 0 && " They have hidden some stories from the lists. Those posts still count in the figures.",
-    ),
+    /sender’s|labelled/i.test(findings) &&
+      h("p", "What is marked “Sender’s” or “labelled” was added by the people who sent this, and not found by credstream."),
+    hidden.length > 0 && h("p", "The senders have hidden some stories from the lists. Those posts still count in the figures."),
     loaded(ask(["topics"]), (topics) => topics.map(gaps)),
     h("dl.meanings", [...terms].map(meaning)),
   );

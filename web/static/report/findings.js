@@ -2,8 +2,10 @@
 
 import { ask } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
-import { SECOND, accountName, count, counted, listed, millis, moment, networkName, period } from "../lib/format.js";
+import { SECOND, accountName, clock, count, counted, date, listed, millis, moment, networkName, period } from "../lib/format.js";
+import { shownGroups } from "../pages/story.js";
 import { card } from "../parts/basics.js";
+import { hasEarlierPosts } from "../parts/stories.js";
 
 const NAMED = 3;
 const QUOTED_LENGTH = 200;
@@ -19,7 +21,9 @@ function quoted(text) {
 }
 
 function between({ first_at, last_at }) {
-  return moment(first_at) === moment(last_at) ? `on ${when(first_at)}` : `from ${moment(first_at)} to ${when(last_at)}`;
+  if (moment(first_at) === moment(last_at)) return `on ${when(first_at)}`;
+  if (date(first_at) === date(last_at)) return `on ${date(first_at)}, from ${clock(first_at)} to ${clock(last_at)} UTC`;
+  return `from ${moment(first_at)} to ${when(last_at)}`;
 }
 
 function busiest({ peak }) {
@@ -49,7 +53,10 @@ function storyFinding(story) {
     names(main.slice(0, NAMED).map(accountName)),
     ". To spread a claim is not to agree with it.",
   ];
-  return inShort(size, [origin(story), drivers], doubts(story));
+  const organised =
+    shownGroups(story).length > 0 &&
+    "Accounts that often act together took part, and are shown below. That is no offence: newsrooms do it too.";
+  return inShort(size, [origin(story), drivers], organised, doubts(story));
 }
 
 function origin(story) {
@@ -64,7 +71,9 @@ function origin(story) {
   const isOther = headline && headline_post_id !== first_post_id;
   return [
     isOther && ["The headline quotes a post by ", name(headline), `, made on ${when(headline.created_at)}. `],
-    ["The earliest post that was matched to it, by shared words, ", first, ". The claim may have begun elsewhere."],
+    ["The earliest post that is worded like the headline ", first, ". "],
+    hasEarlierPosts(story) && `Posts in other words were matched to the story from ${when(story.curve.first_at)}. `,
+    "The claim may have begun elsewhere.",
   ];
 }
 
@@ -72,9 +81,8 @@ function doubts({ denials, questions, corrections, factcheck }) {
   const read = [denials && counted(denials, "denial"), questions && counted(questions, "question")].filter(Boolean);
   return [
     read.length > 0 && `Among the replies and quotes, a model found ${listed(read)}. `,
-    corrections.length > 0 && [
-      `${corrections.length > 1 ? "Some posts are" : "One post is"} worded as a correction, and shown below. `,
-    ],
+    corrections.length > 0 &&
+      `${corrections.length > 1 ? "Some posts are worded as corrections" : "One post is worded as a correction"}, and shown below. `,
     factcheck && [
       "The story resembles a claim that ",
       h("bdi", factcheck.publisher ?? "a fact checker"),

@@ -43,7 +43,7 @@ export function overviewPage(title, { filters, hidden }, range) {
   const body = [
     top([stat("Posts", count(posts)), stat("Stories", count(stories?.total)), stat("Groups", count(groups?.total))]),
     stories && groups && overviewFinding({ posts, span, activities, stories, groups, top: retweeted[0]?.post }),
-    topics.map((each) => card(`Posts ${where(each)}, over time`, null, timeline(each.activity, each.gaps))),
+    topics.map((each) => card(`These posts over time, ${where(each)}`, null, timeline(each.activity, each.gaps))),
     storyList({}),
     traced && [postsCard("Earliest posts", earliest), corrections(traced, isShown)],
     postsCard("Most retweeted posts", retweeted),
