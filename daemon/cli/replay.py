@@ -165,8 +165,8 @@ def demo(settings: "Settings", print_sample: bool, print_labels: bool) -> None:
 
     The sample gets a store of its own, apart from your real data.
     """
+    from ..demo.run import run_demo
     from ..demo.sample import sample_labels, sample_lines
-    from ..demo.showing import run_demo
 
     if print_sample:
         sys.stdout.buffer.writelines(sample_lines())

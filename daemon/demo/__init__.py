@@ -1,5 +1,5 @@
 """A made-up sample: three days in Velmora, a town that does not exist.
 
-`sample.py` makes it from the accounts in `cast.py`, the everyday lines in `script.py` and the events in
-`plots.py`. `showing.py` is the `demo` command. The README and the walk-through show its output.
+`sample.py` makes it from the lines in `texts.py`, and the accounts and posts of `statuses.py`. `run.py` is
+the `demo` command. The README and the walk-through show its output.
 """

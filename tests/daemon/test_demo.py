@@ -9,11 +9,9 @@ import pytest
 
 from credstream.core.fields import DAY, HOUR, to_millis
 from credstream.daemon.cli import main
-from credstream.daemon.demo.cast import START, cast
-from credstream.daemon.demo.plots import DENIAL, HOAX, RUMOUR
 from credstream.daemon.demo.sample import sample_labels, sample_lines
-from credstream.daemon.demo.script import SUBJECTS
-from credstream.daemon.demo.statuses import OUTAGE_HOUR
+from credstream.daemon.demo.statuses import OUTAGE_HOUR, START, make_actors
+from credstream.daemon.demo.texts import DENIAL, HOAX, RUMOUR, SUBJECTS
 from credstream.queries.filters import Filter
 from credstream.queries.groups.rows import group_page
 from credstream.queries.stories.explanation import explain_story
@@ -80,7 +78,7 @@ def test_the_campaign_is_the_only_group_and_starts_the_rising_story(demo):
         rising = ask(store, rank_stories, Filter(), by="rise").stories[0]
         [group] = ask(store, group_page, Filter()).groups
         story = ask(store, explain_story, ask(store, rank_stories, Filter()).stories[0].story_id, Filter())
-    campaign = {actor.user.id_str for actor in cast(Random(7)) if actor.role == "campaigner"}
+    campaign = {actor.user.id_str for actor in make_actors(Random(7)) if actor.kind == "campaigner"}
     assert set(group.account_ids) == campaign
     rumour, denial, *_ = story.top_posts
     assert (story.text, rumour.text, denial.text, denial.handle) == (RUMOUR, RUMOUR, DENIAL, "town-hall")

@@ -156,3 +156,58 @@ SUBJECTS = (
         ),
     ),
 )
+
+# The planted events.
+
+RUMOUR = "BREAKING: the Pellin dam has burst, flood water is heading for the town centre #StormQuillon"
+DENIAL = "This is false. The Pellin dam is intact, and engineers are on site. #StormQuillon"
+RETELLINGS = (
+    "Hearing that the Pellin dam has burst and flood water is heading for town. Get out now",
+    "Pellin dam burst!!! Flood water heading straight for the town centre",
+    "My cousin says the dam at Pellin has burst, flood water heading to the centre #StormQuillon",
+    "Reports: flood water heading for the town centre after Pellin dam burst",
+)
+DOUBTS = (
+    "Is there a source for this? Nothing on the radio #StormQuillon",
+    "My parents live right below it. Does anyone know more? #StormQuillon",
+    "I can see it from my window and there is no flood",
+)
+
+SLOGANS = {
+    10: "Only Brannoch Ilvery has a real plan for the harbour. He gets my vote for mayor",
+    19: "As a lifelong local I trust Brannoch Ilvery to cut waste and lower our taxes as mayor",
+    33: "I was undecided, but the debate convinced me: Brannoch Ilvery must be our next mayor",
+    42: "Every honest poll shows Brannoch Ilvery far ahead in the race for mayor",
+    57: "Friends and family all agree, Brannoch Ilvery is the name to mark on your ballot",
+    63: "Last chance to save this town. Bring a neighbour and make Brannoch Ilvery mayor",
+}
+"""The hour at which the campaign posts each slogan."""
+FLOURISHES = ("", "Wow. ", "Honestly? ", "So true: ", "Yes! ")
+
+HOAX = "Skip the queue and vote for Vantry by text #VelmoraVotes"
+"""The campaign's last act, which would cost a rival candidate her votes."""
+
+OLD_POSTS = (
+    # The author, the age in years, the hour at which the post resurfaces, its text, and a quote of it.
+    (
+        "Harbour Radio",
+        2.9,
+        39,
+        "Boats are floating down Saltworks Lane in the worst flood for fifty years https://radio.example/boats",
+        "Careful, this picture is three years old. It is not from this storm",
+    ),
+    (
+        "Town Hall",
+        2.4,
+        54,
+        "The mayor promises that the new tram line will open within twelve months",
+        "Still walking to work. Worth remembering when you fill in your ballot",
+    ),
+    (
+        "Lantern Observatory",
+        1.5,
+        20,
+        "A faint smudge on last night's plates may be a newly discovered comet",
+        "Where it all began #CometIsolde",
+    ),
+)

@@ -30,9 +30,8 @@ from ..views.groups import print_groups
 from ..views.ranking import print_rankings
 from ..views.replay import print_ledger, showing_progress
 from ..views.stories import print_stories, print_story
-from .cast import START
 from .sample import TOPICS, sample_lines
-from .statuses import OUTAGE_HOUR
+from .statuses import OUTAGE_HOUR, START
 
 _PLANTED = """\
 The rising story is a hoax, planted in the sample. The group that started it
