@@ -1,7 +1,7 @@
 """The command line. `COMMANDS_BY_TASK` lists every command, and so says which module holds it.
 
-`command.py` and `options.py` declare commands and options. `settings.py` and `filters.py` hold the options
-that several commands share. A command imports what it needs only when it runs, so that `--help` is instant.
+`command.py` declares commands and options. `settings.py` and `filters.py` hold the options that several
+commands share. A command imports what it needs only when it runs, so that `--help` is instant.
 """
 
 import sys

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...core.plurals import counted
-from .command import command
+from .command import EXISTING_FILE, Number, command, json_option, limit_option, option
 from .filters import filter_options, parse_filter
-from .options import EXISTING_FILE, Number, json_option, limit_option, option
 from .settings import BUNDLE, STORE, WEIGHTS, with_settings
 
 if TYPE_CHECKING:

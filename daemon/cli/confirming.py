@@ -6,7 +6,7 @@ import click
 
 from ...core.errors import CredstreamError
 from ...runtime.terminal import printable
-from .options import option
+from .command import option
 
 # From the command line only: a stray variable or settings file must not answer for the user.
 yes_option = option(

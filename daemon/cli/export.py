@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from .command import command, discard_stdout
+from .command import Decorator, Number, command, discard_stdout, option, with_options
 from .filters import ACCOUNT_CONDITIONS, ACCOUNT_SHORTHANDS, DOMAINS, filter_options, parse_filter
-from .options import Decorator, Number, option, with_options
 from .settings import STORE, with_settings
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...queries.filter_options import FILTER_OPTIONS, options_for
-from .options import Decorator, Moment, option, with_options
+from .command import Decorator, Moment, option, with_options
 
 if TYPE_CHECKING:
     from ...queries.filters import Filter

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...core.coordination.records import ORDERS as GROUP_ORDERS
-from .command import command
+from .command import Decorator, command, json_option, limit_option, option
 from .filters import (
     ACCOUNT_CONDITIONS,
     DOMAINS,
@@ -17,7 +17,6 @@ from .filters import (
     filter_options,
     parse_filter,
 )
-from .options import Decorator, json_option, limit_option, option
 from .settings import STORE, with_settings
 
 if TYPE_CHECKING:

@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...sources.live.options import BlueskyOptions, LiveOptions, XOptions
-from .command import command
+from .command import Moment, Number, command, option, pop_prefixed, with_options
 from .confirming import yes_option
-from .options import Moment, Number, option, pop_prefixed, with_options
 from .settings import CONSUMERS, DEFAULT_PORT, KAFKA, NOTICES, STORE, TOPICS, web_options, with_settings
 
 if TYPE_CHECKING:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, TextIO
 import click
 
 from ...core.plurals import counted
-from .command import command
+from .command import Moment, command, json_option, option
 from .confirming import confirm_removal, yes_option
-from .options import Moment, json_option, option
 from .settings import BUNDLE, KAFKA, STORE, with_settings
 
 if TYPE_CHECKING:

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .command import command
+from .command import Number, command, json_option, option
 from .confirming import confirm_removal, yes_option
 from .filters import filter_option, window_options
-from .options import Number, json_option, option
 from .settings import CONSUMERS, KAFKA, NOTICES, STORE, TOPICS, store_option, web_options, with_settings
 
 if TYPE_CHECKING:
@@ -22,9 +21,13 @@ _table_option = partial(option, section="Tables (CSV, Excel and Parquet)")
 
 
 def _parse_columns(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
-    if not all("=" in each for each in given):
-        raise click.BadParameter("write it as FIELD=NAME, such as text=Tweet.")
-    return {field.strip(): name.strip() for field, _, name in (each.partition("=") for each in given)}
+    columns = {}
+    for each in given:
+        if "=" not in each:
+            raise click.BadParameter("write it as FIELD=NAME, such as text=Tweet.")
+        field, name = each.split("=", 1)
+        columns[field.strip()] = name.strip()
+    return columns
 
 
 @command(
@@ -138,8 +141,7 @@ def replay(
     from ...sources.archives import Archives, TableSettings
     from ..jobs.retention import confirm_retention
     from ..replaying import Replay, check_usable
-    from ..views.preview import print_first_posts
-    from ..views.replay import print_ledger, print_mapping, showing_progress
+    from ..views.replay import print_first_posts, print_ledger, print_mapping, showing_progress
 
     # With JSON logs, all that goes to stderr must be JSON.
     show = log.info if settings.log_format == "json" else print_mapping

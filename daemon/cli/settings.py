@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from .options import GENERAL, Decorator, Number, option, pop_prefixed, with_options
+from .command import GENERAL, Decorator, Number, option, pop_prefixed, with_options
 
 if TYPE_CHECKING:
     from ...runtime.settings import Settings

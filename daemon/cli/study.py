@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ...core.errors import CredstreamError
-from .command import command
-from .options import Decorator, option, with_options
+from .command import Decorator, command, option, with_options
 from .settings import STORE
 from .train import SEED, require_train_extra
 

@@ -10,8 +10,7 @@ import click
 
 from ...core.errors import CredstreamError
 from ...models import PARTS
-from .command import command
-from .options import EXISTING_FILE, Decorator, json_option, option, with_options
+from .command import EXISTING_FILE, Decorator, command, json_option, option, with_options
 from .settings import STORE, BundleFolder
 
 if TYPE_CHECKING:

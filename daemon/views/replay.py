@@ -1,15 +1,22 @@
-"""What a replay shows: progress on stderr, then the ledger on stdout."""
+"""What a replay shows: progress on stderr, then the ledger on stdout; or with --dry-run, the first posts."""
 
 import json
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import islice
+from typing import Any
 
+import msgspec
 from msgspec import structs
 
-from ...core.ledger import COSTS
+from ...core.fields import FOREVER, to_datetime
+from ...core.items import Damaged, Entry, ParsedPost
+from ...core.ledger import COSTS, Ledger
+from ...core.post import Post
+from ...core.values import converted, with_names
 from ...runtime.terminal import printable
 from ...runtime.threads import in_background
 from ...sources.archives import Archives
@@ -19,6 +26,7 @@ from ..replaying import Replayed
 log = logging.getLogger(__name__)
 
 _BAR_SECONDS, _LOG_SECONDS = 0.2, 10.0
+_PREVIEW_POSTS = 5
 
 
 @contextmanager
@@ -26,7 +34,10 @@ def showing_progress(archives: Archives) -> Iterator[Callable[[Publisher], None]
     """Shows a bar on a terminal, or else logs a line now and then. Yields the function that starts that."""
     finished = threading.Event()
     with ExitStack() as stack:
-        show, every = (_bar(archives, stack), _BAR_SECONDS) if sys.stderr.isatty() else (_log, _LOG_SECONDS)
+        if sys.stderr.isatty():
+            show, every = _bar(archives, stack), _BAR_SECONDS
+        else:
+            show, every = _log, _LOG_SECONDS
         stack.callback(finished.set)
 
         def follow(publisher: Publisher) -> None:
@@ -67,8 +78,10 @@ def print_mapping(text: str) -> None:
 
 def print_ledger(replayed: Replayed, *, as_json: bool = False, publish_only: bool = False) -> None:
     counts = structs.asdict(replayed.ledger)
-    for name in ("stored", "duplicate") if publish_only else ("published",):
-        del counts[name]
+    if publish_only:
+        del counts["stored"], counts["duplicate"]
+    else:
+        del counts["published"]
     if as_json:
         details: dict[str, object] = {
             "reject_reasons": dict(replayed.reject_reasons),
@@ -91,3 +104,41 @@ def print_ledger(replayed: Replayed, *, as_json: bool = False, publish_only: boo
         print("Rejected (`credstream rejects` has the files and lines):")
         for reason, number in replayed.reject_reasons.most_common(10):
             print(f"{number:>9,}  {printable(reason)}")
+
+
+def print_first_posts(entries: Iterable[Entry], *, as_json: bool) -> Ledger:
+    """Prints the first few posts or rejects, and returns the ledger of what it printed."""
+    ledger = Ledger()
+    posts_and_rejects = (each for each in entries if isinstance(each.item, ParsedPost | Damaged))
+    for entry in islice(posts_and_rejects, _PREVIEW_POSTS):
+        ledger.read += 1
+        fields = _fields(entry.item.post) if isinstance(entry.item, ParsedPost) else {}
+        if isinstance(entry.item, Damaged):
+            ledger.rejected += 1
+            fields["rejected"] = entry.item.reason
+        if as_json:
+            print(json.dumps({"origin": entry.origin, "line": entry.line} | fields))
+            continue
+        print(printable(f"{entry.origin}:{entry.line}"))
+        for name, value in fields.items():
+            print(printable(f"  {name:20}{', '.join(value) if isinstance(value, list) else value}"))
+    return ledger
+
+
+def _fields(post: Post) -> dict[str, Any]:
+    """The post's fields that have a value, under the names that `--column` uses."""
+    fields: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(converted(post, with_names(Post))))
+    profile = fields.pop("profile", {})
+    profile.pop("as_of", None)
+    for name, shown in (("created_at", "account_created_at"), ("link", "profile_link")):
+        if name in profile:
+            profile[shown] = profile.pop(name)
+    fields |= profile
+    if post.own_columns:
+        fields["own_columns"] = [f"{each.name}={each.value}" for each in post.own_columns]
+    if post.mentions:
+        fields["mentions"] = [each.handle or each.account_id or "" for each in post.mentions]
+    for name in ("created_at", "account_created_at"):
+        if 0 <= fields.get(name, -1) <= FOREVER:
+            fields[name] = to_datetime(fields[name]).isoformat().replace("+00:00", "Z")
+    return fields
