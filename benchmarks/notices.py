@@ -14,7 +14,7 @@ from unittest.mock import patch
 from credstream.core.fields import HOUR
 from credstream.core.items import ParsedPost
 from credstream.daemon.notices.finding import Finder
-from credstream.daemon.notices.wording import Wording
+from credstream.daemon.notices.messages import MessageBuilder
 from credstream.queries.database import open_database
 from credstream.runtime.settings import Settings
 from credstream.sources.archives import Archives, TableSettings
@@ -41,7 +41,7 @@ def main() -> None:
     posts = 0
     with tempfile.TemporaryDirectory() as folder, open_store(f"{folder}/notices.db", create=True) as store:
         open_outbox(store, [])
-        pipeline, finder, wording = Pipeline(store), Finder(store, []), Wording(Settings(page_url=""))
+        pipeline, finder, builder = Pipeline(store), Finder(store, []), MessageBuilder(Settings(page_url=""))
         for clock in range(start + step, start + length + 1, step):
             for _, entry in dated[bisect_left(times, clock - step) : bisect_left(times, clock)]:
                 pipeline.publisher.publish(entry)
@@ -52,11 +52,11 @@ def main() -> None:
                 patch("credstream.store.notices.now", return_value=clock),
                 patch("credstream.daemon.notices.finding.expire_notices", return_value=set()),
             ):
-                finder.raise_notices()
+                finder.queue_notices()
             for notice in notices_after(store, kinds.total()):
                 kinds[notice.kind] += 1
                 with open_database(store) as db:
-                    message = wording.message(db, [[notice]])
+                    message = builder.message(db, [[notice]])
                 if message:
                     print(message.title, message.body, sep="\n", end="\n\n")
     print(f"{posts:,} posts, {kinds['surge']} surges, {kinds['group']} groups")

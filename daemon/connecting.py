@@ -36,7 +36,8 @@ def open_bus(store: Store, settings: Settings) -> Bus:
     bus = KafkaBus(settings.kafka, topic, group_prefix=own_name)
     try:
         bus.create_topic_if_missing()
-        if (identity := bus.identity()) != info.kafka_topic_id:
+        identity = bus.identity()
+        if identity != info.kafka_topic_id:
             _bind(store, topic, identity, bus.offset_ranges(), settings.accept_loss)
     except CredstreamError:
         bus.close()
@@ -51,11 +52,10 @@ def _bind(store: Store, topic: str, identity: str, ranges: dict[int, range], acc
         if info.kafka_topic_id == identity:
             return
         if info.kafka_topic_id:
-            problem = (
-                f"The Kafka topic {topic} was deleted and made again, or is in another cluster"
-                if topic == info.kafka_topic
-                else f"This store reads the Kafka topic {info.kafka_topic}, not {topic}"
-            )
+            if topic == info.kafka_topic:
+                problem = f"The Kafka topic {topic} was deleted and made again, or is in another cluster"
+            else:
+                problem = f"This store reads the Kafka topic {info.kafka_topic}, not {topic}"
             if not accept_loss:
                 raise CredstreamError(
                     f"{problem}. What the old one still held would be lost; --accept-loss goes on without it."

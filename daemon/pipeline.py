@@ -109,35 +109,23 @@ class Pipeline:
             self.supervisor.watch(lambda: role.finished, draining=True)
         return flushed
 
-    def settle(self, ends: Offsets, run: str) -> Ledger | None:
+    def wait_for_consumers(self, ends: Offsets, run: str) -> Ledger | None:
         """Waits until the messages up to `ends` are stored, scored and analysed, and saves a snapshot.
 
         Returns the ledger of `run`, or None if a signal came first.
         """
-        ledgers: list[Ledger] = []
+        ledger = None
 
         def work(heartbeat: Heartbeat) -> None:
-            identity = heartbeat.retry(self.bus.identity)
+            nonlocal ledger
             with heartbeat.retry(open_store, self.settings.store) as store:
-                started = time.monotonic()
-                while not _reached(heartbeat.retry(stored_offsets, store, identity), ends):
-                    # The longer the wait, the less a late look matters.
-                    heartbeat.sleep(min(_CHECK_SECONDS + (time.monotonic() - started) / 100, 0.5))
-                maintenance = Maintenance(store, self.settings.retention_days)
-                heartbeat.retry(maintenance.clean_up)
-                logged = heartbeat.retry(Cursors, store)
-                request = heartbeat.retry(request_results, store)
-                heartbeat.wait_until(partial(Scorer.has_reached, store, logged), _CHECK_SECONDS)
-                heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
-                heartbeat.wait_until(lambda: read_requests(store).answered >= request, _CHECK_SECONDS)
-                if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
-                    heartbeat.retry(Matcher(store, heartbeat).catch_up)
-                heartbeat.retry(maintenance.finish)
-                ledgers.append(heartbeat.retry(self._close_run, store, run))
+                self._wait_until_stored(store, ends, heartbeat)
+                self._wait_until_analysed(store, heartbeat)
+                ledger = heartbeat.retry(self._close_run, store, run)
 
         role = self.supervisor.add(ThreadRole("settle", work, may_wait=True))
         self.supervisor.watch(lambda: role.finished, draining=True, every=_CHECK_SECONDS)
-        return ledgers[0] if ledgers else None
+        return ledger
 
     def run(
         self, source: Source, publisher: Publisher, *, may_wait: bool = False, consumers: int = 1
@@ -146,7 +134,7 @@ class Pipeline:
         self.start_consumers(consumers)
         if not self.publish(source, publisher, may_wait=may_wait):
             return None
-        ledger = self.settle(self.bus.published(), publisher.run)
+        ledger = self.wait_for_consumers(self.bus.published(), publisher.run)
         if self.settings.notify and not self.supervisor.signal:  # After a stop, the next start sends them.
             from .roles.notify import finish
 
@@ -155,6 +143,26 @@ class Pipeline:
             )
             self.supervisor.watch(lambda: role.finished)
         return ledger
+
+    def _wait_until_stored(self, store: Store, ends: Offsets, heartbeat: Heartbeat) -> None:
+        identity = heartbeat.retry(self.bus.identity)
+        started = time.monotonic()
+        while not _reached(heartbeat.retry(stored_offsets, store, identity), ends):
+            # The longer the wait, the less a late look matters.
+            heartbeat.sleep(min(_CHECK_SECONDS + (time.monotonic() - started) / 100, 0.5))
+
+    def _wait_until_analysed(self, store: Store, heartbeat: Heartbeat) -> None:
+        """Waits for the scorer and the analyst, and does the last maintenance meanwhile."""
+        maintenance = Maintenance(store, self.settings.retention_days)
+        heartbeat.retry(maintenance.clean_up)
+        logged = heartbeat.retry(Cursors, store)
+        request = heartbeat.retry(request_results, store)
+        heartbeat.wait_until(partial(Scorer.has_reached, store, logged), _CHECK_SECONDS)
+        heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
+        heartbeat.wait_until(lambda: read_requests(store).answered >= request, _CHECK_SECONDS)
+        if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
+            heartbeat.retry(Matcher(store, heartbeat).catch_up)
+        heartbeat.retry(maintenance.finish)
 
     def _close_run(self, store: Store, run: str) -> Ledger:
         ledger = read_ledger(store, run)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 
 from msgspec import structs
@@ -23,6 +24,7 @@ from ..store.inputs import add_inputs
 from ..web.audience import Audience
 from .pipeline import open_pipeline
 from .supervision.readers import ReaderPool
+from .supervision.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -72,25 +74,12 @@ class Replay:
         archives = entries if isinstance(entries, Archives) else Archives([])
         entries = chain(entries, then)
 
-        def source(publisher: Publisher, heartbeat: Heartbeat) -> None:
-            stopping = heartbeat.stopping
-            is_embedded = self.settings.kafka is None
-            pool = ReaderPool(
-                publisher.packer, self.settings.readers, pipeline.supervisor, is_embedded=is_embedded
-            )
-            with closing(pool) as readers:
-                if not self.speed:
-                    archives.pack_with(readers)
-                for entry in paced(entries, self.speed, self.selection, stopping) if self.speed else entries:
-                    if stopping.is_set():
-                        return
-                    publisher.publish(entry)
-
         with open_pipeline(self.settings) as pipeline:
             planned = self._with_selection(archives.planned())
             add_inputs(pipeline.store, planned)
             publisher = pipeline.new_publisher(self.selection)
             on_start(publisher)
+            source = partial(self._publish_all, archives, entries, pipeline.supervisor)
             audience = Audience()
             pipeline.start_web(with_data=not self.publish_only, audience=audience)
             if self.publish_only:
@@ -107,11 +96,37 @@ class Replay:
         unread = {name: hint for name, hint in archives.report.unread.items() if missing.lacking.get(name)}
         return Replayed(ledger, publisher.reject_reasons, missing, unread)
 
+    def _publish_all(
+        self,
+        archives: Archives,
+        entries: Iterable[Entry],
+        supervisor: Supervisor,
+        publisher: Publisher,
+        heartbeat: Heartbeat,
+    ) -> None:
+        """The replay's source: reads each entry and publishes it, until the end or a stop."""
+        stopping = heartbeat.stopping
+        is_embedded = self.settings.kafka is None
+        readers = ReaderPool(publisher.packer, self.settings.readers, supervisor, is_embedded=is_embedded)
+        with closing(readers):
+            if self.speed:
+                entries = paced(entries, self.speed, self.selection, stopping)
+            else:
+                archives.pack_with(readers)
+            for entry in entries:
+                if stopping.is_set():
+                    return
+                publisher.publish(entry)
+
     def _consumers(self, archives: Archives) -> int:
-        if (kafka := self.settings.kafka) and kafka.consumers:
+        kafka = self.settings.kafka
+        if kafka is None:
+            return 1
+        if kafka.consumers:
             return kafka.consumers
-        is_large = (archives.size or 0) > _LARGE_BYTES and not self.speed
-        return max(usable_cores() // _CORES_PER_CONSUMER, 1) if kafka and is_large else 1
+        if self.speed or (archives.size or 0) <= _LARGE_BYTES:
+            return 1
+        return max(usable_cores() // _CORES_PER_CONSUMER, 1)
 
     def _with_selection(self, inputs: list[Input]) -> list[Input]:
         return [structs.replace(each, options=each.options | self.selection.given()) for each in inputs]

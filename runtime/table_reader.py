@@ -56,13 +56,13 @@ def as_header(line: bytes) -> Header:
     return Header(line.rstrip(b"\r\n") + b"\n", separator, cells, width == len(cells) + 1)
 
 
-def in_utf8(chunks: Iterable[bytes], encoding: str | None, tell: Callable[[str], None]) -> Iterator[bytes]:
+def in_utf8(chunks: Iterable[bytes], encoding: str | None, warn: Callable[[str], None]) -> Iterator[bytes]:
     """Yields runs of whole lines as UTF-8. Undecodable bytes are kept, so that their row can be named."""
     for lines in _whole_lines(chunks):
         if not encoding and not lines.isascii():
             encoding = _encoding_of([line for line in lines.splitlines() if not line.isascii()])
             if encoding != "utf-8":
-                tell(f"the text is read as {encoding} (--encoding corrects this)")
+                warn(f"the text is read as {encoding} (--encoding corrects this)")
         if encoding and encoding != "utf-8":
             lines = lines.decode(encoding, "surrogateescape").encode(errors="surrogateescape")
         yield lines

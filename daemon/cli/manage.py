@@ -62,7 +62,7 @@ def topics(
     from ...core.topics import parse_topic
     from ...queries.resolving import topic_names
     from ...store.opening import open_store
-    from ..jobs.analysing import settle_topics
+    from ..jobs.analysing import complete_topics
     from ..jobs.topics import apply_topic_changes
     from ..views.status import print_topics
 
@@ -74,7 +74,7 @@ def topics(
             apply_topic_changes(store, {topic.name: topic for topic in map(parse_topic, specs)}, confirm)
         elif action == "drop":
             apply_topic_changes(store, dict.fromkeys(topic_names(store, specs)), confirm)
-        settle_topics(store)
+        complete_topics(store)
         print_topics(store, as_json=as_json)
 
 
@@ -146,7 +146,7 @@ def purge(
     request.add("tweets", [*posts, *_lines(posts_from)])
     request.add("users", [*accounts, *_lines(accounts_from)])
     with open_store(settings.store) as store:
-        deleted = request.carry_out(store, settings.store)
+        deleted = request.run(store, settings.store)
     print(f"Deleted {counted(deleted, 'post')}.")
     if accounts or accounts_from:
         click.echo("Also erased: their profiles, their words in retweets, and mentions of them.", err=True)

@@ -31,7 +31,7 @@ def analyse_once(store: Store) -> None:
 
     These are the only times that a reading command writes.
     """
-    settle_topics(store)
+    complete_topics(store)
     if store.is_read_only or is_analysed(store):
         return
     try:
@@ -42,7 +42,7 @@ def analyse_once(store: Store) -> None:
         log.warning("Cannot analyse the store's posts. %s", error)
 
 
-def settle_topics(store: Store) -> None:
+def complete_topics(store: Store) -> None:
     """Finishes a change of topics before results are read, or else warns that they are incomplete."""
     if not read_info(store).relabelling:
         return

@@ -68,7 +68,8 @@ def import_factchecks(
 
 def merge_factchecks(source: Store, target: Store) -> None:
     """Adds the source's fact checks to the target, which keeps its own encoder and `min_similarity`."""
-    if (theirs := _read(source)[1]) is None:
+    _, theirs = _read(source)
+    if theirs is None:
         return
 
     def combine(ours: Collected | None) -> Collected:
@@ -114,12 +115,11 @@ def _joined(preferred: list[FactCheck], others: list[FactCheck]) -> list[FactChe
 
 def _vectors(checks: list[FactCheck], files: EncoderFiles, earlier: Sequence[Collected | None]) -> Vectors:
     """A vector for each fact check. Vectors that the same encoder made `earlier` are reused."""
-    known = {
-        text_of(check): vector
-        for each in earlier
-        if each and each.encoder.fingerprint == files.fingerprint
-        for check, vector in zip(each.checks, each.vectors, strict=True)
-    }
+    known = {}
+    for each in earlier:
+        if each and each.encoder.fingerprint == files.fingerprint:
+            for check, vector in zip(each.checks, each.vectors, strict=True):
+                known[text_of(check)] = vector
     encoder = Encoder(files)
     texts = list(map(text_of, checks))
     missing = list(set(texts) - known.keys())

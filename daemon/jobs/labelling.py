@@ -39,7 +39,7 @@ def import_labels(store: Store, table: Path | Sequence[Mapping[str, Any]]) -> Im
         kind: find_subjects(store, kind, {row.candidates[kind].id for row in rows if kind in row.candidates})
         for kind in KINDS
     }
-    _spare_authors(rows, stored_ids["post"])
+    _drop_author_labels(rows, stored_ids["post"])
     holders = label_holders(store, set(stored_ids["post"].values()))
     votes: dict[Kind, dict[str, list[_Vote]]] = {kind: defaultdict(list) for kind in KINDS}
     not_stored = []
@@ -75,7 +75,7 @@ def _decide(kind: Kind, subject_id: str, votes: list[_Vote], earlier: Label | No
     return structs.replace(winner.label, id=subject_id, note=note)
 
 
-def _spare_authors(rows: list[LabelledRow], stored_posts: Mapping[str, str]) -> None:
+def _drop_author_labels(rows: list[LabelledRow], stored_posts: Mapping[str, str]) -> None:
     """Decides whether `fake` beside both an `id` and a handle is about the post or about the account.
 
     If any such id is a stored post's, the table is of posts, and the handles only name their authors.

@@ -44,7 +44,7 @@ class PurgeRequest:
             names = filter(None, re.split(r"[,;\s]+", line))
             (self.accounts if kind == "users" else self.posts).extend(names)
 
-    def carry_out(self, store: Store, location: str) -> int:
+    def run(self, store: Store, location: str) -> int:
         """Returns how many posts were deleted."""
         events = [*self.events, *map(Deletion, _post_ids(store, self.posts))]
         events += map(AccountRemoval, _account_ids(store, self.accounts))
@@ -96,9 +96,13 @@ def _account_ids(store: Store, typed: list[str]) -> list[str]:
     ids = [each for each in typed if _ACCOUNT_ID.fullmatch(each)]
     known = shown_account_ids(store, ids)
     elsewhere = stored_ids(store, ACCOUNT_TABLE, set(ids) - known) if ids else {}
-    return [
-        elsewhere.get(each, each) if _ACCOUNT_ID.fullmatch(each) else _id_of(store, each) for each in typed
-    ]
+    found = []
+    for each in typed:
+        if _ACCOUNT_ID.fullmatch(each):
+            found.append(elsewhere.get(each, each))
+        else:
+            found.append(_id_of(store, each))
+    return found
 
 
 def _id_of(store: Store, handle: str) -> str:

@@ -21,15 +21,15 @@ class Rescored(NamedTuple):
     """One for each score that has labels."""
 
 
-def rescore(settings: Settings, tell: Callable[[Gain], None] = lambda _: None) -> Rescored:
-    """`tell` is given each gain before the scoring starts, since that takes longer."""
+def rescore(settings: Settings, on_gain: Callable[[Gain], None] = lambda _: None) -> Rescored:
+    """`on_gain` is given each gain before the scoring starts, since that takes longer."""
     with open_store(settings.store) as store:
         models = StoreModels(store, settings.bundle, may_replace=True)
         bundle, gains = adapt_to_labels(store, models())
         prepare_to_write(store, settings)
         models.replace(bundle)
         for gain in gains:
-            tell(gain)
+            on_gain(gain)
         posts = stored_posts(store)
         with progress_bar("Scoring", posts) as advance:
             rescore_all(store, bundle, advance)

@@ -27,8 +27,8 @@ def confirm_retention(settings: Settings, confirm: Callable[[str], None]) -> Non
         if agreed and agreed <= days:  # Posts that aged while credstream was stopped were agreed to.
             overdue_before -= now() - (read_last_post_time(store) or now())
         if _has_posts_before(store, overdue_before):
-            doomed = sum(post.created_at < cutoff for post in scan_posts(store))
-            confirm(f"--retention-days {days:g} would delete {counted(doomed, 'post')} from {store.name}")
+            expired = sum(post.created_at < cutoff for post in scan_posts(store))
+            confirm(f"--retention-days {days:g} would delete {counted(expired, 'post')} from {store.name}")
         update_info(store, lambda info: setattr(info, "retention_days", days))
 
 

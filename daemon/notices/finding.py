@@ -1,7 +1,7 @@
 """Finds the events that deserve a notice and have not had one, and puts them into the outbox.
 
 The id of a story or a group can change as it grows. So a notice remembers some of the posts or accounts, and
-whichever story or group holds those now counts as told.
+whichever story or group holds those now counts as notified.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -32,7 +32,7 @@ SURGE_ACCOUNTS_WITH_REPLIES = 60
 """Any large account gets 20 replies in an hour, so it takes more accounts if most of them only reply."""
 FACTCHECK_ACCOUNTS = 3
 AGAIN_AFTER = DAY
-"""How soon a story can surge again, or a fact check be told for another story."""
+"""How soon a story can surge again, or a fact check be sent for another story."""
 _SAMPLE = 50
 _MAX_KEYS = 100_000
 """For one notice, which must fit into a record. A watch's further posts go into the next."""
@@ -59,7 +59,7 @@ class Finder:
         self._earlier: list[Notice] = []
         self._expired_at = 0
 
-    def raise_notices(self) -> None:
+    def queue_notices(self) -> None:
         while True:
             with open_database(self._store) as db:
                 while page := notices_after(self._store, self._last_number):
@@ -127,11 +127,11 @@ class Finder:
         """)
         if not surges:
             return
-        lately = [each for each in self._of_kind("surge") if each.raised_at > now() - AGAIN_AFTER]
-        told = _stories_holding(db, lately)
+        recent = [each for each in self._of_kind("surge") if each.raised_at > now() - AGAIN_AFTER]
+        notified = _stories_holding(db, recent)
         for surge in surges:
             story = surge.pop("story")
-            if story not in told:
+            if story not in notified:
                 yield Notice("surge", _sample(db, members, story), **surge)
 
     def _factchecks(self, db: Database, members: str, since: int) -> Iterator[Notice]:
@@ -143,25 +143,25 @@ class Finder:
         if not matched:
             return
         earlier = self._of_kind("factcheck")
-        told = _stories_holding(db, earlier) | annotated_stories(db).hidden
+        notified = _stories_holding(db, earlier) | annotated_stories(db).hidden
         # A claim about the people in the news is near many of the day's stories. The largest stands for them.
         claims = {each.claim for each in earlier if each.raised_at > now() - AGAIN_AFTER}
         for match in matched:
             claim = hashed(match["claim"])
-            if match["story"] not in told and claim not in claims:
+            if match["story"] not in notified and claim not in claims:
                 claims.add(claim)
                 yield Notice("factcheck", _sample(db, members, match["story"]), claim=claim)
 
     def _groups(self, db: Database, posts: str, since: int) -> Iterator[Notice]:
         add_group_members(db, public=True)
-        told = db.add_unnamed(pa.table({"key": keys_in(self._of_kind("group"))}))
+        notified = db.add_unnamed(pa.table({"key": keys_in(self._of_kind("group"))}))
         # One account may well be in two groups in turn, so it takes two to recognise a group.
-        untold = db.rows(f"""
+        unnotified = db.rows(f"""
             SELECT group_id, list(author) AS keys FROM group_members GROUP BY group_id
-            HAVING count(*) FILTER (author IN (FROM {told})) < 2
+            HAVING count(*) FILTER (author IN (FROM {notified})) < 2
                 AND bool_or(author IN (SELECT author FROM {posts}))
         """)
-        members = {group["group_id"]: group["keys"] for group in untold}
+        members = {group["group_id"]: group["keys"] for group in unnotified}
         if members:
             for group in Evidence(db, Filter(since=since, public=True)).ranked("accounts", least_posts=2):
                 if group["group_id"] in members:
@@ -178,9 +178,10 @@ class Finder:
             WHERE created_at < {since:d} AND {db.shown_to(True)}
         )"""
         for watch, search in self._watches.items():
-            told = keys_in(each for each in self._of_kind("watch") if each.watch == watch)
+            notified = keys_in(each for each in self._of_kind("watch") if each.watch == watch)
+            notified_table = db.add_unnamed(pa.table({"key": notified}))
             rows = db.rows(f"""
-                SELECT key, text FROM {texts} ANTI JOIN {db.add_unnamed(pa.table({"key": told}))} USING (key)
+                SELECT key, text FROM {texts} ANTI JOIN {notified_table} USING (key)
                 WHERE regexp_matches(text, {db.bind(search.rough_pattern)})
             """)
             if keys := {row["key"] for row in rows if search.matches(row["text"])}:
@@ -196,11 +197,11 @@ def _sample(db: Database, members: str, story: int) -> bytes:
 
 
 def _stories_holding(db: Database, notices: Sequence[Notice]) -> set[int]:
-    """The stories that these notices told of. A stray post that has moved to another story does not count."""
+    """The stories of these notices. A stray post that has moved to another story does not count."""
     numbers = np.repeat(np.arange(len(notices)), [len(each.keys) // 8 for each in notices])
-    told = pa.table({"notice": numbers, "key": keys_in(notices)})
+    notified = pa.table({"notice": numbers, "key": keys_in(notices)})
     found = db.table(f"""
-        SELECT story FROM {db.add_unnamed(told)} JOIN {members_with(db, told["key"])} USING (key)
+        SELECT story FROM {db.add_unnamed(notified)} JOIN {members_with(db, notified["key"])} USING (key)
         SEMI JOIN story_sizes USING (story) GROUP BY notice, story
         QUALIFY 10 * count(*) >= sum(count(*)) OVER (PARTITION BY notice)
     """)

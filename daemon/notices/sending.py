@@ -22,7 +22,7 @@ from ...runtime.retry import Schedule
 from ...store import notices as outbox
 from ...store.base import Store
 from ...store.notices import Notice, Receiver
-from .wording import Message, Wording, as_markdown
+from .messages import Message, MessageBuilder, as_markdown
 
 log = logging.getLogger(__name__)
 
@@ -64,9 +64,9 @@ class Service:
         if result:
             return None
         status = re.search(r"error=(\d{3})\b", " ".join(each.message for each in result.logs()))
-        return (
-            f"it answered with HTTP {status[1]}" if status else "it cannot be reached, or refused the login"
-        )
+        if status:
+            return f"it answered with HTTP {status[1]}"
+        return "it cannot be reached, or refused the login"
 
 
 def load_services(addresses: Sequence[str]) -> list[Service]:
@@ -95,12 +95,12 @@ def load_services(addresses: Sequence[str]) -> list[Service]:
 class Sender:
     """Several senders may serve one receiver. Each needs a thread and a store connection of its own."""
 
-    def __init__(self, store: Store, service: Service, receiver_id: str, wording: Wording) -> None:
+    def __init__(self, store: Store, service: Service, receiver_id: str, builder: MessageBuilder) -> None:
         self._store = store
         self._service = service
         self._id = receiver_id
-        self._wording = wording
-        self._room = min(
+        self._builder = builder
+        self._digest_size = min(
             max(service.plugin.body_maxlen // _CHARACTERS_EACH, _LEAST_IN_A_DIGEST), _MOST_IN_A_DIGEST
         )
         self._retry_at = 0.0
@@ -123,10 +123,10 @@ class Sender:
             return False
         waiting = outbox.notices_after(self._store, receiver.sent)
         is_quiet = len(receiver.sent_at) + len(_first_events(waiting, SINGLE_MESSAGES + 1)) <= SINGLE_MESSAGES
-        events = _first_events(waiting, 1 if is_quiet else self._room)
+        events = _first_events(waiting, 1 if is_quiet else self._digest_size)
         taken = [notice for event in events for notice in event]
         with open_database(self._store) as db:
-            message = self._wording.message(db, events)
+            message = self._builder.message(db, events)
         is_sent = message is None or self._deliver(message)
         sent = max((each.number for each in taken), default=0)
         # The rest of a digest that was too long follows without a pause.
@@ -157,13 +157,11 @@ class Sender:
 def _claim(receiver: Receiver, at_once: bool) -> bool:
     moment = now()
     receiver.sent_at = tuple(at for at in receiver.sent_at if moment - HOUR < at <= moment)
-    beyond_single = len(receiver.sent_at) - SINGLE_MESSAGES
-    if (
-        not at_once
-        and beyond_single >= 0
-        and moment < receiver.sent_at[-1] + 1000 * DIGEST_PAUSES.wait(beyond_single)
-    ):
-        return False
+    digests = len(receiver.sent_at) - SINGLE_MESSAGES
+    if digests >= 0 and not at_once:
+        due = receiver.sent_at[-1] + 1000 * DIGEST_PAUSES.wait(digests)
+        if moment < due:
+            return False
     if abs(moment - receiver.claimed_at) < CLAIM_MILLIS:
         return False
     receiver.claimed_at = receiver.tried_at = moment

@@ -21,12 +21,12 @@ log = logging.getLogger(__name__)
 
 MAINTENANCE_PAUSE = 1.0
 REFRESH_SECONDS, REFRESH_SECONDS_WHEN_BEHIND = 5.0, 30.0
-REFRESH_REST_FACTOR = 4
+REFRESH_PAUSE_FACTOR = 4
 """A refresh waits at least this many times as long as the last one took.
 
-At full load, refreshing needs a tenth of the time. With longer rests, its backlog would grow without end.
+At full load, refreshing needs a tenth of the time. With longer pauses, its backlog would grow without end.
 """
-DISMISS_AFTER = 3600.0
+DROP_ANALYSES_AFTER = 3600.0
 """If work has waited this many seconds for an analyst, the deployment is taken to run none."""
 
 
@@ -52,7 +52,8 @@ def run(settings: Settings, heartbeat: Heartbeat, shared_bus: Bus | None = None)
 
 def _maintain(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
     with heartbeat.retry(open_store, settings.store) as store:
-        maintenance, schedule = Maintenance(store, settings.retention_days), _RefreshSchedule()
+        maintenance = Maintenance(store, settings.retention_days)
+        schedule = _RefreshSchedule()
         analyst = heartbeat.retry(AnalystWatch, store)
         is_busy = False
         while not heartbeat.stopping.wait(0 if is_busy else MAINTENANCE_PAUSE):
@@ -64,7 +65,7 @@ def _maintain(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
                 with metrics.BATCH_SECONDS.labels("snapshot").time():
                     heartbeat.retry(maintenance.refresh)
                 schedule.done()
-                if heartbeat.retry(analyst.stalled_for) > DISMISS_AFTER:
+                if heartbeat.retry(analyst.stalled_for) > DROP_ANALYSES_AFTER:
                     log.warning("No `consume analyse` runs. The analyses are dropped until one does.")
                     heartbeat.retry(drop_analyses, store)
 
@@ -81,7 +82,7 @@ class _RefreshSchedule:
         if is_behind:
             self._behind_at = now
         since_refresh = now - self._refreshed_at
-        if since_refresh <= max(REFRESH_SECONDS, REFRESH_REST_FACTOR * self._took):
+        if since_refresh <= max(REFRESH_SECONDS, REFRESH_PAUSE_FACTOR * self._took):
             return False
         # Waiting after a backlog leaves the last refresh of a replay to the replay, which ends with one.
         return now - self._behind_at > REFRESH_SECONDS or since_refresh > REFRESH_SECONDS_WHEN_BEHIND

@@ -1,4 +1,4 @@
-"""The role that raises and sends notices. It has a process of its own, so no receiver can slow the others."""
+"""The role that queues and sends notices. It has a process of its own, so no receiver can slow the others."""
 
 import logging
 import time
@@ -18,33 +18,26 @@ from ...store.notices import open_outbox, read_receiver
 from ...store.opening import open_store
 from ...store.slices import read_joined
 from ..notices.finding import Finder
+from ..notices.messages import MessageBuilder
 from ..notices.sending import Sender, Service, load_services
-from ..notices.wording import Wording
 
 log = logging.getLogger(__name__)
 
 FIND_PAUSE, SEND_PAUSE = 2.0, 0.5
-REST_FACTOR, LONGEST_REST = 10, 60.0
-"""The finder rests this many times as long as its last search took."""
+PAUSE_FACTOR, LONGEST_PAUSE = 10, 60.0
+"""The finder pauses this many times as long as its last search took."""
 IDLE_SECONDS = 15.0
 """With no new posts or analyses, it still looks this often, since fact checks are matched a little later."""
-LAST_PATIENCE_MILLIS = 2000
+FINAL_RETRY_MILLIS = 2000
 """A command that ends gives up on a receiver at the first failure after this long."""
 
 
 def run(settings: Settings, heartbeat: Heartbeat) -> None:
     with heartbeat.retry(open_store, settings.store) as store:
-        senders = [
-            in_background(
-                f"notify-{service.number}",
-                _keep_sending,
-                settings,
-                service,
-                receiver_id,
-                Heartbeat(heartbeat.stopping),
-            )
-            for service, receiver_id in heartbeat.retry(_enrol, store, settings)
-        ]
+        senders = []
+        for service, receiver_id in heartbeat.retry(_register_receivers, store, settings):
+            name, own_heartbeat = f"notify-{service.number}", Heartbeat(heartbeat.stopping)
+            senders.append(in_background(name, _keep_sending, settings, service, receiver_id, own_heartbeat))
         try:
             _keep_finding(store, settings, heartbeat)
         finally:
@@ -53,13 +46,13 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
 
 
 def finish(settings: Settings, heartbeat: Heartbeat) -> None:
-    """Raises and sends the last notices of a command that ends. It gives up on a receiver that is down."""
+    """Queues and sends the last notices of a command that ends. It gives up on a receiver that is down."""
     with heartbeat.retry(open_store, settings.store) as store:
-        receivers = heartbeat.retry(_enrol, store, settings)
-        heartbeat.retry(Finder(store, settings.watches).raise_notices)
+        receivers = heartbeat.retry(_register_receivers, store, settings)
+        heartbeat.retry(Finder(store, settings.watches).queue_notices)
         for service, receiver_id in receivers:
-            sender = Sender(store, service, receiver_id, Wording(settings))
-            until = now() + LAST_PATIENCE_MILLIS
+            sender = Sender(store, service, receiver_id, MessageBuilder(settings))
+            until = now() + FINAL_RETRY_MILLIS
             while waiting := heartbeat.retry(sender.waiting):
                 if heartbeat.retry(read_receiver, store, receiver_id).failed_at > until:
                     break
@@ -68,11 +61,12 @@ def finish(settings: Settings, heartbeat: Heartbeat) -> None:
             if waiting:
                 log.warning(
                     "%s did not reach %r. The next command with this store and --notify sends them.",
-                    *(counted(waiting, "notice"), service),
+                    counted(waiting, "notice"),
+                    service,
                 )
 
 
-def _enrol(store: Store, settings: Settings) -> list[tuple[Service, str]]:
+def _register_receivers(store: Store, settings: Settings) -> list[tuple[Service, str]]:
     store_id = read_info(store).store_id
     receivers = [(service, service.receiver_id(store_id)) for service in load_services(settings.notify)]
     open_outbox(store, [receiver_id for _, receiver_id in receivers])
@@ -80,15 +74,17 @@ def _enrol(store: Store, settings: Settings) -> list[tuple[Service, str]]:
 
 
 def _keep_finding(store: Store, settings: Settings, heartbeat: Heartbeat) -> None:
-    finder, seen, looked_at = Finder(store, settings.watches), None, 0.0
+    finder = Finder(store, settings.watches)
+    seen, looked_at = None, 0.0
     while True:
         state = heartbeat.retry(Cursors, store).revision, heartbeat.retry(read_joined, store)
         started = time.monotonic()
         if state != seen or started > looked_at + IDLE_SECONDS:
             with _logging_failures("look for new notices", heartbeat):
-                heartbeat.retry(finder.raise_notices)
+                heartbeat.retry(finder.queue_notices)
             seen, looked_at = state, time.monotonic()
-        _rest(heartbeat, min(max(REST_FACTOR * (time.monotonic() - started), FIND_PAUSE), LONGEST_REST))
+        pause = max(PAUSE_FACTOR * (time.monotonic() - started), FIND_PAUSE)
+        _pause(heartbeat, min(pause, LONGEST_PAUSE))
 
 
 def _keep_sending(settings: Settings, service: Service, receiver_id: str, heartbeat: Heartbeat) -> None:
@@ -97,9 +93,10 @@ def _keep_sending(settings: Settings, service: Service, receiver_id: str, heartb
             _logging_failures(f"send to {service!r}", heartbeat),
             heartbeat.retry(open_store, settings.store) as store,
         ):
-            sender = Sender(store, service, receiver_id, Wording(settings))
+            sender = Sender(store, service, receiver_id, MessageBuilder(settings))
             while True:
-                heartbeat.sleep(0 if heartbeat.retry(sender.step) else SEND_PAUSE)
+                has_sent = heartbeat.retry(sender.step)
+                heartbeat.sleep(0 if has_sent else SEND_PAUSE)
 
 
 @contextmanager
@@ -111,10 +108,10 @@ def _logging_failures(doing: str, heartbeat: Heartbeat) -> Iterator[None]:
         raise
     except Exception:
         log.exception("Cannot %s. Trying again in a minute.", doing)
-        _rest(heartbeat, 60)
+        _pause(heartbeat, 60)
 
 
-def _rest(heartbeat: Heartbeat, seconds: float) -> None:
-    """It beats meanwhile, or a long rest would count as a hang."""
+def _pause(heartbeat: Heartbeat, seconds: float) -> None:
+    """It beats meanwhile, or a long pause would count as a hang."""
     until = time.monotonic() + seconds
     heartbeat.wait_until(lambda: time.monotonic() >= until, 0.25)

@@ -17,8 +17,7 @@ class Pace:
     def seconds(self) -> float:
         return IDLE_PAUSE if time.monotonic() - self._worked_at > IDLE_AFTER else self._while_busy
 
-    def note(self, work: int) -> int:
-        """Takes the amount of work that a step found, and returns it."""
+    def note(self, work: int) -> None:
+        """Takes the amount of work that a step found."""
         if work:
             self._worked_at = time.monotonic()
-        return work

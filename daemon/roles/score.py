@@ -19,8 +19,11 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
         bus = heartbeat.retry(open_bus, store, settings)
         with closing(heartbeat.retry(bus.subscribe, "score")) as subscription:
             models = StoreModels(store, settings.bundle)
-            scorer, pace = Scorer(store, models, subscription=subscription), Pace(PAUSE)
+            scorer = Scorer(store, models, subscription=subscription)
+            pace = Pace(PAUSE)
             while not heartbeat.stopping.is_set():
                 heartbeat.retry(models)
-                if not pace.note(heartbeat.retry(scorer.step)):
+                scored = heartbeat.retry(scorer.step)
+                pace.note(scored)
+                if not scored:
                     heartbeat.stopping.wait(pace.seconds)

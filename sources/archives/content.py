@@ -138,7 +138,7 @@ class FileReader:
     ) -> Iterator[Entry]:
         stream.read(sum(map(len, lines[:above])))
         decoded = partial(
-            in_utf8, encoding=self._settings.encoding, tell=partial(self._report.show_once, origin)
+            in_utf8, encoding=self._settings.encoding, warn=partial(self._report.show_once, origin)
         )
         if not header.line.isascii():
             header = as_header(next(decoded(Stream(iter([header.line])))))

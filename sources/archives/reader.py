@@ -77,7 +77,8 @@ def _find_files(name: str | Path | InputFile) -> list[InputFile]:
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
-    if (real := folder.resolve()) in above:  # a link back up
+    real = folder.resolve()
+    if real in above:  # a link back up
         return
     for path in sorted(folder.iterdir()):
         if is_hidden(path.name):
@@ -116,8 +117,14 @@ class Archives:
 
         `show` is told how the columns of each table are read.
         """
-        found = [(path, _find_files(path)) for path in paths]
-        self._inputs = [each for _, files in found for each in files]
+        self._inputs: list[InputFile] = []
+        self.unusable: list[str] = []
+        """After iteration, a message for each file or member of an archive that held nothing usable."""
+        for path in paths:
+            files = _find_files(path)
+            self._inputs += files
+            if not files:
+                self.unusable.append(f"{path}: no posts: the folder has no files")
         self.report = TableReport(show)
         self._settings = tables or TableSettings()
         self._options = self._settings.for_retry()
@@ -127,8 +134,6 @@ class Archives:
         """Bytes on disk. None with a pipe."""
         self.position = 0
         """Bytes on disk that have been read."""
-        self.unusable = [f"{path}: no posts: the folder has no files" for path, files in found if not files]
-        """After iteration, a message for each file or member of an archive that held nothing usable."""
         self.unusable_named = False
         """Whether a whole file that was named, and not just found in a folder, held nothing usable."""
         self.finished: list[Input] = []
@@ -283,10 +288,10 @@ class _NonPostFilter:
                 return
             if first is None:
                 first = entry.item
-                lead_in = (
-                    "it appears to be" if isinstance(first, Unrecognised) else f"{self._unit} {entry.line}:"
-                )
-                self.problem = f"{lead_in} {first.reason}"
+                if isinstance(first, Unrecognised):
+                    self.problem = f"it appears to be {first.reason}"
+                else:
+                    self.problem = f"{self._unit} {entry.line}: {first.reason}"
             if not isinstance(first, Unrecognised):
                 self._count_unpacked(OTHER_RECORD_BYTES)
                 yield entry

@@ -67,7 +67,7 @@ def x_id(value: WireId, what: str = "post") -> str:
 
 
 def optional_id(value: WireId) -> str | None:
-    """Like `x_id`, but returns None for a bad id, since a rounded id could point at a stranger."""
+    """Like `x_id`, but returns None for a bad id, since a rounded id could be that of another post."""
     try:
         return x_id(value) if value else None
     except BadRecord:

@@ -53,7 +53,7 @@ class XStream:
         self.on_gap_closed: Callable[[Gap], None] = lambda _: None
 
     def run(self) -> None:
-        """Raises CredstreamError if X refuses us in a way that no retry can mend, such as a bad token."""
+        """Raises CredstreamError if X refuses us in a way that no retry can fix, such as a bad token."""
         ending = self._receiver.ending
         self._note_gap("not running")
         while not ending.is_set():

@@ -24,6 +24,6 @@ class Timing:
     search_delay: float = 30
     """The wait before a gap is searched, since recent search refuses a time that is only just past."""
     compliance: float = 12 * 3600
-    """From one job's start to the next. X's terms allow a day, so there is time to mend a failure."""
+    """From one job's start to the next. X's terms allow a day, so there is time to retry a failure."""
     speed: float = 1
     """Divides the waits after failures and for compliance jobs, so that tests run faster."""

@@ -21,7 +21,7 @@ from credstream.core.post import Post
 from credstream.daemon.jobs.copying import copy_store
 from credstream.daemon.jobs.factchecking import import_factchecks
 from credstream.daemon.notices import sending
-from credstream.daemon.notices.wording import as_markdown, plain, quoted
+from credstream.daemon.notices.messages import as_markdown, plain, quoted
 from credstream.queries.annotations import Change, annotate
 from credstream.runtime.retry import Schedule
 from credstream.store import notices as outbox
@@ -209,7 +209,7 @@ def test_two_analysts_raise_and_send_a_notice_once(store, store_location, webhoo
         first, second = (Notifier(each, webhook.address, "dam") for each in (store, other))
         find, deliver = first.finder._find, first.sender._deliver
         monkeypatch.setattr(
-            first.finder, "_find", lambda *given: (find(*given), second.finder.raise_notices())[0]
+            first.finder, "_find", lambda *given: (find(*given), second.finder.queue_notices())[0]
         )
         monkeypatch.setattr(first.sender, "_deliver", lambda message: second.notify() or deliver(message))
         first.notify()
@@ -231,7 +231,7 @@ def test_old_notices_expire_only_once_they_are_taken(tmp_store, webhook, monkeyp
 def test_a_notice_of_posts_that_were_all_deleted_is_dropped(tmp_store, webhook):
     pipeline = Pipeline(tmp_store).feed(*burst("a", BRIDGE)).analyse()
     notifier = Notifier(tmp_store, webhook.address, "tea")
-    notifier.finder.raise_notices()
+    notifier.finder.queue_notices()
     assert notifier.sender.waiting() == 2
     purge(tmp_store, [Deletion(f"a{number}") for number in range(30)])
     notifier.notify()

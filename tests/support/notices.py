@@ -1,8 +1,8 @@
 """A loopback webhook, and the notices' steps on one thread."""
 
 from credstream.daemon.notices.finding import Finder
+from credstream.daemon.notices.messages import MessageBuilder
 from credstream.daemon.notices.sending import Sender, load_services
-from credstream.daemon.notices.wording import Wording
 from credstream.runtime.settings import Settings
 from credstream.store.notices import open_outbox
 from tests.support.fake_servers import _HttpServer
@@ -38,10 +38,10 @@ class Notifier:
         open_outbox(store, [receiver_id])
         self.finder = Finder(store, watches)
         self.sender = Sender(
-            store, self.service, receiver_id, Wording(Settings(watches=watches, page_url=PAGE))
+            store, self.service, receiver_id, MessageBuilder(Settings(watches=watches, page_url=PAGE))
         )
 
     def notify(self, at_once=False):
-        self.finder.raise_notices()
+        self.finder.queue_notices()
         while self.sender.step(at_once=at_once):
             pass

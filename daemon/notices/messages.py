@@ -1,4 +1,4 @@
-"""Puts notices into words, from the store as it is now. What has been deleted since is left out."""
+"""Builds the text of notices from the store as it is now. What has been deleted since is left out."""
 
 import re
 from collections.abc import Sequence
@@ -38,7 +38,7 @@ _DOT_OF_A_DOMAIN = re.compile(r"(?<=\w)\.(?=[^\W\d_]{2})")
 
 
 class Message(NamedTuple):
-    """Plain text. The title holds nothing that a stranger wrote."""
+    """Plain text. The title holds no untrusted text."""
 
     title: str
     body: str
@@ -46,7 +46,7 @@ class Message(NamedTuple):
 
 
 def plain(text: str) -> str:
-    """A stranger's words on one line, such that no service takes them for markup or a mention."""
+    """Puts untrusted text on one line, such that no service takes it for markup or a mention."""
     text = printable(" ".join(text.split())).translate(_LOOKALIKES)
     for pattern, lookalike in _MARKUP.items():
         text = pattern.sub(lookalike, text)
@@ -67,19 +67,21 @@ def as_markdown(body: str) -> str:
     return "\n\n".join(filter(None, lines))
 
 
-class Wording:
+class MessageBuilder:
     def __init__(self, settings: Settings) -> None:
         self._page_url = settings.page_url
         self._watches = {hashed(words): words for words in settings.watches}
 
     def message(self, db: Database, events: Sequence[Sequence[Notice]]) -> Message | None:
         """One event's message, or a digest of several. None if nothing is left of them."""
-        parts = [self._describe(db, event) for event in events]
-        told = [part for part in parts if part]
-        if len(told) <= 1:
-            return told[0] if told else None
-        body = "\n\n".join(f"{part.title}\n{part.body}" for part in told)
-        return Message(f"Digest of {len(told)} notices", body, len(told))
+        described = [self._describe(db, event) for event in events]
+        parts = [part for part in described if part]
+        if not parts:
+            return None
+        if len(parts) == 1:
+            return parts[0]
+        body = "\n\n".join(f"{part.title}\n{part.body}" for part in parts)
+        return Message(f"Digest of {len(parts)} notices", body, len(parts))
 
     def _describe(self, db: Database, event: Sequence[Notice]) -> Message | None:
         notice, keys = event[0], keys_in(event)
@@ -116,9 +118,9 @@ class Wording:
 
     def _group(self, db: Database, keys: pa.Array) -> Message | None:
         add_group_members(db, public=True)
-        told = db.add_unnamed(pa.table({"author": keys}))
+        notified = db.add_unnamed(pa.table({"author": keys}))
         group_id = db.value(f"""
-            SELECT group_id FROM group_members SEMI JOIN {told} USING (author)
+            SELECT group_id FROM group_members SEMI JOIN {notified} USING (author)
             GROUP BY group_id ORDER BY count(*) DESC, group_id
         """)
         groups = group_page(db, Filter(group=group_id, public=True)).groups if group_id else []
