@@ -222,7 +222,7 @@ def sql(
 @filter_options()
 @with_settings(STORE)
 def report(settings: "Settings", subject: str | None, output: Path | None, **given: Any) -> None:
-    """Write a finding to one HTML file, for someone who has installed nothing.
+    """Write a finding to one HTML file that anyone can open.
 
     It has the charts, the evidence with links to the posts, your notes, the caveats and the provenance.
     Without a subject, it is an overview of the posts that pass the filters.
