@@ -81,6 +81,14 @@ class Database(Connection):
         """Runs a query once, and returns the name of a table that holds its result."""
         return self.add_unnamed(self.table(query))
 
+    def first_with_ties(self, rows: str, order: str, count: int) -> str:
+        """Keeps the first rows, and all that tie with the last of them. `order` ascends, and is never null.
+
+        What breaks the ties can then be read for these rows alone.
+        """
+        last = f"SELECT max(({order})) FROM (FROM {rows} ORDER BY {order} LIMIT {count:d})"
+        return self.keep(f"FROM {rows} WHERE ({order}) <= ({last})")
+
     def posts_with(self, column: str, keys: Collection[int] | pa.ChunkedArray) -> str:
         """The rows of `posts` that have one of these keys in `column`, to put after FROM.
 

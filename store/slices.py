@@ -155,19 +155,24 @@ class ResultReader:
         self, table: ResultTable, names: Sequence[str], within: Sequence[Slice] | None = None
     ) -> Iterator["pa.RecordBatch"]:
         """These columns of a joined table, or else of all slices or those `within`, in order of time."""
-        return self._unpack(table, names, list(self._blobs(table, within)))
+        from .packing import unpack
+
+        for data in self._read_blobs(list(self._blobs(table, within))):
+            yield unpack(data, names).select(names)
 
     def look_up(self, table: ResultTable, lookup: "Lookup") -> "pa.Table":
         """The rows that have one of some keys. It reads only the slices that may hold them."""
         import pyarrow as pa
         import pyarrow.compute as pc
 
+        from .packing import unpack
+
         candidates = dict(lookup.candidates(self._blobs(table, None), partial(self._store.get, RESULTS)))
-        batches = self._unpack(table, table.schema.names, list(candidates))
-        found = [
-            batch.filter(pc.is_in(batch[lookup.column], keys))
-            for batch, keys in zip(batches, candidates.values(), strict=True)
-        ]
+        found = []
+        for data, keys in zip(self._read_blobs(list(candidates)), candidates.values(), strict=True):
+            is_sought = pc.is_in(unpack(data, [lookup.column])[0], keys)
+            if is_sought.true_count:  # With many keys, a filter lets most blobs pass.
+                found.append(unpack(data).filter(is_sought))
         return pa.Table.from_batches(found, table.schema).combine_chunks()
 
     def _blobs(self, table: ResultTable, within: Sequence[Slice] | None) -> dict[str, Ranges]:
@@ -181,11 +186,9 @@ class ResultReader:
             for number in range(results.blobs.get(table.name, 0))
         }
 
-    def _unpack(self, table: ResultTable, names: Sequence[str], ids: list[str]) -> Iterator["pa.RecordBatch"]:
-        from .packing import unpack
-
+    def _read_blobs(self, ids: list[str]) -> Iterator[bytes]:
         for start in range(0, len(ids), _BLOBS_PER_QUERY):
             some = ids[start : start + _BLOBS_PER_QUERY]
             blobs = self._store.get(RESULTS, some)
             for blob_id in some:
-                yield unpack(blobs[blob_id].data, names).select(names)
+                yield blobs[blob_id].data

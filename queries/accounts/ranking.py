@@ -1,5 +1,6 @@
 """A topic's accounts in the order of any score. Only the page that is shown is read in full."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Annotated
 
@@ -105,7 +106,7 @@ class _Ranker:
         # A share of a handful would fill the first pages with accounts that one bot once retweeted.
         is_slight = f"scored_retweeters < {FEW_RETWEETERS}" if by == "inauthentic_retweeters" else "false"
         self._ranked = db.keep(f"""
-            SELECT key, id AS account_id, {passes} AS passes, {is_slight} AS is_slight,
+            SELECT key, {passes} AS passes, {is_slight} AS is_slight,
                 {"" if order.ascending else "-"}{by}::DOUBLE AS value
             FROM ({figures.query(fields, with_retweeted=by in REACH)})
         """)
@@ -113,16 +114,14 @@ class _Ranker:
     def fields(self, keys: Keys) -> str:
         """A query for the full rows of these accounts, with the columns of `_ORDER`."""
         rows = account_fields(self._figures, keys, with_retweeted=self._by in REACH)
-        return (
-            f"FROM ({rows}) JOIN (SELECT key, is_slight, value FROM {self._ranked} WHERE passes) USING (key)"
-        )
+        chosen = "passes" if keys is None else self._is_among(keys)
+        return f"""
+            FROM ({rows}) JOIN (SELECT key, is_slight, value FROM {self._ranked} WHERE {chosen}) USING (key)
+        """
 
     def page(self) -> Ranking:
         figures, order, topic = self._figures, self._order, self._topic
-        keys = figures.db.table(f"""
-            SELECT key FROM {self._ranked} WHERE passes
-            ORDER BY {_ORDER} LIMIT {order.limit:d} OFFSET {order.offset:d}
-        """)["key"].to_pylist()
+        keys = self._keys_on_page()
         accounts = fetch(figures.db, AccountRow, f"{self.fields(keys)} ORDER BY {_ORDER}") if keys else []
         total = figures.db.value(f"SELECT count(*) FROM {self._ranked} WHERE passes")
         end = order.offset + order.limit
@@ -139,9 +138,25 @@ class _Ranker:
             before=self._compare(keys, [getattr(row, self._by) for row in accounts]),
         )
 
+    def _keys_on_page(self) -> list[int]:
+        db, order = self._figures.db, self._order
+        contenders = db.first_with_ties(
+            f"(FROM {self._ranked} WHERE passes)",
+            "is_slight, value IS NULL, coalesce(value, 0)",
+            order.offset + order.limit,
+        )
+        profiles = db.profiles_with(db.table(f"SELECT key FROM {contenders}")["key"])
+        keys: list[int] = db.table(f"""
+            SELECT key FROM (SELECT key, id AS account_id FROM {profiles}) JOIN {contenders} USING (key)
+            ORDER BY {_ORDER} LIMIT {order.limit:d} OFFSET {order.offset:d}
+        """)["key"].to_pylist()
+        return keys
+
+    def _is_among(self, keys: Collection[int]) -> str:
+        return f"key IN (SELECT unnest({self._figures.db.bind(list(keys))}::BIGINT[]))"
+
     def _ranks(self, keys: list[int]) -> list[int | None]:
-        db = self._figures.db
-        is_on_page = f"key IN (SELECT unnest({db.bind(keys)}::BIGINT[]))"
+        db, is_on_page = self._figures.db, self._is_among(keys)
         found = db.rows(f"""
             WITH last AS (
                 SELECT max(value) AS value, max(is_slight) AS is_slight FROM {self._ranked} WHERE {is_on_page}

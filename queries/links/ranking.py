@@ -56,17 +56,37 @@ class LinkPage(Struct):
 
 
 def link_page(db: Database, wanted: Filter, order: LinkOrder, offset: int, limit: int) -> LinkPage:
-    shares = _by_author(_shares(db, wanted, order))
-    # Naming the top accounts is the costly part, so that is done again for the page's links alone.
-    page = db.table(f"""
-        SELECT name, count(*) OVER () AS total FROM ({_links(db, shares, order)})
-        WHERE {db.meeting(wanted)} ORDER BY {_sorting(order)} LIMIT {offset + limit:d}
+    # Most links are long and are posted once. So they are counted by hash, and only the page's are named.
+    shares = db.keep(f"SELECT * REPLACE (hash(name) AS name) FROM ({_shares(db, wanted, order)})")
+    ranked = db.keep(f"""
+        SELECT name AS hashed, posts, {"" if order.ascending else "-"}{order.by}::DOUBLE AS value
+        FROM ({_links(db, _by_author(f"FROM {shares}"), order)}) WHERE {db.meeting(wanted)}
     """)
-    total = page["total"][0].as_py() if page.num_rows else 0
-    shown = db.keep(_by_author(_shares(db, wanted, order, db.add_unnamed(page[offset:]))))
+    total = db.value(f"SELECT count(*) FROM {ranked}")
+    page = _named_page(db, shares, ranked, order, offset, limit)
+    named = f"""
+        SELECT share.* REPLACE (page.name AS name) FROM {shares} share JOIN {page} page ON share.name = hashed
+    """
+    shown = db.keep(_by_author(named))
     profiles = db.profiles_with(db.table(f"SELECT DISTINCT author FROM {shown}")[0])
     rows = fetch(db, LinkRow, f"{_links(db, f'FROM {shown}', order, profiles)} ORDER BY {_sorting(order)}")
     return LinkPage(order.by, total, offset, offset + limit if offset + limit < total else None, rows)
+
+
+def _named_page(db: Database, shares: str, ranked: str, order: LinkOrder, offset: int, limit: int) -> str:
+    """The name of a table `(hashed, name)` of the page's links."""
+    sorting = "value IS NULL, coalesce(value, 0), -posts"
+    contenders = db.first_with_ties(ranked, sorting, offset + limit)
+    holders = db.table(f"SELECT min(holder) FROM {shares} JOIN {contenders} ON name = hashed GROUP BY name")
+    names = f"SELECT DISTINCT unnest({_column(order)}) AS name FROM {db.posts_with('key', holders[0])}"
+    return db.keep(f"""
+        SELECT hashed, name FROM ({names}) JOIN {contenders} ON hash(name) = hashed
+        ORDER BY {sorting}, name LIMIT {limit:d} OFFSET {offset:d}
+    """)
+
+
+def _column(order: LinkOrder) -> str:
+    return "domains" if order.domains else "canonical_links"
 
 
 def all_links(db: Database, wanted: Filter, order: LinkOrder) -> Rows:
@@ -74,28 +94,25 @@ def all_links(db: Database, wanted: Filter, order: LinkOrder) -> Rows:
     return Rows.of_query(db, LinkRow, f"FROM ({links}) WHERE {db.meeting(wanted)}", _sorting(order))
 
 
-def _shares(db: Database, wanted: Filter, order: LinkOrder, only: str | None = None) -> str:
+def _shares(db: Database, wanted: Filter, order: LinkOrder) -> str:
     """A query with a row for each link, or domain, that a wanted post shows. It counts once in a post.
 
-    `only` names a table of the links to keep.
+    `holder` is the key of the post that has the link, which for a retweet is its original.
     """
     posts = f"(FROM posts WHERE {db.admitting(wanted)})"
-    names = "domains" if order.domains else "canonical_links"
+    names = _column(order)
     pairs = f"list_zip({names}, domains)"
     links = f"unnest(if(len({names}) = 1, {pairs}, list_distinct({pairs}))) AS link"
     has_link, kept = f"len({names}) > 0", "site != ''"
-    if only is not None:
-        has_link = f"(len({names}) > 1 OR {names}[1] IN (SELECT name FROM {only}))"
-        kept += f" AND name IN (SELECT name FROM {only})"
     originals = f"{db.originals_of(posts, wanted.public)} WHERE {has_link}"
     if order.domain:
         site = db.bind(site_of(canonical(encodable(order.domain))))
         kept += f" AND (site = {site} OR ends_with(site, '.' || {site}))"
     return f"""
-        SELECT link[1] AS name, link[2] AS site, author, created_at, is_retweet FROM (
-            SELECT {links}, author, created_at, is_retweet FROM {posts} WHERE {has_link}
+        SELECT link[1] AS name, link[2] AS site, holder, author, created_at, is_retweet FROM (
+            SELECT {links}, key AS holder, author, created_at, is_retweet FROM {posts} WHERE {has_link}
             UNION ALL
-            SELECT link, author, created_at, is_retweet FROM {posts} retweet
+            SELECT link, original.key, author, created_at, is_retweet FROM {posts} retweet
             JOIN (SELECT key, {links} FROM {originals}) original ON original.key = retweet.retweet_of_key
         ) WHERE {kept}
     """
