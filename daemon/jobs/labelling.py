@@ -35,10 +35,10 @@ class _Vote(NamedTuple):
 def import_labels(store: Store, table: Path | Sequence[Mapping[str, Any]]) -> Imported:
     """Stores nothing unless every row is clear. A row without a note keeps the stored one."""
     origin, rows = read_label_list(table)
-    stored_ids = {
-        kind: find_subjects(store, kind, {row.candidates[kind].id for row in rows if kind in row.candidates})
-        for kind in KINDS
-    }
+    stored_ids = {}
+    for kind in KINDS:
+        ids = {row.candidates[kind].id for row in rows if kind in row.candidates}
+        stored_ids[kind] = find_subjects(store, kind, ids)
     _drop_author_labels(rows, stored_ids["post"])
     holders = label_holders(store, set(stored_ids["post"].values()))
     votes: dict[Kind, dict[str, list[_Vote]]] = {kind: defaultdict(list) for kind in KINDS}

@@ -139,12 +139,12 @@ def _table(ranking: Ranking, *, is_wide: bool) -> Table:
     usual: Sequence[str] = _WIDE_COLUMNS if is_wide else _NARROW_COLUMNS
     if not is_wide and ranking.by not in usual:
         usual = usual[:3]  # to make room for it
-    fields = [
-        name
-        for name in dict.fromkeys((*usual, ranking.by))
-        if name != "verified"
-        and (name == ranking.by or any(getattr(row, name) is not None for row in ranking.accounts))
-    ]
+    fields = []
+    for name in dict.fromkeys((*usual, ranking.by)):
+        if name == "verified":
+            continue
+        if name == ranking.by or any(getattr(row, name) is not None for row in ranking.accounts):
+            fields.append(name)
     headings = [_HEADINGS.get(name, name) for name in fields]
     if ranking.before:
         headings.append("change")

@@ -310,9 +310,9 @@ def _parse_view(view: PostView, embeds: tuple[Embed, ...] = (), as_of: int | Non
     result.profile, result.retweet_count = profile(view.author, as_of), count(view.repost_count)
     result.like_count, result.reply_count = count(view.like_count), count(view.reply_count)
     result.quote_count = count(view.quote_count)
-    return (
-        with_embedded(result, [_quoted(embed, as_of) for embed in embeds]) if embeds else ParsedPost(result)
-    )
+    if not embeds:
+        return ParsedPost(result)
+    return with_embedded(result, [_quoted(embed, as_of) for embed in embeds])
 
 
 def _quoted(embed: Embed, as_of: int) -> ParsedPost | None:

@@ -80,11 +80,9 @@ class Values:
     def own_cells(self) -> dict[str, Sequence[str]]:
         """The cells of the user's own columns, by name."""
         cells = {name: self._rows.cells(path) for name, path in sorted(self.mapping.kept.items())}
-        return (
-            {name: _without_apostrophes(each) for name, each in cells.items()}
-            if self._unquote_formulas
-            else cells
-        )
+        if not self._unquote_formulas:
+            return cells
+        return {name: _without_apostrophes(each) for name, each in cells.items()}
 
     @property
     def has_text_ids(self) -> bool:

@@ -179,11 +179,11 @@ class Search:
 
     def _tasks(self, period: Period) -> list[_Task]:
         searchable = max(period[0], now() - SEARCH_WINDOW_MS), period[1]
-        return [
-            _Task(query, start, end, reached=end)
-            for query in self._queries
-            for start, end in self._receiver.coverage.missing(query, searchable)
-        ]
+        tasks = []
+        for query in self._queries:
+            for start, end in self._receiver.coverage.missing(query, searchable):
+                tasks.append(_Task(query, start, end, reached=end))
+        return tasks
 
     def _newest_searchable(self) -> int:
         return now() - int(1000 * self._timing.search_delay)
