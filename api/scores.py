@@ -30,7 +30,7 @@ from .queries.exports.writing import open_output, refuse_store_as_output
 from .queries.filter_options import Filters, Texts
 from .queries.filters import Filter
 from .queries.labels import set_label
-from .queries.links.ranking import LinkOrder
+from .queries.links import LinkOrder
 from .queries.posts.rows import PostRow
 from .queries.posts.suggestions import worth_labelling
 from .queries.rows import Rows

@@ -124,7 +124,7 @@ def export(
     from ...queries.exports.edges import EdgeChoice
     from ...queries.exports.given_ids import with_given_ids
     from ...queries.exports.rows import select_rows
-    from ...queries.links.ranking import LinkOrder
+    from ...queries.links import LinkOrder
     from ..jobs.analysing import open_analysed
 
     for path in filter(None, (output, provenance)):

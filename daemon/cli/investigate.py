@@ -230,7 +230,7 @@ def posts(settings: "Settings", by: str, ascending: bool, limit: int, as_json: b
 def links(settings: "Settings", by: str, ascending: bool, limit: int, as_json: bool, **given: Any) -> None:
     """Rank the pages or sites that posts link to, with who shares them."""
     from ...queries.database import open_database
-    from ...queries.links.ranking import LinkOrder, link_page
+    from ...queries.links import LinkOrder, link_page
     from ..jobs.analysing import open_analysed
     from ..views.links import print_links
 

@@ -5,7 +5,7 @@ import sys
 from rich.table import Column, Table
 from rich.text import Text
 
-from ...queries.links.ranking import LinkPage, LinkRow
+from ...queries.links import LinkPage, LinkRow
 from ...runtime.terminal import printable
 from .formatting import new_table, number, number_columns, open_console, print_ranked_json, rank_column, score
 

@@ -14,7 +14,7 @@ from ...store.table.rows import key_of
 from ..database import Database
 from ..filters import REACH, Filter
 from ..labels import label_table
-from ..links.ratings import post_ratings
+from ..links import post_ratings
 from ..resolving import require_account, require_topics
 from ..score_meanings import LOW_AUTHENTICITY
 from .windows import TOTALS, Window

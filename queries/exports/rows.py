@@ -9,7 +9,7 @@ from ..accounts.rows import AccountRow, all_accounts
 from ..database import Database
 from ..filters import Filter
 from ..groups.rows import GroupRow, group_batches
-from ..links.ranking import LinkOrder, all_links
+from ..links import LinkOrder, all_links
 from ..posts.lists import all_posts
 from ..resolving import require_topics
 from ..rows import Rows

@@ -11,7 +11,7 @@ from ..accounts.rows import AccountRow
 from ..database import Database
 from ..filters import BadQuery, Filter, encodable
 from ..groups.rows import GroupRow
-from ..links.ranking import LinkRow
+from ..links import LinkRow
 from ..posts.rows import PostRow
 from ..rows import BATCH, TIME, Rows, quoted, schema_of
 from ..stories.rows import StoryRow

@@ -11,10 +11,11 @@ from msgspec import Meta, Struct, structs
 from ...core.coordination.records import KINDS, Kind
 from ...core.fields import to_datetime
 from ...core.links import canonical
-from ..database import Database, joined_with_originals
+from ..database import Database
 from ..filters import Filter
 from ..posts.rows import PostRow, posts_by_key
 from ..resolving import NotFound
+from ..tables import joined_with_originals
 from . import words
 from .rows import Evidence, GroupRow
 

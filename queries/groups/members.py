@@ -14,8 +14,8 @@ from ...store.base import Store
 from ...store.reading import being_removed
 from ...store.slices import ResultReader
 from ...store.table.rows import key_of
-from ..database import Database
 from ..resolving import NotFound
+from ..tables import Tables
 
 _ID = re.compile(f"{ID_PREFIX}([0-9a-f]{{{ID_DIGITS}}})")
 
@@ -39,7 +39,7 @@ def is_group_id(text: str) -> bool:
     return bool(_ID.fullmatch(text.strip()))
 
 
-def add_group_members(db: Database, *, public: bool = False) -> None:
+def add_group_members(db: Tables, *, public: bool = False) -> None:
     """Adds the view `group_members(author, group_id, group_key, network, strength)`.
 
     It lacks the accounts that this reader may not see, and the groups that are too small without them. It
@@ -61,7 +61,7 @@ class AnnotatedGroups(NamedTuple):
     said: dict[str, Said]
 
 
-def annotated_groups(db: Database, *, public: bool = False) -> AnnotatedGroups:
+def annotated_groups(db: Tables, *, public: bool = False) -> AnnotatedGroups:
     """What the user has said about each group. It holds for one that has over half of the accounts it names.
 
     With any fewer, a verdict could pass to people whom the user never saw.
@@ -82,7 +82,7 @@ def annotated_groups(db: Database, *, public: bool = False) -> AnnotatedGroups:
     return found
 
 
-def resolve_group(db: Database, typed: str, *, public: bool = False) -> str:
+def resolve_group(db: Tables, typed: str, *, public: bool = False) -> str:
     """The present id of the group that this id leads to, or `NotFound`. It also adds `group_members`."""
     add_group_members(db, public=public)
     db.add_results(ALIASES)

@@ -10,11 +10,12 @@ from ...core.scores import POST_COLUMNS, PostScores
 from ...store.slices import NotAnalysed
 from ...store.table.rows import key_of
 from ..accounts.rows import NOT_SCORED
-from ..database import Database, joined_with_originals
+from ..database import Database
 from ..labels import label_table
-from ..links.ratings import post_ratings
+from ..links import post_ratings
 from ..rows import fetch
 from ..stories.members import add_story_members, members_with
+from ..tables import joined_with_originals
 
 _REASONS = [name for name in PostScores.__struct_fields__ if name.endswith("_reason")]
 _SCORES = [name for name in PostScores.__struct_fields__ if name not in _REASONS]

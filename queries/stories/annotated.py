@@ -16,13 +16,13 @@ from ...store.key_filters import Lookup
 from ...store.labels import current_post_ids
 from ...store.slices import ResultTable
 from ...store.table.rows import key_of
-from ..database import Database
+from ..tables import Tables
 
 Keys: TypeAlias = Collection[int] | pa.ChunkedArray
 
 
 class AnnotatedStories:
-    def __init__(self, db: Database, annotations: Sequence[Annotation]) -> None:
+    def __init__(self, db: Tables, annotations: Sequence[Annotation]) -> None:
         """`annotations` are those on stories, the oldest first."""
         self.holders: dict[str, int] = {}
         """The story of each annotation whose posts are here, by the annotation's id."""
@@ -80,11 +80,11 @@ class AnnotatedStories:
         """The analysed stories that have the posts of these."""
         return list({source for story in stories for source in self._sources.get(story, (story,))})
 
-    def story_holding(self, db: Database, anchors: Sequence[Anchor]) -> int | None:
+    def story_holding(self, db: Tables, anchors: Sequence[Anchor]) -> int | None:
         self._look_up(db, anchors)
         return self._plurality(anchors)
 
-    def sizes(self, db: Database, analysed: str) -> str:
+    def sizes(self, db: Tables, analysed: str) -> str:
         """A query for the stories to list, given the table of their sizes as they were analysed."""
         sources = self.sources_of(self._sources)
         if not (sources or self.hidden):
@@ -108,7 +108,7 @@ class AnnotatedStories:
         """)
         return f"{unchanged} UNION ALL BY NAME FROM {counted}"
 
-    def _look_up(self, db: Database, anchors: Collection[Anchor]) -> None:
+    def _look_up(self, db: Tables, anchors: Collection[Anchor]) -> None:
         """A post that is gone counts for the story of its heir, or else of its retweets or answers."""
         keys = {anchor.post.id: key_of(anchor.post.id) for anchor in anchors}
         stories = _analysed_stories(db, set(keys.values()))
@@ -121,7 +121,7 @@ class AnnotatedStories:
             stories |= _stories_below(db, sought) | _analysed_stories(db, sought)
         self._analysed |= {name: (key, stories[key]) for name, key in keys.items() if key in stories}
 
-    def _take_out(self, db: Database, anchors: Sequence[Anchor]) -> None:
+    def _take_out(self, db: Tables, anchors: Sequence[Anchor]) -> None:
         members = db.keep(
             analysed_members_of(db, list({self._analysed[each.post.id][1] for each in anchors}))
         )
@@ -161,7 +161,7 @@ class AnnotatedStories:
         return votes.most_common(1)[0][0] if votes else None
 
 
-def below(db: Database, members: str, anchors: Sequence[Anchor]) -> str:
+def below(db: Tables, members: str, anchors: Sequence[Anchor]) -> str:
     """The name of a table `(key, root)` of these posts, and of the members that retweet or answer them."""
     current = current_post_ids(db.store, {each.post.id for each in anchors if not each.original})
     roots = {key_of(current[each.post.id]) if each.post.id in current else _root(each) for each in anchors}
@@ -178,28 +178,28 @@ def below(db: Database, members: str, anchors: Sequence[Anchor]) -> str:
     """)
 
 
-def analysed_members_with(db: Database, keys: Keys) -> str:
+def analysed_members_with(db: Tables, keys: Keys) -> str:
     """A query for these posts' stories, before any annotation."""
     posts = rows_of(db, STORY_POSTS, "key", keys)
     return members_query(db.add_unnamed(posts), db.add_unnamed(rows_of(db, MOVES, "part", posts["part"])))
 
 
-def analysed_members_of(db: Database, stories: Sequence[int]) -> str:
+def analysed_members_of(db: Tables, stories: Sequence[int]) -> str:
     """A query for these stories' posts, before any annotation."""
     parts = [*stories, *rows_of(db, MOVES, "story", stories)["part"].to_pylist()]
     posts, moves = (db.add_unnamed(rows_of(db, table, "part", parts)) for table in (STORY_POSTS, MOVES))
     return f"FROM ({members_query(posts, moves)}) WHERE story IN (SELECT unnest({db.bind(stories)}))"
 
 
-def rows_of(db: Database, table: ResultTable, column: str, values: Keys) -> pa.Table:
+def rows_of(db: Tables, table: ResultTable, column: str, values: Keys) -> pa.Table:
     return db.results.look_up(table, Lookup(column, values))
 
 
-def _analysed_stories(db: Database, keys: Collection[int]) -> dict[int, int]:
+def _analysed_stories(db: Tables, keys: Collection[int]) -> dict[int, int]:
     return {row["key"]: row["story"] for row in db.rows(analysed_members_with(db, keys))}
 
 
-def _stories_below(db: Database, keys: Collection[int]) -> dict[int, int]:
+def _stories_below(db: Tables, keys: Collection[int]) -> dict[int, int]:
     parts = rows_of(db, PARTS, "awaits", keys)
     moves = db.add_unnamed(rows_of(db, MOVES, "part", parts["part"]))
     rows = db.rows(f"""
@@ -217,6 +217,6 @@ def _root(anchor: Anchor) -> int:
     return key_of(anchor.original.id if anchor.original and anchor.original.id else anchor.post.id)
 
 
-def _add_pairs(db: Database, name: str, stories: dict[int, int]) -> str:
+def _add_pairs(db: Tables, name: str, stories: dict[int, int]) -> str:
     columns = {name: list(stories), "now_in": list(stories.values())}
     return db.add_unnamed(pa.table(columns, pa.schema(dict.fromkeys(columns, pa.int64()))))

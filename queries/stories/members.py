@@ -12,15 +12,15 @@ from ...core.stories.ids import PREFIX, parse_story_id
 from ...store.analyses.stories import HEIRS, MOVES, PARTS, SIZES, STORY_POSTS, members_query
 from ...store.annotations import read_annotations
 from ...store.slices import ResultTable
-from ..database import Database
 from ..resolving import NotFound
+from ..tables import Tables
 from .annotated import AnnotatedStories, Keys, analysed_members_of, analysed_members_with, rows_of
 
 STORY_ID = f"'{PREFIX}' || lower(lpad(hex(story), 16, '0'))"
-_ANNOTATED: WeakKeyDictionary[Database, AnnotatedStories] = WeakKeyDictionary()
+_ANNOTATED: WeakKeyDictionary[Tables, AnnotatedStories] = WeakKeyDictionary()
 
 
-def add_story_members(db: Database) -> None:
+def add_story_members(db: Tables) -> None:
     """Adds the view `story_members(key, story, story_id, ...)`, with a row for each analysed post.
 
     `key` is the post's. `story` is an integer for joins, and `story_id` is what users see. It also adds
@@ -30,7 +30,7 @@ def add_story_members(db: Database) -> None:
     annotated_stories(db)
 
 
-def annotated_stories(db: Database) -> AnnotatedStories:
+def annotated_stories(db: Tables) -> AnnotatedStories:
     """What the user has said about each story. The first call on a database adds the views."""
     if db not in _ANNOTATED:
         db.add_results(STORY_POSTS, MOVES)
@@ -42,25 +42,25 @@ def annotated_stories(db: Database) -> AnnotatedStories:
     return _ANNOTATED[db]
 
 
-def members_with(db: Database, keys: Keys) -> str:
+def members_with(db: Tables, keys: Keys) -> str:
     """The name of a table of the rows of `story_members` for these posts. It is quicker than a join."""
     return db.keep(_with_ids(annotated_stories(db).applied_to(analysed_members_with(db, keys))))
 
 
-def members_of(db: Database, stories: Sequence[int]) -> str:
+def members_of(db: Tables, stories: Sequence[int]) -> str:
     """The name of a table of the members of these stories."""
     annotated = annotated_stories(db)
     members = annotated.applied_to(analysed_members_of(db, annotated.sources_of(stories)))
     return db.keep(f"FROM ({members}) WHERE story IN (SELECT unnest({db.bind(stories)}))")
 
 
-def members_between(db: Database, since: int = 0, until: int = FOREVER + 1) -> str:
+def members_between(db: Tables, since: int = 0, until: int = FOREVER + 1) -> str:
     """The members of this time, and some others, to put after FROM."""
     annotated = annotated_stories(db)
     return f"({annotated.applied_to(members_query(slices_between(db, STORY_POSTS, since, until)))})"
 
 
-def slices_between(db: Database, table: ResultTable, since: int, until: int) -> str:
+def slices_between(db: Tables, table: ResultTable, since: int, until: int) -> str:
     """The name of the part of a table that the slices of this time hold."""
     within = [each for each in db.results.slices if each.start < until and each.end > since]
 
@@ -72,7 +72,7 @@ def slices_between(db: Database, table: ResultTable, since: int, until: int) -> 
     return name
 
 
-def resolve_story(db: Database, story_id: str) -> int:
+def resolve_story(db: Tables, story_id: str) -> int:
     """The story of the post that this id was made from. Adds `story_members`, and raises `NotFound`."""
     add_story_members(db)
     key = parse_story_id(story_id)
@@ -85,7 +85,7 @@ def resolve_story(db: Database, story_id: str) -> int:
     raise NotFound(f"No story {story_id!r} has a post here. `credstream stories` lists them.")
 
 
-def _story_below(db: Database, key: int) -> int | None:
+def _story_below(db: Tables, key: int) -> int | None:
     """For a post that is deleted or was never stored: its heir's story, or else its retweets' or answers'."""
     heirs = rows_of(db, HEIRS, "story", [key])["heir"]
     if len(heirs) and (inherited := db.value(f"SELECT story FROM {members_with(db, heirs)}")) is not None:

@@ -11,7 +11,7 @@ import pytest
 from credstream.queries.accounts.ranking import Order, rankings
 from credstream.queries.database import open_database
 from credstream.queries.filters import Filter, parse_moment
-from credstream.queries.links.ranking import LinkOrder
+from credstream.queries.links import LinkOrder
 from credstream.queries.posts.lists import posts_page
 from credstream.store.ratings import add_ratings
 from tests.made_up.tweets import START, TOPIC_SPECS, TOPICS, stream

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 
 from ...queries.filters import LINK_NUMBERS, Filter
-from ...queries.links.ranking import LinkOrder, LinkPage, all_links, link_page
+from ...queries.links import LinkOrder, LinkPage, all_links, link_page
 from ..api_schemas import responses
 from .parameters import Csv, Limit, Offset, Runner, filtered
 

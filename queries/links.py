@@ -1,16 +1,16 @@
-"""The addresses and domains that posts link to, and who shares them."""
+"""The addresses and domains that posts link to, who shares them, and their sites' ratings."""
 
 from datetime import datetime
 from typing import Annotated
 
+import pyarrow as pa
 from msgspec import Meta, Struct
 
-from ...core.links import canonical
-from ...store.ratings import site_of
-from ..database import Database
-from ..filters import LINK_NUMBERS, BadQuery, Filter, encodable
-from ..rows import Rows, fetch
-from .ratings import site_ratings
+from ..core.links import canonical
+from ..store.ratings import read_ratings, site_of
+from .database import Database
+from .filters import LINK_NUMBERS, BadQuery, Filter, encodable
+from .rows import Rows, fetch
 
 TOP_ACCOUNTS = 3
 
@@ -146,3 +146,26 @@ def _links(db: Database, by_author: str, order: LinkOrder, profiles: str | None 
 
 def _sorting(order: LinkOrder) -> str:
     return f"{order.by} {'ASC' if order.ascending else 'DESC'} NULLS LAST, posts DESC, name"
+
+
+def site_ratings(db: Database, posts: str = "posts") -> str:
+    """The name of a table `(site, rating)` of the rated sites among the `domains` of these posts."""
+    ratings = read_ratings(db.store)
+    sites = db.table(f"SELECT DISTINCT unnest(domains) FROM {posts}")[0].to_pylist() if ratings else []
+    rated = {site: rating for site in sites if (rating := ratings.of_site(site)) is not None}
+    columns = pa.array(rated.keys(), pa.string()), pa.array(rated.values(), pa.float64())
+    return db.add_unnamed(pa.table(columns, ["site", "rating"]))
+
+
+def post_ratings(db: Database, posts: str = "posts") -> str:
+    """The name of a table `(key, link_rating)`: the lowest rating among each post's own links.
+
+    A retweet's is under its original's key, if that is stored.
+    """
+    if not read_ratings(db.store):
+        return db.keep("SELECT 0::BIGINT AS key, 0::DOUBLE AS link_rating LIMIT 0")
+    return db.keep(f"""
+        SELECT key, min(rating) AS link_rating
+        FROM (SELECT key, unnest(domains) AS site FROM {posts}) JOIN {site_ratings(db, posts)} USING (site)
+        GROUP BY key
+    """)
