@@ -87,6 +87,7 @@ bench: .venv/.developing
 soak: .venv/.developing
 	$(BIN)/python -m benchmarks.soak
 	$(BIN)/python -m benchmarks.commands
+	$(BIN)/python -m benchmarks.questions
 	$(BIN)/python -m benchmarks.retention
 	$(BIN)/python -m benchmarks.moving
 	$(BIN)/python -m benchmarks.reposts
