@@ -25,19 +25,23 @@ _OWN_FIELDS = {
     "stance",
 }
 """These can be tested and sorted by without joining each retweet to its original."""
-_COPIES = r"""
+_IS_COPY = "(retweet_of_key = 0 OR starts_with(retweet_of, '~'))"
+"""The original's id is unknown, or was derived from the retweet's own text."""
+_COPIES = rf"""
     WITH copy AS (
-        SELECT key, written_by_key AS writer, left(regexp_replace(text, '^RT @\w+:? *', ''), 100) AS words
-        FROM posts WHERE retweet_of_key = 0
+        SELECT key, retweet_of_key, written_by_key AS writer,
+            left(regexp_replace(text, '^RT @\w+:? *', ''), 100) AS words
+        FROM posts WHERE {_IS_COPY}
     )
-    SELECT copy.key,
-        coalesce(original.key, ~(hash(writer, words, if(words = '', copy.key, 0)) >> 1)::BIGINT) AS copied
+    SELECT copy.key, coalesce(
+        original.key, nullif(retweet_of_key, 0), ~(hash(writer, words, if(words = '', copy.key, 0)) >> 1)::BIGINT
+    ) AS copied
     FROM copy LEFT JOIN (
         SELECT author AS writer, left(text, 100) AS words, min((created_at, key))[2] AS key FROM posts
         WHERE NOT is_retweet AND text != '' AND author IN (SELECT writer FROM copy) GROUP BY ALL
     ) original USING (writer, words)
 """
-"""For each retweet whose source does not say what was retweeted, a key that it shares with those that copy
+"""For each retweet whose source gives no id of its original, a key that it shares with those that copy
 the same words of the same account. It is their original's, if that is stored. A long text's copy is cut."""
 
 
@@ -195,7 +199,7 @@ def _listed(db: Database, wanted: Filter, order: PostOrder) -> str:
         posts = db.keep(f"FROM {posts}")  # It is read several times, and that join is costly.
     if not order.fold:
         return f"SELECT *, 0 AS folded FROM {posts}"
-    has_copies = db.value("SELECT 1 FROM posts WHERE retweet_of_key = 0")
+    has_copies = db.value(f"SELECT 1 FROM posts WHERE {_IS_COPY}")
     copies = _COPIES if has_copies else "SELECT 0 AS key, 0 AS copied LIMIT 0"  # This spares reading texts.
     retweets = db.keep(f"""
         SELECT coalesce(copied, retweet_of_key) AS original, count(*) AS folded,

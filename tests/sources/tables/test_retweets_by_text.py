@@ -14,6 +14,7 @@ from credstream.core.post import UNKNOWN_POST, Post, handle_id
 from credstream.queries.accounts.amplifiers import read_amplifiers
 from credstream.queries.database import open_database
 from credstream.queries.filters import Filter
+from credstream.queries.posts.lists import PostOrder, posts_page
 from credstream.store.opening import open_store
 from tests.made_up.archives import NOON, table
 from tests.support import commands
@@ -80,6 +81,16 @@ def test_the_named_accounts_are_credited(filled):
 def test_no_post_or_account_is_invented(filled):
     assert len(listed(filled, "export", "posts")) == len(ROWS)
     assert len(listed(filled, "export", "accounts")) == 6
+
+
+def test_a_post_and_its_retweets_fold_into_one_row(filled):
+    with open_store(str(filled / "s.db")) as store, open_database(store) as db:
+        page = posts_page(db, Filter(), None, 10, PostOrder(by="retweet_count", fold=True))
+    assert [(post.text, page.folded[post.post_id]) for post in page.posts] == [
+        (f"RT @Pilot: {FERRY}", 3),
+        (FLOOD, 2),
+        ("RT @pilot: Fog", 1),
+    ]
 
 
 def test_a_story_names_who_was_retweeted(filled):
