@@ -20,6 +20,8 @@ _STEPS = (
 )
 _QUIET_POSTS, _QUIET_SHARE = 3, 0.02
 """A step is quiet with this few posts, or this share of the busiest step's."""
+_LATE_SHARE = 0.05
+"""The most that a story's curve leaves out."""
 
 
 class Peak(Struct):
@@ -51,16 +53,18 @@ def read_activity(db: Database, wanted: Filter) -> Activity | None:
     posts = db.table(f"SELECT created_at, is_retweet FROM posts WHERE {db.admitting(counted)}")
     if not posts.num_rows:
         return None
-    return activity_of(posts["created_at"].to_numpy(), posts["is_retweet"].to_numpy(), wanted)
+    times, is_retweet = posts["created_at"].to_numpy(), posts["is_retweet"].to_numpy()
+    return activity_of(times, is_retweet, wanted, from_start=False)
 
 
-def activity_of(times: Ints, is_retweet: Mask, window: Filter) -> Activity:
+def activity_of(times: Ints, is_retweet: Mask, window: Filter, *, from_start: bool = True) -> Activity:
+    """A story's quiet start is what a reader looks for. A topic's is mostly old originals."""
     first_at, last_at = int(times.min()), int(times.max())
     if window.has_window:
         first = window.since or first_at
         last = window.until - 1 if window.until <= FOREVER else last_at
     else:
-        first, last = _busy_period(times)
+        first, last = _period_from_start(times) if from_start else _busy_period(times)
         if abs(now() - last_at) < DAY:  # On a live stream the newest posts matter, however few they are.
             last = last_at
     step = _step_for(last - first)
@@ -89,6 +93,13 @@ def _peak(times: Ints, is_retweet: Mask, step: int) -> Peak:
     busiest = int(distinct[counts.argmax()])
     retweets = int(np.count_nonzero(is_retweet & (places == busiest)))
     return Peak(to_datetime(busiest * step), step // 1000, int(counts.max()), retweets)
+
+
+def _period_from_start(times: Ints) -> tuple[int, int]:
+    """Only the last few posts are cut off, and only if they take up over half of the period."""
+    first, last = int(times.min()), int(times.max())
+    end = max(_busy_period(times)[1], int(np.quantile(times, 1 - _LATE_SHARE, method="higher")))
+    return first, end if 2 * (end - first) < last - first else last
 
 
 def _busy_period(times: Ints) -> tuple[int, int]:

@@ -43,9 +43,18 @@ def put_label(site, subject, body, **headers):
     ids=["one post", "strays", "a stream with old originals", "two events", "a sparse history", "live"],
 )
 def test_only_stray_posts_are_left_out_of_an_activity(times, earlier, later):
-    found = activity_of(np.array(times), np.zeros(len(times), np.bool_), Filter())
+    found = activity_of(np.array(times), np.zeros(len(times), np.bool_), Filter(), from_start=False)
     assert (found.earlier, sum(found.posts), found.later) == (earlier, len(times) - earlier - later, later)
     assert len(found.posts) <= MAX_STEPS
+
+
+@pytest.mark.parametrize(("late_posts", "later"), [(3, 3), (40, 0)])
+def test_a_storys_curve_shows_its_quiet_start_and_leaves_out_only_a_few_late_posts(late_posts, later):
+    start = range(THEN - 20 * HOUR, THEN, HOUR)
+    end = range(THEN + 9 * DAY, THEN + (9 + late_posts) * DAY, DAY)
+    times = np.array([*start, *range(THEN, THEN + HOUR, 20_000), *end])
+    found = activity_of(times, np.zeros(len(times), np.bool_), Filter())
+    assert (found.earlier, found.later) == (0, later)
 
 
 def test_the_peak_of_two_years_is_the_busiest_day():
