@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from ..core.annotations import MAX_LENGTHS
+from ..core.coordination.records import SHORTENERS
 from ..core.labels import MAX_NOTE_LENGTH, VERDICTS
 from ..queries.score_meanings import (
     CLASS_NAMES,
@@ -22,6 +23,7 @@ _CONSTANTS = {
     "LOW_TRUST": LOW_TRUST,
     "MAX_LENGTHS": MAX_LENGTHS,
     "MAX_NOTE_LENGTH": MAX_NOTE_LENGTH,
+    "SHORTENERS": SHORTENERS,
     "UNCLEAR_AUTHENTICITY": UNCLEAR_AUTHENTICITY,
     "VERDICTS": VERDICTS,
 }

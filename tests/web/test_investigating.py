@@ -22,6 +22,11 @@ def test_from_a_story_to_its_thread_and_its_author(page, serve, web_store):
     expect(card(page, "Asking replies").locator(".text")).to_have_text([web_corpus.QUESTION])
     expect(names(card(page, "Spreaders")).first).to_have_text("@made_up_50")
     expect(card(page, "How it grew").get_by_role("slider")).to_be_visible()
+    expect(page.get_by_text("Headline by")).to_contain_text("@made_up_50")
+    row = site.get("/api/stories?topic=dam")["stories"][0]
+    drawn = "row => import('/static/parts/stories.js').then((each) => JSON.stringify(each.storyItem(row)))"
+    assert "Earliest similar post" not in page.evaluate(drawn, row)
+    assert "Earliest similar post" in page.evaluate(drawn, row | {"headline_post_id": "another"})
 
     card(page, "First post").locator(".post").click(position={"x": 300, "y": 20})
     replies = card(page, "Replies and quotes").locator(".text")

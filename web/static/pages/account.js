@@ -81,7 +81,7 @@ function identity(profile) {
       description && writing("p.text", {}, description),
       h(
         ".facts",
-        h("bdi", accountName(profile)),
+        name && h("bdi", accountName(profile)),
         created_at && h("span", `Joined ${date(created_at)}`),
         onNetwork(profile),
         labelTag(profile),

@@ -6,7 +6,7 @@ import { h } from "../lib/dom.js";
 import { count, counted, listed, moment, networkName } from "../lib/format.js";
 import { accountTable, nameColumn } from "../parts/accounts.js";
 import { annotationCard, isAnnotating, joinButton, ownTitle, takeOutButton } from "../parts/annotations.js";
-import { card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags, writing } from "../parts/basics.js";
+import { accountLink, card, heading, loadedOrNotFound, note, outsideLink, stat, topicTags, writing } from "../parts/basics.js";
 import { groupItem } from "../parts/groups.js";
 import { linkColumn, linkTable } from "../parts/links.js";
 import { countColumn, download, items } from "../parts/lists.js";
@@ -108,7 +108,7 @@ function traceView(trace, scoped) {
 
 function overview(kind, claim, story, chips, own) {
   const isReported = story.reported_retweets > story.retweets;
-  const { first_at } = hasEarlierPosts(story) ? story.curve : story;
+  const quoted = story.top_posts?.find((post) => post.post_id === story.headline_post_id && !post.is_retweet);
   return [
     heading(
       [kind, ` on ${listed(story.networks.map((each) => networkName(each) ?? each))}`],
@@ -116,7 +116,8 @@ function overview(kind, claim, story, chips, own) {
       h(
         ".facts",
         topicTags(story.networks[0], story.topics),
-        h("span", `${moment(first_at)} to ${moment(story.last_at)}`),
+        quoted && h("span", "Headline by ", accountLink(quoted)),
+        h("span", `${moment(story.curve.first_at)} to ${moment(story.last_at)}`),
       ),
       [
         stat("Posts", count(story.posts)),
@@ -153,7 +154,9 @@ function firstPost(story) {
 }
 
 function corrections({ corrections }) {
-  return corrections.length > 0 && card(term("corrections", "Possible corrections"), null, postItems(corrections));
+  // A stance is towards the post that is answered. Here "Supports" would read as support for the claim.
+  const posts = corrections.map((post) => (post.stance === "support" ? { ...post, stance: null } : post));
+  return posts.length > 0 && card(term("corrections", "Possible corrections"), null, postItems(posts));
 }
 
 function relatedItem(story, { story_id }) {
@@ -185,7 +188,7 @@ function spreaders({ spreaders, accounts, retweets, reported_retweets }, [path, 
   const columns = [
     nameColumn(),
     countColumn("posts", "Posts"),
-    ...(retweets ? [countColumn("retweets_received", "Retweets")] : []),
+    ...(retweets ? [countColumn("retweets_received", "Retweets received")] : []),
     ...(reported_retweets > retweets ? [countColumn("reported_retweets", "Reported retweets")] : []),
     ...(spreaders.some((row) => row.replies_received) ? [countColumn("replies_received", "Replies")] : []),
   ];

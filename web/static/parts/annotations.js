@@ -27,6 +27,7 @@ const place = () => address(here().path);
 async function write(work) {
   if (isBusy) return;
   isBusy = true;
+  redraw();
   try {
     await work();
     report(null);
@@ -61,10 +62,12 @@ const button = (label, act) => h("button", { type: "button", onclick: ({ detail 
 
 /** Says what the reader has just done, and offers to undo it. */
 export function latestChange() {
+  const saving = h("p.notice", h("span", "Saving…"));
+  if (isBusy) return saving;
   if (latest?.place !== place()) return null;
   // Until the answers on screen are new, their links and figures are those from before the change.
   latest.isShown ||= isRefreshed();
-  if (!latest.isShown) return h("p.notice", h("span", "Saving…"));
+  if (!latest.isShown) return saving;
   const dismiss = () => {
     latest = null;
     redraw();

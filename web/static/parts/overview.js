@@ -4,6 +4,7 @@ import { tabAddress } from "../lib/address.js";
 import { ask, isAwaited } from "../lib/answers.js";
 import { h } from "../lib/dom.js";
 import { DAY, counted, millis } from "../lib/format.js";
+import { SHORTENERS } from "../server-constants.js";
 import { COLUMNS, accountTable, changeColumn, nameColumn, whatIsCounted } from "./accounts.js";
 import { card, loaded, note } from "./basics.js";
 import { NO_GROUP, groupItem } from "./groups.js";
@@ -13,6 +14,8 @@ import { countColumn, items } from "./lists.js";
 import { doubtfulPosts } from "./posts.js";
 import { storyList } from "./stories.js";
 import { term } from "./glossary.js";
+
+const SITES = 6;
 
 const more = (text, tab) => h("a.more", { href: tabAddress(tab) }, text);
 
@@ -53,8 +56,15 @@ export function largestGroups(filter) {
 }
 
 export function mostShared(filter) {
-  const answer = ask(["links"], { ...filter, domains: true, limit: 6 });
+  const answer = ask(["links"], { ...filter, domains: true, limit: SITES + SHORTENERS.length });
   const columns = [{ ...linkColumn(filter), label: "Site" }, countColumn("accounts", "Accounts")];
-  const draw = ({ links, total }) => (total ? linkTable(columns, links) : note(NO_LINK));
+  const draw = ({ links, total }) => {
+    if (!total) return note(NO_LINK);
+    const sites = links.filter(({ domain }) => !SHORTENERS.includes(domain));
+    return [
+      sites.length > 0 && linkTable(columns, sites.slice(0, SITES)),
+      sites.length < links.length && note("Shortened links are left out, as they do not say which site they lead to."),
+    ];
+  };
   return card("Most shared sites", more("All links", "links"), loaded(answer, draw));
 }

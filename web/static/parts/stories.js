@@ -43,6 +43,9 @@ export function storyList(filter, usual = "spread", limit = PAGE) {
   const orders = Object.entries(offered).map(([name, label]) => [label, withQuery({ by: name }), name === by]);
   const periods = PERIODS.map((each) => [each ?? "Auto", withQuery({ period: each }), each === period]);
   const draw = (stories, { total }) => [
+    by === "spread" &&
+      stories.some((story) => story.reported_retweets > story.retweets) &&
+      note("In order of accounts and reported retweets, not of stored posts."),
     items(stories, (story) => storyItem(story, by), NONE[by] ?? "No story matches."),
     pages.pager(total),
     by === "checkworthy" &&
@@ -89,7 +92,8 @@ export function storyItem(story, by = "spread", tag = null) {
       story.is_correction && h("span.tag", term("corrections", "Worded as a correction")),
       story.is_stuffed && h("span.tag", "Stuffed with tags"),
       group_ids.length > 0 && h("span.tag.query", term("group", "A group posts in it")),
-      firstAuthor(story),
+      // A bare name under the headline would read as its author's.
+      h("span", story.first_post_id !== story.headline_post_id && "Earliest similar post: ", firstAuthor(story)),
       h("span", moment(story.first_at)),
       h("span", counted(story.accounts, "account")),
       story.reported_retweets > story.retweets &&
