@@ -34,7 +34,8 @@ _COPIES = rf"""
         FROM posts WHERE {_IS_COPY}
     )
     SELECT copy.key, coalesce(
-        original.key, nullif(retweet_of_key, 0), ~(hash(writer, words, if(words = '', copy.key, 0)) >> 1)::BIGINT
+        original.key, nullif(retweet_of_key, 0),
+        ~(hash(writer, words, if(words = '', copy.key, 0)) >> 1)::BIGINT
     ) AS copied
     FROM copy LEFT JOIN (
         SELECT author AS writer, left(text, 100) AS words, min((created_at, key))[2] AS key FROM posts

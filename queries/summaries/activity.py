@@ -21,7 +21,8 @@ _STEPS = (
 _QUIET_POSTS, _QUIET_SHARE = 3, 0.02
 """A step is quiet with this few posts, or this share of the busiest step's."""
 _LATE_SHARE = 0.05
-"""The most that a story's curve leaves out."""
+"""The most that a story's curve leaves out at its end."""
+_OLD = 7 * DAY
 
 
 class Peak(Struct):
@@ -96,8 +97,14 @@ def _peak(times: Ints, is_retweet: Mask, step: int) -> Peak:
 
 
 def _period_from_start(times: Ints) -> tuple[int, int]:
-    """Only the last few posts are cut off, and only if they take up over half of the period."""
+    """The last few posts are cut off if they take up over half of the period.
+
+    The first post is cut off only if it is an old one, beside which all the others would be one bar.
+    """
     first, last = int(times.min()), int(times.max())
+    second = int(times[times > first].min(initial=last))
+    if second - first > max(_OLD, MAX_STEPS * (last - second)) and second < last:
+        first = second
     end = max(_busy_period(times)[1], int(np.quantile(times, 1 - _LATE_SHARE, method="higher")))
     return first, end if 2 * (end - first) < last - first else last
 
