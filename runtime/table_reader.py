@@ -22,10 +22,6 @@ _DATE_OR_ID = re.compile(r"\d{9}|\d\d:\d\d")
 _SEPARATORS = "\t;|,"
 """In a tie the first wins, because a heading holds a comma more often than a tab."""
 _QUOTED = re.compile(r'"[^"]*"')
-_CHARACTER = re.compile(rb"[\xc2-\xdf][\x80-\xbf?]|[\xe0-\xef][\x80-\xbf?]{2}|[\xf0-\xf4][\x80-\xbf?]{3}")
-"""A character in UTF-8, which may have lost bytes. A program that takes UTF-8 for Windows text and saves it
-as Latin-1 writes `?` for most of the bytes from 0x80 to 0x9F."""
-_DAMAGED_ELLIPSIS = b"\xe2?\xa6"
 
 CsvRow = tuple[list[str] | str, int, bytes]
 """A row's cells, or why it cannot be split. Then the number of its first line, and its bytes."""
@@ -69,35 +65,12 @@ def in_utf8(chunks: Iterable[bytes], encoding: str | None, warn: Callable[[str],
                 warn(f"the text is read as {encoding} (--encoding corrects this)")
         if encoding and encoding != "utf-8":
             lines = lines.decode(encoding, "surrogateescape").encode(errors="surrogateescape")
-        elif encoding and not _is_utf8(lines):
-            lines = _CHARACTER.sub(_mended, lines)
         yield lines
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeError:
-        return False
-    return True
-
-
-def _is_damaged_utf8(data: bytes) -> bool:
-    """Windows text can have `É?` too, so a character must also have kept a byte after its first."""
-    has_kept_a_byte = any(max(character[1:]) >= 0x80 for character in _CHARACTER.findall(data))
-    return has_kept_a_byte and _CHARACTER.sub(b"", data).isascii()
-
-
-def _mended(character: re.Match[bytes]) -> bytes:
-    """A damaged character becomes one bad byte. The ellipsis is restored, as it marks a cut text or link."""
-    if character[0] == _DAMAGED_ELLIPSIS:
-        return "…".encode()
-    return b"\xff" if b"?" in character[0] else character[0]
 
 
 def _encoding_of(lines: list[bytes]) -> str:
     """Judges UTF-8 by the first non-ASCII line alone. One bad byte further on would mislead chardet."""
-    if _is_utf8(lines[0]) or _is_damaged_utf8(b"\n".join(lines)):
+    if "\N{REPLACEMENT CHARACTER}" not in lines[0].replace(b"\xef\xbf\xbd", b"").decode(errors="replace"):
         return "utf-8"
     import chardet
 

@@ -78,12 +78,7 @@ def test_a_file_of_rounded_ids_is_never_merged_into_one_post(archive):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        ("cp1252", "Café, £5, it’s late…"),
-        ("cp1252", "Un café?» dit-il, «à côté du marché?»"),
-        ("cp1251", "Сегодня вечером большой прилив"),
-    ],
+    ("encoding", "text"), [("cp1252", "Café, £5, it’s late…"), ("cp1251", "Сегодня вечером большой прилив")]
 )
 def test_the_encodings_of_excel(read, encoding, text):
     rows = [*[rtweet_row(text="Tide")] * 2000, rtweet_row(1, text=text)]
@@ -93,16 +88,6 @@ def test_the_encodings_of_excel(read, encoding, text):
 def test_a_bad_byte_in_utf8_costs_only_its_character(archive):
     archives = archive(CLEAN.replace(b"Tide 1", b"Tide \xff"))
     assert [entry.item.post.text[:6] for entry in archives] == ["Tide 0", "Tide \ufffd", "Tide 2"]
-    assert "Such rows: 1, the first at" in archives.losses()[0]
-
-
-def test_utf8_with_question_marks_for_bytes_keeps_its_other_characters_and_gains_no_cut_link(archive):
-    texts = ["Ebb 🌊 at the café? http://t.co/Whole", "Flow http://t.co/Cu…", "Slack http://t.c…"]
-    content = "user,date,text\n" + "".join(f"heron1,{ISO_NOON},{text}\n" for text in texts)
-    archives = archive(bytes(ord("?") if 0x80 <= byte < 0xA0 else byte for byte in content.encode()))
-    posts = [entry.item.post for entry in archives]
-    assert [post.text for post in posts] == [texts[0].replace("🌊", "\ufffd"), *texts[1:]]
-    assert [post.links for post in posts] == [("http://t.co/Whole",), (), ()]
     assert "Such rows: 1, the first at" in archives.losses()[0]
 
 
