@@ -141,7 +141,7 @@ def retweets(row: Row, source: RetweetSource, *, lacks_counts: bool) -> str:
         return f"{said}."
     if not retweeters:
         return f"{said}. The store holds none, so it cannot say by whom."
-    said += f". The stored ones are by {counted(retweeters, 'account')}"
+    said += f". The stored retweets are by {counted(retweeters, 'account')}"
     if scored < FEW_RETWEETERS:
         return (
             f"{said}."

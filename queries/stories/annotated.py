@@ -64,6 +64,20 @@ class AnnotatedStories:
     def hidden(self) -> set[int]:
         return {story for story, said in self.said.items() if "hide" in said}
 
+    def judged_posts(self, db: Tables) -> str:
+        """The name of a table `(story, key, place)` of the posts that verdicts were given on.
+
+        A story's first place is that of its headline at the time.
+        """
+        rows = []
+        for story, said in self.said.items():
+            if "verdict" in said:
+                ids = [anchor.post.id for anchor in said["verdict"].posts]
+                keys = dict.fromkeys(self._analysed[each][0] for each in ids if each in self._analysed)
+                rows += [{"story": story, "key": key, "place": place} for place, key in enumerate(keys)]
+        schema = pa.schema(dict.fromkeys(("story", "key", "place"), pa.int64()))
+        return db.add_unnamed(pa.Table.from_pylist(rows, schema))
+
     def applied_to(self, members: str) -> str:
         """Turns a query for members as they were analysed into one for what the user sees."""
         if self._tables is None:

@@ -130,7 +130,10 @@ def posts_of(db: Database, members: str) -> str:
 
 
 def heads(db: Database, members: str, posts: str, public: bool) -> str:
-    """The name of a table of each story's `headline` and `first` post, as keys, whatever the filter."""
+    """The name of a table of each story's `headline` and `first` post, as keys, whatever the filter.
+
+    A verdict keeps the headline that it judged, since a later one may make a claim that it does not fit.
+    """
     shared = "bit_count(sketch_low & headline.low)::INT + bit_count(sketch_high & headline.high)"
     words = "(bit_count(headline.low)::INT + bit_count(headline.high))"
     is_shown = db.shown_to(public, "coalesce(written_by_key, author)")
@@ -140,11 +143,13 @@ def heads(db: Database, members: str, posts: str, public: bool) -> str:
                 -- A copy makes way for its original.
                 if({is_shown} AND coalesce(retweet_of_key, 0) NOT IN (SELECT key FROM {posts}), weight, 0)
                     AS rank
-            FROM {members} JOIN {posts} USING (key) WHERE {db.shown_to(public)}
+            FROM {members} JOIN {posts} USING (key)
+            LEFT JOIN {annotated_stories(db).judged_posts(db)} USING (story, key)
+            WHERE {db.shown_to(public)}
         ), headlines AS (
             SELECT story, arg_min(
                 {{key: key, low: sketch_low, high: sketch_high, disputes: disputes, made_at: created_at}},
-                (-rank, is_retweet, created_at, key)
+                (if(rank > 0, place, NULL), -rank, is_retweet, created_at, key)
             ) AS headline
             FROM shown GROUP BY story
         )

@@ -108,7 +108,7 @@ def test_an_explanation_has_the_stories_that_the_account_spread(db):
 
 
 def test_no_share_is_given_of_a_handful_of_retweeters(db):
-    assert said(db, "5", "retweets").endswith("The stored ones are by 1 account.")
+    assert said(db, "5", "retweets").endswith("The stored retweets are by 1 account.")
     ranked = ranking_of(db, Filter(), Order(by="inauthentic_retweeters", limit=4))
     assert ([row.account_id for row in ranked.accounts], ranked.ranks) == (["1", "2", "3", "5"], [1, 1, 3, 4])
 

@@ -52,6 +52,13 @@ def test_words_stay_with_a_story_whose_id_moves_and_whose_first_post_is_deleted(
     assert said(store) == [("verdict", "false"), ("title", "Comet")]
 
 
+@pytest.mark.parametrize(("given", "headline"), [({"verdict": "false"}, "20"), ({"note": "Odd"}, "23")])
+def test_a_verdict_keeps_the_headline_that_it_judged(pipeline, tmp_store, given, headline):
+    change(tmp_store, of(20), **given)
+    pipeline.analyse(post(23, f"{COMET}, news today", minute=174, retweet_count=5000))
+    assert pipeline.explain(of(20)).headline_post_id == headline
+
+
 def test_a_title_stays_with_the_retweets_of_a_deleted_post(tmp_store):
     retweets = [post(n, BRIDGE, minute=n, retweet_of="1") for n in (2, 3, 4)]
     pipeline = StoryPipeline(tmp_store).analyse(post(1, BRIDGE), *retweets)

@@ -102,7 +102,7 @@ def test_links_to_bluesky_have_its_form(page, serve, web_store):
     expect(page.locator("h1")).to_have_text("Post by @wren.example")
     search(page, address)
     # An account's figures are the same for every reader, so they count that account. It is not named.
-    expect(page.locator(".sentences")).to_contain_text("The stored ones are by 2 accounts")
+    expect(page.locator(".sentences")).to_contain_text("The stored retweets are by 2 accounts")
     expect(names(card(page, "Amplifiers"))).to_have_text(["@lark.example"])
     assert web_corpus.SHY not in page.content() and "shy.example" not in page.content()
     expect(link(page.locator(".heading"), "Open on Bluesky")).to_have_attribute("href", address)
