@@ -74,7 +74,7 @@ class Analyst:
             due = [each for each in read_slices(self.store) if self._is_due(each)]
             if not (due := [each for each in due if each.due_since <= started]):
                 break
-            advance(self._analyse(_next(_unclaimed(due) or due), POSTS_PER_STEP, threads))
+            advance(self._analyse(_most_overdue(_unclaimed(due) or due), POSTS_PER_STEP, threads))
         self.join()
 
     def step(self, *, quiet_for: float | None = None) -> bool:
@@ -92,7 +92,7 @@ class Analyst:
             quiet = [each for each in due if each.marked_at < settled and each not in overgrown]
             due = [each for each in quiet if each.marks >= each.posts]
         if due:
-            self._analyse(_next(due), POSTS_PER_STEP)
+            self._analyse(_most_overdue(due), POSTS_PER_STEP)
         return bool(due)
 
     def join(self) -> bool:
@@ -105,7 +105,7 @@ class Analyst:
                 each.method != self._method for each in results.slices
             ):
                 return False
-            tables = self._conformed([analysis.join(results) for analysis in self._analyses])
+            tables = self._with_declared_columns([analysis.join(results) for analysis in self._analyses])
         number = former.number + 1 if former else 0
         joined, blobs = slices.packed_results(tables, f"{_JOINED_PREFIX}{number:012}-")
         for blob in blobs:  # Readers see none of them until all are written.
@@ -136,7 +136,7 @@ class Analyst:
         with self.store.snapshot():
             reader = TableReader(self.store)
             times = np.sort(_read(reader, chosen, ["created_at"])["created_at"].to_numpy())
-            parts = {each.id: list(_cut(each, times)) for each in chosen}
+            parts = {each.id: list(_split(each, times)) for each in chosen}
             taken = []
             for part in reversed([part for each in chosen for part in parts[each.id]]):
                 if budget > 0 or not part.marks:
@@ -152,7 +152,9 @@ class Analyst:
             part.posts, part.marks, part.method = end - start, 0, self._method
             if start < end:
                 found = [each.analyse(posts[start:end].combine_chunks()) for each in self._analyses]
-                part.results, blobs[part.id] = slices.packed_results(self._conformed(found), _SLICE_PREFIX)
+                part.results, blobs[part.id] = slices.packed_results(
+                    self._with_declared_columns(found), _SLICE_PREFIX
+                )
 
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(analyse, sorted(taken, key=lambda part: -part.marks)))
@@ -213,7 +215,7 @@ class Analyst:
             runs.append(run)
         return (run for run in runs if len(run) > 1)
 
-    def _conformed(self, found: list[Mapping[str, pa.Table]]) -> dict[str, pa.Table]:
+    def _with_declared_columns(self, found: list[Mapping[str, pa.Table]]) -> dict[str, pa.Table]:
         """The analyses' tables, with exactly their declared columns."""
         schemas = self._schemas
         tables = {name: rows for each in found for name, rows in each.items()}
@@ -276,7 +278,7 @@ def _unclaimed(due: list[Slice]) -> list[Slice]:
     return [each for each in due if abs(now() - each.claimed_at) > CLAIM_MILLIS]
 
 
-def _next(due: list[Slice]) -> list[Slice]:
+def _most_overdue(due: list[Slice]) -> list[Slice]:
     """The slices for one step: those in which the largest share of posts has waited longest."""
     moment, chosen, posts = now(), [], 0
     for each in sorted(
@@ -303,15 +305,15 @@ def _read(reader: TableReader, within: list[Slice], names: Sequence[str]) -> pa.
     return reader.read(POST_TABLE, names, is_inside, list(holders.values()))
 
 
-def _cut(whole: Slice, times: Ints) -> Iterator[Slice]:
+def _split(whole: Slice, times: Ints) -> Iterator[Slice]:
     """The slices that the sorted times make of this one. Each is new, with a mark for each of its posts."""
     first, last = times.searchsorted([whole.start, whole.end]).tolist()
     if last - first <= slices.MAX_POSTS or whole.end - whole.start <= slices.SHORTEST:
         yield new_slice(whole.start, whole.end, last - first, 0)
         return
     middle = (whole.start + whole.end) // 2
-    yield from _cut(new_slice(whole.start, middle, 0, 0), times)
-    yield from _cut(new_slice(middle, whole.end, 0, 0), times)
+    yield from _split(new_slice(whole.start, middle, 0, 0), times)
+    yield from _split(new_slice(middle, whole.end, 0, 0), times)
 
 
 def _are_halves(left: list[Slice], right: list[Slice]) -> bool:

@@ -24,7 +24,7 @@ from ..core.store_info import StoreInfo
 from ..runtime import metrics
 from ..store import log, rejects
 from ..store.base import Store
-from ..store.counters import Additions
+from ..store.counters import CounterUpdates
 from ..store.info import read_info
 from ..store.positions import position_id, record_loss_on_bus
 from ..store.schema import GAPS, POSITIONS, Position
@@ -52,7 +52,7 @@ class Ingest:
         """Whether the last batch was a large one."""
 
     @property
-    def leads(self) -> bool:
+    def runs_maintenance(self) -> bool:
         """Whether this consumer runs the store's maintenance. Only the owner of partition 0 does."""
         return 0 in self._tracker.offsets
 
@@ -92,17 +92,17 @@ class Ingest:
 
         def write() -> None:
             self._tracker.advance(ends)
-            info, counters = read_info(store), Additions()
+            info, counters = read_info(store), CounterUpdates()
             batch = open_batch(store, info, expired_before(self._retention_days))
-            batch.prepare(every_event)
+            batch.prefetch(every_event)
             for message in messages:
                 relabelled = self._relabelled(message, info, batch)
-                counters.ledger(message.run, _apply(batch, relabelled, message.origin))
+                counters.add_ledger(message.run, _apply(batch, relabelled, message.origin))
             store.put(GAPS, {each.id: each for each in every_event if type(each) is events.Gap}.values())
             refused = {each.id: each for each in every_event if type(each) is events.Reject}
             batch.work.changes.rejects = rejects.keep(store, refused.values(), counters)
             save_batch(store, batch, counters, lane, ends, oldest)
-            counters.commit(store, f"ingest-{min(ends)}")
+            counters.save(store, f"ingest-{min(ends)}")
 
         store.atomically(write)
         self._tracker.committed(ends)
@@ -136,13 +136,13 @@ def _apply(batch: Batch, of_one_run: Iterable[events.Event], origin: Origin) -> 
     counts: Counter[str] = Counter()
     for event in of_one_run:
         if type(event) is events.Sighting:
-            outcome = batch.see(event, origin)
+            outcome = batch.apply_sighting(event, origin)
             if event.top_level:
                 outcomes.append(outcome)
         elif type(event) is events.ProfileSeen:
             batch.merge_profile(event.account_id, event.network, event.profile, origin)
         elif type(event) is events.RetweetCount:
-            batch.see_count(event)
+            batch.apply_retweet_count(event)
         elif type(event) is events.Deletion:
             batch.delete(event)
         elif type(event) is events.AccountRemoval:

@@ -26,7 +26,7 @@ class Deletions:
 def count_deletions(source: Store, target: Store) -> Deletions:
     """What the deletions that `source` remembers would remove from `target`."""
     found = Deletions()
-    theirs = _Remembered(source, target)
+    theirs = _SourceDeletions(source, target)
     if not (theirs.tombstones or theirs.removed):
         return found
     for accounts in target.scan(ACCOUNTS):
@@ -36,16 +36,16 @@ def count_deletions(source: Store, target: Store) -> Deletions:
         for account in accounts:
             if account.profile and account.profile.as_of <= theirs.gone_until(account.id, account):
                 found.profiles += 1
-    doomed: set[str] = set()
+    deleted_ids: set[str] = set()
     for posts in target.scan(POSTS):
-        doomed.update(post.id for post in posts if post.is_live and theirs.deletes(post))
+        deleted_ids.update(post.id for post in posts if post.is_live and theirs.deletes(post))
         found.copies += sum(theirs.erases(post) and not theirs.deletes(post) for post in posts)
-    found.posts = len(doomed)
+    found.posts = len(deleted_ids)
     purged = {key for key, account in theirs.removed.items() if account.removed_until == FOREVER}
     found.labels = len(read_labels(target, "account", purged))
     for labels in scan_labels(target, "post"):
         for label in labels:
-            if label.id in doomed:
+            if label.id in deleted_ids:
                 found.labels += 1
             elif label.post and (label.post.author_id in purged or label.id in theirs.tombstones):
                 found.labels += 1  # Its post has left the store already.
@@ -76,7 +76,7 @@ def count_lost_annotations(source: Store, target: Store) -> int:
     )
 
 
-class _Remembered:
+class _SourceDeletions:
     """The source's tombstones and removed accounts, under the ids that the target uses."""
 
     def __init__(self, source: Store, target: Store) -> None:
@@ -104,9 +104,9 @@ class _Remembered:
         """A removal under a handle also removes the account that has this handle."""
         if ours.same_as and ours.id in self.removed:
             self.removed.setdefault(ours.same_as, self.removed[ours.id])
-        twin = self.removed.get(ours.handle_id or "")
-        if twin and not twin.same_as:
-            self.removed.setdefault(ours.id, twin)
+        stand_in = self.removed.get(ours.handle_id or "")
+        if stand_in and not stand_in.same_as:
+            self.removed.setdefault(ours.id, stand_in)
 
     def gone_until(self, account_id: str | None, ours: StoredPost | Account) -> int:
         account = self.removed.get(account_id or "")
@@ -115,14 +115,16 @@ class _Remembered:
         return account.gone_until if self._target.is_collected(ours) else account.removed_until
 
     def deletes(self, post: StoredPost) -> bool:
-        return self._buries(post.id, post) or post.created_at <= self.gone_until(post.author_id, post)
+        return self._has_tombstone(post.id, post) or post.created_at <= self.gone_until(post.author_id, post)
 
     def erases(self, post: StoredPost) -> bool:
         if not (post.is_live and post.retweet_of and post.content.text):
             return False
-        return self._buries(post.copy_of, post) or post.created_at <= self.gone_until(post.written_by, post)
+        return self._has_tombstone(post.copy_of, post) or post.created_at <= self.gone_until(
+            post.written_by, post
+        )
 
-    def _buries(self, post_id: str | None, ours: StoredPost) -> bool:
+    def _has_tombstone(self, post_id: str | None, ours: StoredPost) -> bool:
         if post_id not in self.tombstones:
             return False
         return not self.tombstones[post_id] or self._target.is_collected(ours)

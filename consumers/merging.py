@@ -10,7 +10,7 @@ from msgspec import structs
 from ..core.batch import Batch
 from ..core.events import AccountRemoval, Deletion, Reject
 from ..core.merging import earliest_badge
-from ..core.origins import ARCHIVED, EARLIER, EarlierOrigins, settled
+from ..core.origins import ARCHIVED, EARLIER, EarlierOrigins, resolved_origins
 from ..core.records import Account, StoredPost
 from ..core.topics import ALL, Matcher
 from ..core.workspace import Changes, PostRef
@@ -18,7 +18,7 @@ from ..runtime.threads import read_ahead
 from ..store import log, rejects
 from ..store.annotations import merge_annotations
 from ..store.base import Store
-from ..store.counters import Additions, import_ledger
+from ..store.counters import CounterUpdates, import_ledger
 from ..store.info import read_info, update_info
 from ..store.inputs import add_inputs, read_earlier_origins, read_inputs, record_earlier_origins
 from ..store.labels import follow_posts, scan_labels, write_labels
@@ -40,15 +40,20 @@ def merge(source: Store, target: Store, advance: Callable[[int], None]) -> None:
     """
     theirs, store_id = read_info(source), read_info(target).store_id
     earlier = read_earlier_origins(source)
-    _inherit_questions(target, earlier)
+    _keep_unknown_origins(target, earlier)
     add_inputs(target, read_inputs(source))
-    with read_ahead(_with_their_needs(source, posts) for posts in source.scan(POSTS)) as pages:
+    with read_ahead(_with_related(source, posts) for posts in source.scan(POSTS)) as pages:
         for count, posts, authors in pages:
-            write_directly(target, partial(_merge, _settled(posts, earlier), _settled(authors, earlier)))
+            write_directly(
+                target,
+                partial(
+                    _merge, _with_resolved_origins(posts, earlier), _with_resolved_origins(authors, earlier)
+                ),
+            )
             advance(count)
     for accounts in source.scan(ACCOUNTS):  # for those that have no post
         idle = [each for each in accounts if not each.totals.posts]
-        write_directly(target, partial(_merge, [], _settled(idle, earlier)))
+        write_directly(target, partial(_merge, [], _with_resolved_origins(idle, earlier)))
         advance(len(accounts))
     for kept in source.scan(REJECTS):
         target.atomically(partial(_keep_rejects, target, kept))
@@ -101,21 +106,22 @@ def _merge_labels(source: Store, target: Store) -> None:
         follow_posts(target, left=[PostRef(p.id, p.author_id, p.created_at) for p in posts if p.is_live])
 
 
-def _inherit_questions(target: Store, theirs: EarlierOrigins) -> None:
+def _keep_unknown_origins(target: Store, theirs: EarlierOrigins) -> None:
     """The target's word that its earlier posts were collected must not cover posts of unknown origin."""
     ours = read_earlier_origins(target)
     unknown = [name for name, origin in theirs.items() if origin == EARLIER and ours.get(name) != ARCHIVED]
     record_earlier_origins(target, dict.fromkeys(unknown, EARLIER))
 
 
-def _settled(records: Collection[R], earlier: EarlierOrigins) -> list[R]:
+def _with_resolved_origins(records: Collection[R], earlier: EarlierOrigins) -> list[R]:
     """The records with what their own store knows of their origins, which the target does not know."""
-    return [structs.replace(each, origins=settled(each.origins, each.network, earlier)) for each in records]
+    return [
+        structs.replace(each, origins=resolved_origins(each.origins, each.network, earlier))
+        for each in records
+    ]
 
 
-def _with_their_needs(
-    source: Store, page: list[StoredPost]
-) -> tuple[int, list[StoredPost], Collection[Account]]:
+def _with_related(source: Store, page: list[StoredPost]) -> tuple[int, list[StoredPost], Collection[Account]]:
     """A page of posts with their originals and authors, and the page's size.
 
     An original that is stored after the scan has passed its id would otherwise be missed.
@@ -132,7 +138,7 @@ def _merge(posts: list[StoredPost], accounts: Collection[Account], batch: Batch)
     for post in posts:
         if post.is_live:
             # Reposts are counted again as they come. A copy is erased only by a deletion that came too.
-            batch.merge(structs.replace(post, reposts=0, erased=False))
+            batch.merge_post(structs.replace(post, reposts=0, erased=False))
         elif post.is_expired:
             continue
         elif post.is_withdrawn:
@@ -142,13 +148,15 @@ def _merge(posts: list[StoredPost], accounts: Collection[Account], batch: Batch)
         elif post.edit_of:
             batch.link_edit(post.id, post.edit_of, post.created_at)
         elif post.written_by:
-            batch.see_edit(structs.replace(post, author_id=post.written_by, written_by=None, reposts=0))
+            batch.apply_off_topic_edit(
+                structs.replace(post, author_id=post.written_by, written_by=None, reposts=0)
+            )
 
 
 def _merge_account(batch: Batch, theirs: Account) -> None:
     ours = batch.work.account(theirs.id)
     if theirs.same_as and not ours.same_as:
-        batch.join(ours, batch.work.account(theirs.same_as))
+        batch.join_accounts(ours, batch.work.account(theirs.same_as))
     for profile in theirs.profiles:
         batch.merge_profile(theirs.id, theirs.network, profile, theirs.origins)
     if ours.profile:
@@ -156,18 +164,18 @@ def _merge_account(batch: Batch, theirs: Account) -> None:
     if theirs.badge and ours.profile:
         badge = earliest_badge(ours.badge, theirs.badge.since, theirs.badge.verified)
         if badge is not ours.badge:
-            batch.work.touch(ours)
+            batch.work.mark_changed(ours)
             ours.badge = badge
     batch.remove_account(AccountRemoval(theirs.id, theirs.removed_until))
     if theirs.withdrawn_until > ours.withdrawn_until:
         batch.remove_account(AccountRemoval(theirs.id, theirs.withdrawn_until, only_if_collected=True))
     if theirs.awaits_id and not (ours.awaits_id or ours.same_as) and ours.revision:
-        batch.work.touch(ours)
+        batch.work.mark_changed(ours)
         ours.awaits_id = True
 
 
 def _keep_rejects(target: Store, kept: list[Reject]) -> None:
-    counters = Additions()
+    counters = CounterUpdates()
     if new := rejects.keep(target, kept, counters):
         log.append(target, log.DIRECT_LANE, Changes(rejects=new))
-    counters.commit(target, log.DIRECT_LANE)
+    counters.save(target, log.DIRECT_LANE)

@@ -28,12 +28,12 @@ def purge(store: Store, requests: Sequence[Deletion | AccountRemoval] = (), befo
     for start in range(0, len(requests), STEP):
         write_directly(store, partial(_apply, requests[start : start + STEP]))
     if before:
-        update_info(store, partial(close_before, store, before))
-    complete(store, Maintenance(store))
+        update_info(store, partial(set_cutoff, store, before))
+    finish_maintenance(store, Maintenance(store))
     return read_removed_posts(store) - removed
 
 
-def complete(store: Store, maintenance: Maintenance) -> None:
+def finish_maintenance(store: Store, maintenance: Maintenance) -> None:
     """Does now what a direct change left to maintenance and the analyst, except for new scores."""
     maintenance.finish()
     discard_purged(store)
@@ -43,7 +43,7 @@ def complete(store: Store, maintenance: Maintenance) -> None:
     store.scrub()
 
 
-def close_before(store: Store, cutoff: int, info: StoreInfo) -> None:
+def set_cutoff(store: Store, cutoff: int, info: StoreInfo) -> None:
     """Makes ingest refuse posts and profiles from before this time."""
     if cutoff > info.cutoff:
         info.cutoff = cutoff
@@ -51,7 +51,7 @@ def close_before(store: Store, cutoff: int, info: StoreInfo) -> None:
 
 
 def _apply(requests: Sequence[Deletion | AccountRemoval], batch: Batch) -> None:
-    batch.prepare(requests)
+    batch.prefetch(requests)
     for request in requests:
         if isinstance(request, AccountRemoval):
             batch.remove_account(request)

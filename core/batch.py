@@ -17,7 +17,16 @@ from .merging import (
     set_profiles,
     to_stored,
 )
-from .origins import ARCHIVED, COLLECTED, EARLIER, EXPIRED, EarlierOrigins, Origin, is_only_collected, settled
+from .origins import (
+    ARCHIVED,
+    COLLECTED,
+    EARLIER,
+    EXPIRED,
+    EarlierOrigins,
+    Origin,
+    is_only_collected,
+    resolved_origins,
+)
 from .post import DERIVED, UNKNOWN_POST, Post, Profile, handle_id
 from .records import UNDATED, Account, StoredPost
 from .references import referred_accounts, without_purged
@@ -50,7 +59,7 @@ class Batch:
         self._purged_before = purged_before
         self.cutoff = max(purged_before, expired_before)
 
-    def prepare(self, events: Iterable[Event]) -> None:
+    def prefetch(self, events: Iterable[Event]) -> None:
         """Reads in bulk the records that these events will need."""
         post_ids: list[str] = []
         account_ids: list[str] = []
@@ -79,21 +88,21 @@ class Batch:
             elif isinstance(event, ProfileSeen | AccountRemoval):
                 account_ids.append(event.account_id)
         self.work.load(post_ids, account_ids)
-        self.load_aliases(list(filter(None, map(self.work.post, deleted_ids))))
+        self.prefetch_stand_ins(list(filter(None, map(self.work.post, deleted_ids))))
 
-    def load_aliases(self, posts: Collection[StoredPost]) -> None:
+    def prefetch_stand_ins(self, posts: Collection[StoredPost]) -> None:
         """Reads in bulk the records that deleting these posts will need."""
         self.work.load(account_ids=[post.author_id for post in posts if post.is_live])
-        self.work.load([each for post in posts for each in self._aliases(post)])
+        self.work.load([each for post in posts for each in self._stand_in_ids(post)])
 
-    def see(self, sighting: Sighting, origin: Origin) -> Outcome:
+    def apply_sighting(self, sighting: Sighting, origin: Origin) -> Outcome:
         """Stores a post that a source has seen, with its author's profile. Returns its line in the ledger."""
         post, seen = sighting.post, to_stored(sighting, origin)
         if post.later_ids:
             self._link_edits(post)
         if not seen.topics:
             if post.later_ids:
-                return self.see_edit(seen)
+                return self.apply_off_topic_edit(seen)
             # Bluesky sends the whole network's edits and reposts, each after the post that it is about.
             about = self.resolve(post.retweet_of if post.is_repost else post.id if post.edit else None)
             if not (about and about.is_live):
@@ -101,9 +110,9 @@ class Batch:
             seen.topics = about.topics
         if post.profile:
             self.merge_profile(post.author_id, post.network, post.profile, origin)
-        return self.merge(seen, post.profile.handle if post.profile else None)
+        return self.merge_post(seen, post.profile.handle if post.profile else None)
 
-    def merge(self, seen: StoredPost, handle: str | None = None) -> Outcome:
+    def merge_post(self, seen: StoredPost, handle: str | None = None) -> Outcome:
         """Stores a live post, or merges it with the stored one of the same id. It may modify `seen`.
 
         `handle` is the author's as the post gave it, since the account of a refused post may have none.
@@ -119,7 +128,7 @@ class Batch:
         if seen.created_at <= account.withdrawn_until and self.is_collected(seen):
             return "duplicate"
         if seen.copy_of and not self.is_collected(seen):
-            self._lift_withdrawal(seen.copy_of)
+            self._remove_network_tombstone(seen.copy_of)
         if seen.written_by:
             seen = self.with_real_writer(seen)
         if (seen.copy_of or seen.written_by) and self.must_erase(seen):
@@ -128,7 +137,7 @@ class Batch:
             seen = without_purged(seen, self.work.account)
         if known is None or not known.author_id:
             return self._add(seen, known)
-        if not _may_be_one(known.author_id, seen.author_id):
+        if not _may_be_same_account(known.author_id, seen.author_id):
             return "duplicate"  # the id belongs to another account's post
         self.work.put(merge_posts(known, seen))
         return "duplicate" if known.top_level else "stored"
@@ -140,7 +149,7 @@ class Batch:
         account = self.work.account(account_id)
         if profile.as_of <= account.removed_until:
             if network and profile.handle:  # The removal may have come before anything told the handle.
-                self._remove_twin(account, handle_id(network, profile.handle))
+                self._remove_stand_in(account, handle_id(network, profile.handle))
             return
         if profile.as_of < self.cutoff:
             return
@@ -153,7 +162,7 @@ class Batch:
         merged = merge_profiles(known, profile)
         badge = earliest_badge(account.badge, profile.as_of, profile.verified)
         if merged != known or badge is not account.badge or origins & ~account.origins:
-            self.work.touch(account)
+            self.work.mark_changed(account)
             account.origins |= origins
             account.network, account.badge = network, badge
             set_profiles(account, merged)
@@ -167,7 +176,7 @@ class Batch:
             sorted(each for each in {*account.former_handles, *handles} if each != account.handle_key)
         )
         if former != account.former_handles:
-            self.work.touch(account)
+            self.work.mark_changed(account)
             account.former_handles = former
 
     def with_real_writer(self, copy: StoredPost) -> StoredPost:
@@ -188,7 +197,7 @@ class Batch:
         for post in changed:
             self.work.put(without_purged(post, self.work.account))
 
-    def see_count(self, event: RetweetCount) -> None:
+    def apply_retweet_count(self, event: RetweetCount) -> None:
         known = self.resolve(event.post_id)
         if known and known.is_live and not known.retweet_of:
             spread_at = event.as_of if event.count else None
@@ -203,10 +212,10 @@ class Batch:
             return
         if event.may_return:
             if known and known.is_live:
-                self.withdraw(known)
+                self.remove_without_tombstone(known)
                 self.work.changes.removed_ids.append(known.id)
                 if not event.only_if_collected:
-                    self.work.changes.removed_ids += self._aliases(known)
+                    self.work.changes.removed_ids += self._stand_in_ids(known)
         else:
             self.put_tombstone(event.post_id, self.work.now, is_withdrawn=event.only_if_collected)
 
@@ -221,7 +230,7 @@ class Batch:
             return True
         return not all(map(self.is_collected, self.work.copies_of(post_id)))
 
-    def _lift_withdrawal(self, post_id: str) -> None:
+    def _remove_network_tombstone(self, post_id: str) -> None:
         """Removes the network's tombstone, which would hide the words that an archive's retweet holds."""
         post = self.resolve(post_id)
         if post and post.is_withdrawn:
@@ -241,23 +250,23 @@ class Batch:
             known.id if known else post_id, created_at=dated, deleted=True, origins=origins
         )
         if known and known.deleted:
-            if _reach(tombstone) > _reach(known):
+            if _tombstone_rank(tombstone) > _tombstone_rank(known):
                 self.work.put(tombstone)
             return
         if known and known.is_live:
             self._count_repost(known, -1)
             if not is_withdrawn:  # `RT @name:` rows come from archives, where the network has no say.
-                self._tombstone_aliases(known, dated, is_expired=is_expired)
+                self._tombstone_stand_ins(known, dated, is_expired=is_expired)
         self.work.put(tombstone)
         self.work.changes.removed_ids.append(tombstone.id)
 
-    def _tombstone_aliases(
+    def _tombstone_stand_ins(
         self, post: StoredPost, dated: int, handle: str | None = None, *, is_expired: bool
     ) -> None:
-        for alias in self._aliases(post, handle):
-            self.put_tombstone(alias, dated, is_expired=is_expired)
+        for stand_in_id in self._stand_in_ids(post, handle):
+            self.put_tombstone(stand_in_id, dated, is_expired=is_expired)
 
-    def _aliases(self, post: StoredPost, handle: str | None = None) -> list[str]:
+    def _stand_in_ids(self, post: StoredPost, handle: str | None = None) -> list[str]:
         """The ids under which `RT @name:` rows know this post. Their tombstones erase the rows' copies."""
         if not post.is_live or post.network != "x" or post.retweet_of or not post.content.text.strip():
             return []
@@ -265,7 +274,7 @@ class Batch:
         handles = [handle, author.handle_key, *author.former_handles]
         return sorted({original_id(each, post.content.text) for each in handles if each})
 
-    def withdraw(self, post: StoredPost) -> None:
+    def remove_without_tombstone(self, post: StoredPost) -> None:
         """Removes a live post without a tombstone, so that it can be stored again later."""
         self._count_repost(post, -1)
         if post.reposts:
@@ -287,7 +296,7 @@ class Batch:
             self.put_tombstone(post.id, post.created_at + _EDIT_WINDOW, is_expired=True)
         else:
             self.work.drop(post.id)
-            self.work.changes.removed_ids += post.id, *self._aliases(post)
+            self.work.changes.removed_ids += post.id, *self._stand_in_ids(post)
 
     def remove_account(self, event: AccountRemoval) -> None:
         """Hides an account at once. Its posts may be many, so maintenance deletes them in steps."""
@@ -297,7 +306,7 @@ class Batch:
         if event.only_if_collected:
             self._withdraw_account(account, event.until)
             return
-        self.work.touch(account)
+        self.work.mark_changed(account)
         self.work.changes.removed_ids.append(account.id)
         account.removed_until, account.chore = event.until, "remove"
         if account.same_as:
@@ -305,36 +314,36 @@ class Batch:
         elif account.id[0] == DERIVED:
             account.awaits_id = True  # If it stands for a handle, the real account must go when it comes.
         if account.handle_id:
-            self._remove_twin(account, account.handle_id)
+            self._remove_stand_in(account, account.handle_id)
         for handle in account.former_handles:
-            twin = self.work.account(handle_id(account.network or "x", handle))
-            if twin.same_as == account.id:  # Otherwise somebody else may have that handle now.
-                self._remove_twin(account, twin.id)
+            stand_in = self.work.account(handle_id(account.network or "x", handle))
+            if stand_in.same_as == account.id:  # Otherwise somebody else may have that handle now.
+                self._remove_stand_in(account, stand_in.id)
         _forget_profiles(account, event.until)
 
-    def _remove_twin(self, removed: Account, twin_id: str) -> None:
+    def _remove_stand_in(self, removed: Account, stand_in_id: str) -> None:
         """Removes the account's stand-in too, so that a table with only handles cannot bring it back."""
-        twin = self.work.account(twin_id)
-        if twin.removed_until < removed.removed_until and twin.same_as in (None, removed.id):
-            self.join(twin, self.work.account(removed.same_as or removed.id))
-            self.remove_account(AccountRemoval(twin.id, removed.removed_until))
+        stand_in = self.work.account(stand_in_id)
+        if stand_in.removed_until < removed.removed_until and stand_in.same_as in (None, removed.id):
+            self.join_accounts(stand_in, self.work.account(removed.same_as or removed.id))
+            self.remove_account(AccountRemoval(stand_in.id, removed.removed_until))
 
     def _withdraw_account(self, account: Account, until: int) -> None:
         """Has maintenance delete the account's collected posts. Its profile stays if an archive has it."""
-        self.work.touch(account)
+        self.work.mark_changed(account)
         account.withdrawn_until = max(account.withdrawn_until, until)
         if account.chore != "remove":
             account.chore = "withdraw"
-        if not settled(account.origins, account.network, self._earlier) & ~COLLECTED:
+        if not resolved_origins(account.origins, account.network, self._earlier) & ~COLLECTED:
             self.work.changes.removed_ids.append(account.id)
             _forget_profiles(account, until)
 
-    def join(self, by_handle: Account, real: Account) -> None:
+    def join_accounts(self, by_handle: Account, real: Account) -> None:
         """Makes the account that was known only by its handle an alias of `real`.
 
         Maintenance moves its posts over in steps.
         """
-        self.work.touch(by_handle)
+        self.work.mark_changed(by_handle)
         by_handle.same_as, by_handle.awaits_id = real.id, None
         by_handle.chore = by_handle.chore or "move"
         profiles = by_handle.profiles
@@ -383,13 +392,13 @@ class Batch:
         if known:
             if known.deleted and not known.is_withdrawn:
                 # Its text may have been unknown until now.
-                self._tombstone_aliases(seen, known.created_at, is_expired=known.is_expired)
+                self._tombstone_stand_ins(seen, known.created_at, is_expired=known.is_expired)
                 return "duplicate"
             if known.deleted and self.is_collected(seen):
                 return "duplicate"
             seen.id, seen.reposts = known.id, known.reposts
             if known.written_by == seen.author_id:
-                seen = merge_posts(_as_seen(known), seen)
+                seen = merge_posts(_with_author(known), seen)
         self.work.put(seen)
         if seen.network == "bluesky":
             self._count_repost(seen, +1)
@@ -405,10 +414,10 @@ class Batch:
         if not seen.retweet_of and (not known or known.author_id in ("", seen.author_id)):
             dated = self.work.now if is_removed else UNDATED
             self.put_tombstone(seen.id, dated, is_expired=not is_removed)
-            self._tombstone_aliases(seen, dated, handle, is_expired=not is_removed)
+            self._tombstone_stand_ins(seen, dated, handle, is_expired=not is_removed)
         return "duplicate" if is_removed else "too_old"
 
-    def see_edit(self, seen: StoredPost) -> Outcome:
+    def apply_off_topic_edit(self, seen: StoredPost) -> Outcome:
         """Handles an edit whose text matches no topic.
 
         The edit still replaces the text of the post's earlier version. If that has not come yet, the edit is
@@ -416,15 +425,15 @@ class Batch:
         """
         known, account = self.resolve(seen.id), self.work.account(seen.author_id)
         if known and known.is_live:
-            return self.merge(seen)
+            return self.merge_post(seen)
         is_kept_out = seen.created_at < self.cutoff or seen.created_at <= account.removed_until
         if not (is_kept_out or (known and known.deleted)):
             seen.top_level, seen.reposts = False, known.reposts if known else 0
             if known and known.written_by == seen.author_id:
-                seen = merge_posts(_as_seen(known), seen)
+                seen = merge_posts(_with_author(known), seen)
             if self._has_purged_accounts:
                 seen = without_purged(seen, self.work.account)
-            self.work.touch(account)
+            self.work.mark_changed(account)
             self.work.put(structs.replace(seen, author_id="", written_by=seen.author_id))
         return "off_topic"
 
@@ -453,16 +462,16 @@ def _forget_profiles(account: Account, until: int) -> None:
         account.forget_profile()
 
 
-def _reach(tombstone: StoredPost) -> tuple[bool, bool, bool]:
+def _tombstone_rank(tombstone: StoredPost) -> tuple[bool, bool, bool]:
     """A sort key for tombstones: whether one holds for archives, for other stores, and for good."""
     is_general = not tombstone.is_withdrawn
     return is_general, is_general and not tombstone.is_expired, tombstone.created_at == UNDATED
 
 
-def _as_seen(waiting_edit: StoredPost) -> StoredPost:
+def _with_author(waiting_edit: StoredPost) -> StoredPost:
     return structs.replace(waiting_edit, author_id=waiting_edit.written_by, written_by=None)
 
 
-def _may_be_one(account_id: str, other_id: str) -> bool:
+def _may_be_same_account(account_id: str, other_id: str) -> bool:
     """Whether the two ids could name one account. An id derived from a handle could be anybody's."""
     return account_id == other_id or DERIVED in (account_id[0], other_id[0])

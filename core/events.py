@@ -2,7 +2,7 @@
 
 import hashlib
 
-from .fields import FOREVER, Count, Id, Label, Millis, Network, TopicName, now
+from .fields import FOREVER, Count, Id, Millis, Network, ShortText, TopicName, now
 from .ledger import Ledger
 from .post import Post, Profile
 from .values import Value
@@ -67,7 +67,7 @@ class Gap(Value, tag="gap"):
     """None if the posts were lost on the bus."""
     start: Millis
     end: Millis
-    reason: Label
+    reason: ShortText
     filled: bool = False
 
 

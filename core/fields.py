@@ -26,7 +26,7 @@ _TOPIC_NAME = re.compile(r"[^/\x00-\x1f]+")  # a name becomes part of the keys o
 # The characters of ids and topic names are checked in `core/message.py`. A `pattern` here would run once
 # for each field, which doubles the time to decode an event.
 Id = Annotated[str, Meta(min_length=1, max_length=512)]
-Label = Annotated[str, Meta(max_length=1024)]
+ShortText = Annotated[str, Meta(max_length=1024)]
 TopicName = Annotated[str, Meta(max_length=1024)]
 Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
 Count = Annotated[int, Meta(ge=0, le=10**12)]

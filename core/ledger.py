@@ -30,7 +30,7 @@ class Ledger(Struct):
         return Ledger(*(a + b for a, b in zip(structs.astuple(self), structs.astuple(other), strict=True)))
 
 
-COSTS = {
+MISSING_FIELD_WARNINGS = {
     "followers": "no follower count: credibility and authenticity need one for each account",
     "retweet_count": "no retweet count: retweet_rate and credibility miss their retweets",
     "links": "only shortened links: domains and link_rating do not see where they lead",
@@ -41,7 +41,7 @@ class MissingFields(Value):
     """Lets a replay say which scores suffer from what an archive lacks."""
 
     posts: int = 0
-    lacking: dict[str, int] = field(default_factory=lambda: dict.fromkeys(COSTS, 0))
+    lacking: dict[str, int] = field(default_factory=lambda: dict.fromkeys(MISSING_FIELD_WARNINGS, 0))
 
     def add(self, other: "MissingFields") -> None:
         self.posts += other.posts

@@ -75,7 +75,7 @@ def canonical(url: str) -> str:
         if not target:
             break
         url = target
-    return _joined(host, path, query, fragment)
+    return _canonical_from_parts(host, path, query, fragment)
 
 
 def _forwarded_to(host: str, path: str, query: str) -> str | None:
@@ -91,7 +91,7 @@ def _forwarded_to(host: str, path: str, query: str) -> str | None:
     return None
 
 
-def _joined(host: str, path: str, query: str, fragment: str) -> str:
+def _canonical_from_parts(host: str, path: str, query: str, fragment: str) -> str:
     if host.startswith(("m", "amp.")) or ".m." in host:
         host = _EDITION.sub("", host)
     host = _SAME_SITE.get(host, host)

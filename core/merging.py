@@ -98,7 +98,7 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
     merged.author_id = min(known.author_id, seen.author_id, key=lambda each: each.startswith(DERIVED))
     merged.created_at = min(known.created_at, seen.created_at)
     if known.retweet_of != seen.retweet_of:
-        merged.retweet_of = max(known.retweet_of, seen.retweet_of, key=_certainty)
+        merged.retweet_of = max(known.retweet_of, seen.retweet_of, key=_id_rank)
     if known.topics != seen.topics:
         merged.topics = tuple(sorted({*known.topics, *seen.topics}))
     if known.own_columns != seen.own_columns:
@@ -107,10 +107,10 @@ def merge_posts(known: StoredPost, seen: StoredPost) -> StoredPost:
         newest = known if known.edit > seen.edit else seen
         merged.content, merged.lang, merged.client = newest.content, newest.lang, newest.client
     if known.spread_at != seen.spread_at:
-        merged.spread_at = max(known, seen, key=_spread).spread_at
+        merged.spread_at = max(known, seen, key=_retweet_count_rank).spread_at
     audiences = known.audience, known.last_audience, seen.audience, seen.last_audience
     if observed := [each for each in audiences if each]:
-        merged.audience, latest = min(observed, key=_earliness), max(observed, key=recency)
+        merged.audience, latest = min(observed, key=_earliest_first), max(observed, key=recency)
         merged.last_audience = None if latest == merged.audience else latest
     return as_retweet(merged) if merged.retweet_of else merged
 
@@ -178,10 +178,12 @@ def recency(seen: Profile | ProfileCounts) -> tuple[int, int, int, int, int]:
 
 def _merge_fields(one: S, other: S) -> S:
     pairs = zip(structs.astuple(one), structs.astuple(other), strict=True)
-    return type(one)(*[a if b is None or a == b else b if a is None else _fuller(a, b) for a, b in pairs])
+    return type(one)(
+        *[a if b is None or a == b else b if a is None else _better_value(a, b) for a, b in pairs]
+    )
 
 
-def _fuller(one: Any, other: Any) -> Any:
+def _better_value(one: Any, other: Any) -> Any:
     """The better of two values: a longer text was not cut short, and a higher count is more recent."""
     if isinstance(one, int):
         return max(one, other)
@@ -189,16 +191,16 @@ def _fuller(one: Any, other: Any) -> Any:
         return _merge_fields(one, other)
     if isinstance(one, ProfileCounts):
         return one  # `merge_posts` decides
-    return max(one, other, key=lambda value: (len(value), _detail(value), repr(value)))
+    return max(one, other, key=lambda value: (len(value), _mention_detail(value), repr(value)))
 
 
-def _certainty(original_id: str | None) -> tuple[bool, int, str]:
+def _id_rank(original_id: str | None) -> tuple[bool, int, str]:
     """A sort key for a retweet's original: a real id is above a derived one, and that above an unknown."""
     key = original_id or ""
     return key not in ("", UNKNOWN_POST) and key[0] != DERIVED, len(key), key
 
 
-def _detail(values: Any) -> int:
+def _mention_detail(values: Any) -> int:
     """How much a tuple of mentions knows about the mentioned accounts."""
     mentions = (each for each in values if isinstance(each, Mention))
     return sum(2 * (each.account_id is not None) + (each.verified is not None) for each in mentions)
@@ -227,11 +229,11 @@ def _has_counts(profile: Profile) -> bool:
     return profile.followers is not None or profile.friends is not None or profile.statuses is not None
 
 
-def _spread(post: StoredPost) -> tuple[int, bool, int]:
+def _retweet_count_rank(post: StoredPost) -> tuple[int, bool, int]:
     """A sort key that is highest for the first sighting of the highest retweet count."""
     return post.retweet_count or 0, post.spread_at is not None, -(post.spread_at or 0)
 
 
-def _earliness(audience: ProfileCounts) -> tuple[int, ...]:
+def _earliest_first(audience: ProfileCounts) -> tuple[int, ...]:
     as_of, followers, friends, verified, statuses = recency(audience)
     return as_of, -followers, -friends, -statuses, -verified

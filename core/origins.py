@@ -22,7 +22,7 @@ EarlierOrigins = Mapping[Network, Origin]
 """What `EARLIER` stands for in one store, by network. It stays `EARLIER` until the user has answered."""
 
 
-def settled(origins: int, network: Network | None, earlier: EarlierOrigins) -> int:
+def resolved_origins(origins: int, network: Network | None, earlier: EarlierOrigins) -> int:
     """The origins, with `EARLIER` replaced by what the store knows about it."""
     if origins & EARLIER and network:
         return origins & ~EARLIER | earlier.get(network, ARCHIVED)
@@ -31,4 +31,4 @@ def settled(origins: int, network: Network | None, earlier: EarlierOrigins) -> i
 
 def is_only_collected(origins: int, network: Network | None, earlier: EarlierOrigins) -> bool:
     """Whether the network may withdraw it. What an archive also holds, or may hold, is the user's."""
-    return settled(origins, network, earlier) == COLLECTED
+    return resolved_origins(origins, network, earlier) == COLLECTED

@@ -6,7 +6,7 @@ from hashlib import blake2b
 from operator import attrgetter
 from urllib.parse import quote, unquote
 
-from .fields import Count, Id, Label, Millis, Network, Text
+from .fields import Count, Id, Millis, Network, ShortText, Text
 from .values import Positional, Value
 
 UNKNOWN_POST = "-"
@@ -63,8 +63,8 @@ def handle_id(network: Network, handle: str) -> str:
 class Profile(Positional):
     as_of: Millis
     """When the profile was seen: the time of the outermost post that carried it, or the time of a fetch."""
-    handle: Label | None = None
-    name: Label | None = None
+    handle: ShortText | None = None
+    name: ShortText | None = None
     followers: Count | None = None
     friends: Count | None = None
     verified: bool | None = None
@@ -85,7 +85,7 @@ class Profile(Positional):
 
 
 class Mention(Value, array_like=True):
-    handle: Label | None
+    handle: ShortText | None
     account_id: Id | None = None
     verified: bool | None = None
     """Set where the source sent the mentioned account's profile along."""
@@ -97,7 +97,7 @@ class Mention(Value, array_like=True):
 class OwnColumn(Value, array_like=True):
     """A cell of the user's own, such as a coding, that `replay --keep` took from the post's row."""
 
-    name: Label
+    name: ShortText
     value: Text
     read_at: Millis = 0
     """The value that was read last wins, so that replaying a corrected file corrects the store."""
@@ -130,7 +130,7 @@ class Post(Value):
     text: Text
     """The full text, with HTML entities decoded."""
     profile: Profile | None = None
-    lang: Label | None = None
+    lang: ShortText | None = None
     retweet_of: Id | None = None
     retweet_count: Count | None = None
     """Ignored on a retweet, which has no counts of its own."""
@@ -138,7 +138,7 @@ class Post(Value):
     """The id of the account that it replies to."""
     mentions: tuple[Mention, ...] = ()
     """In the order of the text. A retweet's first is the author of its original."""
-    hashtags: tuple[Label, ...] = ()
+    hashtags: tuple[ShortText, ...] = ()
     """Lower case, without the #."""
     later_ids: tuple[Id, ...] = ()
     """The other ids in its edit history."""
@@ -150,12 +150,12 @@ class Post(Value):
     has_media: bool | None = None
     reply_to_post: Id | None = None
     quote_of: Id | None = None
-    client: Label | None = None
+    client: ShortText | None = None
     """The plain name of the program that posted it."""
     like_count: Count | None = None
     reply_count: Count | None = None
     quote_count: Count | None = None
-    address: Label | None = None
+    address: ShortText | None = None
     """Its page on the web, on a network where the id does not give that."""
     promoted: bool = False
     """Whether it was shown as an advert."""

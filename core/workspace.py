@@ -41,7 +41,7 @@ _NOTHING = Totals()
 
 
 class Workspace:
-    """Every change goes through `touch`, `put` or `drop`.
+    """Every change goes through `mark_changed`, `put` or `drop`.
 
     Those keep each account's totals, the running sums and the list of changes in step with the records.
     """
@@ -63,7 +63,7 @@ class Workspace:
         """What the store already had. Those records are replaced, and all others inserted."""
         self.changed_posts: dict[str, StoredPost | None] = {}
         self.changed_accounts: dict[str, Account] = {}
-        self.forgotten_accounts: list[Account] = []
+        self.deleted_accounts: list[Account] = []
         self.had_profile: set[str] = set()
         """The changed accounts that had more of a profile than a handle before."""
         self.changes = Changes()
@@ -104,7 +104,7 @@ class Workspace:
         self.add_loaded(self._read_copies(post_id))
         return [post for post in self._posts.values() if post and post.copy_of == post_id]
 
-    def touch(self, account: Account) -> None:
+    def mark_changed(self, account: Account) -> None:
         """Marks an account as changed. Call it first: it takes the account's old values out of the sums."""
         if account.id not in self.changed_accounts:
             self._sums.count(account, -1)
@@ -115,9 +115,9 @@ class Workspace:
             if account.profile and account.profile.as_of:
                 self.had_profile.add(account.id)
 
-    def forget(self, account: Account) -> None:
+    def delete_account(self, account: Account) -> None:
         """Deletes the record of an account that has no posts, and that this batch does not change."""
-        self.forgotten_accounts.append(account)
+        self.deleted_accounts.append(account)
 
     def put(self, post: StoredPost) -> None:
         previous, changes = self.post(post.id), self.changes
@@ -141,7 +141,7 @@ class Workspace:
                 self.changes.deleted.append(PostRef(post_id, previous.author_id, previous.created_at))
             self._posts[post_id] = self.changed_posts[post_id] = None
 
-    def close(self) -> RunningSums:
+    def finish_sums(self) -> RunningSums:
         """Returns how the running sums have changed. Call it once, after the last change."""
         for account in self.changed_accounts.values():
             self._sums.count(account, +1)
@@ -151,7 +151,7 @@ class Workspace:
     def _count(self, post: StoredPost, sign: int) -> None:
         """Adds a post to its author's totals and to the hourly volume (+1), or takes it out (-1)."""
         account = self.account(post.author_id)
-        self.touch(account)
+        self.mark_changed(account)
         account.network = post.network
         account.origins |= post.origins
         originals = 0 if post.retweet_of else sign
@@ -168,7 +168,7 @@ class Workspace:
             self.volume[post.network, topic, hour] += sign
         if post.written_by:
             writer = self.account(post.written_by)
-            self.touch(writer)
+            self.mark_changed(writer)
             count_copy(writer, post, sign)
 
 

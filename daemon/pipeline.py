@@ -25,7 +25,7 @@ from ..store.log import Cursors
 from ..store.opening import open_store
 from ..store.positions import forget_bus, stored_offsets
 from ..store.slices import read_requests, request_results
-from ..web.audience import Audience
+from ..web.open_pages import OpenPages
 from .connecting import open_bus, prepare_to_write
 from .roles import ingest
 from .supervision.supervisor import ChildRole, Supervisor, ThreadRole
@@ -75,7 +75,7 @@ class Pipeline:
             self.settings = structs.replace(self.settings, page_url=page_url(self.settings, self.page_port))
             self.supervisor.add(ChildRole("notify", self.settings))
 
-    def start_web(self, *, with_data: bool, audience: Audience | None = None) -> None:
+    def start_web(self, *, with_data: bool, open_pages: OpenPages | None = None) -> None:
         """Serves metrics and health if a port is set, and `with_data` also the API and the pages."""
         if self.settings.port is not None:
             from ..web.server import web_role
@@ -85,7 +85,7 @@ class Pipeline:
 
             statuses = self.supervisor.statuses
             work = web_role(
-                self.settings, statuses, with_data=with_data, audience=audience, on_bound=note_port
+                self.settings, statuses, with_data=with_data, open_pages=open_pages, on_bound=note_port
             )
             self.supervisor.add(ThreadRole("web", work, may_wait=True))
 

@@ -21,7 +21,7 @@ from ..runtime.settings import Settings
 from ..sources.archives import Archives, paced
 from ..sources.publisher import Publisher
 from ..store.inputs import add_inputs
-from ..web.audience import Audience
+from ..web.open_pages import OpenPages
 from .pipeline import open_pipeline
 from .supervision.readers import ReaderPool
 from .supervision.supervisor import Supervisor
@@ -80,8 +80,8 @@ class Replay:
             publisher = pipeline.new_publisher(self.selection)
             on_start(publisher)
             source = partial(self._publish_all, archives, entries, pipeline.supervisor)
-            audience = Audience()
-            pipeline.start_web(with_data=not self.publish_only, audience=audience)
+            open_pages = OpenPages()
+            pipeline.start_web(with_data=not self.publish_only, open_pages=open_pages)
             if self.publish_only:
                 pipeline.publish(source, publisher, may_wait=True)
                 ledger: Ledger | None = publisher.ledger
@@ -90,8 +90,8 @@ class Replay:
             if pipeline.supervisor.signal or ledger is None:
                 raise Interrupted(pipeline.supervisor.signal or 0)
             add_inputs(pipeline.store, self._with_selection(archives.finished), instead_of=planned)
-            audience.announce_end()
-            pipeline.supervisor.watch(audience.has_seen_the_end)
+            open_pages.announce_end()
+            pipeline.supervisor.watch(open_pages.has_seen_the_end)
         missing = publisher.missing_fields
         unread = {name: hint for name, hint in archives.report.unread.items() if missing.lacking.get(name)}
         return Replayed(ledger, publisher.reject_reasons, missing, unread)

@@ -21,33 +21,33 @@ _REJECTS, _REMOVED = "rejects", "removed"
 _RUNS_KEPT = 50
 
 
-class Additions:
+class CounterUpdates:
     """What one transaction adds to the counters."""
 
     def __init__(self) -> None:
         self._groups: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
-    def ledger(self, run: str, counts: Mapping[str, int]) -> None:
+    def add_ledger(self, run: str, counts: Mapping[str, int]) -> None:
         for group in (_LEDGER, f"{_RUN}/{run}"):
             self._groups[group].update(counts)
 
-    def sums(self, change: RunningSums) -> None:
+    def add_sums(self, change: RunningSums) -> None:
         for (network, topic), sums in change.items():
             self._groups[_SUMS].update(
                 {f"{network}/{topic}/{name}": n for name, n in structs.asdict(sums).items()}
             )
 
-    def volume(self, change: Mapping[tuple[Network | None, str, int], int]) -> None:
+    def add_volume(self, change: Mapping[tuple[Network | None, str, int], int]) -> None:
         for (network, topic, hour), posts in change.items():
             self._groups[f"{_VOLUME}/{network}/{topic}/{hour // _HOURS_PER_SHARE}"][str(hour)] += posts
 
-    def rejects(self, records: int, size: int) -> None:
+    def add_rejects(self, records: int, size: int) -> None:
         self._groups[_REJECTS].update(records=records, size=size)
 
-    def removed(self, posts: int) -> None:
+    def add_removed(self, posts: int) -> None:
         self._groups[_REMOVED].update(posts=posts)
 
-    def commit(self, store: Store, share: str) -> None:
+    def save(self, store: Store, share: str) -> None:
         """Adds to the writer's `share` of each group. Call it inside a transaction."""
         additions = {
             f"{group}/{share}": counts for group, counts in self._groups.items() if any(counts.values())

@@ -123,7 +123,7 @@ def read_live(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
     return {key: post for key, post in store.get(POSTS, ids).items() if post.is_live}
 
 
-def read_joined(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
+def read_with_originals(store: Store, ids: Collection[str]) -> dict[str, StoredPost]:
     """The live posts, with each retweet's content joined. None holds words of an account being removed."""
     posts, removing = read_live(store, ids), being_removed(store)
     originals = store.get(POSTS, {post.retweet_of for post in posts.values() if post.retweet_of})

@@ -9,7 +9,7 @@ from ..core.events import Reject
 from ..core.merging import original_id
 from ..core.post import UNKNOWN_POST, given_id, handle_id
 from .base import Store
-from .counters import Additions, read_kept_rejects
+from .counters import CounterUpdates, read_kept_rejects
 from .log import DIRECT_LANE
 from .schema import BY_HELD_ID, REJECT_KEYS, REJECTS, RejectKey
 
@@ -42,7 +42,7 @@ def ids_in(raw: bytes) -> set[str]:
     return ids
 
 
-def keep(store: Store, rejects: Collection[Reject], counters: Additions) -> list[str]:
+def keep(store: Store, rejects: Collection[Reject], counters: CounterUpdates) -> list[str]:
     """Stores rejects up to the limits, and returns the ids of the new ones. Call it inside a transaction."""
     if not rejects:
         return []
@@ -58,9 +58,9 @@ def keep(store: Store, rejects: Collection[Reject], counters: Additions) -> list
     return [reject.id for reject in new]
 
 
-def index(store: Store, rejects: Collection[Reject], counters: Additions) -> None:
+def index(store: Store, rejects: Collection[Reject], counters: CounterUpdates) -> None:
     store.put(REJECT_KEYS, [key for reject in rejects for key in _keys(reject)])
-    counters.rejects(len(rejects), sum(len(reject.raw) for reject in rejects))
+    counters.add_rejects(len(rejects), sum(len(reject.raw) for reject in rejects))
 
 
 def read_rejects(store: Store) -> Iterator[Reject]:
@@ -77,10 +77,10 @@ def discard(store: Store, reject_ids: Collection[str]) -> int:
     """Deletes rejects, and returns how many of them existed."""
 
     def work(some: list[str]) -> int:
-        rejects, counters = store.get(REJECTS, some).values(), Additions()
+        rejects, counters = store.get(REJECTS, some).values(), CounterUpdates()
         store.delete(REJECT_KEYS, [key.id for reject in rejects for key in _keys(reject)])
-        counters.rejects(-len(rejects), -sum(len(reject.raw) for reject in rejects))
-        counters.commit(store, DIRECT_LANE)
+        counters.add_rejects(-len(rejects), -sum(len(reject.raw) for reject in rejects))
+        counters.save(store, DIRECT_LANE)
         return store.delete(REJECTS, some)
 
     ids, page = list(reject_ids), REJECTS.page

@@ -11,7 +11,7 @@ from ..core.store_info import StoreInfo
 from ..core.workspace import Changes, Workspace
 from . import log
 from .base import Store
-from .counters import Additions
+from .counters import CounterUpdates
 from .info import read_info
 from .schema import ACCOUNTS, BY_ORIGINAL, POSTS
 from .table.edits import TableWrites
@@ -31,16 +31,16 @@ def open_batch(store: Store, info: StoreInfo, expired_before: int = 0) -> Batch:
 def save_batch(
     store: Store,
     batch: Batch,
-    counters: Additions,
+    counters: CounterUpdates,
     lane: str = log.DIRECT_LANE,
     offsets: Mapping[int, int] = {},
     sent_at: int | None = None,
 ) -> None:
     """Writes the batch's documents, its rows and its log entry. The caller then commits the counters."""
     work = batch.work
-    counters.sums(work.close())
-    counters.volume(work.volume)
-    if not (offsets or work.forgotten_accounts or work.changes != Changes()):
+    counters.add_sums(work.finish_sums())
+    counters.add_volume(work.volume)
+    if not (offsets or work.deleted_accounts or work.changes != Changes()):
         _save_documents(store, work)
         return
     head = log.Head(store, lane)
@@ -51,7 +51,7 @@ def save_batch(
 
 
 def _save_documents(store: Store, work: Workspace) -> None:
-    store.delete(ACCOUNTS, [account.id for account in work.forgotten_accounts])
+    store.delete(ACCOUNTS, [account.id for account in work.deleted_accounts])
     store.delete(POSTS, [post_id for post_id, post in work.changed_posts.items() if post is None])
     accounts, stored = work.changed_accounts.values(), work.stored_account_ids
     store.put(ACCOUNTS, [account for account in accounts if account.id in stored])
@@ -66,12 +66,12 @@ def write_directly(store: Store, change: Callable[[Batch], object], expired_befo
     """Changes records in a transaction of its own, not through the bus. It is safe beside any consumers."""
 
     def work() -> Changes:
-        batch, counters = open_batch(store, read_info(store), expired_before), Additions()
+        batch, counters = open_batch(store, read_info(store), expired_before), CounterUpdates()
         change(batch)
         changes = batch.work.changes
         save_batch(store, batch, counters)
-        counters.removed(len(changes.deleted))
-        counters.commit(store, log.DIRECT_LANE)
+        counters.add_removed(len(changes.deleted))
+        counters.save(store, log.DIRECT_LANE)
         return changes
 
     return store.atomically(work)

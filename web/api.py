@@ -9,16 +9,16 @@ from fastapi import APIRouter, Depends, FastAPI, HTTPException, Response
 from ..runtime.settings import Settings
 from .api_guard import HEADERS, Guard
 from .api_schemas import add_schemas
-from .audience import Audience
+from .open_pages import OpenPages
 from .page import MEDIA_TYPES, page_files
 from .query_runner import QueryRunner
 from .routes import accounts, annotations, groups, labels, links, posts, reports, state, stories, topics
 
 
-def add_data_routes(app: FastAPI, settings: Settings, audience: Audience | None) -> None:
-    runner, guard = QueryRunner(settings.store, audience), Guard(settings)
+def add_data_routes(app: FastAPI, settings: Settings, open_pages: OpenPages | None) -> None:
+    runner, guard = QueryRunner(settings.store, open_pages), Guard(settings)
     app.state.runner, app.state.guard = runner, guard
-    app.state.store, app.state.audience = settings.store, audience
+    app.state.store, app.state.open_pages = settings.store, open_pages
 
     @asynccontextmanager
     async def closing_the_store(_: FastAPI) -> AsyncIterator[None]:

@@ -27,7 +27,7 @@ from ..store.reading import SeveralMatches
 from ..store.slices import NotAnalysed
 from ..store.snapshots import is_current
 from .api_guard import HEADERS
-from .audience import Audience
+from .open_pages import OpenPages
 
 log = logging.getLogger(__name__)
 
@@ -45,8 +45,8 @@ def as_json(answer: object) -> Response:
 class QueryRunner:
     """Runs queries one at a time on one connection."""
 
-    def __init__(self, location: str, audience: Audience | None) -> None:
-        self._location, self._audience = location, audience
+    def __init__(self, location: str, open_pages: OpenPages | None) -> None:
+        self._location, self._open_pages = location, open_pages
         self._lock = threading.Lock()
         self._store: Store | None = None
         self._snapshot: Snapshot | None = None
@@ -106,7 +106,7 @@ class QueryRunner:
         Otherwise each request would read every account again while posts arrive.
         """
         started = time.monotonic()
-        is_recent = started < self._snapshot_expires and not (self._audience and self._audience.has_ended)
+        is_recent = started < self._snapshot_expires and not (self._open_pages and self._open_pages.has_ended)
         if self._snapshot and (is_recent or is_current(db.store, self._snapshot)):
             db.snapshot = self._snapshot
         yield

@@ -13,9 +13,9 @@ from fastapi.responses import JSONResponse
 from ..core.errors import CredstreamError
 from ..runtime.heartbeat import Heartbeat, RoleStatus
 from ..runtime.settings import Settings
-from .audience import Audience
 from .monitoring.health import add_health_routes
 from .monitoring.metrics import add_metrics_route
+from .open_pages import OpenPages
 
 log = logging.getLogger(__name__)
 
@@ -25,12 +25,12 @@ def web_role(
     reports: Callable[[], list[RoleStatus]],
     *,
     with_data: bool,
-    audience: Audience | None = None,
+    open_pages: OpenPages | None = None,
     on_bound: Callable[[int], None] = lambda _: None,
 ) -> Callable[[Heartbeat], None]:
     """Binds the port at once, tells it to `on_bound`, and returns a function that serves until stopped."""
     config = uvicorn.Config(
-        create_app(settings, reports, with_data=with_data, audience=audience),
+        create_app(settings, reports, with_data=with_data, open_pages=open_pages),
         log_config=None,
         access_log=False,  # a query may name an account
         server_header=False,
@@ -49,7 +49,7 @@ def create_app(
     reports: Callable[[], list[RoleStatus]],
     *,
     with_data: bool,
-    audience: Audience | None = None,
+    open_pages: OpenPages | None = None,
 ) -> FastAPI:
     # The Swagger and ReDoc pages would load their scripts from other sites.
     app = FastAPI(title="credstream", version=version("credstream"), docs_url=None, redoc_url=None)
@@ -59,7 +59,7 @@ def create_app(
     if with_data:
         from .api import add_data_routes
 
-        add_data_routes(app, settings, audience)
+        add_data_routes(app, settings, open_pages)
     return app
 
 

@@ -26,20 +26,20 @@ _ACCOUNTS_PER_STEP = 200
 def do_some_chores(store: Store) -> bool:
     """Does one transaction's worth of chores. Returns False if there were none."""
 
-    def work(batch: Batch) -> None:
+    def change(batch: Batch) -> None:
         ids = [each.id for each in store.find(ACCOUNTS, BY_CHORE, get_args(Chore), _ACCOUNTS_PER_STEP)]
         batch.work.load(account_ids=ids)
         accounts = list(map(batch.work.account, ids))
         purged = [each for each in accounts if each.chore == "remove" and each.removed_until == FOREVER]
         for account in accounts:
             if account.chore and (room := STEP - len(batch.work.changed_posts)) > 0:
-                batch.work.touch(account)
+                batch.work.mark_changed(account)
                 _CHORES[account.chore](store, batch, account, room)
         if any(account.chore != "remove" for account in purged):
             start_sweep(store)
 
     if has_chores := bool(store.find(ACCOUNTS, BY_CHORE, get_args(Chore), 1)):
-        write_directly(store, work)
+        write_directly(store, change)
     return has_chores
 
 
@@ -48,7 +48,7 @@ def _remove(store: Store, batch: Batch, account: Account, room: int) -> None:
     span = [account.id], [account.id, account.removed_until + 1]
     posts = store.first(POSTS, BY_TIMELINE, room, *span)
     copies = store.first(POSTS, BY_WRITER, room, *span)
-    batch.load_aliases(posts)
+    batch.prefetch_stand_ins(posts)
     for post in _current(batch, posts):
         batch.put_tombstone(post.id, batch.work.now)
     for copy in _current(batch, copies):
@@ -111,7 +111,7 @@ def _move(store: Store, batch: Batch, account: Account, room: int) -> None:
         account.chore = None
 
 
-def _date_profile(store: Store, batch: Batch, account: Account, room: int) -> None:
+def _reset_profile_counts(store: Store, batch: Batch, account: Account, room: int) -> None:
     """Sets a profile's counts back to the newest in its remaining posts, after a change of topics."""
     counts: tuple[Profile, ...] = ()
     start: tuple[str, int, str] = account.id, 0, ""
@@ -138,7 +138,7 @@ _CHORES: dict[Chore, Callable[[Store, Batch, Account, int], None]] = {
     "remove": _remove,
     "withdraw": _withdraw,
     "move": _move,
-    "date_profile": _date_profile,
+    "date_profile": _reset_profile_counts,
 }
 
 
@@ -156,7 +156,7 @@ def sweep_some(store: Store) -> None:
     No index leads from an account to the posts that mention it, so the sweep reads them all.
     """
 
-    def work(batch: Batch) -> None:
+    def change(batch: Batch) -> None:
         info = read_info(store)
         if info.swept_to is None:
             return
@@ -165,4 +165,4 @@ def sweep_some(store: Store) -> None:
         info.swept_to = posts[-1].id if len(posts) == STEP else None
         store.put(INFO, [info])
 
-    write_directly(store, work)
+    write_directly(store, change)

@@ -85,4 +85,4 @@ class Cleaner(LogConsumer):
         batch.work.load(account_ids=[each.handle_id or "" for each in named])
         for real in named:
             if (by_handle := batch.work.account(real.handle_id or "")).awaits_id:
-                batch.join(by_handle, real)
+                batch.join_accounts(by_handle, real)

@@ -6,7 +6,7 @@ from ...core.fields import now
 from ...store import log
 from ...store.schema import POSTS, SLICES, LogEntry
 from ...store.slices import read_slices
-from ...store.table.edits import as_numbers
+from ...store.table.edits import unpack_ints
 from ..log_consumer import LogConsumer, Write
 
 
@@ -15,7 +15,7 @@ class SliceMarker(LogConsumer):
     batch_size = 300_000
 
     def apply(self, entries: list[LogEntry]) -> Write | None:
-        times = as_numbers(entry.tables[POSTS.name].times for entry in entries if entry.tables)
+        times = unpack_ints(entry.tables[POSTS.name].times for entry in entries if entry.tables)
 
         def write() -> None:
             slices, marked = read_slices(self.store), []

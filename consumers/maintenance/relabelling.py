@@ -56,7 +56,7 @@ def relabel_some(store: Store, info: StoreInfo) -> int:
     assert step
     relabel = Relabeller(info.topics_changed_since(info.relabelled_revision), info.topics)
 
-    def work(batch: Batch) -> None:
+    def change(batch: Batch) -> None:
         nonlocal looked_at
         latest = read_info(store)
         if (latest.relabelling, latest.topics_revision) != (step, info.topics_revision):
@@ -77,7 +77,7 @@ def relabel_some(store: Store, info: StoreInfo) -> int:
         looked_at = len(posts)
 
     with suppress(Fenced):  # another process has done this page
-        write_directly(store, work)
+        write_directly(store, change)
     return looked_at
 
 
@@ -95,7 +95,7 @@ def _relabel(batch: Batch, post: StoredPost, topics: tuple[str, ...]) -> None:
     if topics:
         batch.work.put(structs.replace(post, topics=topics))
         return
-    batch.withdraw(post)
+    batch.remove_without_tombstone(post)
     account, audience = batch.work.account(post.author_id), post.last_audience or post.audience
     has_dated_it = audience and recency(audience) in map(recency, account.profiles)
     if not account.chore and (has_dated_it or not account.totals.posts):

@@ -32,7 +32,7 @@ def expire_rejects_and_gaps(store: Store, cutoff: int) -> None:
 
 def _expire_posts(store: Store, cutoff: int, batch: Batch) -> None:
     batch.work.add_loaded(posts := store.first(POSTS, BY_TIME, STEP, [0], [cutoff]))
-    batch.load_aliases(posts)
+    batch.prefetch_stand_ins(posts)
     for post in posts:
         batch.expire(post)
 
@@ -41,9 +41,9 @@ def _forget_accounts(store: Store, cutoff: int, batch: Batch) -> None:
     idle = store.first(ACCOUNTS, BY_IDLENESS, STEP, [0], [cutoff])
     for account in idle:
         if not account.copies:
-            batch.work.forget(account)
+            batch.work.delete_account(account)
     retweeted = [account.id for account in idle if account.copies]
     batch.work.load(account_ids=retweeted)
     for account in map(batch.work.account, retweeted):
-        batch.work.touch(account)
+        batch.work.mark_changed(account)
         account.keep_only_handle(account.profile.handle if account.profile else None)

@@ -13,7 +13,7 @@ from ...models.bundle import parts_from_files
 from ...models.serving import Bundle
 from ...store.base import Store
 from ...store.labels import scan_labels
-from ...store.reading import read_joined
+from ...store.reading import read_with_originals
 from ...store.schema import ACCOUNTS, BY_TIMELINE, POSTS
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ def adapt_to_labels(store: Store, bundle: Bundle) -> tuple[Bundle, list[Gain]]:
 
 def _posts(store: Store) -> Iterator[tuple[StoredPost, bool]]:
     for labels in scan_labels(store, "post"):
-        posts = read_joined(store, [label.id for label in labels])
+        posts = read_with_originals(store, [label.id for label in labels])
         for label in labels:
             if label.id in posts and posts[label.id].content.text:
                 yield posts[label.id], label.verdict in IN_FAVOUR

@@ -175,7 +175,7 @@ class _Cache:
 
     def __init__(self) -> None:
         self._parts: list[pa.RecordBatch] = []
-        self._empty = _labelled(_as_rows([]), np.zeros(0, np.int64), np.zeros(0, np.bool_))
+        self._empty = _with_cache_columns(_as_rows([]), np.zeros(0, np.int64), np.zeros(0, np.bool_))
 
     def get(self, authors: Ints) -> pa.RecordBatch:
         """Each author's rows from the newest part that has any."""
@@ -189,7 +189,7 @@ class _Cache:
         return pa.concat_batches(found)
 
     def add(self, rows: pa.RecordBatch, revisions: Ints, is_whole: Mask) -> None:
-        part, parts = _labelled(rows, revisions, is_whole), self._parts
+        part, parts = _with_cache_columns(rows, revisions, is_whole), self._parts
         # Small parts are merged, as a look-up has a fixed cost for each.
         while parts and len(parts[-1]) <= 2 * len(part) and parts[-1].nbytes < CACHE_BYTES / 32:
             older, newer = parts.pop(), part["author"].to_numpy()
@@ -200,5 +200,5 @@ class _Cache:
             del parts[0]
 
 
-def _labelled(rows: pa.RecordBatch, revisions: Ints, is_whole: Mask) -> pa.RecordBatch:
+def _with_cache_columns(rows: pa.RecordBatch, revisions: Ints, is_whole: Mask) -> pa.RecordBatch:
     return rows.append_column("revision", pa.array(revisions)).append_column("is_whole", pa.array(is_whole))

@@ -19,7 +19,7 @@ from ...store.base import Store
 from ...store.info import read_info
 from ...store.schema import POSTS, RESCORING, LogEntry, Rescoring, SegmentInfo
 from ...store.table import segments
-from ...store.table.edits import Pending
+from ...store.table.edits import PendingEdits
 from ...store.table.reader import TableReader
 from ...store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable
 from ..log_consumer import LogConsumer, Write
@@ -67,22 +67,22 @@ class Scorer(LogConsumer):
         with self.store.snapshot():
             reader = TableReader(self.store, [])
             added = [each[POST_TABLE.name].added for each in edits]
-            posts = _read(self.store, reader, POST_TABLE, histories.COLUMNS, added)
+            posts = _read_rows(self.store, reader, POST_TABLE, histories.COLUMNS, added)
             added = [each[ACCOUNT_TABLE.name].added for each in edits]
-            accounts = _read(self.store, reader, ACCOUNT_TABLE, _ACCOUNT_COLUMNS, added)
-        authors, dead = _authors(accounts), Pending(POST_TABLE, entries).dead
-        accounts = _without(accounts, Pending(ACCOUNT_TABLE, entries).dead)
-        posts = _without_repeats(self.store, _without(posts, dead))
+            accounts = _read_rows(self.store, reader, ACCOUNT_TABLE, _ACCOUNT_COLUMNS, added)
+        authors, dead = _authors(accounts), PendingEdits(POST_TABLE, entries).dead
+        accounts = _without_rows(accounts, PendingEdits(ACCOUNT_TABLE, entries).dead)
+        posts = _without_repeats(self.store, _without_rows(posts, dead))
         return self._score(posts, accounts, authors, dead)
 
     def _rescore_some(self, done: Rescoring) -> None:
         with self.store.snapshot():
             reader = TableReader(self.store)
             of_posts, of_accounts = _next_segments(reader, done, self.batch_size)
-            posts = _combined(reader.read(POST_TABLE, [*histories.COLUMNS, "version"], within=of_posts))
-            accounts = _combined(reader.read(ACCOUNT_TABLE, _ACCOUNT_COLUMNS, within=of_accounts))
+            posts = _as_one_batch(reader.read(POST_TABLE, [*histories.COLUMNS, "version"], within=of_posts))
+            accounts = _as_one_batch(reader.read(ACCOUNT_TABLE, _ACCOUNT_COLUMNS, within=of_accounts))
             if self._every_author is None or done == Rescoring():
-                every = _authors(_combined(reader.read(ACCOUNT_TABLE, ["key", "version", "posts"])))
+                every = _authors(_as_one_batch(reader.read(ACCOUNT_TABLE, ["key", "version", "posts"])))
                 self._every_author = every._replace(former_revisions=every.revisions)
         # The list of authors is read only once, so it is out of date for those that have changed since.
         authors = self._every_author.select(np.union1d(posts["author"], accounts["key"]))
@@ -132,14 +132,14 @@ class Scorer(LogConsumer):
         return write
 
 
-def _read(
+def _read_rows(
     store: Store, reader: TableReader, table: ColumnTable, names: Sequence[str], ranges: list[tuple[int, int]]
 ) -> pa.RecordBatch:
     found = [table.schema.empty_table().select(names)]
-    for first, end in _joined(ranges):
+    for first, end in _merge_ranges(ranges):
         is_wanted = (pc.field("row") >= first) & (pc.field("row") < end)
         found.append(reader.read(table, names, is_wanted, segments.overlapping(store, table, first, end)))
-    return _combined(pa.concat_tables(found))
+    return _as_one_batch(pa.concat_tables(found))
 
 
 def _next_segments(reader: TableReader, done: Rescoring, room: int) -> list[list[SegmentInfo]]:
@@ -156,11 +156,11 @@ def _next_segments(reader: TableReader, done: Rescoring, room: int) -> list[list
     return chosen
 
 
-def _combined(rows: pa.Table) -> pa.RecordBatch:
+def _as_one_batch(rows: pa.Table) -> pa.RecordBatch:
     return pa.record_batch([column.combine_chunks() for column in rows.columns], rows.schema)
 
 
-def _without(rows: pa.RecordBatch, dead: Ints) -> pa.RecordBatch:
+def _without_rows(rows: pa.RecordBatch, dead: Ints) -> pa.RecordBatch:
     is_dead = among(rows["row"].to_numpy(), dead)
     return rows.filter(~is_dead) if is_dead.any() else rows
 
@@ -171,7 +171,7 @@ def _without_repeats(store: Store, posts: pa.RecordBatch) -> pa.RecordBatch:
     repeated = posts.filter(among(keys, keys[~firsts(keys)]))
     current = {post.row for post in store.get(POSTS, repeated["id"].to_pylist()).values()}
     replaced = sorted(set(repeated["row"].to_pylist()) - current)
-    return _without(posts, np.array(replaced, np.int64))
+    return _without_rows(posts, np.array(replaced, np.int64))
 
 
 def _authors(accounts: pa.RecordBatch) -> Authors:
@@ -187,14 +187,14 @@ def _authors(accounts: pa.RecordBatch) -> Authors:
     return Authors(keys[newest], posts[newest], versions[newest], np.where(has_gap, -1, former))
 
 
-def _joined(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
+def _merge_ranges(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:
     """One range in place of those that touch."""
-    joined: list[tuple[int, int]] = []
+    merged: list[tuple[int, int]] = []
     for first, end in sorted(ranges):
-        if joined and joined[-1][1] == first:
-            first = joined.pop()[0]
-        joined.append((first, end))
-    return joined
+        if merged and merged[-1][1] == first:
+            first = merged.pop()[0]
+        merged.append((first, end))
+    return merged
 
 
 def rescore_all(store: Store, models: Models, advance: Callable[[int], None] = lambda _: None) -> None:

@@ -7,7 +7,7 @@ import msgspec
 
 from ...consumers import merge_losses, merging
 from ...consumers.maintenance.steps import Maintenance
-from ...consumers.purging import complete
+from ...consumers.purging import finish_maintenance
 from ...consumers.scoring.scorer import Scorer
 from ...core.errors import CredstreamError
 from ...core.labels import KINDS
@@ -104,7 +104,7 @@ def _merge(source: Store, target: Store, confirm: Callable[[str], None]) -> str:
     with progress_bar("Scoring", added) as advance:
         Scorer(target, StoreModels(target, None), advance).catch_up()
     analyse(target, added)
-    complete(target, maintenance)
+    finish_maintenance(target, maintenance)
     done = f"Merged into {target.name}, which had {before:,} posts and now has {stored_posts(target):,}."
     if read_info(target).cutoff > read_info(source).cutoff:
         done += " It takes no posts from before its own `purge --before`."

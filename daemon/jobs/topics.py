@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from ...consumers.maintenance.relabelling import TopicChanges, change_topics, count_left_on_no_topic
 from ...consumers.maintenance.steps import Maintenance
-from ...consumers.purging import complete
+from ...consumers.purging import finish_maintenance
 from ...queries.resolving import posts_by_topic
 from ...runtime.progress import progress_bar
 from ...store.base import Store
@@ -31,5 +31,5 @@ def finish_topic_change(store: Store) -> bool:
     if store.is_read_only:
         return False
     with progress_bar("Changing topics", 2 * estimate_posts(store)) as advance:
-        complete(store, Maintenance(store, advance=advance))
+        finish_maintenance(store, Maintenance(store, advance=advance))
     return True

@@ -57,8 +57,8 @@ def _maintain(settings: Settings, heartbeat: Heartbeat, ingest: Ingest) -> None:
         analyst = heartbeat.retry(AnalystWatch, store)
         is_busy = False
         while not heartbeat.stopping.wait(0 if is_busy else MAINTENANCE_PAUSE):
-            is_busy = ingest.leads and heartbeat.retry(maintenance.step)
-            if not ingest.leads:
+            is_busy = ingest.runs_maintenance and heartbeat.retry(maintenance.step)
+            if not ingest.runs_maintenance:
                 continue
             is_behind = ingest.is_behind or heartbeat.retry(read_backlog, store) > LARGE_BATCH
             if schedule.is_due(is_behind):

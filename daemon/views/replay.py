@@ -14,7 +14,7 @@ from msgspec import structs
 
 from ...core.fields import FOREVER, to_datetime
 from ...core.items import Damaged, Entry, ParsedPost
-from ...core.ledger import COSTS, Ledger
+from ...core.ledger import MISSING_FIELD_WARNINGS, Ledger
 from ...core.post import Post
 from ...core.values import converted, with_names
 from ...runtime.terminal import printable
@@ -97,7 +97,8 @@ def print_ledger(replayed: Replayed, *, as_json: bool = False, publish_only: boo
         print(f"The stream withheld {withheld:,} more posts.")
     for what, posts in replayed.missing_fields.lacking.items():
         if posts:
-            print(f"{posts:,} of {replayed.missing_fields.posts:,} posts came with {COSTS[what]}.")
+            warning = MISSING_FIELD_WARNINGS[what]
+            print(f"{posts:,} of {replayed.missing_fields.posts:,} posts came with {warning}.")
         if what in replayed.unread:
             print(f"  {printable(replayed.unread[what])}")
     if replayed.reject_reasons:

@@ -17,7 +17,7 @@ from ...core.errors import CredstreamError, Unavailable
 from ...core.events import AccountRemoval, Deletion
 from ...core.fields import to_datetime
 from ...core.items import Entry, ParsedPost
-from ...core.origins import COLLECTED, EarlierOrigins, is_only_collected, settled
+from ...core.origins import COLLECTED, EarlierOrigins, is_only_collected, resolved_origins
 from ...core.records import Account, StoredPost
 from ...core.source_state import SourceState
 from ...runtime import metrics
@@ -253,7 +253,9 @@ class Scope:
 
     def covers_part_of(self, account: Account) -> bool:
         """Whether any of the account's posts or profiles was collected."""
-        return self.with_archives or bool(settled(account.origins, account.network, self.earlier) & COLLECTED)
+        return self.with_archives or bool(
+            resolved_origins(account.origins, account.network, self.earlier) & COLLECTED
+        )
 
 
 def read_scope(store: Store, with_archives: bool) -> Scope:

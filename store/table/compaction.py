@@ -18,8 +18,8 @@ from .. import log
 from ..base import Store
 from ..schema import SEGMENTS, SegmentInfo
 from . import segments
-from .edits import Pending
-from .rows import COUNTS, TABLES, ColumnTable
+from .edits import PendingEdits
+from .rows import PATCHED_FIELDS, TABLES, ColumnTable
 
 SEGMENTS_PER_STEP = 32
 """Each takes several requests, however few rows it has."""
@@ -44,7 +44,7 @@ def compact(store: Store, rest: float = 0.0) -> None:
     # Readers show the scores of an account's former row until the new one is scored, so that row must stay.
     due = [entry for entry in waiting if cursors.has_applied(log.SCORER, entry)]
     for table in TABLES:
-        done, known = Pending(table, due), Pending(table, waiting)
+        done, known = PendingEdits(table, due), PendingEdits(table, waiting)
         for some in _in_steps(_affected(store, table, done, known)):
             step(partial(_edit, store, table, some, done, known))
     if due:
@@ -55,7 +55,7 @@ def compact(store: Store, rest: float = 0.0) -> None:
             step(partial(_merge, store, table, neighbours))
 
 
-def _affected(store: Store, table: ColumnTable, done: Pending, known: Pending) -> list[SegmentInfo]:
+def _affected(store: Store, table: ColumnTable, done: PendingEdits, known: PendingEdits) -> list[SegmentInfo]:
     with store.snapshot():
         listed = segments.list_all(store, table)
     affected = segments.holding(listed, np.union1d(done.dead, done.patched))
@@ -74,11 +74,13 @@ def _in_steps(listed: list[SegmentInfo]) -> list[list[SegmentInfo]]:
     return steps
 
 
-def _edit(store: Store, table: ColumnTable, listed: list[SegmentInfo], done: Pending, known: Pending) -> None:
+def _edit(
+    store: Store, table: ColumnTable, listed: list[SegmentInfo], done: PendingEdits, known: PendingEdits
+) -> None:
     """Applies `done`, and erases what `known` lists. The `listed` segments may have been merged since."""
     for former in listed:
         for segment in segments.overlapping(store, table, former.first, former.end):
-            patched = ["version", *COUNTS] if segments.holding([segment], done.patched) else []
+            patched = ["version", *PATCHED_FIELDS] if segments.holding([segment], done.patched) else []
             names = ["row", *patched, *(["key"] if len(known.erased) else [])]
             [columns] = segments.read(store, table, [segment], names)
             is_hidden = done.hidden(segment, columns)

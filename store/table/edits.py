@@ -1,7 +1,7 @@
 """What a batch does to the tables.
 
 New rows become a segment at once. What happens to older rows is only listed in the batch's log entry, so that
-ingest rewrites no segment. Readers apply those lists (`Pending`) until compaction has carried them out.
+ingest rewrites no segment. Readers apply those lists (`PendingEdits`) until compaction has carried them out.
 """
 
 from collections.abc import Iterable, Sequence
@@ -21,8 +21,8 @@ from ..schema import LogEntry, SegmentInfo, TableEdits
 from . import segments
 from .rows import (
     ACCOUNT_TABLE,
-    COUNTS,
-    FIXED,
+    FIXED_FIELDS,
+    PATCHED_FIELDS,
     POST_TABLE,
     ColumnTable,
     account_rows,
@@ -31,8 +31,8 @@ from .rows import (
     post_rows,
 )
 
-_fixed_part, _counts = attrgetter("content", *FIXED), attrgetter(*COUNTS)
-_PATCHED = {"version", *COUNTS}
+_fixed_part, _patched_part = attrgetter("content", *FIXED_FIELDS), attrgetter(*PATCHED_FIELDS)
+_PATCHED_COLUMNS = {"version", *PATCHED_FIELDS}
 
 
 class TableWrites:
@@ -55,7 +55,7 @@ class TableWrites:
             segments.add(store, ACCOUNT_TABLE, account_rows(self._accounts))
 
 
-def number(records: Sequence[StoredPost | Account], table: ColumnTable, head: Head) -> tuple[int, int]:
+def assign_rows(records: Sequence[StoredPost | Account], table: ColumnTable, head: Head) -> tuple[int, int]:
     """Gives the records the lane's next rows, and returns their range."""
     rows = head.take_rows(table.name, len(records))
     for record, row in zip(records, rows, strict=True):
@@ -72,7 +72,7 @@ def _number_posts(work: Workspace, head: Head) -> tuple[list[StoredPost], TableE
         if before and before.author_id:
             if after and _fixed_part(after) == _fixed_part(before):
                 after.row = before.row
-                if _counts(after) != _counts(before):
+                if _patched_part(after) != _patched_part(before):
                     patched.append(after)
                 continue
             dead.append(before)
@@ -82,11 +82,11 @@ def _number_posts(work: Workspace, head: Head) -> tuple[list[StoredPost], TableE
             added.append(after)
 
     return added, TableEdits(
-        number(added, POST_TABLE, head),
-        dead=_as_bytes([post.row for post in dead]),
-        erased=_as_bytes(erased),
+        assign_rows(added, POST_TABLE, head),
+        dead=_pack_ints([post.row for post in dead]),
+        erased=_pack_ints(erased),
         patches=pack(patch_rows(patched, _versions(work, patched))) if patched else b"",
-        times=_as_bytes([post.created_at for post in (*added, *patched, *dead)]),
+        times=_pack_ints([post.created_at for post in (*added, *patched, *dead)]),
     )
 
 
@@ -96,28 +96,28 @@ def _versions(work: Workspace, posts: list[StoredPost]) -> list[int]:
 
 
 def _number_accounts(work: Workspace, head: Head) -> tuple[list[Account], TableEdits]:
-    changed, forgotten = list(work.changed_accounts.values()), work.forgotten_accounts
-    dead = [account.row for account in (*changed, *forgotten) if account.row is not None]
+    changed, deleted = list(work.changed_accounts.values()), work.deleted_accounts
+    dead = [account.row for account in (*changed, *deleted) if account.row is not None]
     # An account's dead rows hold its earlier profiles, which must not outlast a removal.
-    erased = [account.id for account in forgotten]
+    erased = [account.id for account in deleted]
     for account in changed:
         has_lost_profile = account.id in work.had_profile and not (account.profile and account.profile.as_of)
         if has_lost_profile or account.chore or account.gone_until >= 0:
             erased.append(account.id)
-    rows = number(changed, ACCOUNT_TABLE, head)
-    return changed, TableEdits(rows, dead=_as_bytes(dead), erased=_as_bytes(list(map(key_of, erased))))
+    rows = assign_rows(changed, ACCOUNT_TABLE, head)
+    return changed, TableEdits(rows, dead=_pack_ints(dead), erased=_pack_ints(list(map(key_of, erased))))
 
 
-class Pending:
+class PendingEdits:
     """What some log entries do to the older rows of one table."""
 
     def __init__(self, table: ColumnTable, entries: Iterable[LogEntry]) -> None:
         self._edits = [entry.tables[table.name] for entry in entries if entry.tables]
-        self.dead = np.sort(as_numbers(each.dead for each in self._edits))
+        self.dead = np.sort(unpack_ints(each.dead for each in self._edits))
 
     @cached_property
     def erased(self) -> Ints:
-        return np.unique(as_numbers(each.erased for each in self._edits))
+        return np.unique(unpack_ints(each.erased for each in self._edits))
 
     @cached_property
     def patched(self) -> Ints:
@@ -126,7 +126,7 @@ class Pending:
 
     def columns_needed(self, segments_: Sequence[SegmentInfo], names: Iterable[str]) -> set[str]:
         """What `hidden` and `patch` need of these segments, besides the named columns."""
-        if _PATCHED.intersection(names) and segments.holding(segments_, self.patched):
+        if _PATCHED_COLUMNS.intersection(names) and segments.holding(segments_, self.patched):
             return {"row", "version"}
         return {"row"} if segments.holding(segments_, self.dead) else set()
 
@@ -141,7 +141,7 @@ class Pending:
 
     def patch(self, segment: SegmentInfo, columns: dict[str, pa.Array]) -> dict[str, pa.Array]:
         """A segment's columns with the newest counts."""
-        if _PATCHED.isdisjoint(columns) or not segments.holding([segment], self.patched):
+        if _PATCHED_COLUMNS.isdisjoint(columns) or not segments.holding([segment], self.patched):
             return columns
         start, end = self.patched.searchsorted([segment.first, segment.end])
         patches, rows = self._patches[start:end], columns["row"].to_numpy()
@@ -160,9 +160,9 @@ class Pending:
         return patches.take(np.unique(patches["row"].to_numpy(), return_index=True)[1])
 
 
-def as_numbers(packed: Iterable[bytes]) -> Ints:
+def unpack_ints(packed: Iterable[bytes]) -> Ints:
     return np.frombuffer(b"".join(packed), "<i8")
 
 
-def _as_bytes(numbers: Sequence[int | None]) -> bytes:
+def _pack_ints(numbers: Sequence[int | None]) -> bytes:
     return np.array(numbers, "<i8").tobytes()

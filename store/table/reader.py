@@ -15,7 +15,7 @@ from ..base import Store
 from ..key_filters import Lookup
 from ..schema import COLUMNS, LogEntry, SegmentInfo
 from . import segments
-from .edits import Pending
+from .edits import PendingEdits
 from .rows import ACCOUNT_TABLE, POST_TABLE, TABLES, ColumnTable
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class TableReader:
         """With `entries`, it ignores what other waiting entries have done to older rows."""
         self._store, self._cursors = store, log.Cursors(store)
         self._waiting = self._cursors.waiting(log.COMPACTOR) if entries is None else entries
-        self._pending = {table: Pending(table, self._waiting) for table in TABLES}
+        self._pending = {table: PendingEdits(table, self._waiting) for table in TABLES}
         self._segments: dict[ColumnTable, list[SegmentInfo]] = {}
         self._found: dict[tuple[ColumnTable, str, bytes], dict[str, Ints]] = {}
 
@@ -81,7 +81,7 @@ class TableReader:
         ranges = {each.id: each.ranges for each in self.segments(table)}
         candidates = dict(lookup.candidates(ranges, partial(self._store.get, COLUMNS)))
         found = {}
-        for some in _in_portions([each for each in self.segments(table) if each.id in candidates]):
+        for some in _in_chunks([each for each in self.segments(table) if each.id in candidates]):
             parts = segments.read(self._store, table, some, [lookup.column])
             for segment, columns in zip(some, parts, strict=True):
                 places = np.flatnonzero(pc.is_in(columns[lookup.column], candidates[segment.id]))
@@ -102,7 +102,7 @@ class TableReader:
         if where is not None and table is POST_TABLE and "created_at" in tested:
             possible = {file.path for file in self._spans.get_fragments(where)}
             within = [each for each in within if each.id in possible]
-        for some in _in_portions(within):
+        for some in _in_chunks(within):
             parts, masks = self._load(table, some, tested)
             for segment, mask in zip(some, masks, strict=True):
                 if segment.id in places:
@@ -110,7 +110,9 @@ class TableReader:
                     is_sought[places[segment.id]] = True
                     mask &= is_sought
             if where is not None:
-                masks = [live & met for live, met in zip(masks, _meeting(where, parts, tested), strict=True)]
+                masks = [
+                    live & met for live, met in zip(masks, _matching_rows(where, parts, tested), strict=True)
+                ]
             kept = [place for place, mask in enumerate(masks) if mask.any()]
             if others := [name for name in names if name not in tested]:
                 rest, _ = self._load(table, [some[place] for place in kept], others)
@@ -170,10 +172,10 @@ class TableReader:
     def _former_scores(self) -> pa.Table:
         """The newest scores of the accounts that wait for the scorer, sorted by key."""
         unscored = [each for each in self._waiting if not self._cursors.has_applied(log.SCORER, each)]
-        replaced: Ints = Pending(ACCOUNT_TABLE, unscored).dead
+        replaced: Ints = PendingEdits(ACCOUNT_TABLE, unscored).dead
         names = ["row", "version", "key", *ACCOUNT_TABLE.scores.names]
         found = [ACCOUNT_TABLE.schema.empty_table().select(names)]
-        for some in _in_portions(segments.holding(self.segments(ACCOUNT_TABLE), replaced)):
+        for some in _in_chunks(segments.holding(self.segments(ACCOUNT_TABLE), replaced)):
             for rows in map(pa.table, segments.read(self._store, ACCOUNT_TABLE, some, names)):
                 is_replaced = segments.places_of(rows["row"].to_numpy(), replaced) >= 0
                 found.append(rows.filter(pc.and_(is_replaced, rows["model"].is_valid())))
@@ -187,21 +189,21 @@ def columns_in(condition: pc.Expression, schema: pa.Schema) -> list[str]:
     return [name for name in schema.names if name in words]
 
 
-def _in_portions(listed: Sequence[SegmentInfo]) -> Iterator[list[SegmentInfo]]:
+def _in_chunks(listed: Sequence[SegmentInfo]) -> Iterator[list[SegmentInfo]]:
     """As many segments as are worth one request to the store."""
-    portion: list[SegmentInfo] = []
+    chunk: list[SegmentInfo] = []
     rows = 0
     for segment in listed:
-        portion.append(segment)
+        chunk.append(segment)
         rows += segment.rows
         if rows >= _ROWS_AT_A_TIME:
-            yield portion
-            portion, rows = [], 0
-    if portion:
-        yield portion
+            yield chunk
+            chunk, rows = [], 0
+    if chunk:
+        yield chunk
 
 
-def _meeting(where: pc.Expression, parts: list[dict[str, pa.Array]], names: list[str]) -> list[Mask]:
+def _matching_rows(where: pc.Expression, parts: list[dict[str, pa.Array]], names: list[str]) -> list[Mask]:
     """Marks each part's rows that meet the condition. One call serves all, as Arrow's set-up is slow."""
     batches = [pa.record_batch([part[name] for name in names], names) for part in parts]
     rows = pa.Table.from_batches(batches)

@@ -20,12 +20,12 @@ from ...core.records import Account, StoredPost, Totals
 from ...core.scores import PostScores, StoredAccountScores
 from ..ratings import site_of
 
-FIXED = (
+FIXED_FIELDS = (
     *("id", "author_id", "created_at", "network", "lang", "client", "retweet_of", "written_by", "audience"),
     *("address", "promoted", "own_columns"),
 )
 """If one of these fields of a post changes, or its content, the post gets a new row and new scores."""
-COUNTS = (
+PATCHED_FIELDS = (
     "topics",
     "retweet_count",
     "like_count",
@@ -74,7 +74,7 @@ def keys_of(ids: pa.Array) -> pa.Array:
 
 
 def post_rows(posts: Sequence[StoredPost], versions: Sequence[int]) -> pa.Table:
-    columns = to_columns(posts, StoredPost, ("row", *FIXED, *COUNTS))
+    columns = to_columns(posts, StoredPost, ("row", *FIXED_FIELDS, *PATCHED_FIELDS))
     columns |= to_columns([post.content for post in posts], Content)
     columns["version"] = pa.array(versions, pa.int64())
     columns["key"], columns["author"] = keys_of(columns["id"]), keys_of(columns["author_id"])
@@ -87,7 +87,7 @@ def post_rows(posts: Sequence[StoredPost], versions: Sequence[int]) -> pa.Table:
 
 
 def patch_rows(posts: Sequence[StoredPost], versions: Sequence[int]) -> pa.Table:
-    columns = to_columns(posts, StoredPost, ("row", *COUNTS))
+    columns = to_columns(posts, StoredPost, ("row", *PATCHED_FIELDS))
     return pa.table(columns | {"version": pa.array(versions, pa.int64())})
 
 

@@ -22,7 +22,7 @@ from ...core.values import Value, converted, with_names
 from ...core.workspace import idle_since
 from .. import log, rejects, schema
 from ..base import Store
-from ..counters import Additions
+from ..counters import CounterUpdates
 from ..info import read_info
 from ..inputs import add_inputs
 from ..schema import Table
@@ -206,12 +206,12 @@ class Upgrade:
         accounts = [each.upgraded(moment) for each in old]
         for account in accounts:
             sums.count(account, +1)
-        return self._writer(schema.ACCOUNTS, accounts, lambda counters: counters.sums(sums))
+        return self._writer(schema.ACCOUNTS, accounts, lambda counters: counters.add_sums(sums))
 
     def _posts(self, old: list[OldPost]) -> Write:
         posts = [each.upgraded() for each in old]
         hours = Counter((each.network, on, each.created_at // HOUR) for each in posts for on in each.topics)
-        return self._writer(schema.POSTS, posts, lambda counters: counters.volume(hours))
+        return self._writer(schema.POSTS, posts, lambda counters: counters.add_volume(hours))
 
     def _scores(self, old: list[OldPostScore]) -> Write:
         is_own = self._has_own_trust
@@ -244,12 +244,14 @@ class Upgrade:
     def _rejects(self, kept: list[Any]) -> Write:
         return self._writer(schema.REJECTS, [], partial(rejects.index, self._store, kept))
 
-    def _writer(self, table: Table[Any], records: list[Any], count: Callable[[Additions], None]) -> Write:
+    def _writer(
+        self, table: Table[Any], records: list[Any], count: Callable[[CounterUpdates], None]
+    ) -> Write:
         def write() -> None:
             self._store.put(table, records)
-            counters = Additions()
+            counters = CounterUpdates()
             count(counters)
-            counters.commit(self._store, log.DIRECT_LANE)
+            counters.save(self._store, log.DIRECT_LANE)
 
         return write
 

@@ -25,7 +25,7 @@ from ...core.values import Positional, Value, default_of
 from ...core.workspace import Changes, count_copy, idle_since
 from .. import log, rejects, schema
 from ..base import Store
-from ..counters import Additions
+from ..counters import CounterUpdates
 from ..info import read_info
 from ..reading import holder_of
 from ..schema import BY_HANDLE, Blob, Cursor, Table, TableEdits
@@ -216,7 +216,7 @@ class Upgrade:
 
     def _reject_keys(self, kept: list[Any]) -> Write:
         """Rejects are now also found by the `RT @name:` texts in them. They are counted already."""
-        return partial(rejects.index, self._store, kept, Additions())
+        return partial(rejects.index, self._store, kept, CounterUpdates())
 
     def _account_documents(self, old: list[Any]) -> Write:
         store, accounts = self._store, [Account(*structs.astuple(each)) for each in old]
@@ -335,7 +335,7 @@ def _clearing(table: Table[Any]) -> Table[Any]:
 def _number(store: Store, table: ColumnTable, records: list[Any], due: int) -> None:
     """Gives the records their rows. Only the last `due` get a log entry, so the others keep their scores."""
     head = log.Head(store, log.DIRECT_LANE)
-    _, end = edits.number(records, table, head)
+    _, end = edits.assign_rows(records, table, head)
     if due:
         added = {each.name: TableEdits((end - due, end) if each is table else (0, 0)) for each in TABLES}
         head.append(Changes(), added)

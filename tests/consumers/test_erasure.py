@@ -7,7 +7,7 @@ import pytest
 from msgspec import inspect, structs
 
 from credstream.consumers.maintenance.relabelling import change_topics
-from credstream.consumers.purging import complete, purge
+from credstream.consumers.purging import finish_maintenance, purge
 from credstream.consumers.scoring.bundles import StoreModels
 from credstream.core.events import AccountRemoval, Deletion
 from credstream.core.fields import DAY, now
@@ -77,7 +77,7 @@ def notice(item):
 
 def drop_the_topic(pipeline):
     change_topics(pipeline.store, {"tea": parse_topic("tea=rain")})
-    complete(pipeline.store, pipeline.maintenance)
+    finish_maintenance(pipeline.store, pipeline.maintenance)
 
 
 DELETIONS = {

@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from ...queries.score_meanings import MEANINGS, Meaning
 from ...store.backends.addresses import is_mongodb
 from ..api_schemas import responses
-from ..audience import Audience
+from ..open_pages import OpenPages
 from ..query_runner import as_json
 
 router = APIRouter()
@@ -40,13 +40,13 @@ async def state(
     waiting: Annotated[bool, Query(description="Keeps a replay's server up a little longer.")] = False,
 ) -> Response:
     """Whether a replay is running, and which store is served."""
-    audience: Audience | None = request.app.state.audience
+    open_pages: OpenPages | None = request.app.state.open_pages
     store = await _store_argument(request)
-    if not audience:
+    if not open_pages:
         return as_json(State(None, store))
     if waiting:
-        audience.note_waiting_page()
-    return as_json(State("ended" if audience.has_ended else "running", store))
+        open_pages.note_waiting_page()
+    return as_json(State("ended" if open_pages.has_ended else "running", store))
 
 
 @router.get("/meanings", responses=responses(list[Meaning]))

@@ -7,7 +7,7 @@ _SILENCE, _LONGEST_STAY = 6.0, 60.0
 """In seconds. An open page polls every two, so one that is silent for longer has closed or is done."""
 
 
-class Audience:
+class OpenPages:
     """Tracks whether the replay has ended, and when a page last said that it was waiting."""
 
     def __init__(self) -> None:
