@@ -1,5 +1,6 @@
 """The rows that only the Python interface returns: a store's labels, and its rejected records."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from msgspec import Struct
@@ -29,8 +30,12 @@ class RejectRow(Struct):
 
 
 def labels(store: Store) -> Rows:
-    pages = ([_row(kind, each) for each in page] for kind in KINDS for page in scan_labels(store, kind))
-    return Rows(LabelRow, pages)
+    def pages() -> Iterator[list[LabelRow]]:
+        for kind in KINDS:
+            for page in scan_labels(store, kind):
+                yield [_row(kind, label) for label in page]
+
+    return Rows(LabelRow, pages())
 
 
 def rejects(store: Store) -> Rows:

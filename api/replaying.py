@@ -48,12 +48,12 @@ def replay(
     )
     parsed = _topics(topics)
     with TemporaryDirectory(prefix="credstream-") as saved:
-        sources = [
-            fspath(each)
-            if isinstance(each, str | PathLike)
-            else objects.save(each, Path(saved, str(n)), tables)
-            for n, each in enumerate(objects.parts_of(paths))
-        ]
+        sources = []
+        for number, part in enumerate(objects.parts_of(paths)):
+            if isinstance(part, str | PathLike):
+                sources.append(fspath(part))
+            else:
+                sources.append(objects.save(part, Path(saved, str(number)), tables))
         archives = Archives(sources, tables)
         folder = None
         if store is None:

@@ -63,10 +63,12 @@ def score_texts(
     for post, tag, answers in zip(
         posts, _each(lang, "lang", posts), _each(is_reply, "is_reply", posts), strict=False
     ):
-        post.lang = language(str(tag)) if tag else post.lang
-        if answers is not None:
-            post.reply_to_post = UNKNOWN_POST if answers else None
-            post.reply_to, post.quote_of = (post.reply_to, post.quote_of) if answers else (None, None)
+        if tag:
+            post.lang = language(str(tag))
+        if answers:
+            post.reply_to_post = UNKNOWN_POST
+        elif answers is not None:
+            post.reply_to_post = post.reply_to = post.quote_of = None
     models = _models(bundle, store)
 
     def score(some: list[Post]) -> pa.Table:

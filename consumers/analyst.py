@@ -72,7 +72,8 @@ class Analyst:
         while True:
             self._merge_slices()
             due = [each for each in read_slices(self.store) if self._is_due(each)]
-            if not (due := [each for each in due if each.due_since <= started]):
+            due = [each for each in due if each.due_since <= started]
+            if not due:
                 break
             advance(self._analyse(_most_overdue(_unclaimed(due) or due), POSTS_PER_STEP, threads))
         self.join()
@@ -101,9 +102,9 @@ class Analyst:
         with store.snapshot():
             results = ResultReader(store)
             former, digest = results.joined, self._digest(results.slices)
-            if (former and former.digest == digest) or any(
-                each.method != self._method for each in results.slices
-            ):
+            if former and former.digest == digest:
+                return False
+            if any(each.method != self._method for each in results.slices):
                 return False
             tables = self._with_declared_columns([analysis.join(results) for analysis in self._analyses])
         number = former.number + 1 if former else 0
@@ -131,7 +132,9 @@ class Analyst:
 
     def _analyse(self, chosen: list[Slice], budget: int, threads: int = 1) -> int:
         """Splits these slices as needed, and analyses about `budget` posts of them. Returns how many."""
-        if not (chosen := self.store.atomically(partial(self._claim, chosen)) if chosen else []):
+        if chosen:
+            chosen = self.store.atomically(partial(self._claim, chosen))
+        if not chosen:
             return 0
         with self.store.snapshot():
             reader = TableReader(self.store)
@@ -175,12 +178,17 @@ class Analyst:
         current = self.store.one(SLICES, claimed.id)
         if not (current and _is_same(current, claimed, is_claim_ignored=True)):
             return
-        late = current.marks - claimed.marks
+        late = current.marks - claimed.marks  # changes that came during the analysis
         stored = []
         for part in parts:
             stored.append(
                 Slice(
-                    *(part.id, part.start, part.end, part.posts, part.marks + late, current.marked_at),
+                    part.id,
+                    part.start,
+                    part.end,
+                    posts=part.posts,
+                    marks=part.marks + late,
+                    marked_at=current.marked_at,
                     due_since=current.due_since if part.marks else claimed.claimed_at + 1,
                     method=part.method,
                     results=part.results,
@@ -280,10 +288,14 @@ def _unclaimed(due: list[Slice]) -> list[Slice]:
 
 def _most_overdue(due: list[Slice]) -> list[Slice]:
     """The slices for one step: those in which the largest share of posts has waited longest."""
-    moment, chosen, posts = now(), [], 0
-    for each in sorted(
-        due, key=lambda each: (each.marks + 1) / (each.posts + 1) * (each.due_since - moment - 1)
-    ):
+    moment = now()
+
+    def urgency(each: Slice) -> float:
+        changed_share = (each.marks + 1) / (each.posts + 1)
+        return changed_share * (moment - each.due_since + 1)
+
+    chosen, posts = [], 0
+    for each in sorted(due, key=urgency, reverse=True):
         if posts < POSTS_PER_STEP:
             chosen.append(each)
             posts += each.posts + each.marks

@@ -81,9 +81,17 @@ class Ingest:
         self._subscription.close()
 
     def _commit(self, batches: list[PartitionBatch]) -> int:
-        store, messages = self._store, [message for each in batches for message in _decode(each)]
+        """Applies what was polled from each partition in one transaction. Returns the number of events."""
+        store = self._store
         ends = {each.partition: each.end for each in batches}
-        every_event = [event for message in messages for event in message.events]
+        messages: list[Message] = []
+        for each in batches:
+            messages += _decode(each)
+        every_event: list[events.Event] = []
+        for message in messages:
+            every_event += message.events
+        gaps = {each.id: each for each in every_event if type(each) is events.Gap}
+        refused = {each.id: each for each in every_event if type(each) is events.Reject}
         oldest = min(message.sent_at for message in messages)
         # The batches go to this consumer's lanes in turn, so that several scorers can share them.
         self._batches += 1
@@ -97,9 +105,9 @@ class Ingest:
             batch.prefetch(every_event)
             for message in messages:
                 relabelled = self._relabelled(message, info, batch)
-                counters.add_ledger(message.run, _apply(batch, relabelled, message.origin))
-            store.put(GAPS, {each.id: each for each in every_event if type(each) is events.Gap}.values())
-            refused = {each.id: each for each in every_event if type(each) is events.Reject}
+                outcomes = _apply(batch, relabelled, message.origin)
+                counters.add_ledger(message.run, outcomes)
+            store.put(GAPS, gaps.values())
             batch.work.changes.rejects = rejects.keep(store, refused.values(), counters)
             save_batch(store, batch, counters, lane, ends, oldest)
             counters.save(store, f"ingest-{min(ends)}")
@@ -130,11 +138,11 @@ class Ingest:
         return map(relabel, message.events)  # lazily, so that a retweet finds the original before it
 
 
-def _apply(batch: Batch, of_one_run: Iterable[events.Event], origin: Origin) -> Counter[str]:
-    """Applies the events of one run to the batch, and returns what they add to that run's ledger."""
+def _apply(batch: Batch, message_events: Iterable[events.Event], origin: Origin) -> Counter[str]:
+    """Applies one message's events to the batch, and returns what they add to the ledger."""
     outcomes: list[str] = []
     counts: Counter[str] = Counter()
-    for event in of_one_run:
+    for event in message_events:
         if type(event) is events.Sighting:
             outcome = batch.apply_sighting(event, origin)
             if event.top_level:
@@ -182,6 +190,7 @@ class OffsetTracker:
         self._owner = uuid.uuid4().hex
         self.offsets: dict[int, int] = {}
         self._sought: dict[int, int] = {}
+        """The offset of each partition's last seek, until the next poll gives messages from it."""
 
     def admit(self, batches: list[PartitionBatch]) -> list[PartitionBatch]:
         """Returns the batches that start at the stored offset. For any other, it seeks to that offset."""
@@ -195,7 +204,8 @@ class OffsetTracker:
         for partition, offset in self._claim(jumped | (assigned - self.offsets.keys())).items():
             start = polled[partition].start if partition in polled else -1
             # Kafka can have offsets without a message. A jump straight after a seek only skips those.
-            if not (start == offset or sought.get(partition) == offset < start):
+            has_skipped_gap = sought.get(partition) == offset and start > offset
+            if start != offset and not has_skipped_gap:
                 self._subscription.seek(partition, offset)
                 self._sought[partition] = offset
                 polled.pop(partition, None)
@@ -206,11 +216,15 @@ class OffsetTracker:
 
         Raises `Fenced` if another consumer took over.
         """
-        expected = {position_id(self._identity, each): (self.offsets[each], self._owner) for each in ends}
-        if {
-            key: (at.offset, at.owner) for key, at in self._store.get(POSITIONS, expected).items()
-        } != expected:
-            raise Fenced
+        ids = {partition: position_id(self._identity, partition) for partition in ends}
+        stored = self._store.get(POSITIONS, ids.values())
+        for partition, key in ids.items():
+            position = stored.get(key)
+            if position is None or (position.offset, position.owner) != (
+                self.offsets[partition],
+                self._owner,
+            ):
+                raise Fenced
         self._store.put(POSITIONS, [self._position(partition, end) for partition, end in ends.items()])
 
     def committed(self, ends: Offsets) -> None:

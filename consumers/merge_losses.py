@@ -93,12 +93,11 @@ class _SourceDeletions:
                     self.tombstones[ours.edit_of or theirs.id] = theirs.is_withdrawn
                 elif theirs.edit_of and ours.deleted:
                     self.tombstones[theirs.edit_of] = ours.is_withdrawn
-        self.removed = {
-            account.id: account
-            for accounts in source.scan(ACCOUNTS)
-            for account in accounts
-            if account.gone_until >= 0
-        }
+        self.removed: dict[str, Account] = {}
+        for accounts in source.scan(ACCOUNTS):
+            for account in accounts:
+                if account.gone_until >= 0:
+                    self.removed[account.id] = account
 
     def follow_alias(self, ours: Account) -> None:
         """A removal under a handle also removes the account that has this handle."""

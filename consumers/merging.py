@@ -107,7 +107,7 @@ def _merge_labels(source: Store, target: Store) -> None:
 
 
 def _keep_unknown_origins(target: Store, theirs: EarlierOrigins) -> None:
-    """The target's word that its earlier posts were collected must not cover posts of unknown origin."""
+    """Keeps the source's older posts of unknown origin from counting as collected in the target."""
     ours = read_earlier_origins(target)
     unknown = [name for name, origin in theirs.items() if origin == EARLIER and ours.get(name) != ARCHIVED]
     record_earlier_origins(target, dict.fromkeys(unknown, EARLIER))

@@ -1,4 +1,14 @@
-"""The rules of ingest: what each kind of event does to the stored posts and accounts."""
+"""The rules of ingest: what each kind of event does to the stored posts and accounts.
+
+An ordinary post takes `apply_sighting`, `merge_profile`, `merge_post` and `_add`. The rest makes deletions
+hold whatever the order of the events. It uses four terms:
+
+- A tombstone is a deleted post's id, kept so that the post cannot be stored again.
+- A copy is the original's content, kept in a retweet that came without its original.
+- A stand-in is the id that is derived for an account known only by its handle, or for a post known only
+  from a text that starts `RT @name:`.
+- A withdrawal is a deletion that a live source reports. It spares whatever an archive also holds.
+"""
 
 from collections.abc import Collection, Iterable
 from typing import Literal
@@ -96,7 +106,7 @@ class Batch:
         self.work.load([each for post in posts for each in self._stand_in_ids(post)])
 
     def apply_sighting(self, sighting: Sighting, origin: Origin) -> Outcome:
-        """Stores a post that a source has seen, with its author's profile. Returns its line in the ledger."""
+        """Stores a post that a source has seen, with its author's profile. Returns what became of it."""
         post, seen = sighting.post, to_stored(sighting, origin)
         if post.later_ids:
             self._link_edits(post)
@@ -104,7 +114,11 @@ class Batch:
             if post.later_ids:
                 return self.apply_off_topic_edit(seen)
             # Bluesky sends the whole network's edits and reposts, each after the post that it is about.
-            about = self.resolve(post.retweet_of if post.is_repost else post.id if post.edit else None)
+            about = None
+            if post.is_repost:
+                about = self.resolve(post.retweet_of)
+            elif post.edit:
+                about = self.resolve(post.id)
             if not (about and about.is_live):
                 return "off_topic"
             seen.topics = about.topics
@@ -140,6 +154,7 @@ class Batch:
         if not _may_be_same_account(known.author_id, seen.author_id):
             return "duplicate"  # the id belongs to another account's post
         self.work.put(merge_posts(known, seen))
+        # The ledger counts only top-level posts, so one that was only embedded so far is new to it.
         return "duplicate" if known.top_level else "stored"
 
     def merge_profile(
@@ -161,7 +176,8 @@ class Batch:
         known, old_handle = account.profiles, account.handle_key
         merged = merge_profiles(known, profile)
         badge = earliest_badge(account.badge, profile.as_of, profile.verified)
-        if merged != known or badge is not account.badge or origins & ~account.origins:
+        has_new_origin = origins & ~account.origins
+        if merged != known or badge is not account.badge or has_new_origin:
             self.work.mark_changed(account)
             account.origins |= origins
             account.network, account.badge = network, badge
@@ -190,8 +206,10 @@ class Batch:
 
     def drop_purged_references(self, posts: Collection[StoredPost]) -> None:
         """Takes the references to purged accounts out of posts that the caller has read from the store."""
-        referred = (referred_accounts(post.content, post.retweet_of, post.network or "x") for post in posts)
-        self.work.load(account_ids=[each for ids in referred for each in ids])
+        account_ids = []
+        for post in posts:
+            account_ids += referred_accounts(post.content, post.retweet_of, post.network or "x")
+        self.work.load(account_ids=account_ids)
         changed = [post for post in posts if without_purged(post, self.work.account) != post]
         self.work.add_loaded(changed)
         for post in changed:
@@ -245,7 +263,11 @@ class Batch:
         If the network has withdrawn the post, and the user did not name it, an archive may still bring it.
         """
         known = self.resolve(post_id)
-        origins = COLLECTED if is_withdrawn else EXPIRED if is_expired else EARLIER
+        origins: int = EARLIER
+        if is_withdrawn:
+            origins = COLLECTED
+        elif is_expired:
+            origins = EXPIRED
         tombstone = StoredPost(
             known.id if known else post_id, created_at=dated, deleted=True, origins=origins
         )
@@ -428,7 +450,8 @@ class Batch:
             return self.merge_post(seen)
         is_kept_out = seen.created_at < self.cutoff or seen.created_at <= account.removed_until
         if not (is_kept_out or (known and known.deleted)):
-            seen.top_level, seen.reposts = False, known.reposts if known else 0
+            seen.top_level = False
+            seen.reposts = known.reposts if known else 0
             if known and known.written_by == seen.author_id:
                 seen = merge_posts(_with_author(known), seen)
             if self._has_purged_accounts:

@@ -51,12 +51,11 @@ class Label(Value):
 def meanings_of(word: str) -> dict[Kind, Verdict]:
     """What the word says of a post, of an account, or like `fake`, of either."""
     plain = word.strip().lower()
-    found = {
-        kind: verdict
-        for kind, spellings in _SPELLINGS.items()
-        for verdict, others in spellings.items()
-        if plain == verdict or plain in others
-    }
+    found: dict[Kind, Verdict] = {}
+    for kind, spellings in _SPELLINGS.items():
+        for verdict, others in spellings.items():
+            if plain == verdict or plain in others:
+                found[kind] = verdict
     if not found:
         raise CredstreamError(
             f"{word[:40]!r} is not a label. A post is trusted or untrusted, and an account genuine or bot."

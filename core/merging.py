@@ -159,7 +159,10 @@ def set_profiles(account: Account, newest_first: tuple[Profile, ...]) -> None:
 
 
 def earliest_badge(known: Badge | None, since: int, verified: bool | None) -> Badge | None:
-    if verified is None or (known and (known.since, not known.verified) <= (since, not verified)):
+    """The badge that was seen first. Of two with the same time, a verified one wins."""
+    if verified is None:
+        return known
+    if known and (known.since, not known.verified) <= (since, not verified):
         return known
     return Badge(since, verified)
 
@@ -177,10 +180,15 @@ def recency(seen: Profile | ProfileCounts) -> tuple[int, int, int, int, int]:
 
 
 def _merge_fields(one: S, other: S) -> S:
-    pairs = zip(structs.astuple(one), structs.astuple(other), strict=True)
-    return type(one)(
-        *[a if b is None or a == b else b if a is None else _better_value(a, b) for a, b in pairs]
-    )
+    values = []
+    for first, second in zip(structs.astuple(one), structs.astuple(other), strict=True):
+        if second is None or first == second:
+            values.append(first)
+        elif first is None:
+            values.append(second)
+        else:
+            values.append(_better_value(first, second))
+    return type(one)(*values)
 
 
 def _better_value(one: Any, other: Any) -> Any:

@@ -69,6 +69,7 @@ class PostInputs(Inputs):
 
     @cached_property
     def subjects(self) -> pa.RecordBatch:
+        """The posts to score, one row for each input."""
         return self.posts.take(self.ends - 1)
 
 

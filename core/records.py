@@ -146,6 +146,7 @@ class Account(Positional):
     totals: Totals = field(default_factory=Totals)
     topics: dict[str, Totals] = field(default_factory=dict)
     removed_until: int = -1
+    """Its posts and profiles up to this time are deleted, and are refused if they come again."""
     awaits_id: bool | None = None
     """Set while the account is known only by its handle."""
     same_as: str | None = None
@@ -156,7 +157,7 @@ class Account(Positional):
     origins: int = EARLIER
     """How its posts and profiles came, taken together."""
     withdrawn_until: int = -1
-    """Like `removed_until`, but at the network's word, and so only for what was collected."""
+    """Like `removed_until`, but a live source reported it, so it spares what an archive holds."""
     profile_parts: tuple[Profile, ...] | None = None
     """Set if the newest profile lacks fields that older ones had. `profile` is then combined from these."""
     former_handles: tuple[str, ...] = ()
@@ -184,6 +185,7 @@ class Account(Positional):
 
     @property
     def gone_until(self) -> int:
+        """The time up to which it was removed or withdrawn, or -1 if it never was."""
         return max(self.removed_until, self.withdrawn_until)
 
     @property

@@ -55,7 +55,8 @@ def sightings(parsed: ParsedPost, match: Matcher, since: int = 0) -> list[Sighti
         if embedded.id == post.retweet_of:
             topics = matched = _union(matched, tags)
             # The retweet keeps a copy of the content only if its original will not be stored.
-            post = structs.replace(post, **_copy_of(embedded.content) if is_left_out else _NO_COPY)
+            copy = _copy_of(embedded.content) if is_left_out else _NO_COPY
+            post = structs.replace(post, **copy)
         if not is_left_out and (matched or embedded.edit):
             found.append(Sighting(embedded, matched))
     if topics is None:
@@ -66,7 +67,10 @@ def sightings(parsed: ParsedPost, match: Matcher, since: int = 0) -> list[Sighti
 
 
 class Relabeller:
-    """Updates a post's topics after `credstream topics` changed them. In `changed`, None means dropped."""
+    """Updates a post's topics after `credstream topics` changed them. In `changed`, None means dropped.
+
+    Relabelling is always about topics. It has nothing to do with the user's labels in `labels.py`.
+    """
 
     def __init__(self, changed: Mapping[str, Topic | None], known: Iterable[Topic] = ()) -> None:
         """A post that would be left on no topic is also matched against the other `known` topics.

@@ -1,7 +1,7 @@
-"""The scores that the models give to posts and accounts, and the input that the models get.
+"""The scores that the models give to posts and accounts. `model_inputs.py` has what the models read.
 
-A field that is annotated with a `Meaning` is a score. Exports, filters, rankings and explanations all find
-the scores by that annotation. A field that ends in `_reason` says why a score is None.
+A field that is annotated with a `Meaning` is a score. Exports, filters, rankings and the list of meanings
+find the scores by that annotation. A field that ends in `_reason` says why a score is None.
 """
 
 from collections.abc import Sequence

@@ -143,11 +143,11 @@ def _refusal(typed: str, advice: str) -> CredstreamError:
 
 def _quoted(phrase: str) -> str:
     """Puts a phrase in quotes if `parse_terms` would otherwise take part of it for syntax."""
-    looks_like_syntax = any(
-        _EXCLUSION.match(word)
-        or word[0] == "("
-        or word[-1] == ")"
-        or any(p.search(word) for p, _ in _FOREIGN)
-        for word in phrase.split()
-    )
+    looks_like_syntax = any(map(_is_syntax, phrase.split()))
     return f'"{phrase}"' if looks_like_syntax and '"' not in phrase else phrase
+
+
+def _is_syntax(word: str) -> bool:
+    if _EXCLUSION.match(word) or word[0] == "(" or word[-1] == ")":
+        return True
+    return any(pattern.search(word) for pattern, _ in _FOREIGN)

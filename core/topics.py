@@ -100,12 +100,11 @@ class Matcher:
         found = self._phrases_in(text) if self._terms else None
         if not found:
             return self._everything
-        numbers = {
-            number
-            for phrase in found
-            for number, term in self._terms[phrase]
-            if found.issuperset(term.required) and found.isdisjoint(term.excluded)
-        }
+        numbers = set()
+        for phrase in found:
+            for number, term in self._terms[phrase]:
+                if found.issuperset(term.required) and found.isdisjoint(term.excluded):
+                    numbers.add(number)
         return (*self._everything, *[self._names[number] for number in sorted(numbers)])
 
     def _phrases_in(self, text: str) -> set[str]:
@@ -123,9 +122,9 @@ class Matcher:
 
 def _unaccented_term(stored: str) -> Term:
     """A term is stored with its accents, because X's stream tells them apart in the rule that it becomes."""
-    required, excluded = (
-        [without_accents(each) or each for each in side] for side in Term.from_stored(stored)
-    )
+    term = Term.from_stored(stored)
+    required = [without_accents(phrase) or phrase for phrase in term.required]
+    excluded = [without_accents(phrase) or phrase for phrase in term.excluded]
     return Term(tuple(required), tuple(excluded))
 
 

@@ -24,7 +24,7 @@ class Positional(Struct, array_like=True, gc=False):
 
 @cache
 def with_names(annotation: Any) -> Any:
-    """A twin of this type in which every `Positional` is encoded as an object, with its fields' names.
+    """A variant of this type in which every `Positional` is encoded as an object, with its fields' names.
 
     MongoDB's documents have names, and so had everything in format 1.
     """
@@ -45,7 +45,7 @@ def with_names(annotation: Any) -> Any:
 
 
 def converted(value: object, target: type[T]) -> T:
-    """Turns a value into its twin from `with_names`, or back."""
+    """Turns a value into its variant from `with_names`, or back."""
     return msgspec.convert(value, target, from_attributes=True)
 
 

@@ -2,9 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from itertools import chain
 
-from msgspec import field, structs
+from msgspec import field
 
 from .fields import FOREVER, HOUR, Network
 from .post import DERIVED, Profile
@@ -20,7 +19,7 @@ class PostRef(Value, array_like=True):
 
 
 class Changes(Value):
-    """What one transaction leaves for the cleaner. It holds ids only, so a deletion need not reach it."""
+    """What one transaction changed, for the cleaner. It holds only ids, so it never needs erasing."""
 
     deleted: list[PostRef] = []
     accounts: list[str] = []
@@ -34,7 +33,11 @@ class Changes(Value):
     @classmethod
     def of(cls, several: Iterable["Changes"]) -> "Changes":
         """Joins several into one."""
-        return cls(*(list(chain(*lists)) for lists in zip(*map(structs.astuple, several), strict=True)))
+        joined = cls()
+        for changes in several:
+            for name in cls.__struct_fields__:
+                getattr(joined, name).extend(getattr(changes, name))
+        return joined
 
 
 _NOTHING = Totals()
@@ -90,11 +93,13 @@ class Workspace:
         self.load(account_ids=[post.author_id for post in posts if post.author_id])
 
     def post(self, post_id: str) -> StoredPost | None:
+        """The record under this id, which may be a tombstone."""
         if post_id not in self._posts:
             self.load([post_id])
         return self._posts[post_id]
 
     def account(self, account_id: str) -> Account:
+        """An unknown account gets an empty record, which is stored only after `mark_changed`."""
         if account_id not in self._accounts:
             self.load(account_ids=[account_id])
         return self._accounts[account_id]

@@ -90,7 +90,7 @@ def _discard_purged_among(store: Store, annotations: Iterable[Annotation]) -> No
 
 def _posts_left(store: Store, anchors: tuple[Anchor, ...], cutoff: int) -> tuple[Anchor, ...]:
     """Those that are not purged. None, if some are purged and their authors have deleted all the others."""
-    named = [post for each in anchors for post in (each.post, each.original) if post]
+    named = [each.post for each in anchors] + [each.original for each in anchors if each.original]
     posts = store.get(POSTS, {post.id for post in named} - {""})
     edited = store.get(POSTS, {post.edit_of for post in posts.values() if post.edit_of})
     authors = current_accounts(store, {post.author_id for post in named} - {""})

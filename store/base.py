@@ -77,7 +77,7 @@ class Store(ABC):
 
     def scan(self, table: Table[R], prefix: str = "", after: str = "") -> Iterator[list[R]]:
         """The records whose id starts with `prefix`, in order of id, a page at a time."""
-        start = max(prefix, after and after + "\x01")
+        start = max(prefix, after + "\x01") if after else prefix
         while records := self.between(table, start, prefix + LAST_ID, table.page):
             start = records[-1].id + "\x01"
             is_last = len(records) < table.page
@@ -97,7 +97,7 @@ class Store(ABC):
 
     @abstractmethod
     def snapshot(self) -> AbstractContextManager[None]:
-        """Inside it, all reads see one moment, and nothing may be written. It holds up no writer.
+        """A read-only transaction: all reads in it see one moment, and it blocks no writer.
 
         Inside a transaction or another snapshot, it does nothing.
         """

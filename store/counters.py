@@ -111,7 +111,8 @@ def forget_run(store: Store, run: str) -> None:
 def forget_old_runs(store: Store) -> None:
     """Deletes the ledgers of old runs, which are left when a run is killed or only publishes."""
     shares = sorted(store.all(COUNTERS, f"{_RUN}/"), key=lambda share: -share.changed_at)
-    for run in list(dict.fromkeys(share.id.split("/")[1] for share in shares))[_RUNS_KEPT:]:
+    newest_first = list(dict.fromkeys(share.id.split("/")[1] for share in shares))
+    for run in newest_first[_RUNS_KEPT:]:
         forget_run(store, run)
 
 

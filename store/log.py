@@ -47,7 +47,8 @@ class Head:
         """The numbers for the next rows of a table. `append` or `save` must follow."""
         taken = self._cursor.rows.get(table, 0)
         self._cursor.rows[table] = taken + count
-        first = (PARTITION_LANES if self._lane == DIRECT_LANE else int(self._lane)) * ROWS_PER_LANE + taken
+        lane_number = PARTITION_LANES if self._lane == DIRECT_LANE else int(self._lane)
+        first = lane_number * ROWS_PER_LANE + taken
         return range(first, first + count)
 
     def append(
@@ -59,7 +60,9 @@ class Head:
     ) -> None:
         head, lane = self._cursor, self._lane
         head.number += 1
-        head.total += sum(len(range(*each.added)) for each in tables.values())
+        for edits in tables.values():
+            first, end = edits.added
+            head.total += end - first
         self.save()
         entry = LogEntry(
             _entry_id(lane, head.number),

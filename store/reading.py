@@ -128,15 +128,16 @@ def read_with_originals(store: Store, ids: Collection[str]) -> dict[str, StoredP
     posts, removing = read_live(store, ids), being_removed(store)
     originals = store.get(POSTS, {post.retweet_of for post in posts.values() if post.retweet_of})
 
-    def is_leaving(post: StoredPost) -> bool:
-        return any(
-            post.created_at <= removing.get(each or "", -2) for each in (post.author_id, post.written_by)
-        )
+    def is_being_removed(post: StoredPost) -> bool:
+        for account_id in post.author_id, post.written_by:
+            if account_id and account_id in removing and post.created_at <= removing[account_id]:
+                return True
+        return False
 
     return {
         key: post.joined(originals)
         for key, post in posts.items()
-        if not (is_leaving(post) or is_leaving(post.shown_from(originals)))
+        if not (is_being_removed(post) or is_being_removed(post.shown_from(originals)))
     }
 
 

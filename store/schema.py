@@ -90,7 +90,7 @@ class LogEntry(Value):
 
 
 class Cursor(Value):
-    """A place in one lane of the change log: the last entry written, or the last that a follower applied."""
+    """A place in one lane of the change log: the last entry written, or the last that a consumer applied."""
 
     id: str
     number: int = 0
@@ -168,7 +168,9 @@ class Slice(Value):
     """How often one of its posts has changed since."""
     marked_at: int = 0
     due_since: int = 0
+    """When the oldest of those changes was marked."""
     claimed_at: int = 0
+    """When an analyst last began on it."""
     method: str | None = None
     """The analyses and their versions. None if it was never analysed."""
     results: Results | None = None
@@ -247,4 +249,4 @@ BUNDLES = Table("bundles", Blob, page=4)
 TABLES: tuple[Table[Any], ...] = tuple(
     each for each in list(globals().values()) if isinstance(each, Table) and each is not FORMAT_MARK
 )
-"""The tables above in their order, which puts `info` first."""
+"""Every `Table` above, in order, which puts `info` first. `cloning.py` adds other modules' tables."""

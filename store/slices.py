@@ -180,11 +180,12 @@ class ResultReader:
         holders = [each.results for each in (self.slices if within is None else within)]
         if within is None and self.joined:
             holders.append(self.joined.results)
-        return {
-            f"{results.id}/{table.name}/{number}": results.ranges.get(f"{table.name}/{number}", {})
-            for results in filter(None, holders)
-            for number in range(results.blobs.get(table.name, 0))
-        }
+        ranges = {}
+        for results in filter(None, holders):
+            for number in range(results.blobs.get(table.name, 0)):
+                part = f"{table.name}/{number}"
+                ranges[f"{results.id}/{part}"] = results.ranges.get(part, {})
+        return ranges
 
     def _read_blobs(self, ids: list[str]) -> Iterator[bytes]:
         for start in range(0, len(ids), _BLOBS_PER_QUERY):

@@ -1,4 +1,8 @@
-"""Opens and saves a batch of changes to posts and accounts. Every writer of those goes through here."""
+"""Opens and saves a batch of changes to posts and accounts. Every writer of those goes through here.
+
+A post or an account is stored twice: as a document, which is a record to look up by id, and as a row of the
+columnar tables in `table/`, which queries scan.
+"""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -36,11 +40,12 @@ def save_batch(
     offsets: Mapping[int, int] = {},
     sent_at: int | None = None,
 ) -> None:
-    """Writes the batch's documents, its rows and its log entry. The caller then commits the counters."""
+    """Writes the batch's documents, its rows and its log entry. The caller then saves the counters."""
     work = batch.work
     counters.add_sums(work.finish_sums())
     counters.add_volume(work.volume)
-    if not (offsets or work.deleted_accounts or work.changes != Changes()):
+    needs_log_entry = offsets or work.deleted_accounts or work.changes != Changes()
+    if not needs_log_entry:
         _save_documents(store, work)
         return
     head = log.Head(store, lane)
@@ -56,10 +61,10 @@ def _save_documents(store: Store, work: Workspace) -> None:
     accounts, stored = work.changed_accounts.values(), work.stored_account_ids
     store.put(ACCOUNTS, [account for account in accounts if account.id in stored])
     store.insert(ACCOUNTS, [account for account in accounts if account.id not in stored])
-    posts, known = [post for post in work.changed_posts.values() if post], work.stored_posts
+    posts = [post for post in work.changed_posts.values() if post]
     posts.sort(key=attrgetter("author_id"))  # so that reading a timeline touches few pages
-    store.insert(POSTS, [post for post in posts if post.id not in known])
-    store.put(POSTS, [post for post in posts if post.id in known])
+    store.insert(POSTS, [post for post in posts if post.id not in work.stored_posts])
+    store.put(POSTS, [post for post in posts if post.id in work.stored_posts])
 
 
 def write_directly(store: Store, change: Callable[[Batch], object], expired_before: int = 0) -> Changes:

@@ -26,6 +26,7 @@ def add_data_routes(app: FastAPI, settings: Settings, open_pages: OpenPages | No
         runner.close()
 
     api = APIRouter(prefix="/api", tags=["data"], lifespan=closing_the_store)
+    # A route's module decides who may call it.
     for check, modules in (
         (guard.totals, (state, topics)),
         (guard.accounts_and_posts, (accounts, posts, stories, groups, links, reports)),

@@ -110,7 +110,7 @@ class QueryRunner:
         if self._snapshot and (is_recent or is_current(db.store, self._snapshot)):
             db.snapshot = self._snapshot
         yield
-        used = vars(db).get("snapshot")
+        used = vars(db).get("snapshot")  # `db.snapshot` would compute one that the query did not need.
         if used and used is not self._snapshot:
             is_large = sum(topic.posts for topic in used.topics) > _SMALL_STORE_POSTS
             life = _SNAPSHOT_LIFE * (time.monotonic() - started) if is_large else 0.0

@@ -65,7 +65,9 @@ def create_app(
 
 async def _refuse_invalid(_: Request, error: RequestValidationError) -> Response:
     """FastAPI's own answer repeats the input, and fails on what JSON cannot hold: NaN, a lone surrogate."""
-    detail = [{key: problem[key] for key in ("type", "loc", "msg")} for problem in error.errors()]
+    detail = []
+    for problem in error.errors():
+        detail.append({key: problem[key] for key in ("type", "loc", "msg")})
     return JSONResponse({"detail": detail}, 422)
 
 

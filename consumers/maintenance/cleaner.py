@@ -76,8 +76,11 @@ class Cleaner(LogConsumer):
         for account in self.store.find(ACCOUNTS, BY_HANDLE, handles):
             if account.handle_id and not account.id.startswith(DERIVED):
                 holders.setdefault(account.handle_id, []).append(account)
-        waiting = (key for key, account in self.store.get(ACCOUNTS, holders).items() if account.awaits_id)
-        return [holder.id for key in waiting if (holder := holder_of(holders[key]))]
+        real_ids = []
+        for stand_in in self.store.get(ACCOUNTS, holders).values():
+            if stand_in.awaits_id and (holder := holder_of(holders[stand_in.id])):
+                real_ids.append(holder.id)
+        return real_ids
 
     def _join(self, real_ids: list[str], batch: Batch) -> None:
         batch.work.load(account_ids=real_ids)

@@ -88,7 +88,8 @@ def _relabelled(
     for post in posts:
         if post.is_live:
             text = post.shown_from(originals).content.text
-            yield post, relabel(post.topics, (text or None) if post.retweet_of else text)
+            has_lost_original = post.retweet_of and not text
+            yield post, relabel(post.topics, None if has_lost_original else text)
 
 
 def _relabel(batch: Batch, post: StoredPost, topics: tuple[str, ...]) -> None:
@@ -97,6 +98,6 @@ def _relabel(batch: Batch, post: StoredPost, topics: tuple[str, ...]) -> None:
         return
     batch.remove_without_tombstone(post)
     account, audience = batch.work.account(post.author_id), post.last_audience or post.audience
-    has_dated_it = audience and recency(audience) in map(recency, account.profiles)
-    if not account.chore and (has_dated_it or not account.totals.posts):
+    gave_the_profile = audience and recency(audience) in map(recency, account.profiles)
+    if not account.chore and (gave_the_profile or not account.totals.posts):
         account.chore = "date_profile"

@@ -47,7 +47,9 @@ class Maintenance:
         is_sweeping = info.swept_to is not None
         if is_sweeping:
             sweep_some(store)
-        is_busy = any([do_some_chores(store), self._expire_some(info.cutoff), info.relabelling, is_sweeping])
+        did_chores = do_some_chores(store)
+        did_expire = self._expire_some(info.cutoff)
+        is_busy = did_chores or did_expire or is_sweeping or info.relabelling is not None
         self._cleaner.step()
         self._marker.step()
         if is_busy:

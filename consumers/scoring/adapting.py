@@ -37,7 +37,9 @@ def adapt_to_labels(store: Store, bundle: Bundle) -> tuple[Bundle, list[Gain]]:
     def adapt_part(
         name: str, score: str, kind: type[Learner[T, Any]], labelled: list[tuple[T, bool]]
     ) -> None:
-        adaptation = adapt(kind, parts[name], [each for each, _ in labelled], [each for _, each in labelled])
+        examples = [example for example, _ in labelled]
+        verdicts = [verdict for _, verdict in labelled]
+        adaptation = adapt(kind, parts[name], examples, verdicts)
         parts[name] = adaptation.part
         if labelled:
             gains.append(

@@ -151,15 +151,21 @@ def read_in_part(store: Store, account_id: str, wanted: Collection[tuple[int, st
     The wanted posts are usually the newest, or lie together further back. Any others are read one by one.
     """
     found: list[StoredPost] = []
-    left, upto, attempts = sorted(wanted), _NEWEST, 0
+    left = sorted(wanted)
+    upto, attempts = _NEWEST, 0
     while left or not attempts:
-        count = MAX_HISTORY + (max(len(left), 1) if attempts < 2 else 1)
+        together = max(len(left), 1) if attempts < 2 else 1
+        count = MAX_HISTORY + together
         posts = store.last(_HISTORY, BY_TIMELINE, count, (account_id, *upto))
         found += posts
         if len(posts) < count:
             break
-        del left[bisect_left(left, (posts[MAX_HISTORY].created_at, posts[MAX_HISTORY].id)) :]
-        upto, attempts = left[-1] if left else upto, attempts + 1
+        # From this post on, each has its whole history among those that were read.
+        covered = posts[MAX_HISTORY]
+        del left[bisect_left(left, (covered.created_at, covered.id)) :]
+        if left:
+            upto = left[-1]
+        attempts += 1
     return found
 
 

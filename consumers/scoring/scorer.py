@@ -45,6 +45,7 @@ class Scorer(LogConsumer):
         self._models, self._advance = models, advance
         self._histories = Histories(store)
         self._scored = 0, 0
+        """The posts and the accounts in the batch that is not yet committed."""
         self._every_author: Authors | None = None
 
     def work(self, owns: Callable[[str], bool]) -> bool:
@@ -60,7 +61,9 @@ class Scorer(LogConsumer):
         return super().has_reached(store, target) and not store.one(RESCORING, Rescoring().id)
 
     def apply(self, entries: list[LogEntry]) -> Write | None:
-        if not (edits := [entry.tables for entry in entries if entry.tables]):
+        """Scores the rows that these entries added, apart from those that they also replaced or deleted."""
+        edits = [entry.tables for entry in entries if entry.tables]
+        if not edits:
             return None
         # Later entries are ignored. An account that posts all the time would otherwise get no score for as
         # long as the scorer is behind.
@@ -86,10 +89,8 @@ class Scorer(LogConsumer):
                 self._every_author = every._replace(former_revisions=every.revisions)
         # The list of authors is read only once, so it is out of date for those that have changed since.
         authors = self._every_author.select(np.union1d(posts["author"], accounts["key"]))
-        for keys, versions in (posts["author"], posts["version"]), (accounts["key"], accounts["version"]):
-            places = authors.keys.searchsorted(keys)
-            has_changed = places[versions.to_numpy() > authors.revisions[places]]
-            authors = authors.select(np.delete(authors.keys, has_changed)).select(authors.keys)
+        authors = _forget_changed(authors, posts["author"], posts["version"])
+        authors = _forget_changed(authors, accounts["key"], accounts["version"])
         write = self._score(posts.drop_columns("version"), accounts, authors, np.zeros(0, np.int64))
 
         def commit() -> None:
@@ -147,7 +148,9 @@ def _next_segments(reader: TableReader, done: Rescoring, room: int) -> list[list
     waiting = []
     for number, (table, last) in enumerate([(POST_TABLE, done.posts_to), (ACCOUNT_TABLE, done.accounts_to)]):
         listed = reader.segments(table)
-        waiting += [(at / len(listed), number, each) for at, each in enumerate(listed) if each.id > last]
+        for place, segment in enumerate(listed):
+            if segment.id > last:
+                waiting.append((place / len(listed), number, segment))
     chosen: list[list[SegmentInfo]] = [[], []]
     for _, number, segment in sorted(waiting):
         if room > 0:
@@ -175,7 +178,7 @@ def _without_repeats(store: Store, posts: pa.RecordBatch) -> pa.RecordBatch:
 
 
 def _authors(accounts: pa.RecordBatch) -> Authors:
-    """Each change to an account raises its revision by one, and gives it a row."""
+    """The accounts behind these rows. Each change to an account gives it a row, with the next revision."""
     rows = accounts.select(["key", "version", "posts"]).sort_by(
         [("key", "ascending"), ("version", "descending")]
     )
@@ -185,6 +188,14 @@ def _authors(accounts: pa.RecordBatch) -> Authors:
     former = versions[newest + changes - 1] - 1
     has_gap = former + changes != versions[newest]
     return Authors(keys[newest], posts[newest], versions[newest], np.where(has_gap, -1, former))
+
+
+def _forget_changed(authors: Authors, keys: pa.Array, versions: pa.Array) -> Authors:
+    """Makes an author unknown if one of these rows is newer than what `authors` has of it."""
+    places = authors.keys.searchsorted(keys)
+    changed = places[versions.to_numpy() > authors.revisions[places]]
+    unchanged = authors.select(np.delete(authors.keys, changed))
+    return unchanged.select(authors.keys)
 
 
 def _merge_ranges(ranges: Sequence[tuple[int, int]]) -> list[tuple[int, int]]:

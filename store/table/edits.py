@@ -38,7 +38,7 @@ _PATCHED_COLUMNS = {"version", *PATCHED_FIELDS}
 class TableWrites:
     """What a workspace's changes add to the tables.
 
-    Making it sets `row` in the changed records, so that comes before they are saved.
+    Creating it sets `row` in the changed records, so create it before they are saved.
     """
 
     def __init__(self, work: Workspace, head: Head) -> None:

@@ -35,7 +35,7 @@ PATCHED_FIELDS = (
     "spread_at",
     "top_level",
 )
-"""These change often, and no model reads them, so a post's row is only patched."""
+"""These change often, and no model reads them, so a change keeps the post's row and its scores."""
 _OF_ACCOUNT = ("id", "network", "badge", "copies", "same_as")
 _NO_PROFILE = Profile(0)
 

@@ -85,8 +85,11 @@ def add(store: Store, table: ColumnTable, rows: pa.Table) -> None:
 def update(store: Store, table: ColumnTable, segment: SegmentInfo, columns: pa.Table, hidden: Mask) -> None:
     """Replaces whole columns of a segment, and says which of its rows are hidden from now on."""
     changed_blobs = _by_blob(table, segment, columns.schema.names)
-    sharing = _by_blob(table, segment, table.schema.names)
-    kept = [name for blob in changed_blobs for name in sharing[blob] if name not in changed_blobs[blob]]
+    all_blobs = _by_blob(table, segment, table.schema.names)
+    # A blob is rewritten whole, so the unchanged columns that share it are read first.
+    kept = []
+    for blob_id, changed in changed_blobs.items():
+        kept += [name for name in all_blobs[blob_id] if name not in changed]
     for name, column in read(store, table, [segment], kept)[0].items():
         columns = columns.append_column(name, column)
     store.put(COLUMNS, _blobs(table, segment, columns))
