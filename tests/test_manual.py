@@ -10,6 +10,7 @@ from credstream.consumers.analyst import Analyst
 from credstream.core.message import decode
 from credstream.daemon.cli import main
 from credstream.queries.database import open_database
+from credstream.queries.filters import Filter
 from credstream.store.cloning import COPY_MARKS, EVERY_TABLE
 from tests.made_up.tweets import delete, tweet
 from tests.support.commands import run
@@ -64,14 +65,15 @@ def test_the_table_of_stored_records_is_complete():
     assert set(re.findall(r"`(\w+)`", first_cells)) == {table.name for table in (*EVERY_TABLE, COPY_MARKS)}
 
 
-def test_the_example_of_an_analysis_works(tmp_store):
-    [code] = re.findall(r"```python\n(.*?)```", (DOCS / "maintaining.md").read_text("utf-8"), re.DOTALL)
-    exec(code, example := {})
+def test_the_examples_of_a_question_and_an_analysis_work(tmp_store):
+    blocks = re.findall(r"```python\n(.*?)```", (DOCS / "maintaining.md").read_text("utf-8"), re.DOTALL)
+    exec("\n".join(blocks), example := {})
     Pipeline(tmp_store).feed(tweet(1, lang="de"), tweet(2, lang="fr"), tweet(3, lang="de"), delete(2))
     Analyst(tmp_store, [example["Languages"]]).catch_up()
     with open_database(tmp_store) as database:
         database.add_results(example["LANGUAGES"])
         assert database.rows("FROM languages") == [{"lang": "de", "posts": 2}]
+        assert example["count_languages"](database, Filter()) == [example["LanguageRow"]("de", 2)]
 
 
 def test_the_example_of_a_message_can_be_read():
