@@ -14,7 +14,7 @@ from ..store.labels import discard_purged
 from ..store.positions import fence_ingest
 from ..store.writing import STEP, write_directly
 from .analyses import ANALYSES
-from .analyses.factchecks import Matcher
+from .analyses.factchecks import FactCheckMatcher
 from .analyst import Analyst
 from .maintenance.steps import Maintenance
 
@@ -39,7 +39,7 @@ def finish_maintenance(store: Store, maintenance: Maintenance) -> None:
     discard_purged(store)
     discard_purged_annotations(store)
     Analyst(store, ANALYSES).catch_up()
-    Matcher(store).catch_up()
+    FactCheckMatcher(store).catch_up()
     store.scrub()
 
 

@@ -10,7 +10,7 @@ from functools import partial
 from msgspec import structs
 
 from ..bus.base import Bus, Offsets
-from ..consumers.analyses.factchecks import Matcher
+from ..consumers.analyses.factchecks import FactCheckMatcher
 from ..consumers.maintenance.steps import Maintenance
 from ..consumers.scoring.scorer import Scorer
 from ..core.errors import Unavailable
@@ -161,7 +161,7 @@ class Pipeline:
         heartbeat.retry(maintenance.refresh)  # on the core that the analyst leaves free
         heartbeat.wait_until(lambda: read_requests(store).answered >= request, _CHECK_SECONDS)
         if not self.supervisor.signal:  # A stop does not wait for it. The next start goes on.
-            heartbeat.retry(Matcher(store, heartbeat).catch_up)
+            heartbeat.retry(FactCheckMatcher(store, heartbeat).catch_up)
         heartbeat.retry(maintenance.finish)
 
     def _close_run(self, store: Store, run: str) -> Ledger:

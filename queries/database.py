@@ -22,27 +22,27 @@ from .tables import Tables
 class Database(Tables):
     def __init__(self, store: Store, spill_folder: str | None = None) -> None:
         super().__init__(store, spill_folder)
-        self._admitting: dict[Filter, str] = {}
+        self._where_posts: dict[Filter, str] = {}
 
-    def showing(self, test: str, public: bool) -> str:
+    def where_content(self, test: str, public: bool) -> str:
         """The condition that a row of `posts` passes a test of its content, or retweets one that does."""
         return _among_or_retweeting(
             self.keep(f"SELECT key FROM posts WHERE ({test}) AND {self.shown_to(public)}")
         )
 
-    def admitting(self, wanted: Filter) -> str:
+    def where_posts(self, wanted: Filter) -> str:
         """The condition on a row of `posts` for all of the filter but its `conditions`.
 
         Raises `NotFound` for an unknown topic, account, story or group. It names columns without a table's
         name, so apply it before a join. It may run queries, so call it before you open a result.
         """
-        if wanted not in self._admitting:
+        if wanted not in self._where_posts:
             conditions = self._own_conditions(wanted)
             conditions += self._content_conditions(wanted, " AND ".join(conditions))
-            self._admitting[wanted] = " AND ".join(conditions)
-        return self._admitting[wanted]
+            self._where_posts[wanted] = " AND ".join(conditions)
+        return self._where_posts[wanted]
 
-    def meeting(self, wanted: Filter) -> str:
+    def where_fields(self, wanted: Filter) -> str:
         """The filter's `conditions`, on a row whose columns are named like the fields. Null meets none."""
         tests = ["true"]
         for field, comparison, value in map(structs.astuple, wanted.conditions):
@@ -87,7 +87,7 @@ class Database(Tables):
             if link.startswith("https://t.co/"):  # X shows these in a text, but `links` has where they lead.
                 in_text = rf"\b{re.escape(link.removeprefix('https://'))}\b"
                 test += f" OR regexp_matches(text, {self.bind(in_text)})"
-            conditions.append(self.showing(test, wanted.public))
+            conditions.append(self.where_content(test, wanted.public))
         if wanted.languages:
             is_wanted = f"list_contains({self.bind(sorted(wanted.languages))}, lang)"
             originals = self.keep(f"""

@@ -16,7 +16,7 @@ from ..core.scores import ACCOUNT_COLUMNS, POST_COLUMNS, Stance
 from .filter_options import FILTER_OPTIONS
 
 REACH = ("retweets_received", "retweeters", "inauthentic_retweeters")
-"""The fields that `accounts/reach.py` computes."""
+"""The fields that `accounts/figures.py` computes."""
 ACCOUNT_NUMBERS = (
     *("credibility", "credibility_class", "posts", "followers", "friends", "verified", "retweet_rate"),
     *("statuses", "favourites", "listed", *REACH, "link_rating", *ACCOUNT_COLUMNS, *EQUATIONS),

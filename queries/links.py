@@ -60,7 +60,7 @@ def link_page(db: Database, wanted: Filter, order: LinkOrder, offset: int, limit
     shares = db.keep(f"SELECT * REPLACE (hash(name) AS name) FROM ({_shares(db, wanted, order)})")
     ranked = db.keep(f"""
         SELECT name AS hashed, posts, {"" if order.ascending else "-"}{order.by}::DOUBLE AS value
-        FROM ({_links(db, _by_author(f"FROM {shares}"), order)}) WHERE {db.meeting(wanted)}
+        FROM ({_links(db, _by_author(f"FROM {shares}"), order)}) WHERE {db.where_fields(wanted)}
     """)
     total = db.value(f"SELECT count(*) FROM {ranked}")
     page = _named_page(db, shares, ranked, order, offset, limit)
@@ -91,7 +91,7 @@ def _column(order: LinkOrder) -> str:
 
 def all_links(db: Database, wanted: Filter, order: LinkOrder) -> Rows:
     links = _links(db, _by_author(_shares(db, wanted, order)), order, "profiles")
-    return Rows.of_query(db, LinkRow, f"FROM ({links}) WHERE {db.meeting(wanted)}", _sorting(order))
+    return Rows.of_query(db, LinkRow, f"FROM ({links}) WHERE {db.where_fields(wanted)}", _sorting(order))
 
 
 def _shares(db: Database, wanted: Filter, order: LinkOrder) -> str:
@@ -99,7 +99,7 @@ def _shares(db: Database, wanted: Filter, order: LinkOrder) -> str:
 
     `holder` is the key of the post that has the link, which for a retweet is its original.
     """
-    posts = f"(FROM posts WHERE {db.admitting(wanted)})"
+    posts = f"(FROM posts WHERE {db.where_posts(wanted)})"
     names = _column(order)
     pairs = f"list_zip({names}, domains)"
     links = f"unnest(if(len({names}) = 1, {pairs}, list_distinct({pairs}))) AS link"

@@ -17,7 +17,15 @@ from ..store.sql import Connection
 from ..store.table.reader import TableReader
 from ..store.table.rows import ACCOUNT_TABLE, POST_TABLE, ColumnTable, key_of
 
-_CONTENT = ("text", "links", "canonical_links", "domains", "hashtags", "has_media")
+_CONTENT = {
+    "text": "''",
+    "links": "[]",
+    "canonical_links": "[]",
+    "domains": "[]",
+    "hashtags": "[]",
+    "has_media": "NULL",
+}
+"""What a retweet shows of its original, each with its blank value in SQL."""
 _REFERENCES = ("mentions", "reply_to", "reply_to_post", "reply_to_post_key", "quote_of", "quote_of_key")
 _MANY_KEYS = 100_000
 """So many keys are in nearly every segment, and then a join is quicker than looking for them."""
@@ -120,8 +128,7 @@ class Tables(Connection):
         """A removed account's posts, and retweets' copies of them, are hidden before they are erased."""
         if self._removing:
             blanked = ", ".join(
-                f"if(writer.account IS NULL, {name}, {blank}) AS {name}"
-                for name, blank in zip(_CONTENT, ("''", "[]", "[]", "[]", "[]", "NULL"), strict=True)
+                f"if(writer.account IS NULL, {name}, {blank}) AS {name}" for name, blank in _CONTENT.items()
             )
             rows = f"""(
                 SELECT post.* REPLACE ({blanked}) FROM {rows} post

@@ -44,7 +44,7 @@ def make_report(location: str, subject: str | None, wanted: Filter) -> str:
     """
     wanted = structs.replace(wanted, public=True)
     with open_store(location) as store, open_database(store) as db:
-        db.admitting(wanted)  # refuses an unknown topic, story, group or account
+        db.where_posts(wanted)  # refuses an unknown topic, story, group or account
         named = identify(db, subject, wanted) if subject else None
         hidden = [story_id(each) for each in annotated_stories(db).hidden]
         provenance = of_store(store)

@@ -53,7 +53,7 @@ _Encoded = dict[_Post, tuple[str, PostVector]]
 """Each post's plain text and vector."""
 
 
-class Matcher:
+class FactCheckMatcher:
     def __init__(self, store: Store, heartbeat: Heartbeat | None = None) -> None:
         """A daemon's matcher stops with the `heartbeat`. Without a heartbeat, it shows a progress bar."""
         self._store, self._heartbeat = store, heartbeat

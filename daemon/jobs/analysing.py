@@ -18,12 +18,12 @@ log = logging.getLogger(__name__)
 def analyse(store: Store, posts: int) -> None:
     """Analyses all that waits, and matches stories to fact checks. `posts` only sizes the progress bar."""
     from ...consumers.analyses import ANALYSES
-    from ...consumers.analyses.factchecks import Matcher
+    from ...consumers.analyses.factchecks import FactCheckMatcher
     from ...consumers.analyst import Analyst
 
     with progress_bar("Analysing", posts) as advance:
         Analyst(store, ANALYSES).catch_up(advance)
-    Matcher(store).catch_up()
+    FactCheckMatcher(store).catch_up()
 
 
 def analyse_once(store: Store) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...consumers.analyses.factchecks import Matcher
+from ...consumers.analyses.factchecks import FactCheckMatcher
 from ...core.errors import CredstreamError, Fenced
 from ...core.factchecks import MAX_CHECKS, Collected, EncoderFiles, FactCheck, Vectors
 from ...models.factchecks.encoder import DEFAULT_ENCODER, Encoder, fetch_encoder
@@ -59,7 +59,7 @@ def import_factchecks(
     with open_store(location, create=True) as store:
         total = _update(store, combine)
         analyse_once(store)
-        Matcher(store).catch_up()
+        FactCheckMatcher(store).catch_up()
         with open_database(store) as db:
             matched = rank_stories(db, Filter(), by="factcheck_similarity", limit=0).total
             stories = db.value("SELECT count(*) FROM story_sizes")

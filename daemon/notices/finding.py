@@ -78,7 +78,7 @@ class Finder:
 
     def _find(self, db: Database, since: int) -> list[Notice]:
         # A surge is compared with the hour before it.
-        admitted = db.admitting(Filter(since=since - 2 * HOUR, public=True))
+        admitted = db.where_posts(Filter(since=since - 2 * HOUR, public=True))
         posts = db.keep(f"""
             SELECT key, author, created_at, topics, retweet_of_key,
                 reply_to_post_key IS NOT NULL AND NOT is_retweet AS is_reply

@@ -5,7 +5,7 @@ import time
 from concurrent.futures import wait
 
 from ...consumers.analyses import ANALYSES
-from ...consumers.analyses.factchecks import Matcher
+from ...consumers.analyses.factchecks import FactCheckMatcher
 from ...consumers.analyst import Analyst, Schedule
 from ...runtime.heartbeat import Heartbeat, Stopped
 from ...runtime.settings import Settings
@@ -43,7 +43,7 @@ def run(settings: Settings, heartbeat: Heartbeat) -> None:
 def _run_matcher(settings: Settings, heartbeat: Heartbeat) -> None:
     """Matches whenever the stories or the fact checks have changed. A failure does not stop the analyst."""
     with heartbeat.retry(lambda: open_store(settings.store)) as store:
-        matcher, matched, rest = Matcher(store, heartbeat), None, 0.0
+        matcher, matched, rest = FactCheckMatcher(store, heartbeat), None, 0.0
         while True:
             heartbeat.sleep(max(rest, MATCHER_PAUSE))
             try:

@@ -79,7 +79,8 @@ def find_amplified(figures: Figures, keys: Keys = None) -> list[Amplified]:
             retweets_received, retweets_per_post, retweeters, scored_retweeters, inauthentic_retweeters,
             round(scored_retweeters * inauthentic_retweeters)::BIGINT AS low_retweeters
         FROM ({figures.query(fields, keys, with_retweeted=True)})
-        WHERE scored_retweeters >= {FEW_RETWEETERS} AND followers IS NOT NULL AND {db.meeting(figures.wanted)}
+        WHERE scored_retweeters >= {FEW_RETWEETERS} AND followers IS NOT NULL
+            AND {db.where_fields(figures.wanted)}
             AND {_surely_above("inauthentic_retweeters", "scored_retweeters", LEAST_SHARE)}
     """)
     if not suspects.num_rows:

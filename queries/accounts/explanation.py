@@ -107,7 +107,7 @@ def explain_account(db: Database, id_or_handle: str, wanted: Filter, recent: int
             f"{id_or_handle} has no post on {' or '.join(wanted.topics) or wanted.network}{others}."
         )
     first = as_row(rows[0], AccountRow)
-    on_any_topic = db.admitting(structs.replace(wanted, topics=()))
+    on_any_topic = db.where_posts(structs.replace(wanted, topics=()))
     newest = f"""
         SELECT key FROM {db.posts_with("author", [key])} WHERE {on_any_topic}
         ORDER BY created_at DESC, id DESC LIMIT {max(recent, RECENT):d}
@@ -187,7 +187,7 @@ def _summary(
 
 def _lacks_retweet_counts(figures: Figures, row: Row) -> bool:
     db = figures.db
-    on_topic = db.admitting(structs.replace(figures.wanted, topics=(row["topic"],)))
+    on_topic = db.where_posts(structs.replace(figures.wanted, topics=(row["topic"],)))
     posts = f"{db.posts_with('author', [row['key']])} WHERE NOT is_retweet AND {on_topic}"
     return bool(db.value(f"SELECT bool_and(retweets IS NULL) FROM {posts}"))
 

@@ -161,7 +161,7 @@ class Figures:
     def _with_stored_retweets(self) -> list[tuple[Network, str]]:
         found = []
         for each in self.topics if self.wanted.has_window else ():
-            on_topic = self.db.admitting(Filter(topics=(each.topic,), network=each.network))
+            on_topic = self.db.where_posts(Filter(topics=(each.topic,), network=each.network))
             names_its_source = "retweet_of_key != 0 OR written_by_key IS NOT NULL"
             if self.db.value(f"SELECT true FROM posts WHERE ({names_its_source}) AND {on_topic} LIMIT 1"):
                 found.append((each.network, each.topic))
@@ -260,7 +260,7 @@ class Figures:
 
     def _admitted(self) -> str:
         topics = () if self.window.only_topic else self.wanted.topics
-        return self.db.admitting(structs.replace(self._counted, topics=topics))
+        return self.db.where_posts(structs.replace(self._counted, topics=topics))
 
     def _topic_of_post(self) -> str:
         """A post counts once on each of its topics. With one topic wanted, no list has to be unpacked."""

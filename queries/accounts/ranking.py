@@ -16,7 +16,7 @@ from .figures import MEASURED, OF_POPULATION, Figures, Keys
 from .rows import AccountRow, account_fields
 from .wording import retweets_counted
 
-_ORDER = "is_slight, value NULLS LAST, account_id"
+_ORDER = "too_few, value NULLS LAST, account_id"
 _OF_WINDOW = ("posts", "retweet_rate", *MEASURED, *OF_POPULATION)
 _COUNTS = ("posts", "retweets_received", "retweeters")
 """An account that is absent from a window has 0 of these there. Its other figures are unknown."""
@@ -99,14 +99,14 @@ class _Ranker:
         [self._topic] = figures.topics
         self._figures, self._order = figures, order
         self._by = by = order.by or ("credibility" if self._topic.scorable else "retweets_received")
-        passes = db.meeting(wanted)
+        passes = db.where_fields(wanted)
         if part := encodable(order.handle.strip().removeprefix("@")):
             passes += f" AND contains(lower(coalesce(handle, name)), {db.bind(part.lower())})"
         fields = [by, *(each.field for each in wanted.conditions)]
         # A share of a handful would fill the first pages with accounts that one bot once retweeted.
-        is_slight = f"scored_retweeters < {FEW_RETWEETERS}" if by == "inauthentic_retweeters" else "false"
+        too_few = f"scored_retweeters < {FEW_RETWEETERS}" if by == "inauthentic_retweeters" else "false"
         self._ranked = db.keep(f"""
-            SELECT key, {passes} AS passes, {is_slight} AS is_slight,
+            SELECT key, {passes} AS passes, {too_few} AS too_few,
                 {"" if order.ascending else "-"}{by}::DOUBLE AS value
             FROM ({figures.query(fields, with_retweeted=by in REACH)})
         """)
@@ -116,7 +116,7 @@ class _Ranker:
         rows = account_fields(self._figures, keys, with_retweeted=self._by in REACH)
         chosen = "passes" if keys is None else self._is_among(keys)
         return f"""
-            FROM ({rows}) JOIN (SELECT key, is_slight, value FROM {self._ranked} WHERE {chosen}) USING (key)
+            FROM ({rows}) JOIN (SELECT key, too_few, value FROM {self._ranked} WHERE {chosen}) USING (key)
         """
 
     def page(self) -> Ranking:
@@ -142,7 +142,7 @@ class _Ranker:
         db, order = self._figures.db, self._order
         contenders = db.first_with_ties(
             f"(FROM {self._ranked} WHERE passes)",
-            "is_slight, value IS NULL, coalesce(value, 0)",
+            "too_few, value IS NULL, coalesce(value, 0)",
             order.offset + order.limit,
         )
         profiles = db.profiles_with(db.table(f"SELECT key FROM {contenders}")["key"])
@@ -159,11 +159,11 @@ class _Ranker:
         db, is_on_page = self._figures.db, self._is_among(keys)
         found = db.rows(f"""
             WITH last AS (
-                SELECT max(value) AS value, max(is_slight) AS is_slight FROM {self._ranked} WHERE {is_on_page}
+                SELECT max(value) AS value, max(too_few) AS too_few FROM {self._ranked} WHERE {is_on_page}
             )
-            SELECT key, rank() OVER (ORDER BY ranked.is_slight, ranked.value) AS rank
+            SELECT key, rank() OVER (ORDER BY ranked.too_few, ranked.value) AS rank
             FROM {self._ranked} ranked, last
-            WHERE ranked.value <= last.value OR (last.is_slight AND ranked.value IS NOT NULL)
+            WHERE ranked.value <= last.value OR (last.too_few AND ranked.value IS NOT NULL)
             QUALIFY {is_on_page}
         """)
         ranks = {row["key"]: row["rank"] for row in found}
@@ -178,7 +178,7 @@ class _Ranker:
             until = db.value(f"SELECT max(created_at) + 1 FROM posts WHERE created_at >= {wanted.since:d}")
         earlier = structs.replace(wanted, since=max(2 * wanted.since - until, 0), until=wanted.since)
         on_topic = Filter(topics=wanted.topics, network=wanted.network).during(*earlier.span)
-        if not db.value(f"SELECT true FROM posts WHERE {db.admitting(on_topic)} LIMIT 1"):
+        if not db.value(f"SELECT true FROM posts WHERE {db.where_posts(on_topic)} LIMIT 1"):
             return None  # The store starts here, so every account would seem to have risen from nothing.
         rows = Figures(db, earlier).query([by], keys)
         found = {row["key"]: row[by] for row in db.rows(f"SELECT key, {by} FROM ({rows})")}

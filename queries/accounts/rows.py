@@ -141,7 +141,7 @@ def account_fields(
 
 def all_accounts(db: Database, wanted: Filter) -> Rows:
     """The rows of `export accounts`, in order of id and topic."""
-    rows = f"FROM ({account_fields(Figures(db, wanted))}) WHERE {db.meeting(wanted)}"
+    rows = f"FROM ({account_fields(Figures(db, wanted))}) WHERE {db.where_fields(wanted)}"
     return Rows.of_query(db, AccountRow, rows, "account_id, topic")
 
 

@@ -33,7 +33,7 @@ def find(db: Database, typed: str, wanted: Filter, offset: int, limit: int) -> F
         return Found(named, False, 0, offset, [])
     shown = db.shown_to(wanted.public, "key")
     if wanted != Filter(public=wanted.public):
-        shown += f" AND key IN (SELECT author FROM posts WHERE {db.admitting(wanted)})"
+        shown += f" AND key IN (SELECT author FROM posts WHERE {db.where_posts(wanted)})"
     text = db.bind(part)
     # After an @ or in a link, it can only be a handle.
     may_be_name = part == typed.strip().lower()

@@ -26,7 +26,7 @@ class SpreadStory(Struct):
 
 def stories_spread_by(db: Database, key: int, wanted: Filter, limit: int) -> list[SpreadStory]:
     """Those to which the account added the most posts and retweets come first."""
-    admitted = db.admitting(wanted)
+    admitted = db.where_posts(wanted)
     own = db.keep(f"""
         SELECT key, is_retweet FROM {db.posts_with("author", [key])}
         WHERE {admitted} AND (is_retweet OR coalesce(reply_to_post_key, quote_of_key) IS NULL)

@@ -40,7 +40,7 @@ class Window:
     def totals(self) -> str:
         """The name of a table with the totals of each account `key` on each `topic` that it posted on."""
         db = self.db
-        posts = f"posts WHERE {db.admitting(self._window)}"
+        posts = f"posts WHERE {db.where_posts(self._window)}"
         in_all = "posts AS all_posts, originals AS all_originals, retweets AS all_retweets"
         if self.only_topic:
             topic = db.bind(self.only_topic)

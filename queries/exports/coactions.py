@@ -29,7 +29,7 @@ def coactions(
     A weight counts the source's posts that did what one of the target's did, at most that long apart.
     The database is read at once, and not needed for the tables.
     """
-    posts = f"posts WHERE is_retweet = {kind == 'retweet'} AND {db.admitting(wanted)}"
+    posts = f"posts WHERE is_retweet = {kind == 'retweet'} AND {db.where_posts(wanted)}"
     if kind == "text":
         done = _with_hashed_texts(db, posts)
     else:

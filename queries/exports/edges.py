@@ -59,12 +59,12 @@ def all_edges(db: Database, wanted: Filter, choice: EdgeChoice) -> Rows:
         raise BadQuery(f"There are no edges of the kind {min(unknown)!r}. The kinds are {known}.")
     if not choice.within >= 0 or choice.min_weight < 1:
         raise BadQuery("`within` cannot be negative, and the least weight is 1 or more.")
-    kept = db.meeting(wanted)
+    kept = db.where_fields(wanted)
     if wanted.account:
         account = require_account(db.store, wanted.account, public=wanted.public)
         kept += f" AND {db.bind(account.id)} IN (source, target)"
     wanted = structs.replace(wanted, account=None)
-    posts = f"(FROM posts WHERE {db.admitting(wanted)})"
+    posts = f"(FROM posts WHERE {db.where_posts(wanted)})"
     plain = [kind for kind in kinds if kind in _TARGETS]
     stand_ins = _stand_ins(db, posts) if plain else ("", "")
     queries = {

@@ -72,7 +72,7 @@ class Evidence:
         self._db, self._wanted = db, wanted
         db.add_results(SHARED_ACTS)
         self._said = annotated_groups(db, public=wanted.public).said
-        admitted, chosen = db.admitting(wanted), "true"
+        admitted, chosen = db.where_posts(wanted), "true"
         if wanted.group:
             chosen = f"group_id = {db.bind(resolve_group(db, wanted.group, public=wanted.public))}"
         else:
@@ -117,7 +117,7 @@ class Evidence:
                     min(created_at) AS first_at, max(created_at) AS last_at
                 FROM {self.posts} GROUP BY ALL
             ) USING (group_key)
-            WHERE posts >= {least_posts} AND {self._db.meeting(self._wanted)}
+            WHERE posts >= {least_posts} AND {self._db.where_fields(self._wanted)}
                 AND NOT list_contains({self._db.bind(hidden)}::VARCHAR[], group_id)
             ORDER BY {by} DESC NULLS LAST, strength DESC, group_id
         """)

@@ -67,7 +67,7 @@ def subject_key(db: Database, post: dict[str, Any], wanted: Filter) -> int:
 def explain_post(db: Database, id_or_link: str, wanted: Filter, responses: int = 5) -> PostExplanation:
     """The filter applies to the responses, and its window also to the author's scores."""
     found = require_post(db, id_or_link, wanted)
-    subject, admitted = subject_key(db, found, wanted), db.admitting(wanted)
+    subject, admitted = subject_key(db, found, wanted), db.where_posts(wanted)
 
     def referring(column: str) -> str:
         is_kind = "is_retweet" if column == "retweet_of_key" else "NOT is_retweet"

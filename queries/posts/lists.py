@@ -134,10 +134,10 @@ def all_posts(db: Database, wanted: Filter) -> Rows:
 
     The user's own columns come last, but never for the public.
     """
-    posts = f"(FROM posts WHERE {db.admitting(wanted)})"
+    posts = f"(FROM posts WHERE {db.where_posts(wanted)})"
     fields = post_fields(db, posts, db.originals_of(posts, wanted.public))
     order = "created_at DESC, post_id DESC" if wanted.account else "post_id"
-    query = f"FROM ({fields}) WHERE {db.meeting(wanted)}"
+    query = f"FROM ({fields}) WHERE {db.where_fields(wanted)}"
     own = {} if wanted.public else _own_columns(db)
     if not own:
         return Rows.of_query(db, PostRow, query, order)
@@ -177,15 +177,15 @@ def spreading(db: Database, wanted: Filter, below: float, min_retweets: int, lim
 
 def matching_posts(db: Database, wanted: Filter, by: str = "created_at", domain: str | None = None) -> str:
     """A query for the rows of `posts` that pass the whole filter, with the field `by` as a reader sees it."""
-    posts = f"FROM posts WHERE {db.admitting(wanted)}"
+    posts = f"FROM posts WHERE {db.where_posts(wanted)}"
     if domain:
         site = db.bind(site_of(canonical(encodable(domain))))
-        posts += f" AND {db.showing(f'list_contains(domains, {site})', wanted.public)}"
+        posts += f" AND {db.where_content(f'list_contains(domains, {site})', wanted.public)}"
     if _needs_originals(wanted, by):
         posts = shown_posts(db, f"({posts})", db.originals_of(f"({posts})", wanted.public))
     else:
         posts = f"SELECT * REPLACE (retweets AS retweet_count) {posts}"
-    return f"FROM ({posts}) WHERE {db.meeting(wanted)}"
+    return f"FROM ({posts}) WHERE {db.where_fields(wanted)}"
 
 
 def _needs_originals(wanted: Filter, by: str) -> bool:

@@ -33,7 +33,7 @@ def read_thread(db: Database, id_or_link: str, wanted: Filter, offset: int, limi
     root = subject_key(db, require_post(db, id_or_link, wanted), wanted)
     responses = db.table(f"""
         SELECT key, coalesce(reply_to_post_key, quote_of_key) AS parent,
-            ({db.admitting(wanted)}) IS true AS passes
+            ({db.where_posts(wanted)}) IS true AS passes
         FROM posts WHERE parent IS NOT NULL AND NOT is_retweet AND {db.shown_to(wanted.public)}
         ORDER BY parent, created_at, key
     """)

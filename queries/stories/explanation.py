@@ -155,7 +155,7 @@ def _with_reactions(db: Database, members: str, posts: str, wanted: Filter) -> s
         WITH own AS (
             SELECT * FROM {members} JOIN (
                 SELECT * REPLACE (if(top_level, retweets, NULL) AS retweets),
-                    coalesce({db.admitting(wanted)}, false) AS passes,
+                    coalesce({db.where_posts(wanted)}, false) AS passes,
                     coalesce(nullif(retweet_of_key, 0), reply_to_post_key, quote_of_key) AS parent
                 FROM {posts}
             ) USING (key)

@@ -44,7 +44,7 @@ def rank_stories(
     """A page of stories. `period` is the time over which `rise` is measured, such as "6h"."""
     recent = _checked_period(db, wanted, by, period)
     end = offset + limit
-    if by in ("spread", "posts") and db.admitting(wanted) == "true" and not wanted.conditions:
+    if by in ("spread", "posts") and db.where_posts(wanted) == "true" and not wanted.conditions:
         total = db.value("SELECT count(*) FROM story_sizes")
         ranked = _largest(db, wanted, by, end)
     else:
@@ -90,7 +90,7 @@ def _ranked(db: Database, wanted: Filter, by: By, period: Period | None) -> list
         counted = f"FROM ({counted}) JOIN {factchecks(db)} USING (story)"
     order = _ORDERS.get(by, by)
     ranked: list[int] = db.table(f"""
-        SELECT story FROM ({counted}) WHERE {db.meeting(wanted)} AND ({order}) IS NOT NULL
+        SELECT story FROM ({counted}) WHERE {db.where_fields(wanted)} AND ({order}) IS NOT NULL
         ORDER BY is_stuffed, {order} DESC, size DESC, story
     """)[0].to_pylist()
     return ranked

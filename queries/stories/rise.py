@@ -41,7 +41,9 @@ def choose_period(db: Database, wanted: Filter, length: int | None = None) -> Pe
     """
     # A search must not move the period, or a claim that has died down would still be rising.
     until = min(wanted.until, now() + HOUR)
-    stream = f"posts WHERE {db.admitting(Filter(topics=wanted.topics, network=wanted.network, until=until))}"
+    stream = (
+        f"posts WHERE {db.where_posts(Filter(topics=wanted.topics, network=wanted.network, until=until))}"
+    )
     latest = min(max((each.span[1] for each in db.reader.between(0, until)), default=0), until)
     end = db.value(f"SELECT max(created_at) FROM {stream} AND created_at >= {latest - DAY}")
     if end is None:  # Only then must older segments be read.
@@ -82,7 +84,7 @@ def rises(db: Database, wanted: Filter, period: Period, posts: str = "posts", me
         SELECT story, count(*) FILTER (created_at >= {period.start}) AS recent_posts,
             2 * recent_posts - count(*) AS rise
         FROM {members or members_between(db, *both.span)}
-        JOIN (SELECT key, created_at FROM {posts} WHERE {db.admitting(both)}) USING (key)
+        JOIN (SELECT key, created_at FROM {posts} WHERE {db.where_posts(both)}) USING (key)
         GROUP BY story
     """
 

@@ -98,7 +98,7 @@ def figures(db: Database, wanted: Filter, members: str, posts: str, originals: s
     joined = f"LEFT JOIN {scored} original USING (retweet_of_key)"
     worth = "coalesce(original.checkworthy, post.checkworthy)" if originals else "NULL::DOUBLE"
     answered = "coalesce(reply_to_post_key, quote_of_key) AS answered"
-    sides = [f"(SELECT *, {answered} FROM {posts} WHERE {db.admitting(wanted)}) post", members]
+    sides = [f"(SELECT *, {answered} FROM {posts} WHERE {db.where_posts(wanted)}) post", members]
     if wanted.narrows_posts:  # The right side of a join is held in memory.
         sides.reverse()
     return f"""
@@ -186,7 +186,7 @@ def describe(
         FROM {db.posts_with("key", keys)}
     """)
     writers = db.profiles_with(db.table(f"SELECT writer FROM {named}")[0])
-    passing = f"{members} JOIN (FROM {posts} WHERE {db.admitting(wanted)}) USING (key)"
+    passing = f"{members} JOIN (FROM {posts} WHERE {db.where_posts(wanted)}) USING (key)"
     original = "coalesce(nullif(retweet_of_key, 0), key)"
     rows = db.rows(f"""
         SELECT counted.*, {STORY_ID} AS story_id, topics, networks, coalesce(group_ids, []) AS group_ids,

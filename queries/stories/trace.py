@@ -151,9 +151,8 @@ def _main_stories(db: Database, members: str, limit: int) -> list[int]:
 
 
 def _own_matches(db: Database, wanted: Filter) -> pa.ChunkedArray:
-    return db.table(f"SELECT key FROM posts WHERE {db.admitting(wanted)} AND (NOT is_retweet OR text != '')")[
-        0
-    ]
+    has_words = "NOT is_retweet OR text != ''"
+    return db.table(f"SELECT key FROM posts WHERE {db.where_posts(wanted)} AND ({has_words})")[0]
 
 
 def _with_most_words(db: Database, stems: list[str], public: bool) -> np.ndarray:

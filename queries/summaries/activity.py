@@ -51,7 +51,7 @@ class Activity(Struct):
 def read_activity(db: Database, wanted: Filter) -> Activity | None:
     """Returns None if no post passes the filter. A topic's total names nobody, so it counts every account."""
     counted = wanted if wanted.account else structs.replace(wanted, public=False)
-    posts = db.table(f"SELECT created_at, is_retweet FROM posts WHERE {db.admitting(counted)}")
+    posts = db.table(f"SELECT created_at, is_retweet FROM posts WHERE {db.where_posts(counted)}")
     if not posts.num_rows:
         return None
     times, is_retweet = posts["created_at"].to_numpy(), posts["is_retweet"].to_numpy()

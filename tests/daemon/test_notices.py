@@ -12,7 +12,7 @@ from contextlib import contextmanager
 import pytest
 import requests
 
-from credstream.consumers.analyses.factchecks import Matcher
+from credstream.consumers.analyses.factchecks import FactCheckMatcher
 from credstream.consumers.purging import purge
 from credstream.core.events import Deletion
 from credstream.core.fields import DAY, HOUR, now
@@ -146,7 +146,7 @@ def test_a_fact_check_is_told_once_as_one_to_confirm(tmp_store, webhook, encoder
     for more in burst("b", BRIDGE, range(5), ago=HOUR), []:
         Notifier(tmp_store, webhook.address).notify()
         pipeline.feed(*more).analyse()
-        Matcher(tmp_store).catch_up()
+        FactCheckMatcher(tmp_store).catch_up()
     [told] = webhook.texts()
     assert told.startswith("A story resembles a fact check") and "5 posts by 5 accounts" in told
     assert "Its verdict: “False”" in told and "the story may repeat that claim, deny it" in told

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import pytest
 
-from credstream.consumers.analyses.factchecks import Matcher
+from credstream.consumers.analyses.factchecks import FactCheckMatcher
 from credstream.consumers.purging import purge
 from credstream.core.errors import CredstreamError
 from credstream.core.events import AccountRemoval, Deletion
@@ -108,7 +108,7 @@ def test_the_words_of_the_streams_subject_count_less_once_there_are_many_stories
     import_checks(pipeline.feed(*story(1, BRIDGE)).analyse().store.name, BRIDGE_CHECK)
     alone = matches(pipeline.store)["1"].similarity
     others = (story(n, f"{text} harbour bridge", n) for n, text in enumerate(random_texts(80, words=12), 2))
-    Matcher(pipeline.feed(*(each for posts in others for each in posts)).analyse().store).catch_up()
+    FactCheckMatcher(pipeline.feed(*(each for posts in others for each in posts)).analyse().store).catch_up()
     assert matches(pipeline.store)["1"].similarity < alone - 0.05
 
 
@@ -123,7 +123,7 @@ def test_the_order_of_posts_and_fact_checks_changes_no_match(import_checks, tmp_
             pipeline = Pipeline(store)
             for some in stories[::step][:25], stories[::step][25:]:
                 pipeline.feed(*(each for posts in some for each in posts)).analyse()
-                Matcher(store).catch_up()
+                FactCheckMatcher(store).catch_up()
             found.append(matches(store))
     assert found[0] == found[1] and "1" in found[0]
 
@@ -131,7 +131,7 @@ def test_the_order_of_posts_and_fact_checks_changes_no_match(import_checks, tmp_
 def test_a_new_story_has_only_the_possible_matches_made_again(pipeline, import_checks):
     import_checks(pipeline.feed(*STORIES[:6]).analyse().store.name, BRIDGE_CHECK)
     before = pipeline.store.all(MATCHES)
-    Matcher(pipeline.feed(*STORIES[6:]).analyse().store).catch_up()
+    FactCheckMatcher(pipeline.feed(*STORIES[6:]).analyse().store).catch_up()
     assert sorted(each.key for each in pipeline.store.all(MATCHES) if each not in before) == [1, 3]
 
 
@@ -152,7 +152,7 @@ def test_a_match_and_its_vector_go_with_the_post(store, store_location, import_c
     import_checks(store_location, BRIDGE_CHECK, COMET_CHECK)
     pipeline.feed(notice)
     assert verdicts(store) == {"2": "True"}
-    Matcher(pipeline.analyse().store).catch_up()
+    FactCheckMatcher(pipeline.analyse().store).catch_up()
     assert sorted(each.key for each in store.all(MATCHES)) == [2, 3]
     assert len(store.all(VECTORS)) == 2
 
@@ -175,7 +175,7 @@ def test_a_post_that_is_deleted_while_it_is_encoded_leaves_nothing(pipeline, imp
         return encode(self, text)
 
     monkeypatch.setattr(Encoder, "__call__", encode_and_delete)
-    Matcher(pipeline.store).catch_up()
+    FactCheckMatcher(pipeline.store).catch_up()
     assert pipeline.store.all(MATCHES) == pipeline.store.all(VECTORS) == []
 
 
@@ -192,7 +192,7 @@ def test_a_story_is_matched_by_its_main_posts_and_not_by_a_stray_one(pipeline, i
 def test_a_thread_that_joins_another_story_loses_its_own_match(pipeline, import_checks):
     replies = [post(n, BRIDGE, minute=n, reply_to_post=str(n - 1)) for n in (2, 3, 4)]
     assert import_checks(pipeline.feed(*replies).analyse().store.name, BRIDGE_CHECK).matched == 1
-    Matcher(pipeline.feed(post(1, OTHER)).analyse().store).catch_up()
+    FactCheckMatcher(pipeline.feed(post(1, OTHER)).analyse().store).catch_up()
     assert [(each.key, each.check) for each in pipeline.store.all(MATCHES)] == [(1, None)]
     assert len(pipeline.store.all(VECTORS)) == 1
 
