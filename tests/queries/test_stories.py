@@ -3,7 +3,6 @@ from collections import Counter
 
 import msgspec
 import pytest
-from fastapi.testclient import TestClient
 
 import credstream
 from credstream.core.items import ParsedPost
@@ -15,9 +14,7 @@ from credstream.queries.stories.explanation import explain_story
 from credstream.queries.stories.ranking import rank_stories
 from credstream.queries.stories.rise import read_surge
 from credstream.queries.stories.trace import trace
-from credstream.runtime.settings import Settings
 from credstream.store.opening import open_store
-from credstream.web.server import create_app
 from tests.made_up.stories import BRIDGE, COMET, EVERYTHING, MINUTE, NOISE, START, post
 from tests.support.markers import sqlite_only
 from tests.support.pipeline import Pipeline, StoryPipeline, ask, export_rows
@@ -247,15 +244,12 @@ def test_the_command_lists_and_filters_stories(pipeline, location, command):
     assert (row["rank"], row["story_id"]) == (1, pipeline.stories()[1].story_id)
 
 
-def test_the_routes_list_filter_and_explain_stories(pipeline, location):
-    with TestClient(
-        create_app(Settings(store=location, api_token="made-up"), list, with_data=True)
-    ) as client:
-        client.headers["Authorization"] = "Bearer made-up"
-        [row] = client.get("/api/stories?search=quill").json()["stories"]
-        assert client.get(f"/api/stories/{row['story_id']}").json()["first_post"]["post_id"] == "1"
-        assert client.get("/api/stories?search=quill&where=denials>999").json()["stories"] == []
-        assert client.get("/api/trace?text=comet").json()["found_posts"] == 3
-        assert [client.get(f"/api/trace?text={each}").status_code for each in ("", "zebra")] == [400, 404]
-        wrong = ["?topic=absent", "/story-0", "?search=a*", "?by=text"]
-        assert [client.get(f"/api/stories{each}").status_code for each in wrong] == [404, 404, 400, 422]
+def test_the_routes_list_filter_and_explain_stories(pipeline, location, serve):
+    site = serve(location)
+    [row] = site.get("/api/stories?search=quill")["stories"]
+    assert site.get(f"/api/stories/{row['story_id']}")["first_post"]["post_id"] == "1"
+    assert site.get("/api/stories?search=quill&where=denials>999")["stories"] == []
+    assert site.get("/api/trace?text=comet")["found_posts"] == 3
+    assert [site.request(f"/api/trace?text={each}").status for each in ("", "zebra")] == [400, 404]
+    wrong = ["?topic=absent", "/story-0", "?search=a*", "?by=text"]
+    assert [site.request(f"/api/stories{each}").status for each in wrong] == [404, 404, 400, 422]
