@@ -172,11 +172,11 @@ def test_a_running_consumer_stops_and_its_messages_are_read(release, kafka, mong
         ingest.send_signal(signal.SIGSTOP)
         release.run("replay", write(tmp_path / "2.jsonl", RECORDS[90:]), *publishing)
         open_store(mongodb_location).close()
+        assert_tables_of_a_new_store(mongodb_location)
         ingest.send_signal(signal.SIGCONT)
         assert ingest.wait(60) == 1
     finally:
         ingest.kill()
-    assert_tables_of_a_new_store(mongodb_location)
     # A post in every partition, so that the replay waits for all that lies before them.
     later = [tweet(6000 + n, user(600 + n)) for n in range(30)]
     replay("-", *TOPIC_OPTIONS, *options, input=as_lines(later))

@@ -42,5 +42,7 @@ def pytest_itemcollected(item):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Moves the files that are slow as a whole to the front, so that the workers finish together."""
-    items.sort(key=lambda item: item.getparent(pytest.Module).get_closest_marker("slow") is None)
+    """Moves the browser's files and those that are slow as a whole to the front, so workers end together."""
+    first = {item.path for item in items if item.get_closest_marker("browser")}
+    first |= {item.path for item in items if item.getparent(pytest.Module).get_closest_marker("slow")}
+    items.sort(key=lambda item: item.path not in first)

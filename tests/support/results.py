@@ -56,7 +56,7 @@ def of_questions(store, claim):
     results = {}
     for command in commands:
         result = CliRunner().invoke(main, [*command, "--store", store], catch_exceptions=False)
-        assert result.exit_code == 0 or "No stored post matches" in result.output, result.output
+        assert result.exit_code == 0 or "No stored post has the words" in result.output, result.output
         results[" ".join(command)] = result.output
     return results
 

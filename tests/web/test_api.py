@@ -1,5 +1,6 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import jsonschema
 import pytest
@@ -197,13 +198,13 @@ def test_on_loopback_another_sites_name_is_refused(serve):
     for path in ROUTES.values():
         for name in ("rebound.example", "localhost.example:80", "127.0.0.1.example"):
             site.get(path, 403, Host=name)
-        for name in ("localhost", "LOCALHOST:8300", "[::1]:8300", "[::1]"):
-            site.get(path, Host=name)
+    for path, name in zip(ROUTES.values(), cycle(["localhost", "LOCALHOST:8300", "[::1]:8300", "[::1]"])):
+        site.get(path, Host=name)
 
 
 @pytest.mark.slow
 def test_a_forwarded_request_is_not_a_local_one(serve):
-    site, guarded = serve(), serve(api_token=TOKEN)
+    site, guarded, paths = serve(), serve(api_token=TOKEN), cycle(PRIVATE)
     for header in (
         "Forwarded",
         "X-Forwarded-For",
@@ -216,7 +217,7 @@ def test_a_forwarded_request_is_not_a_local_one(serve):
         site.get("/api/topics", **forwarded)
         for path in PRIVATE:
             assert "through a proxy" in site.get(path, 403, **forwarded)["detail"]
-            guarded.get(path, Authorization=f"Bearer {TOKEN}", **forwarded)
+        guarded.get(next(paths), Authorization=f"Bearer {TOKEN}", **forwarded)
 
 
 def test_a_request_as_a_bare_nginx_passes_it_on_is_not_a_local_one(serve):

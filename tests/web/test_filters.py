@@ -140,6 +140,7 @@ def test_each_route_hands_on_each_filter(serve, web_sqlite_store, path, kind):
 def test_every_route_that_reads_takes_every_filter_that_its_path_does_not_settle(serve):
     in_path = {"{topic}": "topic", "{account}": "account", "{group_id}": "group", "{story_id}": "story"}
     not_about_posts = "/api/state", "/api/meanings", "/api/topics", "/api/annotations", "/api/labels/account"
+    not_about_posts += ("/api/lookup",)  # It is given the posts' ids.
     for path, methods in serve().get("/openapi.json")["paths"].items():
         if "get" in methods and path.startswith("/api/") and path not in not_about_posts:
             names = {each["name"] for each in methods["get"]["parameters"]}
