@@ -58,9 +58,10 @@ class LinkPage(Struct):
 def link_page(db: Database, wanted: Filter, order: LinkOrder, offset: int, limit: int) -> LinkPage:
     # Most links are long and are posted once. So they are counted by hash, and only the page's are named.
     shares = db.keep(f"SELECT * REPLACE (hash(name) AS name) FROM ({_shares(db, wanted, order)})")
+    ratings = site_ratings(db)
     ranked = db.keep(f"""
         SELECT name AS hashed, posts, {"" if order.ascending else "-"}{order.by}::DOUBLE AS value
-        FROM ({_links(db, _by_author(f"FROM {shares}"), order)}) WHERE {db.where_fields(wanted)}
+        FROM ({_links(_by_author(f"FROM {shares}"), order, ratings)}) WHERE {db.where_fields(wanted)}
     """)
     total = db.value(f"SELECT count(*) FROM {ranked}")
     page = _named_page(db, shares, ranked, order, offset, limit)
@@ -69,7 +70,8 @@ def link_page(db: Database, wanted: Filter, order: LinkOrder, offset: int, limit
     """
     shown = db.keep(_by_author(named))
     profiles = db.profiles_with(db.table(f"SELECT DISTINCT author FROM {shown}")[0])
-    rows = fetch(db, LinkRow, f"{_links(db, f'FROM {shown}', order, profiles)} ORDER BY {_sorting(order)}")
+    links = _links(f"FROM {shown}", order, ratings, profiles)
+    rows = fetch(db, LinkRow, f"{links} ORDER BY {_sorting(order)}")
     return LinkPage(order.by, total, offset, offset + limit if offset + limit < total else None, rows)
 
 
@@ -90,7 +92,7 @@ def _column(order: LinkOrder) -> str:
 
 
 def all_links(db: Database, wanted: Filter, order: LinkOrder) -> Rows:
-    links = _links(db, _by_author(_shares(db, wanted, order)), order, "profiles")
+    links = _links(_by_author(_shares(db, wanted, order)), order, site_ratings(db), "profiles")
     return Rows.of_query(db, LinkRow, f"FROM ({links}) WHERE {db.where_fields(wanted)}", _sorting(order))
 
 
@@ -126,7 +128,7 @@ def _by_author(shares: str) -> str:
     """
 
 
-def _links(db: Database, by_author: str, order: LinkOrder, profiles: str | None = None) -> str:
+def _links(by_author: str, order: LinkOrder, ratings: str, profiles: str | None = None) -> str:
     """A query for the fields of `LinkRow`. For `top_accounts` it needs the `profiles` of those."""
     top_accounts = (
         f"arg_min(coalesce(handle, id), (-shares, first_at, id), {TOP_ACCOUNTS})" if profiles else "NULL"
@@ -140,7 +142,7 @@ def _links(db: Database, by_author: str, order: LinkOrder, profiles: str | None 
             FROM ({by_author})
             {f"LEFT JOIN (SELECT key, id, handle FROM {profiles}) ON key = author" if profiles else ""}
             GROUP BY name
-        ) LEFT JOIN {site_ratings(db)} ON site = domain
+        ) LEFT JOIN {ratings} ON site = domain
     """
 
 
