@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 from msgspec import structs
 
-from credstream.core.post import Content, Profile
-from credstream.core.records import Account, StoredPost, Totals
 from credstream.core.scores import AccountView
 from credstream.daemon.jobs.corpus import from_archives
 from credstream.models.account import COUNTS, ClassModel, Encoder, Settings
@@ -13,17 +11,10 @@ from credstream.models.bundle import files_of, parts_from_files
 from credstream.models.part import SHIPPED, Part
 from credstream.models.text import TAGS, Lemmatizer, Lexicon
 from tests.made_up.account_archive import write_archive
-from tests.support.models import score_rows
+from tests.support.models import score_rows, view
 from tests.support.releases import Release
 
 pytestmark = pytest.mark.slow
-
-
-def view(*texts, **counts):
-    account = Account("1", profile=Profile(0, **counts), totals=Totals(len(texts), len(texts)))
-    return AccountView(
-        account, [StoredPost(str(n), "1", content=Content(text)) for n, text in enumerate(texts)]
-    )
 
 
 @pytest.fixture(scope="module")

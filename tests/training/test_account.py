@@ -7,9 +7,6 @@ from sklearn.metrics import f1_score
 
 from credstream.core.corpus import Corpus
 from credstream.core.errors import CredstreamError
-from credstream.core.post import Content, Profile
-from credstream.core.records import Account, StoredPost, Totals
-from credstream.core.scores import AccountView
 from credstream.daemon.jobs.corpus import from_archives, from_store
 from credstream.models.account import SETTINGS_FILE, ClassModel, Settings
 from credstream.models.bundle import read_parts
@@ -19,15 +16,9 @@ from credstream.training import onnx_export
 from credstream.training.account import Examples, classes_on_topic, evaluate, train, true_standings
 from credstream.training.metrics import macro_f1
 from credstream.training.onnx_export import to_onnx
+from tests.support.models import view
 
 pytestmark = pytest.mark.slow
-
-
-def view(*texts, **counts):
-    account = Account("1", profile=Profile(0, **counts), totals=Totals(len(texts), len(texts)))
-    return AccountView(
-        account, [StoredPost(str(n), "1", content=Content(text)) for n, text in enumerate(texts)]
-    )
 
 
 @pytest.fixture(scope="module")
